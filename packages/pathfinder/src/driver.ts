@@ -1,0 +1,93 @@
+import { join } from 'node:path';
+import { CudaNotFoundError } from './errors.js';
+import { libraryFiles, noteStubs, resolveLibrary, stubRemark } from './search/library-files.js';
+import { cachedLibraries, configuredFolders, loadedLibraries } from './search/loader.js';
+import { Search } from './search/search.js';
+import { system } from './search/system.js';
+import { foldersIn } from './settings.js';
+import type { Driver, FoundVia } from './types.js';
+import { majorOf, versionInName } from './version.js';
+
+const FILE = 'libcuda.so';
+const SONAME = `${FILE}.1`;
+
+const USUAL_FOLDERS = [
+  '/usr/lib/x86_64-linux-gnu',
+  '/lib/x86_64-linux-gnu',
+  '/usr/lib64',
+  '/lib64',
+  '/usr/lib',
+  '/usr/local/nvidia/lib64',
+  '/usr/lib/wsl/lib',
+];
+
+type Candidate = readonly [FoundVia, string];
+
+/** Lazy, so that an early hit reads nothing further. */
+function* candidates(search: Search): Generator<Candidate> {
+  const tried: Candidate[] = [];
+  function* inFolders(foundVia: FoundVia, folders: readonly string[]): Generator<Candidate> {
+    for (const folder of folders) {
+      yield [foundVia, join(folder, SONAME)];
+      search.note(folder, `no usable ${SONAME} (${foundVia})`);
+      tried.push([foundVia, folder]);
+    }
+  }
+
+  for (const path of loadedLibraries(search, [FILE])) yield ['already-loaded', path];
+  yield* inFolders('LD_LIBRARY_PATH', foldersIn('LD_LIBRARY_PATH'));
+  for (const path of cachedLibraries(search, [SONAME])) yield ['ld.so.cache', path];
+  search.note(system.path('/etc/ld.so.cache'), `no usable ${SONAME}`);
+  yield* inFolders('ld.so.conf', configuredFolders(search));
+  yield* inFolders(
+    'system',
+    USUAL_FOLDERS.map((folder) => system.path(folder)),
+  );
+
+  // A container may be given the versioned file without the link that ldconfig would make.
+  for (const [foundVia, folder] of tried) {
+    for (const { path, number } of libraryFiles(search, folder, FILE)) {
+      if (number.includes('.')) yield [foundVia, path];
+    }
+    noteStubs(search, folder, FILE);
+  }
+}
+
+function driverAt(path: string, foundVia: FoundVia): Driver {
+  const version = versionInName(path);
+  // On WSL the file is libcuda.so.1.1, which is not the driver's version.
+  if (version === undefined || majorOf(version) === 1) {
+    return { path, version: undefined, cudaMajor: undefined, foundVia };
+  }
+  const branch = majorOf(version);
+  return { path, version, cudaMajor: branch >= 580 ? 13 : branch >= 525 ? 12 : 11, foundVia };
+}
+
+function searchDriver(search: Search): Driver | undefined {
+  for (const [foundVia, candidate] of candidates(search)) {
+    const path = resolveLibrary(search, candidate);
+    if (path !== undefined) return driverAt(path, foundVia);
+  }
+  return undefined;
+}
+
+/**
+ * The NVIDIA driver's library, looked for as the system's loader would, or `undefined` if there
+ * is none. It loads nothing, and searches afresh at every call.
+ */
+export function findDriver(): Driver | undefined {
+  return searchDriver(new Search());
+}
+
+export function requireDriver(): Driver {
+  const search = new Search();
+  const driver = searchDriver(search);
+  if (driver !== undefined) return driver;
+  throw new CudaNotFoundError(
+    `The NVIDIA driver (${SONAME}) was not found.${stubRemark(search, FILE)}`,
+    'Install the driver, 525 or newer for CUDA 12 and 580 or newer for CUDA 13 (on Ubuntu: ' +
+      '`sudo ubuntu-drivers install`). Start a container with `--gpus all`. ' +
+      'On WSL, install the driver in Windows.',
+    search.searched,
+  );
+}

@@ -1,0 +1,41 @@
+/** The driver, a toolkit or one of its components is not on this machine. */
+export class CudaNotFoundError extends Error {
+  /** The name of this class. */
+  override readonly name = 'CudaNotFoundError';
+  /** The same for every miss. */
+  readonly code = 'ERR_CUDA_NOT_FOUND';
+  /** One line for each place that was tried: its path, and what was or was not there. */
+  readonly searched: readonly string[];
+
+  /** The message gives the problem, then the cure, then the places searched. */
+  constructor(problem: string, cure: string, searched: readonly string[]) {
+    super([problem, cure, 'Searched:', ...searched.map((line) => `  ${line}`)].join('\n'));
+    this.searched = searched;
+  }
+}
+
+/** Why an install did not happen. */
+export type InstallErrorCode =
+  'ERR_CONDA_NOT_FOUND' | 'ERR_INSTALL_FAILED' | 'ERR_UNSUPPORTED_PLATFORM';
+
+/** An install could not start, or did not finish. */
+export class InstallError extends Error {
+  /** The name of this class. */
+  override readonly name = 'InstallError';
+  /** What kind of failure it was. */
+  readonly code: InstallErrorCode;
+
+  /** Takes `Error`'s arguments after the code. */
+  constructor(code: InstallErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+/** The `code` of an error from the operating system. Any other error is thrown on. */
+export function systemErrorCode(error: unknown): string {
+  if (error instanceof Error && 'code' in error && typeof error.code === 'string') {
+    return error.code;
+  }
+  throw error;
+}

@@ -1,0 +1,122 @@
+import { checkArray, checkOneOf, checkOptions } from './arguments.js';
+import {
+  COMPONENT_NAMES,
+  LIBRARY_NAMES,
+  namesOfKind,
+  type BinaryName,
+  type BitcodeName,
+  type ComponentName,
+  type HeadersName,
+  type LibraryName,
+  type StaticLibraryName,
+} from './catalogue.js';
+import { requireDriver } from './driver.js';
+import { findInstallations, toToolkit, type Location } from './search/installation.js';
+import { Search } from './search/search.js';
+import { Selection } from './selection.js';
+import { MAJORS } from './settings.js';
+import type {
+  FindOptions,
+  Found,
+  FoundLibrary,
+  SelectedToolkit,
+  SelectOptions,
+  Toolkit,
+} from './types.js';
+
+function checkFindOptions(options: FindOptions, keys: readonly string[] = ['major']): void {
+  checkOptions(options, keys);
+  if (options.major !== undefined) checkOneOf('options.major', options.major, MAJORS);
+}
+
+function locate(name: ComponentName, options: FindOptions): Location {
+  checkFindOptions(options);
+  const selection = new Selection();
+  const choice = selection.choose(options.major);
+  if (choice === undefined) throw selection.miss(options.major, [name]);
+  const location = selection.locate(name, choice);
+  selection.keep();
+  return location;
+}
+
+function found(name: string, { path, foundVia }: Location): Found {
+  return { name, path, foundVia };
+}
+
+/** Every toolkit on this machine, whole or not, in search order. It searches afresh each time. */
+export function findToolkits(): Toolkit[] {
+  return findInstallations(new Search()).map(toToolkit);
+}
+
+/**
+ * The toolkit that this process uses, and why. The first choice that has NVRTC holds for the rest
+ * of the process and for the workers that it starts. With the other `major`, the result is the
+ * best toolkit of that major, which holds in the same way.
+ * @throws {@link CudaNotFoundError} if there is none, or a required component cannot be had.
+ */
+export function selectToolkit(options: SelectOptions = {}): SelectedToolkit {
+  checkFindOptions(options, ['major', 'require']);
+  const { major, require: required = [] } = options;
+  checkArray('options.require', required);
+  for (const name of required) checkOneOf('each of options.require', name, COMPONENT_NAMES);
+
+  const selection = new Selection();
+  const choice = selection.choose(major, required);
+  if (choice === undefined) throw selection.miss(major, required);
+  for (const name of required) selection.locate(name, choice);
+  selection.keep();
+  const toolkit = toToolkit(choice.installation);
+  return { ...toolkit, major: toolkit.major === 12 ? 12 : 13, reason: choice.reason };
+}
+
+/**
+ * A shared library of the selected toolkit, or the driver's (`'cuda'`), which needs no toolkit.
+ * Nothing is loaded: open `dependencies` in order, then `path`.
+ * @throws {@link CudaNotFoundError}
+ */
+export function findLibrary(name: LibraryName, options: FindOptions = {}): FoundLibrary {
+  checkOneOf('name', name, ['cuda', ...LIBRARY_NAMES]);
+  if (name === 'cuda') {
+    checkFindOptions(options);
+    const { path, version, foundVia } = requireDriver();
+    return { name, path, version, foundVia, dependencies: [] };
+  }
+  const { path, version, foundVia, dependencies } = locate(name, options);
+  return { name, path, version, foundVia, dependencies: [...dependencies] };
+}
+
+/**
+ * A set of the selected toolkit's headers. `path` is the folder to pass with `-I`.
+ * @throws {@link CudaNotFoundError}
+ */
+export function findHeaders(name: HeadersName, options: FindOptions = {}): Found {
+  checkOneOf('name', name, namesOfKind('headers'));
+  return found(name, locate(`headers:${name}`, options));
+}
+
+/**
+ * A bitcode library of the selected toolkit.
+ * @throws {@link CudaNotFoundError}
+ */
+export function findBitcode(name: BitcodeName, options: FindOptions = {}): Found {
+  checkOneOf('name', name, namesOfKind('bitcode'));
+  return found(name, locate(`bitcode:${name}`, options));
+}
+
+/**
+ * A static library of the selected toolkit.
+ * @throws {@link CudaNotFoundError}
+ */
+export function findStaticLibrary(name: StaticLibraryName, options: FindOptions = {}): Found {
+  checkOneOf('name', name, namesOfKind('static'));
+  return found(name, locate(`static:${name}`, options));
+}
+
+/**
+ * A program of the selected toolkit.
+ * @throws {@link CudaNotFoundError}
+ */
+export function findBinary(name: BinaryName, options: FindOptions = {}): Found {
+  checkOneOf('name', name, namesOfKind('binary'));
+  return found(name, locate(`binary:${name}`, options));
+}

@@ -1,0 +1,65 @@
+import { compatibleLocation } from './compatibility.js';
+import type { Installation } from './search/installation.js';
+import type { Driver, FoundVia } from './types.js';
+
+export interface Choice {
+  readonly installation: Installation;
+  readonly reason: string;
+}
+
+/** Places that say which toolkit is wanted, not just that one is there. */
+const EXPLICIT: ReadonlySet<FoundVia> = new Set([
+  'CUDA_TS_TOOLKIT',
+  'already-loaded',
+  'CUDA_PATH',
+  'CUDA_HOME',
+]);
+
+interface Flaw {
+  /** More than all lighter flaws together, save among the gaps, which weigh alike. */
+  readonly weight: number;
+  readonly text: string;
+}
+
+function gapsOf(installation: Installation): string[] {
+  const { nvrtc, 'headers:cudart': headers } = installation.locations;
+  return [
+    ...(nvrtc?.dependencies.length === 0 ? ["NVRTC's builtins"] : []),
+    ...(compatibleLocation('nvJitLink', installation) ? [] : ['a matching nvJitLink']),
+    ...(headers ? [] : ['headers']),
+  ];
+}
+
+function flawsOf(installation: Installation, driver: Driver | undefined): Flaw[] {
+  const flaws: Flaw[] = [];
+  if (!installation.locations.nvrtc) flaws.push({ weight: 8, text: 'lacks NVRTC' });
+  if (driver?.cudaMajor !== undefined && installation.major > driver.cudaMajor) {
+    flaws.push({ weight: 4, text: `is too new for a CUDA ${driver.cudaMajor} driver` });
+  }
+  const weight = EXPLICIT.has(installation.foundVia) ? 0 : 1;
+  return [...flaws, ...gapsOf(installation).map((gap) => ({ weight, text: `lacks ${gap}` }))];
+}
+
+/** The toolkit with the lightest flaws; among equals, the first in the search order. */
+export function chooseBest(
+  installations: readonly Installation[],
+  driver: Driver | undefined,
+): Choice | undefined {
+  const entries = installations.map((installation) => {
+    const flaws = flawsOf(installation, driver);
+    const weight = flaws.reduce((sum, flaw) => sum + flaw.weight, 0);
+    return { installation, weight, flaws: flaws.map(({ text }) => text).join(' and ') };
+  });
+  const [best] = entries.toSorted((a, b) => a.weight - b.weight);
+  if (best === undefined) return undefined;
+
+  const { installation, flaws } = best;
+  const reason = [
+    `CUDA ${installation.version} at ${installation.root} (${installation.foundVia}) ` +
+      `is the first choice${flaws === '' ? '' : `, though it ${flaws}`}.`,
+    ...entries
+      .slice(0, entries.indexOf(best))
+      .map((loser) => `${loser.installation.root} comes earlier but ${loser.flaws}.`),
+  ].join(' ');
+  return { installation, reason };
+}

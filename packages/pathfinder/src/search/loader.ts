@@ -1,0 +1,81 @@
+import { basename, dirname, join, resolve } from 'node:path';
+import { numberAfter } from './library-files.js';
+import type { Search } from './search.js';
+import { system } from './system.js';
+
+const ofLibraries = (paths: readonly string[], files: readonly string[]): string[] => [
+  ...new Set(
+    files.flatMap((file) =>
+      paths.filter(
+        (path) => path.includes(file) && numberAfter(file, basename(path)) !== undefined,
+      ),
+    ),
+  ),
+];
+
+/** The copies of these libraries that any thread of this process has loaded. */
+export function loadedLibraries(search: Search, files: readonly string[]): string[] {
+  const maps = search.read(system.path('/proc/self/maps'))?.toString() ?? '';
+  return ofLibraries(maps.match(/\/.*/g) ?? [], files);
+}
+
+const CACHE = {
+  magic: 'glibc-ld.so.cache1.1',
+  countAt: 20,
+  entriesAt: 48,
+  entrySize: 24,
+  pathAt: 8,
+};
+
+/** The copies of these libraries in glibc's cache, in the order that the loader tries them. */
+export function cachedLibraries(search: Search, files: readonly string[]): string[] {
+  const path = system.path('/etc/ld.so.cache');
+  const bytes = search.read(path);
+  if (bytes === undefined) return [];
+  // Before glibc 2.32 a table in an older format comes first.
+  const start = bytes.indexOf(CACHE.magic);
+  const table = bytes.subarray(start);
+  const count = table.length < CACHE.entriesAt ? Infinity : table.readUInt32LE(CACHE.countAt);
+  const end = CACHE.entriesAt + count * CACHE.entrySize;
+  if (start < 0 || end > table.length) {
+    search.note(path, 'not in a known format');
+    return [];
+  }
+  const paths: string[] = [];
+  for (let entry = CACHE.entriesAt; entry < end; entry += CACHE.entrySize) {
+    const offset = table.readUInt32LE(entry + CACHE.pathAt);
+    paths.push(table.toString('utf8', offset, table.indexOf(0, offset)));
+  }
+  return ofLibraries(paths, files).map((library) => system.path(library));
+}
+
+/** The folders in `ld.so.conf`. In a container they often hold what the cache has not seen. */
+export function configuredFolders(search: Search): string[] {
+  const seen = new Set<string>();
+  const foldersIn = (file: string): string[] => {
+    if (seen.has(file)) return [];
+    seen.add(file);
+    const lines = search.read(system.path(file))?.toString().split('\n') ?? [];
+    return lines.flatMap((text) => {
+      const line = text.replace(/#.*/, '').trim();
+      if (line.startsWith('/')) return [system.path(line)];
+      const [keyword, ...patterns] = line.split(/\s+/);
+      if (keyword !== 'include') return [];
+      return patterns
+        .flatMap((pattern) => expand(search, resolve(dirname(file), pattern)))
+        .flatMap(foldersIn);
+    });
+  };
+  return foldersIn('/etc/ld.so.conf');
+}
+
+/** Expands a `*` in a file's name. */
+function expand(search: Search, pattern: string): string[] {
+  const [before = '', after] = basename(pattern).split('*');
+  if (after === undefined) return [pattern];
+  return search
+    .list(system.path(dirname(pattern)))
+    .filter((name) => name.startsWith(before) && name.endsWith(after))
+    .toSorted()
+    .map((name) => join(dirname(pattern), name));
+}

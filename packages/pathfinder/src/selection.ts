@@ -1,0 +1,86 @@
+import { getEnvironmentData, setEnvironmentData } from 'node:worker_threads';
+import type { ComponentName } from './catalogue.js';
+import { compatibleLocation } from './compatibility.js';
+import { findDriver } from './driver.js';
+import { noComponent, noToolkit } from './misses.js';
+import { chooseBest, type Choice } from './ranking.js';
+import { findInstallations, type Installation, type Location } from './search/installation.js';
+import { Search } from './search/search.js';
+import { MAJORS, requestedMajor } from './settings.js';
+import type { Major } from './types.js';
+
+/** Choices are kept as environment data, which every worker started later inherits. */
+export const choiceKey = (major?: Major): string => `@cuda-ts/pathfinder:1:${major ?? 'process'}`;
+
+const isChoice = (value: unknown): value is Choice =>
+  typeof value === 'object' && value !== null && 'installation' in value;
+
+function recall(major?: Major): Choice | undefined {
+  const value: unknown = getEnvironmentData(choiceKey(major));
+  return isChoice(value) ? value : undefined;
+}
+
+/** One request's work. It searches at most once, and keeps its choices only if it succeeds. */
+export class Selection {
+  readonly #search = new Search();
+  readonly #made = new Map<Major | undefined, Choice>();
+  #found: readonly Installation[] | undefined;
+
+  /** The process's toolkit, or the best of another major. */
+  choose(major: Major | undefined, required: readonly ComponentName[] = []): Choice | undefined {
+    const own = this.#choice(undefined, major === undefined ? required : []);
+    if (major === undefined) return own;
+    if (own?.installation.major !== major) return this.#choice(major, required);
+    if (!this.#made.has(undefined)) return own;
+    // The process's choice is being made now and has this major, so the requirements bear on it.
+    const choice = this.#best(major, required);
+    if (choice !== undefined) this.#made.set(undefined, choice);
+    return choice;
+  }
+
+  locate(name: ComponentName, { installation }: Choice): Location {
+    const location =
+      compatibleLocation(name, installation) ??
+      compatibleLocation(name, installation, this.#installations());
+    if (location !== undefined) return location;
+    throw noComponent(this.#search, name, installation, this.#installations());
+  }
+
+  miss(major: Major | undefined, required: readonly ComponentName[]): Error {
+    return noToolkit(this.#search, major ?? requestedMajor(), required);
+  }
+
+  /** A toolkit without NVRTC is a stopgap: keeping it would hide one that is installed later. */
+  keep(): void {
+    for (const [major, choice] of this.#made) {
+      if (choice.installation.locations.nvrtc) setEnvironmentData(choiceKey(major), choice);
+    }
+  }
+
+  #installations(): readonly Installation[] {
+    return (this.#found ??= findInstallations(this.#search));
+  }
+
+  #choice(major: Major | undefined, required: readonly ComponentName[]): Choice | undefined {
+    const kept = recall(major);
+    if (kept !== undefined) return kept;
+    const choice = this.#best(major ?? requestedMajor(), required);
+    if (choice !== undefined) this.#made.set(major, choice);
+    return choice;
+  }
+
+  #best(major: Major | undefined, required: readonly ComponentName[]): Choice | undefined {
+    const majors: readonly number[] = major === undefined ? MAJORS : [major];
+    const all = this.#installations();
+    const eligible = all.filter((installation) => {
+      if (!majors.includes(installation.major)) return false;
+      const missing = required.filter((name) => !compatibleLocation(name, installation, all));
+      if (missing.length > 0) this.#search.note(installation.root, `lacks ${missing.join(', ')}`);
+      return missing.length === 0;
+    });
+    const choice = chooseBest(eligible, findDriver());
+    const limits = [...(major === undefined ? [] : [`CUDA ${major}`]), ...required];
+    if (choice === undefined || limits.length === 0) return choice;
+    return { ...choice, reason: `${choice.reason} Asked for: ${limits.join(', ')}.` };
+  }
+}

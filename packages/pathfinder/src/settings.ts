@@ -1,0 +1,45 @@
+import { homedir } from 'node:os';
+import { isAbsolute, join, resolve } from 'node:path';
+import { checkOneOf } from './arguments.js';
+import type { Major } from './types.js';
+
+export const MAJORS: readonly Major[] = [12, 13];
+
+/** An environment variable; an empty one counts as unset. */
+export function variable(name: string): string | undefined {
+  const value = process.env[name];
+  return value === '' ? undefined : value;
+}
+
+/** The folders in a variable such as `PATH`. An empty entry is not taken for the current folder. */
+export function foldersIn(name: string): string[] {
+  const entries = variable(name)?.split(':') ?? [];
+  return entries.filter((entry) => entry !== '').map((entry) => resolve(entry));
+}
+
+/**
+ * The major that `CUDA_TS_MAJOR` asks for, if it is set.
+ * @throws RangeError if it is neither 12 nor 13.
+ */
+export function requestedMajor(): Major | undefined {
+  const value = variable('CUDA_TS_MAJOR');
+  if (value === undefined) return undefined;
+  checkOneOf('The environment variable CUDA_TS_MAJOR', value, MAJORS.map(String));
+  return MAJORS.find((major) => String(major) === value);
+}
+
+/**
+ * Where cuda-ts keeps toolkits and compiled code: `CUDA_TS_CACHE_DIR`, or else `cuda-ts` in the
+ * user's cache folder. The path is absolute, and the folder may not exist yet.
+ */
+export function cacheDirectory(): string {
+  const own = variable('CUDA_TS_CACHE_DIR');
+  if (own !== undefined) return resolve(own);
+  const xdg = variable('XDG_CACHE_HOME');
+  // The XDG specification says to ignore a relative path.
+  return join(xdg !== undefined && isAbsolute(xdg) ? xdg : join(homedir(), '.cache'), 'cuda-ts');
+}
+
+export function toolkitsDirectory(): string {
+  return join(cacheDirectory(), 'toolkits');
+}

@@ -1,0 +1,102 @@
+import type { ComponentName } from './catalogue.js';
+
+/** A major version of CUDA that cuda-ts supports. */
+export type Major = 12 | 13;
+
+/** The place in the search order where something was found. */
+export type FoundVia =
+  | 'CUDA_TS_TOOLKIT'
+  | 'already-loaded'
+  | 'CUDA_PATH'
+  | 'CUDA_HOME'
+  | 'conda'
+  | 'pip'
+  | 'installed'
+  | 'LD_LIBRARY_PATH'
+  | 'ld.so.cache'
+  | 'ld.so.conf'
+  | 'system';
+
+/** One installation of the CUDA toolkit, whole or not. */
+export interface Toolkit {
+  /** Its folder: absolute, with symbolic links resolved. */
+  readonly root: string;
+  /** Its release, such as `'13.2'`. */
+  readonly version: string;
+  /** The first number of `version`. */
+  readonly major: number;
+  /** The first place in the search order that led to it. */
+  readonly foundVia: FoundVia;
+  /** What lies under `root`. */
+  readonly components: readonly ComponentName[];
+}
+
+/** The toolkit that a process uses. */
+export interface SelectedToolkit extends Toolkit {
+  /** Only supported majors are selected. */
+  readonly major: Major;
+  /** Why it was chosen, and why any toolkit ahead of it in the search order was not. */
+  readonly reason: string;
+}
+
+/** A file, or a folder of headers. */
+export interface Found {
+  /** The name that was asked for. */
+  readonly name: string;
+  /** Absolute, with symbolic links resolved. For headers, the folder to pass with `-I`. */
+  readonly path: string;
+  /** The place in the search order that led to it. */
+  readonly foundVia: FoundVia;
+}
+
+/** A shared library. */
+export interface FoundLibrary extends Found {
+  /** As exact as the files tell: `'13.2.51'` or `'13.2'`. Only the driver's can be unknown. */
+  readonly version: string | undefined;
+  /** Absolute paths of the libraries to open before this one, in order. */
+  readonly dependencies: readonly string[];
+}
+
+/** The NVIDIA driver's CUDA library, `libcuda.so.1`. */
+export interface Driver {
+  /** Absolute, with symbolic links resolved. */
+  readonly path: string;
+  /** Such as `'580.178.04'`, where the file's name tells. */
+  readonly version: string | undefined;
+  /** The newest major of CUDA that it runs, where `version` is known. */
+  readonly cudaMajor: 11 | 12 | 13 | undefined;
+  /** The place in the search order that led to it. */
+  readonly foundVia: FoundVia;
+}
+
+/** Options of the functions that find one component. */
+export interface FindOptions {
+  /** Take it from a toolkit of this major, even if the process uses the other. */
+  readonly major?: Major | undefined;
+}
+
+/** Options of {@link selectToolkit}. */
+export interface SelectOptions extends FindOptions {
+  /** Components that the toolkit must have, or be able to take from a compatible one. */
+  readonly require?: readonly ComponentName[] | undefined;
+}
+
+/** One step of an install. */
+export interface InstallProgress {
+  /** One line of plain text. */
+  readonly message: string;
+}
+
+/** How to follow and stop an install. */
+export interface InstallControls {
+  /** Stops the install and removes its files. The promise rejects with the signal's reason. */
+  readonly signal?: AbortSignal | undefined;
+  /** Called with each line of progress, as it happens. */
+  readonly onProgress?: ((progress: InstallProgress) => void) | undefined;
+}
+
+/** Options of {@link installToolkit}. */
+export interface InstallOptions extends InstallControls {
+  /** The release to install, such as `'12.9'` or `'13.2'`. */
+  readonly version: string;
+}

@@ -32,10 +32,12 @@ export function wantedVersion(name: ComponentName, toolkit: Installation): strin
 export function compatibleLocation(
   name: ComponentName,
   toolkit: Installation,
-  others: readonly Installation[] = [],
+  others: Iterable<Installation> = [],
 ): Location | undefined {
   const { accepts } = RULES[CATALOGUE[name].compatibility];
-  return [toolkit, ...others]
-    .flatMap(({ locations }) => locations[name] ?? [])
-    .find(({ version }) => accepts(releaseOf(version), toolkit.version));
+  const suits = (location: Location | undefined): boolean =>
+    location !== undefined && accepts(releaseOf(location.version), toolkit.version);
+  if (suits(toolkit.locations[name])) return toolkit.locations[name];
+  for (const { locations } of others) if (suits(locations[name])) return locations[name];
+  return undefined;
 }

@@ -63,7 +63,7 @@ function driverAt(path: string, foundVia: FoundVia): Driver {
   return { path, version, cudaMajor: branch >= 580 ? 13 : branch >= 525 ? 12 : 11, foundVia };
 }
 
-function searchDriver(search: Search): Driver | undefined {
+export function searchDriver(search: Search): Driver | undefined {
   for (const [foundVia, candidate] of candidates(search)) {
     const path = resolveLibrary(search, candidate);
     if (path !== undefined) return driverAt(path, foundVia);

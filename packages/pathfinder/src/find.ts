@@ -45,7 +45,7 @@ function found(name: string, { path, foundVia }: Location): Found {
 
 /** Every toolkit on this machine, whole or not, in search order. It searches afresh each time. */
 export function findToolkits(): Toolkit[] {
-  return findInstallations(new Search()).map(toToolkit);
+  return Array.from(findInstallations(new Search()), toToolkit);
 }
 
 /**

@@ -1,5 +1,4 @@
-import { join } from 'node:path';
-import { CATALOGUE, foldersOf, isLibrary, type ComponentName } from './catalogue.js';
+import { CATALOGUE, isLibrary, type ComponentName } from './catalogue.js';
 import { compatibleLocation, wantedVersion } from './compatibility.js';
 import { findDriver } from './driver.js';
 import { CudaNotFoundError } from './errors.js';
@@ -35,7 +34,9 @@ function stubsOf(search: Search, missing: readonly ComponentName[]): string {
   const remarks = missing.filter(isLibrary).map((name) => {
     const component = CATALOGUE[name];
     for (const root of search.roots) {
-      for (const sub of foldersOf(component)) noteStubs(search, join(root, sub), component.file);
+      for (const folder of search.foldersFor(root, component)) {
+        noteStubs(search, folder, component.file);
+      }
     }
     return stubRemark(search, component.file);
   });
@@ -76,8 +77,8 @@ export function noComponent(
     ? installableRelease(toolkit.major, [name], toolkit.version)
     : installableRelease(Math.min(toolkit.major, findDriver()?.cudaMajor ?? 13), [name]);
   return new CudaNotFoundError(
-    `${name} (${CATALOGUE[name].file}) was not found: neither CUDA ${toolkit.version} at ` +
-      `${toolkit.root} nor another toolkit has version ${wanted} of it.${stubsOf(search, [name])}`,
+    `The toolkit in use, CUDA ${toolkit.version} at ${toolkit.root}, has no usable ${name} ` +
+      `(${CATALOGUE[name].file}), and no other has one that suits it.${stubsOf(search, [name])}`,
     cure(version, [name]),
     search.searched,
   );

@@ -15,8 +15,12 @@ const EXPLICIT: ReadonlySet<FoundVia> = new Set([
   'CUDA_HOME',
 ]);
 
+// Each outweighs all the lighter flaws that a toolkit can have together.
+const NO_NVRTC = 100;
+const TOO_NEW = 10;
+const GAP = 1;
+
 interface Flaw {
-  /** More than all lighter flaws together, save among the gaps, which weigh alike. */
   readonly weight: number;
   readonly text: string;
 }
@@ -32,24 +36,27 @@ function gapsOf(installation: Installation): string[] {
 
 function flawsOf(installation: Installation, driver: Driver | undefined): Flaw[] {
   const flaws: Flaw[] = [];
-  if (!installation.locations.nvrtc) flaws.push({ weight: 8, text: 'lacks NVRTC' });
+  if (!installation.locations.nvrtc) flaws.push({ weight: NO_NVRTC, text: 'lacks NVRTC' });
   if (driver?.cudaMajor !== undefined && installation.major > driver.cudaMajor) {
-    flaws.push({ weight: 4, text: `is too new for a CUDA ${driver.cudaMajor} driver` });
+    flaws.push({ weight: TOO_NEW, text: `is too new for a CUDA ${driver.cudaMajor} driver` });
   }
-  const weight = EXPLICIT.has(installation.foundVia) ? 0 : 1;
+  const weight = EXPLICIT.has(installation.foundVia) ? 0 : GAP;
   return [...flaws, ...gapsOf(installation).map((gap) => ({ weight, text: `lacks ${gap}` }))];
 }
 
 /** The toolkit with the lightest flaws; among equals, the first in the search order. */
 export function chooseBest(
-  installations: readonly Installation[],
+  installations: Iterable<Installation>,
   driver: Driver | undefined,
 ): Choice | undefined {
-  const entries = installations.map((installation) => {
+  const entries: { installation: Installation; weight: number; flaws: string }[] = [];
+  for (const installation of installations) {
     const flaws = flawsOf(installation, driver);
     const weight = flaws.reduce((sum, flaw) => sum + flaw.weight, 0);
-    return { installation, weight, flaws: flaws.map(({ text }) => text).join(' and ') };
-  });
+    entries.push({ installation, weight, flaws: flaws.map(({ text }) => text).join(' and ') });
+    // Nothing later can beat it, so the rest of the search is saved.
+    if (weight === 0) break;
+  }
   const [best] = entries.toSorted((a, b) => a.weight - b.weight);
   if (best === undefined) return undefined;
 

@@ -1,7 +1,7 @@
 import { getEnvironmentData, setEnvironmentData } from 'node:worker_threads';
 import type { ComponentName } from './catalogue.js';
 import { compatibleLocation } from './compatibility.js';
-import { findDriver } from './driver.js';
+import { searchDriver } from './driver.js';
 import { noComponent, noToolkit } from './misses.js';
 import { chooseBest, type Choice } from './ranking.js';
 import { findInstallations, type Installation, type Location } from './search/installation.js';
@@ -24,7 +24,8 @@ function recall(major?: Major): Choice | undefined {
 export class Selection {
   readonly #search = new Search();
   readonly #made = new Map<Major | undefined, Choice>();
-  #found: readonly Installation[] | undefined;
+  readonly #found: Installation[] = [];
+  readonly #unsearched = findInstallations(this.#search);
 
   /** The process's toolkit, or the best of another major. */
   choose(major: Major | undefined, required: readonly ComponentName[] = []): Choice | undefined {
@@ -39,11 +40,9 @@ export class Selection {
   }
 
   locate(name: ComponentName, { installation }: Choice): Location {
-    const location =
-      compatibleLocation(name, installation) ??
-      compatibleLocation(name, installation, this.#installations());
+    const location = compatibleLocation(name, installation, this.#installations());
     if (location !== undefined) return location;
-    throw noComponent(this.#search, name, installation, this.#installations());
+    throw noComponent(this.#search, name, installation, this.#found);
   }
 
   miss(major: Major | undefined, required: readonly ComponentName[]): Error {
@@ -57,8 +56,29 @@ export class Selection {
     }
   }
 
-  #installations(): readonly Installation[] {
-    return (this.#found ??= findInstallations(this.#search));
+  /** The toolkits in search order. The search goes only as far as a caller reads. */
+  *#installations(): Generator<Installation> {
+    for (let index = 0; ; index++) {
+      const installation = this.#found[index] ?? this.#unsearched.next().value;
+      if (installation === undefined) return;
+      this.#found[index] = installation;
+      yield installation;
+    }
+  }
+
+  *#eligible(
+    major: Major | undefined,
+    required: readonly ComponentName[],
+  ): Generator<Installation> {
+    const majors: readonly number[] = major === undefined ? MAJORS : [major];
+    for (const installation of this.#installations()) {
+      if (!majors.includes(installation.major)) continue;
+      const missing = required.filter(
+        (name) => !compatibleLocation(name, installation, this.#installations()),
+      );
+      if (missing.length === 0) yield installation;
+      else this.#search.note(installation.root, `lacks ${missing.join(', ')}`);
+    }
   }
 
   #choice(major: Major | undefined, required: readonly ComponentName[]): Choice | undefined {
@@ -70,15 +90,8 @@ export class Selection {
   }
 
   #best(major: Major | undefined, required: readonly ComponentName[]): Choice | undefined {
-    const majors: readonly number[] = major === undefined ? MAJORS : [major];
-    const all = this.#installations();
-    const eligible = all.filter((installation) => {
-      if (!majors.includes(installation.major)) return false;
-      const missing = required.filter((name) => !compatibleLocation(name, installation, all));
-      if (missing.length > 0) this.#search.note(installation.root, `lacks ${missing.join(', ')}`);
-      return missing.length === 0;
-    });
-    const choice = chooseBest(eligible, findDriver());
+    const driver = searchDriver(new Search(this.#search));
+    const choice = chooseBest(this.#eligible(major, required), driver);
     const limits = [...(major === undefined ? [] : [`CUDA ${major}`]), ...required];
     if (choice === undefined || limits.length === 0) return choice;
     return { ...choice, reason: `${choice.reason} Asked for: ${limits.join(', ')}.` };

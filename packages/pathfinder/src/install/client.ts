@@ -7,7 +7,8 @@ import { InstallError } from '../errors.js';
 import { foldersIn, variable } from '../settings.js';
 import type { InstallControls } from '../types.js';
 
-const LINES_IN_ERROR = 30;
+const LINES_IN_ERROR = 20;
+const HEARTBEAT_MS = 5000;
 
 function isProgram(path: string): boolean {
   try {
@@ -60,25 +61,39 @@ export async function runClient(
   };
   const abort = (): void => stop(signal?.reason);
   signal?.addEventListener('abort', abort);
-  child.on('error', (error) => failures.push(error));
+  child.on('error', (cause) => {
+    const message = `${client} could not be run: ${cause.message}`;
+    failures.push(new InstallError('ERR_INSTALL_FAILED', message, { cause }));
+  });
+
+  const tell = (message: string): void => {
+    heartbeat.refresh();
+    try {
+      if (failures.length === 0) onProgress?.({ message });
+    } catch (error) {
+      stop(error);
+    }
+  };
+  // Clients print nothing to a pipe while they download, which can take minutes.
+  const started = Date.now();
+  const heartbeat = setInterval(() => {
+    tell(`Still installing, ${Math.round((Date.now() - started) / 1000)} s so far`);
+  }, HEARTBEAT_MS);
 
   const lines: string[] = [];
   const report = (line: string): void => {
     const message = stripVTControlCharacters(line).replace(/\s+/g, ' ').trim();
     // Lines with no letter or digit are the rules of a table.
-    if (failures.length > 0 || !/[a-z\d]/i.test(message)) return;
+    if (!/[a-z\d]/i.test(message)) return;
     lines.push(message);
-    try {
-      onProgress?.({ message });
-    } catch (error) {
-      stop(error);
-    }
+    tell(message);
   };
   for (const input of [child.stdout, child.stderr]) createInterface({ input }).on('line', report);
 
   const status = await new Promise<number | string | null>((resolve) => {
     child.on('close', (code, killedBy) => resolve(code ?? killedBy));
   });
+  clearInterval(heartbeat);
   signal?.removeEventListener('abort', abort);
   if (failures.length > 0) throw failures[0];
   if (status !== 0) {

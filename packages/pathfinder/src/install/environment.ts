@@ -95,6 +95,7 @@ export async function createEnvironment(environment: Environment): Promise<void>
     signal?.throwIfAborted();
     published = publish(staging, outdated, environment);
   } finally {
-    await remove(published ? outdated : staging);
+    await remove(outdated);
+    if (!published) await remove(staging);
   }
 }

@@ -2,7 +2,6 @@ import { dirname, join } from 'node:path';
 import {
   CATALOGUE,
   COMPONENT_NAMES,
-  foldersOf,
   isLibrary,
   type Component,
   type ComponentName,
@@ -39,7 +38,7 @@ function companionsOf(search: Search, at: Root, component: Component, folders: s
 
 function locateLibrary(search: Search, at: Root, component: Component): Location | undefined {
   const { file, ownNumbering = false } = component;
-  for (const folder of foldersOf(component).map((sub) => join(at.root, sub))) {
+  for (const folder of search.foldersFor(at.root, component)) {
     for (const candidate of libraryFiles(search, folder, file)) {
       if (!ownNumbering && majorOf(candidate.number) !== at.major) continue;
       const path = resolveLibrary(search, candidate.path);
@@ -56,8 +55,8 @@ function locateLibrary(search: Search, at: Root, component: Component): Location
 
 function locateFile(search: Search, at: Root, name: ComponentName): Location | undefined {
   const component = CATALOGUE[name];
-  for (const folder of foldersOf(component).map((sub) => join(at.root, sub))) {
-    const file = search.resolve(join(folder, component.file));
+  for (const folder of search.foldersFor(at.root, component)) {
+    const file = search.resolve(`${folder}/${component.file}`);
     const path = file !== undefined && name.startsWith('headers:') ? search.resolve(folder) : file;
     if (path !== undefined) {
       return { path, version: at.version, dependencies: [], foundVia: at.foundVia };
@@ -85,9 +84,8 @@ export function inspectRoot(
   return Object.keys(locations).length > 0 ? { ...at, locations } : undefined;
 }
 
-/** Every toolkit, in search order, once each. */
-export function findInstallations(search: Search): Installation[] {
-  const installations: Installation[] = [];
+/** Every toolkit, in search order, once each. Lazy, so that a caller can stop early. */
+export function* findInstallations(search: Search): Generator<Installation, undefined> {
   for (const [foundVia, rootsIn] of places()) {
     for (const folder of new Set(rootsIn(search))) {
       const root = search.resolve(folder);
@@ -96,12 +94,11 @@ export function findInstallations(search: Search): Installation[] {
       } else if (!search.roots.has(root)) {
         search.roots.add(root);
         const installation = inspectRoot(search, root, foundVia);
-        if (installation !== undefined) installations.push(installation);
         search.note(root, `${summary(installation)} (${foundVia})`);
+        if (installation !== undefined) yield installation;
       }
     }
   }
-  return installations;
 }
 
 function summary(installation: Installation | undefined): string {

@@ -17,10 +17,13 @@ export interface LibraryFile {
 
 /** A library's names in a folder: newest major first, and in it the loader's name first. */
 export function libraryFiles(search: Search, folder: string, file: string): LibraryFile[] {
-  const files = search.list(folder).flatMap((name) => {
-    const number = numberAfter(file, name);
-    return number === undefined ? [] : [{ path: join(folder, name), number }];
-  });
+  const files = search
+    .list(folder)
+    .filter((name) => name.startsWith(file))
+    .flatMap((name) => {
+      const number = numberAfter(file, name);
+      return number === undefined ? [] : [{ path: join(folder, name), number }];
+    });
   return files.toSorted(
     ({ number: a }, { number: b }) =>
       majorOf(`0${b}`) - majorOf(`0${a}`) ||

@@ -42,11 +42,15 @@ export function cachedLibraries(search: Search, files: readonly string[]): strin
     return [];
   }
   const paths: string[] = [];
+  const text = table.toString('latin1');
   for (let entry = CACHE.entriesAt; entry < end; entry += CACHE.entrySize) {
     const offset = table.readUInt32LE(entry + CACHE.pathAt);
-    paths.push(table.toString('utf8', offset, table.indexOf(0, offset)));
+    paths.push(text.slice(offset, text.indexOf('\0', offset)));
   }
-  return ofLibraries(paths, files).map((library) => system.path(library));
+  // Decoding only the matches keeps a cache of thousands quick.
+  return ofLibraries(paths, files).map((library) =>
+    system.path(Buffer.from(library, 'latin1').toString()),
+  );
 }
 
 /** The folders in `ld.so.conf`. In a container they often hold what the cache has not seen. */

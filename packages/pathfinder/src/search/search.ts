@@ -7,6 +7,7 @@ import {
   readSync,
   realpathSync,
 } from 'node:fs';
+import { foldersOf, type Component } from '../catalogue.js';
 import { systemErrorCode } from '../errors.js';
 
 const PROBLEMS: Readonly<Record<string, string>> = {
@@ -24,7 +25,12 @@ export class Search {
   /** The real folders that were inspected as toolkits. */
   readonly roots = new Set<string>();
   readonly #notes = new Set<string>();
-  readonly #listings = new Map<string, readonly string[]>();
+  readonly #listings: Map<string, readonly string[]>;
+
+  /** Starts with no notes, but does not list again the folders that an earlier search did. */
+  constructor(earlier?: Search) {
+    this.#listings = earlier === undefined ? new Map() : earlier.#listings;
+  }
 
   get searched(): string[] {
     return [...this.#notes];
@@ -40,10 +46,23 @@ export class Search {
   }
 
   list(folder: string): readonly string[] {
-    const names =
-      this.#listings.get(folder) ?? this.#attempt(folder, () => readdirSync(folder)) ?? [];
+    const known = this.#listings.get(folder);
+    if (known !== undefined) return known;
+    // The large system folders go by several names.
+    const real = this.resolve(folder);
+    if (real === undefined) return [];
+    const names = this.#listings.get(real) ?? this.#attempt(folder, () => readdirSync(real)) ?? [];
+    this.#listings.set(real, names);
     this.#listings.set(folder, names);
     return names;
+  }
+
+  /** The folders under a root that may hold a component. One listing rules most of them out. */
+  foldersFor(root: string, component: Component): string[] {
+    const top = this.list(root);
+    return foldersOf(component)
+      .filter((sub) => sub === '.' || top.includes(sub.split('/', 1)[0] ?? sub))
+      .map((sub) => (sub === '.' ? root : `${root}/${sub}`));
   }
 
   read(path: string): Buffer | undefined {

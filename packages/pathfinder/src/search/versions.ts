@@ -1,5 +1,5 @@
 import { basename, dirname, join } from 'node:path';
-import { CATALOGUE, foldersOf, LIBRARY_NAMES, type Component } from '../catalogue.js';
+import { CATALOGUE, LIBRARY_NAMES, type Component } from '../catalogue.js';
 import { majorOf, releaseOf, versionInName } from '../version.js';
 import { libraryFiles, resolveLibrary } from './library-files.js';
 import type { Search } from './search.js';
@@ -18,8 +18,8 @@ export function wheelVersion(
 }
 
 function fromLibrary(search: Search, root: string, component: Component): string | undefined {
-  for (const folder of foldersOf(component)) {
-    for (const { path, number } of libraryFiles(search, join(root, folder), component.file)) {
+  for (const folder of search.foldersFor(root, component)) {
+    for (const { path, number } of libraryFiles(search, folder, component.file)) {
       const real = number === '' ? undefined : resolveLibrary(search, path);
       if (real === undefined) continue;
       const major = majorOf(number);
@@ -38,9 +38,9 @@ function fromLibrary(search: Search, root: string, component: Component): string
 }
 
 function fromHeader(search: Search, root: string): string | undefined {
-  for (const folder of foldersOf(CATALOGUE['headers:cudart'])) {
+  for (const folder of search.foldersFor(root, CATALOGUE['headers:cudart'])) {
     // The header runs to a megabyte, and the definition is near its top.
-    const text = search.readStart(join(root, folder, 'cuda.h'), 32_768)?.toString('latin1');
+    const text = search.readStart(join(folder, 'cuda.h'), 32_768)?.toString('latin1');
     const number = Number(/#define\s+CUDA_VERSION\s+(\d+)/.exec(text ?? '')?.[1]);
     if (number > 0) return `${Math.floor(number / 1000)}.${Math.floor((number % 1000) / 10)}`;
   }

@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.18)
+project(cuda_ts_bindings LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+find_package(Threads REQUIRED)
+file(GLOB_RECURSE shared_sources CONFIGURE_DEPENDS native/*.cc)
+list(FILTER shared_sources EXCLUDE REGEX "/native/generated/")
+
+# Everything but the generated tables is the same for both majors.
+add_library(shared OBJECT ${shared_sources})
+target_include_directories(shared PUBLIC native)
+target_include_directories(shared SYSTEM PUBLIC ${CMAKE_JS_INC})
+target_compile_definitions(shared PUBLIC
+  NAPI_VERSION=8
+  NAPI_CPP_EXCEPTIONS
+  NODE_ADDON_API_DISABLE_DEPRECATED
+  NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS)
+target_compile_options(shared PUBLIC -Wall -Wextra -ffunction-sections -fdata-sections)
+# A newer compiler's new warning should fail our CI, not a user's build.
+if(DEFINED ENV{CI})
+  target_compile_options(shared PUBLIC -Werror)
+endif()
+target_link_libraries(shared PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+
+foreach(major 12 13)
+  file(GLOB tables CONFIGURE_DEPENDS native/generated/${major}/*.cc)
+  add_library(cuda${major} MODULE ${tables})
+  target_link_libraries(cuda${major} PRIVATE shared)
+  # nodelete: our threads may still be in this code when the last worker that loaded it ends.
+  target_link_options(cuda${major} PRIVATE
+    -static-libstdc++ -static-libgcc -s
+    LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:-z,nodelete)
+  set(platform_directory "${CMAKE_SOURCE_DIR}/prebuilds/linux-${NODE_ARCH}")
+  set_target_properties(cuda${major} PROPERTIES
+    PREFIX "" SUFFIX ".node" LIBRARY_OUTPUT_DIRECTORY "${platform_directory}")
+endforeach()

@@ -1,0 +1,88 @@
+#include <napi.h>
+
+#include "call/sequence.h"
+#include "call/site.h"
+#include "instance.h"
+#include "library.h"
+#include "support/support.h"
+
+// The exports are described by `Addon` in src/addon.ts.
+namespace cudats {
+namespace {
+
+std::string ReadText(const Site& site, napi_value value) {
+  TextBuffer text;
+  AppendText(site, value, text);
+  return text.data();
+}
+
+napi_value MakeFunction(napi_env env, const char* name, napi_callback body, const void* data) {
+  napi_value function;
+  Check(env, napi_create_function(env, name, NAPI_AUTO_LENGTH, body, const_cast<void*>(data),
+                                  &function));
+  return function;
+}
+
+napi_value SetErrorFactory(napi_env env, napi_callback_info info) {
+  napi_value factory;
+  ReadArguments(env, info, "setErrorFactory", 1, &factory);
+  Instance::Of(env).SetErrorFactory(Napi::Function(env, factory));
+  return nullptr;
+}
+
+napi_value Open(napi_env env, napi_callback_info info) {
+  napi_value arguments[3];
+  ReadArguments(env, info, "open", 3, arguments);
+  ForEachElement(
+      {env, "open", "dependencies"}, arguments[2],
+      [](const Site& site, napi_value path) { OpenSharedLibrary(ReadText(site, path)); });
+  Instance::Of(env).Open(FindLibrary(ReadText({env, "open", "library"}, arguments[0])),
+                         ReadText({env, "open", "path"}, arguments[1]));
+  return nullptr;
+}
+
+napi_value Bind(napi_env env, napi_callback_info info) {
+  napi_value arguments[2];
+  ReadArguments(env, info, "bind", 2, arguments);
+  const Binding* binding =
+      Instance::Of(env).Bind(FindLibrary(ReadText({env, "bind", "library"}, arguments[0])),
+                             ReadText({env, "bind", "name"}, arguments[1]));
+  if (!binding) return nullptr;
+  const Function& function = *binding->function;
+  const napi_value bound = MakeFunction(env, function.name, function.call, binding);
+  if (function.callAsync) {
+    const napi_value async = MakeFunction(env, function.name, function.callAsync, binding);
+    Check(env, napi_set_named_property(env, bound, "async", async));
+  }
+  return bound;
+}
+
+Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
+  constexpr std::pair<const char*, napi_callback> kExports[] = {
+      {"setErrorFactory", Guarded<SetErrorFactory>},
+      {"open", Guarded<Open>},
+      {"bind", Guarded<Bind>},
+      {"createLauncher", Guarded<CreateLauncher>},
+      {"watchEvent", Guarded<WatchEvent>},
+      {"unwatchEvent", Guarded<UnwatchEvent>},
+      {"copyToAddress", Guarded<CopyToAddress>},
+      {"copyFromAddress", Guarded<CopyFromAddress>},
+      {"demangle", Guarded<Demangle>},
+  };
+  try {
+    Instance::Install(env);
+    for (const auto& [name, body] : kExports) {
+      Check(env,
+            napi_set_named_property(env, exports, name, MakeFunction(env, name, body, nullptr)));
+    }
+  } catch (...) {
+    RethrowToJavaScript(env);
+  }
+  return exports;
+}
+
+}  // namespace
+}  // namespace cudats
+
+using cudats::Initialize;
+NODE_API_MODULE(cuda, Initialize)

@@ -1,0 +1,98 @@
+#include "background/background.h"
+
+#include <thread>
+
+#include "background/thread_pool.h"
+#include "call/site.h"
+
+namespace cudats {
+namespace {
+
+ThreadPool& PoolFor(Blocks blocks) {
+  static auto* const cpu = new ThreadPool(std::max(4u, std::thread::hardware_concurrency()));
+  // Without a limit, so that a short wait never queues behind long ones.
+  static auto* const gpu = new ThreadPool(SIZE_MAX);
+  return blocks == Blocks::kOnCpu ? *cpu : *gpu;
+}
+
+}  // namespace
+
+Background::Background(napi_env env) {
+  Check(env,
+        napi_create_threadsafe_function(env, nullptr, nullptr, Napi::String::New(env, "cuda-ts"), 0,
+                                        1, nullptr, nullptr, this, Deliver, &channel_));
+  Check(env, napi_unref_threadsafe_function(env, channel_));
+}
+
+napi_value Background::Promise(napi_env env, Job& job) {
+  napi_value promise;
+  Check(env, napi_create_promise(env, &job.deferred_, &promise));
+  if (pending_++ == 0) Check(env, napi_ref_threadsafe_function(env, channel_));
+  return promise;
+}
+
+void Background::Post(std::unique_ptr<Job> job) {
+  const std::lock_guard lock(mutex_);
+  if (closed_) return;
+  if (napi_call_threadsafe_function(channel_, job.get(), napi_tsfn_nonblocking) == napi_ok) {
+    job.release();
+  }
+}
+
+napi_value Background::Run(napi_env env, std::unique_ptr<Job> job, Blocks blocks,
+                           std::function<void()> work) {
+  PoolFor(blocks).Submit([self = shared_from_this(), job = job.get(), blocks, work] {
+    std::unique_ptr<Job> owned(job);
+    if (!self->BeginWork(blocks)) return;
+    work();
+    self->EndWork(blocks);
+    self->Post(std::move(owned));
+  });
+  // The task cannot destroy the job yet: delivery and Close() both need this thread.
+  return Promise(env, *job.release());
+}
+
+void Background::Close() {
+  std::unique_lock lock(mutex_);
+  closed_ = true;
+  workEnded_.wait(lock, [&] { return runningOnCpu_ == 0; });
+}
+
+bool Background::BeginWork(Blocks blocks) {
+  const std::lock_guard lock(mutex_);
+  if (closed_) return false;
+  if (blocks == Blocks::kOnCpu) ++runningOnCpu_;
+  return true;
+}
+
+void Background::EndWork(Blocks blocks) {
+  const std::lock_guard lock(mutex_);
+  if (blocks == Blocks::kOnCpu) --runningOnCpu_;
+  workEnded_.notify_all();
+}
+
+// Statuses go unchecked here: in a worker that is being terminated, nothing can be reported.
+void Background::Deliver(napi_env env, napi_value, void* background, void* data) {
+  const std::unique_ptr<Job> job(static_cast<Job*>(data));
+  if (!env) return;
+  Background& self = *static_cast<Background*>(background);
+  if (--self.pending_ == 0) napi_unref_threadsafe_function(env, self.channel_);
+
+  napi_value outcome = nullptr;
+  try {
+    outcome = job->Result(env);
+  } catch (...) {
+    RethrowToJavaScript(env);
+  }
+  bool failed = false;
+  napi_is_exception_pending(env, &failed);
+  if (failed) {
+    napi_get_and_clear_last_exception(env, &outcome);
+    napi_reject_deferred(env, job->deferred_, outcome);
+  } else {
+    if (!outcome) napi_get_undefined(env, &outcome);
+    napi_resolve_deferred(env, job->deferred_, outcome);
+  }
+}
+
+}  // namespace cudats

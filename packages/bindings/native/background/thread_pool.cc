@@ -1,0 +1,58 @@
+#include "background/thread_pool.h"
+
+#include <pthread.h>
+
+#include <chrono>
+#include <system_error>
+#include <utility>
+
+namespace cudats {
+namespace {
+
+// The compilers recurse deeply, and a thread's default stack depends on the C library and ulimit.
+constexpr size_t kStackBytes = 16 << 20;
+constexpr std::chrono::seconds kIdleLimit{5};
+
+}  // namespace
+
+void ThreadPool::Submit(std::function<void()> task) {
+  const std::lock_guard lock(mutex_);
+  if (tasks_.size() >= idle_ && threads_ < limit_) StartThread();
+  tasks_.push_back(std::move(task));
+  wake_.notify_one();
+}
+
+void ThreadPool::StartThread() {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kStackBytes);
+  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+  const auto body = [](void* pool) -> void* {
+    pthread_setname_np(pthread_self(), "cuda-ts");
+    static_cast<ThreadPool*>(pool)->Work();
+    return nullptr;
+  };
+  pthread_t thread;
+  const int error = pthread_create(&thread, &attributes, body, this);
+  pthread_attr_destroy(&attributes);
+  if (error) throw std::system_error(error, std::generic_category(), "Cannot start a thread");
+  ++threads_;
+}
+
+void ThreadPool::Work() {
+  std::unique_lock lock(mutex_);
+  for (;;) {
+    ++idle_;
+    const bool hasTask = wake_.wait_for(lock, kIdleLimit, [&] { return !tasks_.empty(); });
+    --idle_;
+    if (!hasTask) break;
+    std::function<void()> task = std::move(tasks_.front());
+    tasks_.pop_front();
+    lock.unlock();
+    std::exchange(task, nullptr)();
+    lock.lock();
+  }
+  --threads_;
+}
+
+}  // namespace cudats

@@ -1,0 +1,40 @@
+#include "library.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace cudats {
+
+void* OpenSharedLibrary(const std::string& path) {
+  // Local, so that the same names in CUDA 12's and 13's libraries stay apart.
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+  if (!library) throw std::runtime_error(dlerror());
+  return library;
+}
+
+void* FindSymbol(void* library, std::string_view symbols) {
+  while (!symbols.empty()) {
+    const std::string symbol(symbols.substr(0, symbols.find(' ')));
+    if (void* address = dlsym(library, symbol.c_str())) return address;
+    symbols.remove_prefix(std::min(symbol.size() + 1, symbols.size()));
+  }
+  return nullptr;
+}
+
+const Library& FindLibrary(std::string_view name) {
+  for (const Library& library : Libraries()) {
+    if (library.name == name) return library;
+  }
+  throw std::invalid_argument("There is no library named " + std::string(name));
+}
+
+const Function* FindFunction(const Library& library, std::string_view name) {
+  for (const Function& function : library.functions) {
+    if (function.name == name) return &function;
+  }
+  return nullptr;
+}
+
+}  // namespace cudats

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "call/function.h"
+
+namespace cudats {
+
+// Opens a shared library for the life of the process. Throws the loader's own message.
+void* OpenSharedLibrary(const std::string& path);
+
+// The address of the first of a function's symbols that the library has, or null.
+void* FindSymbol(void* library, std::string_view symbols);
+
+const Library& FindLibrary(std::string_view name);
+
+// Null if this major has no such function.
+const Function* FindFunction(const Library& library, std::string_view name);
+
+}  // namespace cudats

@@ -1,0 +1,89 @@
+#include <cstddef>
+#include <memory>
+
+#include "call/site.h"
+#include "instance.h"
+#include "support/support.h"
+
+namespace cudats {
+namespace {
+
+// CUDA allows 32,764 bytes of parameters, and so no more parameters than that.
+constexpr size_t kCapacity = 32768;
+
+// The buffer that JavaScript fills before each launch.
+struct LaunchBuffer {
+  struct Handles {
+    void* context;
+    void* stream;
+    void* function;
+  } handles;
+  struct Shape {
+    uint32_t grid[3];
+    uint32_t block[3];
+    uint32_t sharedMemory;
+    uint32_t parameterCount;
+  } shape;
+  uint16_t offsets[kCapacity];
+  char parameters[kCapacity];
+};
+
+struct Launcher {
+  Driver driver;
+  const LaunchBuffer* buffer;
+  void* pointers[kCapacity];
+};
+
+napi_value Launch(napi_env env, napi_callback_info info) {
+  void* data;
+  Check(env, napi_get_cb_info(env, info, nullptr, nullptr, nullptr, &data));
+  auto& [driver, buffer, pointers] = *static_cast<Launcher*>(data);
+  const auto& [handles, shape, offsets, parameters] = *buffer;
+
+  const size_t count = std::min<size_t>(shape.parameterCount, kCapacity);
+  for (size_t i = 0; i < count; ++i) pointers[i] = const_cast<char*>(parameters) + offsets[i];
+
+  void* previous = nullptr;
+  int32_t status = driver.cuCtxGetCurrent(&previous);
+  const bool switches = status == 0 && previous != handles.context;
+  if (switches) status = driver.cuCtxSetCurrent(handles.context);
+  if (status == 0) {
+    status = driver.cuLaunchKernel(handles.function, shape.grid[0], shape.grid[1], shape.grid[2],
+                                   shape.block[0], shape.block[1], shape.block[2],
+                                   shape.sharedMemory, handles.stream, pointers, nullptr);
+  }
+  if (switches) driver.cuCtxSetCurrent(previous);
+  if (status) Instance::Of(env).ThrowStatus(Driver::kLibrary.data(), "cuLaunchKernel", status);
+  return nullptr;
+}
+
+}  // namespace
+
+napi_value CreateLauncher(napi_env rawEnv, napi_callback_info) {
+  const Napi::Env env(rawEnv);
+  auto buffer = Napi::ArrayBuffer::New(env, sizeof(LaunchBuffer));
+  auto* launcher =
+      new Launcher{Instance::Of(env).driver(), static_cast<const LaunchBuffer*>(buffer.Data()), {}};
+
+  napi_value created;
+  Check(env,
+        napi_create_function(env, "launch", NAPI_AUTO_LENGTH, Guarded<Launch>, launcher, &created));
+  Napi::Function launch(env, created);
+  launch.AddFinalizer([](Napi::Env, Launcher* unused) { delete unused; }, launcher);
+  // The function keeps alive the memory that it reads.
+  launch.DefineProperty(Napi::PropertyDescriptor::Value("buffer", buffer));
+
+  auto result = Napi::Object::New(env);
+  result["launch"] = launch;
+  result["handles"] = Napi::BigUint64Array::New(env, sizeof(LaunchBuffer::Handles) / 8, buffer,
+                                                offsetof(LaunchBuffer, handles));
+  result["shape"] = Napi::Uint32Array::New(env, sizeof(LaunchBuffer::Shape) / 4, buffer,
+                                           offsetof(LaunchBuffer, shape));
+  result["offsets"] =
+      Napi::Uint16Array::New(env, kCapacity, buffer, offsetof(LaunchBuffer, offsets));
+  result["parameters"] =
+      Napi::DataView::New(env, buffer, offsetof(LaunchBuffer, parameters), kCapacity);
+  return result;
+}
+
+}  // namespace cudats

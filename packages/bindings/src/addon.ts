@@ -1,0 +1,52 @@
+import { createRequire } from 'node:module';
+import { LoadError } from './errors.js';
+
+export type Major = 12 | 13;
+
+export interface NativeFunction {
+  (...args: unknown[]): unknown;
+  /** Present if the function can block. */
+  async: (...args: unknown[]) => Promise<unknown>;
+}
+
+/** The reused buffer of a launch, and the call that reads it. */
+export interface Launcher {
+  /** The context, the stream and the function. */
+  readonly handles: BigUint64Array;
+  /** The grid's x, y and z, the block's, the bytes of shared memory, and the parameter count. */
+  readonly shape: Uint32Array;
+  /** Where each parameter starts in `parameters`. */
+  readonly offsets: Uint16Array;
+  readonly parameters: DataView;
+  /** Launches in the given context, and restores the caller's. */
+  readonly launch: () => void;
+}
+
+/** The exports of native/addon.cc. */
+export interface Addon {
+  setErrorFactory(
+    factory: (library: string, call: string, status: number, handle?: bigint) => Error,
+  ): void;
+  open(library: string, path: string, dependencies: readonly string[]): void;
+  bind(library: string, name: string): NativeFunction | undefined;
+  createLauncher(): Launcher;
+  watchEvent(id: number, context: bigint, lane: bigint, event: bigint): Promise<void>;
+  unwatchEvent(id: number): void;
+  copyToAddress(address: bigint, source: ArrayBufferView, offset: number, length: number): void;
+  copyFromAddress(address: bigint, target: ArrayBufferView, offset: number, length: number): void;
+  demangle(symbol: string): string | undefined;
+}
+
+export function loadAddon(major: Major): Addon {
+  const platform = `${process.platform}-${process.arch}`;
+  try {
+    return createRequire(import.meta.url)(`../prebuilds/${platform}/cuda${major}.node`) as Addon;
+  } catch (cause) {
+    throw new LoadError(
+      'ERR_CUDA_ADDON_LOAD',
+      `The CUDA ${major} addon for ${platform} could not be loaded. ` +
+        'Build it with "npm run build" in a checkout of cuda-ts, on Linux.',
+      { cause },
+    );
+  }
+}

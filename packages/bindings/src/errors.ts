@@ -1,0 +1,57 @@
+const remedies: Record<string, string> = {
+  CUDA_ERROR_NOT_INITIALIZED: 'Call cuInit(0) first.',
+  CUDA_ERROR_NO_DEVICE:
+    'The driver sees no GPU: check nvidia-smi, and CUDA_VISIBLE_DEVICES if it is set.',
+  CUDA_ERROR_STUB_LIBRARY:
+    "The libcuda that was loaded is NVIDIA's stub, which is only for linking: take its folder off LD_LIBRARY_PATH.",
+};
+
+/** What a {@link CudaError} is made from. */
+export interface CudaFailure {
+  library: string;
+  call: string;
+  status: number;
+  code: string;
+  /** The library's own words for the status. */
+  explanation?: string | undefined;
+  handle?: bigint | undefined;
+}
+
+/** A CUDA function returned a failing status. */
+export class CudaError extends Error {
+  override readonly name = 'CudaError';
+  /** The status by name, such as `'CUDA_ERROR_OUT_OF_MEMORY'`. */
+  readonly code: string;
+  /** The status as a number. */
+  readonly status: number;
+  /** The entry point that the function belongs to, such as `'driver'`. */
+  readonly library: string;
+  /** The function's name. */
+  readonly call: string;
+  /** A handle that the failed call made all the same. Read its log, then destroy it. */
+  declare readonly handle?: bigint;
+
+  constructor({ library, call, status, code, explanation, handle }: CudaFailure) {
+    const summary = `${call} failed with ${code}${explanation ? ` (${explanation})` : ''}.`;
+    super(code in remedies ? `${summary} ${remedies[code]}` : summary);
+    this.code = code;
+    this.status = status;
+    this.library = library;
+    this.call = call;
+    if (handle !== undefined) this.handle = handle;
+  }
+}
+
+/** The addon, a CUDA library or one of its functions could not be loaded. */
+export class LoadError extends Error {
+  override readonly name = 'LoadError';
+
+  constructor(
+    /** Which of the three it was. */
+    readonly code: 'ERR_CUDA_ADDON_LOAD' | 'ERR_CUDA_LIBRARY_LOAD' | 'ERR_CUDA_FUNCTION_NOT_FOUND',
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}

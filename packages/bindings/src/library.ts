@@ -1,0 +1,38 @@
+import type { NativeFunction } from './addon.js';
+import { type LibraryIdentity, OpenedLibrary } from './opened-library.js';
+
+/** Makes an entry point's functions. Nothing is opened or resolved until one is called. */
+export class Library {
+  readonly #identity: LibraryIdentity;
+  #opened: OpenedLibrary | undefined;
+
+  constructor(identity: LibraryIdentity) {
+    this.#identity = identity;
+  }
+
+  open(): OpenedLibrary {
+    return (this.#opened ??= OpenedLibrary.of(this.#identity));
+  }
+
+  /** The generated declaration that receives the result gives it its type. */
+  function<Signature>(name: string): Signature {
+    let native: NativeFunction | undefined;
+    const call = (...args: unknown[]): unknown => (native ??= this.open().function(name))(...args);
+    return Object.defineProperty(call, 'name', { value: name }) as Signature;
+  }
+
+  blockingFunction<Signature>(name: string): Signature {
+    const async = async (...args: unknown[]): Promise<unknown> => {
+      try {
+        return await this.open()
+          .function(name)
+          .async(...args);
+      } catch (error) {
+        // It was made on delivery, with nothing on the stack.
+        Error.captureStackTrace(error as Error);
+        throw error;
+      }
+    };
+    return Object.assign(this.function<object>(name), { async }) as Signature;
+  }
+}

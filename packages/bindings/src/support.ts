@@ -1,0 +1,68 @@
+/**
+ * Native services for `@cuda-ts/core`. They are not a public API, and change without notice.
+ * @internal
+ * @packageDocumentation
+ */
+import { requestedMajor } from '@cuda-ts/pathfinder';
+import { type Addon, type Launcher, loadAddon } from './addon.js';
+import { type CUcontext, type CUevent, CUresult } from './generated/driver.js';
+import { Library } from './library.js';
+
+export type { Launcher };
+
+const driver = new Library({ name: 'driver', file: 'cuda', statuses: CUresult, major: undefined });
+let lastWatch = 0;
+let demangler: Addon | undefined;
+
+export function createLauncher(): Launcher {
+  return driver.open().addon.createLauncher();
+}
+
+/**
+ * Waits for an event from a thread of ours. Events that share a `lane` must complete in the order
+ * in which they were watched. Once `signal` has aborted, the event is free to be used again.
+ */
+export async function watchEvent(
+  context: CUcontext,
+  lane: bigint,
+  event: CUevent,
+  signal?: AbortSignal,
+): Promise<void> {
+  signal?.throwIfAborted();
+  const { addon } = driver.open();
+  const id = ++lastWatch;
+  const cancel = (): void => addon.unwatchEvent(id);
+  signal?.addEventListener('abort', cancel);
+  try {
+    await addon.watchEvent(id, context, lane, event);
+  } finally {
+    signal?.removeEventListener('abort', cancel);
+  }
+  signal?.throwIfAborted();
+}
+
+/** Copies part of `source` to host memory, on several threads if it is long. */
+export function copyToAddress(
+  address: bigint,
+  source: ArrayBufferView,
+  offset: number,
+  length: number,
+): void {
+  driver.open().addon.copyToAddress(address, source, offset, length);
+}
+
+/** Fills part of `target` from host memory, on several threads if it is long. */
+export function copyFromAddress(
+  address: bigint,
+  target: ArrayBufferView,
+  offset: number,
+  length: number,
+): void {
+  driver.open().addon.copyFromAddress(address, target, offset, length);
+}
+
+/** The C++ declaration behind a symbol, or undefined if it is not a mangled name. */
+export function demangle(symbol: string): string | undefined {
+  demangler ??= loadAddon(requestedMajor() ?? 13);
+  return symbol.startsWith('_Z') ? demangler.demangle(symbol) : undefined;
+}

@@ -1,0 +1,73 @@
+import { outOfRange, show, withCode, wrongType, wrongValue } from './errors.js';
+
+/** Ends a wait. Work that the GPU or a compiler has begun goes on. */
+export interface AbortOptions {
+  /** The promise rejects with the signal's reason. */
+  readonly signal?: AbortSignal | undefined;
+}
+
+export function unknownOption(what: string, key: string, known: readonly string[]): TypeError {
+  const choices = known.length > 0 ? `Its options are ${known.join(', ')}` : 'It has none';
+  return withCode(
+    'ERR_UNSUPPORTED_OPTION',
+    new TypeError(`${what} has no option ${show(key)}. ${choices}`),
+  );
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return Object.prototype.toString.call(value) === '[object Object]';
+}
+
+/** Refuses a key that would otherwise be ignored. */
+export function checkOptions(what: string, options: unknown, known: readonly string[]): void {
+  if (!isRecord(options)) throw wrongType(`The options of ${what}`, 'an object', options);
+  for (const key in options) {
+    if (!known.includes(key)) throw unknownOption(what, key, known);
+  }
+  const { signal } = options;
+  if (signal !== undefined && !(signal instanceof AbortSignal)) {
+    throw wrongType('signal', 'an AbortSignal', signal);
+  }
+}
+
+export function checkInteger(
+  what: string,
+  value: unknown,
+  lowest = 0,
+  highest = Number.MAX_SAFE_INTEGER,
+): number {
+  if (typeof value !== 'number') throw wrongType(what, 'a number', value);
+  if (!Number.isInteger(value) || value < lowest || value > highest) {
+    throw outOfRange(what, `an integer from ${lowest} to ${highest}`, value);
+  }
+  return value;
+}
+
+export function checkBoolean(what: string, value: unknown): boolean {
+  if (typeof value !== 'boolean') throw wrongType(what, 'a boolean', value);
+  return value;
+}
+
+export function checkString(what: string, value: unknown): string {
+  if (typeof value !== 'string') throw wrongType(what, 'a string', value);
+  return value;
+}
+
+/** Returns the checked elements in a new array, so later changes to the original do not count. */
+export function checkArray<T>(
+  what: string,
+  value: unknown,
+  checkElement: (what: string, element: unknown) => T,
+): T[] {
+  if (!Array.isArray(value)) throw wrongType(what, 'an array', value);
+  const checked: T[] = [];
+  for (const element of value) checked.push(checkElement(`${what}[${checked.length}]`, element));
+  return checked;
+}
+
+export function checkOneOf<T>(what: string, value: unknown, choices: readonly T[]): T {
+  if (!choices.includes(value as T)) {
+    throw wrongValue(what, `one of ${choices.map(show).join(', ')}`, value);
+  }
+  return value as T;
+}

@@ -1,0 +1,50 @@
+import { inspect, types } from 'node:util';
+
+/** An error's stable identity, for programs to branch on. */
+export interface Coded {
+  readonly code: string;
+}
+
+export function withCode<E extends Error>(code: string, error: E): E & Coded {
+  return Object.assign(error, { code });
+}
+
+export function hasCode(error: unknown, ...codes: string[]): error is Error & Coded {
+  return error instanceof Error && 'code' in error && codes.includes(error.code as string);
+}
+
+/** A value as an error message shows it: on one short line. */
+export function show(value: unknown): string {
+  if (types.isTypedArray(value)) return `${value[Symbol.toStringTag]}(${value.length})`;
+  const text = inspect(value, { depth: 1, maxArrayLength: 8, maxStringLength: 60, compact: true });
+  const line = text.replaceAll(/\s*\n\s*/g, ' ');
+  return line.length > 160 ? `${line.slice(0, 160)}…` : line;
+}
+
+function complaint(what: string, expected: string, received: unknown, advice?: string): string {
+  return `${what} must be ${expected}, but got ${show(received)}${advice ? `. ${advice}` : ''}`;
+}
+
+export function wrongType(...parts: Parameters<typeof complaint>): TypeError {
+  return withCode('ERR_INVALID_ARG_TYPE', new TypeError(complaint(...parts)));
+}
+
+export function wrongValue(...parts: Parameters<typeof complaint>): TypeError {
+  return withCode('ERR_INVALID_ARG_VALUE', new TypeError(complaint(...parts)));
+}
+
+export function outOfRange(...parts: Parameters<typeof complaint>): RangeError {
+  return withCode('ERR_OUT_OF_RANGE', new RangeError(complaint(...parts)));
+}
+
+export function closedError(what: string): TypeError {
+  return withCode('ERR_CLOSED', new TypeError(`${what} has been closed`));
+}
+
+/** Adds what we know to an error from below, keeping its class and its code. */
+export function withAdvice<E extends Error>(error: E, advice: string): E {
+  const { message, stack } = error;
+  error.message = `${message} ${advice}`;
+  if (stack) error.stack = stack.replace(message, () => error.message);
+  return error;
+}

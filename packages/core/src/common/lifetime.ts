@@ -1,0 +1,24 @@
+/** Reports a failure that has no caller to be thrown at. */
+export function warnOfCleanUp(error: unknown): void {
+  process.emitWarning(`A CUDA resource could not be released: ${String(error)}`, {
+    type: 'CudaWarning',
+    code: 'ERR_CUDA_CLEAN_UP',
+  });
+}
+
+interface Closable {
+  close(): void;
+}
+
+const collected = new FinalizationRegistry<Closable>((resource) => {
+  try {
+    resource.close();
+  } catch (error) {
+    warnOfCleanUp(error);
+  }
+});
+
+/** The safety net for a forgotten `close()`. The resource must not refer to its owner. */
+export function closeWhenCollected(owner: object, resource: Closable): void {
+  collected.register(owner, resource);
+}

@@ -1,0 +1,59 @@
+/** One message of a compiler or linker. */
+export interface Diagnostic {
+  /** The file that it is about, if it names one. */
+  readonly file: string | undefined;
+  /** The line in that file, from 1. */
+  readonly line: number | undefined;
+  /** How serious it is. */
+  readonly severity: 'error' | 'warning' | 'remark';
+  /** The compiler's words. */
+  readonly message: string;
+}
+
+const linePattern =
+  /^(?:(?<file>\S.*?)\((?<line>\d+)\): |ptxas (?<ptx>.+?), line (?<ptxLine>\d+); |\w+:? )?(?:catastrophic |command-line )?(?<severity>error|fatal|warning|remark)(?: #[\w-]+)?\s*: (?<message>.*)/gim;
+
+function parseLog(log: string): Diagnostic[] {
+  return Array.from(log.matchAll(linePattern), ({ groups = {} }) => {
+    const line = groups.line ?? groups.ptxLine;
+    return {
+      file: groups.file ?? groups.ptx,
+      line: line === undefined ? undefined : Number(line),
+      severity: groups.severity?.toLowerCase().replace('fatal', 'error') as Diagnostic['severity'],
+      message: groups.message ?? '',
+    };
+  });
+}
+
+/** What a failed compile and a failed link have in common. */
+export abstract class BuildError extends Error {
+  /** All that the backend wrote. */
+  readonly log: string;
+  /** The messages in the log. */
+  readonly diagnostics: readonly Diagnostic[];
+
+  /** @internal */
+  constructor(summary: string, log = '', options?: ErrorOptions) {
+    super(log.trim() ? `${summary}:\n${log.trimEnd()}` : summary, options);
+    // Not enumerable, or an uncaught error would print the log twice.
+    this.log = log;
+    Object.defineProperty(this, 'log', { enumerable: false });
+    this.diagnostics = parseLog(log);
+  }
+}
+
+/** The source did not compile. */
+export class CompileError extends BuildError {
+  /** The name of this class. */
+  override readonly name = 'CompileError';
+  /** The same for every failed compile. */
+  readonly code = 'ERR_COMPILE';
+}
+
+/** The inputs did not link. */
+export class LinkError extends BuildError {
+  /** The name of this class. */
+  override readonly name = 'LinkError';
+  /** The same for every failed link. */
+  readonly code = 'ERR_LINK';
+}

@@ -1,0 +1,15 @@
+import { readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { wrongType } from '../common/errors.js';
+
+export function absolutePath(what: string, pathOrUrl: unknown): string {
+  if (pathOrUrl instanceof URL) return fileURLToPath(pathOrUrl);
+  if (typeof pathOrUrl !== 'string') throw wrongType(what, 'a path or a file URL', pathOrUrl);
+  return pathOrUrl.startsWith('file://') ? fileURLToPath(pathOrUrl) : resolve(pathOrUrl);
+}
+
+export function readInput(pathOrUrl: unknown): { path: string; bytes: Uint8Array } {
+  const path = absolutePath('The file', pathOrUrl);
+  return { path, bytes: readFileSync(path) };
+}

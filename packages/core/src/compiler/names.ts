@@ -1,0 +1,35 @@
+import { demangle } from '@cuda-ts/bindings/support';
+
+/** A kernel's symbol as C++ would write it. */
+export interface Declaration {
+  /** With namespaces and template arguments: `ns::scale<float>`. */
+  readonly name: string;
+  /** Such as `(float*, int)`. Empty for `extern "C"`, whose symbol does not tell. */
+  readonly parameterList: string;
+}
+
+/** Scans left from `end` for a character that is outside all brackets. */
+function lastOutsideBrackets(text: string, wanted: string, end: number): number {
+  let depth = 0;
+  for (let i = end - 1; i >= 0; i--) {
+    const character = text.charAt(i);
+    if (')>'.includes(character)) depth++;
+    if ('(<'.includes(character)) depth--;
+    if (depth === 0 && character === wanted) return i;
+  }
+  return -1;
+}
+
+export function declarationOf(symbol: string): Declaration {
+  const text = demangle(symbol)?.replaceAll('(anonymous namespace)::', '');
+  const list = text?.endsWith(')') ? lastOutsideBrackets(text, '(', text.length) : -1;
+  if (!text || list < 0) return { name: symbol, parameterList: '' };
+  // A template's return type comes before its name.
+  const name = text.slice(lastOutsideBrackets(text, ' ', list) + 1, list);
+  return { name, parameterList: text.slice(list) };
+}
+
+/** The form in which two spellings of one name are equal. */
+export function normalizeName(name: string): string {
+  return name.replaceAll(/\s/g, '').replace(/^&?(::)?/, '');
+}

@@ -1,0 +1,149 @@
+/*
+ * NVRTC lowers a name expression to a mangled symbol, in which template arguments show. So C++
+ * appended to the source turns each parameter of a kernel into one integer, and hands those to a
+ * kernel template that is never defined. The compiled code stays the same, byte for byte.
+ */
+import type { Parameter } from '../parameter.js';
+
+const vectorComponents = {
+  char: 'int8',
+  uchar: 'uint8',
+  short: 'int16',
+  ushort: 'uint16',
+  int: 'int32',
+  uint: 'uint32',
+  long: 'int64',
+  ulong: 'uint64',
+  longlong: 'int64',
+  ulonglong: 'uint64',
+  float: 'float32',
+  double: 'float64',
+};
+
+const builtinTypes = {
+  bool: 'bool',
+  char: 'char',
+  'signed char': 'int8',
+  'unsigned char': 'uint8',
+  short: 'int16',
+  'unsigned short': 'uint16',
+  char16_t: 'uint16',
+  int: 'int32',
+  wchar_t: 'int32',
+  unsigned: 'uint32',
+  char32_t: 'uint32',
+  long: 'int64',
+  'unsigned long': 'uint64',
+  'long long': 'int64',
+  'unsigned long long': 'uint64',
+  float: 'float32',
+  double: 'float64',
+};
+
+/** CUDA's structs that we know by name. A source need not have declared them. */
+const knownStructs: Record<string, string> = {
+  __half: 'float16',
+  __half2: 'float16x2',
+  __nv_bfloat16: 'bfloat16',
+  __nv_bfloat162: 'bfloat16x2',
+  dim3: 'uint32x3',
+};
+for (const [prefix, component] of Object.entries(vectorComponents)) {
+  for (const length of [1, 2, 3, 4]) knownStructs[`${prefix}${length}`] = `${component}x${length}`;
+  if (component.endsWith('64')) knownStructs[`${prefix}4_16a`] = `${component}x4`;
+}
+
+const knownTypes = [
+  ...Object.entries(builtinTypes),
+  ...Object.entries(knownStructs).map(([name, type]) => [`::${name}`, type] as const),
+];
+
+/** A parameter's integer, from its low bits up. The kind indexes `kinds`. */
+const shift = { isConst: 8, depth: 9, alignment: 16, size: 32 };
+const kinds = ['void', 'struct', ...knownTypes.map(([, type]) => type)];
+
+// Only reserved names, which the user's macros cannot be. Enums, since constants would be emitted.
+const traits = `
+namespace __cts {
+typedef unsigned long long __bits;
+template <__bits __n> struct __is { enum : __bits { __v = __n }; };
+template <class __t> struct __known : __is<1> {};
+${knownTypes.map(([cpp], i) => `template <> struct __known<${cpp}> { enum { __v = ${i + 2} }; };`).join('\n')}
+template <class __t, class = void> struct __sized : __known<__t> {};
+template <class __t> struct __sized<__t, decltype(void(sizeof(__t)))>
+    : __is<__known<__t>::__v | alignof(__t) << ${shift.alignment} | sizeof(__t) << ${shift.size}> {};
+template <class __t, bool = __is_enum(__t)> struct __base : __sized<__t> {};
+template <class __t> struct __base<__t, true> : __sized<__underlying_type(__t)> {};
+template <> struct __base<void> : __is<0> {};
+template <class __t> struct __type : __base<__t> {};
+template <class __t> struct __type<const __t> : __is<__type<__t>::__v | 1 << ${shift.isConst}> {};
+template <class __t> struct __type<volatile __t> : __type<__t> {};
+template <class __t> struct __type<const volatile __t> : __type<const __t> {};
+template <class __t> struct __target : __type<__t> {};
+template <class __t> struct __target<__t[]> : __target<__t> {};
+template <class __t, decltype(sizeof 0) __n> struct __target<__t[__n]> : __target<__t> {};
+template <class __r, class... __a> struct __target<__r(__a...)> : __is<0> {};
+template <class __t> struct __type<__t*> : __is<__target<__t>::__v + (1 << ${shift.depth})> {};
+template <class __t> struct __type<__t* __restrict__> : __type<__t*> {};
+template <class __t> struct __type<__t&> : __type<__t*> {};
+template <__bits...> struct __list;
+template <class> struct __of { typedef void __result; };
+template <class... __a> struct __of<void(__a...)> { typedef __list<__type<__a>::__v...> __result; };
+template <class __f> struct __of<__f*> : __of<__f> {};
+#if __cpp_noexcept_function_type
+template <class... __a> struct __of<void(__a...) noexcept> : __of<void(__a...)> {};
+#endif
+template <class> __global__ void __report();
+}`;
+
+/** A qualified name finds a decoy behind a using-directive only if nothing else has that name. */
+function decoy(declaration: string, namespaces: readonly string[] = []): string {
+  return namespaces.reduceRight(
+    (inner, name) => `namespace ${name} { ${inner} }`,
+    `namespace __cts_decoys { ${declaration} } using namespace __cts_decoys;`,
+  );
+}
+
+/** The text to append to a source. Each of `uncertainNames` may then be probed, real or not. */
+export function probeSource(uncertainNames: readonly string[]): string {
+  const structs = Object.keys(knownStructs).map((name) => `struct ${name};`);
+  const names = uncertainNames.map((name) => {
+    const path = name.split('::');
+    return decoy(`__device__ int ${path.at(-1)}();`, path.slice(0, -1));
+  });
+  const deprecationWarnings = '#pragma nv_diag_suppress 1215, 1444';
+  // The blank line ends a continuation that the source may have left open.
+  return ['\n', deprecationWarnings, decoy(structs.join(' ')), ...names, traits, ''].join('\n');
+}
+
+/** The name expression that reports on a kernel, given an expression for it or its address. */
+export function probeExpression(kernel: string): string {
+  return `&__cts::__report<__cts::__of<decltype(${kernel})>::__result>`;
+}
+
+function decodeParameter(bits: bigint): Parameter {
+  const field = (from: number, to: number): number =>
+    Number(BigInt.asUintN(to - from, bits >> BigInt(from)));
+  const kind = kinds[field(0, shift.isConst)] ?? 'struct';
+  const depth = field(shift.depth, shift.alignment);
+  const size = field(shift.size, 64);
+  if (depth === 0) {
+    const alignment = field(shift.alignment, shift.size);
+    return { type: kind === 'char' ? 'int8' : kind, size, alignment };
+  }
+  const isConst = depth === 1 && field(shift.isConst, shift.depth) === 1;
+  return {
+    type: `${isConst ? 'const ' : ''}${kind}${'*'.repeat(depth)}`,
+    size: 8,
+    alignment: 8,
+    ...(kind === 'struct' && depth === 1 && size > 0 && { targetSize: size }),
+  };
+}
+
+/** The parameters in a probe's lowered name, or undefined if it was not given a kernel. */
+export function decodeProbe(lowered: string | undefined): Parameter[] | undefined {
+  if (!lowered?.includes('__list')) return undefined;
+  return Array.from(lowered.matchAll(/Ly(\d+)E/g), ([, bits = '']) =>
+    decodeParameter(BigInt(bits)),
+  );
+}

@@ -1,0 +1,85 @@
+import { checkArray } from '../../common/checks.js';
+import { withCode, wrongValue } from '../../common/errors.js';
+import { type ElementType, elementType, findElementType } from '../../views/dtype.js';
+import { scalars } from '../../views/scalar.js';
+import { type Parameter, parsePointer, showParameters } from '../parameter.js';
+
+/** A dtype as `kernel.parameters` would name it. An array, to C, is its first element. */
+function typeName({ dtype }: ElementType): string {
+  if (typeof dtype === 'string') return dtype;
+  if (dtype.kind === 'struct') return 'struct';
+  if (dtype.kind === 'array') return typeName(elementType('element', dtype.element));
+  return `${typeName(elementType('target', dtype.target))}*`;
+}
+
+function pointerTo(target: string, isConst: boolean, layout?: ElementType): Parameter {
+  const qualifier = isConst && !target.endsWith('*') ? 'const ' : '';
+  const struct = layout?.form === 'struct' && { layout, targetSize: layout.itemSize };
+  return { type: `${qualifier}${target}*`, size: 8, alignment: 8, ...struct };
+}
+
+function toParameter(what: string, given: unknown): Parameter {
+  const pointer = typeof given === 'string' ? parsePointer(given) : undefined;
+  const base = pointer?.target.replace(/\*+$/, '');
+  if (pointer && (findElementType(base) || ['void', 'char', 'struct'].includes(base ?? ''))) {
+    return pointerTo(pointer.target, pointer.isConst);
+  }
+  const type = findElementType(given);
+  if (!type) throw wrongValue(what, "a dtype, or a pointer such as 'const float32*'", given);
+  const { dtype, itemSize: size, alignment } = type;
+  if (typeof dtype === 'string') return { type: dtype, size, alignment };
+  if (dtype.kind !== 'pointer') return { type: 'struct', size, alignment, layout: type };
+  const target = elementType('target', dtype.target);
+  return pointerTo(typeName(target), dtype.const, target);
+}
+
+function pointersAgree(known: Parameter, supplied: Parameter): boolean {
+  const [was, is] = [parsePointer(known.type), parsePointer(supplied.type)];
+  // Claiming const would let a read-only view reach a kernel that writes.
+  if (!was || !is || (is.isConst && !was.isConst && was.target !== 'void')) return false;
+  if (was.target === 'void' || (was.target === 'char' && /^u?int8$/.test(is.target))) return true;
+  const sizes = [known.targetSize, supplied.targetSize];
+  return was.target === is.target && (sizes.includes(undefined) || sizes[0] === sizes[1]);
+}
+
+function agrees(known: Parameter, supplied: Parameter): boolean {
+  if (known.size !== supplied.size) return false;
+  if (known.type === 'unknown') return true;
+  const isPointer = supplied.type.endsWith('*');
+  if (known.type.startsWith('integer')) {
+    return isPointer || ['integer', 'bool'].includes(scalars.get(supplied.type)?.kind ?? '');
+  }
+  // Vectors and halves are structs too, and PTX shows no more than that.
+  if (known.type === 'struct')
+    return !isPointer && !/^(u?int\d+|float(32|64)|bool)$/.test(supplied.type);
+  return isPointer ? pointersAgree(known, supplied) : known.type === supplied.type;
+}
+
+/** Throws unless a signature from the user can describe a kernel with the `known` parameters. */
+export function checkAgreement(
+  name: string,
+  known: readonly Parameter[],
+  supplied: readonly Parameter[],
+): void {
+  const wrong = supplied.findIndex((each, i) => !known[i] || !agrees(known[i], each));
+  if (wrong < 0 && known.length === supplied.length) return;
+  const where = known.length === supplied.length ? `parameter ${wrong + 1}` : 'length';
+  const message =
+    `The signature ${showParameters(supplied)} differs in ${where} ` +
+    `from that of ${name}${showParameters(known)}`;
+  throw withCode('ERR_SIGNATURE_MISMATCH', new TypeError(message));
+}
+
+/** Joins a signature from the user with what is known, if anything is. */
+export function applySignature(
+  name: string,
+  known: readonly Parameter[] | undefined,
+  signature: unknown,
+): Parameter[] {
+  const supplied = checkArray('signature', signature, toParameter);
+  if (known) checkAgreement(name, known, supplied);
+  return supplied.map((parameter, i) => {
+    const targetSize = parameter.targetSize ?? known?.[i]?.targetSize;
+    return targetSize === undefined ? parameter : { ...parameter, targetSize };
+  });
+}

@@ -1,0 +1,126 @@
+import {
+  type CUfunction,
+  type CUkernel,
+  cuKernelGetFunction,
+  type CUlibrary,
+  cuLibraryGetKernel,
+  cuLibraryLoadData,
+  cuLibraryUnload,
+} from '@cuda-ts/bindings/driver';
+import { closedError, hasCode, withAdvice } from '../common/errors.js';
+import { warnOfCleanUp } from '../common/lifetime.js';
+import type { Steps } from '../common/steps.js';
+import type { Context } from './context.js';
+import { Users } from './queue.js';
+import { releaseWhenIdle } from './release.js';
+
+export interface LoadedKernel {
+  readonly kernel: CUkernel;
+  readonly function: CUfunction;
+}
+
+/** Code that is loaded in one context. */
+export class Module {
+  readonly users = new Users();
+  readonly #context: Context;
+  readonly #library: CUlibrary;
+  readonly #kernels = new Map<string, LoadedKernel>();
+  #lookUps = 0;
+
+  constructor(context: Context, library: CUlibrary) {
+    this.#context = context;
+    this.#library = library;
+  }
+
+  /** The driver loads a kernel's code lazily, here. */
+  *find(symbol: string): Steps<LoadedKernel> {
+    const known = this.#kernels.get(symbol);
+    if (known) return known;
+    this.#lookUps++;
+    try {
+      const kernel = this.#context.run(() => cuLibraryGetKernel(this.#library, symbol));
+      const loaded = { kernel, function: yield* this.#context.call(cuKernelGetFunction, kernel) };
+      this.#kernels.set(symbol, loaded);
+      return loaded;
+    } finally {
+      this.#lookUps--;
+    }
+  }
+
+  unload(): void {
+    const context = this.#context;
+    context.cleanUp(() => {
+      const marks = this.users.live().map((queue) => queue.mark());
+      const isIdle = (): boolean => this.#lookUps === 0 && marks.every((mark) => mark.isReached());
+      releaseWhenIdle(context, isIdle, () => {
+        for (const mark of marks) mark.release();
+        // Off this thread, since the driver waits for other kernels too.
+        context.settle(cuLibraryUnload.async(this.#library)).catch((error: unknown) => {
+          if (!context.fault) warnOfCleanUp(error);
+        });
+      });
+    });
+  }
+}
+
+function explainLoadFailure(error: unknown, context: Context): unknown {
+  if (hasCode(error, 'CUDA_ERROR_NO_BINARY_FOR_GPU')) {
+    return withAdvice(
+      error,
+      `The code was built for another GPU: this one is ${context.gpu.arch}.`,
+    );
+  }
+  if (hasCode(error, 'CUDA_ERROR_UNSUPPORTED_PTX_VERSION')) {
+    return withAdvice(error, "The PTX is newer than the driver. Compile to 'cubin' instead.");
+  }
+  return error;
+}
+
+/** A cubin or PTX, which is loaded into each context that needs it. */
+export class Image {
+  closed = false;
+  readonly #bytes: Uint8Array;
+  readonly #modules = new Map<Context, Module>();
+
+  constructor(bytes: Uint8Array) {
+    this.#bytes = bytes;
+  }
+
+  /** Loads the image and the kernels named, unless they are loaded. */
+  *load(context: Context, symbols: readonly string[]): Steps<Module> {
+    try {
+      this.#checkOpen();
+      const module = this.#modules.get(context) ?? (yield* this.#loadModule(context));
+      for (const symbol of symbols) {
+        yield* module.find(symbol);
+        this.#checkOpen();
+      }
+      return module;
+    } catch (error) {
+      throw explainLoadFailure(error, context);
+    }
+  }
+
+  close(): void {
+    this.closed = true;
+    for (const [context, module] of this.#modules) {
+      this.#modules.delete(context);
+      module.unload();
+    }
+  }
+
+  *#loadModule(context: Context): Steps<Module> {
+    const library = yield* context.call(cuLibraryLoadData, this.#bytes, [], [], [], []);
+    const module = new Module(context, library);
+    // Meanwhile a launch may have loaded it too, or it may have been closed.
+    const first = this.#modules.get(context);
+    if (first || this.closed) module.unload();
+    else this.#modules.set(context, module);
+    this.#checkOpen();
+    return first ?? module;
+  }
+
+  #checkOpen(): void {
+    if (this.closed) throw closedError('The ObjectCode');
+  }
+}

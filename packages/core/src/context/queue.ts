@@ -1,0 +1,113 @@
+import {
+  type CUevent,
+  type CUstream,
+  CUstream_flags,
+  cuStreamCreate,
+  cuStreamDestroy,
+  cuStreamQuery,
+  cuStreamSynchronize,
+  cuStreamWaitEvent,
+} from '@cuda-ts/bindings/driver';
+import { watchEvent } from '@cuda-ts/bindings/support';
+import { closedError } from '../common/errors.js';
+import { perform, type Steps } from '../common/steps.js';
+import type { Context } from './context.js';
+import { Mark } from './mark.js';
+import { releaseWhenIdle } from './release.js';
+import { spinOrWatch } from './waiting.js';
+
+/** A CUDA stream, as the folders below `device` see it. */
+export class Queue {
+  readonly handle: CUstream;
+  closed = false;
+  /** It was closed, its work is over, and its handle is gone. */
+  retired = false;
+
+  constructor(readonly context: Context) {
+    this.handle = context.run(() => cuStreamCreate(CUstream_flags.CU_STREAM_NON_BLOCKING));
+  }
+
+  checkUsable(): void {
+    if (this.closed) throw closedError('The stream');
+    this.context.throwIfLost();
+  }
+
+  /** The end of the work queued so far. */
+  mark(): Mark {
+    return new Mark(this.context, this.handle);
+  }
+
+  /** Makes later work here wait for an event's last recording. */
+  waitFor(event: CUevent): void {
+    this.context.run(() => cuStreamWaitEvent(this.handle, event, 0));
+  }
+
+  /** Makes later work here wait for the work queued so far on `other`. */
+  follow(other: Queue): void {
+    const mark = other.mark();
+    try {
+      this.waitFor(mark.event);
+    } finally {
+      mark.release();
+    }
+  }
+
+  sync(): void {
+    this.context.run(() => cuStreamSynchronize(this.handle));
+  }
+
+  done(signal: AbortSignal | undefined): Promise<void> {
+    const watch = async (): Promise<void> => {
+      const mark = this.mark();
+      try {
+        await watchEvent(this.context.handle, this.handle, mark.event, signal);
+      } finally {
+        mark.release();
+      }
+    };
+    return spinOrWatch(this.context, () => cuStreamQuery(this.handle), watch, signal);
+  }
+
+  /** Waits for the work queued so far. */
+  drain(): Steps<void> {
+    return perform({
+      block: () => (this.retired ? undefined : this.sync()),
+      start: (signal) => this.done(signal),
+    });
+  }
+
+  /** The handle lasts until the work is over, so that what that work uses can be ordered after it. */
+  close(): void {
+    if (this.closed) return;
+    this.closed = true;
+    releaseWhenIdle(
+      this.context,
+      () => cuStreamQuery(this.handle),
+      () => {
+        this.retired = true;
+        cuStreamDestroy(this.handle);
+      },
+    );
+  }
+}
+
+/** The queues on which something may still be in use. */
+export class Users {
+  readonly #queues = new Set<Queue>();
+  #pruneAt = 16;
+
+  has(queue: Queue): boolean {
+    return this.#queues.has(queue);
+  }
+
+  add(queue: Queue): void {
+    // A long-lived array must not pile up every short-lived stream that ever used it.
+    if (this.#queues.size >= this.#pruneAt) this.#pruneAt = 16 + 2 * this.live().length;
+    this.#queues.add(queue);
+  }
+
+  live(): Queue[] {
+    for (const queue of this.#queues) if (queue.retired) this.#queues.delete(queue);
+    return [...this.#queues];
+  }
+}

@@ -1,0 +1,75 @@
+import { inspect } from 'node:util';
+import { type AbortOptions, checkOptions } from '../common/checks.js';
+import { wrongType } from '../common/errors.js';
+import { closeWhenCollected } from '../common/lifetime.js';
+import { EventState } from '../execution/event-state.js';
+
+/** Options of {@link Device.createEvent}. */
+export interface EventOptions {
+  /** Whether it can measure time, which is the default. One that cannot is cheaper to record. */
+  readonly timing?: boolean | undefined;
+}
+
+export let stateOf: (what: string, event: unknown) => EventState;
+
+/** A point in a stream's work, once {@link Stream.record} has put it there. */
+export class Event {
+  readonly #state: EventState;
+
+  static {
+    stateOf = (what, value) => {
+      if (typeof value === 'object' && value !== null && #state in value) return value.#state;
+      throw wrongType(what, 'an Event', value);
+    };
+  }
+
+  /** @internal */
+  constructor(state: EventState) {
+    if (!(state instanceof EventState)) {
+      throw wrongType('An Event', 'made by device.createEvent() or stream.record()', state);
+    }
+    this.#state = state;
+    closeWhenCollected(this, state);
+  }
+
+  /** Whether the GPU has reached it. */
+  get isDone(): boolean {
+    return this.#state.isDone();
+  }
+
+  /** Whether {@link close} has been called. */
+  get closed(): boolean {
+    return this.#state.closed;
+  }
+
+  /** Resolves when the GPU reaches the point that it marks now. */
+  async done(options: AbortOptions = {}): Promise<void> {
+    checkOptions('done', options, ['signal']);
+    await this.#state.done(options.signal);
+  }
+
+  /** The blocking twin of {@link done}. */
+  sync(): void {
+    this.#state.sync();
+  }
+
+  /** The GPU's time from `start` to this event, in milliseconds. Both must be done. */
+  elapsedSince(start: Event): number {
+    return this.#state.elapsedSince(stateOf('start', start));
+  }
+
+  /** Releases it. Waits that have begun are not affected. */
+  close(): void {
+    this.#state.close();
+  }
+
+  /** The same as {@link close}. */
+  [Symbol.dispose](): void {
+    this.close();
+  }
+
+  /** @internal */
+  [inspect.custom](): string {
+    return `Event (device ${this.#state.context.gpu.ordinal}${this.closed ? ', closed' : ''})`;
+  }
+}

@@ -1,0 +1,204 @@
+import { inspect } from 'node:util';
+import type { CUstream } from '@cuda-ts/bindings/driver';
+import { type AbortOptions, checkInteger, checkOptions } from '../common/checks.js';
+import { wrongType } from '../common/errors.js';
+import { closeWhenCollected } from '../common/lifetime.js';
+import { runAsync, runSync } from '../common/steps.js';
+import type { Kernel } from '../compiler/kernel.js';
+import { Queue } from '../context/queue.js';
+import type { LaunchConfig } from '../execution/config.js';
+import { EventState } from '../execution/event-state.js';
+import { launch } from '../execution/launch.js';
+import { Allocation } from '../memory/allocation.js';
+import { CudaBuffer } from '../memory/buffer.js';
+import { type DeviceArray, emptyArray, zeroedArray } from '../memory/device-array.js';
+import { download, upload } from '../memory/transfer.js';
+import type { DType } from '../views/dtype.js';
+import type { Shape } from '../views/layout.js';
+import type { DTypeOf, TypedArray, TypedArrays } from '../views/typed-arrays.js';
+import type { StridedMemoryView } from '../views/view.js';
+import type { Device } from './device.js';
+import { Event, stateOf } from './event.js';
+
+/** Memory that JavaScript can read. */
+export type HostData = TypedArray | StridedMemoryView;
+
+/** Memory on a GPU. */
+export type DeviceData = CudaBuffer | StridedMemoryView;
+
+/** The array that uploading `Source` makes. */
+export type Uploaded<Source extends HostData> = DeviceArray<
+  Source extends TypedArray
+    ? DTypeOf<Source>
+    : Source extends StridedMemoryView<infer D>
+      ? D
+      : never
+>;
+
+/** What downloading `Source` gives: a typed array, or a host view if its dtype has none. */
+export type Downloaded<Source extends DeviceData> =
+  Source extends StridedMemoryView<infer D>
+    ? D extends keyof TypedArrays
+      ? TypedArrays[D]
+      : StridedMemoryView<D>
+    : Uint8Array;
+
+/** Where a transfer goes. */
+export interface TransferOptions<Into> {
+  /** Existing memory of the same type and shape, which is then the result. */
+  readonly into?: Into | undefined;
+}
+
+/** `Into` if a transfer was given one, and otherwise what it makes. */
+export type TransferResult<Into, Made> = [Into] extends [never] ? Made : Into;
+
+/** A queue of GPU work, which runs in order. Make one with {@link Device.createStream}. */
+export class Stream {
+  /** The device that it runs on. */
+  readonly device: Device;
+  readonly #queue: Queue;
+
+  /** @internal */
+  constructor(device: Device, queue: Queue) {
+    if (!(queue instanceof Queue)) throw wrongType('A Stream', 'made by createStream()', device);
+    this.device = device;
+    this.#queue = queue;
+    closeWhenCollected(this, queue);
+  }
+
+  /** Its handle, for the bindings. */
+  get handle(): CUstream {
+    return this.#usable().handle;
+  }
+
+  /** Whether {@link close} has been called. */
+  get closed(): boolean {
+    return this.#queue.closed;
+  }
+
+  /** Queues a kernel, having checked each argument against its signature. */
+  launch<Arguments extends readonly unknown[]>(
+    kernel: Kernel<Arguments>,
+    config: LaunchConfig,
+    ...args: NoInfer<Arguments>
+  ): void;
+  launch(kernel: Kernel, config: LaunchConfig, ...args: unknown[]): void {
+    launch(this.#queue, kernel, config, args);
+  }
+
+  /** Allocates untyped device memory, whose contents are arbitrary. */
+  allocate(byteLength: number, options: Record<string, never> = {}): CudaBuffer {
+    checkOptions('allocate', options, []);
+    return new CudaBuffer(new Allocation(this.#usable(), checkInteger('byteLength', byteLength)));
+  }
+
+  /** Allocates an array whose contents are arbitrary. */
+  empty<const D extends DType>(
+    shape: Shape,
+    dtype: D,
+    options: Record<string, never> = {},
+  ): DeviceArray<D> {
+    checkOptions('empty', options, []);
+    return emptyArray(this.#queue, shape, dtype);
+  }
+
+  /** Allocates an array of zeros. */
+  zeros<const D extends DType>(
+    shape: Shape,
+    dtype: D,
+    options: Record<string, never> = {},
+  ): DeviceArray<D> {
+    checkOptions('zeros', options, []);
+    return zeroedArray(this.#queue, shape, dtype);
+  }
+
+  /**
+   * Copies host data to the device, after the work queued so far. Leave `source` alone until the
+   * promise settles; from then on any stream can use the result.
+   */
+  async upload<Source extends HostData, Into extends DeviceData = never>(
+    source: Source,
+    options: TransferOptions<Into> & AbortOptions = {},
+  ): Promise<NoInfer<TransferResult<Into, Uploaded<Source>>>> {
+    checkOptions('upload', options, ['into', 'signal']);
+    return (await runAsync(upload(this.#queue, source, options.into), options.signal)) as never;
+  }
+
+  /** The blocking twin of {@link upload}. */
+  uploadSync<Source extends HostData, Into extends DeviceData = never>(
+    source: Source,
+    options: TransferOptions<Into> = {},
+  ): NoInfer<TransferResult<Into, Uploaded<Source>>> {
+    checkOptions('uploadSync', options, ['into']);
+    return runSync(upload(this.#queue, source, options.into)) as never;
+  }
+
+  /**
+   * Copies device data to the host, as the work queued so far leaves it. It is safe to overwrite
+   * or close `source` straight after the call.
+   */
+  async download<Source extends DeviceData, Into extends HostData = never>(
+    source: Source,
+    options: TransferOptions<Into> & AbortOptions = {},
+  ): Promise<NoInfer<TransferResult<Into, Downloaded<Source>>>> {
+    checkOptions('download', options, ['into', 'signal']);
+    const steps = download(this.#queue, source, options.into, false);
+    return (await runAsync(steps, options.signal)) as never;
+  }
+
+  /** The blocking twin of {@link download}. */
+  downloadSync<Source extends DeviceData, Into extends HostData = never>(
+    source: Source,
+    options: TransferOptions<Into> = {},
+  ): NoInfer<TransferResult<Into, Downloaded<Source>>> {
+    checkOptions('downloadSync', options, ['into']);
+    return runSync(download(this.#queue, source, options.into, true)) as never;
+  }
+
+  /** Marks the end of the work queued so far with `event`, or with a new one. */
+  record(event?: Event): Event {
+    const queue = this.#usable();
+    const recorded = event === undefined ? new Event(new EventState(queue.context, true)) : event;
+    stateOf('event', recorded).record(queue);
+    return recorded;
+  }
+
+  /** Makes later work here wait for an event, or for the work queued so far on another stream. */
+  wait(eventOrStream: Event | Stream): void {
+    if (eventOrStream instanceof Stream) this.#usable().follow(eventOrStream.#usable());
+    else if (eventOrStream instanceof Event)
+      this.#usable().waitFor(stateOf('event', eventOrStream).handle);
+    else throw wrongType('eventOrStream', 'an Event or a Stream', eventOrStream);
+  }
+
+  /** Resolves when the work queued so far is over. */
+  async done(options?: AbortOptions): Promise<void> {
+    if (options !== undefined) checkOptions('done', options, ['signal']);
+    await this.#usable().done(options?.signal);
+  }
+
+  /** The blocking twin of {@link done}. */
+  sync(): void {
+    this.#usable().sync();
+  }
+
+  /** Releases it once its work is over. Its arrays, and waits that have begun, are not affected. */
+  close(): void {
+    this.#queue.close();
+  }
+
+  /** The same as {@link close}. */
+  [Symbol.dispose](): void {
+    this.close();
+  }
+
+  /** @internal */
+  [inspect.custom](): string {
+    return `Stream (device ${this.device.ordinal}${this.closed ? ', closed' : ''})`;
+  }
+
+  #usable(): Queue {
+    this.#queue.checkUsable();
+    return this.#queue;
+  }
+}

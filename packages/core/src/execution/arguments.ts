@@ -1,0 +1,137 @@
+import { show, withCode, wrongType } from '../common/errors.js';
+import type { Queue } from '../context/queue.js';
+import type { Allocation } from '../memory/allocation.js';
+import type { ElementType } from '../views/dtype.js';
+import { type Region, regionOf } from '../views/region.js';
+import { addressScalar, scalarError, tryWriteScalar } from '../views/scalar.js';
+import { isTypedArray } from '../views/typed-arrays.js';
+import { encodeValue } from '../views/values.js';
+import { layoutOf, type Plan, type Slot } from './plan.js';
+
+function refuse(code: string, slot: Slot, complaint: string, value: unknown): TypeError {
+  return withCode(code, new TypeError(`${slot.what} ${complaint}, but got ${show(value)}`));
+}
+
+function unknownTypeError(slot: Slot, value: unknown): TypeError {
+  const message =
+    `${slot.what} is of a type that the code does not tell, so ${show(value)} cannot be passed. ` +
+    "Give the signature, as in getKernel(name, ['float32', 'const float32*'])";
+  return withCode('ERR_UNKNOWN_SIGNATURE', new TypeError(message));
+}
+
+function pointsTo(slot: Slot, type: ElementType): boolean {
+  const target = slot.pointer?.target;
+  // An array of arrays is, to C, an array of their elements.
+  if (type.form === 'sequence' && typeof type.dtype !== 'string')
+    return pointsTo(slot, type.element);
+  if (target === 'void' || target === type.name) return true;
+  if (target === 'char') return type.name === 'int8' || type.name === 'uint8';
+  if (target?.endsWith('*')) return type.form === 'pointer' || type.name === 'uint64';
+  if (target !== 'struct' || type.form !== 'struct') return false;
+  const { layout, targetSize = type.itemSize } = slot.parameter;
+  return layout ? layout.name === type.name : targetSize === type.itemSize;
+}
+
+function checkElements(slot: Slot, type: ElementType, value: unknown): void {
+  if (pointsTo(slot, type)) {
+    slot.fitted = type;
+    return;
+  }
+  const { layout, targetSize } = slot.parameter;
+  const elements =
+    layout?.name ?? (targetSize ? `struct(${targetSize} bytes)` : slot.pointer?.target);
+  throw refuse('ERR_INVALID_ARG_TYPE', slot, `must have elements of ${elements}`, value);
+}
+
+function addressOf(slot: Slot, region: Region, value: unknown, queue: Queue): bigint {
+  const allocation = region.source.device as Allocation | undefined;
+  if (!allocation) throw notPointerError(slot, value);
+  if (region.type !== undefined && region.type !== slot.fitted) {
+    checkElements(slot, region.type, value);
+  }
+  if (!region.contiguous) throw refuse('ERR_NOT_CONTIGUOUS', slot, 'must be contiguous', value);
+  if (!region.aligned) throw refuse('ERR_MISALIGNED', slot, 'must be aligned for its dtype', value);
+  if (region.readonly && !slot.pointer?.isConst) {
+    throw refuse('ERR_READ_ONLY', slot, 'is not const, so it must be writable', value);
+  }
+  if (allocation.readyOn !== queue) allocation.useOn(queue, slot.what);
+  return region.address;
+}
+
+function notPointerError(slot: Slot, value: unknown): TypeError {
+  if (typeof value === 'number' && slot.parameter.type === 'unknown') {
+    return unknownTypeError(slot, value);
+  }
+  let advice: string | undefined;
+  if (isTypedArray(value) || regionOf(value)) {
+    advice = 'A kernel cannot reach ordinary memory: pass `await stream.upload(array)`';
+  } else if (value instanceof Promise) {
+    advice = 'Is an await missing?';
+  }
+  return wrongType(slot.what, 'device memory, an address (a bigint) or null', value, advice);
+}
+
+function writePointer(data: DataView, slot: Slot, value: unknown, queue: Queue): void {
+  const region = regionOf(value);
+  if (region) {
+    data.setBigUint64(slot.offset, addressOf(slot, region, value, queue), true);
+  } else if (value === null) {
+    data.setBigUint64(slot.offset, 0n, true);
+  } else if (typeof value !== 'bigint') {
+    throw notPointerError(slot, value);
+  } else if (!tryWriteScalar(data, slot.offset, addressScalar, value)) {
+    throw scalarError(slot.what, addressScalar, value);
+  }
+}
+
+/** The bytes of a struct or a vector: from its fields, or from a host view of one element. */
+function encodeObject(slot: Slot, value: unknown): Uint8Array {
+  const { type, size } = slot.parameter;
+  const layout = layoutOf(slot.parameter);
+  const region = regionOf(value);
+  if (!region && layout) return encodeValue(layout, value, slot.what);
+  if (!region && type === 'unknown') throw unknownTypeError(slot, value);
+
+  const given = region?.source.host && region.type;
+  const fits = layout
+    ? given?.name === layout.name
+    : type === 'unknown' || given?.form !== 'scalar';
+  if (region && fits && given?.itemSize === size && region.byteLength === size) {
+    return region.hostElement().slice();
+  }
+  const expected = `a host view of one ${layout?.name ?? `struct(${size} bytes)`}`;
+  const advice = 'To pass an object, give its layout: getKernel(name, [struct({ … }), …])';
+  throw wrongType(slot.what, expected, value, region ? undefined : advice);
+}
+
+/**
+ * Replaces each struct and vector in `args` with its bytes. Reading them can run getters, which
+ * could close an array or launch another kernel, so this comes before anything is written.
+ */
+export function encodeObjects({ slots }: Plan, args: unknown[]): void {
+  slots.forEach((slot, i) => {
+    if (!slot.scalar && !slot.pointer) args[i] = encodeObject(slot, args[i]);
+  });
+}
+
+/** Checks the arguments and writes them to `data`. No user code runs unless one is refused. */
+export function writeArguments(
+  data: DataView,
+  { slots }: Plan,
+  args: unknown[],
+  queue: Queue,
+): void {
+  for (let i = 0; i < slots.length; i++) {
+    const slot = slots[i] as Slot;
+    const value = args[i];
+    if (slot.scalar && (!slot.pointer || typeof value !== 'object')) {
+      if (!tryWriteScalar(data, slot.offset, slot.scalar, value)) {
+        throw scalarError(slot.what, slot.scalar, value);
+      }
+    } else if (slot.pointer) {
+      writePointer(data, slot, value, queue);
+    } else {
+      new Uint8Array(data.buffer, data.byteOffset).set(value as Uint8Array, slot.offset);
+    }
+  }
+}

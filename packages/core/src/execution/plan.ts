@@ -1,0 +1,65 @@
+import { outOfRange } from '../common/errors.js';
+import { type Parameter, parsePointer, showParameters } from '../compiler/parameter.js';
+import { type ElementType, findElementType } from '../views/dtype.js';
+import { type Scalar, scalars } from '../views/scalar.js';
+
+/** CUDA's limit on the bytes of a kernel's parameters. */
+const mostParameterBytes = 32764;
+
+/** How one argument is checked and where it is written. All have one shape, for speed. */
+export interface Slot {
+  readonly parameter: Parameter;
+  /** What errors call it. */
+  readonly what: string;
+  readonly offset: number;
+  /** Set if it takes a number, a bigint or a boolean. */
+  readonly scalar: Scalar | undefined;
+  /** Set if it takes memory. */
+  readonly pointer: { readonly target: string; readonly isConst: boolean } | undefined;
+  /** The type of the last array that fitted, so that the next of its kind costs one comparison. */
+  fitted: ElementType | undefined;
+}
+
+/** A signature, prepared for launching. */
+export interface Plan {
+  /** The kernel with its signature, for errors. */
+  readonly description: string;
+  readonly slots: readonly Slot[];
+  /** Into our own buffer, unpadded: the driver copies each value to its real place. */
+  readonly offsets: Uint16Array;
+  /** Whether some argument is an object, which has to be read before any is written. */
+  readonly takesObjects: boolean;
+}
+
+/** The type in which a struct or vector argument is written, if its fields are known. */
+export function layoutOf({ layout, type }: Parameter): ElementType | undefined {
+  return layout ?? findElementType(type);
+}
+
+export function planLaunch(name: string, parameters: readonly Parameter[]): Plan {
+  let end = 0;
+  const slots = parameters.map((parameter, i): Slot => {
+    const { type, size } = parameter;
+    const offset = end;
+    end += size;
+    // PTX and the driver do not tell a pointer from other 8-byte values.
+    const mayPoint = size === 8 && (type === 'integer64' || type === 'unknown');
+    return {
+      parameter,
+      what: `${name}: argument ${i + 1} (${type})`,
+      offset,
+      scalar: scalars.get(type),
+      pointer: parsePointer(mayPoint ? 'void*' : type),
+      fitted: undefined,
+    };
+  });
+  if (end > mostParameterBytes) {
+    throw outOfRange(`The size of ${name}'s parameters`, `at most ${mostParameterBytes}`, end);
+  }
+  return {
+    description: name + showParameters(parameters),
+    slots,
+    offsets: Uint16Array.from(slots, ({ offset }) => offset),
+    takesObjects: slots.some(({ scalar, pointer }) => !scalar && !pointer),
+  };
+}

@@ -1,0 +1,86 @@
+import { cuMemFreeAsync } from '@cuda-ts/bindings/driver';
+import { closedError, withCode } from '../common/errors.js';
+import type { Hurriable } from '../common/steps.js';
+import { type Context, perContext } from '../context/context.js';
+import type { Mark } from '../context/mark.js';
+import { Queue, Users } from '../context/queue.js';
+import type { DeviceStorage } from '../views/region.js';
+import { allocateFromPool } from './pool.js';
+
+// Memory that several streams use is freed here, so that none of them waits for another.
+const releaseQueue = perContext((context) => new Queue(context));
+
+/** Device memory that outlasts all the work queued on it, whenever it is closed. */
+export class Allocation implements DeviceStorage {
+  readonly address: bigint = 0n;
+  closed = false;
+  /** A queue that can use this memory with no further ado. It is all that a launch checks. */
+  readyOn: Queue | undefined;
+  readonly #context: Context;
+  readonly #users = new Users();
+  /** Before this point in the allocating stream, the memory may still be another array's. */
+  readonly #allocated: Mark | undefined;
+  #upload: Hurriable | undefined;
+
+  constructor(
+    queue: Queue,
+    readonly byteLength: number,
+  ) {
+    this.#context = queue.context;
+    this.#users.add(queue);
+    this.readyOn = queue;
+    if (byteLength === 0) return;
+    [this.address, this.#allocated] = this.#context.run(() => {
+      const address = allocateFromPool(queue, byteLength);
+      try {
+        return [address, queue.mark()];
+      } catch (error) {
+        cuMemFreeAsync(address, queue.handle);
+        throw error;
+      }
+    });
+  }
+
+  /** Call before queuing work that touches this memory. */
+  useOn(queue: Queue, what: string): void {
+    if (this.closed) throw closedError(what);
+    if (queue.context !== this.#context) {
+      const [here, there] = [this.#context.gpu.ordinal, queue.context.gpu.ordinal];
+      const message = `${what} is on device ${here}, but the stream is on device ${there}`;
+      throw withCode('ERR_WRONG_DEVICE', new TypeError(message));
+    }
+    this.#upload?.finishNow();
+    if (this.#allocated && !this.#users.has(queue)) queue.waitFor(this.#allocated.event);
+    this.#users.add(queue);
+    this.readyOn = queue;
+  }
+
+  /** Until `endUpload`, any use finishes the upload first, and closing waits for it. */
+  beginUpload(upload: Hurriable): void {
+    this.#upload = upload;
+    this.readyOn = undefined;
+  }
+
+  endUpload(): void {
+    this.#upload = undefined;
+    if (this.closed) this.#free();
+  }
+
+  close(): void {
+    if (this.closed) return;
+    this.closed = true;
+    this.readyOn = undefined;
+    if (!this.#upload) this.#free();
+  }
+
+  #free(): void {
+    if (!this.#allocated) return;
+    this.#allocated.release();
+    this.#context.cleanUp(() => {
+      const users = this.#users.live();
+      const last = users.length === 1 ? (users[0] as Queue) : releaseQueue(this.#context);
+      for (const user of users) if (user !== last) last.follow(user);
+      cuMemFreeAsync(this.address, last.handle);
+    });
+  }
+}

@@ -1,0 +1,90 @@
+import { perform, type Step, type Steps } from '../common/steps.js';
+import { type Context, perContext } from '../context/context.js';
+import { Queue } from '../context/queue.js';
+import { takeStagingBlock } from './staging.js';
+
+/** One thread copies this much in about a millisecond. */
+export const chunkBytes = 4 * 1024 * 1024;
+/** More transfers at once would pin more memory and only share the same bus. */
+const mostChannels = 4;
+
+/** A private stream with a staging block of `chunkBytes`. */
+export interface Lane {
+  readonly queue: Queue;
+  readonly staging: bigint;
+}
+
+/** Two lanes, so that the CPU works on one block while the GPU works on the other. */
+export type Channel = readonly [Lane, Lane];
+
+class Channels {
+  readonly #context: Context;
+  readonly #spare: Lane[] = [];
+  readonly #waiting = new Set<() => void>();
+  #busy = 0;
+
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  *with(work: (channel: Channel) => Steps<void>): Steps<void> {
+    if (this.#busy >= mostChannels) yield* perform(this.#turn());
+    this.#busy++;
+    try {
+      while (this.#spare.length < 2) this.#spare.push(this.#newLane());
+      const channel = this.#spare.splice(-2) as [Lane, Lane];
+      try {
+        yield* work(channel);
+      } finally {
+        // After an abort or an error, each lane may have one chunk in flight.
+        for (const { queue } of channel) this.#context.cleanUp(() => queue.sync());
+        this.#spare.push(...channel);
+      }
+    } finally {
+      this.#busy--;
+      const [wakeNext] = this.#waiting;
+      wakeNext?.();
+    }
+  }
+
+  #newLane(): Lane {
+    const block = takeStagingBlock(this.#context, chunkBytes);
+    try {
+      return { queue: new Queue(this.#context), staging: block.address };
+    } catch (error) {
+      block.release();
+      throw error;
+    }
+  }
+
+  #turn(): Step<void> {
+    return {
+      // The transfers ahead need this thread to go on, so a blocking one cannot wait for them.
+      block: () => undefined,
+      start: (signal) =>
+        new Promise((resolve, reject) => {
+          const wake = (): void => {
+            this.#waiting.delete(wake);
+            signal?.removeEventListener('abort', wake);
+            if (signal?.aborted) reject(signal.reason as Error);
+            else resolve();
+          };
+          this.#waiting.add(wake);
+          signal?.addEventListener('abort', wake);
+        }),
+    };
+  }
+}
+
+const channelsOf = perContext((context) => new Channels(context));
+
+/**
+ * Lends a channel. Take one only when the device memory is ready: then no channel ever waits for a
+ * kernel, and no transfer is held up by another's.
+ */
+export function withChannel(
+  context: Context,
+  work: (channel: Channel) => Steps<void>,
+): Steps<void> {
+  return channelsOf(context).with(work);
+}

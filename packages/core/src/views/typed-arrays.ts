@@ -1,0 +1,71 @@
+import { types } from 'node:util';
+import { withCode, wrongType } from '../common/errors.js';
+import type { DType } from './dtype.js';
+
+const constructors = {
+  int8: Int8Array,
+  uint8: Uint8Array,
+  int16: Int16Array,
+  uint16: Uint16Array,
+  int32: Int32Array,
+  uint32: Uint32Array,
+  int64: BigInt64Array,
+  uint64: BigUint64Array,
+  float32: Float32Array,
+  float64: Float64Array,
+};
+
+/** The typed array of each dtype that has one on every Node version. */
+export interface TypedArrays {
+  int8: Int8Array;
+  uint8: Uint8Array;
+  int16: Int16Array;
+  uint16: Uint16Array;
+  int32: Int32Array;
+  uint32: Uint32Array;
+  int64: BigInt64Array;
+  uint64: BigUint64Array;
+  float32: Float32Array;
+  float64: Float64Array;
+}
+
+/** Any typed array, a Node `Buffer` included. */
+export type TypedArray = TypedArrays[keyof TypedArrays] | Uint8ClampedArray;
+
+/** The dtype of a typed array's elements. */
+export type DTypeOf<A extends TypedArray> = A extends Uint8ClampedArray
+  ? 'uint8'
+  : { [D in keyof TypedArrays]: A extends TypedArrays[D] ? D : never }[keyof TypedArrays];
+
+// By tag, which also holds for subclasses and for arrays from another realm.
+const dtypesByTag = new Map<string, DType>([
+  ...Object.entries(constructors).map(([dtype, { name }]) => [name, dtype as DType] as const),
+  ['Uint8ClampedArray', 'uint8'],
+  ['Float16Array', 'float16'],
+]);
+
+export function isTypedArray(value: unknown): value is TypedArray {
+  return types.isTypedArray(value);
+}
+
+/** Throws if the array has been transferred, after which it would pass for an empty one. */
+export function checkAttached(what: string, array: TypedArray): void {
+  if (array.length > 0) return;
+  try {
+    array.at(0);
+  } catch {
+    const message = `${what} is detached: its ArrayBuffer has been transferred or has shrunk`;
+    throw withCode('ERR_INVALID_ARG_TYPE', new TypeError(message));
+  }
+}
+
+export function dtypeOf(what: string, array: TypedArray): DType {
+  const dtype = dtypesByTag.get(array[Symbol.toStringTag]);
+  if (!dtype) throw wrongType(what, 'a known kind of typed array', array);
+  return dtype;
+}
+
+export function newTypedArray(dtype: DType, length: number): TypedArray | undefined {
+  const has = typeof dtype === 'string' && dtype in constructors;
+  return has ? new constructors[dtype as keyof TypedArrays](length) : undefined;
+}

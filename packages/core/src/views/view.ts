@@ -58,7 +58,7 @@ function layoutWithin(whole: Region, itemSize: number, options: ViewOptions): La
 }
 
 /** An n-dimensional window on host or device memory. Making one copies nothing. */
-export class StridedMemoryView<D extends DType = DType> extends Memory {
+export class StridedMemoryView<out D extends DType = DType> extends Memory {
   readonly #region: Region;
   readonly #type: ElementType;
 
@@ -169,13 +169,13 @@ export class StridedMemoryView<D extends DType = DType> extends Memory {
   }
 
   /** Reads one element of host memory. */
-  get(...index: number[]): ValueOf<D> {
+  get<T extends DType>(this: StridedMemoryView<T>, ...index: number[]): ValueOf<T> {
     const { buffer, byteOffset, byteLength } = this.#element(index);
-    return decodeValue(new DataView(buffer, byteOffset, byteLength), 0, this.#type) as ValueOf<D>;
+    return decodeValue(new DataView(buffer, byteOffset, byteLength), 0, this.#type) as ValueOf<T>;
   }
 
   /** Writes one element of host memory. A value that is refused changes nothing. */
-  set(value: ValueOf<D, bigint | number>, ...index: number[]): void {
+  set<T extends DType>(this: StridedMemoryView<T>, value: NoInfer<ValueOf<T, bigint | number>>, ...index: number[]): void {
     if (this.readonly) throw withCode('ERR_READ_ONLY', new TypeError('The view is read-only'));
     const bytes = encodeValue(this.#type, value, 'value');
     this.#element(index).set(bytes);

@@ -1,0 +1,10 @@
+// C linkage, so that both contenders can find them by name.
+extern "C" {
+
+__global__ void nothing() {}
+
+__global__ void saxpy(float a, const float* x, float* y, size_t n) {
+  const size_t i = blockIdx.x * size_t{blockDim.x} + threadIdx.x;
+  if (i < n) y[i] += a * x[i];
+}
+}

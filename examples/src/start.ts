@@ -1,0 +1,58 @@
+// `npm start` links two CUDA files and runs them. `npm start -- file.cu` describes a file.
+import { Device, Linker, type ObjectCode, Program } from '@cuda-ts/core';
+import { selectToolkit } from '@cuda-ts/pathfinder';
+import { renderFractal } from './fractal.js';
+
+/** The GPU, or why there is none. */
+function findDevice(): Device | string {
+  try {
+    return Device.get();
+  } catch (error) {
+    return (error as Error).message.split('\n')[0] ?? '';
+  }
+}
+
+function describe(code: ObjectCode): void {
+  if (code.log) console.log(code.log.trimEnd());
+  if (code.kernelNames.length === 0) {
+    console.log('It has no kernels. (A template becomes one only when it is instantiated.)');
+  }
+  for (const name of code.kernelNames) console.log(`  ${code.getKernel(name).toString()}`);
+}
+
+async function describeFile(file: string, arch: string): Promise<void> {
+  // Relocatable, so that it may call functions that another file defines.
+  const code = await Program.fromFile(file, { arch, relocatableDeviceCode: true }).compile();
+  console.log(`Compiled ${file} for ${arch}:`);
+  describe(code);
+}
+
+async function runExample(device: Device | string, arch: string): Promise<void> {
+  const files = ['mandelbrot.cu', 'render.cu'];
+  const units = await Promise.all(
+    files.map((file) =>
+      Program.fromFile(new URL(`../kernels/${file}`, import.meta.url), { arch }).compile('ltoir'),
+    ),
+  );
+  using code = await new Linker(units, { arch }).link();
+  console.log(`Compiled ${files.join(' and ')} to LTO-IR, and linked them for ${arch}:`);
+  describe(code);
+
+  if (device instanceof Device) await renderFractal(device, code);
+  else console.log(`The launch was skipped, because there is no GPU to run it on: ${device}`);
+}
+
+const files = process.argv.slice(2);
+try {
+  const device = findDevice();
+  const arch = device instanceof Device ? device.arch : 'sm_90';
+  const { version, root } = selectToolkit({ require: ['nvrtc'] });
+  console.log(`CUDA ${version} in ${root}`);
+  if (files.length === 0) await runExample(device, arch);
+  for (const file of files) await describeFile(file, arch);
+} catch (error) {
+  // An error with a code is about the input or the machine, and its message says it all.
+  if (!(error instanceof Error && 'code' in error)) throw error;
+  console.error(error.message);
+  process.exitCode = 1;
+}

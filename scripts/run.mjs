@@ -1,0 +1,49 @@
+// The way into every npm script. It is plain JavaScript, because it runs before anything is installed.
+import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+
+const root = new URL('..', import.meta.url);
+
+/**
+ * @param {string} message
+ * @returns {never}
+ */
+function fail(message) {
+  console.error(message);
+  process.exit(1);
+}
+
+/** @returns {void} */
+function checkPlatform() {
+  const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
+  if (major < 20 || (major === 20 && minor < 19)) {
+    fail(`cuda-ts needs Node 20.19 or newer, and this is ${process.version}.`);
+  }
+  if (process.platform !== 'linux') fail('cuda-ts builds on Linux only. On Windows, use WSL.');
+}
+
+/** @returns {void} */
+function installDependencies() {
+  const stamp = new URL('node_modules/.installed-lockfile', root);
+  const lockfile = readFileSync(new URL('package-lock.json', root));
+  const digest = createHash('sha256').update(lockfile).digest('hex');
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === digest) return;
+
+  console.log('Installing npm dependencies…');
+  const flags = ['--ignore-scripts', '--include=dev', '--no-audit', '--no-fund'];
+  const { status } = spawnSync('npm', ['ci', ...flags], { cwd: root, stdio: 'inherit' });
+  if (status !== 0) fail('"npm ci" failed.');
+  writeFileSync(stamp, digest);
+}
+
+checkPlatform();
+installDependencies();
+
+const main = fileURLToPath(new URL('scripts/main.ts', root));
+const { status } = spawnSync(process.execPath, ['--import', 'tsx', main, ...process.argv.slice(2)], {
+  cwd: root,
+  stdio: 'inherit',
+});
+process.exit(status ?? 1);

@@ -1,0 +1,75 @@
+// Packs all that a GPU host needs if it has no network and no Node.
+import { createHash } from 'node:crypto';
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import { cacheDirectory } from '../../packages/pathfinder/src/index.js';
+import { build } from '../lib/build.js';
+import { execute, projectFiles, root } from '../lib/commands.js';
+import { dependencyFolders } from '../lib/dependencies.js';
+import { TaskFailure } from '../lib/failure.js';
+
+const mostMebibytes = 56;
+const bundle = join(root, '.gpu');
+const packages = ['pathfinder', 'bindings', 'core'];
+/** What the tests, the fake driver and the examples use. */
+const tools = ['vitest', 'fast-check', 'node-addon-api', 'node-api-headers', 'pngjs'];
+
+/** Adds a file that is slow to compress, making it only if `identity` is new. */
+function addCached(name: string, identity: string, make: (file: string) => void): void {
+  const folder = join(cacheDirectory(), 'gpu-bundle');
+  const digest = createHash('sha256').update(identity).digest('hex').slice(0, 16);
+  const file = join(folder, `${digest}-${name}`);
+  if (!existsSync(file)) {
+    console.log(`Compressing ${name}, which is then cached…`);
+    const partial = join(folder, `${process.pid}-${name}`);
+    mkdirSync(folder, { recursive: true });
+    make(partial);
+    renameSync(partial, file);
+  }
+  copyFileSync(file, join(bundle, name));
+}
+
+function archive(file: string, paths: string[]): void {
+  execute('tar', ['-c', '-I', 'xz -T0', '-f', file, '--', ...paths]);
+}
+
+function compressNode(file: string): void {
+  const stripped = file.replace(/\.xz$/, '');
+  execute('strip', ['-o', stripped, process.execPath]);
+  execute('xz', ['-T0', '--force', stripped]);
+}
+
+export async function run(): Promise<void> {
+  await build();
+  rmSync(bundle, { recursive: true, force: true });
+  mkdirSync(bundle);
+
+  addCached('node.xz', `${process.version} ${process.arch}`, compressNode);
+  const folders = dependencyFolders(tools);
+  const manifests = folders.map((each) => readFileSync(join(root, each, 'package.json'), 'utf8'));
+  addCached('tools.tar.xz', manifests.join(), (file) => archive(file, folders));
+  archive(join(bundle, 'project.tar.xz'), [
+    ...projectFiles('packages', 'examples', 'bench', 'test', 'README.md', '*.json', 'vitest.config.ts'),
+    ...packages.flatMap((name) => [`packages/${name}/dist`, `node_modules/@cuda-ts/${name}`]),
+    'packages/bindings/prebuilds',
+    'examples/dist',
+    'bench/dist',
+  ]);
+  copyFileSync(join(root, 'ci/gpu-run.sh'), join(bundle, 'run'));
+
+  const bytes = readdirSync(bundle).reduce((sum, name) => sum + statSync(join(bundle, name)).size, 0);
+  const size = `${(bytes / 2 ** 20).toFixed(1)} MiB`;
+  if (bytes >= mostMebibytes * 2 ** 20) {
+    throw new TaskFailure(`The bundle takes ${size}, and must stay under ${mostMebibytes} MiB.`);
+  }
+  console.log(`Wrote .gpu (${size}). Copy it to the host, and there run ".gpu/run test".`);
+}

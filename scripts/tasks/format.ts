@@ -1,0 +1,5 @@
+import { format } from '../lib/formatters.js';
+
+export function run(): Promise<void> {
+  return format('write');
+}

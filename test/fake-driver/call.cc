@@ -1,0 +1,74 @@
+#include "call.h"
+
+#include <cstring>
+#include <thread>
+
+namespace fake {
+
+thread_local CUcontext current = nullptr;
+
+State& state() {
+  static State* const only = new State;
+  return *only;
+}
+
+void State::Pump() {
+  for (bool moved = true; moved;) {
+    moved = false;
+    for (CUstream stream : streams) {
+      for (; !stream->work.empty() && stream->work.front()(); moved = true) stream->work.pop_front();
+    }
+    std::erase_if(streams, [](CUstream each) { return each->destroyed && each->work.empty(); });
+  }
+}
+
+bool State::Touch(const char* by, uintptr_t address, size_t size) {
+  if (auto found = allocations.upper_bound(address); found != allocations.begin()) {
+    const auto& [start, allocation] = *--found;
+    if (allocation.usable && address + size <= start + allocation.size) return true;
+  }
+  violations.push_back(std::string(by) + " used memory that is freed, not ready or too short");
+  return false;
+}
+
+Call::Call(const char* name, Needs needs) : name_(name), lock_(state().mutex) {
+  State& all = state();
+  const std::string plain(name, std::strcspn(name, "_"));
+  all.calls.push_back(plain);
+  if (auto found = all.failures.find(plain);
+      found != all.failures.end() && found->second.after-- == 0) {
+    status_ = found->second.status;
+  } else if (needs != Needs::kNothing && !all.initialized) {
+    status_ = CUDA_ERROR_NOT_INITIALIZED;
+  } else if (needs == Needs::kContext) {
+    status_ = current ? all.faults[current->device] : CUDA_ERROR_INVALID_CONTEXT;
+    all.Pump();
+  }
+}
+
+CUstream Call::Use(CUstream stream) {
+  static CUstream_st defaults[kDevices] = {{0, false, {}, {}}, {1, false, {}, {}}};
+  if (stream <= CU_STREAM_PER_THREAD) return &defaults[current->device];
+  if (!stream->destroyed && stream->device == current->device) return stream;
+  state().violations.push_back(std::string(name_) + " got a destroyed or foreign stream");
+  return nullptr;
+}
+
+CUresult Call::Enqueue(CUstream given, Operation operation) {
+  const CUstream stream = Use(given);
+  if (!stream) return CUDA_ERROR_INVALID_HANDLE;
+  if (!stream->work.empty() || !operation()) stream->work.push_back(std::move(operation));
+  return CUDA_SUCCESS;
+}
+
+CUresult Call::WaitUntil(const std::function<bool()>& isOver) {
+  while (!isOver() && !state().faults[current->device]) {
+    lock_.unlock();
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+    lock_.lock();
+    state().Pump();
+  }
+  return state().faults[current->device];
+}
+
+}  // namespace fake

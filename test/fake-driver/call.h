@@ -1,0 +1,32 @@
+#pragma once
+
+#include "state.h"
+
+namespace fake {
+
+extern thread_local CUcontext current;
+
+enum class Needs { kNothing, kInit, kContext };
+
+// Records a call, holds the lock for it, and decides whether it fails.
+class Call {
+ public:
+  Call(const char* name, Needs needs);
+
+  CUresult status() const { return status_; }
+  // Null, with a violation, if the stream is destroyed or of another context.
+  CUstream Use(CUstream stream);
+  CUresult Enqueue(CUstream stream, Operation operation);
+  CUresult WaitUntil(const std::function<bool()>& isOver);
+
+ private:
+  const char* name_;
+  std::unique_lock<std::mutex> lock_;
+  CUresult status_ = CUDA_SUCCESS;
+};
+
+}  // namespace fake
+
+#define ENTER(needs)                             \
+  fake::Call call(__func__, fake::Needs::needs); \
+  if (call.status()) return call.status()

@@ -1,0 +1,22 @@
+import { Device } from '@cuda-ts/core';
+import { findDriver, selectToolkit } from '@cuda-ts/pathfinder';
+import { describe, test } from 'vitest';
+
+function obstacle() {
+  if (Device.count() === 0) return 'There is no GPU';
+  const driverMajor = findDriver()?.cudaMajor ?? Infinity;
+  return driverMajor < selectToolkit().major ? 'The driver is older than the toolkit' : undefined;
+}
+
+const reason = obstacle();
+
+/** Tests that need a GPU. Without one they are skipped, or fail under CUDA_TS_REQUIRE_GPU=1. */
+export function describeOnGpu(name: string, body: () => void) {
+  if (reason && process.env.CUDA_TS_REQUIRE_GPU === '1') {
+    test(name, () => {
+      throw new Error(`${reason}, and CUDA_TS_REQUIRE_GPU is set`);
+    });
+  } else {
+    describe.skipIf(reason)(name, body);
+  }
+}

@@ -36,15 +36,31 @@ export default defineConfig({
           include: ['packages/*/test/*.test.ts', 'scripts/test/*.test.ts'],
         },
       },
-      ...toolkits.map(({ root, version, major }) => ({
-        test: {
-          ...common,
-          name: `CUDA ${version}`,
-          include: ['packages/*/test/{toolkit,fake,gpu}/*.test.ts', 'examples/test/*.test.ts'],
-          env: { CUDA_TS_TOOLKIT: root, CUDA_TS_MAJOR: String(major) },
-          globalSetup: 'test/fake-driver/build.ts',
-        },
-      })),
+      ...toolkits.flatMap(({ root, version, major }, i) => {
+        const env = { CUDA_TS_TOOLKIT: root, CUDA_TS_MAJOR: String(major) };
+        return [
+          {
+            test: {
+              ...common,
+              name: `CUDA ${version}`,
+              include: ['packages/*/test/{toolkit,fake}/*.test.ts', 'examples/test/*.test.ts'],
+              env,
+              globalSetup: 'test/fake-driver/build.ts',
+            },
+          },
+          {
+            test: {
+              ...common,
+              name: `GPU, CUDA ${version}`,
+              include: ['{packages/*,examples}/test/gpu/*.test.ts'],
+              env,
+              // One file at a time, since some fill the GPU's memory.
+              maxWorkers: 1,
+              sequence: { groupOrder: i + 1 },
+            },
+          },
+        ];
+      }),
     ],
   },
 });

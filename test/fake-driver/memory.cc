@@ -84,6 +84,11 @@ CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* properties) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuMemPoolTrimTo(CUmemoryPool, size_t) {
+  ENTER(kInit);
+  return CUDA_SUCCESS;
+}
+
 CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void* value) {
   ENTER(kInit);
   if (attribute != CU_MEMPOOL_ATTR_RELEASE_THRESHOLD) return CUDA_ERROR_INVALID_VALUE;

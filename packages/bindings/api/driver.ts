@@ -77,6 +77,7 @@ export const driver: LibraryDescription = {
     cuMemPoolSetAttribute: {
       parameters: { value: { role: 'attributeIn', key: 'attr', types: poolAttributeTypes } },
     },
+    cuMemPoolTrimTo: {},
     cuMemcpyDtoDAsync: {},
     cuMemcpyDtoH: {
       blocks: 'gpu',

@@ -8,7 +8,7 @@ const spinMilliseconds = 0.05;
 /** Waits that end at once resume as microtasks, so a loop of them would starve the event loop. */
 const turnMilliseconds = 1;
 
-let turn: { readonly start: number; readonly end: Promise<void> } | undefined;
+let turn: { readonly start: number; readonly end: Promise<void>; spent: boolean } | undefined;
 
 async function endTurn(): Promise<void> {
   await setImmediate();
@@ -27,17 +27,18 @@ export async function spinOrWatch(
 ): Promise<void> {
   signal?.throwIfAborted();
   const now = performance.now();
-  const { start, end } = (turn ??= { start: now, end: endTurn() });
-  const turnIsSpent = now - start > turnMilliseconds;
-  const deadline = turnIsSpent ? now : now + spinMilliseconds;
+  const current = (turn ??= { start: now, end: endTurn(), spent: false });
+  // The wait that finds the turn spent still spins: in a loop, it is the last before the next turn.
+  const deadline = current.spent ? now : now + spinMilliseconds;
+  current.spent = now - current.start > turnMilliseconds;
   const over = context.run(() => {
     while (!isOver()) if (performance.now() >= deadline) return false;
     return true;
   });
   if (!over) {
     await context.settle(watch());
-  } else if (turnIsSpent) {
-    await end;
+  } else if (current.spent) {
+    await current.end;
     signal?.throwIfAborted();
   }
 }

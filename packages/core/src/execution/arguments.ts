@@ -43,7 +43,7 @@ function checkElements(slot: Slot, type: ElementType, value: unknown): void {
   throw refuse('ERR_INVALID_ARG_TYPE', slot, `must have elements of ${elements}`, value);
 }
 
-function addressOf(slot: Slot, region: Region, value: unknown, queue: Queue): bigint {
+function admit(slot: Slot, region: Region, value: unknown, queue: Queue): void {
   const allocation = region.source.device as Allocation | undefined;
   if (!allocation) throw notPointerError(slot, value);
   if (region.type !== undefined && region.type !== slot.fitted) {
@@ -55,7 +55,6 @@ function addressOf(slot: Slot, region: Region, value: unknown, queue: Queue): bi
     throw refuse('ERR_READ_ONLY', slot, 'is not const, so it must be writable', value);
   }
   if (allocation.readyOn !== queue) allocation.useOn(queue, slot.what);
-  return region.address;
 }
 
 function notPointerError(slot: Slot, value: unknown): TypeError {
@@ -74,7 +73,9 @@ function notPointerError(slot: Slot, value: unknown): TypeError {
 function writePointer(data: DataView, slot: Slot, value: unknown, queue: Queue): void {
   const region = regionOf(value);
   if (region) {
-    data.setBigUint64(slot.offset, addressOf(slot, region, value, queue), true);
+    admit(slot, region, value, queue);
+    data.setInt32(slot.offset, region.addressLow, true);
+    data.setInt32(slot.offset + 4, region.addressHigh, true);
   } else if (value === null) {
     data.setBigUint64(slot.offset, 0n, true);
   } else if (typeof value !== 'bigint') {

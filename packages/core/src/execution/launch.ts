@@ -3,12 +3,12 @@ import { closedError, outOfRange, withCode } from '../common/errors.js';
 import type { Queue } from '../context/queue.js';
 import { encodeObjects, writeArguments } from './arguments.js';
 import { type LaunchConfig, readConfig } from './config.js';
-import { Launchable } from './launchable.js';
+import { Launchable, type Target } from './launchable.js';
 import type { Plan } from './plan.js';
 
 let shared: Launcher | undefined;
-/** The offsets that are in the launcher's buffer. */
-let writtenOffsets: Uint16Array | undefined;
+/** Whose handles and offsets are in the launcher's buffer. */
+let written: Target | undefined;
 
 function countError({ description, slots }: Plan, count: number): TypeError {
   const expected = `${slots.length} argument${slots.length === 1 ? '' : 's'}`;
@@ -21,10 +21,7 @@ export function launch(queue: Queue, kernel: object, config: LaunchConfig, args:
   const { context } = queue;
   const launchable = Launchable.of(kernel, context);
   const { plan } = launchable;
-  const { gridX, gridY, gridZ, blockX, blockY, blockZ, sharedMemory } = readConfig(
-    config,
-    context.gpu.properties,
-  );
+  const { grid, block, sharedMemory } = readConfig(config, context.gpu.properties);
   if (args.length !== plan.slots.length) throw countError(plan, args.length);
   if (plan.takesObjects) encodeObjects(plan, args);
 
@@ -34,28 +31,32 @@ export function launch(queue: Queue, kernel: object, config: LaunchConfig, args:
   const launcher = (shared ??= createLauncher());
   writeArguments(launcher.parameters, plan, args, queue);
 
-  const entryPoint = launchable.on(queue);
-  const threads = blockX * blockY * blockZ;
+  const target = launchable.on(queue);
+  const { entryPoint } = target;
+  const threads = block.x * block.y * block.z;
   if (threads > entryPoint.mostThreads) {
     const limit = `at most ${entryPoint.mostThreads} for this kernel on this device`;
     throw outOfRange('The number of threads in a block', limit, threads);
   }
   if (sharedMemory > entryPoint.sharedMemoryLimit) entryPoint.allowSharedMemory(sharedMemory);
-  if (gridX === 0 || gridY === 0 || gridZ === 0) return;
+  if (grid.x === 0 || grid.y === 0 || grid.z === 0) return;
 
   const { handles, shape } = launcher;
-  handles[0] = context.handle;
-  handles[1] = queue.handle;
-  handles[2] = entryPoint.function;
-  shape[0] = gridX;
-  shape[1] = gridY;
-  shape[2] = gridZ;
-  shape[3] = blockX;
-  shape[4] = blockY;
-  shape[5] = blockZ;
+  if (written !== target) {
+    written = target;
+    handles[0] = context.handle;
+    handles[1] = queue.handle;
+    handles[2] = entryPoint.function;
+    launcher.offsets.set(plan.offsets);
+  }
+  shape[0] = grid.x;
+  shape[1] = grid.y;
+  shape[2] = grid.z;
+  shape[3] = block.x;
+  shape[4] = block.y;
+  shape[5] = block.z;
   shape[6] = sharedMemory;
   shape[7] = args.length;
-  if (writtenOffsets !== plan.offsets) launcher.offsets.set((writtenOffsets = plan.offsets));
   try {
     launcher.launch();
   } catch (error) {

@@ -8,6 +8,12 @@ import type { Queue } from '../context/queue.js';
 import { EntryPoint } from './entry-point.js';
 import { type Plan, planLaunch } from './plan.js';
 
+/** A kernel and the queue that it is launched on. */
+export interface Target {
+  readonly queue: Queue;
+  readonly entryPoint: EntryPoint;
+}
+
 const launchables = new WeakMap<object, Launchable>();
 
 /** What is worked out at a kernel's first launch and kept for the rest. */
@@ -16,7 +22,7 @@ export class Launchable {
   readonly image: Image;
   readonly #details: KernelDetails;
   readonly #entryPoints = new Map<Context, EntryPoint>();
-  #last: { readonly queue: Queue; readonly entryPoint: EntryPoint } | undefined;
+  #last: Target | undefined;
 
   static of(kernel: object, context: Context): Launchable {
     let launchable = launchables.get(kernel);
@@ -35,12 +41,11 @@ export class Launchable {
   }
 
   /** The kernel in the queue's context. Its code is then kept until the queue's work is over. */
-  on(queue: Queue): EntryPoint {
-    if (this.#last?.queue === queue) return this.#last.entryPoint;
+  on(queue: Queue): Target {
+    if (this.#last?.queue === queue) return this.#last;
     const entryPoint = this.#entryPoints.get(queue.context) ?? this.#load(queue.context);
     entryPoint.users.add(queue);
-    this.#last = { queue, entryPoint };
-    return entryPoint;
+    return (this.#last = { queue, entryPoint });
   }
 
   #load(context: Context): EntryPoint {

@@ -1,3 +1,4 @@
+import { CudaError } from '@cuda-ts/bindings';
 import {
   CUmemAllocationType,
   cuMemAllocFromPoolAsync,
@@ -6,10 +7,14 @@ import {
   CUmemPool_attribute,
   cuMemPoolCreate,
   cuMemPoolSetAttribute,
+  cuMemPoolTrimTo,
+  CUresult,
 } from '@cuda-ts/bindings/driver';
 import { hasCode, withAdvice } from '../common/errors.js';
 import { perContext } from '../context/context.js';
 import type { Queue } from '../context/queue.js';
+
+const outOfMemory = 'CUDA_ERROR_OUT_OF_MEMORY';
 
 // Our own pool, because the settings of the default one belong to the whole process.
 const poolOf = perContext(({ gpu }) => {
@@ -26,17 +31,28 @@ const poolOf = perContext(({ gpu }) => {
   return pool;
 });
 
+function explainShortage(error: Error, byteLength: number): Error {
+  const { free, total } = cuMemGetInfo();
+  return withAdvice(
+    error,
+    `${byteLength} bytes were asked for, and ${free} of the device's ${total} are free. ` +
+      'Release arrays with close() or `using`: the garbage collector does not see GPU memory.',
+  );
+}
+
 /** Device memory, in stream order. The queue's context must be current. */
-export function allocateFromPool(queue: Queue, byteLength: number): bigint {
+export function allocateFromPool({ context, handle }: Queue, byteLength: number): bigint {
+  // The pool would take all the memory there is, from other processes too, before it gave up.
+  if (byteLength > context.gpu.properties.totalMemory) {
+    const failure = { library: 'driver', call: 'cuMemAllocFromPoolAsync', code: outOfMemory };
+    throw explainShortage(new CudaError({ ...failure, status: CUresult[outOfMemory] }), byteLength);
+  }
   try {
-    return cuMemAllocFromPoolAsync(byteLength, poolOf(queue.context), queue.handle);
+    return cuMemAllocFromPoolAsync(byteLength, poolOf(context), handle);
   } catch (error) {
-    if (!hasCode(error, 'CUDA_ERROR_OUT_OF_MEMORY')) throw error;
-    const { free, total } = cuMemGetInfo();
-    throw withAdvice(
-      error,
-      `${byteLength} bytes were asked for, and ${free} of the device's ${total} are free. ` +
-        'Release arrays with close() or `using`: the garbage collector does not see GPU memory.',
-    );
+    if (!hasCode(error, outOfMemory)) throw error;
+    // It keeps what it took on the way to failing.
+    cuMemPoolTrimTo(poolOf(context), 0);
+    throw explainShortage(error, byteLength);
   }
 }

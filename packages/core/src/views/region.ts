@@ -28,6 +28,9 @@ export class Region implements Layout {
   readonly aligned: boolean;
   /** Of the first element, in CUDA memory. 0 for JavaScript memory. */
   readonly address: bigint;
+  /** The address again, as two 32-bit halves, which V8 stores much faster than a bigint. */
+  readonly addressLow: number;
+  readonly addressHigh: number;
 
   constructor(
     readonly source: Source,
@@ -44,6 +47,8 @@ export class Region implements Layout {
     this.contiguous = isDense(layout, itemSize);
     this.aligned = layout.byteOffset % (type?.alignment ?? 1) === 0;
     this.address = source.device ? source.device.address + BigInt(layout.byteOffset) : 0n;
+    this.addressLow = Number(BigInt.asIntN(32, this.address));
+    this.addressHigh = Number(BigInt.asIntN(32, this.address >> 32n));
   }
 
   get dtype(): DType {

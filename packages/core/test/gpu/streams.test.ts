@@ -1,8 +1,9 @@
 import { readFile } from 'node:fs/promises';
+import { cuMemGetInfo } from '@cuda-ts/bindings/driver';
 import { Device, Program } from '@cuda-ts/core';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { describeOnGpu } from '../../../../test/gpu.js';
-import { isPending, pattern, rejectionOf, sameBytes } from '../../../../test/support.js';
+import { isPending, pattern, rejectionOf, sameBytes, thrownBy } from '../../../../test/support.js';
 import { kernels, one } from './kernels.js';
 
 describeOnGpu('streams and memory', () => {
@@ -146,9 +147,15 @@ describeOnGpu('streams and memory', () => {
     expect(await Promise.all(tasks)).toEqual(Array(500).fill(true));
   });
 
-  test('running out of memory is explained, and can be recovered from', async () => {
-    const tooMuch = 2 * device.properties.totalMemory;
-    expect(() => stream.allocate(tooMuch)).toThrow(new RegExp(`${tooMuch} bytes.*close\\(\\)`));
+  test.each([1, 2])('asking for %i times the memory fails, and leaves it to others', async (times) => {
+    const { totalMemory } = device.properties;
+    device.setCurrent();
+    const before = cuMemGetInfo().free;
+    expect(thrownBy(() => stream.allocate(times * totalMemory))).toMatchObject({
+      code: 'CUDA_ERROR_OUT_OF_MEMORY',
+      message: expect.stringMatching(new RegExp(`${times * totalMemory} bytes.*close\\(\\)`)),
+    });
+    expect(cuMemGetInfo().free).toBeGreaterThan(before / 2);
     expect(await stream.download(stream.zeros(2, 'int32'))).toEqual(Int32Array.of(0, 0));
   });
 });

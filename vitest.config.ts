@@ -45,6 +45,7 @@ export default defineConfig({
               name: `CUDA ${version}`,
               include: ['packages/*/test/{toolkit,fake}/*.test.ts', 'examples/test/*.test.ts'],
               env,
+              setupFiles: 'test/no-finalizers.ts',
               globalSetup: 'test/fake-driver/build.ts',
             },
           },

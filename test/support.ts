@@ -72,6 +72,7 @@ export function pattern(length: number, seed = 1) {
 }
 
 export function sameBytes(a: ArrayBufferView, b: ArrayBufferView) {
-  const bytes = (view: ArrayBufferView) => Buffer.from(view.buffer, view.byteOffset, view.byteLength);
+  const bytes = (view: ArrayBufferView) =>
+    Buffer.from(view.buffer, view.byteOffset, view.byteLength);
   return bytes(a).equals(bytes(b));
 }

@@ -8,10 +8,10 @@
 #include <cstdlib>
 #include <cstring>
 
-#define CHECK(call)                                              \
-  if (const CUresult status = call) {                            \
-    std::fprintf(stderr, "%s failed with %d\n", #call, status);  \
-    std::exit(1);                                                \
+#define CHECK(call)                                             \
+  if (const CUresult status = call) {                           \
+    std::fprintf(stderr, "%s failed with %d\n", #call, status); \
+    std::exit(1);                                               \
   }
 
 template <typename Call>

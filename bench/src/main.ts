@@ -66,10 +66,17 @@ function printTable(machine: Record<string, string | undefined>, rows: readonly 
   const cell = ({ lower, median, upper }: Spread): string => `${median} (${lower}-${upper})`;
   const line = (title: string, ...cells: string[]): void =>
     console.log(title.padEnd(28) + cells.map((each) => each.padStart(22)).join(''));
-  console.log(Object.entries(machine).map(([key, value]) => `${key} ${value}`).join(', '));
-  console.log(`Host ns per call: median (quartiles) of ${timedBatches} batches of ${callsPerBatch}\n`);
+  console.log(
+    Object.entries(machine)
+      .map(([key, value]) => `${key} ${value}`)
+      .join(', '),
+  );
+  console.log(
+    `Host ns per call: median (quartiles) of ${timedBatches} batches of ${callsPerBatch}\n`,
+  );
   line('', 'C', 'cuda-ts', 'cuda-ts / C');
-  for (const { title, c, cudaTs, ratio } of rows) line(title, cell(c), cell(cudaTs), ratio.toFixed(3));
+  for (const { title, c, cudaTs, ratio } of rows)
+    line(title, cell(c), cell(cudaTs), ratio.toFixed(3));
 }
 
 const { values } = parseArgs({ options: { json: { type: 'boolean' } } });

@@ -9,7 +9,10 @@ const Viewport = struct({ corner: 'float64x2', pixelSize: 'float64' });
 
 /** The kernels' arithmetic again, for one pixel. */
 function pixelOnCpu(column: number, row: number): { steps: number; color: number[] } {
-  const [cx, cy] = [view.corner[0] + column * view.pixelSize, view.corner[1] + row * view.pixelSize];
+  const [cx, cy] = [
+    view.corner[0] + column * view.pixelSize,
+    view.corner[1] + row * view.pixelSize,
+  ];
   let [x, y, steps] = [0, 0, 0];
   for (; steps < limit && x * x + y * y <= 4; steps++) {
     [x, y] = [x * x - y * y + cx, 2 * x * y + cy];
@@ -29,7 +32,9 @@ function checkSamples(steps: Int32Array, pixels: Uint8Array): number {
     const close = color.every((channel, c) => Math.abs(channel - (expected.color[c] ?? 0)) <= 1);
     if (steps[i] !== expected.steps || !close) {
       const got = JSON.stringify({ steps: steps[i], color });
-      throw new Error(`Pixel ${i} is ${got} on the GPU, and ${JSON.stringify(expected)} on the CPU`);
+      throw new Error(
+        `Pixel ${i} is ${got} on the GPU, and ${JSON.stringify(expected)} on the CPU`,
+      );
     }
   }
   return checked;
@@ -58,7 +63,9 @@ export async function renderFractal(device: Device, code: ObjectCode): Promise<v
     stream.download(pixels.buffer, { into: image.data }),
   ]);
   const milliseconds = end.elapsedSince(start).toFixed(2);
-  console.log(`Rendered ${width} x ${height} pixels on ${device.properties.name} in ${milliseconds} ms.`);
+  console.log(
+    `Rendered ${width} x ${height} pixels on ${device.properties.name} in ${milliseconds} ms.`,
+  );
   console.log(`${checkSamples(counts, image.data)} sample pixels match the CPU.`);
 
   await writeFile('fractal.png', PNG.sync.write(image));

@@ -17,9 +17,14 @@ export function dependencyFolders(names: readonly string[]): string[] {
     // Optional packages for other platforms are not installed.
     if (folder === undefined || folders.has(folder)) return;
     folders.add(folder);
-    const manifest = JSON.parse(readFileSync(join(root, folder, 'package.json'), 'utf8')) as Manifest;
+    const manifest = JSON.parse(
+      readFileSync(join(root, folder, 'package.json'), 'utf8'),
+    ) as Manifest;
     const visible = [...parents.filter((parent) => folder.startsWith(parent)), folder];
-    for (const each of Object.keys({ ...manifest.dependencies, ...manifest.optionalDependencies })) {
+    for (const each of Object.keys({
+      ...manifest.dependencies,
+      ...manifest.optionalDependencies,
+    })) {
       visit(each, visible);
     }
   };

@@ -58,7 +58,15 @@ export async function run(): Promise<void> {
   const manifests = folders.map((each) => readFileSync(join(root, each, 'package.json'), 'utf8'));
   addCached('tools.tar.xz', manifests.join(), (file) => archive(file, folders));
   archive(join(bundle, 'project.tar.xz'), [
-    ...projectFiles('packages', 'examples', 'bench', 'test', 'README.md', '*.json', 'vitest.config.ts'),
+    ...projectFiles(
+      'packages',
+      'examples',
+      'bench',
+      'test',
+      'README.md',
+      '*.json',
+      'vitest.config.ts',
+    ),
     ...packages.flatMap((name) => [`packages/${name}/dist`, `node_modules/@cuda-ts/${name}`]),
     'packages/bindings/prebuilds',
     'examples/dist',
@@ -66,7 +74,10 @@ export async function run(): Promise<void> {
   ]);
   copyFileSync(join(root, 'ci/gpu-run.sh'), join(bundle, 'run'));
 
-  const bytes = readdirSync(bundle).reduce((sum, name) => sum + statSync(join(bundle, name)).size, 0);
+  const bytes = readdirSync(bundle).reduce(
+    (sum, name) => sum + statSync(join(bundle, name)).size,
+    0,
+  );
   const size = `${(bytes / 2 ** 20).toFixed(1)} MiB`;
   if (bytes >= mostMebibytes * 2 ** 20) {
     throw new TaskFailure(`The bundle takes ${size}, and must stay under ${mostMebibytes} MiB.`);

@@ -37,7 +37,8 @@ export default function build(project: TestProject): void {
       ...'-std=c++20 -shared -fPIC -pthread -Wall -Wextra -Werror -DNAPI_CPP_EXCEPTIONS'.split(' '),
       ...includes.flatMap((folder) => ['-isystem', folder]),
       ...files.filter((file) => file.endsWith('.cc')),
-      ...['-Wl,-z,nodelete', '-o', 'build/libcuda.so.1'],
+      '-Wl,-z,nodelete',
+      '-obuild/libcuda.so.1',
     ],
     { cwd: here, stdio: 'inherit' },
   );

@@ -16,7 +16,8 @@ void State::Pump() {
   for (bool moved = true; moved;) {
     moved = false;
     for (CUstream stream : streams) {
-      for (; !stream->work.empty() && stream->work.front()(); moved = true) stream->work.pop_front();
+      for (; !stream->work.empty() && stream->work.front()(); moved = true)
+        stream->work.pop_front();
     }
     std::erase_if(streams, [](CUstream each) { return each->destroyed && each->work.empty(); });
   }

@@ -54,13 +54,13 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   add("takeCalls", [](Info info) { return ToArray(info.Env(), std::exchange(state().calls, {})); });
   add("takeViolations",
       [](Info info) { return ToArray(info.Env(), std::exchange(state().violations, {})); });
-  add("live", [](Info info) {
-    return Napi::Number::New(info.Env(), state().live[info[0].ToString()]);
-  });
+  add("live",
+      [](Info info) { return Napi::Number::New(info.Env(), state().live[info[0].ToString()]); });
   add("declareKernel", [](Info info) {
     std::vector<size_t>& sizes = state().parameterSizes[info[0].ToString()] = {};
     const auto given = info[1].As<Napi::Array>();
-    for (uint32_t i = 0; i < given.Length(); ++i) sizes.push_back(given.Get(i).ToNumber().Uint32Value());
+    for (uint32_t i = 0; i < given.Length(); ++i)
+      sizes.push_back(given.Get(i).ToNumber().Uint32Value());
   });
   add("hold", [](Info info) {
     using Clock = std::chrono::steady_clock;

@@ -80,8 +80,8 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY, uns
   if (static_cast<int>(sharedMemory) > function->sharedMemoryLimit) return CUDA_ERROR_INVALID_VALUE;
 
   const CUkernel kernel = function->kernel;
-  Launch& launch = state().launches.emplace_back(
-      Launch{kernel->name, {gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedMemory, stream, {}});
+  Launch& launch = state().launches.emplace_back(Launch{
+      kernel->name, {gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedMemory, stream, {}});
   std::vector<uintptr_t> arrays;
   for (const size_t size : state().parameterSizes[kernel->name]) {
     const char* value = static_cast<const char*>(*parameters++);

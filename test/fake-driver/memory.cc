@@ -108,7 +108,8 @@ CUresult cuMemPoolGetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute,
   return CUDA_SUCCESS;
 }
 
-CUresult cuMemAllocFromPoolAsync(CUdeviceptr* out, size_t size, CUmemoryPool pool, CUstream stream) {
+CUresult cuMemAllocFromPoolAsync(CUdeviceptr* out, size_t size, CUmemoryPool pool,
+                                 CUstream stream) {
   ENTER(kContext);
   if (pool->device != current->device) return CUDA_ERROR_INVALID_VALUE;
   const CUdeviceptr address = *out = Allocate(size, pool->device, false);

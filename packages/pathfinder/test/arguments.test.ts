@@ -31,7 +31,7 @@ it.each([
   ['installCondaPackages', [{ prefix: 'p', packages: ['--force'] }], VALUE, /'--force'/],
   ['installCondaPackages', [{ prefix: 'p', packages: ['other::a'] }], VALUE, /'other::a'/],
 ] as const)('%s refuses %j', async (name, args, kind, message) => {
-  const call = Promise.resolve().then((): unknown => Reflect.apply(pathfinder[name], null, args));
+  const call = Promise.resolve().then((): unknown => Reflect.get(pathfinder, name)(...args));
   await expect(call).rejects.toMatchObject(kind);
   await expect(call).rejects.toThrow(message);
 });

@@ -13,7 +13,8 @@ for (const [major, cu] of Object.entries({ 12: cuda12, 13: cuda13 })) {
     });
 
     test('describes the device as nvidia-smi does', () => {
-      const read = (name) => cu.cuDeviceGetAttribute(cu.CUdevice_attribute[`CU_DEVICE_ATTRIBUTE_${name}`], 0);
+      const read = (name) =>
+        cu.cuDeviceGetAttribute(cu.CUdevice_attribute[`CU_DEVICE_ATTRIBUTE_${name}`], 0);
       const capability = `${read('COMPUTE_CAPABILITY_MAJOR')}.${read('COMPUTE_CAPABILITY_MINOR')}`;
       const query = ['--query-gpu=name,compute_cap', '--format=csv,noheader'];
       expect(execFileSync('nvidia-smi', query, { encoding: 'utf8' })).toContain(

@@ -13,11 +13,20 @@ export function hasCode(error: unknown, ...codes: string[]): error is Error & Co
   return error instanceof Error && 'code' in error && codes.includes(error.code as string);
 }
 
+function inspectSafely(value: unknown): string {
+  const options = { depth: 1, maxArrayLength: 8, maxStringLength: 60, compact: true };
+  try {
+    return inspect(value, options);
+  } catch {
+    // Its own way of printing has failed, which must not hide the error that is being made.
+    return inspect(value, { ...options, customInspect: false });
+  }
+}
+
 /** A value as an error message shows it: on one short line. */
 export function show(value: unknown): string {
   if (types.isTypedArray(value)) return `${value[Symbol.toStringTag]}(${value.length})`;
-  const text = inspect(value, { depth: 1, maxArrayLength: 8, maxStringLength: 60, compact: true });
-  const line = text.replaceAll(/\s*\n\s*/g, ' ');
+  const line = inspectSafely(value).replaceAll(/\s*\n\s*/g, ' ');
   return line.length > 160 ? `${line.slice(0, 160)}…` : line;
 }
 

@@ -17,13 +17,15 @@ export type ArgumentOf<P> = P extends `const ${infer Rest}`
   ? ArgumentOf<Rest>
   : P extends 'char*'
     ? StridedMemoryView<'int8' | 'uint8'> | UntypedPointer
-    : P extends `${infer Target extends DType & string}*` | PointerType<infer Target>
+    : P extends `${infer Target extends DType & string}*`
       ? StridedMemoryView<Target> | UntypedPointer
-      : P extends `${string}*`
-        ? StridedMemoryView | UntypedPointer
-        : P extends DType
-          ? ValueOf<P, bigint | number> | (P extends string ? never : StridedMemoryView<P>)
-          : never;
+      : P extends PointerType<infer Target>
+        ? StridedMemoryView<Target> | UntypedPointer
+        : P extends `${string}*`
+          ? StridedMemoryView | UntypedPointer
+          : P extends DType
+            ? ValueOf<P, bigint | number> | (P extends string ? never : StridedMemoryView<P>)
+            : never;
 
 /** The arguments of a kernel with the given signature. */
 export type ArgumentsOf<Signature extends readonly ParameterType[]> = {

@@ -14,6 +14,7 @@ import {
 import { call, type Steps } from '../common/steps.js';
 import { LinkError } from './errors.js';
 import type { CodeType } from './formats/index.js';
+import { encodePtx } from './formats/ptx.js';
 
 /** What a link can produce. */
 export type LinkTarget = 'cubin' | 'ptx';
@@ -63,7 +64,7 @@ export function* runNvJitLink(
     const bytes =
       target === 'cubin'
         ? nvJitLinkGetLinkedCubin(linker)
-        : new TextEncoder().encode(nvJitLinkGetLinkedPtx(linker));
+        : encodePtx(nvJitLinkGetLinkedPtx(linker));
     return { bytes, log: logOf(linker) };
   } catch (cause) {
     if (!(cause instanceof CudaError)) throw cause;

@@ -13,6 +13,7 @@ import {
 import { call, type Steps } from '../common/steps.js';
 import { CompileError } from './errors.js';
 import type { CodeType } from './formats/index.js';
+import { encodePtx } from './formats/ptx.js';
 
 /** What NVRTC is given. */
 export interface Unit {
@@ -44,7 +45,7 @@ export function* runNvrtc(unit: Unit, nameExpressions: readonly string[]): Steps
     const ptx = nvrtcGetPTX(program);
     const bytes =
       target === 'ptx'
-        ? new TextEncoder().encode(ptx)
+        ? encodePtx(ptx)
         : (target === 'cubin' ? nvrtcGetCUBIN : nvrtcGetLTOIR)(program);
     // NVRTC's getters succeed for output that it did not make.
     if (bytes.length === 0) {

@@ -8,6 +8,7 @@ import { Gpu } from '../context/gpu.js';
 import { Image } from '../context/module.js';
 import { readInput } from './files.js';
 import { type CodeType, codeTypes, decodeText, detectType, readContents } from './formats/index.js';
+import { encodePtx } from './formats/ptx.js';
 import { KernelTable, type NamedKernel } from './kernel-table.js';
 import { type ArgumentsOf, Kernel, type ParameterType } from './kernel.js';
 import { type CodeParts, deserializeParts, serializeParts } from './serialized.js';
@@ -27,9 +28,7 @@ function copyOf(bytes: unknown): Uint8Array {
 }
 
 function foreignParts(given: Uint8Array, type: CodeType, name: string): CodeParts {
-  // Decoding drops a byte order mark, and C programs often save PTX with its terminator.
-  const bytes =
-    type === 'ptx' ? new TextEncoder().encode(decodeText(given).replace(/\0+$/, '')) : given;
+  const bytes = type === 'ptx' ? encodePtx(decodeText(given)) : given;
   const kernels = readContents(type, bytes).kernels.map((entry) => ({ ...entry, aliases: [] }));
   return { type, bytes, name, log: '', kernels };
 }

@@ -13,8 +13,6 @@ import { absolutePath } from './files.js';
 export interface BuildOptions {
   /** Such as `'sm_90'`. By default that of device 0, and required where there is none. */
   readonly arch?: string | undefined;
-  /** Keeps source lines in the code, for profilers and compute-sanitizer. */
-  readonly lineinfo?: boolean | undefined;
   /** Follows from the target `'ltoir'`, or from LTO-IR among a link's inputs. */
   readonly linkTimeOptimization?: boolean | undefined;
   /** Passed to the backend as they are. */
@@ -38,6 +36,8 @@ export interface ProgramOptions extends BuildOptions {
   readonly defineMacro?: Readonly<Record<string, string | number | bigint | boolean>> | undefined;
   /** The C++ standard. */
   readonly std?: 'c++03' | 'c++11' | 'c++14' | 'c++17' | 'c++20' | undefined;
+  /** Keeps source lines in the code, for profilers and compute-sanitizer. */
+  readonly lineinfo?: boolean | undefined;
   /** Makes a cubin or PTX that can be linked with others. */
   readonly relocatableDeviceCode?: boolean | undefined;
 }
@@ -91,7 +91,7 @@ const table: Record<keyof ProgramOptions, Partial<Record<Backend, Translate>>> =
   linkTimeOptimization: { NVRTC: implied, nvJitLink: implied },
   std: { NVRTC: (what, value) => [`--std=${checkOneOf(what, value, standards)}`] },
   relocatableDeviceCode: { NVRTC: when('--relocatable-device-code=true') },
-  lineinfo: { NVRTC: when('--generate-line-info'), nvJitLink: when('-lineinfo') },
+  lineinfo: { NVRTC: when('--generate-line-info') },
   defineMacro: { NVRTC: macroFlags },
   includePath: { NVRTC: includeFlags },
   extraFlags: { NVRTC: verbatim, nvJitLink: verbatim },

@@ -4,8 +4,8 @@ import type { ElementType } from '../views/dtype.js';
 export interface KernelParameter {
   /**
    * A dtype name (`'float32'`, `'float32x4'`), `'struct'`, or a pointer (`'const float32*'`,
-   * `'char*'`, `'void*'`, `'struct*'`). PTX tells less: `'integer32'` is of either sign, and
-   * `'unknown'` is only a size. More may be added.
+   * `'char*'`, `'void*'`, `'struct*'`). PTX tells less: `'integer32'` is of either sign,
+   * `'unknown*'` is any pointer, and `'unknown'` is only a size. More may be added.
    */
   readonly type: string;
   /** In bytes. */

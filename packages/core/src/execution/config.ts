@@ -32,7 +32,12 @@ export interface LaunchShape {
 function badSize(what: string, size: unknown, lowest: number, most: number): Error {
   if (typeof size !== 'number') return wrongType(what, 'a number', size);
   const advice = size % 1 > 0 ? 'Round up with Math.ceil()' : undefined;
-  return outOfRange(what, `an integer from ${lowest} to this device's limit, ${most}`, size, advice);
+  return outOfRange(
+    what,
+    `an integer from ${lowest} to this device's limit, ${most}`,
+    size,
+    advice,
+  );
 }
 
 function checkSize(what: string, size: unknown, lowest: number, most: number): number {
@@ -57,7 +62,11 @@ function readExtent(what: string, value: unknown, lowest: number, most: Triple):
 /** Reads each property once, so a getter cannot change what was checked. */
 export function readConfig(config: LaunchConfig, limits: DeviceProperties): LaunchShape {
   if (typeof config !== 'object' || config === null) {
-    throw wrongType('The launch configuration', 'an object such as { grid: 1, block: 256 }', config);
+    throw wrongType(
+      'The launch configuration',
+      'an object such as { grid: 1, block: 256 }',
+      config,
+    );
   }
   for (const key in config) {
     if (key !== 'grid' && key !== 'block' && key !== 'sharedMemory') {

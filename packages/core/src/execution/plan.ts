@@ -42,8 +42,8 @@ export function planLaunch(name: string, parameters: readonly Parameter[]): Plan
     const { type, size } = parameter;
     const offset = end;
     end += size;
-    // PTX and the driver do not tell a pointer from other 8-byte values.
-    const mayPoint = size === 8 && (type === 'integer64' || type === 'unknown');
+    // PTX and the driver seldom tell a pointer from other 8-byte values.
+    const mayPoint = size === 8 && ['integer64', 'unknown', 'unknown*'].includes(type);
     return {
       parameter,
       what: `${name}: argument ${i + 1} (${type})`,

@@ -1,7 +1,11 @@
 import { outOfRange, wrongType } from '../common/errors.js';
 import { bfloat16, float16 } from './half.js';
 
-export const scalarSizes = {
+/** The name of a dtype that holds one value. */
+export type ScalarName =
+  'bool' | `${'int' | 'uint'}${8 | 16 | 32 | 64}` | `float${16 | 32 | 64}` | 'bfloat16';
+
+export const scalarSizes: Readonly<Record<ScalarName, number>> = {
   bool: 1,
   int8: 1,
   uint8: 1,
@@ -15,10 +19,7 @@ export const scalarSizes = {
   bfloat16: 2,
   float32: 4,
   float64: 8,
-} as const;
-
-/** The name of a dtype that holds one value. */
-export type ScalarName = keyof typeof scalarSizes;
+};
 
 /** How to encode one scalar. All have one shape, which keeps `tryWriteScalar` quick. */
 export interface Scalar {

@@ -175,7 +175,11 @@ export class StridedMemoryView<out D extends DType = DType> extends Memory {
   }
 
   /** Writes one element of host memory. A value that is refused changes nothing. */
-  set<T extends DType>(this: StridedMemoryView<T>, value: NoInfer<ValueOf<T, bigint | number>>, ...index: number[]): void {
+  set<T extends DType>(
+    this: StridedMemoryView<T>,
+    value: NoInfer<ValueOf<T, bigint | number>>,
+    ...index: number[]
+  ): void {
     if (this.readonly) throw withCode('ERR_READ_ONLY', new TypeError('The view is read-only'));
     const bytes = encodeValue(this.#type, value, 'value');
     this.#element(index).set(bytes);

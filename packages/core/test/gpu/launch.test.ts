@@ -146,7 +146,8 @@ describeOnGpu('launching', () => {
 
   test('512 arguments each reach their place', async () => {
     const indices = Array.from({ length: 512 }, (_, i) => i);
-    const code = await new Program(`__global__ void k(int* out, ${indices.map((i) => `int a${i}`).join()}) {
+    const code =
+      await new Program(`__global__ void k(int* out, ${indices.map((i) => `int a${i}`).join()}) {
       ${indices.map((i) => `out[${i}] = a${i};`).join('')} }`).compile();
     const out = stream.empty(512, 'int32');
     stream.launch(code.getKernel('k'), one, out, ...indices.map((i) => i * i));

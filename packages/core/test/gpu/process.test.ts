@@ -24,7 +24,9 @@ describeOnGpu('a whole process', () => {
       for (const each of [array, stream, other, code]) each.close();
       console.log(errors.length, ...new Set(errors.map((error) => error.code)), device.fault.code,
         errors.every((error) => error.cause === device.fault));`;
-    expect(runScript(script)).toEqual(printed('5 ERR_CONTEXT_LOST CUDA_ERROR_ILLEGAL_ADDRESS true'));
+    expect(runScript(script)).toEqual(
+      printed('5 ERR_CONTEXT_LOST CUDA_ERROR_ILLEGAL_ADDRESS true'),
+    );
   });
 
   test('stays up for a pending wait, and then exits by itself', () => {
@@ -71,6 +73,8 @@ describeOnGpu('a whole process', () => {
   test('reports no devices when they are hidden', () => {
     const script = `import { Device } from '@cuda-ts/core';
       try { Device.get(); } catch (error) { console.log(Device.count(), error.code); }`;
-    expect(runScript(script, { CUDA_VISIBLE_DEVICES: '' })).toEqual(printed('0 CUDA_ERROR_NO_DEVICE'));
+    expect(runScript(script, { CUDA_VISIBLE_DEVICES: '' })).toEqual(
+      printed('0 CUDA_ERROR_NO_DEVICE'),
+    );
   });
 });

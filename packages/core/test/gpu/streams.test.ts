@@ -50,13 +50,16 @@ describeOnGpu('streams and memory', () => {
     expect(await stream.download(big.slice({ start: 5, stop: 7 }))).toEqual(Uint8Array.of(1, 1));
   });
 
-  test.each([100, 2 ** 25])('%i bytes: a launch sees an upload that was not awaited', async (length) => {
-    using array = stream.zeros(length, 'uint8');
-    const uploading = stream.upload(new Uint8Array(length).fill(41), { into: array });
-    increment(stream, array);
-    expect(sameBytes(await stream.download(array), new Uint8Array(length).fill(42))).toBe(true);
-    expect(await uploading).toBe(array);
-  });
+  test.each([100, 2 ** 25])(
+    '%i bytes: a launch sees an upload that was not awaited',
+    async (length) => {
+      using array = stream.zeros(length, 'uint8');
+      const uploading = stream.upload(new Uint8Array(length).fill(41), { into: array });
+      increment(stream, array);
+      expect(sameBytes(await stream.download(array), new Uint8Array(length).fill(42))).toBe(true);
+      expect(await uploading).toBe(array);
+    },
+  );
 
   test.each([100, 2 ** 25])('%i bytes: a download is of the moment of the call', async (length) => {
     const array = await stream.upload(pattern(length));
@@ -142,20 +145,26 @@ describeOnGpu('streams and memory', () => {
       using array = await streams[i % 16].upload(data);
       increment(streams[(i + 1) % 16], array);
       const result = await streams[(i + 1) % 16].download(array);
-      return sameBytes(result, data.map((byte) => byte + 1));
+      return sameBytes(
+        result,
+        data.map((byte) => byte + 1),
+      );
     });
     expect(await Promise.all(tasks)).toEqual(Array(500).fill(true));
   });
 
-  test.each([1, 2])('asking for %i times the memory fails, and leaves it to others', async (times) => {
-    const { totalMemory } = device.properties;
-    device.setCurrent();
-    const before = cuMemGetInfo().free;
-    expect(thrownBy(() => stream.allocate(times * totalMemory))).toMatchObject({
-      code: 'CUDA_ERROR_OUT_OF_MEMORY',
-      message: expect.stringMatching(new RegExp(`${times * totalMemory} bytes.*close\\(\\)`)),
-    });
-    expect(cuMemGetInfo().free).toBeGreaterThan(before / 2);
-    expect(await stream.download(stream.zeros(2, 'int32'))).toEqual(Int32Array.of(0, 0));
-  });
+  test.each([1, 2])(
+    'asking for %i times the memory fails, and leaves it to others',
+    async (times) => {
+      const { totalMemory } = device.properties;
+      device.setCurrent();
+      const before = cuMemGetInfo().free;
+      expect(thrownBy(() => stream.allocate(times * totalMemory))).toMatchObject({
+        code: 'CUDA_ERROR_OUT_OF_MEMORY',
+        message: expect.stringMatching(new RegExp(`${times * totalMemory} bytes.*close\\(\\)`)),
+      });
+      expect(cuMemGetInfo().free).toBeGreaterThan(before / 2);
+      expect(await stream.download(stream.zeros(2, 'int32'))).toEqual(Int32Array.of(0, 0));
+    },
+  );
 });

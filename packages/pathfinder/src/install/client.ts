@@ -9,6 +9,8 @@ import type { InstallControls } from '../types.js';
 
 const LINES_IN_ERROR = 20;
 const HEARTBEAT_MS = 5000;
+/** It names the folder that the install is staged in, and nothing needs activating. */
+const ACTIVATION_ADVICE = /activate |execute a single command| run -p /;
 
 function isProgram(path: string): boolean {
   try {
@@ -86,7 +88,7 @@ export async function runClient(
     // Lines with no letter or digit are the rules of a table.
     if (!/[a-z\d]/i.test(message)) return;
     lines.push(message);
-    tell(message);
+    if (!ACTIVATION_ADVICE.test(message)) tell(message);
   };
   for (const input of [child.stdout, child.stderr]) createInterface({ input }).on('line', report);
 

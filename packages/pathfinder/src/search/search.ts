@@ -29,7 +29,7 @@ export class Search {
 
   /** Starts with no notes, but does not list again the folders that an earlier search did. */
   constructor(earlier?: Search) {
-    this.#listings = earlier === undefined ? new Map() : earlier.#listings;
+    this.#listings = earlier ? earlier.#listings : new Map<string, readonly string[]>();
   }
 
   get searched(): string[] {

@@ -16,7 +16,7 @@ function readParameter(declaration: string): Parameter {
     const alignment = Number(/\.align\s+(\d+)/.exec(declaration)?.[1] ?? width);
     return { type: 'struct', size: width * Number(length), alignment };
   }
-  if (/\.ptr\b/.test(declaration)) return { type: 'void*', size: width, alignment: width };
+  if (/\.ptr\b/.test(declaration)) return { type: 'unknown*', size: width, alignment: width };
   if (kind === 'b') return unknownParameter(width);
   return { type: `${kind === 'f' ? 'float' : 'integer'}${bits}`, size: width, alignment: width };
 }
@@ -38,4 +38,9 @@ export function readPtx(text: string): Contents {
     exclusiveSymbols: [...new Set(others.map(([, symbol = '']) => symbol))],
     relocatable: true,
   };
+}
+
+/** PTX as its assembler takes it: in ASCII even in comments, and without a C string's terminator. */
+export function encodePtx(text: string): Uint8Array {
+  return new TextEncoder().encode(text.replaceAll('\0', '').replaceAll(/\P{ASCII}/gu, '?'));
 }

@@ -36,7 +36,7 @@ function toParameter(what: string, given: unknown): Parameter {
 function pointersAgree(known: Parameter, supplied: Parameter): boolean {
   const [was, is] = [parsePointer(known.type), parsePointer(supplied.type)];
   // Claiming const would let a read-only view reach a kernel that writes.
-  if (!was || !is || (is.isConst && !was.isConst && was.target !== 'void')) return false;
+  if (!was || !is || (is.isConst && !was.isConst)) return false;
   if (was.target === 'void' || (was.target === 'char' && /^u?int8$/.test(is.target))) return true;
   const sizes = [known.targetSize, supplied.targetSize];
   return was.target === is.target && (sizes.includes(undefined) || sizes[0] === sizes[1]);
@@ -46,6 +46,7 @@ function agrees(known: Parameter, supplied: Parameter): boolean {
   if (known.size !== supplied.size) return false;
   if (known.type === 'unknown') return true;
   const isPointer = supplied.type.endsWith('*');
+  if (known.type === 'unknown*') return isPointer;
   if (known.type.startsWith('integer')) {
     return isPointer || ['integer', 'bool'].includes(scalars.get(supplied.type)?.kind ?? '');
   }

@@ -1,0 +1,96 @@
+import { readFileSync } from 'node:fs';
+import * as link from '@cuda-ts/bindings/nvjitlink';
+import * as rtc from '@cuda-ts/bindings/nvrtc';
+import { selectToolkit } from '@cuda-ts/pathfinder';
+import { expect, onTestFinished, test } from 'vitest';
+import { rejectionOf, thrownBy } from '../../../../test/support.js';
+
+const toolkit = selectToolkit();
+
+function program(source, headers = {}) {
+  const handle = rtc.nvrtcCreateProgram(source, null, Object.values(headers), Object.keys(headers));
+  onTestFinished(() => rtc.nvrtcDestroyProgram(handle));
+  return handle;
+}
+
+test("the plain entry points use the toolkit's libraries and its major's addon", async () => {
+  const [major, minor] = toolkit.version.split('.').map(Number);
+  expect(rtc.nvrtcVersion()).toEqual({ major, minor });
+  expect(link.nvJitLinkVersion()).toEqual({ major, minor });
+  const exact = await import(`@cuda-ts/bindings/${major}/nvrtc`);
+  expect(exact.nvrtcVersion()).toEqual({ major, minor });
+  const addons = new Set(readFileSync('/proc/self/maps', 'utf8').match(/cuda\d+\.node/g));
+  expect([...addons]).toEqual([`cuda${major}.node`]);
+});
+
+test('NVRTC takes headers and names, and returns text and bytes whole', async () => {
+  const handle = program('#include "n.h"\ntemplate <int> __global__ void k(int* p) { *p = N; }', {
+    'n.h': '#define N 4242',
+  });
+  rtc.nvrtcAddNameExpression(handle, 'k<3>');
+  await rtc.nvrtcCompileProgram.async(handle, ['-arch=sm_90']);
+  expect(rtc.nvrtcGetLoweredName(handle, 'k<3>')).toBe('_Z1kILi3EEvPi');
+  const ptx = rtc.nvrtcGetPTX(handle);
+  expect(ptx).toContain('4242');
+  expect(ptx.length).toBe(rtc.nvrtcGetPTXSize(handle) - 1);
+  expect(rtc.nvrtcGetCUBIN(handle).length).toBe(rtc.nvrtcGetCUBINSize(handle));
+  expect(rtc.nvrtcGetLTOIR(handle)).toEqual(new Uint8Array());
+  expect(rtc.nvrtcGetProgramLog(handle)).toBe('');
+});
+
+test('arrays and strings longer than the room on the stack arrive whole', () => {
+  const names = Array.from({ length: 100 }, (_, i) => `A_RATHER_LONG_NAME_${i}`);
+  const handle = program(`static_assert(${names.join(' + ')} == 4950, "");`);
+  rtc.nvrtcCompileProgram(
+    handle,
+    names.map((name, i) => `-D${name}=${i}`),
+  );
+  expect(rtc.nvrtcGetPTX(handle)).toContain('.version');
+});
+
+test("a failing status is a CudaError, with the caller's stack when it is asynchronous", async () => {
+  const handle = program('nonsense é');
+  async function compileIt() {
+    await rtc.nvrtcCompileProgram.async(handle, []);
+  }
+  const error = await rejectionOf(compileIt());
+  expect(error).toBeInstanceOf(rtc.CudaError);
+  expect(error).toMatchObject({
+    code: 'NVRTC_ERROR_COMPILATION',
+    status: 6,
+    library: 'nvrtc',
+    call: 'nvrtcCompileProgram',
+    stack: expect.stringContaining('compileIt'),
+  });
+  expect(rtc.nvrtcGetProgramLog(handle)).toContain('nonsense é');
+});
+
+test('nvJitLink reads PTX from the middle of a buffer, with no terminator after it', () => {
+  const handle = program('extern "C" __global__ void linked() {}');
+  rtc.nvrtcCompileProgram(handle, ['-arch=compute_90']);
+  const bytes = Buffer.from(`junk${rtc.nvrtcGetPTX(handle)}junk`).subarray(4, -4);
+  const linker = link.nvJitLinkCreate(['-arch=sm_90']);
+  link.nvJitLinkAddData(linker, link.nvJitLinkInputType.NVJITLINK_INPUT_PTX, bytes, null);
+  link.nvJitLinkComplete(linker);
+  expect(Buffer.from(link.nvJitLinkGetLinkedCubin(linker)).includes('.text.linked')).toBe(true);
+  expect(link.nvJitLinkGetErrorLog(linker)).toBe('');
+  link.nvJitLinkDestroy(linker);
+});
+
+test('a failed nvJitLinkCreate leaves its handle on the error, for the log', () => {
+  const error = thrownBy(() => link.nvJitLinkCreate(['-arch=sm_90', '-bogus']));
+  expect(error.code).toBe('NVJITLINK_ERROR_UNRECOGNIZED_OPTION');
+  expect(link.nvJitLinkGetErrorLog(error.handle)).toContain('-bogus');
+  link.nvJitLinkDestroy(error.handle);
+});
+
+test.each([
+  [['a\0b', null, [], []], 'src must not contain a NUL'],
+  [[null, null, [], []], 'src must be a string, but got null'],
+  [['', null, 'x', []], 'headers must be an array, but got a string'],
+  [['', null, ['x', 5], ['a', 'b']], 'headers[1] must be a string, but got 5'],
+  [['', null, ['x'], []], 'numHeaders counts several arrays'],
+  [['', null, Array(2 ** 32 - 1), []], 'headers[0] must be a string'],
+])('nvrtcCreateProgram refuses case %#', (args, message) => {
+  expect(() => rtc.nvrtcCreateProgram(...args)).toThrow(`nvrtcCreateProgram: ${message}`);
+});

@@ -1,0 +1,130 @@
+import { inspect } from 'node:util';
+import { Device, Program } from '@cuda-ts/core';
+import { expect, test, vi } from 'vitest';
+import { fake } from '../../../../test/fake.js';
+import { thrownBy } from '../../../../test/support.js';
+
+const device = Device.get();
+const program = new Program('extern "C" __global__ void touch(int*) {}');
+const touch = program.compileSync().getKernel('touch');
+const one = { grid: 1, block: 1 };
+fake.declareKernel('touch', [8]);
+
+test('devices are counted, described, and one object each', () => {
+  expect(Device.all().map(({ arch }) => arch)).toEqual(['sm_90', 'sm_86']);
+  expect(Device.get(1)).toBe(Device.all()[1]);
+  expect(inspect(device)).toBe('Device 0 (Fake GPU 0, sm_90)');
+  expect(program.flags()[0]).toBe('--gpu-architecture=sm_90');
+  expect(() => Device.get(2)).toThrow('ordinal must be an integer from 0 to 1, but got 2');
+});
+
+test('all that owns something closes twice, prints, and then refuses use', () => {
+  const [stream, other, code] = [
+    device.createStream(),
+    device.createStream(),
+    program.compileSync(),
+  ];
+  const [array, buffer, event] = [
+    stream.zeros([2, 3], 'int32'),
+    stream.allocate(5),
+    stream.record(),
+  ];
+  const kernel = code.getKernel('touch');
+  const owners = [array, buffer, event, code, stream];
+  expect(owners.map(({ closed }) => closed)).not.toContain(true);
+  for (const owner of owners) {
+    owner[Symbol.dispose]();
+    owner.close();
+  }
+  expect(owners.map(({ closed }) => closed)).not.toContain(false);
+  expect(owners.map((owner) => inspect(owner))).toEqual([
+    'DeviceArray<int32> [2, 3] (device, closed)',
+    'CudaBuffer (5 bytes, closed)',
+    'Event (device 0, closed)',
+    expect.stringMatching(/^ObjectCode \(cubin, \d+ bytes, closed\) \[touch\]$/),
+    'Stream (device 0, closed)',
+  ]);
+  const uses = [
+    () => array.address,
+    () => other.downloadSync(buffer),
+    () => other.record(event),
+    () => other.wait(event),
+    () => other.wait(stream),
+    () => other.launch(kernel, one, null),
+    () => stream.launch(touch, one, null),
+    () => stream.zeros(1, 'int8'),
+    () => stream.sync(),
+  ];
+  for (const use of uses) expect(thrownBy(use).code).toBe('ERR_CLOSED');
+});
+
+test('a closed array lasts until every stream is done with it, and holds up none of them', () => {
+  const streams = [device.createStream(), device.createStream(), device.createStream()];
+  const array = streams[0].zeros(1, 'int32');
+  const before = fake.live('allocations');
+  for (const stream of streams) {
+    fake.hold(stream.handle);
+    stream.launch(touch, one, array);
+  }
+  array.close();
+  for (const stream of streams) {
+    expect(fake.live('allocations')).toBe(before);
+    fake.resume(stream.handle);
+    expect(stream.record().isDone).toBe(true);
+  }
+  expect(fake.live('allocations')).toBe(before - 1);
+});
+
+test('another stream waits for an allocation, and for nothing queued after it', () => {
+  const [first, second] = [device.createStream(), device.createStream()];
+  fake.hold(first.handle);
+  const array = first.empty(1, 'int32');
+  second.launch(touch, one, array);
+  const launched = second.record();
+  expect(launched.isDone).toBe(false);
+  fake.resume(first.handle);
+  fake.hold(first.handle);
+  expect(launched.isDone).toBe(true);
+});
+
+test('a closed stream and closed code are released when their work is over', async () => {
+  const [stream, code] = [device.createStream(), program.compileSync()];
+  const array = stream.zeros(1, 'int32');
+  const { handle } = stream;
+  fake.hold(handle);
+  stream.launch(code.getKernel('touch'), one, array);
+  const live = () => [fake.live('streams'), fake.live('libraries')];
+  const [streams, libraries] = live();
+  stream.close();
+  code.close();
+  expect(live()).toEqual([streams, libraries]);
+  fake.resume(handle);
+  await vi.waitFor(() => expect(live()).toEqual([streams - 1, libraries - 1]), 30_000);
+  expect(await device.createStream().download(array)).toEqual(Int32Array.of(0));
+  array.close();
+});
+
+test('streams do not pile up in a loop that never yields', () => {
+  const before = fake.live('streams');
+  for (let i = 0; i < 200; i++) {
+    const stream = device.createStream();
+    const { handle } = stream;
+    fake.hold(handle);
+    stream.close();
+    fake.resume(handle);
+  }
+  expect(fake.live('streams') - before).toBeLessThan(3);
+});
+
+test('code is loaded once, even when a launch overtakes load()', async () => {
+  const [stream, code] = [device.createStream(), program.compileSync()];
+  const before = fake.live('libraries');
+  const loading = code.load(device);
+  stream.launch(code.getKernel('touch'), one, null);
+  await loading;
+  await vi.waitFor(() => expect(fake.live('libraries')).toBe(before + 1), 30_000);
+  fake.takeCalls();
+  await code.load(device);
+  stream.launch(code.getKernel('touch'), one, null);
+  expect(fake.takeCalls()).toEqual(['cuLaunchKernel']);
+});

@@ -1,0 +1,191 @@
+import { Device, StridedMemoryView, struct } from '@cuda-ts/core';
+import { describe, expect, test } from 'vitest';
+import { fake } from '../../../../test/fake.js';
+import { isPending, pattern, rejectionOf, sameBytes, thrownBy } from '../../../../test/support.js';
+
+const [stream, other] = [Device.get().createStream(), Device.get().createStream()];
+const [small, large] = [1000, 9 * 2 ** 20 + 7];
+const transfer = (array) => structuredClone(array.buffer, { transfer: [array.buffer] });
+
+test.each([
+  [Int8Array, 'int8'],
+  [Uint16Array, 'uint16'],
+  [Int32Array, 'int32'],
+  [BigUint64Array, 'uint64'],
+  [Float64Array, 'float64'],
+])('%o keeps its type and its own window', async (Type, dtype) => {
+  const source = new Type(pattern(64).buffer).subarray(2, 5);
+  const array = await stream.upload(source);
+  expect(array).toMatchObject({ dtype, shape: [3] });
+  expect(await stream.download(array)).toEqual(source);
+});
+
+test('a view keeps its shape, and a dtype with no typed array comes back as a view', async () => {
+  const dtype = struct({ a: 'float16' });
+  const source = StridedMemoryView.from(new Uint8Array(12), { dtype, shape: [2, 3] });
+  source.set({ a: 1.5 }, 1, 2);
+  const back = await stream.download(await stream.upload(source.slice(1)));
+  expect([back.shape, back.get(2)]).toEqual([[3], { a: 1.5 }]);
+});
+
+describe.each([0, small, large])('%i bytes', (length) => {
+  test('go into part of an array and into part of a typed array, in either manner', async () => {
+    for (const [upload, download] of [
+      ['upload', 'download'],
+      ['uploadSync', 'downloadSync'],
+    ]) {
+      using array = stream.zeros(length + 2, 'uint8');
+      const [part, back] = [array.slice({ start: 1, stop: -1 }), new Uint8Array(length + 3)];
+      expect(await stream[upload](pattern(length), { into: part })).toBe(part);
+      await stream[download](array, { into: back.subarray(1) });
+      expect(
+        sameBytes(back, Buffer.concat([Buffer.alloc(2), pattern(length), Buffer.alloc(1)])),
+      ).toBe(true);
+    }
+  });
+});
+
+describe.each([small, large])('a transfer of %i bytes', (length) => {
+  test('waits for earlier work, and for nothing on other streams', async () => {
+    fake.hold(stream.handle);
+    const held = Promise.all(Array.from({ length: 6 }, () => stream.upload(pattern(length))));
+    expect(
+      sameBytes(await other.download(await other.upload(pattern(length))), pattern(length)),
+    ).toBe(true);
+    expect(await isPending(held)).toBe(true);
+    fake.resume(stream.handle);
+    for (const array of await held)
+      expect(sameBytes(other.downloadSync(array), pattern(length))).toBe(true);
+  });
+
+  test('is finished first by work that touches its array', async () => {
+    using array = stream.zeros(length, 'uint8');
+    fake.hold(stream.handle, 20);
+    const uploads = [1, 2].map((seed) => stream.upload(pattern(length, seed), { into: array }));
+    expect(sameBytes(stream.downloadSync(array), pattern(length, 2))).toBe(true);
+    await Promise.all(uploads);
+  });
+
+  test('downloads the data as of the call', async () => {
+    const array = await stream.upload(pattern(length));
+    fake.hold(stream.handle, 20);
+    const downloading = stream.download(array);
+    stream.uploadSync(new Uint8Array(length), { into: array });
+    array.close();
+    expect(sameBytes(await downloading, pattern(length))).toBe(true);
+  });
+
+  test('outlasts the closing of its array and its stream', async () => {
+    const brief = Device.get().createStream();
+    const [target, source] = [brief.empty(length, 'uint8'), brief.uploadSync(pattern(length))];
+    const before = fake.live('allocations');
+    fake.hold(brief.handle, 20);
+    const pending = [brief.download(source), brief.upload(pattern(length), { into: target })];
+    for (const each of [target, source, brief]) each.close();
+    const [data] = await Promise.all(pending);
+    expect(sameBytes(data, pattern(length))).toBe(true);
+    expect(fake.live('allocations')).toBe(before - 2);
+  });
+
+  test('can be aborted, which leaks nothing and spoils no later transfer', async () => {
+    const source = await stream.upload(pattern(length));
+    const [before, controller] = [fake.live('allocations'), new AbortController()];
+    const { signal } = controller;
+    fake.hold(stream.handle);
+    const aborted = [
+      stream.upload(pattern(length), { signal }),
+      stream.download(source, { signal }),
+    ];
+    controller.abort('enough');
+    expect(await Promise.all(aborted.map(rejectionOf))).toEqual(['enough', 'enough']);
+
+    const next = other.empty(length, 'uint8');
+    fake.hold(other.handle);
+    const uploading = other.upload(pattern(length, 5), { into: next });
+    fake.resume(stream.handle);
+    fake.resume(other.handle);
+    await uploading;
+    expect(sameBytes(await other.download(next), pattern(length, 5))).toBe(true);
+    expect(fake.live('allocations')).toBe(before + 1);
+  });
+
+  test('into a typed array that is transferred meanwhile is an error', async () => {
+    const into = new Uint8Array(length);
+    fake.hold(stream.handle, 5);
+    const downloading = stream.download(stream.zeros(length, 'uint8'), { into });
+    transfer(into);
+    await expect(downloading).rejects.toThrow('detached');
+  });
+
+  test.each(['cuMemAllocFromPoolAsync', 'cuEventRecord', 'cuMemcpyHtoDAsync', 'cuStreamQuery'])(
+    'leaks nothing when %s fails',
+    async (call) => {
+      const before = fake.live('allocations');
+      fake.fail(call, 999);
+      expect((await rejectionOf(stream.upload(pattern(length)))).code).toBe('CUDA_ERROR_UNKNOWN');
+      expect(fake.live('allocations')).toBe(before);
+    },
+  );
+});
+
+test('a large upload whose source is transferred or shrunk meanwhile is an error', async () => {
+  const [moved, shrinking] = [pattern(large), new ArrayBuffer(large, { maxByteLength: large })];
+  const uploads = [moved, new Uint8Array(shrinking)].map((source) => stream.upload(source));
+  transfer(moved);
+  shrinking.resize(10);
+  const errors = await Promise.all(uploads.map(rejectionOf));
+  expect(errors.map(({ message }) => message)).toEqual([
+    expect.stringContaining('detached'),
+    expect.stringContaining('shrunk to 10 bytes'),
+  ]);
+});
+
+test('many large transfers share a bounded amount of pinned memory, and a blocking one gets by', async () => {
+  const before = fake.live('pinned');
+  const tasks = Array.from({ length: 30 }, async (_, i) => {
+    using array = await stream.upload(pattern(2 ** 20, i));
+    return sameBytes(await stream.download(array), pattern(2 ** 20, i));
+  });
+  expect(sameBytes(other.downloadSync(other.uploadSync(pattern(large))), pattern(large))).toBe(
+    true,
+  );
+  expect(await Promise.all(tasks)).toEqual(Array(30).fill(true));
+  expect(fake.live('pinned') - before).toBeLessThanOrEqual(12);
+});
+
+test('a download with no room for its snapshot points to downloadSync', async () => {
+  using array = stream.zeros(large, 'uint8');
+  fake.fail('cuMemAllocFromPoolAsync', 2);
+  await expect(stream.download(array)).rejects.toThrow(/close\(\).*downloadSync\(\)/);
+  expect(fake.takeCalls()).toContain('cuMemPoolTrimTo');
+});
+
+describe('misuse', () => {
+  const matrix = stream.zeros([2, 3], 'float32');
+  const six = new Float32Array(6);
+  const gone = new Float32Array(6);
+  transfer(gone);
+
+  test.each([
+    [() => stream.uploadSync([1, 2]), 'source must be a typed array or a view of host memory'],
+    [() => stream.uploadSync(matrix), 'source must be a typed array'],
+    [() => stream.uploadSync(gone), 'source is detached'],
+    [() => stream.uploadSync(six, { to: matrix }), "no option 'to'"],
+    [() => stream.uploadSync(new Int32Array(6), { into: matrix }), 'same type and shape'],
+    [() => stream.uploadSync(six.subarray(1), { into: matrix }), 'same type and shape'],
+    [
+      () => stream.uploadSync(StridedMemoryView.from(six, { shape: [3, 2] }), { into: matrix }),
+      'shape',
+    ],
+    [() => stream.uploadSync(six, { into: matrix.broadcastTo([2, 3]) }), 'into is read-only'],
+    [() => stream.downloadSync(six), 'source must be a DeviceArray'],
+    [() => stream.downloadSync(matrix.permute([1, 0])), 'source must be contiguous'],
+    [() => stream.empty([2, -1], 'float32'), 'shape[1] must be an integer from 0'],
+    [() => stream.empty([2 ** 30, 2 ** 30], 'float32'), 'fewer than 2^53 bytes'],
+    [() => stream.zeros(1), 'dtype must be a dtype'],
+    [() => stream.allocate(1.5), 'byteLength must be an integer'],
+  ])('%# is refused before the driver is called', (mistake, words) => {
+    expect(thrownBy(mistake).message).toContain(words);
+    expect(fake.takeCalls()).toEqual([]);
+  });
+});

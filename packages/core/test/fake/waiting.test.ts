@@ -1,0 +1,188 @@
+import { readFile } from 'node:fs/promises';
+import { Device } from '@cuda-ts/core';
+import { describe, expect, test } from 'vitest';
+import { fake } from '../../../../test/fake.js';
+import { isPending, printed, rejectionOf, runScript, thrownBy } from '../../../../test/support.js';
+
+const device = Device.get();
+
+function heldStream() {
+  const stream = device.createStream();
+  fake.hold(stream.handle);
+  return stream;
+}
+
+test('long waits hold up neither a short one nor the file system', async () => {
+  const [slow, quick] = [heldStream(), heldStream()];
+  const long = Promise.all(Array.from({ length: 100 }, () => slow.done()));
+  const short = quick.done();
+  expect(await isPending(short)).toBe(true);
+  fake.resume(quick.handle);
+  await short;
+  expect(await readFile(import.meta.filename, 'utf8')).toContain('hold up neither');
+  expect(await isPending(long)).toBe(true);
+  fake.resume(slow.handle);
+  await long;
+});
+
+test('a wait covers the work queued before it, and no more', async () => {
+  const stream = heldStream();
+  const done = stream.done();
+  const later = heldStream();
+  stream.wait(later);
+  fake.resume(stream.handle);
+  await done;
+  expect(stream.record().isDone).toBe(false);
+});
+
+test('a loop of waits that end at once lets the event loop turn', async () => {
+  const stream = device.createStream();
+  const timer = { fired: false };
+  setTimeout(() => (timer.fired = true));
+  for (let i = 0; i < 200_000 && !timer.fired; i++) await stream.done();
+  expect(timer.fired).toBe(true);
+});
+
+test('an abort ends its own wait and no other', async () => {
+  const [stream, controller] = [heldStream(), new AbortController()];
+  const { signal } = controller;
+  const [aborted, kept] = [
+    [stream.done({ signal }), stream.record().done({ signal })],
+    stream.done(),
+  ];
+  controller.abort('enough');
+  aborted.push(stream.done({ signal }));
+  expect(await Promise.all(aborted.map(rejectionOf))).toEqual(['enough', 'enough', 'enough']);
+  expect(await isPending(kept)).toBe(true);
+  fake.resume(stream.handle);
+  await kept;
+  await expect(stream.done({ signal: 5 })).rejects.toThrow('signal must be an AbortSignal');
+});
+
+test("an event's wait keeps to its recording when the event is recorded again or closed", async () => {
+  const [first, second] = [heldStream(), heldStream()];
+  const before = fake.live('events');
+  const event = first.record();
+  const early = event.done();
+  const late = second.record(event).done();
+  event.close();
+  fake.resume(first.handle);
+  await early;
+  expect(await isPending(late)).toBe(true);
+  fake.resume(second.handle);
+  await late;
+  expect(fake.live('events')).toBe(before);
+});
+
+test('the blocking twins return when the work is over', () => {
+  const stream = device.createStream();
+  for (const wait of [() => stream.sync(), (event) => event.sync()]) {
+    fake.hold(stream.handle, 10);
+    const event = stream.record();
+    wait(event);
+    expect(event.isDone).toBe(true);
+  }
+});
+
+test('misuse of an event is refused', () => {
+  const [stream, unrecorded] = [device.createStream(), device.createEvent()];
+  expect(() => stream.wait(unrecorded)).toThrow('has not been recorded');
+  expect(() => stream.wait(null)).toThrow('an Event or a Stream');
+  expect(thrownBy(() => Device.get(1).createStream().record(unrecorded)).code).toBe(
+    'ERR_WRONG_DEVICE',
+  );
+  const untimed = stream.record(device.createEvent({ timing: false }));
+  expect(() => untimed.elapsedSince(stream.record())).toThrow('timing: false');
+});
+
+describe('in a process of its own', () => {
+  const prelude = `
+    import { fake } from './test/fake-driver/load.mjs';
+    import { Device, Program } from '@cuda-ts/core';
+    const stream = Device.get().createStream();`;
+
+  test('a pending wait keeps it alive, and an aborted one or a pending release does not', () => {
+    const script = `${prelude}
+      const stuck = Device.get().createStream();
+      fake.hold(stuck.handle);
+      stuck.done({ signal: AbortSignal.timeout(10) }).catch(() => console.log('aborted'));
+      stuck.close();
+      fake.hold(stream.handle, 200);
+      void stream.done().then(() => console.log('done'));`;
+    const { stdout, ...rest } = runScript(script);
+    expect({ ...rest, stdout: stdout.split('\n').toSorted().join() }).toEqual(
+      printed('aborted,done'),
+    );
+  });
+
+  test('exit does not wait for a GPU that never finishes', () => {
+    const script = `${prelude}
+      import { cuStreamSynchronize } from '@cuda-ts/bindings/driver';
+      fake.hold(stream.handle);
+      Device.get().setCurrent();
+      void cuStreamSynchronize.async(stream.handle);
+      void stream.done();
+      setTimeout(() => process.exit(5), 20);`;
+    expect(runScript(script)).toEqual(printed('', 5));
+  });
+
+  test('a fault ends every wait and call on its device alone, and closing is quiet', () => {
+    const script = `${prelude}
+      const array = stream.zeros(2 ** 20, 'int32');
+      fake.hold(stream.handle);
+      const waits = [stream.done(), stream.record().done(), stream.download(array),
+        stream.download(array.slice(0)), stream.upload(new Uint8Array(2 ** 20))];
+      fake.fault(0, 700);
+      const errors = (await Promise.allSettled(waits)).map(({ reason }) => reason);
+      try { Device.get().createStream(); } catch (error) { errors.push(error); }
+      array.close();
+      stream.close();
+      await Device.get(1).createStream().done();
+      console.log(errors.filter(({ code, cause }) => code === 'ERR_CONTEXT_LOST' && cause === Device.get().fault).length,
+        Device.get().fault.code, Device.get(1).fault);`;
+    expect(runScript(script)).toEqual(printed('6 CUDA_ERROR_ILLEGAL_ADDRESS undefined'));
+  });
+
+  test('what is dropped is collected, but not from under a view or a kernel', () => {
+    const script = `${prelude}
+      import { setTimeout } from 'node:timers/promises';
+      const program = new Program('__global__ void k(int*) {}');
+      const make = () => {
+        const [own, kernel] = [Device.get().createStream(), program.compileSync().getKernel('k')];
+        const view = own.zeros(4, 'int32').slice({ start: 1 });
+        own.launch(kernel, { grid: 1, block: 1 }, view);
+        return { view, kernel };
+      };
+      const kept = make();
+      for (let i = 0; i < 5; i++) make();
+      const live = () => [fake.live('allocations'), fake.live('libraries')].join();
+      for (let i = 0; i < 3000 && live() !== '1,1'; i++) { gc(); await setTimeout(10); }
+      stream.launch(kept.kernel, { grid: 1, block: 1 }, kept.view);
+      console.log(live(), fake.takeViolations());`;
+    expect(runScript(script)).toEqual(printed('1,1 []'));
+  });
+
+  test('workers can be terminated at any point of waiting and failing', () => {
+    const worker = `${prelude}
+      import { parentPort } from 'node:worker_threads';
+      import { cuDeviceGet, cuInit } from '@cuda-ts/bindings/driver';
+      parentPort.postMessage('started');
+      for (;;) {
+        fake.hold(stream.handle, 0);
+        for (const bad of [99, 'x']) try { cuDeviceGet(bad); } catch {}
+        await Promise.all([stream.done(), cuInit.async(0), stream.upload(new Uint8Array(2 ** 20)).then((array) => array.close())]);
+      }`;
+    const script = `${prelude}
+      import { once } from 'node:events';
+      import { setTimeout } from 'node:timers/promises';
+      import { Worker } from 'node:worker_threads';
+      for (let i = 0; i < 12; i++) {
+        const worker = new Worker(${JSON.stringify(worker)}, { eval: true });
+        await once(worker, 'message');
+        await setTimeout(3 * i);
+        await worker.terminate();
+      }
+      console.log(await stream.download(await stream.upload(Int8Array.of(1))));`;
+    expect(runScript(script)).toEqual(printed('Int8Array(1) [ 1 ]'));
+  });
+});

@@ -1,0 +1,105 @@
+import { Linker, LinkError, ObjectCode, Program } from '@cuda-ts/core';
+import { expect, test } from 'vitest';
+import { rejectionOf, thrownBy } from '../../../../test/support.js';
+
+const arch = 'sm_90';
+const callee = '__device__ int triple(int x) { return 3 * x; }';
+const caller = '__device__ int triple(int); __global__ void k(int* out) { *out = triple(1111); }';
+
+function units(target, ...sources) {
+  return sources.map((source, i) =>
+    new Program(source, { arch, name: `${i}.cu`, relocatableDeviceCode: true }).compileSync(target),
+  );
+}
+
+test('LTO inlines across units', async () => {
+  const linker = new Linker(units('ltoir', callee, caller), { arch });
+  expect(linker.flags('ptx')).toEqual(['-arch=sm_90', '-lto', '-ptx']);
+  const { text } = await linker.link('ptx');
+  expect(text).toContain('3333');
+  expect(text).not.toContain('call');
+});
+
+test.each(['ltoir', 'ptx', 'cubin'])('names and signatures survive a link of %s', (target) => {
+  const template = 'template <class T> __global__ void t(const T*) {}';
+  const instances = ['t<size_t>', 't<unsigned long int>'].map((expression) =>
+    new Program(template, { arch, relocatableDeviceCode: true }).compileSync(target, {
+      nameExpressions: [expression],
+    }),
+  );
+  const code = new Linker([...units(target, callee, caller), ...instances], { arch }).linkSync();
+  expect(code.kernelNames).toEqual(['k', 't<unsigned long>']);
+  expect(code.getKernel('k').toString()).toBe('k(int32*)');
+  for (const name of ['t<size_t>', 't<unsigned long int>']) {
+    expect(code.getKernel(name).parameters[0].type).toBe('const uint64*');
+  }
+});
+
+test('the kernels of foreign LTO-IR show once it is linked', () => {
+  const foreign = units('ltoir', callee, caller).map(({ bytes }) => ObjectCode.from(bytes));
+  expect(foreign[1].kernelNames).toEqual([]);
+  expect(new Linker(foreign, { arch }).linkSync().kernelNames).toEqual(['k']);
+});
+
+test.each(['ptx', 'ltoir'])('line information in %s reaches the cubin', (target) => {
+  const hasLines = (lineinfo) => {
+    const input = new Program(callee + caller, { arch, lineinfo, name: 'é.cu' }).compileSync(
+      target,
+    );
+    return Buffer.from(new Linker([input], { arch }).linkSync().bytes).includes('.debug_line');
+  };
+  expect([hasLines(true), hasLines(false)]).toEqual([true, false]);
+});
+
+test('an undefined symbol is named', async () => {
+  const error = await rejectionOf(new Linker(units('ltoir', caller), { arch }).link());
+  expect(error).toBeInstanceOf(LinkError);
+  expect(error.code).toBe('ERR_LINK');
+  expect(error.diagnostics).toContainEqual(
+    expect.objectContaining({ severity: 'error', message: expect.stringContaining('triple') }),
+  );
+});
+
+test.each(['ltoir', 'ptx', 'cubin'])('a second definition in %s is an error', (target) => {
+  const twice = {
+    '__global__ void twin() {}': 'twin',
+    'static __global__ void twin() {}': 'twin',
+    [callee]: 'triple',
+    '__device__ int counter = 1;': 'counter',
+  };
+  for (const [source, name] of Object.entries(twice)) {
+    const error = thrownBy(() => new Linker(units(target, source, source), { arch }).linkSync());
+    expect(error).toMatchObject({ code: 'ERR_LINK', message: expect.stringContaining(name) });
+  }
+});
+
+test.each(['ltoir', 'ptx', 'cubin'])('what %s may define twice is no error', (target) => {
+  const shared = `#include <cooperative_groups.h>
+    static __device__ int own = 1;
+    template <class T> __device__ __noinline__ T same(T x) { printf("%d", own++); return x; }
+    extern __device__ int later;`;
+  const sources = [
+    `${shared} __global__ void a() { same(later); }`,
+    `${shared} __global__ void b() { same(later); } __device__ int later;`,
+  ];
+  expect(new Linker(units(target, ...sources), { arch }).linkSync().kernelNames).toEqual([
+    'a',
+    'b',
+  ]);
+});
+
+test('a finished cubin, whose kernels nvJitLink would drop, is refused', () => {
+  const finished = new Program('__global__ void k() {}', { arch }).compileSync();
+  expect(() => new Linker([finished], { arch }).linkSync()).toThrow('relocatableDeviceCode: true');
+});
+
+test('misuse is refused by name', () => {
+  const ptx = units('ptx', callee);
+  expect(() => new Linker([])).toThrow('one or more');
+  expect(() => new Linker([Promise.resolve()])).toThrow('objectCodes[0] must be an ObjectCode');
+  expect(() => new Linker(ptx, { std: 'c++17' })).toThrow("Linker (nvJitLink) has no option 'std'");
+  expect(() => new Linker(ptx, { linkTimeOptimization: true })).toThrow('an input is LTO-IR');
+  expect(() => new Linker(ptx, { arch }).linkSync('ptx')).toThrow('every input is LTO-IR');
+  expect(() => new Linker(ptx, { arch, extraFlags: ['-bogus'] }).linkSync()).toThrow(LinkError);
+  expect(() => new Linker(units('cubin', callee), { arch: 'sm_80' }).linkSync()).toThrow('0.cu');
+});

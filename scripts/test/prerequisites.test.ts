@@ -1,0 +1,28 @@
+import { execFileSync } from 'node:child_process';
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { folderWith, runNode } from '../../test/support.js';
+
+/** `npm test` on a machine with no toolkit, and with only these programs. */
+function testWithOnly(...programs) {
+  const PATH = folderWith();
+  for (const program of programs) {
+    const path = execFileSync('sh', ['-c', 'command -v "$0"', program], { encoding: 'utf8' });
+    symlinkSync(path.trim(), join(PATH, program));
+  }
+  const env = { PATH, CUDA_TS_CACHE_DIR: folderWith(), CXX: '', MAMBA_EXE: '', CONDA_EXE: '' };
+  return runNode(['--import', 'tsx', 'scripts/main.ts', 'test'], { env });
+}
+
+test('all that is missing is named in one message, with what to install', () => {
+  const { status, stderr } = testWithOnly();
+  expect(status).toBe(1);
+  expect(stderr).toContain('sudo apt-get install g++ cmake make');
+  expect(stderr).toContain('Install micromamba');
+  expect(stderr).not.toContain('    at ');
+});
+
+test('what is there is not asked for', () => {
+  expect(testWithOnly('cmake').stderr).toContain('sudo apt-get install g++ make\n');
+});

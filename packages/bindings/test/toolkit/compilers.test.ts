@@ -1,4 +1,6 @@
 import { readFileSync } from 'node:fs';
+import * as rtc12 from '@cuda-ts/bindings/12/nvrtc';
+import * as rtc13 from '@cuda-ts/bindings/13/nvrtc';
 import * as link from '@cuda-ts/bindings/nvjitlink';
 import * as rtc from '@cuda-ts/bindings/nvrtc';
 import { selectToolkit } from '@cuda-ts/pathfinder';
@@ -13,11 +15,11 @@ function program(source, headers = {}) {
   return handle;
 }
 
-test("the plain entry points use the toolkit's libraries and its major's addon", async () => {
+test("the plain entry points use the toolkit's libraries and its major's addon", () => {
   const [major, minor] = toolkit.version.split('.').map(Number);
   expect(rtc.nvrtcVersion()).toEqual({ major, minor });
   expect(link.nvJitLinkVersion()).toEqual({ major, minor });
-  const exact = await import(`@cuda-ts/bindings/${major}/nvrtc`);
+  const exact = major === 12 ? rtc12 : rtc13;
   expect(exact.nvrtcVersion()).toEqual({ major, minor });
   const addons = new Set(readFileSync('/proc/self/maps', 'utf8').match(/cuda\d+\.node/g));
   expect([...addons]).toEqual([`cuda${major}.node`]);

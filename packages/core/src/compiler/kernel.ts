@@ -43,6 +43,8 @@ export interface KernelDetails {
   readonly image: Image | undefined;
   /** The code, whose collection would unload the image. */
   readonly owner: object;
+  /** Kept here for the launch, since a WeakMap would cost it a look-up each time. */
+  launchable: object | undefined;
 }
 
 export let detailsOf: (kernel: unknown) => KernelDetails | undefined;

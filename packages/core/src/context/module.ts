@@ -8,10 +8,9 @@ import {
   cuLibraryUnload,
 } from '@cuda-ts/bindings/driver';
 import { closedError, hasCode, withAdvice } from '../common/errors.js';
-import { warnOfCleanUp } from '../common/lifetime.js';
-import type { Steps } from '../common/steps.js';
+import { perform, type Steps } from '../common/steps.js';
 import type { Context } from './context.js';
-import { Users } from './queue.js';
+import { queuesOf } from './queue.js';
 import { releaseWhenIdle } from './release.js';
 
 export interface LoadedKernel {
@@ -19,9 +18,12 @@ export interface LoadedKernel {
   readonly function: CUfunction;
 }
 
-/** Code that is loaded in one context. */
+/**
+ * Code that is loaded in one context. To load a kernel or unload a library, the driver waits for
+ * every running kernel, and meanwhile blocks each launch and allocation on any thread. So both are
+ * put off until our queues have drained.
+ */
 export class Module {
-  readonly users = new Users();
   readonly #context: Context;
   readonly #library: CUlibrary;
   readonly #kernels = new Map<string, LoadedKernel>();
@@ -38,6 +40,7 @@ export class Module {
     if (known) return known;
     this.#lookUps++;
     try {
+      yield* perform({ block: () => undefined, start: (signal) => this.#drainQueues(signal) });
       const kernel = this.#context.run(() => cuLibraryGetKernel(this.#library, symbol));
       const loaded = { kernel, function: yield* this.#context.call(cuKernelGetFunction, kernel) };
       this.#kernels.set(symbol, loaded);
@@ -48,18 +51,17 @@ export class Module {
   }
 
   unload(): void {
-    const context = this.#context;
-    context.cleanUp(() => {
-      const marks = this.users.live().map((queue) => queue.mark());
-      const isIdle = (): boolean => this.#lookUps === 0 && marks.every((mark) => mark.isReached());
-      releaseWhenIdle(context, isIdle, () => {
-        for (const mark of marks) mark.release();
-        // Off this thread, since the driver waits for other kernels too.
-        context.settle(cuLibraryUnload.async(this.#library)).catch((error: unknown) => {
-          if (!context.fault) warnOfCleanUp(error);
-        });
-      });
-    });
+    const queues = queuesOf(this.#context);
+    releaseWhenIdle(
+      this.#context,
+      () => this.#lookUps === 0 && [...queues].every((queue) => queue.isIdle()),
+      () => cuLibraryUnload(this.#library),
+    );
+  }
+
+  async #drainQueues(signal: AbortSignal | undefined): Promise<void> {
+    const busy = [...queuesOf(this.#context)].filter((queue) => !queue.isIdle());
+    await Promise.all(busy.map((queue) => queue.done(signal)));
   }
 }
 

@@ -11,10 +11,13 @@ import {
 import { watchEvent } from '@cuda-ts/bindings/support';
 import { closedError } from '../common/errors.js';
 import { perform, type Steps } from '../common/steps.js';
-import type { Context } from './context.js';
+import { type Context, perContext } from './context.js';
 import { Mark } from './mark.js';
 import { releaseWhenIdle } from './release.js';
 import { spinOrWatch } from './waiting.js';
+
+/** The queues of a context that are not retired. */
+export const queuesOf = perContext(() => new Set<Queue>());
 
 /** A CUDA stream, as the folders below `device` see it. */
 export class Queue {
@@ -25,6 +28,7 @@ export class Queue {
 
   constructor(readonly context: Context) {
     this.handle = context.run(() => cuStreamCreate(CUstream_flags.CU_STREAM_NON_BLOCKING));
+    queuesOf(context).add(this);
   }
 
   checkUsable(): void {
@@ -52,6 +56,10 @@ export class Queue {
     }
   }
 
+  isIdle(): boolean {
+    return this.retired || this.context.run(() => cuStreamQuery(this.handle));
+  }
+
   sync(): void {
     this.context.run(() => cuStreamSynchronize(this.handle));
   }
@@ -72,7 +80,7 @@ export class Queue {
   drain(): Steps<void> {
     return perform({
       block: () => (this.retired ? undefined : this.sync()),
-      start: (signal) => this.done(signal),
+      start: (signal) => (this.retired ? Promise.resolve() : this.done(signal)),
     });
   }
 
@@ -82,32 +90,12 @@ export class Queue {
     this.closed = true;
     releaseWhenIdle(
       this.context,
-      () => cuStreamQuery(this.handle),
+      () => this.isIdle(),
       () => {
         this.retired = true;
+        queuesOf(this.context).delete(this);
         cuStreamDestroy(this.handle);
       },
     );
-  }
-}
-
-/** The queues on which something may still be in use. */
-export class Users {
-  readonly #queues = new Set<Queue>();
-  #pruneAt = 16;
-
-  has(queue: Queue): boolean {
-    return this.#queues.has(queue);
-  }
-
-  add(queue: Queue): void {
-    // A long-lived array must not pile up every short-lived stream that ever used it.
-    if (this.#queues.size >= this.#pruneAt) this.#pruneAt = 16 + 2 * this.live().length;
-    this.#queues.add(queue);
-  }
-
-  live(): Queue[] {
-    for (const queue of this.#queues) if (queue.retired) this.#queues.delete(queue);
-    return [...this.#queues];
   }
 }

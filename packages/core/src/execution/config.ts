@@ -1,6 +1,6 @@
-import { checkInteger, unknownOption } from '../common/checks.js';
+import { unknownOption } from '../common/checks.js';
 import { outOfRange, wrongType } from '../common/errors.js';
-import type { DeviceProperties, Triple } from '../context/gpu.js';
+import type { Triple } from '../context/gpu.js';
 
 /** Sizes along x, and optionally y and z, which are otherwise 1. */
 export type Dimensions = number | readonly number[];
@@ -15,19 +15,8 @@ export interface LaunchConfig {
   readonly sharedMemory?: number | undefined;
 }
 
-/** Sizes along x, y and z. */
-interface Extent {
-  readonly x: number;
-  readonly y: number;
-  readonly z: number;
-}
-
-/** A checked configuration. */
-export interface LaunchShape {
-  readonly grid: Extent;
-  readonly block: Extent;
-  readonly sharedMemory: number;
-}
+/** Checked sizes: along x alone, or along all three axes. */
+type Extent = number | Triple;
 
 function badSize(what: string, size: unknown, lowest: number, most: number): Error {
   if (typeof size !== 'number') return wrongType(what, 'a number', size);
@@ -47,20 +36,31 @@ function checkSize(what: string, size: unknown, lowest: number, most: number): n
   throw badSize(what, size, lowest, most);
 }
 
-function readExtent(what: string, value: unknown, lowest: number, most: Triple): Extent {
-  if (typeof value === 'number') return { x: checkSize(what, value, lowest, most[0]), y: 1, z: 1 };
+/** One number stays a number, so that the usual launch allocates nothing here. */
+export function readExtent(what: string, value: unknown, lowest: number, most: Triple): Extent {
+  if (typeof value === 'number') return checkSize(what, value, lowest, most[0]);
   if (!Array.isArray(value) || value.length < 1 || value.length > 3) {
     throw wrongType(what, 'a number or an array of 1 to 3', value);
   }
-  return {
-    x: checkSize(what, value[0], lowest, most[0]),
-    y: value.length > 1 ? checkSize(what, value[1], lowest, most[1]) : 1,
-    z: value.length > 2 ? checkSize(what, value[2], lowest, most[2]) : 1,
-  };
+  return [
+    checkSize(what, value[0], lowest, most[0]),
+    value.length > 1 ? checkSize(what, value[1], lowest, most[1]) : 1,
+    value.length > 2 ? checkSize(what, value[2], lowest, most[2]) : 1,
+  ];
 }
 
-/** Reads each property once, so a getter cannot change what was checked. */
-export function readConfig(config: LaunchConfig, limits: DeviceProperties): LaunchShape {
+export function volumeOf(extent: Extent): number {
+  return typeof extent === 'number' ? extent : extent[0] * extent[1] * extent[2];
+}
+
+export function writeExtent(shape: Uint32Array, at: number, extent: Extent): void {
+  const flat = typeof extent === 'number';
+  shape[at] = flat ? extent : extent[0];
+  shape[at + 1] = flat ? 1 : extent[1];
+  shape[at + 2] = flat ? 1 : extent[2];
+}
+
+export function checkKeys(config: LaunchConfig): void {
   if (typeof config !== 'object' || config === null) {
     throw wrongType(
       'The launch configuration',
@@ -73,10 +73,4 @@ export function readConfig(config: LaunchConfig, limits: DeviceProperties): Laun
       throw unknownOption('launch', key, ['grid', 'block', 'sharedMemory']);
     }
   }
-  const { grid, block, sharedMemory } = config;
-  return {
-    grid: readExtent('grid', grid, 0, limits.maxGridDim),
-    block: readExtent('block', block, 1, limits.maxBlockDim),
-    sharedMemory: sharedMemory === undefined ? 0 : checkInteger('sharedMemory', sharedMemory),
-  };
 }

@@ -11,33 +11,27 @@ import { runSync } from '../common/steps.js';
 import { type Parameter, unknownParameter } from '../compiler/parameter.js';
 import type { Context } from '../context/context.js';
 import type { Image } from '../context/module.js';
-import type { Users } from '../context/queue.js';
 
 /** A kernel in one context. Making it loads the code, unless that has been done. */
 export class EntryPoint {
   readonly function: CUfunction;
-  /** The queues that its code has to outlast. */
-  readonly users: Users;
   readonly mostThreads: number;
   /** The dynamic shared memory that it is known to be allowed. */
   sharedMemoryLimit = 0;
-  readonly #context: Context;
   readonly #kernel: CUkernel;
 
-  constructor(context: Context, image: Image, symbol: string) {
+  constructor(readonly context: Context, image: Image, symbol: string) {
     const module = runSync(image.load(context, [symbol]));
     const loaded = runSync(module.find(symbol));
-    this.#context = context;
     this.#kernel = loaded.kernel;
     this.function = loaded.function;
-    this.users = module.users;
     this.mostThreads = this.#read(Attribute.CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
   }
 
   /** The sizes of its parameters, from the driver. */
   readParameters(): Parameter[] {
     const parameters: Parameter[] = [];
-    this.#context.run(() => {
+    this.context.run(() => {
       try {
         for (;;) {
           const { paramSize } = cuKernelGetParamInfo(this.#kernel, parameters.length);
@@ -55,16 +49,16 @@ export class EntryPoint {
   allowSharedMemory(bytes: number): void {
     const limit = Attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
     const fixed = this.#read(Attribute.CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
-    const most = this.#context.gpu.properties.maxSharedMemoryPerBlockOptin - fixed;
+    const most = this.context.gpu.properties.maxSharedMemoryPerBlockOptin - fixed;
     if (bytes > most) {
       throw outOfRange('sharedMemory', `at most ${most} for this kernel on this device`, bytes);
     }
     const current = this.#read(limit);
-    if (bytes > current) this.#context.run(() => cuFuncSetAttribute(this.function, limit, bytes));
+    if (bytes > current) this.context.run(() => cuFuncSetAttribute(this.function, limit, bytes));
     this.sharedMemoryLimit = Math.max(bytes, current);
   }
 
   #read(attribute: Attribute): number {
-    return this.#context.run(() => cuFuncGetAttribute(attribute, this.function));
+    return this.context.run(() => cuFuncGetAttribute(attribute, this.function));
   }
 }

@@ -1,14 +1,16 @@
 import { createLauncher, type Launcher } from '@cuda-ts/bindings/support';
+import { checkInteger } from '../common/checks.js';
 import { closedError, outOfRange, withCode } from '../common/errors.js';
 import type { Queue } from '../context/queue.js';
 import { encodeObjects, writeArguments } from './arguments.js';
-import { type LaunchConfig, readConfig } from './config.js';
-import { Launchable, type Target } from './launchable.js';
+import { checkKeys, type LaunchConfig, readExtent, volumeOf, writeExtent } from './config.js';
+import type { EntryPoint } from './entry-point.js';
+import { Launchable } from './launchable.js';
 import type { Plan } from './plan.js';
 
 let shared: Launcher | undefined;
 /** Whose handles and offsets are in the launcher's buffer. */
-let written: Target | undefined;
+const written: { entryPoint?: EntryPoint; queue?: Queue } = {};
 
 function countError({ description, slots }: Plan, count: number): TypeError {
   const expected = `${slots.length} argument${slots.length === 1 ? '' : 's'}`;
@@ -21,7 +23,12 @@ export function launch(queue: Queue, kernel: object, config: LaunchConfig, args:
   const { context } = queue;
   const launchable = Launchable.of(kernel, context);
   const { plan } = launchable;
-  const { grid, block, sharedMemory } = readConfig(config, context.gpu.properties);
+  const { maxGridDim, maxBlockDim } = context.gpu.properties;
+  checkKeys(config);
+  const grid = readExtent('grid', config.grid, 0, maxGridDim);
+  const block = readExtent('block', config.block, 1, maxBlockDim);
+  const { sharedMemory = 0 } = config;
+  if (sharedMemory !== 0) checkInteger('sharedMemory', sharedMemory);
   if (args.length !== plan.slots.length) throw countError(plan, args.length);
   if (plan.takesObjects) encodeObjects(plan, args);
 
@@ -31,30 +38,25 @@ export function launch(queue: Queue, kernel: object, config: LaunchConfig, args:
   const launcher = (shared ??= createLauncher());
   writeArguments(launcher.parameters, plan, args, queue);
 
-  const target = launchable.on(queue);
-  const { entryPoint } = target;
-  const threads = block.x * block.y * block.z;
-  if (threads > entryPoint.mostThreads) {
+  const entryPoint = launchable.in(context);
+  if (volumeOf(block) > entryPoint.mostThreads) {
     const limit = `at most ${entryPoint.mostThreads} for this kernel on this device`;
-    throw outOfRange('The number of threads in a block', limit, threads);
+    throw outOfRange('The number of threads in a block', limit, volumeOf(block));
   }
   if (sharedMemory > entryPoint.sharedMemoryLimit) entryPoint.allowSharedMemory(sharedMemory);
-  if (grid.x === 0 || grid.y === 0 || grid.z === 0) return;
+  if (volumeOf(grid) === 0) return;
 
   const { handles, shape } = launcher;
-  if (written !== target) {
-    written = target;
+  if (written.entryPoint !== entryPoint || written.queue !== queue) {
+    written.entryPoint = entryPoint;
+    written.queue = queue;
     handles[0] = context.handle;
     handles[1] = queue.handle;
     handles[2] = entryPoint.function;
     launcher.offsets.set(plan.offsets);
   }
-  shape[0] = grid.x;
-  shape[1] = grid.y;
-  shape[2] = grid.z;
-  shape[3] = block.x;
-  shape[4] = block.y;
-  shape[5] = block.z;
+  writeExtent(shape, 0, grid);
+  writeExtent(shape, 3, block);
   shape[6] = sharedMemory;
   shape[7] = args.length;
   try {

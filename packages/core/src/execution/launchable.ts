@@ -4,17 +4,8 @@ import { notLinkedError } from '../compiler/object-code.js';
 import { checkAgreement } from '../compiler/signatures/supplied.js';
 import type { Context } from '../context/context.js';
 import type { Image } from '../context/module.js';
-import type { Queue } from '../context/queue.js';
 import { EntryPoint } from './entry-point.js';
 import { type Plan, planLaunch } from './plan.js';
-
-/** A kernel and the queue that it is launched on. */
-export interface Target {
-  readonly queue: Queue;
-  readonly entryPoint: EntryPoint;
-}
-
-const launchables = new WeakMap<object, Launchable>();
 
 /** What is worked out at a kernel's first launch and kept for the rest. */
 export class Launchable {
@@ -22,30 +13,25 @@ export class Launchable {
   readonly image: Image;
   readonly #details: KernelDetails;
   readonly #entryPoints = new Map<Context, EntryPoint>();
-  #last: Target | undefined;
+  #latest: EntryPoint | undefined;
 
-  static of(kernel: object, context: Context): Launchable {
-    let launchable = launchables.get(kernel);
-    if (!launchable) launchables.set(kernel, (launchable = new Launchable(kernel, context)));
-    return launchable;
-  }
-
-  private constructor(kernel: unknown, context: Context) {
+  static of(kernel: unknown, context: Context): Launchable {
     const details = detailsOf(kernel);
     if (!details) throw wrongType('kernel', 'a Kernel, from code.getKernel()', kernel);
+    return (details.launchable ??= new Launchable(details, context)) as Launchable;
+  }
+
+  private constructor(details: KernelDetails, context: Context) {
     if (!details.image) throw notLinkedError();
     this.#details = details;
     this.image = details.image;
     const { name, parameters } = details;
-    this.plan = planLaunch(name, parameters ?? this.#load(context).readParameters());
+    this.plan = planLaunch(name, parameters ?? this.in(context).readParameters());
   }
 
-  /** The kernel in the queue's context. Its code is then kept until the queue's work is over. */
-  on(queue: Queue): Target {
-    if (this.#last?.queue === queue) return this.#last;
-    const entryPoint = this.#entryPoints.get(queue.context) ?? this.#load(queue.context);
-    entryPoint.users.add(queue);
-    return (this.#last = { queue, entryPoint });
+  in(context: Context): EntryPoint {
+    if (this.#latest?.context === context) return this.#latest;
+    return (this.#latest = this.#entryPoints.get(context) ?? this.#load(context));
   }
 
   #load(context: Context): EntryPoint {

@@ -3,9 +3,10 @@ import { closedError, withCode } from '../common/errors.js';
 import type { Hurriable } from '../common/steps.js';
 import { type Context, perContext } from '../context/context.js';
 import type { Mark } from '../context/mark.js';
-import { Queue, Users } from '../context/queue.js';
+import { Queue } from '../context/queue.js';
 import type { DeviceStorage } from '../views/region.js';
 import { allocateFromPool } from './pool.js';
+import { Users } from './users.js';
 
 // Memory that several streams use is freed here, so that none of them waits for another.
 const releaseQueue = perContext((context) => new Queue(context));

@@ -11,6 +11,9 @@ namespace {
 // CUDA allows 32,764 bytes of parameters, and so no more parameters than that.
 constexpr size_t kCapacity = 32768;
 
+// Lets JavaScript write the last parameter, however narrow, as 8 bytes.
+constexpr size_t kSlack = 8;
+
 // The buffer that JavaScript fills before each launch.
 struct LaunchBuffer {
   struct Handles {
@@ -25,7 +28,7 @@ struct LaunchBuffer {
     uint32_t parameterCount;
   } shape;
   uint16_t offsets[kCapacity];
-  char parameters[kCapacity];
+  char parameters[kCapacity + kSlack];
 };
 
 struct Launcher {
@@ -81,8 +84,8 @@ napi_value CreateLauncher(napi_env rawEnv, napi_callback_info) {
                                            offsetof(LaunchBuffer, shape));
   result["offsets"] =
       Napi::Uint16Array::New(env, kCapacity, buffer, offsetof(LaunchBuffer, offsets));
-  result["parameters"] =
-      Napi::DataView::New(env, buffer, offsetof(LaunchBuffer, parameters), kCapacity);
+  result["parameters"] = Napi::DataView::New(env, buffer, offsetof(LaunchBuffer, parameters),
+                                             sizeof(LaunchBuffer::parameters));
   return result;
 }
 

@@ -161,7 +161,15 @@ export class ObjectCode {
 
   #toKernel({ name, symbol, parameters: known }: NamedKernel, parameters = known): Kernel {
     const image = this.type === 'ltoir' ? undefined : this.#image;
-    return new Kernel({ name, symbol, parameters, unverified: !known, image, owner: this, launchable: undefined });
+    return new Kernel({
+      name,
+      symbol,
+      parameters,
+      unverified: !known,
+      image,
+      owner: this,
+      launchable: undefined,
+    });
   }
 
   *#load(device: { readonly ordinal: number } | undefined): Steps<void> {

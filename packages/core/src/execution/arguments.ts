@@ -115,24 +115,56 @@ export function encodeObjects({ slots }: Plan, args: unknown[]): void {
   });
 }
 
-/** Checks the arguments and writes them to `data`. No user code runs unless one is refused. */
+function writeArgument(data: DataView, slot: Slot, value: unknown, queue: Queue): void {
+  if (slot.scalar && (!slot.pointer || typeof value !== 'object')) {
+    if (!tryWriteScalar(data, slot.offset, slot.scalar, value)) {
+      throw scalarError(slot.what, slot.scalar, value);
+    }
+  } else if (slot.pointer) {
+    writePointer(data, slot, value, queue);
+  } else {
+    new Uint8Array(data.buffer, data.byteOffset).set(value as Uint8Array, slot.offset);
+  }
+}
+
+/**
+ * Checks the arguments and writes them to `data`. No user code runs unless one is refused.
+ *
+ * The driver's launch pushes this code out of the processor's caches, so each call and branch here
+ * is paid for in full. Hence the commonest values, which cannot be wrong, take a shortcut.
+ */
 export function writeArguments(
   data: DataView,
-  { slots }: Plan,
+  slots: readonly Slot[],
   args: unknown[],
   queue: Queue,
 ): void {
   for (let i = 0; i < slots.length; i++) {
     const slot = slots[i] as Slot;
+    const { offset } = slot;
     const value = args[i];
-    if (slot.scalar && (!slot.pointer || typeof value !== 'object')) {
-      if (!tryWriteScalar(data, slot.offset, slot.scalar, value)) {
-        throw scalarError(slot.what, slot.scalar, value);
+    if (typeof value !== 'number') {
+      const region = regionOf(value);
+      if (
+        region !== undefined &&
+        region.plainType === slot.fitted &&
+        (region.device as Allocation).readyOn === queue
+      ) {
+        data.setInt32(offset, region.addressLow, true);
+        data.setInt32(offset + 4, region.addressHigh, true);
+        continue;
       }
-    } else if (slot.pointer) {
-      writePointer(data, slot, value, queue);
-    } else {
-      new Uint8Array(data.buffer, data.byteOffset).set(value as Uint8Array, slot.offset);
+    } else if (slot.isFloat32) {
+      if (Math.abs(value) < 1e38) {
+        data.setFloat32(offset, value, true);
+        continue;
+      }
+    } else if ((value | 0) === value && value >= 0 && value <= slot.shortcutLimit) {
+      // Past a narrower integer this spills into later slots, which have yet to be written.
+      data.setInt32(offset, value, true);
+      data.setInt32(offset + 4, 0, true);
+      continue;
     }
+    writeArgument(data, slot, value, queue);
   }
 }

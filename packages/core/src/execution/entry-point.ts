@@ -20,7 +20,11 @@ export class EntryPoint {
   sharedMemoryLimit = 0;
   readonly #kernel: CUkernel;
 
-  constructor(readonly context: Context, image: Image, symbol: string) {
+  constructor(
+    readonly context: Context,
+    image: Image,
+    symbol: string,
+  ) {
     const module = runSync(image.load(context, [symbol]));
     const loaded = runSync(module.find(symbol));
     this.#kernel = loaded.kernel;

@@ -36,7 +36,7 @@ export function launch(queue: Queue, kernel: object, config: LaunchConfig, args:
   queue.checkUsable();
   if (launchable.image.closed) throw closedError("The kernel's ObjectCode");
   const launcher = (shared ??= createLauncher());
-  writeArguments(launcher.parameters, plan, args, queue);
+  writeArguments(launcher.parameters, plan.slots, args, queue);
 
   const entryPoint = launchable.in(context);
   if (volumeOf(block) > entryPoint.mostThreads) {

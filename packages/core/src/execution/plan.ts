@@ -17,7 +17,10 @@ export interface Slot {
   /** Set if it takes memory. */
   readonly pointer: { readonly target: string; readonly isConst: boolean } | undefined;
   /** The type of the last array that fitted, so that the next of its kind costs one comparison. */
-  fitted: ElementType | undefined;
+  fitted: ElementType | null;
+  readonly isFloat32: boolean;
+  /** The largest small whole number that is written as it is, or -1 if this is no integer. */
+  readonly shortcutLimit: number;
 }
 
 /** A signature, prepared for launching. */
@@ -40,6 +43,7 @@ export function planLaunch(name: string, parameters: readonly Parameter[]): Plan
   let end = 0;
   const slots = parameters.map((parameter, i): Slot => {
     const { type, size } = parameter;
+    const scalar = scalars.get(type);
     const offset = end;
     end += size;
     // PTX and the driver seldom tell a pointer from other 8-byte values.
@@ -48,9 +52,11 @@ export function planLaunch(name: string, parameters: readonly Parameter[]): Plan
       parameter,
       what: `${name}: argument ${i + 1} (${type})`,
       offset,
-      scalar: scalars.get(type),
+      scalar,
       pointer: parsePointer(mayPoint ? 'void*' : type),
-      fitted: undefined,
+      fitted: null,
+      isFloat32: type === 'float32',
+      shortcutLimit: scalar?.kind === 'integer' ? Math.min(scalar.highest, 2 ** 30 - 1) : -1,
     };
   });
   if (end > mostParameterBytes) {

@@ -26,6 +26,9 @@ export class Region implements Layout {
   readonly contiguous: boolean;
   /** Whether its first element lies where a kernel can load it. */
   readonly aligned: boolean;
+  /** Its type if it is in CUDA memory, contiguous, aligned and writable: all a kernel can ask. */
+  readonly plainType: ElementType | undefined;
+  readonly device: DeviceStorage | undefined;
   /** Of the first element, in CUDA memory. 0 for JavaScript memory. */
   readonly address: bigint;
   /** The address again, as two 32-bit halves, which V8 stores much faster than a bigint. */
@@ -46,6 +49,9 @@ export class Region implements Layout {
     this.byteLength = sizeOf(layout.shape) * itemSize;
     this.contiguous = isDense(layout, itemSize);
     this.aligned = layout.byteOffset % (type?.alignment ?? 1) === 0;
+    this.device = source.device;
+    this.plainType =
+      source.device && this.contiguous && this.aligned && !readonly ? type : undefined;
     this.address = source.device ? source.device.address + BigInt(layout.byteOffset) : 0n;
     this.addressLow = Number(BigInt.asIntN(32, this.address));
     this.addressHigh = Number(BigInt.asIntN(32, this.address >> 32n));

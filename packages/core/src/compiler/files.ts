@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { wrongType } from '../common/errors.js';
+import { hasCode, withAdvice, wrongType } from '../common/errors.js';
 
 export function absolutePath(what: string, pathOrUrl: unknown): string {
   if (pathOrUrl instanceof URL) return fileURLToPath(pathOrUrl);
@@ -11,5 +11,10 @@ export function absolutePath(what: string, pathOrUrl: unknown): string {
 
 export function readInput(pathOrUrl: unknown): { path: string; bytes: Uint8Array } {
   const path = absolutePath('The file', pathOrUrl);
-  return { path, bytes: readFileSync(path) };
+  try {
+    return { path, bytes: readFileSync(path) };
+  } catch (error) {
+    // This one alone does not say which path it is about.
+    throw hasCode(error, 'EISDIR') ? withAdvice(error, `'${path}'`) : error;
+  }
 }

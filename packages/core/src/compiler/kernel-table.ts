@@ -4,7 +4,7 @@ import { declarationOf, normalizeName } from './names.js';
 
 /** What is kept about a kernel through linking and serialization. It is plain JSON. */
 export interface KernelRecord extends Entry {
-  /** The name expressions that it was asked for by. */
+  /** The name expressions that refer to it. */
   readonly aliases: readonly string[];
 }
 
@@ -21,10 +21,14 @@ export class KernelTable {
   constructor(records: readonly KernelRecord[]) {
     const declared = records.map((record) => ({ record, ...declarationOf(record.symbol) }));
     const uses = new Map<string, number>();
-    for (const { name } of declared) uses.set(name, (uses.get(name) ?? 0) + 1);
+    for (const { name, parameterList } of declared) {
+      for (const each of new Set([name, name + parameterList]))
+        uses.set(each, (uses.get(each) ?? 0) + 1);
+    }
 
     const kernels = declared.map(({ record, name, parameterList }) => {
-      const kernel = { ...record, name: uses.get(name) === 1 ? name : name + parameterList };
+      const unique = [name, name + parameterList].find((each) => uses.get(each) === 1);
+      const kernel = { ...record, name: unique ?? record.symbol };
       for (const spelling of [name, name + parameterList, record.symbol, ...record.aliases]) {
         const key = normalizeName(spelling);
         this.#byName.set(key, (this.#byName.get(key) ?? new Set<NamedKernel>()).add(kernel));
@@ -35,9 +39,11 @@ export class KernelTable {
   }
 
   find(name: string): NamedKernel {
-    const key = normalizeName(name);
-    const matches = [...(this.#byName.get(key) ?? [])];
-    const match = matches.length === 1 ? matches[0] : matches.find(({ symbol }) => symbol === key);
+    const matches = [...(this.#byName.get(normalizeName(name)) ?? [])];
+    const match =
+      matches.length === 1
+        ? matches[0]
+        : matches.find((each) => each.name === name || each.symbol === name);
     if (match) return match;
     const list = (kernels: readonly NamedKernel[]): string =>
       kernels.map((kernel) => kernel.name).join(', ');
@@ -45,7 +51,7 @@ export class KernelTable {
       matches.length > 0
         ? `${show(name)} is overloaded. Ask for one of ${list(matches)}`
         : `There is no kernel ${show(name)}. The code has ${list(this.kernels) || 'none that are known'}. ` +
-          "A template is compiled only if it is named: compile('cubin', { nameExpressions: ['scale<float>'] })";
+          "To have a template's instance compiled and known by your spelling, name it: compile('cubin', { nameExpressions: ['scale<float>'] })";
     throw withCode('ERR_KERNEL_NOT_FOUND', new RangeError(message));
   }
 }

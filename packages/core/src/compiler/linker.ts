@@ -1,5 +1,5 @@
 import { type AbortOptions, checkArray, checkOneOf, checkOptions } from '../common/checks.js';
-import { wrongType, wrongValue } from '../common/errors.js';
+import { wrongValue } from '../common/errors.js';
 import { runAsync, runSync, type Steps } from '../common/steps.js';
 import { checkArch, resolveArch } from './arch.js';
 import { LinkError } from './errors.js';
@@ -56,11 +56,7 @@ export class Linker {
 
   /** Takes LTO-IR, PTX and relocatable cubins. Nothing is linked or loaded yet. */
   constructor(objectCodes: readonly ObjectCode[], options: LinkerOptions = {}) {
-    this.#inputs = checkArray('objectCodes', objectCodes, (what, code) => {
-      const parts = partsOf(code);
-      if (!parts) throw wrongType(what, 'an ObjectCode', code);
-      return parts;
-    });
+    this.#inputs = checkArray('objectCodes', objectCodes, partsOf);
     if (this.#inputs.length === 0) throw wrongValue('objectCodes', 'one or more', objectCodes);
     this.#optionFlags = translateOptions('nvJitLink', options);
     this.#arch = options.arch === undefined ? undefined : checkArch(options.arch);
@@ -105,6 +101,10 @@ export class Linker {
     const flags = yield* this.#flags(target);
     checkInputs(this.#inputs);
     const { bytes, log } = yield* runNvJitLink(this.#inputs, flags, target);
+
+    // nvJitLink only logs a second definition beside LTO-IR, and a variable that nothing defines.
+    if (/^error\b|Unresolved extern variable/im.test(log))
+      throw new LinkError('The link is incomplete', log);
 
     const expected = mergeKernels(this.#inputs);
     const kernels = readContents(target, bytes).kernels.map((entry) => {

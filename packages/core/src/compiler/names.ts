@@ -31,5 +31,9 @@ export function declarationOf(symbol: string): Declaration {
 
 /** The form in which two spellings of one name are equal. */
 export function normalizeName(name: string): string {
-  return name.replaceAll(/\s/g, '').replace(/^&?(::)?/, '');
+  return name
+    .replaceAll(/\b(unsigned|short|long)\s+int\b/g, '$1')
+    .replaceAll(/\b(\d+)[ul]+\b/gi, '$1')
+    .replaceAll(/\s/g, '')
+    .replace(/^&?(::)?/, '');
 }

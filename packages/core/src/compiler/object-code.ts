@@ -14,7 +14,7 @@ import { type ArgumentsOf, Kernel, type ParameterType } from './kernel.js';
 import { type CodeParts, deserializeParts, serializeParts } from './serialized.js';
 import { applySignature } from './signatures/supplied.js';
 
-export let partsOf: (code: unknown) => CodeParts | undefined;
+export let partsOf: (what: string, code: unknown) => CodeParts;
 
 export function notLinkedError(): TypeError {
   const message = 'LTO-IR cannot run as it is. Link it first: await new Linker([code]).link()';
@@ -41,8 +41,10 @@ export class ObjectCode {
   readonly #kernels = new Map<string, Kernel>();
 
   static {
-    partsOf = (value) =>
-      typeof value === 'object' && value !== null && #parts in value ? value.#parts : undefined;
+    partsOf = (what, value) => {
+      if (typeof value === 'object' && value !== null && #parts in value) return value.#open();
+      throw wrongType(what, 'an ObjectCode', value);
+    };
   }
 
   /** @internal */
@@ -81,13 +83,13 @@ export class ObjectCode {
   }
 
   /** A copy of the code. */
-  get bytes(): Uint8Array {
-    return this.#parts.bytes.slice();
+  get bytes(): Uint8Array<ArrayBuffer> {
+    return this.#open().bytes.slice();
   }
 
   /** The code as text, if it is PTX. */
   get text(): string | undefined {
-    return this.type === 'ptx' ? decodeText(this.#parts.bytes) : undefined;
+    return this.type === 'ptx' ? decodeText(this.#open().bytes) : undefined;
   }
 
   /** The warnings of the compile or link that made it. */
@@ -113,7 +115,7 @@ export class ObjectCode {
     signature: Signature,
   ): Kernel<ArgumentsOf<Signature>>;
   getKernel(name: string, signature?: unknown): Kernel {
-    if (this.closed) throw closedError('The ObjectCode');
+    this.#open();
     if (signature === undefined) {
       const kernel = this.#kernels.get(name) ?? this.#toKernel(this.#find(name));
       this.#kernels.set(name, kernel);
@@ -135,8 +137,8 @@ export class ObjectCode {
   }
 
   /** The code with its names and signatures, in a versioned format with a checksum. */
-  serialize(): Uint8Array {
-    return serializeParts(this.#parts);
+  serialize(): Uint8Array<ArrayBuffer> {
+    return serializeParts(this.#open());
   }
 
   /** Unloads it from every device, once its queued launches are over. */
@@ -153,6 +155,11 @@ export class ObjectCode {
   [inspect.custom](): string {
     const state = `${this.type}, ${this.#parts.bytes.length} bytes${this.closed ? ', closed' : ''}`;
     return `ObjectCode (${state}) [${this.kernelNames.join(', ')}]`;
+  }
+
+  #open(): CodeParts {
+    if (this.closed) throw closedError('The ObjectCode');
+    return this.#parts;
   }
 
   #find(name: string): NamedKernel {

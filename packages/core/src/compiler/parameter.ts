@@ -16,8 +16,9 @@ export interface KernelParameter {
 
 /** All that is known of a parameter. */
 export interface Parameter extends KernelParameter {
-  /** The size of the struct that it points to, unless that is incomplete. */
+  /** Of the struct that it points to, unless that is incomplete. */
   readonly targetSize?: number;
+  readonly targetAlignment?: number;
   /** The struct that it is or points to, from a signature that the user gave. */
   readonly layout?: ElementType;
 }

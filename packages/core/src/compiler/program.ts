@@ -44,7 +44,8 @@ function checkSource(what: string, value: unknown): string {
     const message = `${what} has a NUL character, so it is probably UTF-16 or binary. Save it as UTF-8`;
     throw withCode('ERR_INVALID_ARG_VALUE', new TypeError(message));
   }
-  return text.replace(/^\uFEFF/, '');
+  // NVRTC rejects a byte order mark, and takes a lone CR for part of a `//` comment.
+  return text.replace(/^\uFEFF/, '').replaceAll(/\r\n?/g, '\n');
 }
 
 function checkLine(what: string, value: unknown): string {

@@ -31,7 +31,13 @@ function digestOf(file: Buffer): Buffer {
   return createHash('sha256').update(file.subarray(at.descriptionLength)).digest();
 }
 
-export function serializeParts({ type, name, log, kernels, bytes }: CodeParts): Uint8Array {
+export function serializeParts({
+  type,
+  name,
+  log,
+  kernels,
+  bytes,
+}: CodeParts): Uint8Array<ArrayBuffer> {
   const description = Buffer.from(JSON.stringify({ type, name, log, kernels }));
   const file = Buffer.concat([Buffer.alloc(at.description), description, bytes]);
   file.write(magic);

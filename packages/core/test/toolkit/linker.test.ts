@@ -88,6 +88,27 @@ test.each(['ltoir', 'ptx', 'cubin'])('what %s may define twice is no error', (ta
   ]);
 });
 
+test.each(['ptx', 'cubin'])('a variable that both LTO-IR and %s define is an error', (target) => {
+  const inputs = [
+    ...units('ltoir', '__device__ int g = 1; __global__ void a(int* p) { *p = g++; }'),
+    ...units(target, '', '__device__ int g = 2; __global__ void b(int* p) { *p = g++; }'),
+  ];
+  expect(() => new Linker(inputs, { arch }).linkSync()).toThrow(
+    /Multiple definition of 'g'.*1\.cu/,
+  );
+});
+
+test.each(['ltoir', 'ptx', 'cubin'])('a variable that no %s defines is an error', (target) => {
+  const inputs = units(target, 'extern __device__ int g; __global__ void k(int* p) { *p = g; }');
+  expect(() => new Linker(inputs, { arch }).linkSync()).toThrow("'g'");
+});
+
+test('each listed name reaches one kernel, even where two files use the same', () => {
+  const source = 'namespace { __global__ void k(float*) {} }';
+  const code = new Linker(units('ltoir', source, source), { arch }).linkSync();
+  expect(new Set(code.kernelNames.map((name) => code.getKernel(name).symbol)).size).toBe(2);
+});
+
 test('a finished cubin, whose kernels nvJitLink would drop, is refused', () => {
   const finished = new Program('__global__ void k() {}', { arch }).compileSync();
   expect(() => new Linker([finished], { arch }).linkSync()).toThrow('relocatableDeviceCode: true');

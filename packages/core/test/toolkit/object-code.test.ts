@@ -64,6 +64,7 @@ test('PTX as an editor or a C program saves it gives the same kernels, and links
   for (const saved of [
     `\uFEFF${text}`,
     text.replaceAll('\n', '\r\n'),
+    text.replaceAll('\n', '\r'),
     `${text}\0`,
     `// Größe\n${text}`,
   ]) {
@@ -99,6 +100,7 @@ test('serialized code with any byte changed, or cut short, is refused', () => {
 });
 
 test.each([
+  [() => ObjectCode.from(Buffer.from('.version 8.0\n.entry k(.param')), 'cut short'],
   [() => ObjectCode.from('text'), 'a Uint8Array or an ArrayBuffer'],
   [() => ObjectCode.from(new Uint8Array(100)), 'not a cubin, LTO-IR or PTX'],
   [() => ObjectCode.from(new Uint8Array(100), { type: 'ltoir' }), 'not LTO-IR'],

@@ -157,6 +157,7 @@ describe('a file', () => {
   test.each([
     ['as UTF-8', source],
     ['with a byte order mark', `\uFEFF${source}`],
+    ['with CR', source.replaceAll('\n', '\r')],
     ['with CRLF', source.replaceAll('\n', '\r\n')],
     ['as Latin-1, with a ÿ', Buffer.from(`// ÿ\n${source}`, 'latin1')],
   ])('saved %s gives the same kernel', (_, bytes) => {

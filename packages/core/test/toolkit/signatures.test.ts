@@ -99,6 +99,67 @@ describe.each(['cubin', 'ptx', 'ltoir'])('in %s', (target) => {
   });
 });
 
+describe('a kernel gets its own signature', () => {
+  test.each([
+    [
+      'namespace a { __global__ void k(int*) {} } namespace b { extern "C" __global__ void k(float*) {} }',
+      ['a::k(int32*)', 'k(float32*)'],
+    ],
+    [
+      'namespace a { extern "C" __global__ void k(float) {} } __global__ void k(int) {}',
+      ['k(float32)', 'k(int32)'],
+    ],
+    [
+      '__device__ float k(float); extern "C" __global__ void k(const float*, unsigned) {}',
+      ['k(const float32*, uint32)'],
+    ],
+    [
+      '#define float double\n__global__ void k(float, const float*) {}',
+      ['k(float64, const float64*)'],
+    ],
+    ['#define const\n#define int2 int\n__global__ void k(const int2*) {}', ['k(int32*)']],
+    ['typedef unsigned short __half; __global__ void k(__half) {}', ['k(uint16)']],
+    ['struct __half { double a; }; __global__ void k(__half) {}', ['k(struct[8 bytes])']],
+  ])('in %s', (source, expected) => {
+    const code = compile(source);
+    expect(described(code).toSorted()).toEqual(expected);
+    expect(code.log).not.toContain('could not be read');
+  });
+
+  test.each([
+    [
+      'namespace n { __device__ void k(int*, int) {} namespace { __global__ void k(float*, float) {} } }',
+      'n::k(integer64, float32)',
+    ],
+    ['__global__ void k(float) {} __global__ void k2(int) {}\n#define k k2', 'k(float32)'],
+    [
+      'template <class T> struct Box { T t; }; struct Opaque; __global__ void k(Box<Opaque>*) {}',
+      'k(integer64)',
+    ],
+  ])('or its widths and a warning, which spare the others, in %s', (source, expected) => {
+    const code = compile(`__global__ void other(const short*) {}\n${source}`);
+    expect(described(code)).toEqual(expect.arrayContaining([expected, 'other(const int16*)']));
+    expect(code.log.match(/parameter types of \S+/g)).toEqual([expect.stringMatching(/k$/)]);
+  });
+});
+
+test("a name expression keeps the source's macros", () => {
+  const source = '#define float double\ntemplate <class T> __global__ void k(T*) {}';
+  const code = new Program(source, { arch }).compileSync('cubin', {
+    nameExpressions: ['k<float>'],
+  });
+  expect(code.getKernel('k<float>').parameters[0].type).toBe('float64*');
+});
+
+test('a kernel is found as the source spells it', () => {
+  const code = compile(`
+    template <class T, unsigned N> __global__ void t() {}
+    template __global__ void t<unsigned, 256>();
+    namespace a { extern "C" __global__ void c(int) {} }`);
+  expect(code.getKernel('t<unsigned,256>').name).toBe('t<unsigned int, 256u>');
+  expect(code.getKernel('a::c').symbol).toBe('c');
+});
+
 describe('the probe', () => {
   test('changes neither the code nor the log', () => {
     const source = 'namespace n { __global__ void k(float* p) { int unused; *p *= 2; } }';

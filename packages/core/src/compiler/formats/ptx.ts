@@ -24,6 +24,10 @@ function readParameter(declaration: string): Parameter {
 export function readPtx(text: string): Contents {
   const code = text.replace(commentsAndStrings, ' ');
   if (!/^\s*\.version\s/.test(code)) throw invalidCode('PTX must begin with a .version directive');
+  const count = (character: string): number => code.split(character).length;
+  if (count('(') !== count(')') || count('{') !== count('}')) {
+    throw invalidCode('The PTX is cut short: a bracket is left open');
+  }
   const kernels = Array.from(code.matchAll(entries))
     .filter(([, linkage]) => !linkage?.startsWith('.extern'))
     .map(([, linkage, symbol = '', list = '']) => ({
@@ -42,5 +46,10 @@ export function readPtx(text: string): Contents {
 
 /** PTX as its assembler takes it: in ASCII even in comments, and without a C string's terminator. */
 export function encodePtx(text: string): Uint8Array {
-  return new TextEncoder().encode(text.replaceAll('\0', '').replaceAll(/\P{ASCII}/gu, '?'));
+  return new TextEncoder().encode(
+    text
+      .replaceAll('\0', '')
+      .replaceAll(/\r\n?/g, '\n')
+      .replaceAll(/\P{ASCII}/gu, '?'),
+  );
 }

@@ -9,47 +9,77 @@ import { runNvJitLink } from '../nvjitlink.js';
 import { type Compiled, runNvrtc, type Unit } from '../nvrtc.js';
 import type { Parameter } from '../parameter.js';
 import { guessKernels } from './guess.js';
-import { decodeProbe, probeExpression, probeSource } from './probe.js';
+import {
+  decodeProbe,
+  probeExpression,
+  probeSource,
+  undefineTypeWords,
+  voidOverload,
+} from './probe.js';
 
-/** A way to refer to a kernel, which may turn out to refer to nothing. */
+/** A way to refer to a kernel, which may turn out to refer to something else, or to nothing. */
 interface Candidate {
   readonly expression: string;
   /** Set if the expression needs a decoy. */
   readonly uncertainName?: string;
 }
 
+/** Symbols by name expression. */
+type Lowered = ReadonlyMap<string, string>;
+
 function byName(name: string): Candidate {
   return { expression: `&::${name}`, uncertainName: name };
 }
 
+/** The expression itself shows what it refers to, and its probe shows that thing's parameters. */
+function expressionsOf({ expression }: Candidate): string[] {
+  return [expression, probeExpression(expression)];
+}
+
 /** Compiles with probes. A failure is returned, since it may be the probes' own. */
-function* tryProbing(
-  unit: Unit,
-  candidates: readonly Candidate[],
-  nameExpressions: readonly string[],
-): Steps<Compiled | CompileError> {
+function* tryProbing(unit: Unit, candidates: readonly Candidate[]): Steps<Compiled | CompileError> {
   const probe = probeSource(candidates.flatMap(({ uncertainName }) => uncertainName ?? []));
-  const probes = candidates.map(({ expression }) => probeExpression(expression));
   try {
     const probed = { ...unit, source: unit.source + probe };
-    return yield* runNvrtc(probed, [...nameExpressions, ...probes]);
+    return yield* runNvrtc(probed, candidates.flatMap(expressionsOf));
   } catch (error) {
     if (error instanceof CompileError) return error;
     throw error;
   }
 }
 
-/** The first report whose sizes agree with the code that was really made. */
-function reportOn(
-  entry: Entry,
-  candidates: readonly Candidate[],
-  { lowered }: Compiled,
-): Parameter[] | undefined {
+/** Compiles again only to probe. Each group has the candidates for one kernel. */
+function* probeAgain(unit: Unit, groups: readonly Candidate[][]): Steps<Lowered> {
+  if (groups.flat().length === 0) return new Map();
+  const result = yield* tryProbing(unit, groups.flat());
+  if (!(result instanceof CompileError)) return result.lowered;
+
+  const isRejected = (candidate: Candidate): boolean =>
+    expressionsOf(candidate).some((each) => result.log.includes(`nv_mangled_name ${each}\n`));
+  if (groups.flat().some(isRejected)) {
+    const rest = groups.map((group) => group.filter((candidate) => !isRejected(candidate)));
+    return yield* probeAgain(unit, rest);
+  }
+  // The log blames no expression. Unless the probe cannot compile at all, halving finds the cause.
+  if (groups.length === 1 || (yield* tryProbing(unit, [])) instanceof CompileError)
+    return new Map();
+  const half = Math.floor(groups.length / 2);
+  const first = yield* probeAgain(unit, groups.slice(0, half));
+  return new Map([...first, ...(yield* probeAgain(unit, groups.slice(half)))]);
+}
+
+/** The report on this very symbol, if its sizes agree with the code that was made. */
+function reportOn(entry: Entry, lowered: Lowered): Parameter[] | undefined {
+  if (entry.parameters?.length === 0) return [];
   const sizes = (parameters?: readonly Parameter[]): string | undefined =>
     parameters?.map(({ size }) => size).join();
-  return candidates
-    .map(({ expression }) => decodeProbe(lowered.get(probeExpression(expression))))
+  return spellingsOf(entry, lowered)
+    .map((expression) => decodeProbe(lowered.get(probeExpression(expression))))
     .find((parameters) => sizes(parameters) === sizes(entry.parameters));
+}
+
+function spellingsOf({ symbol }: Entry, lowered: Lowered): string[] {
+  return [...lowered.keys()].filter((expression) => lowered.get(expression) === symbol);
 }
 
 function* listKernels(unit: Unit, compiled: Compiled, arch: string): Steps<readonly Entry[]> {
@@ -61,22 +91,23 @@ function* listKernels(unit: Unit, compiled: Compiled, arch: string): Steps<reado
 
 function candidatesFor({ symbol }: Entry, namespaces: readonly string[]): Candidate[] {
   const { name, parameterList } = declarationOf(symbol);
-  // The symbol of an extern "C" kernel does not tell its namespace.
-  if (!parameterList) return [name, ...namespaces.map((each) => `${each}::${name}`)].map(byName);
-  // The first fails for an overload, and the second if a parameter's type cannot be named.
-  return [
-    { expression: `&::${name}` },
-    { expression: `static_cast<void (*)${parameterList}>(&::${name})` },
-  ];
+  if (parameterList) {
+    // The first fails for an overload, and the second if a parameter's type cannot be named.
+    const cast = `static_cast<void (*)${parameterList}>(&::${name})`;
+    return [{ expression: `&::${name}` }, { expression: cast }];
+  }
+  // The symbol of an extern "C" kernel tells neither its namespace nor its parameters.
+  return [name, ...namespaces.map((each) => `${each}::${name}`)].flatMap((qualified) => [
+    byName(qualified),
+    { expression: voidOverload(qualified), uncertainName: qualified },
+  ]);
 }
 
-/** Compiles again only to probe, dropping the probes that the compiler rejects. */
-function* probeAgain(unit: Unit, candidates: readonly Candidate[]): Steps<Compiled | undefined> {
-  if (candidates.length === 0) return undefined;
-  const result = yield* tryProbing(unit, candidates, []);
-  if (!(result instanceof CompileError)) return result;
-  const rest = candidates.filter((each) => !result.log.includes(probeExpression(each.expression)));
-  return rest.length < candidates.length ? yield* probeAgain(unit, rest) : undefined;
+function untypedWarning(unit: Unit, { symbol }: Entry): string {
+  return (
+    `warning: the parameter types of ${declarationOf(symbol).name} in ${unit.name} could not be ` +
+    'read, so launches check only their widths. Give getKernel() a signature to check the rest.\n'
+  );
 }
 
 /** Compiles CUDA C++, and has the compiler describe each kernel. */
@@ -84,36 +115,26 @@ export function* compileWithSignatures(
   unit: Unit,
   arch: string,
   nameExpressions: readonly string[],
-): Steps<Compiled & { kernels: KernelRecord[] }> {
-  const guesses = guessKernels(unit.source);
+): Steps<Pick<Compiled, 'bytes' | 'log'> & { kernels: KernelRecord[] }> {
+  const guesses = guessKernels([unit.source, ...Object.values(unit.headers)].join('\n'));
   const asked = nameExpressions.map((expression) => ({ expression }));
-  const probed = yield* tryProbing(
-    unit,
-    [...guesses.kernels.map(byName), ...asked],
-    nameExpressions,
-  );
+  const probed = yield* tryProbing(unit, [...guesses.kernels.map(byName), ...asked]);
   // Without the probe, the diagnostics are about the user's code alone.
   const compiled = probed instanceof CompileError ? yield* runNvrtc(unit, nameExpressions) : probed;
 
-  const kernels = (yield* listKernels(unit, compiled, arch)).map((entry) => {
-    const aliases = nameExpressions.filter((each) => compiled.lowered.get(each) === entry.symbol);
-    const candidates = [
-      ...aliases.map((expression) => ({ expression })),
-      ...candidatesFor(entry, guesses.namespaces),
-    ];
-    return { entry, aliases, candidates, known: reportOn(entry, candidates, compiled) };
+  const entries = yield* listKernels(unit, compiled, arch);
+  const groups = entries
+    .filter((entry) => !reportOn(entry, compiled.lowered))
+    .map((entry) => candidatesFor(entry, guesses.namespaces));
+  const withoutMacros = { ...unit, source: unit.source + undefineTypeWords };
+  const lowered = new Map([...compiled.lowered, ...(yield* probeAgain(withoutMacros, groups))]);
+
+  let { log } = compiled;
+  const kernels = entries.map((entry) => {
+    const parameters = reportOn(entry, lowered);
+    if (!parameters) log += untypedWarning(unit, entry);
+    const aliases = spellingsOf(entry, lowered).filter((each) => !each.startsWith('static_cast'));
+    return { ...entry, aliases, parameters: parameters ?? entry.parameters };
   });
-  const open = kernels.filter(({ entry, known }) => !known && entry.parameters?.length !== 0);
-  const again = yield* probeAgain(
-    unit,
-    open.flatMap(({ candidates }) => candidates),
-  );
-  return {
-    ...compiled,
-    kernels: kernels.map(({ entry, aliases, candidates, known }) => ({
-      ...entry,
-      aliases,
-      parameters: known ?? (again && reportOn(entry, candidates, again)) ?? entry.parameters,
-    })),
-  };
+  return { bytes: compiled.bytes, log, kernels };
 }

@@ -3,6 +3,7 @@
  * appended to the source turns each parameter of a kernel into one integer, and hands those to a
  * kernel template that is never defined. The compiled code stays the same, byte for byte.
  */
+import { findElementType } from '../../views/dtype.js';
 import type { Parameter } from '../parameter.js';
 
 const vectorComponents = {
@@ -55,18 +56,24 @@ for (const [prefix, component] of Object.entries(vectorComponents)) {
 
 const knownTypes = [
   ...Object.entries(builtinTypes),
-  ...Object.entries(knownStructs).map(([name, type]) => [`::${name}`, type] as const),
+  ...Object.entries(knownStructs).map(([name, type], i) => {
+    // Older code declares the halves itself, as typedefs of an integer.
+    const cpp = type.includes('float16') ? `__class_or<::${name}, ${i}>::__result` : `::${name}`;
+    return [cpp, type] as const;
+  }),
 ];
 
 /** A parameter's integer, from its low bits up. The kind indexes `kinds`. */
 const shift = { isConst: 8, depth: 9, alignment: 16, size: 32 };
 const kinds = ['void', 'struct', ...knownTypes.map(([, type]) => type)];
 
-// Only reserved names, which the user's macros cannot be. Enums, since constants would be emitted.
+// Our own names are reserved ones. Enums, since constants would be emitted.
 const traits = `
 namespace __cts {
 typedef unsigned long long __bits;
 template <__bits __n> struct __is { enum : __bits { __v = __n }; };
+template <class __t, int __n, bool = __is_class(__t)> struct __class_or { typedef __t __result; };
+template <class __t, int __n> struct __class_or<__t, __n, false> { typedef __is<__n> __result; };
 template <class __t> struct __known : __is<1> {};
 ${knownTypes.map(([cpp], i) => `template <> struct __known<${cpp}> { enum { __v = ${i + 2} }; };`).join('\n')}
 template <class __t, class = void> struct __sized : __known<__t> {};
@@ -94,7 +101,20 @@ template <class __f> struct __of<__f*> : __of<__f> {};
 template <class... __a> struct __of<void(__a...) noexcept> : __of<void(__a...)> {};
 #endif
 template <class> __global__ void __report();
+template <class... __a> __device__ auto __void_one(void (*)(__a...)) -> void (*)(__a...);
 }`;
+
+/** What a source may have made a macro of, as in `#define float double`. */
+const typeWords = [
+  ...new Set(Object.keys(builtinTypes).flatMap((type) => type.split(' '))),
+  ...Object.keys(knownStructs),
+  'const',
+  'volatile',
+  '__restrict__',
+];
+
+/** Goes before the probe where no name expression of the user's needs those macros. */
+export const undefineTypeWords = `\n\n${typeWords.map((word) => `#undef ${word}`).join('\n')}`;
 
 /** A qualified name finds a decoy behind a using-directive only if nothing else has that name. */
 function decoy(declaration: string, namespaces: readonly string[] = []): string {
@@ -109,7 +129,7 @@ export function probeSource(uncertainNames: readonly string[]): string {
   const structs = Object.keys(knownStructs).map((name) => `struct ${name};`);
   const names = uncertainNames.map((name) => {
     const path = name.split('::');
-    return decoy(`__device__ int ${path.at(-1)}();`, path.slice(0, -1));
+    return decoy(`__global__ void ${path.at(-1)}();`, path.slice(0, -1));
   });
   const deprecationWarnings = '#pragma nv_diag_suppress 1215, 1444';
   // The blank line ends a continuation that the source may have left open.
@@ -121,22 +141,28 @@ export function probeExpression(kernel: string): string {
   return `&__cts::__report<__cts::__of<decltype(${kernel})>::__result>`;
 }
 
+/** The address of the overload that returns `void`, as kernels do, if there is only one. */
+export function voidOverload(name: string): string {
+  return `static_cast<decltype(__cts::__void_one(&::${name}))>(&::${name})`;
+}
+
 function decodeParameter(bits: bigint): Parameter {
   const field = (from: number, to: number): number =>
     Number(BigInt.asUintN(to - from, bits >> BigInt(from)));
-  const kind = kinds[field(0, shift.isConst)] ?? 'struct';
   const depth = field(shift.depth, shift.alignment);
-  const size = field(shift.size, 64);
-  if (depth === 0) {
-    const alignment = field(shift.alignment, shift.size);
-    return { type: kind === 'char' ? 'int8' : kind, size, alignment };
-  }
+  const [alignment, size] = [field(shift.alignment, shift.size), field(shift.size, 64)];
+  const named = kinds[field(0, shift.isConst)] ?? 'struct';
+  // A struct of the user's may only share its name with one of CUDA's.
+  const kind = (findElementType(named)?.itemSize ?? size) === size ? named : 'struct';
+  if (depth === 0) return { type: kind === 'char' ? 'int8' : kind, size, alignment };
+
   const isConst = depth === 1 && field(shift.isConst, shift.depth) === 1;
+  const target = kind === 'struct' && depth === 1 && size > 0;
   return {
     type: `${isConst ? 'const ' : ''}${kind}${'*'.repeat(depth)}`,
     size: 8,
     alignment: 8,
-    ...(kind === 'struct' && depth === 1 && size > 0 && { targetSize: size }),
+    ...(target && { targetSize: size, targetAlignment: alignment }),
   };
 }
 

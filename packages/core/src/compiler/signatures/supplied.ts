@@ -79,8 +79,5 @@ export function applySignature(
 ): Parameter[] {
   const supplied = checkArray('signature', signature, toParameter);
   if (known) checkAgreement(name, known, supplied);
-  return supplied.map((parameter, i) => {
-    const targetSize = parameter.targetSize ?? known?.[i]?.targetSize;
-    return targetSize === undefined ? parameter : { ...parameter, targetSize };
-  });
+  return supplied.map((parameter, i) => ({ ...known?.[i], ...parameter }));
 }

@@ -19,7 +19,7 @@ const toolkits = process.env.CUDA_TS_TEST_TOOLKITS?.split(delimiter).map(toolkit
 ];
 
 const common = {
-  testTimeout: 120_000,
+  testTimeout: 60_000,
   hookTimeout: 120_000,
   // The packages are tested as built and as Node loads them.
   server: { deps: { external: [/\/packages\/\w+\/dist\//] } },

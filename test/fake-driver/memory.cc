@@ -26,12 +26,17 @@ static CUdeviceptr Allocate(size_t size, int device, bool usable) {
   return address;
 }
 
+// As in a real pool, memory can be promised again as soon as its free is queued.
+static void Uncount(CUdeviceptr address) {
+  const Allocation& allocation = state().allocations.at(address);
+  used[allocation.device] -= allocation.size;
+}
+
 static bool Free(CUdeviceptr address) {
   if (!state().Touch("A free", address, 1)) return true;
   Allocation& allocation = state().allocations.at(address);
   allocation.usable = false;
   madvise(At(address), allocation.size, MADV_DONTNEED);
-  used[allocation.device] -= allocation.size;
   --state().live["allocations"];
   return true;
 }
@@ -61,6 +66,7 @@ CUresult cuMemAlloc(CUdeviceptr* address, size_t size) {
 
 CUresult cuMemFree(CUdeviceptr address) {
   ENTER(kContext);
+  Uncount(address);
   Free(address);
   return CUDA_SUCCESS;
 }
@@ -81,6 +87,13 @@ CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* properties) {
   expected.maxSize = properties->maxSize;
   if (std::memcmp(&expected, properties, sizeof expected)) return CUDA_ERROR_INVALID_VALUE;
   *pool = new CUmemPoolHandle_st{properties->location.id, properties->maxSize};
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetDefaultMemPool(CUmemoryPool* pool, CUdevice device) {
+  ENTER(kInit);
+  static CUmemPoolHandle_st pools[kDevices] = {{0, 0}, {1, 0}};
+  *pool = &pools[device];
   return CUDA_SUCCESS;
 }
 
@@ -119,6 +132,7 @@ CUresult cuMemAllocFromPoolAsync(CUdeviceptr* out, size_t size, CUmemoryPool poo
 
 CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
   ENTER(kContext);
+  Uncount(address);
   return call.Enqueue(stream, [=] { return Free(address); });
 }
 

@@ -6,8 +6,14 @@ export type Role =
   | { role: 'outEvenOnFailure' }
   /** A string that may be null. */
   | { role: 'optionalString' }
+  /** The same, but the library goes on using it. Each distinct one is kept for good. */
+  | { role: 'keptString' }
   /** An input array. Its `count` parameter is filled in, and several arrays may share one. */
-  | { role: 'array'; count: string }
+  | {
+      role: 'array';
+      count: string;
+      /** Enumerators that we could not honour. */ refuses?: string[];
+    }
   /** Input bytes, which the call copies. Without a `count` they describe their own length. */
   | { role: 'bytes'; count?: string }
   /** A buffer or an address, of which the call reads or writes `length` bytes before it returns. */

@@ -30,6 +30,7 @@ export const driver: LibraryDescription = {
     cuDeviceGet: {},
     cuDeviceGetAttribute: {},
     cuDeviceGetCount: {},
+    cuDeviceGetDefaultMemPool: {},
     cuDeviceGetName: { parameters: { name: { role: 'textBuffer', count: 'len', capacity: 256 } } },
     cuDevicePrimaryCtxRetain: { blocks: 'cpu' },
     cuDeviceTotalMem: {},
@@ -52,12 +53,17 @@ export const driver: LibraryDescription = {
     },
     cuLibraryGetKernel: {},
     cuLibraryLoadData: {
-      blocks: 'gpu',
+      blocks: 'cpu',
       parameters: {
         code: { role: 'bytes' },
         jitOptions: { role: 'array', count: 'numJitOptions' },
         jitOptionsValues: { role: 'array', count: 'numJitOptions' },
-        libraryOptions: { role: 'array', count: 'numLibraryOptions' },
+        // The driver is given a copy of the code, which does not outlast the call.
+        libraryOptions: {
+          role: 'array',
+          count: 'numLibraryOptions',
+          refuses: ['CU_LIBRARY_BINARY_IS_PRESERVED'],
+        },
         libraryOptionValues: { role: 'array', count: 'numLibraryOptions' },
       },
     },

@@ -11,7 +11,7 @@ export const nvjitlink: LibraryDescription = {
   functions: {
     nvJitLinkAddData: {
       blocks: 'cpu',
-      parameters: { data: { role: 'bytes', count: 'size' }, name: { role: 'optionalString' } },
+      parameters: { data: { role: 'bytes', count: 'size' }, name: { role: 'keptString' } },
     },
     nvJitLinkComplete: { blocks: 'cpu' },
     nvJitLinkCreate: {

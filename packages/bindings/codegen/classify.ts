@@ -1,6 +1,6 @@
 import type { Role } from '../api/description.js';
 import { builtinKinds, type CType, type Kind, parseType } from './c-type.js';
-import { type EnumFacts, type Facts, required } from './facts.js';
+import { type EnumFacts, enumValues, type Facts, required } from './facts.js';
 
 /** How one C scalar crosses into JavaScript and back. */
 export interface Scalar {
@@ -96,13 +96,18 @@ function byRole(around: Surroundings, type: CType, role: Role): Passing | undefi
       return pointee && { native: 'OutEvenOnFailure', output: pointee.output };
     case 'optionalString':
       return { native: 'InText<true>', input: 'string | null' };
-    case 'array':
+    case 'keptString':
+      return { native: 'InKeptText', input: 'string | null' };
+    case 'array': {
       if (type.base === 'char' && type.pointers === 2) {
         return { native: 'InTextArray', input: 'readonly string[]' };
       }
-      return (
-        pointee && { native: `InArray<k${pointee.kind}>`, input: `readonly (${pointee.input})[]` }
+      const refused = (role.refuses ?? []).map(
+        (name) => `, ${required(enumValues(around.facts, type.base), name, 'enumerator')}`,
       );
+      const native = `InArray<k${pointee?.kind}${refused.join('')}>`;
+      return pointee && { native, input: `readonly (${pointee.input})[]` };
+    }
     case 'bytes':
       return { native: 'InBytes', input: 'Bytes' };
     case 'hostRead':

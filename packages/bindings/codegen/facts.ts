@@ -47,3 +47,9 @@ export function required<T>(table: Record<string, T>, name: string, what: string
   if (value === undefined) throw new Error(`There is no ${what} named ${name}`);
   return value;
 }
+
+export function enumValues(facts: Facts, name: string): Record<string, number> {
+  const type = required(facts.types, name, 'type');
+  if (type.kind !== 'enum') throw new Error(`${name} is not an enum`);
+  return type.values;
+}

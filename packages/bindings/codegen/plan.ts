@@ -2,7 +2,7 @@ import type { FunctionDescription, LibraryDescription, Role } from '../api/descr
 import type { Major } from '../api/index.js';
 import { type Kind, parseType } from './c-type.js';
 import { classify, type Passing, type Scalar, scalarOf } from './classify.js';
-import { type Facts, required } from './facts.js';
+import { enumValues, type Facts, required } from './facts.js';
 
 export interface FunctionPlan extends Pick<FunctionDescription, 'blocks' | 'nativeOnly'> {
   name: string;
@@ -31,12 +31,6 @@ export interface LibraryPlan {
   functions: FunctionPlan[];
   /** Each after those that it contains. */
   structs: StructPlan[];
-}
-
-export function enumValues(facts: Facts, name: string): Record<string, number> {
-  const type = required(facts.types, name, 'type');
-  if (type.kind !== 'enum') throw new Error(`${name} is not an enum`);
-  return type.values;
 }
 
 function attributeKinds(

@@ -30,7 +30,13 @@ export interface Addon {
   open(library: string, path: string, dependencies: readonly string[]): void;
   bind(library: string, name: string): NativeFunction | undefined;
   createLauncher(): Launcher;
-  watchEvent(id: number, context: bigint, lane: bigint, event: bigint): Promise<void>;
+  watchEvent(
+    id: number,
+    context: bigint,
+    stream: bigint,
+    order: number,
+    event: bigint,
+  ): Promise<void>;
   unwatchEvent(id: number): void;
   copyToAddress(address: bigint, source: ArrayBufferView, offset: number, length: number): void;
   copyFromAddress(address: bigint, target: ArrayBufferView, offset: number, length: number): void;

@@ -5,7 +5,7 @@
  */
 import { requestedMajor } from '@cuda-ts/pathfinder';
 import { type Addon, type Launcher, loadAddon } from './addon.js';
-import { type CUcontext, type CUevent, CUresult } from './generated/driver.js';
+import { type CUcontext, type CUevent, CUresult, type CUstream } from './generated/driver.js';
 import { Library } from './library.js';
 
 export type { Launcher };
@@ -18,27 +18,25 @@ export function createLauncher(): Launcher {
   return driver.open().addon.createLauncher();
 }
 
-/**
- * Waits for an event from a thread of ours. Events that share a `lane` must complete in the order
- * in which they were watched. Once `signal` has aborted, the event is free to be used again.
- */
-export async function watchEvent(
+/** One recording of an event. */
+export interface Recorded {
+  readonly event: CUevent;
+  readonly stream: CUstream;
+  /** Greater for a later recording on the same stream. */
+  readonly order: number;
+}
+
+/** Waits for an event from a thread of ours. `cancel` resolves `over`, and frees the event at once. */
+export function watchEvent(
   context: CUcontext,
-  lane: bigint,
-  event: CUevent,
-  signal?: AbortSignal,
-): Promise<void> {
-  signal?.throwIfAborted();
+  { event, stream, order }: Recorded,
+): { over: Promise<void>; cancel: () => void } {
   const { addon } = driver.open();
   const id = ++lastWatch;
-  const cancel = (): void => addon.unwatchEvent(id);
-  signal?.addEventListener('abort', cancel);
-  try {
-    await addon.watchEvent(id, context, lane, event);
-  } finally {
-    signal?.removeEventListener('abort', cancel);
-  }
-  signal?.throwIfAborted();
+  return {
+    over: addon.watchEvent(id, context, stream, order, event),
+    cancel: () => addon.unwatchEvent(id),
+  };
 }
 
 /** Copies part of `source` to host memory, on several threads if it is long. */

@@ -26,7 +26,7 @@ export {
 export type { Range, Shape } from './views/layout.js';
 export type { Memory } from './views/region.js';
 export type { ScalarName } from './views/scalar.js';
-export type { DTypeOf, TypedArray, TypedArrays } from './views/typed-arrays.js';
+export type { DTypeOf, TypedArray, TypedArrays, Unshared } from './views/typed-arrays.js';
 export { StridedMemoryView, type ViewOptions } from './views/view.js';
 
 export type { DeviceProperties, Triple } from './context/gpu.js';

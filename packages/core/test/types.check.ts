@@ -29,7 +29,7 @@ stream.launch(step, one, { mass: 1 }, bodies, true);
 // @ts-expect-error floats for structs
 stream.launch(step, one, { mass: 1, velocity: [0, 0, 0] }, floats, true);
 
-(await stream.download(floats)) satisfies Float32Array;
+(await stream.download(floats)) satisfies Float32Array<ArrayBuffer>;
 (await stream.download(floats.buffer)) satisfies Uint8Array;
 (await stream.download(floats.buffer, { into: new Int16Array(2) })) satisfies Int16Array;
 (await stream.download(bodies)).get(0).mass satisfies number;

@@ -79,6 +79,13 @@ describe('a view', () => {
     expect(orders(matrix.slice({}, { start: 3 }))).toEqual([true, true]);
   });
 
+  test('keeps its shape when it is only made read-only', () => {
+    expect(StridedMemoryView.from(matrix, { readonly: true })).toMatchObject({
+      shape: [2, 3],
+      readonly: true,
+    });
+  });
+
   test('shares the window of its source', () => {
     const whole = counting(4);
     StridedMemoryView.from(whole.subarray(1), { offset: 1, shape: 2, strides: [-1] }).set(-7, 1);

@@ -87,6 +87,10 @@ struct InText : Argument {
   TextBuffer text;
 };
 
+struct InKeptText : InText<true> {
+  const void* Pass() { return text.size() ? KeepText(text.data()) : nullptr; }
+};
+
 // Points at text that the library owns.
 struct OutBorrowedText : Output {
   void* Pass() { return &text; }
@@ -102,11 +106,12 @@ struct OutTextBuffer : Output {
   char text[kCapacity] = {};
 };
 
-template <Kind K>
+template <Kind K, int64_t... kRefused>
 struct InArray : Argument {
   void Take(const Site& site, napi_value argument) {
     ForEachElement(site, argument, [&](const Site& at, napi_value element) {
-      ReadScalar(at, element, K, values.Extend(1));
+      [[maybe_unused]] const CType<K> value = *values.Extend(1) = Read<K>(at, element);
+      if (((value == kRefused) || ...)) at.ThrowRangeError("is not supported from JavaScript");
     });
   }
   size_t Length() const { return values.size(); }

@@ -7,10 +7,9 @@
 namespace cudats {
 namespace {
 
-const Field& FindField(const Site& site, const Layout& layout, std::string_view name) {
-  const auto field =
-      std::ranges::find_if(layout.fields, [&](const Field& each) { return each.name == name; });
-  if (field != layout.fields.end()) return *field;
+void CheckFieldName(const Site& site, const Layout& layout, std::string_view name) {
+  if (std::ranges::any_of(layout.fields, [&](const Field& each) { return each.name == name; }))
+    return;
   std::string names;
   for (const Field& each : layout.fields) (names += names.empty() ? "" : ", ") += each.name;
   site.ThrowTypeError("has a field \"" + std::string(name) + "\", but those of " + layout.name +
@@ -29,16 +28,19 @@ void ReadRecord(const Site& site, napi_value value, const Layout& layout, char* 
   ForEachElement(site, keys, [&](const Site&, napi_value key) {
     TextBuffer name;
     AppendText(site, key, name);
-    const Field& field = FindField(site, layout, name.data());
+    CheckFieldName(site, layout, name.data());
+  });
+  // By name and not by those keys, which leave out the getters of a class.
+  for (const Field& field : layout.fields) {
     napi_value member;
-    Check(env, napi_get_property(env, value, key, &member));
-    if (Napi::Value(env, member).IsUndefined()) return;
+    Check(env, napi_get_named_property(env, value, field.name, &member));
+    if (Napi::Value(env, member).IsUndefined()) continue;
     if (field.nested) {
       ReadRecord(site.Field(field.name), member, *field.nested, out + field.offset);
     } else {
       ReadScalar(site.Field(field.name), member, field.kind, out + field.offset);
     }
-  });
+  }
 }
 
 }  // namespace cudats

@@ -1,6 +1,8 @@
 #include "call/sequence.h"
 
 #include <cstring>
+#include <mutex>
+#include <set>
 
 namespace cudats {
 namespace {
@@ -23,6 +25,13 @@ void AppendText(const Site& site, napi_value value, TextBuffer& out) {
   if (std::strlen(text) != length) {
     site.ThrowRangeError("must not contain a NUL character, at which C would cut it short");
   }
+}
+
+const char* KeepText(const char* text) {
+  static std::mutex mutex;
+  static auto* const kept = new std::set<std::string>;
+  const std::lock_guard lock(mutex);
+  return kept->emplace(text).first->c_str();
 }
 
 napi_value MakeText(napi_env env, std::string_view text) {

@@ -13,6 +13,9 @@ using TextBuffer = SmallBuffer<char, 256>;
 // Appends a string as UTF-8, with its terminator.
 void AppendText(const Site& site, napi_value value, TextBuffer& out);
 
+// A copy that lasts as long as the process. Equal texts share one.
+const char* KeepText(const char* text);
+
 // The text before the first NUL.
 napi_value MakeText(napi_env env, std::string_view text);
 

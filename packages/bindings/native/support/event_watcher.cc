@@ -41,10 +41,10 @@ EventWatcher::~EventWatcher() {
 
 void EventWatcher::Add(std::unique_ptr<Watch> watch) {
   const std::lock_guard lock(mutex_);
-  Lane& lane = lanes_[watch->lane];
-  const uint64_t id = watch->id;
-  byId_[id] = lane.insert(lane.end(), std::move(watch));
-  if (lane.size() > 1) return;
+  Lane& lane = lanes_[watch->stream];
+  const uint64_t id = watch->id, order = watch->order;
+  const Lane::iterator added = byId_[id] = lane.emplace(order, std::move(watch));
+  if (added != lane.begin()) return;
   lastChange_ = Clock::now();
   changed_.notify_one();
 }
@@ -52,19 +52,19 @@ void EventWatcher::Add(std::unique_ptr<Watch> watch) {
 void EventWatcher::Cancel(uint64_t id) {
   const std::lock_guard lock(mutex_);
   if (const auto found = byId_.find(id); found != byId_.end()) {
-    Resolve(lanes_[(*found->second)->lane], found->second);
+    Resolve(lanes_[found->second->second->stream], found->second);
   }
 }
 
 void EventWatcher::Resolve(Lane& lane, Lane::iterator watch) {
-  byId_.erase((*watch)->id);
-  background_.Post(std::move(*watch));
+  byId_.erase(watch->second->id);
+  background_.Post(std::move(watch->second));
   lane.erase(watch);
 }
 
 void EventWatcher::Poll(Lane& lane) {
   while (!lane.empty()) {
-    Watch& watch = *lane.front();
+    Watch& watch = *lane.begin()->second;
     int32_t status = driver_.cuCtxSetCurrent(watch.context);
     if (status == 0) status = driver_.cuEventQuery(watch.event);
     if (status == kNotReady) return;
@@ -93,13 +93,14 @@ void EventWatcher::Work() {
 
 napi_value WatchEvent(napi_env env, napi_callback_info info) {
   constexpr const char* kName = "watchEvent";
-  napi_value arguments[4];
-  ReadArguments(env, info, kName, 4, arguments);
+  napi_value arguments[5];
+  ReadArguments(env, info, kName, 5, arguments);
   auto watch = std::make_unique<EventWatcher::Watch>();
   watch->id = Read<kUint64>({env, kName, "id"}, arguments[0]);
   watch->context = Read<kAddress>({env, kName, "context"}, arguments[1]);
-  watch->lane = Read<kAddress>({env, kName, "lane"}, arguments[2]);
-  watch->event = Read<kAddress>({env, kName, "event"}, arguments[3]);
+  watch->stream = Read<kAddress>({env, kName, "stream"}, arguments[2]);
+  watch->order = Read<kUint64>({env, kName, "order"}, arguments[3]);
+  watch->event = Read<kAddress>({env, kName, "event"}, arguments[4]);
 
   Instance& instance = Instance::Of(env);
   EventWatcher& watcher = instance.watcher();

@@ -2,7 +2,7 @@
 
 #include <chrono>
 #include <condition_variable>
-#include <list>
+#include <map>
 #include <mutex>
 #include <thread>
 #include <unordered_map>
@@ -21,8 +21,9 @@ class EventWatcher {
 
     uint64_t id;
     void* context;
-    // Events in one lane complete in order, so only the first of each is polled.
-    void* lane;
+    // A stream's events complete in the order of their recording, so only its first is polled.
+    void* stream;
+    uint64_t order;
     void* event;
     int32_t status = 0;
   };
@@ -36,7 +37,7 @@ class EventWatcher {
 
  private:
   using Clock = std::chrono::steady_clock;
-  using Lane = std::list<std::unique_ptr<Watch>>;
+  using Lane = std::multimap<uint64_t, std::unique_ptr<Watch>>;
 
   void Work();
   // Posts the watches at the front of a lane that are over.

@@ -73,6 +73,16 @@ describe('arguments', () => {
     );
   });
 
+  test("a class's getters count as fields", () => {
+    class Properties {
+      get maxSize() {
+        return 42;
+      }
+    }
+    const pool = cu.cuMemPoolCreate(Object.assign(new Properties(), poolOn(0)));
+    expect(cu.cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH)).toBe(42n);
+  });
+
   test("an attribute's type follows its key", () => {
     const key = cu.CUmemPool_attribute.CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC;
     expect(cu.cuMemPoolGetAttribute(cu.cuMemPoolCreate(poolOn(0)), key)).toBe(1);
@@ -106,6 +116,11 @@ describe('arguments', () => {
     [() => cu.cuMemPoolGetAttribute(1n, 999), RangeError, 'no known type for attribute 999'],
     [() => cu.cuMemcpyHtoD(1n, new Uint8Array(3), 4), RangeError, 'must hold 4 bytes, but holds 3'],
     [() => cu.cuMemcpyDtoH(detached(), 1n, 0), TypeError, 'dstHost is detached'],
+    [
+      () => cu.cuLibraryLoadData(new Uint8Array(1), [], [], [1], [1n]),
+      RangeError,
+      'libraryOptions[0] is not supported',
+    ],
     [() => cu.cuMemcpyHtoD(1n, [1], 1), TypeError, 'srcHost must be a typed array'],
     [() => cu.cuMemcpyHtoDAsync(1n, new Uint8Array(1), 1, null), TypeError, 'must be a bigint'],
   ])('bad input %# never reaches the library', (call, type, message) => {

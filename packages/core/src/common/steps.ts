@@ -1,3 +1,5 @@
+import { untilSettled } from './abort.js';
+
 /**
  * Work that can take long is written once, as a generator of steps. `runAsync` and `runSync` make
  * of it a promise and its blocking twin.
@@ -27,9 +29,9 @@ export function call<Arguments extends unknown[], T>(
   return perform({ block: () => target(...args), start: () => target.async(...args) });
 }
 
-type Progress<T> = IteratorResult<Step<unknown>, T>;
+export type Progress<T> = IteratorResult<Step<unknown>, T>;
 
-function finishSync<T>(steps: Steps<T>, from: Progress<T>): T {
+export function finishSync<T>(steps: Steps<T>, from: Progress<T>): T {
   let progress = from;
   while (!progress.done) {
     let result: unknown;
@@ -66,61 +68,20 @@ async function drive<T>(steps: Steps<T>, signal: AbortSignal | undefined): Promi
 
 /**
  * Runs up to the first step at once. An abort rejects without delay, but reaches the generator only
- * when its step has ended, so that it never cleans up under a running native call.
+ * when its step has ended, so that it never cleans up under a running native call. If it finishes
+ * all the same, its result goes to `discard`.
  */
-export function runAsync<T>(steps: Steps<T>, signal: AbortSignal | undefined): Promise<T> {
+export function runAsync<T>(
+  steps: Steps<T>,
+  signal: AbortSignal | undefined,
+  discard?: (result: T) => void,
+): Promise<T> {
   if (!signal) return drive(steps, undefined);
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
-    const abort = (): void => reject(signal.reason as Error);
-    signal.addEventListener('abort', abort);
-    void drive(steps, signal)
-      .then(resolve, reject)
-      .finally(() => signal.removeEventListener('abort', abort));
+    const finished = drive(steps, signal).then((result) =>
+      signal.aborted ? discard?.(result) : resolve(result),
+    );
+    untilSettled(finished, signal, () => reject(signal.reason as Error)).catch(reject);
   });
-}
-
-/** Steps that run asynchronously until something cannot wait for them. Each must be abortable. */
-export class Hurriable {
-  readonly #steps: Steps<void>;
-  readonly #hurried = new AbortController();
-  #progress: Progress<void> | undefined;
-  #failure: { error: unknown } | undefined;
-
-  constructor(steps: Steps<void>) {
-    this.#steps = steps;
-  }
-
-  *run(): Steps<void> {
-    const hurried = this.#hurried.signal;
-    this.#progress = this.#steps.next();
-    while (!this.#progress.done) {
-      const step = this.#progress.value;
-      let resume: () => Progress<void>;
-      try {
-        const result = yield* perform({
-          block: () => step.block(),
-          start: (signal) => step.start(signal ? AbortSignal.any([signal, hurried]) : hurried),
-        });
-        resume = () => this.#steps.next(result);
-      } catch (error) {
-        resume = () => this.#steps.throw(error);
-      }
-      if (hurried.aborted) break;
-      this.#progress = resume();
-    }
-    if (this.#failure) throw this.#failure.error;
-  }
-
-  /** Blocks until the steps are over. A failure is thrown both here and from `run`. */
-  finishNow(): void {
-    if (!this.#progress || this.#hurried.signal.aborted) return;
-    this.#hurried.abort();
-    try {
-      finishSync(this.#steps, this.#progress);
-    } catch (error) {
-      this.#failure = { error };
-      throw error;
-    }
-  }
 }

@@ -3,29 +3,36 @@ import {
   CUevent_flags,
   cuEventCreate,
   cuEventQuery,
-  cuEventRecord,
   cuEventSynchronize,
   type CUstream,
 } from '@cuda-ts/bindings/driver';
+import type { Recorded } from '@cuda-ts/bindings/support';
 import { perform, type Steps } from '../common/steps.js';
 import { type Context, perContext } from './context.js';
-import { waitForEvent } from './waiting.js';
+import { record, waitForEvent } from './waiting.js';
 
 const spareEvents = perContext((): CUevent[] => []);
 
 /** A point in a stream's work, on a private event. */
-export class Mark {
+export class Mark implements Recorded {
   readonly event: CUevent;
+  readonly order: number;
   readonly #context: Context;
 
-  constructor(context: Context, stream: CUstream) {
+  constructor(
+    context: Context,
+    readonly stream: CUstream,
+  ) {
     this.#context = context;
-    this.event = context.run(() => {
+    const recorded = context.run(() => {
       const spare = spareEvents(context);
       if (spare.length === 0) spare.push(cuEventCreate(CUevent_flags.CU_EVENT_DISABLE_TIMING));
-      cuEventRecord(spare.at(-1) as CUevent, stream);
-      return spare.pop() as CUevent;
+      const made = record(spare.at(-1) as CUevent, stream);
+      spare.pop();
+      return made;
     });
+    this.event = recorded.event;
+    this.order = recorded.order;
   }
 
   isReached(): boolean {
@@ -35,7 +42,7 @@ export class Mark {
   reach(): Steps<void> {
     return perform({
       block: () => this.#context.run(() => cuEventSynchronize(this.event)),
-      start: (signal) => waitForEvent(this.#context, this.event, signal),
+      start: (signal) => waitForEvent(this.#context, this, signal),
     });
   }
 

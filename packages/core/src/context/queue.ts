@@ -8,13 +8,12 @@ import {
   cuStreamSynchronize,
   cuStreamWaitEvent,
 } from '@cuda-ts/bindings/driver';
-import { watchEvent } from '@cuda-ts/bindings/support';
 import { closedError } from '../common/errors.js';
 import { perform, type Steps } from '../common/steps.js';
 import { type Context, perContext } from './context.js';
 import { Mark } from './mark.js';
 import { releaseWhenIdle } from './release.js';
-import { spinOrWatch } from './waiting.js';
+import { spinOrWatch, watch } from './waiting.js';
 
 /** The queues of a context that are not retired. */
 export const queuesOf = perContext(() => new Set<Queue>());
@@ -65,23 +64,20 @@ export class Queue {
   }
 
   done(signal: AbortSignal | undefined): Promise<void> {
-    const watch = async (): Promise<void> => {
+    const handOver = async (): Promise<void> => {
       const mark = this.mark();
       try {
-        await watchEvent(this.context.handle, this.handle, mark.event, signal);
+        await watch(this.context, mark, signal);
       } finally {
         mark.release();
       }
     };
-    return spinOrWatch(this.context, () => cuStreamQuery(this.handle), watch, signal);
+    return spinOrWatch(this.context, () => cuStreamQuery(this.handle), handOver, signal);
   }
 
   /** Waits for the work queued so far. */
   drain(): Steps<void> {
-    return perform({
-      block: () => (this.retired ? undefined : this.sync()),
-      start: (signal) => (this.retired ? Promise.resolve() : this.done(signal)),
-    });
+    return perform({ block: () => this.sync(), start: (signal) => this.done(signal) });
   }
 
   /** The handle lasts until the work is over, so that what that work uses can be ordered after it. */

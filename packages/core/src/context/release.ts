@@ -1,5 +1,7 @@
+import { Fifo } from '../common/fifo.js';
 import { warnOfCleanUp } from '../common/lifetime.js';
 import type { Context } from './context.js';
+import type { Mark } from './mark.js';
 
 interface Deferred {
   readonly context: Context;
@@ -8,23 +10,23 @@ interface Deferred {
 }
 
 const sweepMilliseconds = 50;
-const deferred = new Set<Deferred>();
+/** Few enough to take a millisecond or two. */
+const mostPerSweep = 1000;
+const deferred = new Fifo<Deferred>();
 let timer: NodeJS.Timeout | undefined;
 
 /** Releases one entry, or moves it to the back of the line. */
 function attempt(entry: Deferred): void {
-  deferred.delete(entry);
   entry.context.cleanUp(() => {
     if (entry.isIdle()) entry.release();
-    else deferred.add(entry);
+    else deferred.push(entry);
   });
 }
 
 function sweep(most: number): void {
   for (let left = Math.min(most, deferred.size); left > 0; left--) {
-    const [oldest] = deferred;
     try {
-      if (oldest) attempt(oldest);
+      attempt(deferred.shift() as Deferred);
     } catch (error) {
       warnOfCleanUp(error);
     }
@@ -35,7 +37,7 @@ function scheduleSweep(): void {
   if (timer || deferred.size === 0) return;
   timer = setTimeout(() => {
     timer = undefined;
-    sweep(Infinity);
+    sweep(mostPerSweep);
     scheduleSweep();
   }, sweepMilliseconds).unref();
 }
@@ -50,4 +52,16 @@ export function releaseWhenIdle(
   sweep(2);
   attempt({ context, isIdle, release });
   scheduleSweep();
+}
+
+/** Releases something, and the marks with it, once they have all been reached. */
+export function releaseAfter(context: Context, marks: readonly Mark[], release: () => void): void {
+  releaseWhenIdle(
+    context,
+    () => marks.every((mark) => mark.isReached()),
+    () => {
+      for (const mark of marks) mark.release();
+      release();
+    },
+  );
 }

@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
-import { type CUevent, cuEventQuery } from '@cuda-ts/bindings/driver';
-import { watchEvent } from '@cuda-ts/bindings/support';
+import { type CUevent, cuEventQuery, cuEventRecord, type CUstream } from '@cuda-ts/bindings/driver';
+import { type Recorded, watchEvent } from '@cuda-ts/bindings/support';
+import { untilSettled } from '../common/abort.js';
 import type { Context } from './context.js';
 
 /** About twice what a hand-over to the watching thread and back costs. */
@@ -8,6 +9,7 @@ const spinMilliseconds = 0.05;
 /** Waits that end at once resume as microtasks, so a loop of them would starve the event loop. */
 const turnMilliseconds = 1;
 
+let recordings = 0;
 let turn: { readonly start: number; readonly end: Promise<void>; spent: boolean } | undefined;
 
 async function endTurn(): Promise<void> {
@@ -16,13 +18,13 @@ async function endTurn(): Promise<void> {
 }
 
 /**
- * Asks `isOver` for a moment, and then falls back on `watch`. Either way the event loop gets a turn
+ * Asks `isOver` for a moment, and then falls back on `handOver`. Either way the event loop gets a turn
  * at least every millisecond or so.
  */
 export async function spinOrWatch(
   context: Context,
   isOver: () => boolean,
-  watch: () => Promise<void>,
+  handOver: () => Promise<void>,
   signal: AbortSignal | undefined,
 ): Promise<void> {
   signal?.throwIfAborted();
@@ -36,20 +38,35 @@ export async function spinOrWatch(
     return true;
   });
   if (!over) {
-    await context.settle(watch());
+    await context.settle(handOver());
   } else if (current.spent) {
     await current.end;
     signal?.throwIfAborted();
   }
 }
 
+/** Records an event, and notes its place among the others. The context must be current. */
+export function record(event: CUevent, stream: CUstream): Recorded {
+  cuEventRecord(event, stream);
+  return { event, stream, order: ++recordings };
+}
+
 /** The event must not be recorded again or destroyed until the promise settles or is aborted. */
-export function waitForEvent(
+export async function watch(
   context: Context,
-  event: CUevent,
+  recorded: Recorded,
   signal: AbortSignal | undefined,
 ): Promise<void> {
-  // A lane of its own, because these waits need not begin in the order of their events.
-  const watch = (): Promise<void> => watchEvent(context.handle, event, event, signal);
-  return spinOrWatch(context, () => cuEventQuery(event), watch, signal);
+  const { over, cancel } = watchEvent(context.handle, recorded);
+  await untilSettled(over, signal, cancel);
+  signal?.throwIfAborted();
+}
+
+export function waitForEvent(
+  context: Context,
+  recorded: Recorded,
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  const isOver = (): boolean => cuEventQuery(recorded.event);
+  return spinOrWatch(context, isOver, () => watch(context, recorded, signal), signal);
 }

@@ -11,11 +11,11 @@ import { EventState } from '../execution/event-state.js';
 import { launch } from '../execution/launch.js';
 import { Allocation } from '../memory/allocation.js';
 import { CudaBuffer } from '../memory/buffer.js';
-import { type DeviceArray, emptyArray, zeroedArray } from '../memory/device-array.js';
+import { type DeviceArray, newArray } from '../memory/device-array.js';
 import { download, upload } from '../memory/transfer.js';
 import type { DType } from '../views/dtype.js';
 import type { Shape } from '../views/layout.js';
-import type { DTypeOf, TypedArray, TypedArrays } from '../views/typed-arrays.js';
+import type { DTypeOf, TypedArray, TypedArrays, Unshared } from '../views/typed-arrays.js';
 import type { StridedMemoryView } from '../views/view.js';
 import type { Device } from './device.js';
 import { Event, stateOf } from './event.js';
@@ -39,9 +39,9 @@ export type Uploaded<Source extends HostData> = DeviceArray<
 export type Downloaded<Source extends DeviceData> =
   Source extends StridedMemoryView<infer D>
     ? D extends keyof TypedArrays
-      ? TypedArrays[D]
+      ? Unshared<TypedArrays[D]>
       : StridedMemoryView<D>
-    : Uint8Array;
+    : Unshared<Uint8Array>;
 
 /** Where a transfer goes. */
 export interface TransferOptions<Into> {
@@ -99,7 +99,7 @@ export class Stream {
     options: Record<string, never> = {},
   ): DeviceArray<D> {
     checkOptions('empty', options, []);
-    return emptyArray(this.#queue, shape, dtype);
+    return newArray(this.#queue, shape, dtype, 'arbitrary');
   }
 
   /** Allocates an array of zeros. */
@@ -109,7 +109,7 @@ export class Stream {
     options: Record<string, never> = {},
   ): DeviceArray<D> {
     checkOptions('zeros', options, []);
-    return zeroedArray(this.#queue, shape, dtype);
+    return newArray(this.#queue, shape, dtype, 'zeros');
   }
 
   /**
@@ -121,7 +121,10 @@ export class Stream {
     options: TransferOptions<Into> & AbortOptions = {},
   ): Promise<NoInfer<TransferResult<Into, Uploaded<Source>>>> {
     checkOptions('upload', options, ['into', 'signal']);
-    return (await runAsync(upload(this.#queue, source, options.into), options.signal)) as never;
+    const { into, signal } = options;
+    const discard =
+      into === undefined ? (made: unknown): void => (made as DeviceArray).close() : undefined;
+    return (await runAsync(upload(this.#queue, source, into), signal, discard)) as never;
   }
 
   /** The blocking twin of {@link upload}. */

@@ -33,10 +33,7 @@ function pointsTo(slot: Slot, type: ElementType): boolean {
 }
 
 function checkElements(slot: Slot, type: ElementType, value: unknown): void {
-  if (pointsTo(slot, type)) {
-    slot.fitted = type;
-    return;
-  }
+  if (pointsTo(slot, type)) return;
   const { layout, targetSize } = slot.parameter;
   const elements =
     layout?.name ?? (targetSize ? `struct(${targetSize} bytes)` : slot.pointer?.target);
@@ -46,15 +43,19 @@ function checkElements(slot: Slot, type: ElementType, value: unknown): void {
 function admit(slot: Slot, region: Region, value: unknown, queue: Queue): void {
   const allocation = region.source.device as Allocation | undefined;
   if (!allocation) throw notPointerError(slot, value);
-  if (region.type !== undefined && region.type !== slot.fitted) {
-    checkElements(slot, region.type, value);
-  }
+  const { type } = region;
+  const { targetAlignment = 1 } = slot.parameter;
+  if (type) checkElements(slot, type, value);
   if (!region.contiguous) throw refuse('ERR_NOT_CONTIGUOUS', slot, 'must be contiguous', value);
-  if (!region.aligned) throw refuse('ERR_MISALIGNED', slot, 'must be aligned for its dtype', value);
+  if (!region.aligned || region.byteOffset % targetAlignment !== 0) {
+    const alignment = Math.max(type?.alignment ?? 1, targetAlignment);
+    throw refuse('ERR_MISALIGNED', slot, `must be aligned to ${alignment} bytes`, value);
+  }
   if (region.readonly && !slot.pointer?.isConst) {
     throw refuse('ERR_READ_ONLY', slot, 'is not const, so it must be writable', value);
   }
   if (allocation.readyOn !== queue) allocation.useOn(queue, slot.what);
+  if (type && type.alignment >= targetAlignment) slot.fitted = type;
 }
 
 function notPointerError(slot: Slot, value: unknown): TypeError {

@@ -5,20 +5,20 @@ import {
   cuEventDestroy,
   cuEventElapsedTime,
   cuEventQuery,
-  cuEventRecord,
   cuEventSynchronize,
 } from '@cuda-ts/bindings/driver';
+import type { Recorded } from '@cuda-ts/bindings/support';
 import { closedError, withCode } from '../common/errors.js';
 import type { Context } from '../context/context.js';
 import type { Queue } from '../context/queue.js';
-import { waitForEvent } from '../context/waiting.js';
+import { record, waitForEvent } from '../context/waiting.js';
 
 function stateError(message: string): TypeError {
   return withCode('ERR_INVALID_STATE', new TypeError(message));
 }
 
 interface Recording {
-  readonly handle: CUevent;
+  recorded: Recorded;
   /** The event itself while this is its latest recording, and each pending wait. */
   holders: number;
 }
@@ -35,7 +35,7 @@ export class EventState {
 
   /** The CUDA event of its latest recording. CUDA would call one without any complete. */
   get handle(): CUevent {
-    return this.#latest().handle;
+    return this.#latest().recorded.event;
   }
 
   record(queue: Queue): void {
@@ -43,15 +43,17 @@ export class EventState {
     this.#checkSameDevice(queue.context, 'stream');
     const previous = this.#recording;
     this.context.run(() => {
-      if (previous?.holders === 1) return cuEventRecord(previous.handle, queue.handle);
+      if (previous?.holders === 1) {
+        previous.recorded = record(previous.recorded.event, queue.handle);
+        return;
+      }
       const handle = cuEventCreate(this.timing ? 0 : CUevent_flags.CU_EVENT_DISABLE_TIMING);
       try {
-        cuEventRecord(handle, queue.handle);
+        this.#recording = { recorded: record(handle, queue.handle), holders: 1 };
       } catch (error) {
         cuEventDestroy(handle);
         throw error;
       }
-      this.#recording = { handle, holders: 1 };
       if (previous) this.#letGo(previous);
     });
   }
@@ -68,7 +70,7 @@ export class EventState {
     const recording = this.#latest();
     recording.holders++;
     try {
-      await waitForEvent(this.context, recording.handle, signal);
+      await waitForEvent(this.context, recording.recorded, signal);
     } finally {
       this.#letGo(recording);
     }
@@ -98,7 +100,8 @@ export class EventState {
   }
 
   #letGo(recording: Recording): void {
-    if (--recording.holders === 0) this.context.cleanUp(() => cuEventDestroy(recording.handle));
+    if (--recording.holders === 0)
+      this.context.cleanUp(() => cuEventDestroy(recording.recorded.event));
   }
 
   #checkSameDevice(other: Context, what: string): void {

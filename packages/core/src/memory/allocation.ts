@@ -1,15 +1,13 @@
 import { cuMemFreeAsync } from '@cuda-ts/bindings/driver';
 import { closedError, withCode } from '../common/errors.js';
-import type { Hurriable } from '../common/steps.js';
-import { type Context, perContext } from '../context/context.js';
+import type { Hurriable } from '../common/hurriable.js';
+import type { Context } from '../context/context.js';
 import type { Mark } from '../context/mark.js';
-import { Queue } from '../context/queue.js';
+import type { Queue } from '../context/queue.js';
 import type { DeviceStorage } from '../views/region.js';
+import { freeAfter } from './freeing.js';
 import { allocateFromPool } from './pool.js';
 import { Users } from './users.js';
-
-// Memory that several streams use is freed here, so that none of them waits for another.
-const releaseQueue = perContext((context) => new Queue(context));
 
 /** Device memory that outlasts all the work queued on it, whenever it is closed. */
 export class Allocation implements DeviceStorage {
@@ -23,9 +21,11 @@ export class Allocation implements DeviceStorage {
   readonly #allocated: Mark | undefined;
   #upload: Hurriable | undefined;
 
+  /** `initialize` queues work that other streams wait for, as they do for the allocation. */
   constructor(
     queue: Queue,
     readonly byteLength: number,
+    initialize?: (address: bigint) => void,
   ) {
     this.#context = queue.context;
     this.#users.add(queue);
@@ -34,6 +34,7 @@ export class Allocation implements DeviceStorage {
     [this.address, this.#allocated] = this.#context.run(() => {
       const address = allocateFromPool(queue, byteLength);
       try {
+        initialize?.(address);
         return [address, queue.mark()];
       } catch (error) {
         cuMemFreeAsync(address, queue.handle);
@@ -77,11 +78,6 @@ export class Allocation implements DeviceStorage {
   #free(): void {
     if (!this.#allocated) return;
     this.#allocated.release();
-    this.#context.cleanUp(() => {
-      const users = this.#users.live();
-      const last = users.length === 1 ? (users[0] as Queue) : releaseQueue(this.#context);
-      for (const user of users) if (user !== last) last.follow(user);
-      cuMemFreeAsync(this.address, last.handle);
-    });
+    this.#context.cleanUp(() => freeAfter(this.#context, this.address, this.#users.live()));
   }
 }

@@ -1,3 +1,5 @@
+import { untilSettled } from '../common/abort.js';
+import { Fifo } from '../common/fifo.js';
 import { perform, type Step, type Steps } from '../common/steps.js';
 import { type Context, perContext } from '../context/context.js';
 import { Queue } from '../context/queue.js';
@@ -17,10 +19,16 @@ export interface Lane {
 /** Two lanes, so that the CPU works on one block while the GPU works on the other. */
 export type Channel = readonly [Lane, Lane];
 
+/** A transfer's claim on one of the channels. */
+interface Ticket {
+  state: 'waiting' | 'admitted' | 'gone';
+  wake?: () => void;
+}
+
 class Channels {
   readonly #context: Context;
   readonly #spare: Lane[] = [];
-  readonly #waiting = new Set<() => void>();
+  readonly #waiting = new Fifo<Ticket>();
   #busy = 0;
 
   constructor(context: Context) {
@@ -28,9 +36,10 @@ class Channels {
   }
 
   *with(work: (channel: Channel) => Steps<void>): Steps<void> {
-    if (this.#busy >= mostChannels) yield* perform(this.#turn());
-    this.#busy++;
+    const ticket: Ticket = { state: 'waiting' };
     try {
+      if (this.#busy >= mostChannels) yield* perform(this.#turn(ticket));
+      this.#admit(ticket);
       while (this.#spare.length < 2) this.#spare.push(this.#newLane());
       const channel = this.#spare.splice(-2) as [Lane, Lane];
       try {
@@ -41,10 +50,19 @@ class Channels {
         this.#spare.push(...channel);
       }
     } finally {
-      this.#busy--;
-      const [wakeNext] = this.#waiting;
-      wakeNext?.();
+      if (ticket.state === 'admitted') this.#busy--;
+      ticket.state = 'gone';
+      while (this.#busy < mostChannels && this.#waiting.size > 0) {
+        this.#admit(this.#waiting.shift() as Ticket);
+      }
     }
+  }
+
+  #admit(ticket: Ticket): void {
+    if (ticket.state !== 'waiting') return;
+    ticket.state = 'admitted';
+    this.#busy++;
+    ticket.wake?.();
   }
 
   #newLane(): Lane {
@@ -57,21 +75,16 @@ class Channels {
     }
   }
 
-  #turn(): Step<void> {
+  #turn(ticket: Ticket): Step<void> {
     return {
       // The transfers ahead need this thread to go on, so a blocking one cannot wait for them.
       block: () => undefined,
-      start: (signal) =>
-        new Promise((resolve, reject) => {
-          const wake = (): void => {
-            this.#waiting.delete(wake);
-            signal?.removeEventListener('abort', wake);
-            if (signal?.aborted) reject(signal.reason as Error);
-            else resolve();
-          };
-          this.#waiting.add(wake);
-          signal?.addEventListener('abort', wake);
-        }),
+      start: async (signal) => {
+        const woken = new Promise<void>((resolve) => (ticket.wake = resolve));
+        this.#waiting.push(ticket);
+        await untilSettled(woken, signal, () => ticket.wake?.());
+        signal?.throwIfAborted();
+      },
     };
   }
 }

@@ -38,36 +38,21 @@ export class DeviceArray<D extends DType = DType> extends StridedMemoryView<D> {
   }
 }
 
-export function emptyArray<D extends DType>(
+export function newArray<D extends DType>(
   queue: Queue,
   shape: unknown,
   dtype: D,
+  contents: 'arbitrary' | 'zeros',
 ): DeviceArray<D> {
   const type = elementType('dtype', dtype);
   const extents = checkShape(shape, type.itemSize);
+  const byteLength = sizeOf(extents) * type.itemSize;
+  const clear = (address: bigint): void => cuMemsetD8Async(address, 0, byteLength, queue.handle);
   queue.checkUsable();
-  const buffer = new CudaBuffer(new Allocation(queue, sizeOf(extents) * type.itemSize));
-  const { source } = regionOf(buffer) as Region;
-  const layout = {
-    shape: extents,
-    byteStrides: denseStrides(extents, type.itemSize),
-    byteOffset: 0,
-  };
-  return new DeviceArray(new Region(source, type, layout, false));
-}
-
-export function zeroedArray<D extends DType>(
-  queue: Queue,
-  shape: unknown,
-  dtype: D,
-): DeviceArray<D> {
-  const array = emptyArray(queue, shape, dtype);
-  if (array.byteLength === 0) return array;
-  try {
-    queue.context.run(() => cuMemsetD8Async(array.address, 0, array.byteLength, queue.handle));
-    return array;
-  } catch (error) {
-    array.close();
-    throw error;
-  }
+  const allocation = new Allocation(queue, byteLength, contents === 'zeros' ? clear : undefined);
+  const { source } = regionOf(new CudaBuffer(allocation)) as Region;
+  const byteStrides = denseStrides(extents, type.itemSize);
+  return new DeviceArray(
+    new Region(source, type, { shape: extents, byteStrides, byteOffset: 0 }, false),
+  );
 }

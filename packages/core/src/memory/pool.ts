@@ -1,11 +1,10 @@
 import { CudaError } from '@cuda-ts/bindings';
 import {
-  CUmemAllocationType,
+  cuCtxGetDevice,
+  cuDeviceGetDefaultMemPool,
   cuMemAllocFromPoolAsync,
   cuMemGetInfo,
-  CUmemLocationType,
   CUmemPool_attribute,
-  cuMemPoolCreate,
   cuMemPoolSetAttribute,
   cuMemPoolTrimTo,
   CUresult,
@@ -13,15 +12,13 @@ import {
 import { hasCode, withAdvice } from '../common/errors.js';
 import { perContext } from '../context/context.js';
 import type { Queue } from '../context/queue.js';
+import { reclaimOn } from './freeing.js';
 
 const outOfMemory = 'CUDA_ERROR_OUT_OF_MEMORY';
 
-// Our own pool, because the settings of the default one belong to the whole process.
-const poolOf = perContext(({ gpu }) => {
-  const pool = cuMemPoolCreate({
-    allocType: CUmemAllocationType.CU_MEM_ALLOCATION_TYPE_PINNED,
-    location: { type: CUmemLocationType.CU_MEM_LOCATION_TYPE_DEVICE, id: gpu.ordinal },
-  });
+// The device's default pool, so that what one worker frees is there for the others.
+const poolOf = perContext(() => {
+  const pool = cuDeviceGetDefaultMemPool(cuCtxGetDevice());
   // It would otherwise give its memory back at every wait, and then map it again.
   cuMemPoolSetAttribute(
     pool,
@@ -41,7 +38,8 @@ function explainShortage(error: Error, byteLength: number): Error {
 }
 
 /** Device memory, in stream order. The queue's context must be current. */
-export function allocateFromPool({ context, handle }: Queue, byteLength: number): bigint {
+export function allocateFromPool(queue: Queue, byteLength: number): bigint {
+  const { context, handle } = queue;
   // The pool would take all the memory there is, from other processes too, before it gave up.
   if (byteLength > context.gpu.properties.totalMemory) {
     const failure = { library: 'driver', call: 'cuMemAllocFromPoolAsync', code: outOfMemory };
@@ -51,6 +49,7 @@ export function allocateFromPool({ context, handle }: Queue, byteLength: number)
     return cuMemAllocFromPoolAsync(byteLength, poolOf(context), handle);
   } catch (error) {
     if (!hasCode(error, outOfMemory)) throw error;
+    if (reclaimOn(queue)) return allocateFromPool(queue, byteLength);
     // It keeps what it took on the way to failing.
     cuMemPoolTrimTo(poolOf(context), 0);
     throw explainShortage(error, byteLength);

@@ -1,9 +1,10 @@
 import { cuMemcpyDtoDAsync, cuMemcpyDtoHAsync, cuMemcpyHtoDAsync } from '@cuda-ts/bindings/driver';
 import { copyFromAddress, copyToAddress } from '@cuda-ts/bindings/support';
 import { hasCode, withAdvice } from '../common/errors.js';
-import { Hurriable, type Steps } from '../common/steps.js';
+import { Hurriable } from '../common/hurriable.js';
+import type { Steps } from '../common/steps.js';
 import type { Queue } from '../context/queue.js';
-import { releaseWhenIdle } from '../context/release.js';
+import { releaseAfter } from '../context/release.js';
 import type { TypedArray } from '../views/typed-arrays.js';
 import { Allocation } from './allocation.js';
 import { type Channel, chunkBytes, type Lane, withChannel } from './channel.js';
@@ -36,24 +37,10 @@ function* throughOneBlock(
     inFlight = false;
     finish?.(block.address);
   } finally {
-    if (inFlight) releaseAfter(queue, () => block.release());
-    else block.release();
+    const { context } = queue;
+    if (!inFlight || queue.retired) block.release();
+    else context.cleanUp(() => releaseAfter(context, [queue.mark()], () => block.release()));
   }
-}
-
-function releaseAfter(queue: Queue, release: () => void): void {
-  if (queue.retired) return release();
-  queue.context.cleanUp(() => {
-    const mark = queue.mark();
-    releaseWhenIdle(
-      queue.context,
-      () => mark.isReached(),
-      () => {
-        mark.release();
-        release();
-      },
-    );
-  });
 }
 
 interface Chunk extends Lane {
@@ -128,13 +115,11 @@ export function* copyToDevice(transfer: Transfer, allocation: Allocation): Steps
 }
 
 function snapshot({ queue, device, byteLength }: Transfer): Allocation {
-  let scratch: Allocation | undefined;
   try {
-    const { address } = (scratch = new Allocation(queue, byteLength));
-    queue.context.run(() => cuMemcpyDtoDAsync(address, device, byteLength, queue.handle));
-    return scratch;
+    return new Allocation(queue, byteLength, (address) =>
+      cuMemcpyDtoDAsync(address, device, byteLength, queue.handle),
+    );
   } catch (error) {
-    scratch?.close();
     if (!hasCode(error, 'CUDA_ERROR_OUT_OF_MEMORY')) throw error;
     throw withAdvice(error, 'download() needs room for a snapshot, and downloadSync() does not.');
   }

@@ -6,7 +6,7 @@ import { anyRegionOf, type Region } from '../views/region.js';
 import { isTypedArray, newTypedArray, type TypedArray } from '../views/typed-arrays.js';
 import { StridedMemoryView } from '../views/view.js';
 import type { Allocation } from './allocation.js';
-import { emptyArray } from './device-array.js';
+import { newArray } from './device-array.js';
 import { copyToDevice, copyToHost, type Transfer } from './staged-copy.js';
 
 const expectations = {
@@ -65,7 +65,7 @@ export function* upload(queue: Queue, source: unknown, into: unknown): Steps<unk
     yield* fill(queue, host, device);
     return into;
   }
-  const array = emptyArray(queue, host.shape, host.dtype);
+  const array = newArray(queue, host.shape, host.dtype, 'arbitrary');
   try {
     yield* fill(queue, host, regionIn('device', 'into', array));
     return array;

@@ -32,6 +32,9 @@ export interface TypedArrays {
 /** Any typed array, a Node `Buffer` included. */
 export type TypedArray = TypedArrays[keyof TypedArrays] | Uint8ClampedArray;
 
+/** A typed array on an ordinary `ArrayBuffer`, as `Blob` and others demand. */
+export type Unshared<A> = A extends { slice(): infer Copy } ? Copy : never;
+
 /** The dtype of a typed array's elements. */
 export type DTypeOf<A extends TypedArray> = A extends Uint8ClampedArray
   ? 'uint8'

@@ -29,7 +29,7 @@ import { decodeValue, encodeValue } from './values.js';
 
 /** How {@link StridedMemoryView.from} reads its source. */
 export interface ViewOptions {
-  /** By default, one axis over all the memory after `offset`. */
+  /** By default the source's if that still fits, or else one axis over all after `offset`. */
   readonly shape?: Shape;
   /** In elements. By default, dense with the last axis varying fastest. */
   readonly strides?: readonly number[];
@@ -45,7 +45,8 @@ function layoutWithin(whole: Region, itemSize: number, options: ViewOptions): La
   if (options.shape === undefined && rest % itemSize !== 0) {
     throw outOfRange("The source's byte length", `a multiple of ${itemSize}`, whole.byteLength);
   }
-  const shape = checkShape(options.shape ?? rest / itemSize, itemSize);
+  const unchanged = whole.type?.itemSize === itemSize && byteOffset === 0;
+  const shape = checkShape(options.shape ?? (unchanged ? whole.shape : rest / itemSize), itemSize);
   const byteStrides =
     options.strides === undefined
       ? denseStrides(shape, itemSize)

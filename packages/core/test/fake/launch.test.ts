@@ -12,6 +12,8 @@ const program = new Program(`
   __global__ void scalars(signed char, unsigned short, int, unsigned, long long, bool, double) {}
   __global__ void pairs(Pair one, Pair* many) {}
   __global__ void text(char*, void*, float**) {}
+  struct alignas(16) Wide { int a; float b; int c, d; };
+  __global__ void wide(Wide*) {}
   __global__ void none() {}
   }`);
 const code = program.compileSync();
@@ -311,6 +313,22 @@ test("limits that are the kernel's own are named", () => {
   expect(launch({ block: [32, 32] })).toThrow('at most 512 for this kernel');
   expect(launch({ sharedMemory: 2 ** 32 })).toThrow('at most 102400 for this kernel');
   expect(fake.takeLaunches()).toEqual([]);
+});
+
+test("a struct pointer is held to the kernel's alignment, and not only to its dtype's", () => {
+  const dtype = struct({ a: 'int32', b: 'float32', c: 'int32', d: 'int32' });
+  const at = (start) =>
+    StridedMemoryView.from(floats.reshape(16).slice({ start, stop: start + 4 }), { dtype });
+  run('wide', at(4));
+  expect(() => run('wide', at(1))).toThrow('must be aligned to 16 bytes');
+});
+
+test('an array that has just been accepted is refused once it is closed or cut up', () => {
+  const array = stream.zeros(4, 'float32');
+  run('saxpy', 1, array, array, 1);
+  expect(() => run('saxpy', 1, array.slice({ step: 2 }), array, 1)).toThrow('contiguous');
+  array.close();
+  expect(() => run('saxpy', 1, array, array, 1)).toThrow('closed');
 });
 
 test('for a foreign cubin, arrays pass and numbers are never guessed', () => {

@@ -1,8 +1,8 @@
 import { inspect } from 'node:util';
-import { Device, Program } from '@cuda-ts/core';
+import { Device, Linker, Program } from '@cuda-ts/core';
 import { expect, test, vi } from 'vitest';
 import { fake } from '../../../../test/fake.js';
-import { thrownBy } from '../../../../test/support.js';
+import { isPending, thrownBy } from '../../../../test/support.js';
 
 const device = Device.get();
 const program = new Program('extern "C" __global__ void touch(int*) {}');
@@ -46,6 +46,8 @@ test('all that owns something closes twice, prints, and then refuses use', () =>
   ]);
   const uses = [
     () => array.address,
+    () => code.serialize(),
+    () => new Linker([code]),
     () => other.downloadSync(buffer),
     () => other.record(event),
     () => other.wait(event),
@@ -58,21 +60,57 @@ test('all that owns something closes twice, prints, and then refuses use', () =>
   for (const use of uses) expect(thrownBy(use).code).toBe('ERR_CLOSED');
 });
 
-test('a closed array lasts until every stream is done with it, and holds up none of them', () => {
-  const streams = [device.createStream(), device.createStream(), device.createStream()];
-  const array = streams[0].zeros(1, 'int32');
-  const before = fake.live('allocations');
+/** A closed array that each of the streams, which are held, has yet to use. */
+function closedWhileInUse(streams, size) {
+  const array = streams[0].empty(size, 'int32');
   for (const stream of streams) {
     fake.hold(stream.handle);
     stream.launch(touch, one, array);
   }
   array.close();
+}
+
+test('a closed array lasts until every stream is done with it, and holds up none of them', async () => {
+  const streams = [device.createStream(), device.createStream(), device.createStream()];
+  const before = fake.live('allocations');
+  closedWhileInUse(streams, 1);
   for (const stream of streams) {
-    expect(fake.live('allocations')).toBe(before);
+    expect(fake.live('allocations')).toBe(before + 1);
     fake.resume(stream.handle);
     expect(stream.record().isDone).toBe(true);
   }
-  expect(fake.live('allocations')).toBe(before - 1);
+  await vi.waitFor(() => expect(fake.live('allocations')).toBe(before), 30_000);
+});
+
+test('an array that waits for a long kernel does not hold back the freeing of others', () => {
+  const [slow, quick] = [0, 1].map(() => [device.createStream(), device.createStream()]);
+  closedWhileInUse(slow, 1);
+  const before = fake.live('allocations');
+  for (let i = 0; i < 50; i++) {
+    closedWhileInUse(quick, 1);
+    for (const stream of quick) fake.resume(stream.handle);
+  }
+  expect(fake.live('allocations') - before).toBeLessThan(4);
+  for (const stream of slow) fake.resume(stream.handle);
+});
+
+test('when memory runs out, what is closed but still in use is reclaimed in stream order', () => {
+  const [busy, next] = [[device.createStream(), device.createStream()], device.createStream()];
+  closedWhileInUse(busy, 3 * 2 ** 30);
+  using second = next.empty(3 * 2 ** 30, 'int32');
+  next.launch(touch, one, second);
+  const launched = next.record();
+  for (const stream of busy) {
+    expect(launched.isDone).toBe(false);
+    fake.resume(stream.handle);
+  }
+  expect(launched.isDone).toBe(true);
+});
+
+test('the point that other streams wait for comes after the fill of zeros()', () => {
+  device.createStream().zeros(1, 'int32');
+  const order = fake.takeCalls().filter((call) => /Memset|Record/.test(call));
+  expect(order).toEqual(['cuMemsetD8Async', 'cuEventRecord']);
 });
 
 test('another stream waits for an allocation, and for nothing queued after it', () => {
@@ -85,6 +123,7 @@ test('another stream waits for an allocation, and for nothing queued after it', 
   fake.resume(first.handle);
   fake.hold(first.handle);
   expect(launched.isDone).toBe(true);
+  fake.resume(first.handle);
 });
 
 test('a closed stream and closed code are released when their work is over', async () => {
@@ -114,6 +153,21 @@ test('streams do not pile up in a loop that never yields', () => {
     fake.resume(handle);
   }
   expect(fake.live('streams') - before).toBeLessThan(3);
+});
+
+test('code is neither loaded nor unloaded under a running kernel, when the driver would block', async () => {
+  const [busy, old, next] = [device.createStream(), program.compileSync(), program.compileSync()];
+  old.loadSync(device);
+  fake.hold(busy.handle);
+  fake.takeCalls();
+  old.close();
+  const loading = next.load(device);
+  expect(await isPending(loading)).toBe(true);
+  expect(fake.takeCalls().filter((call) => /Unload|GetFunction/.test(call))).toEqual([]);
+  const before = fake.live('libraries');
+  fake.resume(busy.handle);
+  await loading;
+  await vi.waitFor(() => expect(fake.live('libraries')).toBeLessThan(before), 30_000);
 });
 
 test('code is loaded once, even when a launch overtakes load()', async () => {

@@ -1,5 +1,7 @@
+import { getEventListeners } from 'node:events';
+import { setImmediate } from 'node:timers/promises';
 import { Device, StridedMemoryView, struct } from '@cuda-ts/core';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { fake } from '../../../../test/fake.js';
 import { isPending, pattern, rejectionOf, sameBytes, thrownBy } from '../../../../test/support.js';
 
@@ -146,11 +148,43 @@ test('many large transfers share a bounded amount of pinned memory, and a blocki
     using array = await stream.upload(pattern(2 ** 20, i));
     return sameBytes(await stream.download(array), pattern(2 ** 20, i));
   });
-  expect(sameBytes(other.downloadSync(other.uploadSync(pattern(large))), pattern(large))).toBe(
-    true,
-  );
+  for (let i = 0; i < 10; i++) {
+    await setImmediate();
+    using array = other.uploadSync(pattern(2 ** 20));
+    expect(sameBytes(other.downloadSync(array), pattern(2 ** 20))).toBe(true);
+  }
   expect(await Promise.all(tasks)).toEqual(Array(30).fill(true));
-  expect(fake.live('pinned') - before).toBeLessThanOrEqual(12);
+  expect(fake.live('pinned') - before).toBeLessThanOrEqual(10);
+});
+
+test('an aborted upload is over, even for work that touches its array at once', async () => {
+  const [into, controller] = [stream.zeros(large, 'uint8'), new AbortController()];
+  const { signal } = controller;
+  fake.hold(stream.handle);
+  const uploading = stream.upload(pattern(large), { into, signal });
+  controller.abort('enough');
+  const downloading = stream.download(into);
+  expect(await rejectionOf(uploading)).toBe('enough');
+  fake.resume(stream.handle);
+  expect(sameBytes(await downloading, new Uint8Array(large))).toBe(true);
+});
+
+test('an upload that is aborted too late to stop frees its array', async () => {
+  const [before, controller] = [fake.live('allocations'), new AbortController()];
+  const uploading = stream.upload(pattern(8), { signal: controller.signal });
+  controller.abort('enough');
+  expect(await rejectionOf(uploading)).toBe('enough');
+  await vi.waitFor(() => expect(fake.live('allocations')).toBe(before), 30_000);
+});
+
+test('many transfers that share a signal add one listener to it', async () => {
+  const { signal } = new AbortController();
+  fake.hold(stream.handle, 5);
+  const uploads = Array.from({ length: 20 }, (_, i) =>
+    stream.upload(pattern(i * 30_000), { signal }),
+  );
+  expect(getEventListeners(signal, 'abort')).toHaveLength(1);
+  await Promise.all(uploads);
 });
 
 test('a download with no room for its snapshot points to downloadSync', async () => {

@@ -74,6 +74,19 @@ test("an event's wait keeps to its recording when the event is recorded again or
   expect(fake.live('events')).toBe(before);
 });
 
+test('waits on events end in the order of recording, whichever began first', async () => {
+  const [stream, gate] = [heldStream(), heldStream()];
+  const early = stream.record();
+  stream.wait(gate);
+  const late = stream.record().done();
+  const first = early.done();
+  fake.resume(stream.handle);
+  await first;
+  expect(await isPending(late)).toBe(true);
+  fake.resume(gate.handle);
+  await late;
+});
+
 test('the blocking twins return when the work is over', () => {
   const stream = device.createStream();
   for (const wait of [() => stream.sync(), (event) => event.sync()]) {
@@ -169,7 +182,7 @@ describe('in a process of its own', () => {
       parentPort.postMessage('started');
       for (;;) {
         fake.hold(stream.handle, 0);
-        for (const bad of [99, 'x']) try { cuDeviceGet(bad); } catch {}
+        for (const bad of [99, 'x', 1.5]) try { cuDeviceGet(bad); } catch {}
         await Promise.all([stream.done(), cuInit.async(0), stream.upload(new Uint8Array(2 ** 20)).then((array) => array.close())]);
       }`;
     const script = `${prelude}

@@ -49,6 +49,15 @@ describeOnGpu('a whole process', () => {
     expect(runScript(script)).toEqual(printed('', 7));
   });
 
+  test('keeps its exit code while the driver compiles PTX', () => {
+    const script = `${prelude}
+      const source = 'template <int N> __global__ void k(double* p) { *p = tgamma(*p + N); }';
+      const nameExpressions = Array.from({ length: 40 }, (_, i) => 'k<' + i + '>');
+      void (await new Program(source).compile('ptx', { nameExpressions })).load(device);
+      setTimeout(() => process.exit(7), 30);`;
+    expect(runScript(script, { CUDA_CACHE_DISABLE: '1' })).toEqual(printed('', 7));
+  });
+
   test('shares the GPU among workers, and survives the end of one in mid-wait', () => {
     const worker = `${prelude}
       import { parentPort, workerData } from 'node:worker_threads';

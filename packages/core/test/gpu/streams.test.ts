@@ -85,6 +85,23 @@ describeOnGpu('streams and memory', () => {
     await long;
   });
 
+  test('loading and closing code under a long kernel block no other stream', async () => {
+    const [old, next] = [
+      await new Program(kernels).compile(),
+      await new Program(kernels).compile(),
+    ];
+    await old.load(device);
+    const open = hold(stream);
+    const long = stream.done();
+    old.close();
+    const loading = next.load(device);
+    expect(await isPending(loading)).toBe(true);
+    expect(await other.download(other.zeros(1, 'int32'))).toEqual(Int32Array.of(0));
+    expect(await isPending(long)).toBe(true);
+    open();
+    await Promise.all([long, loading]);
+  });
+
   test('aborting ends the wait and not the work', async () => {
     const out = stream.zeros(1, 'int32');
     const open = hold(stream);
@@ -151,6 +168,21 @@ describeOnGpu('streams and memory', () => {
       );
     });
     expect(await Promise.all(tasks)).toEqual(Array(500).fill(true));
+  });
+
+  test('memory that two busy streams hold is reclaimed when there is no other', async () => {
+    const third = device.createStream();
+    const size = Math.floor((0.6 * device.properties.totalMemory) / 4);
+    const [first, out] = [stream.empty(size, 'int32'), stream.zeros(1, 'int32')];
+    run(stream, 'set', first, 5);
+    await stream.done();
+    for (const each of [stream, third]) run(each, 'pause', 300);
+    for (const each of [stream, third]) run(each, 'copyOne', out, first);
+    first.close();
+    using second = other.empty(size, 'int32');
+    run(other, 'set', second, 6);
+    expect(await other.download(second.slice(0))).toEqual(Int32Array.of(6));
+    expect(await third.download(out)).toEqual(Int32Array.of(5));
   });
 
   test.each([1, 2])(

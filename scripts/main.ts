@@ -1,5 +1,3 @@
-import { libraryFailure, TaskFailure } from './lib/failure.js';
-
 interface Task {
   run(args: string[]): Promise<void> | void;
 }
@@ -8,7 +6,8 @@ const [name, ...args] = process.argv.slice(2);
 try {
   await ((await import(`./tasks/${name}.js`)) as Task).run(args);
 } catch (error) {
-  if (!(error instanceof TaskFailure) && !libraryFailure(error)) throw error;
+  // An error with a code is about the machine or its settings, and its message says it all.
+  if (!(error instanceof Error && 'code' in error)) throw error;
   if (error.message) console.error(error.message);
   process.exitCode = 1;
 }

@@ -1,7 +1,10 @@
-// `npm start` links two CUDA files and runs them. `npm start -- file.cu` describes a file.
-import { Device, Linker, type ObjectCode, Program } from '@cuda-ts/core';
+import { parseArgs } from 'node:util';
+import { Device, Linker, ObjectCode, Program } from '@cuda-ts/core';
 import { selectToolkit } from '@cuda-ts/pathfinder';
 import { renderFractal } from './fractal.js';
+
+const usage = `npm start             links two CUDA files and, with a GPU, renders fractal.png
+npm start -- file.cu  shows the kernels of your files: CUDA C++, .ptx or .cubin`;
 
 /** The GPU, or why there is none. */
 function findDevice(): Device | string {
@@ -21,6 +24,11 @@ function describe(code: ObjectCode): void {
 }
 
 async function describeFile(file: string, arch: string): Promise<void> {
+  if (/\.(ptx|cubin)$/i.test(file)) {
+    const code = ObjectCode.fromFile(file);
+    console.log(`Read ${file}:`);
+    return describe(code);
+  }
   // Relocatable, so that it may call functions that another file defines.
   const code = await Program.fromFile(file, { arch, relocatableDeviceCode: true }).compile();
   console.log(`Compiled ${file} for ${arch}:`);
@@ -42,14 +50,20 @@ async function runExample(device: Device | string, arch: string): Promise<void> 
   else console.log(`The launch was skipped, because there is no GPU to run it on: ${device}`);
 }
 
-const files = process.argv.slice(2);
-try {
+async function main(): Promise<void> {
+  const options = { help: { type: 'boolean', short: 'h' } } as const;
+  const { values, positionals: files } = parseArgs({ options, allowPositionals: true });
+  if (values.help) return console.log(usage);
   const device = findDevice();
   const arch = device instanceof Device ? device.arch : 'sm_90';
   const { version, root } = selectToolkit({ require: ['nvrtc'] });
   console.log(`CUDA ${version} in ${root}`);
   if (files.length === 0) await runExample(device, arch);
   for (const file of files) await describeFile(file, arch);
+}
+
+try {
+  await main();
 } catch (error) {
   // An error with a code is about the input or the machine, and its message says it all.
   if (!(error instanceof Error && 'code' in error)) throw error;

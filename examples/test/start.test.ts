@@ -25,8 +25,14 @@ test("it describes a user's file, which may call into another", () => {
   });
 });
 
+test('it describes PTX', () => {
+  const ptx = '.version 8.0\n.entry k(.param .f32 a) { ret; }';
+  expect(start({ 'k.ptx': ptx }, 'k.ptx').stdout).toContain('\n  k(float32)');
+});
+
 test.each([
   [{ 'k.cu': '\n\noops' }, /k\.cu\(3\): error/],
+  [{ 'k.cu/x': '' }, /directory.*k\.cu/],
   [{}, /no such file.*k\.cu/],
 ])('a bad file gets a message and no stack trace', (files, message) => {
   const { status, stderr } = start(files, 'k.cu');

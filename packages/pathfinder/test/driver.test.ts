@@ -90,7 +90,9 @@ it.each(['/opt/cuda/lib64/stubs', '/opt/cuda/lib64', '/linked'])(
     link('/linked/libcuda.so.1', '/opt/cuda/lib64/stubs/libcuda.so');
     setFolder('LD_LIBRARY_PATH', folder);
     expect(findDriver()).toBeUndefined();
-    expect(missOf(() => findLibrary('cuda')).message).toMatch(/only a stub[^]*Install the driver/);
+    expect(missOf(() => findLibrary('cuda')).message).toMatch(
+      /A stub was passed over[^]*Install the driver/,
+    );
   },
 );
 

@@ -126,14 +126,16 @@ describe('what is passed over', () => {
   it('says so when a stub is all there is', () => {
     installer('/opt/cuda', '13.0', ['nvrtc']);
     write('/opt/cuda/lib64/stubs/libnvrtc.so');
-    expect(missOf(() => findLibrary('nvrtc')).message).toMatch(/only a stub, \S+stubs\/libnvrtc/);
+    expect(missOf(() => findLibrary('nvrtc')).message).toMatch(
+      /A stub was passed over.*stubs\/libnvrtc/,
+    );
   });
 
   it('takes no stub through a link', () => {
     installer('/opt/cuda', '13.0', ['nvrtc']);
     write('/opt/cuda/lib64/stubs/libnvrtc.so');
     link('/opt/cuda/lib64/libnvrtc.so.13', 'stubs/libnvrtc.so');
-    expect(missOf(() => findLibrary('nvrtc')).message).toContain('only a stub');
+    expect(missOf(() => findLibrary('nvrtc')).message).toContain('A stub was passed over');
   });
 
   it('reports stale variables and broken links', () => {

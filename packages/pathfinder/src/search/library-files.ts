@@ -60,5 +60,7 @@ export function noteStubs(search: Search, folder: string, file: string): void {
 /** A sentence for an error, if a stub of this library was passed over. */
 export function stubRemark(search: Search, file: string): string {
   const stub = [...search.stubs].find((path) => basename(path).startsWith(file));
-  return stub === undefined ? '' : ` There is only a stub, ${stub}, which cannot run anything.`;
+  return stub === undefined
+    ? ''
+    : ` A stub was passed over, since it cannot run anything: ${stub}.`;
 }

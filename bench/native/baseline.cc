@@ -50,9 +50,9 @@ int main(int argc, char** argv) {
   const auto launchNothing = [&] {
     CHECK(cuLaunchKernel(nothing, 1, 1, 1, 256, 1, 1, 0, stream, nullptr, nullptr));
   };
-  const auto launchSaxpy = [&] {
+  const auto launchSaxpy = [&](unsigned grid = 1) {
     void* parameters[] = {&a, &x, &y, &n};
-    CHECK(cuLaunchKernel(saxpy, 1, 1, 1, 256, 1, 1, 0, stream, parameters, nullptr));
+    CHECK(cuLaunchKernel(saxpy, grid, 1, 1, 256, 1, 1, 0, stream, parameters, nullptr));
   };
   const auto launchAndWait = [&] {
     launchSaxpy();
@@ -66,6 +66,8 @@ int main(int argc, char** argv) {
       answer = NanosecondsPerCall(calls, launchNothing);
     } else if (!std::strcmp(name, "launchSaxpy")) {
       answer = NanosecondsPerCall(calls, launchSaxpy);
+    } else if (!std::strcmp(name, "launchVaried")) {
+      answer = NanosecondsPerCall(calls, [&, i = 0]() mutable { launchSaxpy(1 + i++ % 2); });
     } else if (!std::strcmp(name, "launchAndWait")) {
       answer = NanosecondsPerCall(calls, launchAndWait);
     } else if (!std::strcmp(name, "result")) {

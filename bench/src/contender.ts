@@ -1,6 +1,7 @@
 export const cases = {
   launchNothing: { title: 'launch, no arguments', addsToResult: false },
   launchSaxpy: { title: 'launch saxpy, 4 arguments', addsToResult: true },
+  launchVaried: { title: 'the same, with a changing grid', addsToResult: true },
   launchAndWait: { title: 'launch saxpy and wait', addsToResult: true },
 };
 

@@ -16,6 +16,10 @@ export async function startCudaTs(device: Device, code: ObjectCode): Promise<Con
     launchSaxpy(calls): void {
       for (let i = 0; i < calls; i++) stream.launch(saxpy, { grid: 1, block: 256 }, 1, x, y, n);
     },
+    launchVaried(calls): void {
+      for (let i = 0; i < calls; i++)
+        stream.launch(saxpy, { grid: 1 + (i % 2), block: 256 }, 1, x, y, n);
+    },
     async launchAndWait(calls): Promise<void> {
       for (let i = 0; i < calls; i++) {
         stream.launch(saxpy, { grid: 1, block: 256 }, 1, x, y, n);

@@ -65,7 +65,7 @@ async function measureAll(device: Device): Promise<Row[]> {
 function printTable(machine: Record<string, string | undefined>, rows: readonly Row[]): void {
   const cell = ({ lower, median, upper }: Spread): string => `${median} (${lower}-${upper})`;
   const line = (title: string, ...cells: string[]): void =>
-    console.log(title.padEnd(28) + cells.map((each) => each.padStart(22)).join(''));
+    console.log(title.padEnd(32) + cells.map((each) => each.padStart(22)).join(''));
   console.log(
     Object.entries(machine)
       .map(([key, value]) => `${key} ${value}`)

@@ -15,9 +15,6 @@ export interface LaunchConfig {
   readonly sharedMemory?: number | undefined;
 }
 
-/** Checked sizes: along x alone, or along all three axes. */
-type Extent = number | Triple;
-
 function badSize(what: string, size: unknown, lowest: number, most: number): Error {
   if (typeof size !== 'number') return wrongType(what, 'a number', size);
   const advice = size % 1 > 0 ? 'Round up with Math.ceil()' : undefined;
@@ -36,9 +33,8 @@ function checkSize(what: string, size: unknown, lowest: number, most: number): n
   throw badSize(what, size, lowest, most);
 }
 
-/** One number stays a number, so that the usual launch allocates nothing here. */
-export function readExtent(what: string, value: unknown, lowest: number, most: Triple): Extent {
-  if (typeof value === 'number') return checkSize(what, value, lowest, most[0]);
+export function readExtent(what: string, value: unknown, lowest: number, most: Triple): Triple {
+  if (typeof value === 'number') return [checkSize(what, value, lowest, most[0]), 1, 1];
   if (!Array.isArray(value) || value.length < 1 || value.length > 3) {
     throw wrongType(what, 'a number or an array of 1 to 3', value);
   }
@@ -47,17 +43,6 @@ export function readExtent(what: string, value: unknown, lowest: number, most: T
     value.length > 1 ? checkSize(what, value[1], lowest, most[1]) : 1,
     value.length > 2 ? checkSize(what, value[2], lowest, most[2]) : 1,
   ];
-}
-
-export function volumeOf(extent: Extent): number {
-  return typeof extent === 'number' ? extent : extent[0] * extent[1] * extent[2];
-}
-
-export function writeExtent(shape: Uint32Array, at: number, extent: Extent): void {
-  const flat = typeof extent === 'number';
-  shape[at] = flat ? extent : extent[0];
-  shape[at + 1] = flat ? 1 : extent[1];
-  shape[at + 2] = flat ? 1 : extent[2];
 }
 
 export function checkKeys(config: LaunchConfig): void {

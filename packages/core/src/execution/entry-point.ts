@@ -17,7 +17,7 @@ export class EntryPoint {
   readonly function: CUfunction;
   readonly mostThreads: number;
   /** The dynamic shared memory that it is known to be allowed. */
-  sharedMemoryLimit = 0;
+  #sharedMemoryLimit = 0;
   readonly #kernel: CUkernel;
 
   constructor(
@@ -51,6 +51,7 @@ export class EntryPoint {
 
   /** Raises its limit to `bytes`. Another Kernel object may have raised it further already. */
   allowSharedMemory(bytes: number): void {
+    if (bytes <= this.#sharedMemoryLimit) return;
     const limit = Attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
     const fixed = this.#read(Attribute.CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
     const most = this.context.gpu.properties.maxSharedMemoryPerBlockOptin - fixed;
@@ -59,7 +60,7 @@ export class EntryPoint {
     }
     const current = this.#read(limit);
     if (bytes > current) this.context.run(() => cuFuncSetAttribute(this.function, limit, bytes));
-    this.sharedMemoryLimit = Math.max(bytes, current);
+    this.#sharedMemoryLimit = Math.max(bytes, current);
   }
 
   #read(attribute: Attribute): number {

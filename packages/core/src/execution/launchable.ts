@@ -4,8 +4,11 @@ import { notLinkedError } from '../compiler/object-code.js';
 import { checkAgreement } from '../compiler/signatures/supplied.js';
 import type { Context } from '../context/context.js';
 import type { Image } from '../context/module.js';
+import type { Queue } from '../context/queue.js';
+import { checkKeys, type LaunchConfig } from './config.js';
 import { EntryPoint } from './entry-point.js';
 import { type Plan, planLaunch } from './plan.js';
+import { Setup } from './setup.js';
 
 /** What is worked out at a kernel's first launch and kept for the rest. */
 export class Launchable {
@@ -13,7 +16,7 @@ export class Launchable {
   readonly image: Image;
   readonly #details: KernelDetails;
   readonly #entryPoints = new Map<Context, EntryPoint>();
-  #latest: EntryPoint | undefined;
+  #lastSetup: Setup | undefined;
 
   static of(kernel: unknown, context: Context): Launchable {
     const details = detailsOf(kernel);
@@ -29,9 +32,15 @@ export class Launchable {
     this.plan = planLaunch(name, parameters ?? this.in(context).readParameters());
   }
 
+  setUp(queue: Queue, config: LaunchConfig): Setup {
+    checkKeys(config);
+    const { block, sharedMemory = 0 } = config;
+    if (this.#lastSetup?.matches(queue, block, sharedMemory)) return this.#lastSetup;
+    return (this.#lastSetup = new Setup(this, queue, block, sharedMemory));
+  }
+
   in(context: Context): EntryPoint {
-    if (this.#latest?.context === context) return this.#latest;
-    return (this.#latest = this.#entryPoints.get(context) ?? this.#load(context));
+    return this.#entryPoints.get(context) ?? this.#load(context);
   }
 
   #load(context: Context): EntryPoint {

@@ -113,6 +113,24 @@ describe('what reaches the driver', () => {
     expect(arrived()[0]).toEqual(expected);
   });
 
+  test('follows each change of shape, also in an array that is used again', () => {
+    const axes = fc.array(fc.integer({ min: 1, max: 2 }), { minLength: 1, maxLength: 3 });
+    const extent = fc.oneof(fc.integer({ min: 1, max: 2 }), axes);
+    const padded = (given) => [given, 1, 1].flat().slice(0, 3);
+    const reused = [];
+    fc.assert(
+      fc.property(extent, extent, (grid, block) => {
+        reused.splice(0, 3, ...[block].flat());
+        stream.launch(code.getKernel('none'), {
+          grid,
+          block: Array.isArray(block) ? reused : block,
+        });
+        expect(fake.takeLaunches()).toMatchObject([{ grid: padded(grid), block: padded(block) }]);
+      }),
+      { ...seeded, numRuns: 500 },
+    );
+  });
+
   test('is nothing for a grid of 0, whose arguments are checked all the same', () => {
     stream.launch(code.getKernel('none'), { grid: [5, 0], block: 1 });
     expect(() => stream.launch(code.getKernel('none'), { grid: 0, block: 1 }, 1)).toThrow(

@@ -43,9 +43,11 @@ const binary = (file: string, extraPackage: string): Component => ({
 });
 
 /** The shared libraries of a toolkit. */
-export type ToolkitLibraryName = 'nvrtc' | 'nvJitLink' | 'nvvm' | 'nvfatbin' | 'cudart';
-/** What {@link findLibrary} finds: a toolkit's libraries, and `'cuda'`, the driver. */
-export type LibraryName = 'cuda' | ToolkitLibraryName;
+export type ToolkitLibraryName = 'nvrtc' | 'nvJitLink' | 'nvvm' | 'nvfatbin' | 'cudart' | 'cufile';
+/** The libraries that come with the NVIDIA driver, and so need no toolkit. */
+export type DriverLibraryName = 'cuda' | 'nvml';
+/** What {@link findLibrary} finds. */
+export type LibraryName = DriverLibraryName | ToolkitLibraryName;
 /** What {@link findHeaders} finds. `'cudart'` includes `cuda.h` and `cuda_fp16.h`. */
 export type HeadersName = 'cudart' | 'cccl' | 'crt' | 'nvrtc' | 'nvjitlink' | 'nvvm';
 /** What {@link findBitcode} finds: libdevice. */
@@ -72,6 +74,7 @@ export const CATALOGUE: Readonly<Record<ComponentName, Component>> = {
   nvvm: { ...exact('libnvvm.so', 'cuda_nvcc', ['nvvm/lib64', ...LIB]), ownNumbering: true },
   nvfatbin: library('libnvfatbin.so', 'nvfatbin', 'not-older'),
   cudart: library('libcudart.so', 'cuda_runtime', 'same-major'),
+  cufile: { ...library('libcufile.so', 'cufile', 'same-major'), ownNumbering: true },
 
   'headers:cudart': exact('cuda_runtime.h', 'cuda_runtime', INCLUDE),
   'headers:cccl': exact('cuda/std/type_traits', 'cuda_cccl', [

@@ -70,15 +70,15 @@ export function selectToolkit(options: SelectOptions = {}): SelectedToolkit {
 }
 
 /**
- * A shared library of the selected toolkit, or the driver's (`'cuda'`), which needs no toolkit.
- * Nothing is loaded: open `dependencies` in order, then `path`.
+ * A shared library of the selected toolkit, or one of the driver's (`'cuda'`, `'nvml'`), which need
+ * no toolkit. Nothing is loaded: open `dependencies` in order, then `path`.
  * @throws {@link CudaNotFoundError}
  */
 export function findLibrary(name: LibraryName, options: FindOptions = {}): FoundLibrary {
-  checkOneOf('name', name, ['cuda', ...LIBRARY_NAMES]);
-  if (name === 'cuda') {
+  checkOneOf('name', name, ['cuda', 'nvml', ...LIBRARY_NAMES]);
+  if (name === 'cuda' || name === 'nvml') {
     checkFindOptions(options);
-    const { path, version, foundVia } = requireDriver();
+    const { path, version, foundVia } = requireDriver(name);
     return { name, path, version, foundVia, dependencies: [] };
   }
   const { path, version, foundVia, dependencies } = locate(name, options);

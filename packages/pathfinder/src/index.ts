@@ -6,6 +6,7 @@ export type {
   BinaryName,
   BitcodeName,
   ComponentName,
+  DriverLibraryName,
   HeadersName,
   LibraryName,
   StaticLibraryName,

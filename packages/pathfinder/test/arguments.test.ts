@@ -8,7 +8,12 @@ const TYPE = { name: 'TypeError', code: 'ERR_INVALID_ARG_TYPE' };
 const VALUE = { name: 'RangeError', code: 'ERR_INVALID_ARG_VALUE' };
 
 it.each([
-  ['findLibrary', ['cublas'], VALUE, /name must be one of 'cuda', 'nvrtc'.*received 'cublas'/],
+  [
+    'findLibrary',
+    ['cublas'],
+    VALUE,
+    /name must be one of 'cuda', 'nvml', 'nvrtc'.*received 'cublas'/,
+  ],
   ['findLibrary', [], TYPE, /name must be.*received undefined/],
   ['findLibrary', ['cuda', { mayor: 12 }], VALUE, /key of options.*received 'mayor'/],
   ['findHeaders', ['cudart', 12], TYPE, /options must be an object; received 12/],

@@ -40,6 +40,18 @@ it('looks where the loader does, in its order, afresh at each call', () => {
   expect(findDriver()).toMatchObject({ version: '580.2', foundVia: 'already-loaded' });
 });
 
+it('finds NVML as it does the driver, and never its stub', () => {
+  write('/stubbed/stubs/libnvidia-ml.so');
+  setFolder('LD_LIBRARY_PATH', '/stubbed');
+  expect(missOf(() => findLibrary('nvml')).message).toMatch(
+    /libnvidia-ml.so.1\) was not found. A stub/,
+  );
+
+  write('/usr/lib64/libnvidia-ml.so.580.1');
+  expect(findLibrary('nvml')).toMatchObject({ version: '580.1', foundVia: 'system' });
+  expect(findDriver()).toBeUndefined();
+});
+
 it.each([
   ['470.82.01', 11],
   ['525.60.13', 12],

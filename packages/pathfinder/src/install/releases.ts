@@ -19,6 +19,7 @@ const PACKAGES: readonly Package[] = [
   { name: 'libnvjitlink', pinned: true },
   { name: 'libnvjitlink-dev', pinned: true },
   { name: 'libnvfatbin', pinned: true, since: FIRST_WITH_NVFATBIN },
+  { name: 'libcufile' },
   { name: 'cuda-cudart-dev_linux-64' },
   { name: 'cuda-cudart-static_linux-64' },
   { name: 'cuda-driver-dev_linux-64' },

@@ -32,6 +32,7 @@ describe.skipIf(root === '')('the toolkit in CUDA_TS_TOOLKIT', () => {
     ['nvvm', 'nvvmCompileProgram'],
     ['nvfatbin', 'nvFatbinCreate'],
     ['cudart', 'cudaMalloc'],
+    ['cufile', 'cuFileRead'],
   ] as const)('has the real %s', (name, symbol) => {
     const { path } = findLibrary(name);
     expect(path).toBe(realpathSync(path));

@@ -30,15 +30,25 @@ if(DEFINED ENV{CI})
 endif()
 target_link_libraries(shared PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
+option(SANITIZE "Build with AddressSanitizer and UBSan, into the build folder" OFF)
+if(SANITIZE)
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  target_compile_options(shared PUBLIC ${sanitizers} -O1 -g1 -fno-omit-frame-pointer)
+  # The sanitizer has to see each throw, which it cannot in a static libstdc++.
+  set(link_options ${sanitizers})
+  set(output_directory "${CMAKE_BINARY_DIR}")
+else()
+  set(link_options -static-libstdc++ -static-libgcc -s)
+  set(output_directory "${CMAKE_SOURCE_DIR}/prebuilds/linux-${NODE_ARCH}")
+endif()
+
 foreach(major 12 13)
   file(GLOB tables CONFIGURE_DEPENDS native/generated/${major}/*.cc)
   add_library(cuda${major} MODULE ${tables})
   target_link_libraries(cuda${major} PRIVATE shared)
   # nodelete: our threads may still be in this code when the last worker that loaded it ends.
   target_link_options(cuda${major} PRIVATE
-    -static-libstdc++ -static-libgcc -s
-    LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:-z,nodelete)
-  set(platform_directory "${CMAKE_SOURCE_DIR}/prebuilds/linux-${NODE_ARCH}")
+    ${link_options} LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:-z,nodelete)
   set_target_properties(cuda${major} PROPERTIES
-    PREFIX "" SUFFIX ".node" LIBRARY_OUTPUT_DIRECTORY "${platform_directory}")
+    PREFIX "" SUFFIX ".node" LIBRARY_OUTPUT_DIRECTORY "${output_directory}")
 endforeach()

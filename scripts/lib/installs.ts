@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { headerPackages } from '../../packages/bindings/api/index.js';
 // From source, since a toolkit is wanted before anything is built.
 import {
   cacheDirectory,
@@ -14,8 +15,9 @@ import {
 } from '../../packages/pathfinder/src/index.js';
 import { root } from './commands.js';
 
-const matrix = JSON.parse(readFileSync(join(root, 'ci/matrix.json'), 'utf8')) as {
+export const matrix = JSON.parse(readFileSync(join(root, 'ci/matrix.json'), 'utf8')) as {
   toolkits: string[];
+  olderToolkits: string[];
 };
 
 function onProgress({ message }: InstallProgress): void {
@@ -24,13 +26,6 @@ function onProgress({ message }: InstallProgress): void {
 
 export function toolkit(version: string): Promise<Toolkit> {
   return installToolkit({ version, onProgress });
-}
-
-/** The toolkits that the tests run on. */
-export async function testToolkits(): Promise<Toolkit[]> {
-  const toolkits: Toolkit[] = [];
-  for (const version of matrix.toolkits) toolkits.push(await toolkit(version));
-  return toolkits;
 }
 
 /** Installs a toolkit unless the machine has one that can compile and link for its driver. */
@@ -45,6 +40,15 @@ export async function anyToolkit(): Promise<void> {
   }
   console.log(`This machine has no CUDA ${major} toolkit with NVRTC and nvJitLink.`);
   await toolkit(matrix.toolkits.findLast((each) => each.startsWith(`${major}.`)) ?? '');
+}
+
+/** The folders with the headers of all the bound libraries, in one release. */
+export async function headerFolders(version: string): Promise<string[]> {
+  const prefix = join(cacheDirectory(), 'tools', `headers-${version}`);
+  await installCondaPackages({ prefix, packages: headerPackages(version), onProgress });
+  const { root: own } = await toolkit(version);
+  const include = 'targets/x86_64-linux/include';
+  return [join(own, include), join(own, 'nvvm/include'), join(prefix, include)];
 }
 
 /** The path of a program from conda-forge, in a fixed major so that its output does not drift. */

@@ -1,13 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { TestProject } from 'vitest/node';
+import { addonFlags } from '../addon-flags.js';
 
 const here = dirname(fileURLToPath(import.meta.url));
-const require = createRequire(import.meta.url);
 
 /** The folder of the toolkit's cuda.h, asked of a process that has the project's toolkit. */
 function cudaHeaders(project: TestProject): string {
@@ -25,19 +24,12 @@ export default function build(project: TestProject): void {
   const stamp = join(here, 'build/sources.sha256');
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === digest) return;
 
-  const includes = [
-    cudaHeaders(project),
-    dirname(require.resolve('node-addon-api')),
-    join(dirname(require.resolve('node-api-headers')), 'include'),
-  ];
   mkdirSync(dirname(stamp), { recursive: true });
   execFileSync(
     'c++',
     [
-      ...'-std=c++20 -shared -fPIC -pthread -Wall -Wextra -Werror -DNAPI_CPP_EXCEPTIONS'.split(' '),
-      ...includes.flatMap((folder) => ['-isystem', folder]),
+      ...addonFlags([cudaHeaders(project)]),
       ...files.filter((file) => file.endsWith('.cc')),
-      '-Wl,-z,nodelete',
       '-obuild/libcuda.so.1',
     ],
     { cwd: here, stdio: 'inherit' },

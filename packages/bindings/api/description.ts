@@ -1,47 +1,45 @@
-/** How a pointer parameter is used, where its type alone does not say. */
-export type Role =
-  /** Points to one value that the call reads. */
-  | { role: 'in' }
-  /** A handle that is written even when the call fails, and is then put on the error. */
-  | { role: 'outEvenOnFailure' }
-  /** A string that may be null. */
-  | { role: 'optionalString' }
-  /** The same, but the library goes on using it. Each distinct one is kept for good. */
-  | { role: 'keptString' }
-  /** An input array. Its `count` parameter is filled in, and several arrays may share one. */
-  | {
-      role: 'array';
-      count: string;
-      /** Enumerators that we could not honour. */ refuses?: string[];
-    }
-  /** Input bytes, which the call copies. Without a `count` they describe their own length. */
-  | { role: 'bytes'; count?: string }
-  /** A buffer or an address, of which the call reads or writes `length` bytes before it returns. */
-  | { role: 'hostRead' | 'hostWrite'; length: string }
-  /** Memory in use after the call returns. JavaScript buffers can move or go, so only an address. */
-  | { role: 'address' }
-  /** An output whose length another function reports, given the same first argument. */
-  | { role: 'fetchedBytes' | 'fetchedText'; sizedBy: string }
-  /** A text output, with the `count` parameter that states its room. */
-  | { role: 'textBuffer'; count: string; capacity: number }
-  /** A value whose C type depends on the enum parameter `key`. */
-  | { role: 'attributeIn' | 'attributeOut'; key: string; types: Record<string, string> };
+import type { Role } from './roles.js';
+
+/**
+ * Names with white space between them. One may be missing from a major, but not from both, and the
+ * same goes for the parameters, fields and enumerators that a description mentions.
+ */
+export type Names = string;
 
 /** Our corrections to what the generator would infer from a prototype. */
 export interface FunctionDescription {
   parameters?: Record<string, Role>;
-  /**
-   * Gives the function an `.async` form. Calls that block on the CPU are limited in number, and
-   * exit waits for them. Calls that block on the GPU may never return, so neither holds for them.
-   */
-  blocks?: 'cpu' | 'gpu';
+  /** Other names for outputs, where the majors disagree. */
+  renames?: Record<string, string>;
   /** The status that means "not yet": the function returns false for it, and true for success. */
   notReady?: string;
+  /** The status that it returns is its answer, and no failure. */
+  answersWithStatus?: true;
   /** An older symbol with the same prototype and meaning, for libraries that lack the header's. */
   olderSymbol?: string;
-  /** Called only from our C++, and not exported. */
-  nativeOnly?: true;
+  /** The library goes on using what it is given, so that lasts until this handle is released. */
+  keptBy?: string;
+  /** The call may write to what this handle keeps. */
+  refreshes?: string;
+  releases?: string;
 }
+
+export interface RecordDescription {
+  fields?: Record<string, Role>;
+  /** Only the library understands it, so it is a `Uint8Array`. */
+  opaque?: true;
+  /** It has state outside its documented fields, which a field `bytes` carries along. */
+  hasHiddenState?: true;
+  /** The constant for its `version` field if that is not named after it, or false for an output. */
+  version?: string | false;
+  /** The member of its union that each enumerator selects. */
+  members?: Record<string, string>;
+  /** The field that holds that enumerator, if it is one of this record's own. */
+  key?: string;
+}
+
+/** A name for each parameter of a callback type. JavaScript gets all but `userData` and `length`. */
+export type CallbackDescription = readonly string[];
 
 /** All that the generator needs to know about one library besides its headers. */
 export interface LibraryDescription {
@@ -49,16 +47,53 @@ export interface LibraryDescription {
   name: string;
   /** Its name in pathfinder. */
   file: string;
-  header: string;
-  /** The enum that its functions return. */
+  headers: string[];
+  /** Matches the names of its functions, and not those of its headers' own helpers. */
+  prefix: RegExp;
+  /** Headers that those include, and that belong to the library too. */
+  typeHeaders?: string[];
+  /** Macros to define before them. */
+  defines?: string[];
+  /** The enum of its statuses. */
   status: string;
-  /** NVIDIA's reference for it. */
+  /** The status for an output that needs more room. */
+  tooSmall?: string;
+  /** Its function from a status to a sentence. */
+  explains?: string;
+  /** Under docs.nvidia.com: a page, or a folder with a page for each Doxygen group. */
   reference: string;
   /** The exported symbols that serve a function, best first. By default, the header's own. */
   symbols?: (name: string, major: number) => string[];
-  /** Enums that no prototype mentions, such as flags passed as `unsigned int`. */
-  enums?: string[];
-  /** Macros to export, with their C types. */
-  constants?: Record<string, string>;
-  functions: Record<string, FunctionDescription>;
+  /** A struct's `version` field says which struct it is, so we set it, even for an output. */
+  hasVersionedStructs?: true;
+  /** Its calls act on the thread's current context. */
+  usesContext?: true;
+  /** Functions that our C++ calls to check a kernel's arguments and to track host functions. */
+  services?: Partial<Record<Service, string>>;
+  /**
+   * The functions that get an `.async` form. Those that block on the CPU are limited in number, and
+   * exit waits for them. Those that block on the GPU may never return, so neither holds for them.
+   */
+  blocks?: { cpu?: Names | RegExp; gpu?: Names };
+  /**
+   * Functions whose pointers were checked against the reference, and need no correction: a `void *`
+   * is an address, a const pointer is one input, and any other is one output. A function with such
+   * a pointer has to be here or in `functions`, so a new one stops generation until it is checked.
+   */
+  regular: Names;
+  functions: Record<Names, FunctionDescription>;
+  records?: Record<Names, RecordDescription>;
+  callbacks?: Record<Names, CallbackDescription>;
 }
+
+/** In the order of `Services` in native/types/context.h. */
+export const services = [
+  'functionParameter',
+  'kernelParameter',
+  'peekAtLastError',
+  'clearLastError',
+  'isCapturing',
+  'addCallback',
+] as const;
+
+export type Service = (typeof services)[number];

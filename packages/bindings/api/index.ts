@@ -1,7 +1,12 @@
+import { cufile } from './cufile.js';
 import type { LibraryDescription } from './description.js';
 import { driver } from './driver.js';
+import { nvfatbin } from './nvfatbin.js';
 import { nvjitlink } from './nvjitlink.js';
+import { nvml } from './nvml.js';
 import { nvrtc } from './nvrtc.js';
+import { nvvm } from './nvvm.js';
+import { runtime } from './runtime.js';
 
 /** The toolkit whose headers define each major's entry points. */
 export const releases = { 12: '12.9', 13: '13.2' } as const;
@@ -13,4 +18,22 @@ export const majors: readonly Major[] = [12, 13];
 /** The major whose signatures the plain entry points have. It never changes. */
 export const plainMajor: Major = 13;
 
-export const libraries: readonly LibraryDescription[] = [driver, nvrtc, nvjitlink];
+export const libraries: readonly LibraryDescription[] = [
+  driver,
+  runtime,
+  nvrtc,
+  nvjitlink,
+  nvvm,
+  nvfatbin,
+  nvml,
+  cufile,
+];
+
+/** The conda-forge packages with the headers that `installToolkit` does not bring. */
+export const headerPackages = (release: string): string[] => [
+  `cuda-version=${release}`,
+  `libnvfatbin-dev=${release}`,
+  'cuda-nvml-dev',
+  'libcufile-dev',
+  'cuda-profiler-api',
+];

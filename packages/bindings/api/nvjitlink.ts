@@ -1,42 +1,33 @@
 import type { LibraryDescription } from './description.js';
+import { always, array, fetchedBytes, fetchedText, input, optional } from './roles.js';
 
 export const nvjitlink: LibraryDescription = {
   name: 'nvjitlink',
   file: 'nvJitLink',
-  header: 'nvJitLink.h',
+  headers: ['nvJitLink.h'],
+  prefix: /^nvJitLink/,
   status: 'nvJitLinkResult',
-  reference: 'https://docs.nvidia.com/cuda/nvjitlink/',
+  reference: 'cuda/nvjitlink/index.html',
   // Early releases export only versioned names, and every minor keeps those of minor 0.
   symbols: (name: string, major: number): string[] => [name, `__${name}_${major}_0`],
+  blocks: { cpu: 'nvJitLinkAddData nvJitLinkAddFile nvJitLinkComplete' },
+  regular: `
+    nvJitLinkGetErrorLogSize nvJitLinkGetInfoLogSize nvJitLinkGetLinkedCubinSize
+    nvJitLinkGetLinkedPtxSize nvJitLinkVersion`,
   functions: {
     nvJitLinkAddData: {
-      blocks: 'cpu',
-      parameters: { data: { role: 'bytes', count: 'size' }, name: { role: 'keptString' } },
+      parameters: { data: { role: 'code', count: 'size' }, name: optional },
+      keptBy: 'handle',
     },
-    nvJitLinkComplete: { blocks: 'cpu' },
+    nvJitLinkAddFile: { keptBy: 'handle' },
     nvJitLinkCreate: {
-      parameters: {
-        handle: { role: 'outEvenOnFailure' },
-        options: { role: 'array', count: 'numOptions' },
-      },
+      parameters: { handle: always, options: array('numOptions') },
+      keptBy: 'handle',
     },
-    nvJitLinkDestroy: { parameters: { handle: { role: 'in' } } },
-    nvJitLinkGetErrorLog: {
-      parameters: { log: { role: 'fetchedText', sizedBy: 'nvJitLinkGetErrorLogSize' } },
-    },
-    nvJitLinkGetErrorLogSize: {},
-    nvJitLinkGetInfoLog: {
-      parameters: { log: { role: 'fetchedText', sizedBy: 'nvJitLinkGetInfoLogSize' } },
-    },
-    nvJitLinkGetInfoLogSize: {},
-    nvJitLinkGetLinkedCubin: {
-      parameters: { cubin: { role: 'fetchedBytes', sizedBy: 'nvJitLinkGetLinkedCubinSize' } },
-    },
-    nvJitLinkGetLinkedCubinSize: {},
-    nvJitLinkGetLinkedPtx: {
-      parameters: { ptx: { role: 'fetchedText', sizedBy: 'nvJitLinkGetLinkedPtxSize' } },
-    },
-    nvJitLinkGetLinkedPtxSize: {},
-    nvJitLinkVersion: {},
+    nvJitLinkDestroy: { parameters: { handle: input }, releases: 'handle' },
+    nvJitLinkGetErrorLog: { parameters: { log: fetchedText('nvJitLinkGetErrorLogSize') } },
+    nvJitLinkGetInfoLog: { parameters: { log: fetchedText('nvJitLinkGetInfoLogSize') } },
+    nvJitLinkGetLinkedCubin: { parameters: { cubin: fetchedBytes('nvJitLinkGetLinkedCubinSize') } },
+    nvJitLinkGetLinkedPtx: { parameters: { ptx: fetchedText('nvJitLinkGetLinkedPtxSize') } },
   },
 };

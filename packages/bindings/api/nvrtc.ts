@@ -1,40 +1,42 @@
 import type { LibraryDescription } from './description.js';
+import { array, fetchedBytes, fetchedText, input, optional } from './roles.js';
 
 export const nvrtc: LibraryDescription = {
   name: 'nvrtc',
   file: 'nvrtc',
-  header: 'nvrtc.h',
+  headers: ['nvrtc.h'],
+  prefix: /^nvrtc/,
   status: 'nvrtcResult',
-  reference: 'https://docs.nvidia.com/cuda/nvrtc/',
+  reference: 'cuda/nvrtc/index.html',
+  blocks: { cpu: 'nvrtcCompileProgram' },
+  regular: `
+    nvrtcGetCUBINSize nvrtcGetLTOIRSize nvrtcGetLoweredName nvrtcGetNVVMSize
+    nvrtcGetNumSupportedArchs nvrtcGetOptiXIRSize nvrtcGetPCHHeapSize nvrtcGetPCHHeapSizeRequired
+    nvrtcGetPTXSize nvrtcGetProgramLogSize nvrtcGetTileIRSize nvrtcVersion`,
   functions: {
-    nvrtcAddNameExpression: {},
-    nvrtcCompileProgram: {
-      blocks: 'cpu',
-      parameters: { options: { role: 'array', count: 'numOptions' } },
-    },
+    nvrtcCompileProgram: { parameters: { options: array('numOptions') } },
     nvrtcCreateProgram: {
       parameters: {
-        name: { role: 'optionalString' },
-        headers: { role: 'array', count: 'numHeaders' },
-        includeNames: { role: 'array', count: 'numHeaders' },
+        name: optional,
+        headers: array('numHeaders'),
+        includeNames: array('numHeaders'),
       },
     },
-    nvrtcDestroyProgram: { parameters: { prog: { role: 'in' } } },
-    nvrtcGetCUBIN: {
-      parameters: { cubin: { role: 'fetchedBytes', sizedBy: 'nvrtcGetCUBINSize' } },
+    nvrtcDestroyProgram: { parameters: { prog: input }, releases: 'prog' },
+    nvrtcGetCUBIN: { parameters: { cubin: fetchedBytes('nvrtcGetCUBINSize') } },
+    nvrtcGetLTOIR: { parameters: { LTOIR: fetchedBytes('nvrtcGetLTOIRSize') } },
+    nvrtcGetNVVM: { parameters: { nvvm: fetchedBytes('nvrtcGetNVVMSize') } },
+    nvrtcGetOptiXIR: { parameters: { optixir: fetchedBytes('nvrtcGetOptiXIRSize') } },
+    nvrtcGetPCHCreateStatus: { answersWithStatus: true },
+    nvrtcGetPTX: { parameters: { ptx: fetchedText('nvrtcGetPTXSize') } },
+    nvrtcGetProgramLog: { parameters: { log: fetchedText('nvrtcGetProgramLogSize') } },
+    nvrtcGetSupportedArchs: {
+      parameters: { supportedArchs: { role: 'list', sizedBy: 'nvrtcGetNumSupportedArchs' } },
     },
-    nvrtcGetCUBINSize: {},
-    nvrtcGetLTOIR: {
-      parameters: { LTOIR: { role: 'fetchedBytes', sizedBy: 'nvrtcGetLTOIRSize' } },
+    nvrtcGetTileIR: { parameters: { TileIR: fetchedBytes('nvrtcGetTileIRSize') } },
+    nvrtcSetFlowCallback: {
+      parameters: { callback: { role: 'cancelFlag', userData: 'payload' } },
+      keptBy: 'prog',
     },
-    nvrtcGetLTOIRSize: {},
-    nvrtcGetLoweredName: {},
-    nvrtcGetPTX: { parameters: { ptx: { role: 'fetchedText', sizedBy: 'nvrtcGetPTXSize' } } },
-    nvrtcGetPTXSize: {},
-    nvrtcGetProgramLog: {
-      parameters: { log: { role: 'fetchedText', sizedBy: 'nvrtcGetProgramLogSize' } },
-    },
-    nvrtcGetProgramLogSize: {},
-    nvrtcVersion: {},
   },
 };

@@ -1,20 +1,25 @@
-/** The scalar kinds of native/call/scalar.h. */
-export type Kind =
-  | 'Int8'
-  | 'Uint8'
-  | 'Int16'
-  | 'Uint16'
-  | 'Int32'
-  | 'Uint32'
-  | 'Int64'
-  | 'Uint64'
-  | 'Size'
-  | 'Float32'
-  | 'Float64'
-  | 'Address';
+/** The scalar kinds of native/values/scalar.h, and their sizes. */
+export const kindSizes = {
+  Bool: 1,
+  Int8: 1,
+  Uint8: 1,
+  Int16: 2,
+  Uint16: 2,
+  Int32: 4,
+  Uint32: 4,
+  Int64: 8,
+  Uint64: 8,
+  Size: 8,
+  Float32: 4,
+  Float64: 8,
+  Address: 8,
+} as const;
+
+export type Kind = keyof typeof kindSizes;
 
 /** C's own types, on 64-bit Linux. */
 export const builtinKinds: Record<string, Kind> = {
+  bool: 'Bool',
   char: 'Int8',
   'signed char': 'Int8',
   'unsigned char': 'Uint8',
@@ -36,17 +41,39 @@ export interface CType {
   /** Whether the base is const. */
   isConst: boolean;
   pointers: number;
-  isArray: boolean;
+  /** Set for an array. */
+  length?: number | undefined;
 }
 
-/** Takes apart a type as clang prints it, such as `const char *const *`. */
+/** Takes apart a type such as `const char *const *`. A pointer to a function counts as `void *`. */
 export function parseType(spelling: string): CType {
-  const parts = /^(const )?([\w ]+?) ?((?:\*(?:const)? ?)*)(\[\d+\])?$/.exec(spelling);
+  if (spelling.includes('(*)')) return { base: 'void', isConst: false, pointers: 1 };
+  const parts = /^(const )?([\w: ]+?) ?((?:\*(?:const)? ?)*)(?:\[(\d+)\])?$/.exec(spelling);
   if (!parts?.[2]) throw new Error(`The type "${spelling}" is of a form that is not understood`);
   return {
     base: parts[2],
     isConst: parts[1] !== undefined,
     pointers: parts[3]?.match(/\*/g)?.length ?? 0,
-    isArray: parts[4] !== undefined,
+    length: parts[4] === undefined ? undefined : Number(parts[4]),
   };
+}
+
+/** What a pointer points to, or an array holds. */
+export function inner(type: CType): CType {
+  if (type.length !== undefined) return { ...type, length: undefined };
+  if (type.pointers === 0) throw new Error('it is not a pointer');
+  return { ...type, pointers: type.pointers - 1 };
+}
+
+/** `type name`, as C writes it. */
+export function declare(type: string, name: string): string {
+  if (type.includes('(*)')) return type.replace('(*)', `(*${name})`);
+  return type.endsWith('*') ? type + name : `${type} ${name}`;
+}
+
+/** A C++ expression for a type, which may be known only by its place in another. */
+export function cppType(spelling: string): string {
+  const [, owner, field, extent = ''] = /^(.*)::(\w+)(\[\d+\])?$/.exec(spelling) ?? [];
+  if (owner === undefined) return spelling;
+  return `ElementOf<decltype(${cppType(owner)}::${field})>::Type${extent}`;
 }

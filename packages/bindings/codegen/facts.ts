@@ -7,6 +7,9 @@ export interface FunctionFacts {
   returns: string;
   /** C types by parameter name, in order. */
   parameters: Record<string, string>;
+  /** The Doxygen group that documents it. */
+  group?: string;
+  deprecated?: true;
 }
 
 export interface EnumFacts {
@@ -15,22 +18,47 @@ export interface EnumFacts {
   values: Record<string, number>;
 }
 
-export interface StructFacts {
-  kind: 'struct';
+export interface FieldFacts {
+  type: string;
+  offset: number;
+  /** A member of the struct's anonymous union. */
+  overlaps?: true;
+}
+
+/** One that is declared inside another is named after its place: `CUDA_RESOURCE_DESC_v1::res`. */
+export interface RecordFacts {
+  kind: 'struct' | 'union';
   size: number;
   alignment: number;
-  fields: Record<string, { type: string; offset: number }>;
+  fields: Record<string, FieldFacts>;
+}
+
+export interface CallbackFacts {
+  kind: 'callback';
+  returns: string;
+  parameters: string[];
 }
 
 export type TypeFacts =
-  { kind: 'alias'; type: string } | { kind: 'handle' } | EnumFacts | StructFacts;
+  /** `foreign` marks one from a header of the system's or of another library. */
+  | { kind: 'alias'; type: string; foreign?: true }
+  | { kind: 'opaque' }
+  | CallbackFacts
+  | EnumFacts
+  | RecordFacts;
 
-/** What one library's header says in one release: the contents of `api/<major>/<library>.json`. */
+export interface ConstantFacts {
+  type: string;
+  /** Text for a string, and for an integer that a double cannot hold. */
+  value: number | string;
+}
+
+/** What one library's headers say in one release: the contents of `api/<major>/<library>.json`. */
 export interface Facts {
   toolkit: string;
   functions: Record<string, FunctionFacts>;
   types: Record<string, TypeFacts>;
-  constants: Record<string, number>;
+  constants: Record<string, ConstantFacts>;
 }
 
 export function factsFile(major: Major, library: string): URL {
@@ -48,8 +76,24 @@ export function required<T>(table: Record<string, T>, name: string, what: string
   return value;
 }
 
+/** The name that a chain of plain typedefs ends at. */
+export function resolveName(facts: Facts, name: string): string {
+  const type = facts.types[name];
+  return type?.kind === 'alias' && !type.type.includes('*') ? resolveName(facts, type.type) : name;
+}
+
 export function enumValues(facts: Facts, name: string): Record<string, number> {
-  const type = required(facts.types, name, 'type');
+  const type = required(facts.types, resolveName(facts, name), 'type');
   if (type.kind !== 'enum') throw new Error(`${name} is not an enum`);
   return type.values;
+}
+
+/** The value of an enumerator or an integer macro, if this release has it. */
+export function valueOf(facts: Facts, name: string): number | undefined {
+  const constant = facts.constants[name];
+  if (constant) return Number(constant.value);
+  for (const type of Object.values(facts.types)) {
+    if (type.kind === 'enum' && name in type.values) return type.values[name];
+  }
+  return undefined;
 }

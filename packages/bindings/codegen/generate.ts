@@ -1,10 +1,9 @@
 // Turns api/ into C++ and TypeScript. It needs neither CUDA nor clang.
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { libraries, type Major, majors, plainMajor } from '../api/index.js';
-import { emitAbi, emitLibraryList, emitTable } from './emit/cpp.js';
-import { emitEntryPoint } from './emit/typescript.js';
-import { readFacts } from './facts.js';
-import { checkInterchangeable, type LibraryPlan, planLibrary } from './plan.js';
+import { majors, plainMajor } from '../api/index.js';
+import { emitAbi, emitLibraryList, emitTable } from './emit/cpp-tables.js';
+import { emitDriverIdentity, emitEntryPoint } from './emit/entry-point.js';
+import { planAll } from './plan/library.js';
 
 const typescript = new URL('../src/generated/', import.meta.url);
 const cpp = new URL('../native/generated/', import.meta.url);
@@ -15,27 +14,27 @@ function write(directory: URL, path: string, text: string): void {
   writeFileSync(file, `// Generated from api/ by codegen/generate.ts.\n${text}`);
 }
 
-function planAll(major: Major): LibraryPlan[] {
-  return libraries.map((library) => planLibrary(library, major, readFacts(major, library.name)));
-}
-
+const plans = planAll();
 for (const directory of [typescript, cpp]) rmSync(directory, { recursive: true, force: true });
 
-const plans = majors.flatMap((major) => {
-  const ofMajor = planAll(major);
-  write(cpp, `${major}/libraries.cc`, emitLibraryList(ofMajor));
-  return ofMajor;
-});
+for (const major of majors) {
+  write(
+    cpp,
+    `${major}/libraries.cc`,
+    emitLibraryList(plans.filter((plan) => plan.major === major)),
+  );
+}
 
 for (const plan of plans) {
   const { name } = plan.description;
   write(cpp, `${plan.major}/${name}.cc`, emitTable(plan));
-  write(typescript, `${plan.major}/${name}.ts`, emitEntryPoint(plan, false));
+  write(typescript, `${plan.major}/${name}.ts`, emitEntryPoint(plan));
   if (plan.major !== plainMajor) continue;
 
-  for (const other of plans) {
-    if (other.description === plan.description) checkInterchangeable(plan, other);
-  }
-  write(typescript, `${name}.ts`, emitEntryPoint(plan, true));
-  if (name === 'driver') write(cpp, 'driver_abi.h', emitAbi(plan));
+  const other = plans.find((each) => each !== plan && each.description === plan.description);
+  write(typescript, `${name}.ts`, emitEntryPoint(plan, other));
+  if (name !== 'driver') continue;
+
+  write(cpp, 'driver_abi.h', emitAbi(plan));
+  write(typescript, 'driver-identity.ts', emitDriverIdentity(plan));
 }

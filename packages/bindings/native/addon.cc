@@ -1,20 +1,16 @@
 #include <napi.h>
 
-#include "call/sequence.h"
-#include "call/site.h"
+#include "call/async_call.h"
+#include "call/call.h"
 #include "instance.h"
 #include "library.h"
 #include "support/support.h"
+#include "values/sequence.h"
+#include "values/site.h"
 
 // The exports are described by `Addon` in src/addon.ts.
 namespace cudats {
 namespace {
-
-std::string ReadText(const Site& site, napi_value value) {
-  TextBuffer text;
-  AppendText(site, value, text);
-  return text.data();
-}
 
 napi_value MakeFunction(napi_env env, const char* name, napi_callback body, const void* data) {
   napi_value function;
@@ -26,16 +22,17 @@ napi_value MakeFunction(napi_env env, const char* name, napi_callback body, cons
 napi_value SetErrorFactory(napi_env env, napi_callback_info info) {
   napi_value factory;
   ReadArguments(env, info, "setErrorFactory", 1, &factory);
-  Instance::Of(env).SetErrorFactory(Napi::Function(env, factory));
+  Instance::Of(env).SetErrorFactory(factory);
   return nullptr;
 }
 
 napi_value Open(napi_env env, napi_callback_info info) {
   napi_value arguments[3];
   ReadArguments(env, info, "open", 3, arguments);
-  ForEachElement(
-      {env, "open", "dependencies"}, arguments[2],
-      [](const Site& site, napi_value path) { OpenSharedLibrary(ReadText(site, path)); });
+  const Site dependencies(env, "open", "dependencies");
+  for (uint32_t i = 0; i < ArrayLength(dependencies, arguments[2]); ++i) {
+    OpenSharedLibrary(ReadText(dependencies.Element(i), ElementAt(env, arguments[2], i)));
+  }
   Instance::Of(env).Open(FindLibrary(ReadText({env, "open", "library"}, arguments[0])),
                          ReadText({env, "open", "path"}, arguments[1]));
   return nullptr;
@@ -44,14 +41,15 @@ napi_value Open(napi_env env, napi_callback_info info) {
 napi_value Bind(napi_env env, napi_callback_info info) {
   napi_value arguments[2];
   ReadArguments(env, info, "bind", 2, arguments);
-  const Binding* binding =
-      Instance::Of(env).Bind(FindLibrary(ReadText({env, "bind", "library"}, arguments[0])),
-                             ReadText({env, "bind", "name"}, arguments[1]));
+  const Library& library = FindLibrary(ReadText({env, "bind", "library"}, arguments[0]));
+  const Function* found = FindFunction(library, ReadText({env, "bind", "name"}, arguments[1]));
+  if (!found) return Napi::Env(env).Null();
+  const Binding* binding = Instance::Of(env).Bind(library, *found);
   if (!binding) return nullptr;
   const Function& function = *binding->function;
-  const napi_value bound = MakeFunction(env, function.name, function.call, binding);
-  if (function.callAsync) {
-    const napi_value async = MakeFunction(env, function.name, function.callAsync, binding);
+  const napi_value bound = MakeFunction(env, function.name, Guarded<Call::Blocking>, binding);
+  if (function.blocks != Blocks::kNo) {
+    const napi_value async = MakeFunction(env, function.name, Guarded<CallAsync>, binding);
     Check(env, napi_set_named_property(env, bound, "async", async));
   }
   return bound;
@@ -67,6 +65,8 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
       {"unwatchEvent", Guarded<UnwatchEvent>},
       {"copyToAddress", Guarded<CopyToAddress>},
       {"copyFromAddress", Guarded<CopyFromAddress>},
+      {"readHostMemory", Guarded<ReadHostMemory>},
+      {"writeHostMemory", Guarded<WriteHostMemory>},
       {"demangle", Guarded<Demangle>},
   };
   try {

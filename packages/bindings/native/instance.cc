@@ -1,10 +1,13 @@
 #include "instance.h"
 
+#include <algorithm>
+#include <bit>
 #include <set>
 #include <stdexcept>
 
-#include "call/scalar.h"
+#include "call/room.h"
 #include "library.h"
+#include "values/sequence.h"
 
 namespace cudats {
 
@@ -24,9 +27,14 @@ thread_local ExitGuard exitGuard;
 
 Instance::Instance(napi_env env) : env_(env), background_(std::make_shared<Background>(env)) {}
 
+Instance::~Instance() {
+  if (errorFactory_) napi_delete_reference(env_, errorFactory_);
+}
+
 void Instance::Install(napi_env env) {
   auto* instance = new Instance(env);
-  Napi::Env(env).SetInstanceData(instance);
+  const auto destroy = [](napi_env, void* data, void*) { delete static_cast<Instance*>(data); };
+  Check(env, napi_set_instance_data(env, instance, destroy, nullptr));
   exitGuard.instances.insert(instance);
   // Hooks run last in, first out, so this one runs while Background's channel still exists.
   const auto cleanUp = [](void* data) {
@@ -36,41 +44,52 @@ void Instance::Install(napi_env env) {
   Check(env, napi_add_env_cleanup_hook(env, cleanUp, instance));
 }
 
-Instance& Instance::Of(napi_env env) { return *Napi::Env(env).GetInstanceData<Instance>(); }
+Instance& Instance::Of(napi_env env) {
+  void* data;
+  Check(env, napi_get_instance_data(env, &data));
+  return *static_cast<Instance*>(data);
+}
 
 void Instance::StopThreads() {
   watcher_.reset();
   background_->Close();
 }
 
-void Instance::SetErrorFactory(Napi::Function factory) {
-  errorFactory_ = Napi::Persistent(factory);
+void Instance::SetErrorFactory(napi_value factory) {
+  if (!errorFactory_) Check(env_, napi_create_reference(env_, factory, 1, &errorFactory_));
 }
 
-void Instance::ThrowStatus(const char* library, const char* call, int32_t status, void* orphan) {
-  const Napi::Env env(env_);
-  const napi_value arguments[] = {Napi::String::New(env, library), Napi::String::New(env, call),
-                                  MakeScalar(env, kInt32, &status),
-                                  orphan ? MakeScalar(env, kAddress, &orphan) : env.Undefined()};
-  napi_value error;
-  Check(env, napi_call_function(env, env.Undefined(), errorFactory_.Value(), std::size(arguments),
-                                arguments, &error));
-  Check(env, napi_throw(env, error));
+void Instance::ThrowStatus(const char* library, const char* call, int32_t status, int32_t detail,
+                           napi_value outputs) {
+  const napi_value arguments[] = {MakeText(env_, library), MakeText(env_, call),
+                                  MakeScalar(env_, kInt32, &status),
+                                  MakeScalar(env_, kInt32, &detail), outputs};
+  napi_value factory, error;
+  Check(env_, napi_get_reference_value(env_, errorFactory_, &factory));
+  Check(env_, napi_call_function(env_, factory, factory, std::size(arguments) - !outputs, arguments,
+                                 &error));
+  Check(env_, napi_throw(env_, error));
 }
 
 void Instance::Open(const Library& library, const std::string& path) {
   void* handle = OpenSharedLibrary(path);
   if (library.name == Driver::kLibrary) driver_ = Driver(handle);
-  opened_[&library] = handle;
+  std::array<void*, sizeof(Services) / sizeof(void*)> services;
+  std::ranges::transform(library.services, services.begin(),
+                         [&](const char* symbols) { return FindSymbol(handle, symbols); });
+  opened_[&library] = {handle, std::bit_cast<Services>(services)};
 }
 
-const Binding* Instance::Bind(const Library& library, std::string_view name) {
-  const Function* function = FindFunction(library, name);
-  if (!function) return nullptr;
-  void* handle = opened_.at(&library);
-  const Binding binding{&library, function, FindSymbol(handle, function->symbols),
-                        FindSymbol(handle, function->sizerSymbols)};
-  if (!binding.address || (*function->sizerSymbols && !binding.sizer)) return nullptr;
+const Binding* Instance::Bind(const Library& library, const Function& function) {
+  const auto& [handle, services] = opened_.at(&library);
+  const char* const sizerSymbols = function.room ? function.room->layout.sizerSymbols : "";
+  const Binding binding{&library,
+                        &function,
+                        FindSymbol(handle, function.symbols),
+                        FindSymbol(handle, sizerSymbols),
+                        &services,
+                        background_.get()};
+  if (!binding.address || (*sizerSymbols && !binding.sizer)) return nullptr;
   return &bindings_.emplace_back(binding);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <napi.h>
+#include <node_api.h>
 
 #include <deque>
 #include <map>
@@ -20,14 +20,16 @@ class Instance {
   static void Install(napi_env env);
   static Instance& Of(napi_env env);
 
-  void SetErrorFactory(Napi::Function factory);
+  void SetErrorFactory(napi_value factory);
   // Leaves the CudaError for a failing status pending in JavaScript.
-  void ThrowStatus(const char* library, const char* call, int32_t status, void* orphan = nullptr);
+  void ThrowStatus(const char* library, const char* call, int32_t status, int32_t detail = 0,
+                   napi_value outputs = nullptr);
 
   void Open(const Library& library, const std::string& path);
-  // Null if this major, or the opened library, lacks the function.
-  const Binding* Bind(const Library& library, std::string_view name);
+  // Null if the opened library lacks the function.
+  const Binding* Bind(const Library& library, const Function& function);
 
+  bool hasDriver() const { return driver_.has_value(); }
   // Throws unless the driver has been opened.
   const Driver& driver() const;
   Background& background() { return *background_; }
@@ -36,12 +38,18 @@ class Instance {
  private:
   friend class ExitGuard;
 
+  struct Opened {
+    void* handle;
+    Services services;
+  };
+
   explicit Instance(napi_env env);
+  ~Instance();
   void StopThreads();
 
   napi_env env_;
-  Napi::FunctionReference errorFactory_;
-  std::map<const Library*, void*> opened_;
+  napi_ref errorFactory_ = nullptr;
+  std::map<const Library*, Opened> opened_;
   std::deque<Binding> bindings_;
   std::optional<Driver> driver_;
   std::shared_ptr<Background> background_;

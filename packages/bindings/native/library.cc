@@ -24,8 +24,8 @@ void* FindSymbol(void* library, std::string_view symbols) {
 }
 
 const Library& FindLibrary(std::string_view name) {
-  for (const Library& library : Libraries()) {
-    if (library.name == name) return library;
+  for (const Library* library : Libraries()) {
+    if (library->name == name) return *library;
   }
   throw std::invalid_argument("There is no library named " + std::string(name));
 }

@@ -1,5 +1,7 @@
 import { createRequire } from 'node:module';
+import { requestedMajor } from '@cuda-ts/pathfinder';
 import { LoadError } from './errors.js';
+import type { Bytes } from './types.js';
 
 export type Major = 12 | 13;
 
@@ -25,10 +27,17 @@ export interface Launcher {
 /** The exports of native/addon.cc. */
 export interface Addon {
   setErrorFactory(
-    factory: (library: string, call: string, status: number, handle?: bigint) => Error,
+    factory: (
+      library: string,
+      call: string,
+      status: number,
+      detail: number,
+      outputs?: Record<string, unknown>,
+    ) => Error,
   ): void;
   open(library: string, path: string, dependencies: readonly string[]): void;
-  bind(library: string, name: string): NativeFunction | undefined;
+  /** Null if this major has no such function, and undefined if the opened library lacks it. */
+  bind(library: string, name: string): NativeFunction | null | undefined;
   createLauncher(): Launcher;
   watchEvent(
     id: number,
@@ -40,6 +49,8 @@ export interface Addon {
   unwatchEvent(id: number): void;
   copyToAddress(address: bigint, source: ArrayBufferView, offset: number, length: number): void;
   copyFromAddress(address: bigint, target: ArrayBufferView, offset: number, length: number): void;
+  readHostMemory<Target extends Bytes>(address: bigint, target: Target): Target;
+  writeHostMemory(address: bigint, source: Bytes): void;
   demangle(symbol: string): string | undefined;
 }
 
@@ -55,4 +66,11 @@ export function loadAddon(major: Major): Addon {
       { cause },
     );
   }
+}
+
+let anyLoaded: Addon | undefined;
+
+/** For the services that are the same in both addons, and open no library. */
+export function anyAddon(): Addon {
+  return (anyLoaded ??= loadAddon(requestedMajor() ?? 13));
 }

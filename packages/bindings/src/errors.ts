@@ -1,9 +1,16 @@
+const noDevice = 'The driver sees no GPU: check nvidia-smi, and CUDA_VISIBLE_DEVICES if it is set.';
+const stub =
+  "The libcuda that was loaded is NVIDIA's stub, which is only for linking: take its folder off LD_LIBRARY_PATH.";
+
 const remedies: Record<string, string> = {
   CUDA_ERROR_NOT_INITIALIZED: 'Call cuInit(0) first.',
-  CUDA_ERROR_NO_DEVICE:
-    'The driver sees no GPU: check nvidia-smi, and CUDA_VISIBLE_DEVICES if it is set.',
-  CUDA_ERROR_STUB_LIBRARY:
-    "The libcuda that was loaded is NVIDIA's stub, which is only for linking: take its folder off LD_LIBRARY_PATH.",
+  CUDA_ERROR_NO_DEVICE: noDevice,
+  CUDA_ERROR_STUB_LIBRARY: stub,
+  cudaErrorNoDevice: noDevice,
+  cudaErrorStubLibrary: stub,
+  NVML_ERROR_UNINITIALIZED: 'Call nvmlInit() first.',
+  NVML_ERROR_DRIVER_NOT_LOADED:
+    "Either the kernel module is not loaded (check nvidia-smi), or this libnvidia-ml is NVIDIA's stub, which is only for linking.",
 };
 
 /** What a {@link CudaError} is made from. */
@@ -14,7 +21,8 @@ export interface CudaFailure {
   code: string;
   /** The library's own words for the status. */
   explanation?: string | undefined;
-  handle?: bigint | undefined;
+  outputs?: Record<string, unknown> | undefined;
+  cause?: Error | undefined;
 }
 
 /** A CUDA function returned a failing status. */
@@ -28,17 +36,17 @@ export class CudaError extends Error {
   readonly library: string;
   /** The function's name. */
   readonly call: string;
-  /** A handle that the failed call made all the same. Read its log, then destroy it. */
-  declare readonly handle?: bigint;
+  /** What the call wrote all the same, such as the index at which it failed, by parameter name. */
+  declare readonly outputs?: Record<string, unknown>;
 
-  constructor({ library, call, status, code, explanation, handle }: CudaFailure) {
+  constructor({ library, call, status, code, explanation, outputs, cause }: CudaFailure) {
     const summary = `${call} failed with ${code}${explanation ? ` (${explanation})` : ''}.`;
-    super(code in remedies ? `${summary} ${remedies[code]}` : summary);
+    super(code in remedies ? `${summary} ${remedies[code]}` : summary, cause && { cause });
     this.code = code;
     this.status = status;
     this.library = library;
     this.call = call;
-    if (handle !== undefined) this.handle = handle;
+    if (outputs) this.outputs = outputs;
   }
 }
 

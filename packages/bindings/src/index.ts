@@ -1,6 +1,7 @@
 /**
- * What the entry points (`@cuda-ts/bindings/driver`, `/nvrtc`, `/nvjitlink`) have in common.
+ * What the entry points (`@cuda-ts/bindings/driver`, `/nvrtc` and so on) have in common.
  * @packageDocumentation
  */
 export { CudaError, type CudaFailure, LoadError } from './errors.js';
-export type { Bytes, Handle } from './types.js';
+export { readHostMemory, writeHostMemory } from './memory.js';
+export type { Bytes, Handle, KernelArguments, NativeCallback } from './types.js';

@@ -14,25 +14,31 @@ export class Library {
     return (this.#opened ??= OpenedLibrary.of(this.#identity));
   }
 
-  /** The generated declaration that receives the result gives it its type. */
-  function<Signature>(name: string): Signature {
+  /**
+   * The generated declaration that receives the result gives it its type. `onCuda12` is the
+   * revision that has this signature there.
+   */
+  function<Signature>(name: string, onCuda12 = name): Signature {
     let native: NativeFunction | undefined;
-    const call = (...args: unknown[]): unknown => (native ??= this.open().function(name))(...args);
+    const call = (...args: unknown[]): unknown => (native ??= this.#bind(name, onCuda12))(...args);
     return Object.defineProperty(call, 'name', { value: name }) as Signature;
   }
 
-  blockingFunction<Signature>(name: string): Signature {
+  blockingFunction<Signature>(name: string, onCuda12 = name): Signature {
     const async = async (...args: unknown[]): Promise<unknown> => {
       try {
-        return await this.open()
-          .function(name)
-          .async(...args);
+        return await this.#bind(name, onCuda12).async(...args);
       } catch (error) {
         // It was made on delivery, with nothing on the stack.
         Error.captureStackTrace(error as Error);
         throw error;
       }
     };
-    return Object.assign(this.function<object>(name), { async }) as Signature;
+    return Object.assign(this.function<object>(name, onCuda12), { async }) as Signature;
+  }
+
+  #bind(name: string, onCuda12: string): NativeFunction {
+    const library = this.open();
+    return library.function(library.major === 12 ? onCuda12 : name);
   }
 }

@@ -1,23 +1,39 @@
-import { findDriver, findLibrary, requestedMajor, selectToolkit } from '@cuda-ts/pathfinder';
+import { getSystemErrorMap } from 'node:util';
+import {
+  CudaNotFoundError,
+  findDriver,
+  findLibrary,
+  type LibraryName,
+  requestedMajor,
+  selectToolkit,
+} from '@cuda-ts/pathfinder';
 import { type Addon, loadAddon, type Major, type NativeFunction } from './addon.js';
-import { CudaError, LoadError } from './errors.js';
+import { CudaError, type CudaFailure, LoadError } from './errors.js';
+import { driverIdentity } from './generated/driver-identity.js';
 
 /** How a generated entry point describes its library. */
 export interface LibraryIdentity {
   name: string;
   /** Its name in pathfinder. */
-  file: Parameters<typeof findLibrary>[0];
+  file: LibraryName;
   statuses: Readonly<Record<string, number>>;
-  /** Undefined for a plain entry point, which follows the process. */
-  major: Major | undefined;
+  /** Its function from a status to a sentence. */
+  explains?: string;
+  /** It works through the driver, in the current context. */
+  usesContext?: boolean;
+  /** Absent for a plain entry point, which follows the process. */
+  major?: Major;
 }
 
 const opened = new Map<string, OpenedLibrary>();
 
-function processMajor(file: LibraryIdentity['file']): Major {
-  // The driver needs no toolkit, so none is looked for.
-  const major =
-    file === 'cuda' ? (requestedMajor() ?? findDriver()?.cudaMajor) : selectToolkit().major;
+const comesWithDriver = (file: LibraryName): boolean => file === 'cuda' || file === 'nvml';
+
+function processMajor(file: LibraryName): Major {
+  // The driver's libraries need no toolkit, so none is looked for.
+  const major = comesWithDriver(file)
+    ? (requestedMajor() ?? findDriver()?.cudaMajor)
+    : selectToolkit().major;
   return major !== undefined && major < 13 ? 12 : 13;
 }
 
@@ -27,6 +43,8 @@ export class OpenedLibrary {
   readonly #path: string;
   readonly #identity: LibraryIdentity;
   readonly #functions = new Map<string, NativeFunction>();
+  /** For a library that works through the driver: that, or why there is none. */
+  readonly #driver: OpenedLibrary | CudaNotFoundError | undefined;
 
   static of(identity: LibraryIdentity): OpenedLibrary {
     const major = identity.major ?? processMajor(identity.file);
@@ -36,15 +54,23 @@ export class OpenedLibrary {
     return library;
   }
 
-  private constructor(identity: LibraryIdentity, major: Major) {
-    const { name, file } = identity;
-    const { path, dependencies } = findLibrary(file, file === 'cuda' ? {} : { major });
+  private constructor(
+    identity: LibraryIdentity,
+    readonly major: Major,
+  ) {
+    const { name, file, usesContext } = identity;
+    const { path, dependencies } = findLibrary(file, comesWithDriver(file) ? {} : { major });
     this.#path = path;
     this.#identity = identity;
+    // Opened first, so that the library's own search by name finds the same one.
+    this.#driver = usesContext && file !== 'cuda' ? openDriver(major) : undefined;
+    // Without a working driver, cuFile 1.17 never returns from opening.
+    if (file === 'cufile') OpenedLibrary.of({ ...driverIdentity, major }).function('cuInit')(0);
     this.addon = loadAddon(major);
-    this.addon.setErrorFactory((library, call, status, handle) =>
-      (opened.get(`${major}/${library}`) as OpenedLibrary).#error(call, status, handle),
-    );
+    this.addon.setErrorFactory((library, call, status, detail, outputs) => {
+      const thrower = opened.get(`${major}/${library}`) as OpenedLibrary;
+      return new CudaError({ ...thrower.#describe(call, status, detail), outputs });
+    });
     try {
       this.addon.open(name, path, dependencies);
     } catch (cause) {
@@ -56,33 +82,57 @@ export class OpenedLibrary {
   function(name: string): NativeFunction {
     const native = this.#functions.get(name) ?? this.addon.bind(this.#identity.name, name);
     if (!native) {
-      const message = `${name} is not in ${this.#path}. It needs a newer release of that library.`;
-      throw new LoadError('ERR_CUDA_FUNCTION_NOT_FOUND', message);
+      throw new LoadError(
+        'ERR_CUDA_FUNCTION_NOT_FOUND',
+        native === null
+          ? `${name} is not in CUDA ${this.major}, which this process uses.`
+          : `${name} is not in ${this.#path}. It needs a newer release of that library.`,
+      );
     }
     this.#functions.set(name, native);
     return native;
   }
 
-  #error(call: string, status: number, handle: bigint | undefined): CudaError {
+  /** `detail` is errno if the status is -1, and otherwise the driver's status behind cuFile's. */
+  #describe(call: string, status: number, detail: number): CudaFailure {
     const { name: library, statuses } = this.#identity;
+    const driver = this.#driver;
+    if (status === -1 && detail !== 0) {
+      const [code = `ERR_ERRNO_${detail}`, explanation] = getSystemErrorMap().get(-detail) ?? [];
+      return { library, call, status, code, explanation };
+    }
     const code = Object.keys(statuses).find((key) => statuses[key] === status);
-    const explains = library === 'driver' && call !== 'cuGetErrorString';
-    return new CudaError({
-      library,
-      call,
-      status,
-      handle,
-      code: code ?? `ERR_CUDA_STATUS_${status}`,
-      explanation: explains ? this.#explain(status) : undefined,
-    });
+    const failure = { library, call, status, code: code ?? `ERR_CUDA_STATUS_${status}` };
+    if (driver instanceof CudaNotFoundError) {
+      return { ...failure, explanation: 'no NVIDIA driver was found', cause: driver };
+    }
+    if (driver && detail !== 0) {
+      const cause = new CudaError(driver.#describe(call, detail, 0));
+      return { ...failure, explanation: cause.code, cause };
+    }
+    return { ...failure, explanation: this.#explain(call, status) };
   }
 
-  #explain(status: number): string | undefined {
+  #explain(call: string, status: number): string | undefined {
+    const { explains } = this.#identity;
+    if (explains === undefined || call === explains) return undefined;
     try {
-      return this.function('cuGetErrorString')(status) as string;
+      const text = this.function(explains)(status) as string;
+      // NVML's stub answers with a page of warnings.
+      return text.includes('\n') ? undefined : text;
     } catch {
       // The stub driver fails this too, and the first failure is the one to report.
       return undefined;
     }
+  }
+}
+
+function openDriver(major: Major): OpenedLibrary | CudaNotFoundError {
+  try {
+    return OpenedLibrary.of({ ...driverIdentity, major });
+  } catch (error) {
+    // Some calls, such as those for versions, work without one.
+    if (error instanceof CudaNotFoundError) return error;
+    throw error;
   }
 }

@@ -3,16 +3,15 @@
  * @internal
  * @packageDocumentation
  */
-import { requestedMajor } from '@cuda-ts/pathfinder';
-import { type Addon, type Launcher, loadAddon } from './addon.js';
-import { type CUcontext, type CUevent, CUresult, type CUstream } from './generated/driver.js';
+import { anyAddon, type Launcher } from './addon.js';
+import type { CUcontext, CUevent, CUstream } from './generated/driver.js';
+import { driverIdentity } from './generated/driver-identity.js';
 import { Library } from './library.js';
 
 export type { Launcher };
 
-const driver = new Library({ name: 'driver', file: 'cuda', statuses: CUresult, major: undefined });
+const driver = new Library(driverIdentity);
 let lastWatch = 0;
-let demangler: Addon | undefined;
 
 export function createLauncher(): Launcher {
   return driver.open().addon.createLauncher();
@@ -61,6 +60,5 @@ export function copyFromAddress(
 
 /** The C++ declaration behind a symbol, or undefined if it is not a mangled name. */
 export function demangle(symbol: string): string | undefined {
-  demangler ??= loadAddon(requestedMajor() ?? 13);
-  return symbol.startsWith('_Z') ? demangler.demangle(symbol) : undefined;
+  return symbol.startsWith('_Z') ? anyAddon().demangle(symbol) : undefined;
 }

@@ -1,55 +1,133 @@
 import { describe, expect, test } from 'vitest';
-import { checkInterchangeable, planLibrary } from '../codegen/plan.js';
+import { array, attribute, input, list } from '../api/roles.js';
+import { emitTable } from '../codegen/emit/cpp-tables.js';
+import { emitEntryPoint } from '../codegen/emit/entry-point.js';
+import { signatureOf } from '../codegen/emit/typescript-types.js';
+import { Ledger } from '../codegen/plan/ledger.js';
+import { planAll, planLibrary } from '../codegen/plan/library.js';
 
-const types = {
-  Status: { kind: 'enum', size: 4, values: { OK: 0 } },
-  Wide: { kind: 'enum', size: 4, values: { TOP: 2 ** 31 } },
-  Thing: { kind: 'handle' },
-};
+const record = (fields, kind = 'struct') => ({
+  kind,
+  size: 16,
+  alignment: 8,
+  fields: Object.fromEntries(
+    Object.entries(fields).map(([name, type]) => [name, { type, offset: 0 }]),
+  ),
+});
 
-function plan(parameters, roles = {}, extraTypes = {}) {
+function plan(parameters, roles, { types = {}, ledger = new Ledger(), ...description } = {}) {
   const facts = {
     functions: { f: { symbol: 'f_v2', returns: 'Status', parameters } },
-    types: { ...types, ...extraTypes },
+    types: {
+      Status: { kind: 'enum', size: 4, values: { OK: 0 } },
+      Key: { kind: 'enum', size: 4, values: { ONE: 1, TWO: 2, KEY_MAX: 3 } },
+      Thing: { kind: 'alias', type: 'Thing_st *' },
+      Thing_st: { kind: 'opaque' },
+      ...types,
+    },
+    constants: {},
   };
-  return planLibrary({ status: 'Status', functions: { f: { parameters: roles } } }, 13, facts);
+  const functions = roles ? { f: { parameters: roles } } : {};
+  const library = {
+    name: 'x',
+    status: 'Status',
+    reference: '',
+    regular: '',
+    functions,
+    ...description,
+  };
+  return planLibrary(library, 13, facts, ledger);
 }
 
 describe('the generator', () => {
   test('classifies by type where the type is enough, and loads the expanded symbol', () => {
-    const [f] = plan({ a: 'Thing', b: 'Wide', c: 'size_t *', d: 'const char *' }).functions;
+    const [f] = plan({ a: 'Thing', b: 'Key', c: 'size_t *', d: 'const char *' }, {}).functions;
     expect(f.symbols).toEqual(['f_v2']);
-    expect(f.parameters.map(({ native, input, output }) => [native, input ?? output])).toEqual([
-      ['In<kAddress>', 'Thing | null'],
-      ['In<kUint32>', 'Wide'],
-      ['Out<kSize>', 'number'],
-      ['InText<false>', 'string'],
-    ]);
+    expect(signatureOf(f)).toMatchObject({
+      parameters: [
+        ['a', 'Thing | null'],
+        ['b', 'Key'],
+        ['d', 'string'],
+      ],
+      result: 'number',
+    });
   });
 
-  test.each(['void *', 'const void *', 'char *', 'const int *', 'Unheard'])(
-    'stops at a parameter of type %s that has no role',
-    (type) => {
-      expect(() => plan({ p: type })).toThrow(`f: cannot tell how to pass "${type} p"`);
-    },
-  );
-
-  test('stops at a role that does not fit the prototype', () => {
-    expect(() => plan({ p: 'int *' }, { q: { role: 'in' } })).toThrow('parameter of f named q');
-    expect(() => plan({ p: 'int *' }, { p: { role: 'array', count: 'n' } })).toThrow('named n');
-    expect(() => plan({ p: 'int' }, { p: { role: 'in' } })).toThrow('cannot tell');
-    const outCount = () => plan({ p: 'int *', n: 'int *' }, { p: { role: 'array', count: 'n' } });
-    expect(outCount).toThrow('"int * n"');
+  test.each(['int *', 'void *', 'const int *'])('stops at a %s that no one has checked', (type) => {
+    expect(() => plan({ p: type })).toThrow('f: check its pointers against the reference');
   });
 
-  test('stops at a struct field that it cannot pass', () => {
-    const Box = { kind: 'struct', fields: { cells: { type: 'int[4]', offset: 0 } } };
-    expect(() => plan({ p: 'const Box *' }, {}, { Box })).toThrow('"int[4] cells"');
+  test.each([
+    [{ p: 'char *' }, {}, 'f: char *p: cannot tell how to pass it'],
+    [{ p: 'int **' }, {}, 'f: int **p: cannot tell how to pass it'],
+    [{ p: 'Unheard' }, {}, 'f: Unheard p: There is no type named Unheard'],
+    [{ p: 'int' }, { p: input }, 'f: int p: it is not a pointer'],
+    [{ p: 'int *' }, { p: array('n') }, 'f: There is no sibling named n'],
+    [{ p: 'int *', n: 'int *' }, { p: array('n') }, 'its count, n, is a pointer'],
+    [
+      { p: 'int *', q: 'int *', m: 'int *', n: 'int *' },
+      { p: list('m'), q: list('n') },
+      'need one count',
+    ],
+    [
+      { p: 'void *', k: 'Key' },
+      { p: attribute('out', 'k', { ONE: 'int' }) },
+      'no type for the attribute named TWO',
+    ],
+  ])('stops at %j', (parameters, roles, message) => {
+    expect(() => plan(parameters, roles)).toThrow(message);
+  });
+
+  test.each([
+    [record({ cells: 'int *' }), {}, 'Box: int *cells: cannot tell how to pass it'],
+    [record({ a: 'int', b: 'const char *' }, 'union'), {}, 'Box: nothing selects its member b'],
+    [
+      record({ a: 'int', b: 'int' }, 'union'),
+      { records: { Box: { members: { ONE: 'a' } } } },
+      'its member b',
+    ],
+    [
+      record({ version: 'unsigned int' }),
+      { hasVersionedStructs: true },
+      'what its version field must be',
+    ],
+  ])('stops at struct %#', (Box, description, message) => {
+    expect(() => plan({}, {}, { types: { Box }, ...description })).toThrow(message);
+  });
+
+  test('stops at a struct by value that would go in other registers', () => {
+    const types = { Box: record({ x: 'float' }) };
+    expect(() => emitTable(plan({ p: 'Box' }, {}, { types }))).toThrow(
+      'Box cannot be passed by value',
+    );
+  });
+
+  test('stops at a description that fits no major', () => {
+    const ledger = new Ledger();
+    plan({ p: 'int *' }, { misspelt: input }, { ledger, regular: 'g' });
+    expect(() => ledger.check()).toThrow('No major has these: g, misspelt');
   });
 
   test('stops when one name would have two signatures behind a plain entry point', () => {
-    expect(() => checkInterchangeable(plan({ a: 'int' }), plan({ a: 'Thing' }))).toThrow(
-      'f differs',
+    expect(() => emitEntryPoint(plan({ a: 'int' }), plan({ a: 'Thing' }))).toThrow(
+      'no revision of f',
     );
   });
 });
+
+test.each([
+  [12, [457, 319, 26, 14, 13, 11, 366, 30]],
+  [13, [474, 338, 26, 14, 14, 12, 388, 47]],
+])(
+  'CUDA %i has all its functions, and 23 or 24 for graphics in the driver and the runtime',
+  (major, counts) => {
+    const plans = planAll().filter((each) => each.major === major);
+    const isGraphics = ({ facts }) => /GL/.test(facts.group ?? '');
+    expect(
+      plans.map(({ functions }) => functions.filter((each) => !isGraphics(each)).length),
+    ).toEqual(counts);
+    expect(plans.slice(0, 2).map(({ functions }) => functions.filter(isGraphics).length)).toEqual([
+      24, 23,
+    ]);
+  },
+);

@@ -1,14 +1,15 @@
 import { expect, test } from 'vitest';
 import { folderWith, printed, runNode, runScript } from '../../../test/support.js';
+import { libraries } from '../api/index.js';
 
 const entryPoints = ['', '12/', '13/'].flatMap((major) =>
-  ['driver', 'nvrtc', 'nvjitlink'].map((name) => `@cuda-ts/bindings/${major}${name}`),
+  libraries.map(({ name }) => `@cuda-ts/bindings/${major}${name}`),
 );
 
 test('require() works on every entry point and on core, and loads no native code', () => {
   const script = `
     for (const name of ${JSON.stringify([...entryPoints, '@cuda-ts/core'])}) require(name);
-    console.log(/cuda1[23].node|libcuda|libnv/.test(fs.readFileSync('/proc/self/maps', 'utf8')));`;
+    console.log(/cuda1[23].node|libcu|libnv/.test(fs.readFileSync('/proc/self/maps', 'utf8')));`;
   expect(runNode(['--eval', script])).toEqual(printed('false'));
 });
 

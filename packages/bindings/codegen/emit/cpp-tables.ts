@@ -1,62 +1,156 @@
-import { parseType } from '../c-type.js';
-import { attributeTableName, scalarOf } from '../classify.js';
-import type { FunctionPlan, LibraryPlan, StructPlan } from '../plan.js';
+import { services } from '../../api/description.js';
+import { enumValues, required } from '../facts.js';
+import {
+  type FunctionPlan,
+  type LibraryPlan,
+  type Shape,
+  sizeOf,
+  type Step,
+} from '../plan/model.js';
+import { braced, Objects, place, quoted, word } from './cpp-objects.js';
 
-const blocking = { cpu: 'Blocks::kOnCpu', gpu: 'Blocks::kOnGpu', no: 'Blocks::kNo' };
+const blocking = { cpu: 'kOnCpu', gpu: 'kOnGpu', no: 'kNo' };
+const writing = { 'on success': 'kOnSuccess', 'on failure': 'kOnFailure', always: 'kAlways' };
 
-function layout({ name, size, alignment, fields }: StructPlan): string {
-  const rows = fields.map((field) => {
-    const type =
-      'scalar' in field ? `k${field.scalar.kind}, nullptr` : `kUint8, &k_${field.nested}`;
-    return `{"${field.name}", ${field.offset}, ${type}}`;
-  });
-  return `constexpr Field k_${name}_fields[] = {${rows.join(', ')}};
-constexpr Layout k_${name}{"${name}", ${size}, ${alignment}, k_${name}_fields};`;
+const enumerator = (name: string): string => `k${name.charAt(0).toUpperCase()}${name.slice(1)}`;
+
+function hasFloats(shape: Shape): boolean {
+  if (shape.is === 'array') return hasFloats(shape.of);
+  if (shape.is !== 'record') return shape.is === 'scalar' && shape.kind.startsWith('Float');
+  const { fields, union } = shape.record;
+  return [...fields, ...(union?.members ?? [])].some(
+    (member) => member.is === 'plain' && hasFloats(member.shape),
+  );
 }
 
-function functionData({ name, parameters, attributeKinds }: FunctionPlan): string {
-  const names = [...parameters.map((parameter) => `"${parameter.name}"`), 'nullptr'];
-  const kinds = attributeKinds.map(({ key, kind }) => `{${key}, k${kind}}`);
-  return [
-    `constexpr const char* k_${name}_parameters[] = {${names.join(', ')}};`,
-    ...(kinds.length > 0
-      ? [`constexpr AttributeType ${attributeTableName(name)}[] = {${kinds.join(', ')}};`]
-      : []),
-  ].join('\n');
+/** A type that the calling convention treats as it does the real one. */
+function conventional(shape: Shape): string {
+  if (shape.is === 'scalar' && hasFloats(shape))
+    return shape.kind === 'Float32' ? 'float' : 'double';
+  if (shape.is !== 'record' && shape.is !== 'array') return 'Word';
+  if (hasFloats(shape) || sizeOf(shape) % 4 !== 0) {
+    throw new Error(`${shape.name} cannot be passed by value`);
+  }
+  return `ByValue<${sizeOf(shape)}>`;
 }
 
-function functionRow(plan: FunctionPlan): string {
-  const call = `Call<${plan.parameters.map(({ native }) => native).join(', ')}>`;
-  const cells = [
-    `"${plan.name}"`,
-    `"${plan.symbols.join(' ')}"`,
-    `"${plan.sizerSymbols.join(' ')}"`,
-    `k_${plan.name}_parameters`,
-    `Guarded<${call}::Blocking>`,
-    plan.blocks ? `Guarded<${call}::Async>` : 'nullptr',
-    blocking[plan.blocks ?? 'no'],
-    plan.notReady,
-  ];
-  return `    {${cells.join(', ')}},`;
+function declareStep(objects: Objects, step: Step): string {
+  const written = `Written::${step.written ? writing[step.written] : 'kNever'}`;
+  const declare = (type: string, ...args: (string | number | boolean)[]): string =>
+    objects.declare(type, braced(quoted(step.name), step.argument ?? -1, written), ...args);
+  switch (step.is) {
+    case 'passed':
+      return declare('Passed', objects.field(step.member));
+    case 'storage':
+      return declare('Storage', word(step.offset), objects.type(step.shape), place(step.key));
+    case 'constant':
+      return declare('Constant', place(step.place), step.value);
+    case 'sizeOf': {
+      const type = objects.type(step.variant);
+      return declare('AttributeSize', place(step.place), type, place(step.key), word(step.value));
+    }
+    case 'attributes': {
+      const keys = braced(word(step.keys), place(step.count));
+      return declare(
+        'Attributes',
+        word(step.offset),
+        objects.type(step.variant),
+        keys,
+        word(step.sizes),
+      );
+    }
+    case 'optionValues': {
+      const options = step.kinds.map(({ key, kind, sizeKey }) =>
+        braced(key, `OptionValues::Option::k${kind}`, sizeKey),
+      );
+      const keys = braced(word(step.keys), place(step.count));
+      return declare(
+        'OptionValues',
+        word(step.offset),
+        keys,
+        objects.array('OptionValues::Option', options),
+      );
+    }
+    case 'host': {
+      const extent = [step.length, step.start, step.rows?.count, step.rows?.pitch].map(place);
+      return declare('HostMemory', word(step.offset), step.isWritten, braced(...extent));
+    }
+    case 'room': {
+      const { room, record, sizer } = step;
+      const arrays = room.arrays.map(({ offset, of }) => braced(offset, `&${objects.type(of)}`));
+      return declare(
+        'Room',
+        braced(
+          word(record),
+          objects.array('Room::Array', arrays),
+          place(room.count),
+          place(room.capacity),
+          room.initial,
+          quoted(sizer?.symbols.join(' ') ?? ''),
+          word(sizer?.handle),
+          sizer?.countFirst ?? false,
+        ),
+      );
+    }
+  }
+}
+
+function functionRow(objects: Objects, plan: FunctionPlan): string {
+  const { name, symbols, passed, steps, returns, keeping } = plan;
+  const pointers = steps.map((step) => `&${declareStep(objects, step)}`);
+  const result = returns.is === 'value' ? conventional(returns.shape) : 'Word';
+  return braced(
+    quoted(name),
+    quoted(symbols.join(' ')),
+    `Invoke<${[result, ...passed.map(conventional)].join(', ')}>`,
+    objects.array('const Step*', pointers),
+    pointers[steps.findIndex((step) => step.is === 'room')] ?? 'nullptr',
+    steps.filter((step) => step.argument !== undefined).length,
+    steps.filter(({ written }) => written && written !== 'on failure').length,
+    `Blocks::${blocking[plan.blocks ?? 'no']}`,
+    `Returns::${enumerator(returns.is)}`,
+    returns.is === 'query' ? returns.notReady : 0,
+    returns.is === 'value' ? `&${objects.type(returns.shape)}` : 'nullptr',
+    keeping
+      ? braced(
+          `Keeping::${enumerator(keeping.action)}`,
+          place(keeping.handle),
+          quoted(keeping.family),
+        )
+      : '{}',
+  );
 }
 
 /** One library's table of functions. */
-export function emitTable({ description: { name }, structs, functions }: LibraryPlan): string {
-  return `#include "call/call.h"
+export function emitTable({ description, facts, functions }: LibraryPlan): string {
+  const { name, status, tooSmall, usesContext = false } = description;
+  const objects = new Objects();
+  const rows = functions.map((plan) => `    ${functionRow(objects, plan)},`);
+  const symbols = services.map((service) => {
+    const served = description.services?.[service];
+    return quoted(served ? required(facts.functions, served, 'function').symbol : '');
+  });
+  const library = braced(
+    quoted(name),
+    'kFunctions',
+    usesContext,
+    tooSmall ? required(enumValues(facts, status), tooSmall, 'status') : 0,
+    braced(...symbols),
+  );
+  return `#include "call/tables.h"
 
 namespace cudats {
 namespace {
 
-${structs.map(layout).join('\n')}
-${functions.map(functionData).join('\n')}
+${objects.lines.join('\n')}
 
 constexpr Function kFunctions[] = {
-${functions.map(functionRow).join('\n')}
+${rows.join('\n')}
 };
 
 }  // namespace
 
-Library Describe_${name}() { return {"${name}", kFunctions}; }
+extern constexpr Library kLibrary_${name}${library};
 
 }  // namespace cudats
 `;
@@ -64,16 +158,16 @@ Library Describe_${name}() { return {"${name}", kFunctions}; }
 
 /** The list of an addon's libraries. */
 export function emitLibraryList(plans: readonly LibraryPlan[]): string {
-  const calls = plans.map(({ description }) => `Describe_${description.name}()`);
+  const names = plans.map(({ description }) => `kLibrary_${description.name}`);
   return `#include "call/function.h"
 
 namespace cudats {
 
-${calls.map((call) => `Library ${call};`).join('\n')}
+extern const Library ${names.join(', ')};
 
-std::span<const Library> Libraries() {
-  static const Library libraries[] = {${calls.join(', ')}};
-  return libraries;
+std::span<const Library* const> Libraries() {
+  static constexpr const Library* kAll[] = ${braced(...names.map((name) => `&${name}`))};
+  return kAll;
 }
 
 }  // namespace cudats
@@ -81,14 +175,18 @@ std::span<const Library> Libraries() {
 }
 
 /** Function pointer types for our own C++, which is built without CUDA's headers. */
-export function emitAbi({ functions, facts }: LibraryPlan): string {
-  const aliases = functions.map(({ name, parameters }) => {
-    const types = parameters.map(({ type }) => `CType<k${scalarOf(facts, parseType(type))?.kind}>`);
-    return `using ${name} = int32_t (*)(${types.join(', ')});`;
+export function emitAbi({ functions }: LibraryPlan): string {
+  const aliases = functions.flatMap(({ name, passed }) => {
+    const types = passed.flatMap((shape) =>
+      shape.is === 'scalar' ? [`CType<k${shape.kind}>`] : [],
+    );
+    return types.length === passed.length
+      ? [`using ${name} = int32_t (*)(${types.join(', ')});`]
+      : [];
   });
   return `#pragma once
 
-#include "call/scalar.h"
+#include "values/scalar.h"
 
 namespace cudats::abi {
 

@@ -1,70 +1,179 @@
-import type { FunctionPlan, LibraryPlan, StructPlan } from '../plan.js';
+import { plainMajor } from '../../api/index.js';
+import { declare, parseType } from '../c-type.js';
+import { type ConstantFacts, enumValues, type Facts, resolveName } from '../facts.js';
+import { equivalents } from '../plan/equivalents.js';
+import type { CallbackPlan, FunctionPlan, LibraryPlan, Member, Shape } from '../plan/model.js';
+import { memberType, recordBody, signatureOf, typeOf } from './typescript-types.js';
 
-function resultType({ parameters, notReady }: FunctionPlan): string {
-  const outputs = parameters.filter(({ output }) => output);
-  if (outputs.length > 1) {
-    return `{ ${outputs.map(({ name, output }) => `${name}: ${output}`).join('; ')} }`;
-  }
-  return outputs[0]?.output ?? (notReady ? 'boolean' : 'void');
+const sharedTypes = ['Bytes', 'Handle', 'KernelArguments', 'NativeCallback'];
+
+/** Tags that only exist to be given a typedef. */
+const isTag = (name: string): boolean => /_(st|enum|union)$/.test(name);
+
+function comment(lines: (string | false | undefined)[]): string {
+  return `/**\n${lines.flatMap((line) => (line ? [` * ${line}\n`] : [])).join('')} */\n`;
 }
 
-function functionExport(plan: FunctionPlan, reference: string): string {
-  const inputs = plan.parameters
-    .filter(({ input }) => input)
-    .map(({ name, input }) => `${name}: ${input}`)
-    .join(', ');
-  const result = resultType(plan);
-  const [type, binder] = plan.blocks
-    ? [`{ (${inputs}): ${result}; async(${inputs}): Promise<${result}> }`, 'blockingFunction']
-    : [`(${inputs}) => ${result}`, 'function'];
-  return `/**
- * \`${plan.prototype}\`
- * @see ${reference}
- */
-export const ${plan.name}: ${type} = /* @__PURE__ */ library.${binder}('${plan.name}');`;
+function referenceFor(
+  { description, major, facts }: LibraryPlan,
+  group: string | undefined,
+): string {
+  const isCurrent = major === plainMajor;
+  const path = isCurrent
+    ? description.reference
+    : description.reference.replace(/^cuda\//, `cuda/archive/${facts.toolkit}.0/`);
+  const page = group ? `group__${group.replaceAll('_', '__')}.html` : 'index.html';
+  return `https://docs.nvidia.com/${path}${path.endsWith('/') ? page : ''}`;
 }
 
-function structExport({ name, fields }: StructPlan): string {
-  const members = fields.map(
-    (field) => `  ${field.name}?: ${'scalar' in field ? field.scalar.input : field.nested};`,
+function functionExport(library: LibraryPlan, plan: FunctionPlan, twin: Twin | undefined): string {
+  const { name, facts, blocks } = plan;
+  const { generics, parameters, result } = signatureOf(plan);
+  const head = `${generics}(${parameters.map((each) => each.join(': ')).join(', ')})`;
+  const prototype = Object.entries(facts.parameters).map(([each, type]) => declare(type, each));
+  const servedBy = twin?.equivalents.get(name);
+  const documentation = comment([
+    '```c',
+    `${declare(facts.returns, name)}(${prototype.join(', ') || 'void'})`,
+    '```',
+    twin && !servedBy && `CUDA ${twin.plan.major} lacks it.`,
+    `@see ${referenceFor(library, facts.group)}`,
+    facts.deprecated && '@deprecated',
+  ]);
+  const type = blocks
+    ? `{ ${head}: ${result}; async${head}: Promise<${result}> }`
+    : `${head} => ${result}`;
+  const names = [name, ...(servedBy && servedBy !== name ? [servedBy] : [])];
+  const binder = `${blocks ? 'blockingFunction' : 'function'}('${names.join("', '")}')`;
+  return `${documentation}export const ${name}: ${type} = /* @__PURE__ */ library.${binder};`;
+}
+
+function recordExport(
+  name: string,
+  shape: Shape & { is: 'record' },
+  twin: Twin | undefined,
+): string {
+  const { record } = shape;
+  const other = twin?.plan.types.get(record.name);
+  const isAbsent = (field: string): boolean =>
+    other?.is === 'record' && !other.record.fields.some((each) => each.name === field);
+  const isAlias = name !== record.name;
+  const output = isAlias ? record.name : recordBody(record, 'output', isAbsent);
+  const input = isAlias ? `${record.name}.Init` : recordBody(record, 'input');
+  const form = (type: string, body: string): string =>
+    isAlias ? `type ${type} = ${body};` : `interface ${type} ${body}`;
+  return `export ${form(name, output)}\nexport declare namespace ${name} { ${form('Init', input)} }`;
+}
+
+function enumExport(facts: Facts, name: string, values: Record<string, number>): string {
+  const original = resolveName(facts, name);
+  const value = name === original ? `${JSON.stringify(values)} as const` : original;
+  return `export const ${name}${name === original ? '' : `: typeof ${original}`} = ${value};
+export type ${name} = (typeof ${name})[keyof typeof ${name}];`;
+}
+
+function typeExports({ facts, types }: LibraryPlan, twin: Twin | undefined): string[] {
+  const isOriginal = (name: string): number => Number(resolveName(facts, name) === name);
+  const names = [...types.keys()].filter((name) => !name.includes('::') && !isTag(name));
+  return names
+    .toSorted((a, b) => isOriginal(b) - isOriginal(a))
+    .flatMap((name) => {
+      const shape = types.get(name) as Shape;
+      const [own, resolved] = [facts.types[name], facts.types[resolveName(facts, name)]];
+      if (resolved?.kind === 'enum') return [enumExport(facts, name, resolved.values)];
+      if (shape.is === 'record') return [recordExport(name, shape, twin)];
+      if (shape.is === 'scalar' && shape.brand)
+        return [`export type ${name} = Handle<'${shape.brand}'>;`];
+      const isForeign = own?.kind === 'alias' && own.foreign;
+      return isForeign ? [] : [`export type ${name} = ${typeOf(shape, 'output')};`];
+    });
+}
+
+function callbackExports({ functions, types }: LibraryPlan): string[] {
+  const members = [
+    ...functions.flatMap(({ steps }) =>
+      steps.flatMap((step) => (step.is === 'passed' ? [step.member] : [])),
+    ),
+    ...[...types.values()].flatMap((shape): Member[] =>
+      shape.is === 'record' ? shape.record.fields : [],
+    ),
+  ];
+  const signatures = new Map<string, CallbackPlan>(
+    members.flatMap((each) =>
+      each.is === 'callback' ? [[each.signature.name, each.signature]] : [],
+    ),
   );
-  return `export interface ${name} {\n${members.join('\n')}\n}`;
-}
-
-function typeExports({ facts }: LibraryPlan): string[] {
-  return Object.entries(facts.types).flatMap(([name, type]) => {
-    if (type.kind === 'handle') return [`export type ${name} = Handle<'${name}'>;`];
-    if (type.kind !== 'enum') return [];
-    return [
-      `export const ${name} = ${JSON.stringify(type.values, null, 2)} as const;`,
-      `export type ${name} = (typeof ${name})[keyof typeof ${name}];`,
-    ];
+  return [...signatures].map(([name, signature]) => {
+    const parameters = signature.arguments.map(
+      (each) => `${each.name}: ${memberType(each, 'output')}`,
+    );
+    return `export type ${name} = (${parameters.join(', ')}) => void;`;
   });
 }
 
-function constantExports({ facts, description }: LibraryPlan): string[] {
-  return Object.entries(description.constants ?? {}).map(([name, type]) => {
-    const suffix = facts.types[type]?.kind === 'handle' ? `n as ${type}` : '';
-    return `export const ${name} = ${facts.constants[name]}${suffix};`;
-  });
+function constantExport(
+  plan: LibraryPlan,
+  name: string,
+  { type, value }: ConstantFacts,
+  twin: Twin | undefined,
+): string {
+  const shape = plan.types.get(type);
+  const isHandle = shape?.is === 'scalar' && shape.brand !== undefined;
+  const isBig = isHandle || parseType(type).pointers > 0 || type.includes('long');
+  const literal = type === 'const char *' ? JSON.stringify(value) : `${value}${isBig ? 'n' : ''}`;
+  const other = twin?.plan.facts.constants[name]?.value ?? value;
+  const note =
+    other === value ? '' : `/** In CUDA ${twin?.plan.facts.toolkit} it is ${other}. */\n`;
+  return `${note}export const ${name} = ${literal}${isHandle ? ` as ${type}` : ''};`;
 }
 
-/** An entry point: for the plan's major alone, or, if `plain`, for whichever the process uses. */
-export function emitEntryPoint(plan: LibraryPlan, plain: boolean): string {
-  const { name, file, status, reference } = plan.description;
-  const source = plain ? '..' : '../..';
+/** The other major, which a plain entry point also serves. */
+interface Twin {
+  plan: LibraryPlan;
+  equivalents: Map<string, string>;
+}
+
+function twinOf(plan: LibraryPlan, other: LibraryPlan): Twin {
+  const typesOnly = (each: FunctionPlan): string => {
+    const { parameters, result } = signatureOf(each);
+    // One major knows more attributes than the other.
+    return `${parameters.map(([, type]) => type).join()} ${result}`.replaceAll(/\{ \d+:.*/g, '');
+  };
+  return { plan: other, equivalents: equivalents(plan, other, typesOnly) };
+}
+
+function identityOf(
+  { description }: LibraryPlan,
+  major: number | undefined,
+  statuses: string,
+): string {
+  const { name, file, explains, usesContext } = description;
+  return `{ ...${JSON.stringify({ name, file, explains, usesContext, major })} as const, statuses: ${statuses} }`;
+}
+
+/** What it takes to open the driver, for those that do not import all of its entry point. */
+export function emitDriverIdentity(plan: LibraryPlan): string {
+  const statuses = JSON.stringify(enumValues(plan.facts, plan.description.status));
+  return `export const driverIdentity = ${identityOf(plan, undefined, statuses)};\n`;
+}
+
+/** An entry point for the plan's major alone or, given the `other` major, for whichever is in use. */
+export function emitEntryPoint(plan: LibraryPlan, other?: LibraryPlan): string {
+  const twin = other && twinOf(plan, other);
+  const source = twin ? '..' : '../..';
+  const identity = identityOf(plan, twin ? undefined : plan.major, plan.description.status);
   const body = [
-    ...typeExports(plan),
-    ...plan.structs.map(structExport),
-    ...constantExports(plan),
-    `const library = new Library({ name: '${name}', file: '${file}', statuses: ${status}, major: ${
-      plain ? 'undefined' : plan.major
-    } });`,
-    ...plan.functions.filter((fn) => !fn.nativeOnly).map((fn) => functionExport(fn, reference)),
+    ...typeExports(plan, twin),
+    ...callbackExports(plan),
+    ...Object.entries(plan.facts.constants).map(([each, facts]) =>
+      constantExport(plan, each, facts, twin),
+    ),
+    `const library = new Library(${identity});`,
+    ...plan.functions.map((each) => functionExport(plan, each, twin)),
   ].join('\n\n');
-  const types = ['Bytes', 'Handle'].filter((type) => new RegExp(`\\b${type}\\b`).test(body));
+  const imported = sharedTypes.filter((type) => new RegExp(`\\b${type}\\b`).test(body));
   return `import { Library } from '${source}/library.js';
-import type { ${types.join(', ')} } from '${source}/types.js';
+import type { ${imported.join(', ')} } from '${source}/types.js';
 
 export { CudaError } from '${source}/errors.js';
 

@@ -1,39 +1,76 @@
-import { type Kind, parseType } from '../c-type.js';
-import { scalarOf } from '../classify.js';
-import type { LibraryPlan } from '../plan.js';
+import { cppType } from '../c-type.js';
+import type { ConstantFacts, TypeFacts } from '../facts.js';
+import { includes } from '../headers.js';
+import { type LibraryPlan, sizeOf } from '../plan/model.js';
 
-function sizeOf(kind: Kind): number {
-  return Number(/\d+/.exec(kind)?.[0] ?? 64) / 8;
+const same = (a: string, b: string): string => `std::is_same_v<${a}, ${b}>`;
+
+function typeClaims(name: string, facts: TypeFacts): string[] {
+  const type = cppType(name);
+  switch (facts.kind) {
+    case 'opaque':
+      return [];
+    case 'alias':
+      return [same(type, facts.type)];
+    case 'callback':
+      return [same(type, `${facts.returns} (*)(${facts.parameters.join()})`)];
+    case 'enum':
+      return [
+        `sizeof(${type}) == ${facts.size}`,
+        ...Object.entries(facts.values).map(([key, value]) => `${type}::${key} == ${value}`),
+      ];
+    default:
+      return [
+        `std::is_union_v<${type}> == ${facts.kind === 'union'}`,
+        `sizeof(${type}) == ${facts.size}`,
+        `alignof(${type}) == ${facts.alignment}`,
+        ...Object.entries(facts.fields).flatMap(([field, { type: spelling, offset }]) => [
+          `offsetof(${type}, ${field}) == ${offset}`,
+          same(`decltype(${type}::${field})`, cppType(spelling)),
+        ]),
+      ];
+  }
 }
 
-/** C++ that compiles only if the real header agrees with every fact that we build from. */
-export function emitHeaderCheck({ description, facts }: LibraryPlan): string {
-  const claims: string[] = [];
-  for (const [name, { returns, parameters }] of Object.entries(facts.functions)) {
-    claims.push(
-      `std::is_same_v<decltype(${name}), ${returns}(${Object.values(parameters).join()})>`,
-    );
-  }
-  for (const [name, type] of Object.entries(facts.types)) {
-    const scalar = scalarOf(facts, parseType(name));
-    if (scalar) claims.push(`sizeof(${name}) == ${sizeOf(scalar.kind)}`);
-    if (type.kind === 'enum') {
-      claims.push(...Object.entries(type.values).map(([key, value]) => `${key} == ${value}`));
-    } else if (type.kind === 'struct') {
-      claims.push(`sizeof(${name}) == ${type.size}`, `alignof(${name}) == ${type.alignment}`);
-      for (const [field, { type: spelling, offset }] of Object.entries(type.fields)) {
-        claims.push(
-          `offsetof(${name}, ${field}) == ${offset}`,
-          `std::is_same_v<decltype(${name}::${field}), ${spelling}>`,
-        );
-      }
-    }
-  }
-  return `#include <${description.header}>
+function constantClaims(name: string, { type, value }: ConstantFacts): string[] {
+  if (type === 'const char *') return [`std::string_view(${name}) == ${JSON.stringify(value)}`];
+  return [same(`decltype(${name})`, type)];
+}
 
+/** Not a static_assert, since a pointer cast is no constant expression. */
+function valueCheck(name: string, { type, value }: ConstantFacts): string {
+  if (type === 'const char *') return '';
+  return `  if ((unsigned long long)(${name}) != ${BigInt.asUintN(64, BigInt(value))}ull) WrongValue();\n`;
+}
+
+/** C++ that compiles only if the real headers agree with every fact that we build from. */
+export function emitHeaderCheck({ description, facts, types }: LibraryPlan): string {
+  const claims = [
+    ...Object.entries(facts.functions).flatMap(([name, { symbol, returns, parameters }]) => [
+      same(`decltype(${name})`, `${returns}(${Object.values(parameters).join()})`),
+      `std::string_view(EXPANDED(${name})) == "${symbol}"`,
+    ]),
+    ...Object.entries(facts.types).flatMap(([name, type]) => typeClaims(name, type)),
+    ...Object.entries(facts.constants).flatMap(([name, each]) => constantClaims(name, each)),
+    ...[...types].flatMap(([name, shape]) =>
+      shape.is === 'scalar' ? [`sizeof(${cppType(name)}) == ${sizeOf(shape)}`] : [],
+    ),
+  ];
+  return `${includes(description)}
 #include <cstddef>
+#include <string_view>
 #include <type_traits>
 
+#define QUOTED(name) #name
+#define EXPANDED(name) QUOTED(name)
+
 ${claims.map((claim) => `static_assert(${claim});`).join('\n')}
+
+[[gnu::error("a constant has another value")]] void WrongValue();
+
+void CheckValues() {
+${Object.entries(facts.constants)
+  .map(([name, each]) => valueCheck(name, each))
+  .join('')}}
 `;
 }

@@ -1,14 +1,37 @@
-import { writeFileSync } from 'node:fs';
-import { libraries, type Major, releases } from '../../api/index.js';
-import { factsFile } from '../facts.js';
-import { Header } from './clang.js';
-import { readHeader } from './read-header.js';
+import type { LibraryDescription } from '../../api/description.js';
+import type { Facts } from '../facts.js';
+import { includes, standInHeaders } from '../headers.js';
+import { Clang } from './clang.js';
+import { readLibrary } from './read-library.js';
 
-/** Rewrites `api/<major>/` from the headers in `includeDirectory`. */
-export function writeApi(major: Major, clang: string, includeDirectory: string): void {
-  for (const library of libraries) {
-    const header = new Header(clang, includeDirectory, library.header);
-    const facts = readHeader(header, library, releases[major]);
-    writeFileSync(factsFile(major, library.name), `${JSON.stringify(facts, null, 2)}\n`);
-  }
+/** JSON with a line for each function, field, enumerator and constant, so that a diff reads well. */
+function format(value: unknown, indent = ''): string {
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value);
+  const isList = indent.length < 4 || indent.length === 6;
+  if (!isList && !('fields' in value || 'values' in value)) return JSON.stringify(value);
+  const lines = Object.entries(value).map(
+    ([key, member]) => `\n${indent}  ${JSON.stringify(key)}: ${format(member, `${indent}  `)}`,
+  );
+  return lines.length > 0 ? `{${lines.join(',')}\n${indent}}` : '{}';
+}
+
+function sorted<T>(table: Record<string, T>): Record<string, T> {
+  return Object.fromEntries(Object.entries(table).toSorted(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+/** The text of a library's facts, as the clang at `program` finds them in `includeDirectories`. */
+export function extractFacts(
+  library: LibraryDescription,
+  release: string,
+  program: string,
+  includeDirectories: readonly string[],
+): string {
+  const clang = new Clang(program, [...includeDirectories, standInHeaders], includes(library));
+  const facts = readLibrary(clang, library, release);
+  const ordered: Facts = {
+    ...facts,
+    functions: sorted(facts.functions),
+    types: sorted(facts.types),
+  };
+  return `${format(ordered)}\n`;
 }

@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "background/thread_pool.h"
-#include "call/site.h"
+#include "values/sequence.h"
 
 namespace cudats {
 namespace {
@@ -15,28 +15,50 @@ ThreadPool& PoolFor(Blocks blocks) {
   return blocks == Blocks::kOnCpu ? *cpu : *gpu;
 }
 
+// What `action` throws, in C++ or in JavaScript, or null.
+napi_value ThrownBy(napi_env env, auto action) {
+  try {
+    action();
+  } catch (...) {
+    RethrowToJavaScript(env);
+  }
+  bool failed = false;
+  napi_value thrown = nullptr;
+  napi_is_exception_pending(env, &failed);
+  if (failed) napi_get_and_clear_last_exception(env, &thrown);
+  return thrown;
+}
+
 }  // namespace
 
 Background::Background(napi_env env) {
-  Check(env,
-        napi_create_threadsafe_function(env, nullptr, nullptr, Napi::String::New(env, "cuda-ts"), 0,
-                                        1, nullptr, nullptr, this, Deliver, &channel_));
+  Check(env, napi_create_threadsafe_function(env, nullptr, nullptr, MakeText(env, "cuda-ts"), 0, 1,
+                                             nullptr, nullptr, this, Deliver, &channel_));
   Check(env, napi_unref_threadsafe_function(env, channel_));
 }
 
 napi_value Background::Promise(napi_env env, Job& job) {
   napi_value promise;
   Check(env, napi_create_promise(env, &job.deferred_, &promise));
-  if (pending_++ == 0) Check(env, napi_ref_threadsafe_function(env, channel_));
+  Hold(env);
   return promise;
 }
 
-void Background::Post(std::unique_ptr<Job> job) {
-  const std::lock_guard lock(mutex_);
-  if (closed_) return;
-  if (napi_call_threadsafe_function(channel_, job.get(), napi_tsfn_nonblocking) == napi_ok) {
-    job.release();
-  }
+void Background::Hold(napi_env env) {
+  if (pending_++ == 0) Check(env, napi_ref_threadsafe_function(env, channel_));
+}
+
+void Background::LetGo(napi_env env) {
+  if (--pending_ == 0) napi_unref_threadsafe_function(env, channel_);
+}
+
+void Background::Post(std::unique_ptr<Message> message) {
+  // One that is refused is destroyed after the lock is released, as its destructor may post.
+  IfOpen([&] {
+    if (napi_call_threadsafe_function(channel_, message.get(), napi_tsfn_nonblocking) == napi_ok) {
+      message.release();
+    }
+  });
 }
 
 napi_value Background::Run(napi_env env, std::unique_ptr<Job> job, Blocks blocks,
@@ -71,28 +93,25 @@ void Background::EndWork(Blocks blocks) {
   workEnded_.notify_all();
 }
 
-// Statuses go unchecked here: in a worker that is being terminated, nothing can be reported.
+// Statuses go unchecked below: in a worker that is being terminated, nothing can be reported.
 void Background::Deliver(napi_env env, napi_value, void* background, void* data) {
-  const std::unique_ptr<Job> job(static_cast<Job*>(data));
+  const std::unique_ptr<Message> message(static_cast<Message*>(data));
   if (!env) return;
-  Background& self = *static_cast<Background*>(background);
-  if (--self.pending_ == 0) napi_unref_threadsafe_function(env, self.channel_);
+  const auto receive = [&] { message->Receive(env, *static_cast<Background*>(background)); };
+  if (const napi_value thrown = ThrownBy(env, receive)) napi_fatal_exception(env, thrown);
+}
 
-  napi_value outcome = nullptr;
-  try {
-    outcome = job->Result(env);
-  } catch (...) {
-    RethrowToJavaScript(env);
-  }
-  bool failed = false;
-  napi_is_exception_pending(env, &failed);
-  if (failed) {
-    napi_get_and_clear_last_exception(env, &outcome);
-    napi_reject_deferred(env, job->deferred_, outcome);
+void Job::Receive(napi_env env, Background& background) {
+  background.LetGo(env);
+  napi_value result = nullptr;
+  if (const napi_value thrown = ThrownBy(env, [&] { result = Result(env); })) {
+    napi_reject_deferred(env, deferred_, thrown);
   } else {
-    if (!outcome) napi_get_undefined(env, &outcome);
-    napi_resolve_deferred(env, job->deferred_, outcome);
+    if (!result) napi_get_undefined(env, &result);
+    napi_resolve_deferred(env, deferred_, result);
   }
+  // A promise that cannot be settled must not then count as an uncaught exception.
+  napi_get_and_clear_last_exception(env, &result);
 }
 
 }  // namespace cudats

@@ -1,24 +1,34 @@
 #pragma once
 
-#include <napi.h>
+#include <node_api.h>
 
 #include <condition_variable>
 #include <functional>
 #include <memory>
 #include <mutex>
 
-#include "call/function.h"
-
 namespace cudats {
 
-// Work that ends off the JavaScript thread and settles a promise. If its environment has gone by
-// then, it is destroyed where it is, so its destructor must not use Node-API.
-class Job {
- public:
-  virtual ~Job() = default;
+class Background;
 
+enum class Blocks : uint8_t { kNo, kOnCpu, kOnGpu };
+
+// Something for the JavaScript thread to do. If its environment has gone by then, it is destroyed
+// where it is, so its destructor must not use Node-API.
+class Message {
+ public:
+  virtual ~Message() = default;
+
+  // What this throws is an uncaught exception, as from a timer.
+  virtual void Receive(napi_env env, Background& background) = 0;
+};
+
+// Work that ends off the JavaScript thread and settles a promise.
+class Job : public Message {
  private:
   friend class Background;
+
+  void Receive(napi_env env, Background& background) final;
 
   // Runs on the JavaScript thread. Throwing, in C++ or in JavaScript, rejects the promise.
   virtual napi_value Result(napi_env env) = 0;
@@ -34,8 +44,18 @@ class Background : public std::enable_shared_from_this<Background> {
   // Makes the promise of a job that will later be posted.
   napi_value Promise(napi_env env, Job& job);
 
-  // Hands a finished job back, from any thread.
-  void Post(std::unique_ptr<Job> job);
+  // Each Hold() keeps the event loop alive until a LetGo().
+  void Hold(napi_env env);
+  void LetGo(napi_env env);
+
+  // Hands over a message or a finished job, from any thread. It never waits for JavaScript.
+  void Post(std::unique_ptr<Message> message);
+
+  // Does a brief `action` unless the environment has gone, and keeps it from going meanwhile.
+  void IfOpen(auto action) {
+    const std::lock_guard lock(mutex_);
+    if (!closed_) action();
+  }
 
   // Does `work` on a pool thread and then posts `job`. Returns the job's promise.
   napi_value Run(napi_env env, std::unique_ptr<Job> job, Blocks blocks, std::function<void()> work);
@@ -45,7 +65,7 @@ class Background : public std::enable_shared_from_this<Background> {
   void Close();
 
  private:
-  static void Deliver(napi_env env, napi_value, void* background, void* job);
+  static void Deliver(napi_env env, napi_value, void* background, void* message);
 
   bool BeginWork(Blocks blocks);
   void EndWork(Blocks blocks);

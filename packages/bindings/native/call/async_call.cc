@@ -1,33 +1,55 @@
 #include "call/async_call.h"
 
+#include <exception>
+
+#include "call/call.h"
 #include "instance.h"
 
 namespace cudats {
+namespace {
 
-napi_value AsyncCall::Start(napi_env env, const Binding& binding, std::unique_ptr<AsyncCall> call) {
-  Instance& instance = Instance::Of(env);
-  if (binding.library->name == Driver::kLibrary) {
+class AsyncCall : public Job {
+ public:
+  AsyncCall(napi_env env, const Call::Arguments& arguments) : call_(env, arguments, true) {
+    const Instance& instance = Instance::Of(env);
+    if (!arguments.binding->library->usesContext || !instance.hasDriver()) return;
     // This fails before cuInit, when no thread has a context.
     const Driver& driver = instance.driver();
-    if (driver.cuCtxGetCurrent(&call->context_) == 0) call->setContext_ = driver.cuCtxSetCurrent;
+    if (driver.cuCtxGetCurrent(&context_) == 0) setContext_ = driver.cuCtxSetCurrent;
   }
+
+  void Run() noexcept {
+    try {
+      if (setContext_) contextStatus_ = setContext_(context_);
+      if (contextStatus_ == 0) call_.Invoke();
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+  }
+
+ private:
+  napi_value Result(napi_env env) override {
+    if (failure_) std::rethrow_exception(failure_);
+    if (contextStatus_ == 0) return call_.Finish();
+    Instance::Of(env).ThrowStatus(Driver::kLibrary.data(), "cuCtxSetCurrent", contextStatus_);
+    return nullptr;
+  }
+
+  Call call_;
+  abi::cuCtxSetCurrent setContext_ = nullptr;
+  void* context_ = nullptr;
+  int32_t contextStatus_ = 0;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+napi_value CallAsync(napi_env env, napi_callback_info info) {
+  const Call::Arguments arguments(env, info);
+  auto call = std::make_unique<AsyncCall>(env, arguments);
   AsyncCall& job = *call;
-  return instance.background().Run(env, std::move(call), binding.function->blocks,
-                                   [&job] { job.Run(); });
-}
-
-void AsyncCall::Run() noexcept {
-  try {
-    if (setContext_) status_ = setContext_(context_);
-    if (status_ == 0) status_ = Invoke();
-  } catch (...) {
-    failure_ = std::current_exception();
-  }
-}
-
-napi_value AsyncCall::Result(napi_env env) {
-  if (failure_) std::rethrow_exception(failure_);
-  return Finish(env, status_);
+  return arguments.binding->background->Run(
+      env, std::move(call), arguments.binding->function->blocks, [&job] { job.Run(); });
 }
 
 }  // namespace cudats

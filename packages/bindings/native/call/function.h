@@ -1,34 +1,67 @@
 #pragma once
 
-#include <napi.h>
-
+#include <array>
 #include <span>
+
+#include "background/background.h"
+#include "call/invoke.h"
+#include "types/place.h"
+#include "types/type.h"
 
 namespace cudats {
 
-enum class Blocks : uint8_t { kNo, kOnCpu, kOnGpu };
+class Room;
+class Step;
 
-// What is particular to one C function. The code that calls it is shared by all of its shape.
+// What a C function's own result means.
+enum class Returns : uint8_t {
+  kStatus,
+  // A status, of which one means "not yet".
+  kQuery,
+  // cuFile's pair of its own status and the driver's.
+  kFileStatus,
+  // cuFile's count of bytes, or a status negated, or -1 with errno.
+  kByteCount,
+  kValue,
+  kNothing,
+};
+
+// How a call bears on what the library keeps under a handle. See FunctionDescription in api/.
+struct Keeping {
+  enum Action : uint8_t { kNone, kKeptBy, kRefreshes, kReleases } action;
+  Place handle;
+  const char* family;
+};
+
+// One C function, as data. The code that calls it is shared by all.
 struct Function {
   const char* name;
   // The symbols that can serve, best first and separated by spaces.
   const char* symbols;
-  const char* sizerSymbols;
-  const char* const* parameters;
-  napi_callback call;
-  napi_callback callAsync;
+  Invoker invoke;
+  std::span<const Step* const> steps;
+  const Room* room;
+  uint8_t arguments;
+  uint8_t outputs;
   Blocks blocks;
-  // The status that means "not yet" to a query, or 0.
+  Returns returns;
   int32_t notReady;
+  const Type* returnType;
+  Keeping keeping;
 };
 
 struct Library {
   const char* name;
   std::span<const Function> functions;
+  bool usesContext;
+  // The status for an output that needs more room, or 0.
+  int32_t tooSmall;
+  // The symbols of its Services, in their order.
+  std::array<const char*, sizeof(Services) / sizeof(void*)> services;
 };
 
 // The generated tables of the major that this addon is built for.
-std::span<const Library> Libraries();
+std::span<const Library* const> Libraries();
 
 // A function as found in an opened library.
 struct Binding {
@@ -37,6 +70,9 @@ struct Binding {
   void* address;
   // The function that reports the length of this one's output, if there is one.
   void* sizer;
+  // These belong to the environment, and are only for its thread.
+  const Services* services;
+  Background* background;
 };
 
 }  // namespace cudats

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "call/scalar.h"
 #include "instance.h"
 #include "support/support.h"
+#include "values/scalar.h"
 
 namespace cudats {
 namespace {

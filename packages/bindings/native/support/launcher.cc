@@ -1,9 +1,11 @@
+#include <napi.h>
+
 #include <cstddef>
 #include <memory>
 
-#include "call/site.h"
 #include "instance.h"
 #include "support/support.h"
+#include "values/site.h"
 
 namespace cudats {
 namespace {

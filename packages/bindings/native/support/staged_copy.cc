@@ -5,9 +5,9 @@
 #include <thread>
 
 #include "background/thread_pool.h"
-#include "call/scalar.h"
-#include "call/sequence.h"
 #include "support/support.h"
+#include "values/scalar.h"
+#include "values/sequence.h"
 
 namespace cudats {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <napi.h>
+#include <node_api.h>
 
-// The native services that core needs. Their contracts are in src/support.ts.
+// Native services that are no CUDA call. Their contracts are in src/support.ts and src/memory.ts.
 namespace cudats {
 
 napi_value CreateLauncher(napi_env env, napi_callback_info info);
@@ -10,6 +10,8 @@ napi_value WatchEvent(napi_env env, napi_callback_info info);
 napi_value UnwatchEvent(napi_env env, napi_callback_info info);
 napi_value CopyToAddress(napi_env env, napi_callback_info info);
 napi_value CopyFromAddress(napi_env env, napi_callback_info info);
+napi_value ReadHostMemory(napi_env env, napi_callback_info info);
+napi_value WriteHostMemory(napi_env env, napi_callback_info info);
 napi_value Demangle(napi_env env, napi_callback_info info);
 
 }  // namespace cudats

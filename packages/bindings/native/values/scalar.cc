@@ -1,4 +1,4 @@
-#include "call/scalar.h"
+#include "values/scalar.h"
 
 #include <algorithm>
 #include <cmath>
@@ -70,19 +70,30 @@ T ReadFloat(const Site& site, napi_value value) {
   if (napi_get_value_double(site.env(), value, &number) != napi_ok) {
     site.WrongType("a number", value);
   }
-  const T narrowed = static_cast<T>(number);
-  if (std::isinf(narrowed) && !std::isinf(number)) site.OutOfRange("within float's range", value);
-  return narrowed;
+  if (std::isnan(number)) site.OutOfRange("a number", value);
+  if (std::isfinite(number) && std::abs(number) > std::numeric_limits<T>::max()) {
+    site.OutOfRange("within float's range", value);
+  }
+  return static_cast<T>(number);
+}
+
+bool ReadBool(const Site& site, napi_value value) {
+  bool result;
+  if (napi_get_value_bool(site.env(), value, &result) != napi_ok)
+    site.WrongType("a boolean", value);
+  return result;
 }
 
 uint64_t ReadAddress(const Site& site, napi_value value) {
   if (uint64_t address; TryBigInt(site, value, &address)) return address;
-  if (!Napi::Value(site.env(), value).IsNull()) site.WrongType("a bigint or null", value);
+  if (TypeOf(site.env(), value) != napi_null) site.WrongType("a bigint or null", value);
   return 0;
 }
 
 napi_status Create(napi_env env, Kind kind, const void* in, napi_value* out) {
   switch (kind) {
+    case kBool:
+      return napi_get_boolean(env, Load<uint8_t>(in) != 0, out);
     case kInt8:
       return napi_create_int32(env, Load<int8_t>(in), out);
     case kUint8:
@@ -114,6 +125,8 @@ napi_status Create(napi_env env, Kind kind, const void* in, napi_value* out) {
 
 void ReadScalar(const Site& site, napi_value value, Kind kind, void* out) {
   switch (kind) {
+    case kBool:
+      return Store(out, ReadBool(site, value));
     case kInt8:
       return Store(out, ReadInteger<int8_t>(site, value));
     case kUint8:

@@ -4,12 +4,13 @@
 #include <cstdint>
 #include <tuple>
 
-#include "call/site.h"
+#include "values/site.h"
 
 namespace cudats {
 
 // How a C scalar looks in JavaScript: 64-bit integers and addresses are bigints, sizes are numbers.
 enum Kind : uint8_t {
+  kBool,
   kInt8,
   kUint8,
   kInt16,
@@ -26,8 +27,13 @@ enum Kind : uint8_t {
 
 template <Kind K>
 using CType =
-    std::tuple_element_t<K, std::tuple<int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t,
+    std::tuple_element_t<K, std::tuple<bool, int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t,
                                        int64_t, uint64_t, size_t, float, double, void*>>;
+
+constexpr size_t SizeOf(Kind kind) {
+  constexpr size_t kSizes[] = {1, 1, 1, 2, 2, 4, 4, 8, 8, 8, 4, 8, 8};
+  return kSizes[kind];
+}
 
 // Writes `value` to `out` exactly, or throws. Node-API's own integer getters wrap silently.
 void ReadScalar(const Site& site, napi_value value, Kind kind, void* out);

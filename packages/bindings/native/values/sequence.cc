@@ -1,8 +1,7 @@
-#include "call/sequence.h"
+#include "values/sequence.h"
 
+#include <algorithm>
 #include <cstring>
-#include <mutex>
-#include <set>
 
 namespace cudats {
 namespace {
@@ -13,52 +12,76 @@ size_t ElementSize(napi_typedarray_type type) {
   return static_cast<size_t>(type) < std::size(kSizes) ? kSizes[type] : 0;
 }
 
-}  // namespace
+struct Memory {
+  enum { kNone, kUnknownKind, kDetached, kPresent } state = kNone;
+  std::span<char> bytes{};
+};
 
-void AppendText(const Site& site, napi_value value, TextBuffer& out) {
-  size_t length;
-  if (napi_get_value_string_utf8(site.env(), value, nullptr, 0, &length) != napi_ok) {
-    site.WrongType("a string", value);
-  }
-  char* text = out.Extend(length + 1);
-  Check(site.env(), napi_get_value_string_utf8(site.env(), value, text, length + 1, nullptr));
-  if (std::strlen(text) != length) {
-    site.ThrowRangeError("must not contain a NUL character, at which C would cut it short");
-  }
-}
-
-const char* KeepText(const char* text) {
-  static std::mutex mutex;
-  static auto* const kept = new std::set<std::string>;
-  const std::lock_guard lock(mutex);
-  return kept->emplace(text).first->c_str();
-}
-
-napi_value MakeText(napi_env env, std::string_view text) {
-  text = text.substr(0, text.find('\0'));
-  napi_value value;
-  Check(env, napi_create_string_utf8(env, text.data(), text.size(), &value));
-  return value;
-}
-
-std::span<char> BorrowBytes(const Site& site, napi_value value) {
-  const napi_env env = site.env();
+Memory MemoryOf(napi_env env, napi_value value) {
   napi_value buffer = value;
   void* data = nullptr;
   size_t length = 0;
   // Node leaves this untouched for a kind of array that it does not know.
   auto type = static_cast<napi_typedarray_type>(napi_biguint64_array + 1);
   if (napi_get_typedarray_info(env, value, &type, &length, &data, &buffer, nullptr) == napi_ok) {
-    if (!ElementSize(type)) site.ThrowTypeError("is of an unknown kind: pass a Uint8Array of it");
+    if (!ElementSize(type)) return {Memory::kUnknownKind};
     length *= ElementSize(type);
   } else if (napi_get_dataview_info(env, value, &length, &data, &buffer, nullptr) != napi_ok &&
              napi_get_arraybuffer_info(env, value, &data, &length) != napi_ok) {
-    site.WrongType("a typed array, a DataView or an ArrayBuffer", value);
+    return {};
   }
   bool detached = false;
   Check(env, napi_is_detached_arraybuffer(env, buffer, &detached));
-  if (detached) site.ThrowTypeError("is detached: its ArrayBuffer has been transferred");
-  return {static_cast<char*>(data), length};
+  if (detached) return {Memory::kDetached};
+  return {Memory::kPresent, {static_cast<char*>(data), length}};
+}
+
+}  // namespace
+
+size_t TextLength(const Site& site, napi_value value) {
+  size_t length;
+  if (napi_get_value_string_utf8(site.env(), value, nullptr, 0, &length) != napi_ok) {
+    site.WrongType("a string", value);
+  }
+  return length;
+}
+
+void CopyText(const Site& site, napi_value value, size_t length, char* out) {
+  Check(site.env(), napi_get_value_string_utf8(site.env(), value, out, length + 1, nullptr));
+  if (std::strlen(out) != length) {
+    site.ThrowRangeError("must not contain a NUL character, at which C would cut it short");
+  }
+}
+
+std::string ReadText(const Site& site, napi_value value) {
+  std::string text(TextLength(site, value), '\0');
+  CopyText(site, value, text.size(), text.data());
+  return text;
+}
+
+napi_value MakeText(napi_env env, std::string_view text) {
+  text = text.substr(0, text.find('\0'));
+  napi_value value;
+  Check(env, napi_create_string_utf8(env, text.empty() ? "" : text.data(), text.size(), &value));
+  return value;
+}
+
+std::span<char> BorrowBytes(const Site& site, napi_value value, const char* expected) {
+  const Memory memory = MemoryOf(site.env(), value);
+  switch (memory.state) {
+    case Memory::kNone:
+      site.WrongType(expected, value);
+    case Memory::kUnknownKind:
+      site.ThrowTypeError("is of an unknown kind: pass a Uint8Array of it");
+    case Memory::kDetached:
+      site.ThrowTypeError("is detached: its ArrayBuffer has been transferred");
+    default:
+      return memory.bytes;
+  }
+}
+
+std::span<char> BorrowBytesIfAny(napi_env env, napi_value value) {
+  return MemoryOf(env, value).bytes;
 }
 
 napi_value MakeBytes(napi_env env, std::span<const char> bytes) {
@@ -68,6 +91,24 @@ napi_value MakeBytes(napi_env env, std::span<const char> bytes) {
   std::copy(bytes.begin(), bytes.end(), static_cast<char*>(data));
   Check(env, napi_create_typedarray(env, napi_uint8_array, bytes.size(), buffer, 0, &array));
   return array;
+}
+
+uint32_t ArrayLength(const Site& site, napi_value array) {
+  const napi_env env = site.env();
+  size_t length = 0;
+  if (uint32_t count; napi_get_array_length(env, array, &count) == napi_ok) {
+    length = count;
+  } else if (napi_get_typedarray_info(env, array, nullptr, &length, nullptr, nullptr, nullptr)) {
+    site.WrongType("an array", array);
+  } else if (length == 0) {
+    // It may be empty because it is detached.
+    BorrowBytes(site, array);
+  }
+  if (length > kMostElements) {
+    site.ThrowRangeError("must have at most " + std::to_string(kMostElements) +
+                         " elements, but has " + std::to_string(length));
+  }
+  return static_cast<uint32_t>(length);
 }
 
 }  // namespace cudats

@@ -1,4 +1,6 @@
-#include "call/site.h"
+#include "values/site.h"
+
+#include <napi.h>
 
 #include <new>
 
@@ -26,6 +28,7 @@ std::string Describe(napi_env env, napi_value raw) {
     case napi_function:
       return "a function";
     default:
+      if (value.IsPromise()) return "a promise";
       return value.IsArray() ? "an array" : value.IsTypedArray() ? "a typed array" : "an object";
   }
 }
@@ -52,6 +55,11 @@ void Site::ThrowTypeError(const std::string& complaint) const {
 
 void Site::ThrowRangeError(const std::string& complaint) const {
   napi_throw_range_error(env_, "ERR_OUT_OF_RANGE", (Path() + " " + complaint).c_str());
+  throw ExceptionPending();
+}
+
+void Throw(napi_env env, napi_value error) {
+  napi_throw(env, error);
   throw ExceptionPending();
 }
 

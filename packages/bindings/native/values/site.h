@@ -1,6 +1,6 @@
 #pragma once
 
-#include <napi.h>
+#include <node_api.h>
 
 #include <cstdint>
 #include <string>
@@ -41,12 +41,19 @@ class Site {
   uint32_t index_ = 0;
 };
 
+[[noreturn]] void Throw(napi_env env, napi_value error);
 [[noreturn]] void ThrowLastError(napi_env env);
 
 inline void Check(napi_env env, napi_status status) {
   if (status != napi_ok) [[unlikely]] {
     ThrowLastError(env);
   }
+}
+
+inline napi_valuetype TypeOf(napi_env env, napi_value value) {
+  napi_valuetype type;
+  Check(env, napi_typeof(env, value, &type));
+  return type;
 }
 
 // Fills `values` with a call's arguments, which must number `count`.

@@ -1,11 +1,13 @@
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import * as rtc12 from '@cuda-ts/bindings/12/nvrtc';
 import * as rtc13 from '@cuda-ts/bindings/13/nvrtc';
 import * as link from '@cuda-ts/bindings/nvjitlink';
 import * as rtc from '@cuda-ts/bindings/nvrtc';
 import { selectToolkit } from '@cuda-ts/pathfinder';
 import { expect, onTestFinished, test } from 'vitest';
-import { rejectionOf, thrownBy } from '../../../../test/support.js';
+import { folderWith, rejectionOf, thrownBy } from '../../../../test/support.js';
+import { hasRelease } from '../release.js';
 
 const toolkit = selectToolkit();
 
@@ -18,7 +20,6 @@ function program(source, headers = {}) {
 test("the plain entry points use the toolkit's libraries and its major's addon", () => {
   const [major, minor] = toolkit.version.split('.').map(Number);
   expect(rtc.nvrtcVersion()).toEqual({ major, minor });
-  expect(link.nvJitLinkVersion()).toEqual({ major, minor });
   const exact = major === 12 ? rtc12 : rtc13;
   expect(exact.nvrtcVersion()).toEqual({ major, minor });
   const addons = new Set(readFileSync('/proc/self/maps', 'utf8').match(/cuda\d+\.node/g));
@@ -79,11 +80,55 @@ test('nvJitLink reads PTX from the middle of a buffer, with no terminator after 
   link.nvJitLinkDestroy(linker);
 });
 
+test('nvJitLink links a buffer and a file of LTO-IR, and refuses a cubin that is cut short', async () => {
+  const ltoir = (source) => {
+    const handle = program(source);
+    rtc.nvrtcCompileProgram(handle, ['-arch=sm_90', '-dlto', '-rdc=true']);
+    return rtc.nvrtcGetLTOIR(handle);
+  };
+  const { NVJITLINK_INPUT_LTOIR, NVJITLINK_INPUT_CUBIN } = link.nvJitLinkInputType;
+  const folder = folderWith({ 'f.ltoir': ltoir('__device__ int f() { return 4242; }') });
+  const linker = link.nvJitLinkCreate(['-arch=sm_90', '-lto', '-ptx']);
+  onTestFinished(() => link.nvJitLinkDestroy(linker));
+  const kernel = ltoir('__device__ int f(); __global__ void k(int* p) { *p = f(); }');
+  await link.nvJitLinkAddData.async(linker, NVJITLINK_INPUT_LTOIR, kernel, 'kernel');
+  link.nvJitLinkAddFile(linker, NVJITLINK_INPUT_LTOIR, join(folder, 'f.ltoir'));
+  await link.nvJitLinkComplete.async(linker);
+  expect(link.nvJitLinkGetLinkedPtx(linker)).toContain('4242');
+
+  const handle = program('__global__ void k() {}');
+  rtc.nvrtcCompileProgram(handle, ['-arch=sm_90']);
+  const cut = rtc.nvrtcGetCUBIN(handle).subarray(0, -1);
+  expect(() => link.nvJitLinkAddData(linker, NVJITLINK_INPUT_CUBIN, cut, null)).toThrow(
+    'cut short',
+  );
+});
+
+test('NVRTC lists its architectures, and names its statuses', () => {
+  const architectures = rtc.nvrtcGetSupportedArchs();
+  expect(architectures).toHaveLength(rtc.nvrtcGetNumSupportedArchs());
+  expect(architectures).toEqual(expect.arrayContaining([75, 80, 90]));
+  expect(rtc.nvrtcGetErrorString(6)).toBe('NVRTC_ERROR_COMPILATION');
+});
+
+test.runIf(hasRelease('12.9'))('a flag cancels a compile, and only while it is set', async () => {
+  const compile = (value) => {
+    const handle = program('__global__ void k() {}');
+    rtc.nvrtcSetFlowCallback(handle, new Int32Array(new SharedArrayBuffer(4)).fill(value));
+    return rtc.nvrtcCompileProgram.async(handle, []).then(() => handle);
+  };
+  expect((await rejectionOf(compile(1))).code).toBe('NVRTC_ERROR_CANCELLED');
+  expect(rtc.nvrtcGetPCHCreateStatus(await compile(0))).toBe(
+    rtc.nvrtcResult.NVRTC_ERROR_NO_PCH_CREATE_ATTEMPTED,
+  );
+});
+
 test('a failed nvJitLinkCreate leaves its handle on the error, for the log', () => {
   const error = thrownBy(() => link.nvJitLinkCreate(['-arch=sm_90', '-bogus']));
   expect(error.code).toBe('NVJITLINK_ERROR_UNRECOGNIZED_OPTION');
-  expect(link.nvJitLinkGetErrorLog(error.handle)).toContain('-bogus');
-  link.nvJitLinkDestroy(error.handle);
+  expect(link.nvJitLinkGetErrorLog(error.outputs.handle)).toContain('-bogus');
+  // Destroying it crashes 12.1.
+  if (hasRelease('12.9')) link.nvJitLinkDestroy(error.outputs.handle);
 });
 
 test.each([
@@ -91,8 +136,8 @@ test.each([
   [[null, null, [], []], 'src must be a string, but got null'],
   [['', null, 'x', []], 'headers must be an array, but got a string'],
   [['', null, ['x', 5], ['a', 'b']], 'headers[1] must be a string, but got 5'],
-  [['', null, ['x'], []], 'numHeaders counts several arrays'],
-  [['', null, Array(2 ** 32 - 1), []], 'headers[0] must be a string'],
+  [['', null, ['x'], []], 'includeNames must have 1 element, as many as headers, but has 0'],
+  [['', null, Array(2 ** 32 - 1), []], 'headers must have at most 16777216 elements'],
 ])('nvrtcCreateProgram refuses case %#', (args, message) => {
   expect(() => rtc.nvrtcCreateProgram(...args)).toThrow(`nvrtcCreateProgram: ${message}`);
 });

@@ -41,7 +41,8 @@ function create(flags: readonly string[]): nvJitLinkHandle {
   } catch (cause) {
     if (!(cause instanceof CudaError)) throw cause;
     // The handle is left alone after this: destroying it crashes nvJitLink 12.1.
-    const log = cause.handle === undefined ? '' : logOf(cause.handle as nvJitLinkHandle);
+    const handle = cause.outputs?.handle as nvJitLinkHandle | undefined;
+    const log = handle ? logOf(handle) : '';
     throw new LinkError(`nvJitLink refused ${flags.join(' ')}`, log || cause.message, { cause });
   }
 }

@@ -1,0 +1,205 @@
+// What a prototype or a struct cannot say about its pointers. Strings name sibling parameters or
+// fields, unless they are said to be C types or enumerators.
+
+/** A C type. An array may end early, at the first element that equals the constant `until`. */
+export type TypeSpec = string | { type: string; until: string };
+
+/** A C type for each enumerator. */
+export type TypeTable = Record<string, TypeSpec>;
+
+interface Pointer {
+  /** What it points to, in place of the declared type. */
+  of?: TypeSpec;
+  /** The enum that says which member is meant, in the unions that it leads to. */
+  key?: string;
+}
+
+/** One value, or a string, that the call reads. */
+export interface InRole extends Pointer {
+  role: 'in';
+  optional?: true;
+}
+
+/** One value that the call writes. What a failed call writes goes on the error. */
+export interface OutRole extends Pointer {
+  role: 'out' | 'inOut';
+  optional?: true;
+  written?: 'on failure' | 'always';
+}
+
+/** An array whose length is in `count`, which is filled in. Several arrays may share a count. */
+export interface ArrayRole extends Pointer {
+  role: 'array';
+  count: string;
+  shorterBy?: number;
+  optional?: true;
+  /** The call also writes it. */
+  returned?: true;
+  /** Enumerators that we could not honour. */
+  refuses?: string[];
+}
+
+/** PTX, a cubin or the like. Without a `count` it describes its own length. */
+export interface CodeRole {
+  role: 'code';
+  count?: string;
+}
+
+/**
+ * An output array or text, for which we find the room. Unless something else gives its length, the
+ * function is first called with none, and reports in `count` what it needs.
+ */
+export interface ListRole extends Pointer {
+  role: 'list';
+  count?: string;
+  /** The room to start with, or `'given'` if the caller passes the count. */
+  room?: number | 'given';
+  /** Where the room is stated, if that is not `count`. */
+  capacity?: string;
+  /** A function that reports the length, given the same handle. */
+  sizedBy?: string;
+}
+
+/** An output array that the library owns. It is copied. */
+export interface BorrowedRole extends Pointer {
+  role: 'borrowed';
+  count: string;
+  /** The count is an input in its own right. */
+  countGiven?: true;
+}
+
+/** A buffer or an address, which the call reads or writes before it returns. */
+export interface HostRole {
+  role: 'host';
+  length: string;
+  offset?: string;
+  /** For rows of `length` bytes: how many, and how far apart. */
+  rows?: { count: string; pitch: string };
+}
+
+/** A value whose type depends on the enum `key`. An `'inline'` one sits in the pointer itself. */
+export interface AttributeRole {
+  role: 'attribute';
+  direction: 'in' | 'out' | 'inline';
+  key: string;
+  types: TypeTable;
+  /** Where its size in bytes is stated. */
+  size?: string;
+}
+
+/** An output for each element of the array `keys`. */
+export interface AttributesRole {
+  role: 'attributes';
+  keys: string;
+  types: TypeTable;
+  sizes?: string;
+}
+
+/** The value of each JIT option in the array `keys`: a number in a pointer's place, or as listed. */
+export interface OptionValuesRole {
+  role: 'optionValues';
+  keys: string;
+  floats?: string[];
+  addresses?: string[];
+  /** For each option that is a log, the option that states its size. */
+  logs?: Record<string, string>;
+}
+
+/** The arguments of the kernel that is in the first of `kernel` to be set. */
+export interface KernelArgumentsRole {
+  role: 'kernelArguments';
+  kernel: string[];
+}
+
+/** A function that the library calls later, from any thread, with `userData`. */
+export interface CallbackRole {
+  role: 'callback';
+  userData: string;
+  /**
+   * - `'queued'`: called once, for certain.
+   * - `'in stream'`: called once unless the context faults, or by a graph if `stream` is capturing.
+   * - `'destructor'`: called once, some day.
+   * - `'registered'`: called until the handle that the function is `keptBy` is released.
+   * - `'in graph'`: called for as long as any copy of a graph lives.
+   */
+  life: 'queued' | 'in stream' | 'destructor' | 'registered' | 'in graph';
+  stream?: string;
+}
+
+export type Role =
+  | InRole
+  | OutRole
+  | ArrayRole
+  | CodeRole
+  | ListRole
+  | BorrowedRole
+  | HostRole
+  | AttributeRole
+  | AttributesRole
+  | OptionValuesRole
+  | KernelArgumentsRole
+  | CallbackRole
+  /** A raw address: memory on the device, or in use after the call returns. */
+  | { role: 'address' }
+  /** Always this value, and so not an argument. */
+  | { role: 'constant'; value: number }
+  /** A function from a block size to bytes, which is called before the call returns. */
+  | { role: 'sizeFunction' }
+  /** A callback that answers whether to cancel. It cannot wait for JavaScript, so it reads a flag. */
+  | { role: 'cancelFlag'; userData: string }
+  /** A field that is no padding despite its name, or is of another type, or leads to a union. */
+  | { role: 'value'; type?: string; key?: string }
+  /** The last field, which runs on for `count` bytes. The struct is given `size` bytes in all. */
+  | { role: 'openEnded'; count: string; size: number };
+
+export const input: Role = { role: 'in' };
+export const optional: Role = { role: 'in', optional: true };
+export const inOut: Role = { role: 'inOut' };
+export const onFailure: Role = { role: 'out', written: 'on failure' };
+export const always: Role = { role: 'out', written: 'always' };
+export const address: Role = { role: 'address' };
+export const keyedBy = (key: string): Role => ({ role: 'value', key });
+
+type Details<T> = Partial<Omit<T, 'role'>>;
+
+export function array(count: string, details: Details<ArrayRole> = {}): Role {
+  return { role: 'array', count, ...details };
+}
+
+export function list(count: string, details: Details<ListRole> = {}): Role {
+  return { role: 'list', count, ...details };
+}
+
+/** A name or a version, in a `char` buffer. */
+export const text = (count: string): Role => list(count, { room: 256 });
+
+export const fetchedText = (sizedBy: string): Role => ({ role: 'list', sizedBy });
+export const fetchedBytes = (sizedBy: string): Role => ({
+  role: 'list',
+  sizedBy,
+  of: 'unsigned char',
+});
+
+export function host(length: string, details: Details<HostRole> = {}): Role {
+  return { role: 'host', length, ...details };
+}
+
+export function attribute(
+  direction: AttributeRole['direction'],
+  key: string,
+  types: TypeTable,
+  size?: string,
+): Role {
+  return { role: 'attribute', direction, key, types, ...(size && { size }) };
+}
+
+export const argumentsOf = (...kernel: string[]): Role => ({ role: 'kernelArguments', kernel });
+
+export function callback(life: CallbackRole['life'], userData = 'userData', stream?: string): Role {
+  return { role: 'callback', life, userData, ...(stream && { stream }) };
+}
+
+/** A table whose keys, which are enumerators, all start with `prefix`. */
+export function named<T>(prefix: string, table: Record<string, T>): Record<string, T> {
+  return Object.fromEntries(Object.entries(table).map(([key, value]) => [prefix + key, value]));
+}

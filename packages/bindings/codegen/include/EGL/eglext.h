@@ -1,0 +1,5 @@
+#pragma once
+
+using EGLImageKHR = void*;
+using EGLStreamKHR = void*;
+using EGLSyncKHR = void*;

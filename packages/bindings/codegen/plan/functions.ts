@@ -1,0 +1,125 @@
+import type { FunctionDescription } from '../../api/description.js';
+import type { Major } from '../../api/index.js';
+import { parseType } from '../c-type.js';
+import { enumValues, type FunctionFacts, required, resolveName } from '../facts.js';
+import type { FunctionPlan, Keeping, Returns, Shape, Step } from './model.js';
+import { address, type Shapes } from './shapes.js';
+import { asWords, Siblings } from './siblings.js';
+import { StepPlanner } from './steps.js';
+
+/** The room for parameters in native/call/frame.h, less the spare word. */
+const mostParameters = 19;
+
+export function symbolsOf({ description, facts }: Shapes, major: Major, name: string): string[] {
+  return description.symbols?.(name, major) ?? [required(facts.functions, name, 'function').symbol];
+}
+
+/** Whether its prototype leaves anything to guess. */
+export function hasPointers({ parameters }: FunctionFacts): boolean {
+  return Object.values(parameters).some((type) =>
+    /\*/.test(type.replace(/^const char \*(const)?$/, '')),
+  );
+}
+
+function planReturns(shapes: Shapes, type: string, described: FunctionDescription): Returns {
+  const { facts, description } = shapes;
+  if (type === 'void') return { is: 'nothing' };
+  if (type === 'ssize_t') return { is: 'byteCount' };
+  if (type === 'CUfileError_t') return { is: 'fileStatus' };
+  if (resolveName(facts, type) !== description.status || described.answersWithStatus) {
+    return { is: 'value', shape: shapes.of(parseType(type)) };
+  }
+  if (described.notReady === undefined) return { is: 'status' };
+  return { is: 'query', notReady: required(enumValues(facts, type), described.notReady, 'status') };
+}
+
+function planKeeping(
+  shapes: Shapes,
+  siblings: Siblings,
+  described: FunctionDescription,
+): Keeping | undefined {
+  for (const action of ['keptBy', 'refreshes', 'releases'] as const) {
+    const name = described[action];
+    if (name === undefined) continue;
+    const family = shapes.brandOf(siblings.type(name).base);
+    if (family === undefined) throw new Error(`${name} is not a handle`);
+    return { action, handle: siblings.place(name), family };
+  }
+  return undefined;
+}
+
+function planSizer(
+  shapes: Shapes,
+  major: Major,
+  siblings: Siblings,
+  name: string,
+): NonNullable<(Step & { is: 'room' })['sizer']> {
+  const types = Object.values(required(shapes.facts.functions, name, 'function').parameters);
+  const handleType = types.find((type) => !type.includes('*'));
+  const handle = Object.values(siblings.declared).find(({ type }) => type === handleType)?.offset;
+  if (types.length !== (handle === undefined ? 1 : 2)) throw new Error(`${name} cannot size it`);
+  return { symbols: symbolsOf(shapes, major, name), handle, countFirst: types[0] !== handleType };
+}
+
+/** The step that finds room for output arrays, among the parameters or in a struct of theirs. */
+function roomSteps(
+  shapes: Shapes,
+  major: Major,
+  siblings: Siblings,
+  planner: StepPlanner,
+  steps: Step[],
+): Step[] {
+  const rooms = steps.flatMap((step): Step[] => {
+    if (step.is !== 'passed' || step.member.is !== 'plain') return [];
+    const { shape, offset } = step.member;
+    const room = shape.is === 'pointer' && shape.to.is === 'record' && shape.to.record.room;
+    return room ? [{ is: 'room', name: step.name, room, record: offset }] : [];
+  });
+  const room = siblings.room(planner.spare);
+  const [name, role] =
+    Object.entries(siblings.roles).find(([, each]) => each.role === 'list') ?? [];
+  if (room && name && role?.role === 'list') {
+    const sizer = role.sizedBy && planSizer(shapes, major, siblings, role.sizedBy);
+    rooms.push({ is: 'room', name: role.count ?? name, room, ...(sizer && { sizer }) });
+  }
+  if (rooms.length > 1) throw new Error('it has more than one set of output arrays');
+  return rooms;
+}
+
+function passedAs(shapes: Shapes, spelling: string): Shape {
+  const type = parseType(spelling);
+  const isPointer = type.pointers > 0 || shapes.facts.types[type.base]?.kind === 'callback';
+  return isPointer ? address : shapes.of(type);
+}
+
+export function planFunction(
+  shapes: Shapes,
+  major: Major,
+  name: string,
+  described: FunctionDescription,
+): Omit<FunctionPlan, 'blocks'> {
+  const facts = required(shapes.facts.functions, name, 'function');
+  const parameters = Object.entries(facts.parameters);
+  if (parameters.length > mostParameters) throw new Error('it has too many parameters');
+  const siblings = new Siblings(shapes, asWords(parameters), described.parameters);
+  // A count that the caller gives by pointer is an input, whatever is written to it afterwards.
+  for (const role of Object.values(siblings.roles)) {
+    const count = role.role === 'list' && role.room === 'given' ? role.count : undefined;
+    if (count && siblings.type(count).pointers > 0) siblings.roles[count] = { role: 'in' };
+  }
+  const planner = new StepPlanner(shapes, siblings);
+  const { renames = {}, olderSymbol } = described;
+  for (const old of Object.keys(renames)) shapes.ledger.note(renames, old, old in facts.parameters);
+  const steps = planner.plan().map((step) => ({ ...step, name: renames[step.name] ?? step.name }));
+  return {
+    name,
+    facts,
+    symbols: [
+      ...new Set([...symbolsOf(shapes, major, name), ...(olderSymbol ? [olderSymbol] : [])]),
+    ],
+    passed: parameters.map(([, type]) => passedAs(shapes, type)),
+    steps: [...steps, ...roomSteps(shapes, major, siblings, planner, steps)],
+    returns: planReturns(shapes, facts.returns, described),
+    keeping: planKeeping(shapes, siblings, described),
+  };
+}

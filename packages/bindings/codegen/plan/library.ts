@@ -1,0 +1,75 @@
+import type { LibraryDescription, Names } from '../../api/description.js';
+import { libraries, type Major, majors } from '../../api/index.js';
+import { parseType } from '../c-type.js';
+import { type Facts, readFacts, type RecordFacts, resolveName } from '../facts.js';
+import { hasPointers, planFunction } from './functions.js';
+import { Ledger, namesIn, within } from './ledger.js';
+import type { FunctionPlan, LibraryPlan, Shape } from './model.js';
+import { planRecord } from './records.js';
+import { Shapes } from './shapes.js';
+
+function shapesOf(description: LibraryDescription, facts: Facts, ledger: Ledger): Shapes {
+  const described = ledger.index(description.records ?? {}, (name) =>
+    name in facts.types ? resolveName(facts, name) : undefined,
+  );
+  const records = new Map<string, Shape>();
+  const shapes: Shapes = new Shapes(description, facts, ledger, (name) => {
+    const plan = (): Shape =>
+      planRecord(shapes, name, facts.types[name] as RecordFacts, described.get(name));
+    const shape = records.get(name) ?? within(name, plan);
+    records.set(name, shape);
+    return shape;
+  });
+  return shapes;
+}
+
+/** Joins facts and description, or throws at whatever it cannot be sure of. */
+export function planLibrary(
+  description: LibraryDescription,
+  major: Major,
+  facts: Facts,
+  ledger = new Ledger(),
+): LibraryPlan {
+  const shapes = shapesOf(description, facts, ledger);
+  const listed = (names: Names | RegExp = ''): Set<string> =>
+    new Set(
+      names instanceof RegExp
+        ? Object.keys(facts.functions).filter((name) => names.test(name))
+        : namesIn(names).filter((name) => ledger.note(description, name, name in facts.functions)),
+    );
+  const described = ledger.index(description.functions, (name) =>
+    name in facts.functions ? name : undefined,
+  );
+  const regular = listed(description.regular);
+  const [onCpu, onGpu] = [listed(description.blocks?.cpu), listed(description.blocks?.gpu)];
+
+  const functions = Object.entries(facts.functions).map(([name, prototype]) =>
+    within(name, (): FunctionPlan => {
+      if (regular.has(name) && described.has(name)) throw new Error('it is described twice');
+      if (hasPointers(prototype) && !regular.has(name) && !described.has(name)) {
+        throw new Error(
+          `check its pointers against the reference, and add it to api/${description.name}.ts`,
+        );
+      }
+      const blocks = onGpu.has(name) ? 'gpu' : onCpu.has(name) ? 'cpu' : undefined;
+      return { ...planFunction(shapes, major, name, described.get(name) ?? {}), blocks };
+    }),
+  );
+  const types = Object.keys(facts.types).flatMap((name) => {
+    const kind = facts.types[resolveName(facts, name)]?.kind;
+    return kind === 'opaque' || kind === 'callback'
+      ? []
+      : [[name, shapes.of(parseType(name))] as const];
+  });
+  return { description, major, facts, functions, types: new Map(types) };
+}
+
+/** Every library in every major. */
+export function planAll(): LibraryPlan[] {
+  const ledger = new Ledger();
+  const plans = majors.flatMap((major) =>
+    libraries.map((each) => planLibrary(each, major, readFacts(major, each.name), ledger)),
+  );
+  ledger.check();
+  return plans;
+}

@@ -1,0 +1,132 @@
+import type { CallbackDescription, LibraryDescription } from '../../api/description.js';
+import type { TypeSpec, TypeTable } from '../../api/roles.js';
+import { builtinKinds, type CType, inner, type Kind, parseType } from '../c-type.js';
+import { enumValues, type Facts, required, resolveName, valueOf } from '../facts.js';
+import type { Ledger } from './ledger.js';
+import type { ScalarShape, Shape, VariantShape } from './model.js';
+
+/** Enumerators that stand for no value. */
+const sentinel = /(_MAX|_NONE|None|_NUM_OPTIONS)$/;
+
+export const address: ScalarShape = {
+  is: 'scalar',
+  kind: 'Address',
+  input: 'bigint | null',
+  output: 'bigint',
+};
+
+export function numeric(kind: Kind): ScalarShape {
+  const isWide = kind === 'Int64' || kind === 'Uint64';
+  const output = kind === 'Bool' ? 'boolean' : isWide ? 'bigint' : 'number';
+  return {
+    is: 'scalar',
+    kind,
+    input: isWide || kind === 'Size' ? 'number | bigint' : output,
+    output,
+  };
+}
+
+function handle(name: string, brand: string): ScalarShape {
+  return { ...address, input: `${name} | null`, output: name, brand };
+}
+
+/** Gives the shapes of one library's types in one major. */
+export class Shapes {
+  readonly callbacks: Map<string, CallbackDescription>;
+
+  constructor(
+    readonly description: LibraryDescription,
+    readonly facts: Facts,
+    readonly ledger: Ledger,
+    private readonly ofRecord: (name: string) => Shape,
+  ) {
+    this.callbacks = ledger.index(description.callbacks ?? {}, (name) =>
+      name in facts.types ? name : undefined,
+    );
+  }
+
+  /** What tells a handle from those of other kinds. CUstream and cudaStream_t have one brand. */
+  brandOf(name: string): string | undefined {
+    const resolved = resolveName(this.facts, name);
+    const type = this.facts.types[resolved];
+    if (type?.kind !== 'alias') return undefined;
+    const { base } = parseType(type.type);
+    if (base !== 'void') return base;
+    return type.foreign ? undefined : resolved;
+  }
+
+  /** The shape of a type that needs no role. Of pointers, that is addresses, handles and strings. */
+  of(type: CType): Shape {
+    const { base, pointers, length } = type;
+    if (length !== undefined) return { is: 'array', of: this.element(inner(type)), length };
+    if (pointers === 0) return this.#named(base);
+    if (pointers === 1) {
+      if (base === 'void') return address;
+      if (base === 'char' && type.isConst) return { is: 'text', optional: false };
+      if (this.facts.types[base]?.kind === 'opaque') return handle(`Handle<'${base}'>`, base);
+    }
+    throw new Error('cannot tell how to pass it');
+  }
+
+  /** The same, for a type of which there are many in a row. */
+  element(type: CType): Shape {
+    if (type.pointers > 0) return this.of(type);
+    if (type.base === 'char') return { is: 'char' };
+    return type.base === 'void' || type.base === 'unsigned char' ? { is: 'byte' } : this.of(type);
+  }
+
+  ofSpec(spec: TypeSpec): Shape {
+    const type = parseType(typeof spec === 'string' ? spec : spec.type);
+    if (type.pointers > 0 && type.base !== 'void') {
+      return { is: 'pointer', to: this.of(inner(type)), optional: false };
+    }
+    const shape = this.of(type);
+    if (typeof spec === 'string' || shape.is !== 'array') return shape;
+    const until = valueOf(this.facts, spec.until);
+    if (until === undefined) throw new Error(`There is no constant named ${spec.until}`);
+    return { ...shape, until };
+  }
+
+  /** The enumerators of a type that stand for something. */
+  enumerators(type: string): [string, number][] {
+    const values = enumValues(this.facts, parseType(type).base);
+    return Object.entries(values).filter(([name]) => !sentinel.test(name));
+  }
+
+  variant(keyType: string, table: TypeTable): VariantShape {
+    const keys = this.enumerators(keyType);
+    for (const name of Object.keys(table)) {
+      this.ledger.note(table, name, valueOf(this.facts, name) !== undefined);
+    }
+    const cases = keys.map(([name, key]) => ({
+      key,
+      shape: this.ofSpec(required(table, name, 'type for the attribute')),
+    }));
+    return { is: 'variant', cases };
+  }
+
+  #named(name: string): Shape {
+    const builtin = builtinKinds[name];
+    if (builtin) return numeric(builtin);
+    if (name.startsWith('CUdeviceptr')) return address;
+    const resolved = resolveName(this.facts, name);
+    if (resolved in builtinKinds) return this.#named(resolved);
+    const type = required(this.facts.types, resolved, 'type');
+    switch (type.kind) {
+      case 'alias': {
+        const brand = this.brandOf(name);
+        return brand === undefined ? address : handle(name, brand);
+      }
+      case 'enum': {
+        if (type.size !== 4) throw new Error(`An enum of ${type.size} bytes is not supported`);
+        const isUnsigned = Object.values(type.values).some((value) => value >= 2 ** 31);
+        return { is: 'scalar', kind: isUnsigned ? 'Uint32' : 'Int32', input: name, output: name };
+      }
+      case 'struct':
+      case 'union':
+        return { ...this.ofRecord(resolved), name } as Shape;
+      default:
+        throw new Error('cannot tell how to pass it');
+    }
+  }
+}

@@ -1,0 +1,40 @@
+#include "background/reference.h"
+
+#include "values/site.h"
+
+namespace cudats {
+namespace {
+
+struct Deletion : Message {
+  explicit Deletion(napi_ref reference) : reference(reference) {}
+  void Receive(napi_env env, Background&) override { napi_delete_reference(env, reference); }
+  napi_ref reference;
+};
+
+struct Dismissal : Message {
+  void Receive(napi_env env, Background& background) override { background.LetGo(env); }
+};
+
+}  // namespace
+
+Reference::Reference(napi_env env, Background& background, napi_value value)
+    : background_(background.shared_from_this()) {
+  Check(env, napi_create_reference(env, value, 1, &reference_));
+}
+
+Reference::~Reference() { background_->Post(std::make_unique<Deletion>(reference_)); }
+
+napi_value Reference::Value(napi_env env) const {
+  napi_value value;
+  Check(env, napi_get_reference_value(env, reference_, &value));
+  return value;
+}
+
+KeepAlive::KeepAlive(napi_env env, Background& background)
+    : background_(background.shared_from_this()) {
+  background.Hold(env);
+}
+
+KeepAlive::~KeepAlive() { background_->Post(std::make_unique<Dismissal>()); }
+
+}  // namespace cudats

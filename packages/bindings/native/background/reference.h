@@ -1,0 +1,34 @@
+#pragma once
+
+#include "background/background.h"
+
+// Claims on a JavaScript environment that any thread may give up, even after it has gone.
+namespace cudats {
+
+class Reference {
+ public:
+  Reference(napi_env env, Background& background, napi_value value);
+  Reference(const Reference&) = delete;
+  ~Reference();
+
+  // Only for the environment that made it.
+  napi_value Value(napi_env env) const;
+  Background& background() const { return *background_; }
+
+ private:
+  std::shared_ptr<Background> background_;
+  napi_ref reference_;
+};
+
+// Keeps the event loop alive, until what was posted before its destruction has been received.
+class KeepAlive {
+ public:
+  KeepAlive(napi_env env, Background& background);
+  KeepAlive(const KeepAlive&) = delete;
+  ~KeepAlive();
+
+ private:
+  std::shared_ptr<Background> background_;
+};
+
+}  // namespace cudats

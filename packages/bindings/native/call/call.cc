@@ -1,0 +1,159 @@
+#include "call/call.h"
+
+#include <cerrno>
+#include <stdexcept>
+
+#include "call/room.h"
+#include "instance.h"
+
+namespace cudats {
+namespace {
+
+// A list of processes, say, can grow between the call that counts it and the one that fetches it.
+constexpr int kMostAttempts = 8;
+
+}  // namespace
+
+napi_value Call::Blocking(napi_env env, napi_callback_info info) {
+  Call call(env, Arguments(env, info), false);
+  call.Invoke();
+  return call.Finish();
+}
+
+Call::Arguments::Arguments(napi_env env, napi_callback_info info) {
+  void* data;
+  size_t count = kMost;
+  Check(env, napi_get_cb_info(env, info, &count, values, nullptr, &data));
+  binding = static_cast<const Binding*>(data);
+  const Function& function = *binding->function;
+  if (count != function.arguments)
+    WrongArgumentCount(env, function.name, function.arguments, count);
+}
+
+Call::Call(napi_env env, const Arguments& arguments, bool offThread)
+    : binding_(*arguments.binding),
+      function_(*binding_.function),
+      context_{env,
+               *binding_.background,
+               *binding_.services,
+               offThread,
+               {function_.keeping.action == Keeping::kKeptBy ? Arena() : Arena(nearby_), {}}} {
+  for (const Step* step : function_.steps) {
+    const auto& [name, position, written] = step->role;
+    if (position < 0) continue;
+    step->Take({context_}, Site(env, function_.name, name), arguments.values[position], words());
+  }
+  for (const Step* step : function_.steps) {
+    const auto& [name, position, written] = step->role;
+    step->Settle({context_}, Site(env, function_.name, name),
+                 position < 0 ? nullptr : arguments.values[position], words());
+  }
+}
+
+kept::Owner Call::Owner() {
+  return {function_.keeping.family, function_.keeping.handle.Load(words())};
+}
+
+void Call::Invoke() {
+  if (function_.room) return InvokeUntilItFits(*function_.room);
+  if (function_.keeping.action == Keeping::kReleases) {
+    // Taken first: once the handle is released, another thread may be given the same one.
+    const kept::Owner owner = Owner();
+    const kept::List released = kept::Take(owner);
+    InvokeOnce();
+    if (status_ != 0) kept::Add(owner, released);
+    return;
+  }
+  InvokeOnce();
+  // A failed call may make a handle all the same.
+  if (function_.keeping.action == Keeping::kKeptBy && (status_ == 0 || Owner().handle != 0)) {
+    kept_ = {std::make_shared<Holdings>(std::move(context_.holdings))};
+    kept::Add(Owner(), kept_);
+  }
+}
+
+void Call::InvokeOnce() {
+  function_.invoke(binding_.address, words_, returned_);
+  switch (function_.returns) {
+    case Returns::kFileStatus:
+      std::memcpy(&detail_, returned_ + sizeof status_, sizeof detail_);
+      [[fallthrough]];
+    case Returns::kStatus:
+    case Returns::kQuery:
+      std::memcpy(&status_, returned_, sizeof status_);
+      break;
+    case Returns::kByteCount: {
+      int64_t count;
+      std::memcpy(&count, returned_, sizeof count);
+      if (count == -1) detail_ = errno;
+      if (count < 0) status_ = count == -1 ? -1 : static_cast<int32_t>(-count);
+      break;
+    }
+    default:
+      break;
+  }
+}
+
+void Call::InvokeUntilItFits(const Room& room) {
+  Arena& arena = context_.holdings.arena;
+  size_t size;
+  if ((status_ = room.Prepare(arena, binding_.sizer, words(), &size))) return;
+  for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
+    InvokeOnce();
+    const bool tooSmall = status_ != 0 && status_ == binding_.library->tooSmall;
+    if ((status_ != 0 && !tooSmall) || !room.Enlarge(arena, words(), tooSmall, &size)) return;
+  }
+  if (status_ == 0)
+    throw std::runtime_error(std::string(function_.name) + " kept asking for more room");
+}
+
+void Call::NotifyAttachments(bool succeeded) {
+  if (function_.keeping.action == Keeping::kRefreshes) kept_ = kept::Find(Owner());
+  const auto notify = [&](const Holdings& holdings) {
+    for (const auto& attachment : holdings.attachments) {
+      attachment->Returned(context_.env, context_.background, succeeded);
+    }
+  };
+  notify(context_.holdings);
+  for (const auto& holdings : kept_) notify(*holdings);
+}
+
+napi_value Call::Outputs(bool succeeded) {
+  const napi_env env = context_.env;
+  napi_value outputs = nullptr;
+  for (const Step* step : function_.steps) {
+    const Written written = step->role.written;
+    if (written != Written::kAlways &&
+        written != (succeeded ? Written::kOnSuccess : Written::kOnFailure)) {
+      continue;
+    }
+    const napi_value output = step->Result({context_}, words());
+    if (succeeded && function_.outputs == 1) return output;
+    if (!outputs) Check(env, napi_create_object(env, &outputs));
+    Check(env, napi_set_named_property(env, outputs, step->role.name, output));
+  }
+  return outputs;
+}
+
+napi_value Call::Finish() {
+  const napi_env env = context_.env;
+  const bool isReady = status_ == 0;
+  NotifyAttachments(isReady);
+  if (!isReady && status_ != function_.notReady) {
+    Instance::Of(env).ThrowStatus(binding_.library->name, function_.name, status_, detail_,
+                                  Outputs(false));
+    return nullptr;
+  }
+  switch (function_.returns) {
+    case Returns::kQuery:
+      return MakeScalar(env, kBool, &isReady);
+    case Returns::kByteCount:
+      return MakeScalar(env, kSize, returned_);
+    case Returns::kValue:
+      return function_.returnType->Read({context_}, returned_);
+    default:
+      return function_.outputs ? Outputs(true) : nullptr;
+  }
+}
+
+}  // namespace cudats

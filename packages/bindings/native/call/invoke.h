@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+// The only code that is made for each call shape. Linux's 64-bit calling conventions pass every
+// integer and pointer as a word, so a few dozen shapes serve all functions.
+namespace cudats {
+
+using Word = uint64_t;
+
+// A struct of integers and pointers that is passed or returned by value. Its word points to it.
+template <size_t kSize>
+struct ByValue {
+  uint32_t parts[kSize / 4];
+};
+
+constexpr size_t kMostReturnedBytes = 32;
+
+using Invoker = void (*)(void* address, const Word* words, char* returned);
+
+template <typename T>
+T FromWord(const Word& word) {
+  T value;
+  std::memcpy(&value, std::is_class_v<T> ? reinterpret_cast<const void*>(word) : &word,
+              sizeof value);
+  return value;
+}
+
+template <typename Result, typename... Parameters>
+void Invoke(void* address, [[maybe_unused]] const Word* words, char* returned) {
+  static_assert(sizeof(Result) <= kMostReturnedBytes);
+  [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
+    const Result result = reinterpret_cast<Result (*)(Parameters...)>(address)(
+        FromWord<Parameters>(words[kIndex])...);
+    std::memcpy(returned, &result, sizeof result);
+  }(std::index_sequence_for<Parameters...>());
+}
+
+}  // namespace cudats

@@ -1,0 +1,11 @@
+// All that the generated tables are made of.
+#pragma once
+
+#include "call/host_memory.h"
+#include "call/option_values.h"
+#include "call/room.h"
+#include "types/answering_callback.h"
+#include "types/callback.h"
+#include "types/code.h"
+#include "types/kernel_arguments.h"
+#include "types/record.h"

@@ -1,0 +1,105 @@
+#include "types/kernel_arguments.h"
+
+#include <algorithm>
+
+#include "values/sequence.h"
+
+namespace cudats {
+namespace {
+
+// In both the driver and the runtime, the status for an index past the last parameter.
+constexpr int32_t kInvalidValue = 1;
+
+// The sizes of a kernel's parameters, unless the library is too old to tell or knows no such
+// kernel.
+std::optional<std::span<size_t>> ParameterSizes(Scope scope, void* kernel) {
+  const Services& services = scope.context.services;
+  if (!kernel) return std::nullopt;
+  // Asking ends in a failure, which is not the caller's to find.
+  const bool clears = services.peekAtLastError && services.peekAtLastError() == 0;
+  std::optional<std::span<size_t>> found;
+  for (const auto ask : {services.functionParameter, services.kernelParameter}) {
+    if (!ask || found) continue;
+    size_t* sizes = nullptr;
+    size_t count = 0, room = 0, offset, size;
+    int32_t status;
+    while ((status = ask(kernel, count, &offset, &size)) == 0) {
+      if (count == room) {
+        room = std::max<size_t>(32, 4 * room);
+        char* const larger = scope.Allocate(room * sizeof size, alignof(size_t));
+        sizes = std::copy_n(sizes, count, reinterpret_cast<size_t*>(larger)) - count;
+      }
+      sizes[count++] = size;
+    }
+    if (status == kInvalidValue) found.emplace(sizes, count);
+  }
+  if (clears) services.clearLastError();
+  return found;
+}
+
+Run CreateArgument(Scope scope, const Site& site, napi_value value) {
+  const napi_valuetype type = TypeOf(scope.env(), value);
+  if (type == napi_bigint || type == napi_null) {
+    int64_t number;
+    bool isSigned = false;
+    if (type == napi_bigint) napi_get_value_bigint_int64(scope.env(), value, &number, &isSigned);
+    char* const data = scope.Allocate(8, 8);
+    ReadScalar(site, value, isSigned ? kInt64 : kAddress, data);
+    return {data, 8};
+  }
+  const std::span<char> bytes = BorrowBytes(
+      site, value,
+      "a bigint, or a typed array with the argument's bytes such as Float32Array.of(2)");
+  char* const data = scope.Allocate(bytes.size(), 16);
+  std::copy(bytes.begin(), bytes.end(), data);
+  return {data, bytes.size()};
+}
+
+}  // namespace
+
+void* KernelArgumentsField::KernelIn(const char* record) const {
+  void* const kernel = kernel_.LoadPointer(record);
+  return kernel || !otherKernel_ ? kernel : otherKernel_.LoadPointer(record);
+}
+
+void KernelArgumentsField::Write(Scope scope, const Site& site, napi_value value,
+                                 char* record) const {
+  const napi_valuetype type = TypeOf(scope.env(), value);
+  if (type == napi_bigint || type == napi_null) {
+    return ReadScalar(site, value, kAddress, record + at_.offset);
+  }
+  // The bytes of a typed array here would be one argument or many.
+  bool isArray;
+  Check(scope.env(), napi_is_array(scope.env(), value, &isArray));
+  if (!isArray) site.WrongType("an array, an address or null", value);
+
+  const uint32_t count = ArrayLength(site, value);
+  const auto sizes = ParameterSizes(scope, KernelIn(record));
+  if (sizes && sizes->size() != count) {
+    site.ThrowRangeError("must have " + Counted(sizes->size(), "element") +
+                         ", one for each of the kernel's parameters, but has " +
+                         std::to_string(count));
+  }
+  auto** const pointers = reinterpret_cast<char**>(scope.Allocate(count * 8, 8));
+  for (uint32_t i = 0; i < count; ++i) {
+    const Site at = site.Element(i);
+    const Run argument = CreateArgument(scope, at, ElementAt(scope.env(), value, i));
+    if (sizes && (*sizes)[i] != argument.count) {
+      at.ThrowRangeError("must have " + Counted((*sizes)[i], "byte") +
+                         ", as the kernel's parameter does, but has " +
+                         std::to_string(argument.count));
+    }
+    pointers[i] = argument.data;
+  }
+  if (count > 0) at_.StorePointer(record, pointers);
+}
+
+napi_value KernelArgumentsField::Read(Scope scope, const char* record) const {
+  const char* const* pointers = at_.LoadPointer<const char*>(record);
+  const auto sizes = pointers ? ParameterSizes(scope, KernelIn(record)) : std::nullopt;
+  if (!sizes) return MakeScalar(scope.env(), kAddress, &pointers);
+  return MakeArray(scope.env(), sizes->size(),
+                   [&](size_t i) { return MakeBytes(scope.env(), {pointers[i], (*sizes)[i]}); });
+}
+
+}  // namespace cudats

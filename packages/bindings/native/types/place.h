@@ -1,0 +1,48 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+
+namespace cudats {
+
+static_assert(std::endian::native == std::endian::little && sizeof(void*) == 8);
+
+// Where an integer or a pointer is in a struct. A call's parameters make a struct of 8-byte words.
+struct Place {
+  uint32_t offset = 0;
+  // 0 for a place that is not there.
+  uint8_t size = 0;
+  // What is there points to it.
+  bool indirect = false;
+
+  static constexpr Place Word(uint32_t offset) { return {offset, 8}; }
+
+  explicit constexpr operator bool() const { return size != 0; }
+
+  uint64_t Load(const char* record) const {
+    uint64_t value = 0;
+    std::memcpy(&value, Locate(record), size);
+    return value;
+  }
+
+  template <typename T = char>
+  T* LoadPointer(const char* record) const {
+    return reinterpret_cast<T*>(Load(record));
+  }
+
+  void Store(char* record, uint64_t value) const { std::memcpy(Locate(record), &value, size); }
+
+  void StorePointer(char* record, const void* pointer) const {
+    Store(record, reinterpret_cast<uint64_t>(pointer));
+  }
+
+ private:
+  char* Locate(const char* record) const {
+    char* at = const_cast<char*>(record) + offset;
+    if (indirect) std::memcpy(&at, record + offset, sizeof at);
+    return at;
+  }
+};
+
+}  // namespace cudats

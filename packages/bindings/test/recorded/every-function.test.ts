@@ -1,0 +1,29 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { seeded } from '../../../../test/support.js';
+import { exercise } from '../recorder/exercise.js';
+import { randomness } from '../recorder/invent.js';
+import { entryPoint, major, plans } from '../recorder/library.js';
+
+describe.each(plans.map((library) => ({ library, name: library.description.name })))(
+  '$name',
+  ({ library, name }) => {
+    const api = entryPoint(`${major}/${name}`);
+
+    test('each function passes its arguments to its symbol, and returns what that writes', async () => {
+      const failures = [];
+      for (const plan of library.functions) {
+        const exported = api[plan.name];
+        expect('async' in exported, plan.name).toBe(plan.blocks !== undefined);
+        for (const call of plan.blocks ? [exported, exported.async] : [exported]) {
+          const property = fc.asyncProperty(randomness, (random) =>
+            exercise(library, plan, call, random),
+          );
+          const { failed, errorInstance } = await fc.check(property, { ...seeded, numRuns: 5 });
+          if (failed) failures.push(`${plan.name}: ${errorInstance}`);
+        }
+      }
+      expect(failures).toEqual([]);
+    });
+  },
+);

@@ -1,0 +1,70 @@
+import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { TestProject } from 'vitest/node';
+import { addonFlags } from '../../../../test/addon-flags.js';
+import { libraries, type Major, releases } from '../../api/index.js';
+import { declare } from '../../codegen/c-type.js';
+import { type FunctionFacts, readFacts } from '../../codegen/facts.js';
+import { includes, standInHeaders } from '../../codegen/headers.js';
+
+const here = fileURLToPath(new URL('.', import.meta.url));
+
+/** The header's macros choose the symbol, and the compiler holds the prototype to the header's. */
+function definition(name: string, { returns, parameters }: FunctionFacts): string {
+  const types = Object.values(parameters);
+  const declared = types.map((type, i) => declare(type, `a${i}`)).join(', ');
+  const record = `Record(__func__, {${types.map((_, i) => `&a${i}`).join(', ')}}, &result);`;
+  const body =
+    returns === 'void' ? `long result; ${record}` : `${returns} result{}; ${record} return result;`;
+  return `extern "C" ${returns} ${name}(${declared}) { ${body} }`;
+}
+
+function sources(major: Major): Map<string, string> {
+  return new Map(
+    libraries.map((library) => {
+      const bySymbol = new Map(
+        Object.entries(readFacts(major, library.name).functions).map(([name, facts]) => [
+          facts.symbol,
+          definition(library.symbols?.(name, major).at(-1) ?? name, facts),
+        ]),
+      );
+      const lines = [includes(library), '#include "recorder.h"', ...bySymbol.values()];
+      return [`${library.name}.cc`, lines.join('\n')];
+    }),
+  );
+}
+
+/** Builds one library with every function of a major, and lays it out as a toolkit and a driver. */
+export default function build(project: TestProject): void {
+  const { CUDA_TS_MAJOR, CUDA_TS_TEST_HEADERS } = project.config.env;
+  if (!CUDA_TS_TEST_HEADERS) return;
+  const major = Number(CUDA_TS_MAJOR) as Major;
+  const folder = join(here, `build/${major}`);
+  const generated = sources(major);
+  const digest = createHash('sha256')
+    .update([...generated.values(), readFileSync(join(here, 'recorder.cc'))].join())
+    .digest('hex');
+  const stamp = join(folder, 'sources.sha256');
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === digest) return;
+
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(join(folder, 'lib'), { recursive: true });
+  for (const [name, text] of generated) writeFileSync(join(folder, name), text);
+  const headers = [...CUDA_TS_TEST_HEADERS.split(delimiter), standInHeaders, here];
+  const files = [join(here, 'recorder.cc'), ...generated.keys()];
+  execFileSync('c++', [...addonFlags(headers), ...files, '-olib/libcuda.so.1'], {
+    cwd: folder,
+    stdio: 'inherit',
+  });
+  const versioned = ['nvrtc', 'nvJitLink', 'nvfatbin', 'cudart'].map(
+    (name) => `${name}.so.${releases[major]}.0`,
+  );
+  for (const name of [...versioned, 'nvvm.so.4', 'cufile.so.0', 'nvidia-ml.so.1']) {
+    // The loader takes hard links for one library.
+    linkSync(join(folder, 'lib/libcuda.so.1'), join(folder, `lib/lib${name}`));
+  }
+  writeFileSync(stamp, digest);
+}

@@ -1,0 +1,67 @@
+// Checked by `npm run typecheck`, and never run.
+import * as cu12 from '@cuda-ts/bindings/12/driver';
+import * as cufile from '@cuda-ts/bindings/cufile';
+import * as cu from '@cuda-ts/bindings/driver';
+import * as nvml from '@cuda-ts/bindings/nvml';
+import * as runtime from '@cuda-ts/bindings/runtime';
+import { expectTypeOf } from 'vitest';
+
+const stream = cu.cuStreamCreate(0);
+const pool = cu.cuDeviceGetDefaultMemPool(0);
+const graph = cu.cuGraphCreate(0);
+const { CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC } =
+  cu.CUmemPool_attribute;
+const { CU_POINTER_ATTRIBUTE_CONTEXT, CU_POINTER_ATTRIBUTE_RANGE_SIZE } = cu.CUpointer_attribute;
+
+// One C type is one type here, whichever library or major it came from.
+runtime.cudaStreamSynchronize(stream);
+cu12.cuStreamSynchronize(runtime.cudaStreamCreate());
+cufile.cuFileStreamRegister(stream, 0);
+// @ts-expect-error A pool is no stream.
+cu.cuStreamSynchronize(pool);
+
+expectTypeOf(
+  cu.cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD),
+).toEqualTypeOf<bigint>();
+expectTypeOf(
+  cu.cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC),
+).toEqualTypeOf<number>();
+expectTypeOf(
+  cu.cuPointerGetAttributes([CU_POINTER_ATTRIBUTE_CONTEXT, CU_POINTER_ATTRIBUTE_RANGE_SIZE], 0n),
+).toEqualTypeOf<[cu.CUcontext, number]>();
+// @ts-expect-error That attribute is an int.
+cu.cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC, 1n);
+
+// What a getter returns, its setter takes.
+const [node = null] = cu.cuGraphGetNodes(graph);
+cu.cuGraphKernelNodeSetParams(node, cu.cuGraphKernelNodeGetParams(node));
+cu.cuGraphNodeSetParams(node, cu.cuGraphNodeGetParams(node));
+runtime.cudaGraphNodeSetParams(node, runtime.cudaGraphNodeGetParams(node));
+// @ts-expect-error The field is maxSize.
+cu.cuMemPoolCreate({ maxsize: 1 });
+
+cu.cuMemAdvise(0n, 1, 1, { type: 1, id: 0 });
+cu12.cuMemAdvise(0n, 1, 1, 0);
+cu.cuLaunchKernel(
+  cu.cuLibraryGetKernel(null, 'k'),
+  1,
+  1,
+  1,
+  1,
+  1,
+  1,
+  0,
+  stream,
+  [0n, Float32Array.of(2)],
+  null,
+);
+cu.cuStreamAddCallback(
+  stream,
+  (_stream, status) => expectTypeOf(status).toEqualTypeOf<cu.CUresult>(),
+  0,
+);
+expectTypeOf(
+  nvml.nvmlDeviceGetMemoryInfo_v2.async(null),
+).resolves.toEqualTypeOf<nvml.nvmlMemory_v2_t>();
+// CUDA 12's runtime does not return it.
+expectTypeOf(runtime.cudaGetDeviceProperties(0).hostNumaId).toEqualTypeOf<number | undefined>();

@@ -1,0 +1,34 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { execute, root, toolPath } from '../lib/commands.js';
+import { prepareTests } from '../lib/vitest.js';
+
+const bindings = join(root, 'packages/bindings');
+
+/** Runs the tests of the native code on addons built with AddressSanitizer and UBSan. */
+export async function run(args: string[]): Promise<void> {
+  const runTests = await prepareTests('current');
+  console.log('Building the addons with sanitizers…');
+  const options = ['--out', 'build/sanitized', '--log-level', 'warn', '--CDSANITIZE=ON'];
+  for (const step of [['configure'], ['compile', '--parallel', '2']]) {
+    execute(toolPath('cmake-js'), [...step, ...options], {
+      cwd: bindings,
+      stdio: ['ignore', 'ignore', 'inherit'],
+    });
+  }
+  const runtime = (name: string): string =>
+    execFileSync(process.env.CXX ?? 'c++', [`-print-file-name=${name}`], {
+      encoding: 'utf8',
+    }).trim();
+  const filters = args.length > 0 ? args : ['packages/bindings/', 'packages/core/test/fake/'];
+  runTests(['--project', 'CUDA *', ...filters], {
+    // Node is not built with the sanitizer, so its runtime has to be loaded first.
+    LD_PRELOAD: `${runtime('libasan.so')} ${runtime('libstdc++.so')}`,
+    // Node and NVIDIA's libraries leave memory to the end of the process.
+    ASAN_OPTIONS: 'detect_leaks=0:allocator_may_return_null=1',
+    UBSAN_OPTIONS: 'print_stacktrace=1',
+    NODE_OPTIONS: `--import ${pathToFileURL(join(root, 'test/use-sanitized.mjs')).href}`,
+    CUDA_TS_TEST_SANITIZED: '1',
+  });
+}

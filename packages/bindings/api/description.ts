@@ -70,6 +70,8 @@ export interface LibraryDescription {
   usesContext?: true;
   /** Functions that our C++ calls to check a kernel's arguments and to track host functions. */
   services?: Partial<Record<Service, string>>;
+  /** Functions after which a kernel's handle may come to mean another kernel. */
+  unloadsKernels?: Names;
   /**
    * The functions that get an `.async` form. Those that block on the CPU are limited in number, and
    * exit waits for them. Those that block on the GPU may never return, so neither holds for them.

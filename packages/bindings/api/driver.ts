@@ -45,6 +45,9 @@ export const driver: LibraryDescription = {
     isCapturing: 'cuStreamIsCapturing',
     addCallback: 'cuStreamAddCallback',
   },
+  unloadsKernels: `
+    cuCtxDestroy cuCtxDetach cuDevicePrimaryCtxRelease cuDevicePrimaryCtxReset cuGreenCtxDestroy
+    cuLibraryUnload cuModuleUnload`,
   blocks: {
     cpu: `
       cuDevicePrimaryCtxRetain cuInit cuLibraryLoadData cuLibraryLoadFromFile cuLinkAddData

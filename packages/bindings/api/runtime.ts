@@ -47,6 +47,7 @@ export const runtime: LibraryDescription = {
     isCapturing: 'cudaStreamIsCapturing',
     addCallback: 'cudaStreamAddCallback',
   },
+  unloadsKernels: 'cudaDeviceReset cudaExecutionCtxDestroy cudaLibraryUnload cudaThreadExit',
   blocks: {
     cpu: 'cudaInitDevice cudaLibraryLoadData cudaLibraryLoadFromFile',
     gpu: `

@@ -118,6 +118,7 @@ function functionRow(objects: Objects, plan: FunctionPlan): string {
           quoted(keeping.family),
         )
       : '{}',
+    plan.unloadsKernels,
   );
 }
 

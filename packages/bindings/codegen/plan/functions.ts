@@ -97,7 +97,7 @@ export function planFunction(
   major: Major,
   name: string,
   described: FunctionDescription,
-): Omit<FunctionPlan, 'blocks'> {
+): Omit<FunctionPlan, 'blocks' | 'unloadsKernels'> {
   const facts = required(shapes.facts.functions, name, 'function');
   const parameters = Object.entries(facts.parameters);
   if (parameters.length > mostParameters) throw new Error('it has too many parameters');

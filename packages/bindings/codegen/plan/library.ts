@@ -40,7 +40,7 @@ export function planLibrary(
   const described = ledger.index(description.functions, (name) =>
     name in facts.functions ? name : undefined,
   );
-  const regular = listed(description.regular);
+  const [regular, unloading] = [listed(description.regular), listed(description.unloadsKernels)];
   const [onCpu, onGpu] = [listed(description.blocks?.cpu), listed(description.blocks?.gpu)];
 
   const functions = Object.entries(facts.functions).map(([name, prototype]) =>
@@ -52,7 +52,11 @@ export function planLibrary(
         );
       }
       const blocks = onGpu.has(name) ? 'gpu' : onCpu.has(name) ? 'cpu' : undefined;
-      return { ...planFunction(shapes, major, name, described.get(name) ?? {}), blocks };
+      return {
+        ...planFunction(shapes, major, name, described.get(name) ?? {}),
+        blocks,
+        unloadsKernels: unloading.has(name),
+      };
     }),
   );
   const types = Object.keys(facts.types).flatMap((name) => {

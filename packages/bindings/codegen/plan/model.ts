@@ -178,6 +178,7 @@ export interface FunctionPlan {
   returns: Returns;
   blocks: 'cpu' | 'gpu' | undefined;
   keeping: Keeping | undefined;
+  unloadsKernels: boolean;
 }
 
 export interface LibraryPlan {

@@ -5,6 +5,7 @@
 
 #include "call/room.h"
 #include "instance.h"
+#include "types/kernel_parameters.h"
 
 namespace cudats {
 namespace {
@@ -74,6 +75,7 @@ void Call::Invoke() {
 
 void Call::InvokeOnce() {
   function_.invoke(binding_.address, words_, returned_);
+  if (function_.unloadsKernels) ForgetKernels();
   switch (function_.returns) {
     case Returns::kFileStatus:
       std::memcpy(&detail_, returned_ + sizeof status_, sizeof detail_);

@@ -48,6 +48,7 @@ struct Function {
   int32_t notReady;
   const Type* returnType;
   Keeping keeping;
+  bool unloadsKernels;
 };
 
 struct Library {

@@ -2,40 +2,11 @@
 
 #include <algorithm>
 
+#include "types/kernel_parameters.h"
 #include "values/sequence.h"
 
 namespace cudats {
 namespace {
-
-// In both the driver and the runtime, the status for an index past the last parameter.
-constexpr int32_t kInvalidValue = 1;
-
-// The sizes of a kernel's parameters, unless the library is too old to tell or knows no such
-// kernel.
-std::optional<std::span<size_t>> ParameterSizes(Scope scope, void* kernel) {
-  const Services& services = scope.context.services;
-  if (!kernel) return std::nullopt;
-  // Asking ends in a failure, which is not the caller's to find.
-  const bool clears = services.peekAtLastError && services.peekAtLastError() == 0;
-  std::optional<std::span<size_t>> found;
-  for (const auto ask : {services.functionParameter, services.kernelParameter}) {
-    if (!ask || found) continue;
-    size_t* sizes = nullptr;
-    size_t count = 0, room = 0, offset, size;
-    int32_t status;
-    while ((status = ask(kernel, count, &offset, &size)) == 0) {
-      if (count == room) {
-        room = std::max<size_t>(32, 4 * room);
-        char* const larger = scope.Allocate(room * sizeof size, alignof(size_t));
-        sizes = std::copy_n(sizes, count, reinterpret_cast<size_t*>(larger)) - count;
-      }
-      sizes[count++] = size;
-    }
-    if (status == kInvalidValue) found.emplace(sizes, count);
-  }
-  if (clears) services.clearLastError();
-  return found;
-}
 
 Run CreateArgument(Scope scope, const Site& site, napi_value value) {
   const napi_valuetype type = TypeOf(scope.env(), value);

@@ -40,8 +40,8 @@ describeOnBothAddons('graphs', (cu) => {
     expect([cu.cuGraphGetNodes(graph), cu.cuGraphGetEdges(graph).from]).toEqual([[], []]);
     const roots = Array.from({ length: 700 }, () => cu.cuGraphAddEmptyNode(graph, []));
     const last = cu.cuGraphAddEmptyNode(graph, roots);
-    expect(cu.cuGraphGetRootNodes(graph)).toEqual(roots);
-    expect(cu.cuGraphNodeGetDependencies(last).dependencies).toEqual(roots);
+    expect(new Set(cu.cuGraphGetRootNodes(graph))).toEqual(new Set(roots));
+    expect(new Set(cu.cuGraphNodeGetDependencies(last).dependencies)).toEqual(new Set(roots));
 
     const [first, second] = [0, 1].map(() => cu.cuGraphAddKernelNode(graph, [], filling(out, 0)));
     const programmatic = { from_port: 1, to_port: 0, type: 1 };

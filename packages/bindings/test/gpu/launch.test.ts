@@ -33,6 +33,13 @@ describeOnBothAddons('modules and launches', (cu) => {
     expect(cu.cuModuleEnumerateFunctions(module)).toHaveLength(names.length);
   });
 
+  test("checking a kernel's arguments again leaves the driver's log alone", () => {
+    launch(find('fill'), 1, [out, Int32Array.of(1)]);
+    const start = cu.cuLogsCurrent(0);
+    launch(find('fill'), 1, [out, Int32Array.of(1)]);
+    expect(cu.cuLogsDumpToMemory(start, 0).buffer).toBe('');
+  });
+
   test('a launch takes attributes', ({ skip }) => {
     if (!isHopper()) skip();
     const attrs = [{ id: 4, value: { clusterDim: { x: 4, y: 1, z: 1 } } }];
@@ -87,8 +94,12 @@ describeOnBothAddons('modules and launches', (cu) => {
     const hArray = cu.cuArrayCreate({ Width: 2, Height: 1, Format: 0x20, NumChannels: 1 });
     cu.cuMemcpyHtoA(hArray, 0, Float32Array.of(10, 20), 8);
     const resource = { resType: 0, res: { array: { hArray } }, flags: 0 };
-    const description = { addressMode: [3, 3, 3], filterMode: 1, borderColor: [7, 0, 0, 0] };
-    const texture = cu.cuTexObjectCreate(resource, description, null);
+    const description = { addressMode: [3, 3, 3], filterMode: 1 };
+    const texture = cu.cuTexObjectCreate(
+      resource,
+      { ...description, borderColor: [7, 0, 0, 0] },
+      null,
+    );
     launch(find('sample'), 1, [out, texture, Float32Array.of(1)]);
     launch(find('sample'), 1, [out + 4n, texture, Float32Array.of(9)]);
     expect(download(cu, out, new Float32Array(2))).toEqual([15, 7]);

@@ -116,10 +116,6 @@ for (const [major, nvml] of Object.entries({ 12: nvml12, 13: nvml13 })) {
           return [[name, error.code]];
         }
       });
-      console.log(
-        JSON.stringify(outcomes.filter(([, code]) => !/answered|NOT_SUPPORTED/.test(code))),
-        outcomes.filter(([, code]) => code === 'answered').length,
-      );
       expect(outcomes.filter(([, outcome]) => outcome === 'answered').length).toBeGreaterThan(80);
       expect(
         outcomes.filter(([, outcome]) => /SIZE|MISMATCH|^ERR_(?!CUDA_FUNCTION)/.test(outcome)),

@@ -14,8 +14,8 @@ def plain(value):
         return value
     if isinstance(value, int):
         return str(int(value))
-    if isinstance(value, (list, tuple)) or hasattr(value, "tolist"):
-        return [plain(each) for each in (value.tolist() if hasattr(value, "tolist") else value)]
+    if hasattr(value, "__len__"):
+        return [plain(value[i]) for i in range(len(value))]
     fields = {name: getattr(value, name, None) for name in dir(value) if not name.startswith("_")}
     return {
         name.replace("_", "").lower(): plain(field)

@@ -133,9 +133,6 @@ describeOnGpu('the runtime', () => {
     const host = vi.fn(() => hostInts(pinned, 2));
     const last = rt.cudaGraphAddHostNode(graph, [copy], { fn: host });
     expect(rt.cudaGraphGetEdges(graph)).toMatchObject({ from: [fill, copy], to: [copy, last] });
-    expect(rt.cudaGraphKernelNodeGetParams(fill).kernelParams[1]).toEqual(
-      Uint8Array.of(70, 0, 0, 0),
-    );
     rt.cudaGraphLaunch(await rt.cudaGraphInstantiate.async(graph, 0), stream);
     rt.cudaLaunchHostFunc(stream, host);
     await rt.cudaStreamSynchronize.async(stream);

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { seeded, thrownBy } from '../../../../test/support.js';
 import { inventArguments, playKernels } from '../recorder/exercise.js';
 import { Inventor, randomness } from '../recorder/invent.js';
-import { called, entryPoint, major, plans, reset } from '../recorder/library.js';
+import { called, entryPoint, major, plans, play, pokeWord, reset } from '../recorder/library.js';
 
 const [cu, runtime, cufile, nvml] = ['driver', 'runtime', 'cufile', 'nvml'].map((name) =>
   entryPoint(`${major}/${name}`),
@@ -132,4 +132,23 @@ test.each([
   playKernels();
   expect(call).toThrow(message);
   expect(called.filter((symbol) => !/ParamInfo|LastError/.test(symbol))).toEqual([]);
+});
+
+test("a kernel's parameters are counted once, and again when its handle may mean another", () => {
+  let [count, failures] = [1, 0];
+  play({
+    cuFuncGetParamInfo: () => 400,
+    cuKernelGetParamInfo: (_kernel, index, _offset, size) =>
+      index < count ? pokeWord(size, 8) : (failures++, 1),
+  });
+  const launchWith = (...args) => cu.cuLaunchKernel(4096n, 1, 1, 1, 1, 1, 1, 0, null, args, null);
+  launchWith(1n);
+  launchWith(2n);
+  expect(failures).toBe(1);
+  cu.cuLibraryUnload(1n);
+  count = 2;
+  expect(() => launchWith(1n)).toThrow('must have 2 elements');
+  // Unloaded behind our back.
+  count = 1;
+  expect(() => launchWith(1n, 2n)).toThrow('must have 1 element');
 });

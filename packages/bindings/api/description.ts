@@ -30,6 +30,8 @@ export interface RecordDescription {
   opaque?: true;
   /** It has state outside its documented fields, which a field `bytes` carries along. */
   hasHiddenState?: true;
+  /** A field that the library writes even in an input. It is then set on the caller's object. */
+  writesBack?: string;
   /** The constant for its `version` field if that is not named after it, or false for an output. */
   version?: string | false;
   /** The member of its union that each enumerator selects. */

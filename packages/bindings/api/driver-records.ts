@@ -49,6 +49,7 @@ export const driverRecords: NonNullable<LibraryDescription['records']> = {
       SHARED_MEMORY_MODE: 'sharedMemoryMode',
     }),
   },
+  'CUlaunchAttributeValue::deviceUpdatableKernelNode': { writesBack: 'devNode' },
   CUDA_LAUNCH_PARAMS: { fields: { kernelParams: argumentsOf('function') } },
 
   CUgraphNodeParams: {

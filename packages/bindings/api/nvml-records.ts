@@ -13,7 +13,10 @@ export const nvmlRecords: NonNullable<LibraryDescription['records']> = {
   'nvmlGpmMetric_t::metricInfo': { fields: { shortName: input, longName: input, unit: input } },
   'nvmlVgpuMetadata_t nvmlVgpuPgpuMetadata_t': {
     version: false,
-    fields: { opaqueData: { role: 'openEnded', count: 'opaqueDataSize', size: metadataSize } },
+    fields: {
+      reserved: { role: 'value' },
+      opaqueData: { role: 'openEnded', count: 'opaqueDataSize', size: metadataSize },
+    },
   },
 
   // Unions

@@ -44,6 +44,7 @@ export const runtimeRecords: NonNullable<LibraryDescription['records']> = {
       SharedMemoryMode: 'sharedMemoryMode',
     }),
   },
+  'cudaLaunchAttributeValue::deviceUpdatableKernelNode': { writesBack: 'devNode' },
   cudaLaunchParams: { fields: { args: argumentsOf('func') } },
 
   cudaGraphNodeParams: {

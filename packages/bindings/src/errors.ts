@@ -2,12 +2,15 @@ const noDevice = 'The driver sees no GPU: check nvidia-smi, and CUDA_VISIBLE_DEV
 const stub =
   "The libcuda that was loaded is NVIDIA's stub, which is only for linking: take its folder off LD_LIBRARY_PATH.";
 
+/** By code, or by function and code. */
 const remedies: Record<string, string> = {
   CUDA_ERROR_NOT_INITIALIZED: 'Call cuInit(0) first.',
   CUDA_ERROR_NO_DEVICE: noDevice,
   CUDA_ERROR_STUB_LIBRARY: stub,
   cudaErrorNoDevice: noDevice,
   cudaErrorStubLibrary: stub,
+  'cuFileHandleRegister CU_FILE_HANDLE_NOT_REGISTERED':
+    "cuFile looks up the file's disk in udev: in a container, mount /run/udev. cufile.log says more.",
   NVML_ERROR_UNINITIALIZED: 'Call nvmlInit() first.',
   NVML_ERROR_DRIVER_NOT_LOADED:
     "Either the kernel module is not loaded (check nvidia-smi), or this libnvidia-ml is NVIDIA's stub, which is only for linking.",
@@ -41,7 +44,8 @@ export class CudaError extends Error {
 
   constructor({ library, call, status, code, explanation, outputs, cause }: CudaFailure) {
     const summary = `${call} failed with ${code}${explanation ? ` (${explanation})` : ''}.`;
-    super(code in remedies ? `${summary} ${remedies[code]}` : summary, cause && { cause });
+    const remedy = remedies[`${call} ${code}`] ?? remedies[code];
+    super(remedy ? `${summary} ${remedy}` : summary, cause && { cause });
     this.code = code;
     this.status = status;
     this.library = library;

@@ -110,7 +110,20 @@ export class OpenedLibrary {
       const cause = new CudaError(driver.#describe(call, detail, 0));
       return { ...failure, explanation: cause.code, cause };
     }
+    if (driver && code === 'cudaErrorInsufficientDriver') return { ...failure, ...driver.#age() };
     return { ...failure, explanation: this.#explain(call, status) };
+  }
+
+  /** Why a runtime may find this driver too old. An older runtime says the same of the stub. */
+  #age(): Pick<CudaFailure, 'explanation' | 'cause'> {
+    try {
+      const version = this.function('cuDriverGetVersion')() as number;
+      return {
+        explanation: `the driver is for CUDA ${Math.floor(version / 1000)}.${(version % 1000) / 10}`,
+      };
+    } catch (cause) {
+      return { explanation: (cause as Error).message, cause: cause as Error };
+    }
   }
 
   #explain(call: string, status: number): string | undefined {

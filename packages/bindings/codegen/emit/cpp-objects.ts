@@ -135,7 +135,10 @@ export class Objects {
     );
   }
 
-  #record(name: string, { size, alignment, fields, union, version }: RecordPlan): string {
+  #record(
+    name: string,
+    { size, alignment, fields, union, version, writtenBack }: RecordPlan,
+  ): string {
     const members = union?.members ?? [];
     const choices = (union?.choices ?? []).map(({ key, member }) =>
       braced(key, `&${this.field(members[member] as Member)}`),
@@ -148,6 +151,7 @@ export class Objects {
       place(union?.key),
       place(version && { offset: version.offset, size: 4, indirect: false }),
       version?.value ?? 0,
+      writtenBack ? `&${this.field(writtenBack)}` : 'nullptr',
     );
     return this.declare('RecordType', quoted(name.replaceAll('::', '.')), size, alignment, layout);
   }

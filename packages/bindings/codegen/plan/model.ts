@@ -112,6 +112,7 @@ export interface RecordPlan {
   union: UnionPlan | undefined;
   version: { offset: number; value: number } | undefined;
   room: RoomPlan | undefined;
+  writtenBack: Member | undefined;
 }
 
 export type Written = 'on success' | 'on failure' | 'always';

@@ -86,6 +86,17 @@ export function planRecord(
     fields.unshift({ is: 'plain', name: 'bytes', offset: 0, shape: bytes(size), required: true });
   }
   const union = isUnion ? planUnion(shapes, shared, described, siblings) : undefined;
-  const record = { name, size, alignment, fields, union, version, room: siblings.room() };
+  const { writesBack } = described;
+  const writtenBack = writesBack === undefined ? undefined : siblings.member(writesBack, undefined);
+  const record = {
+    name,
+    size,
+    alignment,
+    fields,
+    union,
+    version,
+    writtenBack,
+    room: siblings.room(),
+  };
   return { is: 'record', name, record };
 }

@@ -25,6 +25,8 @@ class AsyncCall : public Job {
     } catch (...) {
       failure_ = std::current_exception();
     }
+    // The thread's next call may be for a caller without one.
+    if (setContext_) setContext_(nullptr);
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "background/reference.h"
 #include "values/sequence.h"
 
 namespace cudats {
@@ -39,6 +40,27 @@ void WriteFields(Scope scope, const Site& site, napi_value object, RecordType::F
     }
   }
 }
+
+class WriteBack : public Attachment {
+ public:
+  WriteBack(Context& context, napi_value object, const Field& field, const char* record)
+      : context_(context),
+        object_(context.env, context.background, object),
+        field_(field),
+        record_(record) {}
+
+  void Returned(napi_env env, const Background&, bool succeeded) override {
+    if (!succeeded) return;
+    Check(env, napi_set_named_property(env, object_.Value(env), field_.name,
+                                       field_.Read({context_}, record_)));
+  }
+
+ private:
+  Context& context_;
+  Reference object_;
+  const Field& field_;
+  const char* record_;
+};
 
 }  // namespace
 
@@ -110,6 +132,8 @@ void RecordType::Write(Scope scope, const Site& site, napi_value value, char* ou
     }
   }
   WriteFields(scope, site, value, layout_.late, out);
+  if (layout_.writtenBack)
+    scope.context.Attach<WriteBack>(scope.context, value, *layout_.writtenBack, out);
 }
 
 napi_value RecordType::Read(Scope scope, const char* in) const {

@@ -25,6 +25,8 @@ class RecordType : public Type {
     Place key;
     Place versionField;
     uint32_t version;
+    // A field that the library writes even in an input, or null.
+    const Field* writtenBack;
   };
 
   constexpr RecordType(const char* name, size_t size, size_t alignment, Layout layout)

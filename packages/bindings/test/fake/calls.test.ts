@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { readHostMemory, writeHostMemory } from '@cuda-ts/bindings';
 import * as cu from '@cuda-ts/bindings/driver';
 import fc from 'fast-check';
 import { beforeEach, describe, expect, test } from 'vitest';
@@ -196,4 +198,16 @@ describe('.async', () => {
       'another stream',
     );
   });
+});
+
+test('host memory is read and written at an address', () => {
+  const address = cu.cuMemHostAlloc(8, 0);
+  writeHostMemory(address, Uint16Array.of(9, 1, 2, 3, 4).subarray(1));
+  expect(readHostMemory(address + 2n, new Uint16Array(2))).toEqual(Uint16Array.of(2, 3));
+  expect(() => readHostMemory(0n, new Uint8Array(1))).toThrow('address must not be null');
+  expect(() => writeHostMemory(address, detached())).toThrow('source is detached');
+});
+
+test.runIf(process.env.CUDA_TS_TEST_SANITIZED)('the sanitized addon is the one under test', () => {
+  expect(readFileSync('/proc/self/maps', 'utf8')).toMatch(/build\/sanitized\/cuda1\d.node/);
 });

@@ -1,4 +1,4 @@
-import { closeSync, constants, openSync, readFileSync } from 'node:fs';
+import { closeSync, constants, existsSync, openSync, readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { readHostMemory, writeHostMemory } from '@cuda-ts/bindings';
@@ -9,6 +9,9 @@ import { describeOnGpu } from '../../../../test/gpu.js';
 import { folderWith, pattern, sameBytes, thrownBy } from '../../../../test/support.js';
 
 const size = 2 ** 20;
+
+// cuFile registers no file whose disk is unknown to udev, as in a container without /run/udev.
+const hasUdev = existsSync('/run/udev/data');
 
 function register(contents) {
   const path = join(folderWith({ data: contents }), 'data');
@@ -44,7 +47,7 @@ describeOnGpu('cuFile', () => {
     cufile.cuFileDriverClose();
   });
 
-  test('reads a file into device memory, and writes one from there', async () => {
+  test.runIf(hasUdev)('reads a file into device memory, and writes one from there', async () => {
     const { handle } = register(pattern(size));
     expect(cufile.cuFileRead(handle, memory, size / 2, 0, 0)).toBe(size / 2);
     expect(await cufile.cuFileRead.async(handle, memory, size / 2, size / 2, size / 2)).toBe(
@@ -57,13 +60,16 @@ describeOnGpu('cuFile', () => {
     expect(sameBytes(readFileSync(copy.path), pattern(size))).toBe(true);
   });
 
-  test('a read into a buffer that ends early leaves the rest as it was', async () => {
-    const target = Buffer.alloc(8192, '.');
-    expect(await cufile.cuFileRead.async(register('short').handle, target, 4096, 0, 2)).toBe(5);
-    expect(target.toString('latin1', 0, 9)).toBe('..short..');
-  });
+  test.runIf(hasUdev)(
+    'a read into a buffer that ends early leaves the rest as it was',
+    async () => {
+      const target = Buffer.alloc(8192, '.');
+      expect(await cufile.cuFileRead.async(register('short').handle, target, 4096, 0, 2)).toBe(5);
+      expect(target.toString('latin1', 0, 9)).toBe('..short..');
+    },
+  );
 
-  test('reads in a batch', async () => {
+  test.runIf(hasUdev)('reads in a batch', async () => {
     const [{ handle: fh }, batch] = [register(pattern(8192, 5)), cufile.cuFileBatchIOSetUp(2)];
     const read = (offset) => ({
       mode: 1,
@@ -82,7 +88,7 @@ describeOnGpu('cuFile', () => {
     expect(holds(pattern(8192, 5))).toBe(true);
   });
 
-  test('reads in stream order, with its numbers in pinned memory', async () => {
+  test.runIf(hasUdev)('reads in stream order, with its numbers in pinned memory', async () => {
     const [{ handle }, stream, numbers] = [
       register(pattern(4096, 9)),
       cu.cuStreamCreate(0),

@@ -116,6 +116,14 @@ describeOnBothAddons('graphs', (cu) => {
     await expect.poll(() => destroyed.mock.calls).toEqual([[]]);
   });
 
+  test('a device-updatable node gives its handle', () => {
+    const node = cu.cuGraphAddKernelNode(cu.cuGraphCreate(0), [], filling(out, 0));
+    const deviceUpdatableKernelNode = { deviceUpdatable: 1 };
+    const { CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE: key } = cu.CUlaunchAttributeID;
+    cu.cuGraphKernelNodeSetAttribute(node, key, { deviceUpdatableKernelNode });
+    expect(deviceUpdatableKernelNode.devNode).toBeGreaterThan(0n);
+  });
+
   test('a failed update says why', () => {
     const [one, two] = [1, 2].map((count) => {
       const graph = cu.cuGraphCreate(0);

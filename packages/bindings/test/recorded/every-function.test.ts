@@ -20,7 +20,7 @@ describe.each(plans.map((library) => ({ library, name: library.description.name 
             exercise(library, plan, call, random),
           );
           const { failed, errorInstance } = await fc.check(property, { ...seeded, numRuns: 5 });
-          if (failed) failures.push(`${plan.name}: ${errorInstance}`);
+          if (failed) failures.push(`${plan.name}: ${String(errorInstance)}`);
         }
       }
       expect(failures).toEqual([]);

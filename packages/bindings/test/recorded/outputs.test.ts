@@ -100,6 +100,11 @@ describe('failures', () => {
     });
   });
 
+  test('a driver that is too old for the runtime is named', () => {
+    play({ cudaGetDeviceCount: () => 35, cuDriverGetVersion: (out) => pokeWord(out, 11080, 4) });
+    expect(() => runtime.cudaGetDeviceCount()).toThrow('(the driver is for CUDA 11.8)');
+  });
+
   test('a status that is the answer is returned', () => {
     play({ cudaGetLastError: () => 700, cudaStreamQuery: () => 600 });
     expect(runtime.cudaGetLastError()).toBe(runtime.cudaError_t.cudaErrorIllegalAddress);
@@ -166,7 +171,7 @@ test("the runtime's and cuFile's calls on another thread are made in the caller'
   await runtime.cudaDeviceSynchronize.async();
   await cufile.cuFileRead.async(1n, 1n, 0, 0, 0);
   await nvml.nvmlInit.async();
-  expect(set).toEqual([77n, 77n]);
+  expect(set).toEqual([77n, 0n, 77n, 0n]);
 });
 
 describe("the plain entry points have CUDA 13's signatures", () => {

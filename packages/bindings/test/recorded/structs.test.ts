@@ -12,6 +12,7 @@ import {
   peekWord,
   plans,
   play,
+  pokeWord,
   reset,
 } from '../recorder/library.js';
 
@@ -131,6 +132,18 @@ test('a struct that runs past its declared end is whole in both directions', () 
   });
   nvml.nvmlGetVgpuCompatibility(nvml.nvmlVgpuInstanceGetMetadata(1), {});
   expect(arrived).toEqual(opaqueData);
+});
+
+test("a handle that the driver writes into a launch attribute is set on the caller's object", () => {
+  play({ cuLaunchKernelEx: (config) => pokeWord(peekWord(config + 40n) + 16n, 99) });
+  const node = { deviceUpdatable: 1 };
+  cu.cuLaunchKernelEx(
+    { attrs: [{ id: 13, value: { deviceUpdatableKernelNode: node } }] },
+    1n,
+    null,
+    null,
+  );
+  expect(node).toEqual({ deviceUpdatable: 1, devNode: 99n });
 });
 
 const setNode = (parameters) => cu.cuGraphNodeSetParams(1n, parameters);

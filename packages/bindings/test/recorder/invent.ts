@@ -5,7 +5,7 @@ import { bytesOf, caseOf, kernelSizes } from './memory.js';
 
 class Randomness extends fc.Arbitrary<fc.Random> {
   generate = (random: fc.Random) => new fc.Value(random.clone(), undefined);
-  canShrinkWithoutContext = (value: unknown): value is fc.Random => false;
+  canShrinkWithoutContext = (_value: unknown): _value is fc.Random => false;
   shrink = () => fc.Stream.nil<fc.Value<fc.Random>>();
 }
 

@@ -38,7 +38,7 @@ describe.skipIf(findDriver())('without a driver', () => {
 describe.runIf(existsSync(stub))("NVIDIA's stub, installed as the driver", () => {
   test.each([
     ['driver', 'cuInit(0)', /^CUDA_ERROR_STUB_LIBRARY .*stub, which is only for linking/],
-    ['runtime', 'cudaGetDeviceCount()', /^cudaErrorStubLibrary .*stub, which is only for linking/],
+    ['runtime', 'cudaGetDeviceCount()', /^cudaError\w+ .*stub, which is only for linking/],
     ['cufile', 'cuFileDriverOpen()', /^CUDA_ERROR_STUB_LIBRARY .*stub, which is only for linking/],
   ])('is called a stub by %s', (library, call, message) => {
     expect(failureOf(library, call, { 'libcuda.so.1': readFileSync(stub) })).toMatch(message);

@@ -1,5 +1,7 @@
 import type { LibraryDescription } from './description.js';
-import { address, array, host, input, keyedBy, list, optional } from './roles.js';
+import { address, array, host, input, keyedBy, list, optional, type Role } from './roles.js';
+
+const wide: Role = { role: 'out', of: 'unsigned long' };
 
 export const cufile: LibraryDescription = {
   name: 'cufile',
@@ -17,9 +19,8 @@ export const cufile: LibraryDescription = {
   },
   regular: `
     cuFileBatchIOSetUp cuFileBufDeregister cuFileBufRegister cuFileDriverGetP2PFlags
-    cuFileDriverGetProperties cuFileGetBARSizeInKB cuFileGetParameterBool
-    cuFileGetParameterMinMaxValue cuFileGetParameterSizeT cuFileGetStatsL1 cuFileGetStatsL2
-    cuFileGetStatsL3 cuFileGetStatsLevel cuFileGetVersion`,
+    cuFileDriverGetProperties cuFileGetBARSizeInKB cuFileGetParameterBool cuFileGetStatsL1
+    cuFileGetStatsL2 cuFileGetStatsL3 cuFileGetStatsLevel cuFileGetVersion`,
   functions: {
     cuFileBatchIODestroy: { releases: 'batch_idp' },
     cuFileBatchIOGetStatus: {
@@ -31,6 +32,10 @@ export const cufile: LibraryDescription = {
         size_values: list('len', { room: 'given' }),
         count_values: list('len', { room: 'given' }),
       },
+    },
+    // Some of these sizes are near 2^64, for "no limit".
+    'cuFileGetParameterMinMaxValue cuFileGetParameterSizeT': {
+      parameters: { value: wide, min_value: wide, max_value: wide },
     },
     cuFileGetParameterString: { parameters: { desc_str: list('len', { room: 4096 }) } },
     cuFileHandleRegister: { parameters: { descr: input } },

@@ -68,6 +68,10 @@ export interface LibraryDescription {
   symbols?: (name: string, major: number) => string[];
   /** A struct's `version` field says which struct it is, so we set it, even for an output. */
   hasVersionedStructs?: true;
+  /** Brands for handles that are integers in C, or that are another library's by a cast. */
+  brands?: Record<string, string>;
+  /** A handle type that has to be used on the thread that created it. Each gets a thread of ours. */
+  threadBound?: string;
   /** Its calls act on the thread's current context. */
   usesContext?: true;
   /** Functions that our C++ calls to check a kernel's arguments and to track host functions. */

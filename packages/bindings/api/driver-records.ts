@@ -1,5 +1,15 @@
 import type { LibraryDescription } from './description.js';
-import { address, argumentsOf, array, callback, input, keyedBy, named, optional } from './roles.js';
+import {
+  address,
+  argumentsOf,
+  array,
+  callback,
+  flags,
+  input,
+  keyedBy,
+  named,
+  optional,
+} from './roles.js';
 
 export const driverRecords: NonNullable<LibraryDescription['records']> = {
   [`CUipcEventHandle CUipcMemHandle CUmemFabricHandle CUmemPoolPtrExportData CUtensorMap CUuuid
@@ -9,6 +19,8 @@ export const driverRecords: NonNullable<LibraryDescription['records']> = {
   'CUasyncNotificationInfo::info': {
     members: { CU_ASYNC_NOTIFICATION_TYPE_OVER_BUDGET: 'overBudget' },
   },
+  CUmemAllocationProp: { fields: { requestedHandleTypes: flags } },
+  CUmemPoolProps: { fields: { handleTypes: flags } },
   CUcheckpointRestoreArgs: { fields: { gpuPairs: array('gpuPairsCount') } },
   CUctxCreateParams: {
     fields: { execAffinityParams: array('numExecAffinityParams'), cigParams: optional },

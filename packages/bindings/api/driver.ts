@@ -23,11 +23,13 @@ import {
   list,
   onFailure,
   optional,
+  type Role,
   text,
 } from './roles.js';
 
 const dependencies = array('numDependencies');
 const edgeData = array('numDependencies', { optional: true });
+const orKernel: Role = { role: 'value', or: 'CUkernel' };
 const options = { options: array('numOptions'), optionValues: jitValues('options') };
 
 export const driver: LibraryDescription = {
@@ -45,6 +47,12 @@ export const driver: LibraryDescription = {
     isCapturing: 'cuStreamIsCapturing',
     addCallback: 'cuStreamAddCallback',
   },
+  brands: {
+    CUgraphConditionalHandle: 'CUgraphConditionalHandle',
+    CUmemGenericAllocationHandle: 'CUmemGenericAllocationHandle',
+    CUsurfObject: 'CUsurfObject',
+    CUtexObject: 'CUtexObject',
+  },
   unloadsKernels: `
     cuCtxDestroy cuCtxDetach cuDevicePrimaryCtxRelease cuDevicePrimaryCtxReset cuGreenCtxDestroy
     cuLibraryUnload cuModuleUnload`,
@@ -57,16 +65,15 @@ export const driver: LibraryDescription = {
       cuCheckpointProcessLock cuCheckpointProcessRestore cuCheckpointProcessUnlock cuCtxSynchronize
       cuCtxSynchronize_v2 cuDevicePrimaryCtxRelease cuDevicePrimaryCtxReset
       cuEGLStreamConsumerAcquireFrame cuEGLStreamProducerReturnFrame cuEventSynchronize cuFuncLoad
-      cuGraphInstantiate cuGraphInstantiateWithFlags cuGraphInstantiateWithParams
-      cuGreenCtxCreate cuGreenCtxDestroy
-      cuKernelGetFunction cuLibraryGetModule cuLibraryUnload cuMemAlloc cuMemAllocHost
-      cuMemAllocManaged cuMemAllocPitch cuMemFree cuMemFreeHost cuMemHostAlloc cuMemHostRegister
-      cuMemHostUnregister cuMemUnmap cuMemcpy cuMemcpy2D cuMemcpy2DUnaligned cuMemcpy3D
-      cuMemcpy3DPeer cuMemcpyAtoA cuMemcpyAtoD cuMemcpyAtoH cuMemcpyDtoA cuMemcpyDtoD cuMemcpyDtoH
-      cuMemcpyHtoA cuMemcpyHtoD cuMemcpyPeer cuMipmappedArrayCreate cuMipmappedArrayDestroy
-      cuModuleGetFunction cuModuleLoad cuModuleLoadData cuModuleLoadDataEx cuModuleLoadFatBinary
-      cuModuleUnload cuMulticastBindAddr cuMulticastBindAddr_v2 cuMulticastBindMem
-      cuMulticastBindMem_v2 cuStreamSynchronize`,
+      cuGraphInstantiate cuGraphInstantiateWithFlags cuGraphInstantiateWithParams cuGreenCtxCreate
+      cuGreenCtxDestroy cuKernelGetFunction cuLibraryGetModule cuLibraryUnload cuMemAlloc
+      cuMemAllocHost cuMemAllocManaged cuMemAllocPitch cuMemFree cuMemFreeHost cuMemHostAlloc
+      cuMemHostRegister cuMemHostUnregister cuMemUnmap cuMemcpy cuMemcpy2D cuMemcpy2DUnaligned
+      cuMemcpy3D cuMemcpy3DPeer cuMemcpyAtoA cuMemcpyAtoD cuMemcpyAtoH cuMemcpyDtoA cuMemcpyDtoD
+      cuMemcpyDtoH cuMemcpyHtoA cuMemcpyHtoD cuMemcpyPeer cuMipmappedArrayCreate
+      cuMipmappedArrayDestroy cuModuleGetFunction cuModuleLoad cuModuleLoadData cuModuleLoadDataEx
+      cuModuleLoadFatBinary cuModuleUnload cuMulticastBindAddr cuMulticastBindAddr_v2
+      cuMulticastBindMem cuMulticastBindMem_v2 cuStreamSynchronize`,
   },
   functions: {
     // Devices and contexts
@@ -116,11 +123,14 @@ export const driver: LibraryDescription = {
         code: { role: 'code' },
         jitOptions: array('numJitOptions'),
         jitOptionsValues: jitValues('jitOptions'),
-        // The driver is given a copy of the code, which does not outlast the call.
-        libraryOptions: array('numLibraryOptions', { refuses: ['CU_LIBRARY_BINARY_IS_PRESERVED'] }),
+        libraryOptions: array('numLibraryOptions'),
         libraryOptionValues: array('numLibraryOptions'),
       },
+      // It compiles lazily, and may be told that the code is preserved.
+      keptBy: 'library',
     },
+    'cuLibraryGetKernel cuLibraryGetModule': { refreshes: 'library' },
+    cuLibraryUnload: { releases: 'library' },
     cuLibraryEnumerateKernels: {
       parameters: { kernels: list('numKernels', { sizedBy: 'cuLibraryGetKernelCount' }) },
     },
@@ -231,7 +241,7 @@ export const driver: LibraryDescription = {
 
     // Launches
     'cuLaunchCooperativeKernel cuLaunchKernel cuLaunchKernelEx': {
-      parameters: { kernelParams: argumentsOf('f'), extra: address },
+      parameters: { f: orKernel, kernelParams: argumentsOf('f'), extra: address },
     },
     cuLaunchCooperativeKernelMultiDevice: { parameters: { launchParamsList: array('numDevices') } },
     'cuLaunchHostFunc cuLaunchHostFunc_v2': {
@@ -239,8 +249,11 @@ export const driver: LibraryDescription = {
     },
     cuParamSetv: { parameters: { ptr: array('numbytes') } },
     'cuOccupancyMaxPotentialBlockSize cuOccupancyMaxPotentialBlockSizeWithFlags': {
-      parameters: { blockSizeToDynamicSMemSize: { role: 'sizeFunction' } },
+      parameters: { func: orKernel, blockSizeToDynamicSMemSize: { role: 'sizeFunction' } },
     },
+    [`cuOccupancyAvailableDynamicSMemPerBlock cuOccupancyMaxActiveBlocksPerMultiprocessor
+      cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags cuOccupancyMaxActiveClusters
+      cuOccupancyMaxPotentialClusterSize`]: { parameters: { func: orKernel } },
 
     // Graphs
     [`cuGraphAddBatchMemOpNode cuGraphAddChildGraphNode cuGraphAddEmptyNode
@@ -382,30 +395,26 @@ export const driver: LibraryDescription = {
     cuGreenCtxStreamCreate cuImportExternalMemory cuImportExternalSemaphore cuIpcGetEventHandle
     cuIpcGetMemHandle cuIpcOpenEventHandle cuIpcOpenMemHandle cuKernelGetAttribute
     cuKernelGetFunction cuKernelGetLibrary cuKernelGetName cuKernelGetParamCount
-    cuKernelGetParamInfo cuLibraryGetGlobal cuLibraryGetKernel cuLibraryGetKernelCount
-    cuLibraryGetManaged cuLibraryGetModule cuLibraryGetUnifiedFunction cuLogsCurrent
-    cuMemAddressReserve cuMemAlloc cuMemAllocAsync cuMemAllocFromPoolAsync cuMemAllocHost
-    cuMemAllocManaged cuMemAllocPitch cuMemCreate cuMemFreeHost cuMemGetAccess
-    cuMemGetAddressRange cuMemGetAllocationGranularity cuMemGetAllocationPropertiesFromHandle
-    cuMemGetInfo cuMemHostAlloc cuMemHostGetDevicePointer cuMemHostGetFlags cuMemHostRegister
-    cuMemHostUnregister cuMemPoolCreate cuMemPoolExportPointer cuMemRetainAllocationHandle
-    cuMemcpy2D cuMemcpy2DAsync cuMemcpy2DUnaligned cuMemcpy3D cuMemcpy3DAsync cuMemcpy3DPeer
-    cuMemcpy3DPeerAsync cuMemcpyAtoHAsync cuMemcpyDtoHAsync cuMemcpyHtoAAsync cuMemcpyHtoDAsync
-    cuMipmappedArrayCreate cuMipmappedArrayGetLevel cuMipmappedArrayGetMemoryRequirements
-    cuMipmappedArrayGetSparseProperties cuModuleGetFunction cuModuleGetFunctionCount
-    cuModuleGetGlobal cuModuleGetLoadingMode cuModuleGetSurfRef cuModuleGetTexRef cuModuleLoad
-    cuMulticastCreate cuMulticastGetGranularity cuOccupancyAvailableDynamicSMemPerBlock
-    cuOccupancyMaxActiveBlocksPerMultiprocessor
-    cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags cuOccupancyMaxActiveClusters
-    cuOccupancyMaxPotentialClusterSize cuStreamCreate cuStreamCreateWithPriority
-    cuStreamEndCapture cuStreamGetCtx cuStreamGetCtx_v2 cuStreamGetDevResource cuStreamGetDevice
-    cuStreamGetFlags cuStreamGetGreenCtx cuStreamGetId cuStreamGetPriority cuStreamIsCapturing
-    cuSurfObjectCreate cuSurfObjectGetResourceDesc cuSurfRefGetArray cuTexObjectGetResourceDesc
-    cuTexObjectGetResourceViewDesc cuTexObjectGetTextureDesc cuTexRefCreate cuTexRefGetAddress
-    cuTexRefGetAddressMode cuTexRefGetArray cuTexRefGetFilterMode cuTexRefGetFlags
-    cuTexRefGetFormat cuTexRefGetMaxAnisotropy cuTexRefGetMipmapFilterMode
-    cuTexRefGetMipmapLevelBias cuTexRefGetMipmapLevelClamp cuTexRefGetMipmappedArray
-    cuTexRefSetAddress cuTexRefSetAddress2D`,
+    cuKernelGetParamInfo cuLibraryGetGlobal cuLibraryGetKernelCount cuLibraryGetManaged
+    cuLibraryGetUnifiedFunction cuLogsCurrent cuMemAddressReserve cuMemAlloc cuMemAllocAsync
+    cuMemAllocFromPoolAsync cuMemAllocHost cuMemAllocManaged cuMemAllocPitch cuMemCreate
+    cuMemFreeHost cuMemGetAccess cuMemGetAddressRange cuMemGetAllocationGranularity
+    cuMemGetAllocationPropertiesFromHandle cuMemGetInfo cuMemHostAlloc cuMemHostGetDevicePointer
+    cuMemHostGetFlags cuMemHostRegister cuMemHostUnregister cuMemPoolCreate cuMemPoolExportPointer
+    cuMemRetainAllocationHandle cuMemcpy2D cuMemcpy2DAsync cuMemcpy2DUnaligned cuMemcpy3D
+    cuMemcpy3DAsync cuMemcpy3DPeer cuMemcpy3DPeerAsync cuMemcpyAtoHAsync cuMemcpyDtoHAsync
+    cuMemcpyHtoAAsync cuMemcpyHtoDAsync cuMipmappedArrayCreate cuMipmappedArrayGetLevel
+    cuMipmappedArrayGetMemoryRequirements cuMipmappedArrayGetSparseProperties cuModuleGetFunction
+    cuModuleGetFunctionCount cuModuleGetGlobal cuModuleGetLoadingMode cuModuleGetSurfRef
+    cuModuleGetTexRef cuModuleLoad cuMulticastCreate cuMulticastGetGranularity cuStreamCreate
+    cuStreamCreateWithPriority cuStreamEndCapture cuStreamGetCtx cuStreamGetCtx_v2
+    cuStreamGetDevResource cuStreamGetDevice cuStreamGetFlags cuStreamGetGreenCtx cuStreamGetId
+    cuStreamGetPriority cuStreamIsCapturing cuSurfObjectCreate cuSurfObjectGetResourceDesc
+    cuSurfRefGetArray cuTexObjectGetResourceDesc cuTexObjectGetResourceViewDesc
+    cuTexObjectGetTextureDesc cuTexRefCreate cuTexRefGetAddress cuTexRefGetAddressMode
+    cuTexRefGetArray cuTexRefGetFilterMode cuTexRefGetFlags cuTexRefGetFormat
+    cuTexRefGetMaxAnisotropy cuTexRefGetMipmapFilterMode cuTexRefGetMipmapLevelBias
+    cuTexRefGetMipmapLevelClamp cuTexRefGetMipmappedArray cuTexRefSetAddress cuTexRefSetAddress2D`,
   records: driverRecords,
   callbacks: {
     CUasyncCallback: ['info', 'userData', 'callback'],

@@ -1,5 +1,5 @@
 import type { LibraryDescription } from './description.js';
-import { always, array, fetchedBytes, fetchedText, input, optional } from './roles.js';
+import { always, array, fetchedBytes, fetchedText, input } from './roles.js';
 
 export const nvjitlink: LibraryDescription = {
   name: 'nvjitlink',
@@ -10,13 +10,15 @@ export const nvjitlink: LibraryDescription = {
   reference: 'cuda/nvjitlink/index.html',
   // Early releases export only versioned names, and every minor keeps those of minor 0.
   symbols: (name: string, major: number): string[] => [name, `__${name}_${major}_0`],
+  threadBound: 'nvJitLinkHandle',
   blocks: { cpu: 'nvJitLinkAddData nvJitLinkAddFile nvJitLinkComplete' },
   regular: `
     nvJitLinkGetErrorLogSize nvJitLinkGetInfoLogSize nvJitLinkGetLinkedCubinSize
     nvJitLinkGetLinkedPtxSize nvJitLinkVersion`,
   functions: {
     nvJitLinkAddData: {
-      parameters: { data: { role: 'code', count: 'size' }, name: optional },
+      // The name is not optional: without one, an archive crashes the library.
+      parameters: { data: { role: 'code', count: 'size' } },
       keptBy: 'handle',
     },
     nvJitLinkAddFile: { keptBy: 'handle' },

@@ -1,10 +1,11 @@
 import type { LibraryDescription } from './description.js';
-import { array, input, keyedBy, list, named } from './roles.js';
+import { array, flags, input, keyedBy, list, named } from './roles.js';
 
 export const metadataSize = 65536;
 
 export const nvmlRecords: NonNullable<LibraryDescription['records']> = {
   nvmlMemory_v2_t: { fields: { reserved: { role: 'value' } } },
+  nvmlNvLinkUtilizationControl_t: { fields: { pktfilter: flags } },
   nvmlGpmSupport_t: { version: 'NVML_GPM_SUPPORT_VERSION' },
   nvmlGpmMetricsGet_t: {
     version: 'NVML_GPM_METRICS_GET_VERSION',

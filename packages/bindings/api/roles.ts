@@ -35,8 +35,6 @@ export interface ArrayRole extends Pointer {
   optional?: true;
   /** The call also writes it. */
   returned?: true;
-  /** Enumerators that we could not honour. */
-  refuses?: string[];
 }
 
 /** PTX, a cubin or the like. Without a `count` it describes its own length. */
@@ -103,6 +101,8 @@ export interface OptionValuesRole {
   addresses?: string[];
   /** For each option that is a log, the option that states its size. */
   logs?: Record<string, string>;
+  /** For each option that is a count, the options with the arrays that it counts. */
+  counts?: Record<string, string[]>;
 }
 
 /** The arguments of the kernel that is in the first of `kernel` to be set. */
@@ -147,8 +147,8 @@ export type Role =
   | { role: 'sizeFunction' }
   /** A callback that answers whether to cancel. It cannot wait for JavaScript, so it reads a flag. */
   | { role: 'cancelFlag'; userData: string }
-  /** A field that is no padding despite its name, or is of another type, or leads to a union. */
-  | { role: 'value'; type?: string; key?: string }
+  /** No padding despite its name, or of another type, or a union's, or a handle `or` another. */
+  | { role: 'value'; type?: string; key?: string; or?: string }
   /** The last field, which runs on for `count` bytes. The struct is given `size` bytes in all. */
   | { role: 'openEnded'; count: string; size: number };
 
@@ -158,6 +158,8 @@ export const inOut: Role = { role: 'inOut' };
 export const onFailure: Role = { role: 'out', written: 'on failure' };
 export const always: Role = { role: 'out', written: 'always' };
 export const address: Role = { role: 'address' };
+/** Declared as an enum, but any of its values may be combined. */
+export const flags: Role = { role: 'value', type: 'unsigned int' };
 export const keyedBy = (key: string): Role => ({ role: 'value', key });
 
 type Details<T> = Partial<Omit<T, 'role'>>;

@@ -1,5 +1,5 @@
 import type { LibraryDescription } from './description.js';
-import { address, argumentsOf, array, callback, keyedBy, named } from './roles.js';
+import { address, argumentsOf, array, callback, flags, keyedBy, named } from './roles.js';
 
 export const runtimeRecords: NonNullable<LibraryDescription['records']> = {
   [`cudaDevWorkqueueResource cudaIpcEventHandle_t cudaIpcMemHandle_t cudaMemFabricHandle_t
@@ -9,6 +9,7 @@ export const runtimeRecords: NonNullable<LibraryDescription['records']> = {
   'cudaAsyncNotificationInfo_t::info': {
     members: { cudaAsyncNotificationTypeOverBudget: 'overBudget' },
   },
+  cudaMemPoolProps: { fields: { handleTypes: flags } },
   cudaDeviceProp: { fields: { luid: { role: 'value', type: 'unsigned char[8]' } } },
   cudaDevResource: {
     hasHiddenState: true,

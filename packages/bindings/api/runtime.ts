@@ -47,6 +47,14 @@ export const runtime: LibraryDescription = {
     isCapturing: 'cudaStreamIsCapturing',
     addCallback: 'cudaStreamAddCallback',
   },
+  brands: {
+    cudaArray: 'CUarray_st',
+    cudaGraphConditionalHandle: 'CUgraphConditionalHandle',
+    cudaGraphicsResource: 'CUgraphicsResource_st',
+    cudaMipmappedArray: 'CUmipmappedArray_st',
+    cudaSurfaceObject_t: 'CUsurfObject',
+    cudaTextureObject_t: 'CUtexObject',
+  },
   unloadsKernels: 'cudaDeviceReset cudaExecutionCtxDestroy cudaLibraryUnload cudaThreadExit',
   blocks: {
     cpu: 'cudaInitDevice cudaLibraryLoadData cudaLibraryLoadFromFile',
@@ -86,11 +94,14 @@ export const runtime: LibraryDescription = {
         code: { role: 'code' },
         jitOptions: array('numJitOptions'),
         jitOptionsValues: jitValues,
-        // The runtime is given a copy of the code, which does not outlast the call.
-        libraryOptions: array('numLibraryOptions', { refuses: ['cudaLibraryBinaryIsPreserved'] }),
+        libraryOptions: array('numLibraryOptions'),
         libraryOptionValues: array('numLibraryOptions'),
       },
+      // It compiles lazily, and may be told that the code is preserved.
+      keptBy: 'library',
     },
+    cudaLibraryGetKernel: { refreshes: 'library' },
+    cudaLibraryUnload: { releases: 'library' },
     cudaLibraryEnumerateKernels: {
       parameters: { kernels: list('numKernels', { sizedBy: 'cudaLibraryGetKernelCount' }) },
     },
@@ -309,7 +320,7 @@ export const runtime: LibraryDescription = {
     cudaHostAlloc cudaHostGetDevicePointer cudaHostGetFlags cudaHostRegister cudaHostUnregister
     cudaImportExternalMemory cudaImportExternalSemaphore cudaIpcCloseMemHandle
     cudaIpcGetEventHandle cudaIpcGetMemHandle cudaIpcOpenEventHandle cudaIpcOpenMemHandle
-    cudaLibraryGetGlobal cudaLibraryGetKernel cudaLibraryGetKernelCount cudaLibraryGetManaged
+    cudaLibraryGetGlobal cudaLibraryGetKernelCount cudaLibraryGetManaged
     cudaLibraryGetUnifiedFunction cudaLogsCurrent cudaMalloc cudaMalloc3D cudaMalloc3DArray
     cudaMallocArray cudaMallocAsync cudaMallocFromPoolAsync cudaMallocHost cudaMallocManaged
     cudaMallocMipmappedArray cudaMallocPitch cudaMemAdvise cudaMemAdvise_v2 cudaMemGetInfo

@@ -1,4 +1,4 @@
-import { createRequire } from 'node:module';
+import { fileURLToPath } from 'node:url';
 import { requestedMajor } from '@cuda-ts/pathfinder';
 import { LoadError } from './errors.js';
 import type { Bytes } from './types.js';
@@ -54,10 +54,24 @@ export interface Addon {
   demangle(symbol: string): string | undefined;
 }
 
+const loaded = new Map<Major, Addon>();
+
 export function loadAddon(major: Major): Addon {
+  const addon = loaded.get(major) ?? load(major);
+  loaded.set(major, addon);
+  return addon;
+}
+
+/** Not through require's cache: a test runner's second copy of this module needs its own state. */
+function load(major: Major): Addon {
   const platform = `${process.platform}-${process.arch}`;
   try {
-    return createRequire(import.meta.url)(`../prebuilds/${platform}/cuda${major}.node`) as Addon;
+    const module = { exports: {} };
+    process.dlopen(
+      module,
+      fileURLToPath(new URL(`../prebuilds/${platform}/cuda${major}.node`, import.meta.url)),
+    );
+    return module.exports as Addon;
   } catch (cause) {
     throw new LoadError(
       'ERR_CUDA_ADDON_LOAD',

@@ -1,4 +1,5 @@
 import type { NativeFunction } from './addon.js';
+import { CudaError } from './errors.js';
 import { type LibraryIdentity, OpenedLibrary } from './opened-library.js';
 
 /** Makes an entry point's functions. Nothing is opened or resolved until one is called. */
@@ -30,7 +31,7 @@ export class Library {
         return await this.#bind(name, onCuda12).async(...args);
       } catch (error) {
         // It was made on delivery, with nothing on the stack.
-        Error.captureStackTrace(error as Error);
+        if (error instanceof CudaError) Error.captureStackTrace(error);
         throw error;
       }
     };

@@ -37,6 +37,21 @@ const [node = null] = cu.cuGraphGetNodes(graph);
 cu.cuGraphKernelNodeSetParams(node, cu.cuGraphKernelNodeGetParams(node));
 cu.cuGraphNodeSetParams(node, cu.cuGraphNodeGetParams(node));
 runtime.cudaGraphNodeSetParams(node, runtime.cudaGraphNodeGetParams(node));
+const parameters = cu.cuGraphNodeGetParams(node);
+if (parameters.type === cu.CUgraphNodeType.CU_GRAPH_NODE_TYPE_MEM_ALLOC) {
+  expectTypeOf(parameters.alloc.dptr).toEqualTypeOf<bigint>();
+}
+const resource = cu.cuTexObjectGetResourceDesc(runtime.cudaCreateTextureObject({}, {}, null));
+if (resource.resType === cu.CUresourcetype.CU_RESOURCE_TYPE_ARRAY) {
+  runtime.cudaFreeArray(resource.res.array.hArray);
+}
+// @ts-expect-error An address is no allocation handle.
+cu.cuMemRelease(cu.cuMemAlloc(1));
+// @ts-expect-error It has three.
+cu.cuTexObjectCreate({}, { addressMode: [0, 0] }, null);
+cu.cuMemPoolCreate({ handleTypes: 1 | 8 });
+cu.cuOccupancyMaxActiveBlocksPerMultiprocessor(cu.cuLibraryGetKernel(null, 'k'), 256, 0);
+expectTypeOf(cu.cuLinkComplete(null).buffer).toEqualTypeOf<ArrayBuffer>();
 // @ts-expect-error The field is maxSize.
 cu.cuMemPoolCreate({ maxsize: 1 });
 

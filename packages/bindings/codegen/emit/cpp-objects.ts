@@ -131,7 +131,6 @@ export class Objects {
       quoted(list.counter ?? ''),
       list.shorterBy ?? 0,
       list.optional ?? false,
-      this.array('int32_t', list.refuses ?? []),
     );
   }
 

@@ -60,8 +60,8 @@ function declareStep(objects: Objects, step: Step): string {
       );
     }
     case 'optionValues': {
-      const options = step.kinds.map(({ key, kind, sizeKey }) =>
-        braced(key, `OptionValues::Option::k${kind}`, sizeKey),
+      const options = step.kinds.map(({ key, kind, needs }) =>
+        braced(key, `OptionValues::Option::k${kind}`, objects.array('uint32_t', needs)),
       );
       const keys = braced(word(step.keys), place(step.count));
       return declare(
@@ -119,6 +119,8 @@ function functionRow(objects: Objects, plan: FunctionPlan): string {
         )
       : '{}',
     plan.unloadsKernels,
+    place(plan.lane?.handle),
+    plan.lane?.isCreated ?? false,
   );
 }
 

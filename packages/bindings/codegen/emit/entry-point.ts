@@ -3,7 +3,7 @@ import { declare, parseType } from '../c-type.js';
 import { type ConstantFacts, enumValues, type Facts, resolveName } from '../facts.js';
 import { equivalents } from '../plan/equivalents.js';
 import type { CallbackPlan, FunctionPlan, LibraryPlan, Member, Shape } from '../plan/model.js';
-import { memberType, recordBody, signatureOf, typeOf } from './typescript-types.js';
+import { memberType, narrowings, recordBody, signatureOf, typeOf } from './typescript-types.js';
 
 const sharedTypes = ['Bytes', 'Handle', 'KernelArguments', 'NativeCallback'];
 
@@ -41,7 +41,7 @@ function functionExport(library: LibraryPlan, plan: FunctionPlan, twin: Twin | u
     facts.deprecated && '@deprecated',
   ]);
   const type = blocks
-    ? `{ ${head}: ${result}; async${head}: Promise<${result}> }`
+    ? `{\n${documentation}${head}: ${result};\n${documentation}async${head}: Promise<${result}> }`
     : `${head} => ${result}`;
   const names = [name, ...(servedBy && servedBy !== name ? [servedBy] : [])];
   const binder = `${blocks ? 'blockingFunction' : 'function'}('${names.join("', '")}')`;
@@ -62,7 +62,9 @@ function recordExport(
   const input = isAlias ? `${record.name}.Init` : recordBody(record, 'input');
   const form = (type: string, body: string): string =>
     isAlias ? `type ${type} = ${body};` : `interface ${type} ${body}`;
-  return `export ${form(name, output)}\nexport declare namespace ${name} { ${form('Init', input)} }`;
+  const cases = !isAlias && narrowings(record);
+  const returned = cases ? `type ${name} = ${output} & (${cases});` : form(name, output);
+  return `export ${returned}\nexport declare namespace ${name} { ${form('Init', input)} }`;
 }
 
 function enumExport(facts: Facts, name: string, values: Record<string, number>): string {

@@ -11,10 +11,19 @@ const orNull = (type: string, optional = false): string => (optional ? `${type} 
 function many(element: Shape, side: Side): string {
   if (element.is === 'char') return 'string';
   if (element.is === 'code') return 'Bytes | string';
-  if (element.is === 'byte') return side === 'input' ? 'Bytes' : 'Uint8Array';
+  if (element.is === 'byte') return side === 'input' ? 'Bytes' : 'Uint8Array<ArrayBuffer>';
   const type = typeOf(element, side);
   if (side === 'output') return `${grouped(type)}[]`;
   return element.is === 'scalar' ? `ArrayLike<${type}>` : `readonly ${grouped(type)}[]`;
+}
+
+type ArrayShape = Shape & { is: 'array' };
+
+const isTuple = ({ of, length, until }: ArrayShape): boolean =>
+  of.is === 'scalar' && length <= 4 && until === undefined;
+
+function tuple({ of, length }: ArrayShape, side: Side): string {
+  return `${side === 'input' ? 'readonly ' : ''}[${Array(length).fill(typeOf(of, side)).join(', ')}]`;
 }
 
 export function typeOf(shape: Shape, side: Side): string {
@@ -26,7 +35,7 @@ export function typeOf(shape: Shape, side: Side): string {
     case 'pointer':
       return orNull(typeOf(shape.to, side), shape.optional);
     case 'array':
-      return many(shape.of, side);
+      return isTuple(shape) ? tuple(shape, side) : many(shape.of, side);
     case 'record':
       if (shape.name.includes('::')) return recordBody(shape.record, side);
       return side === 'input' ? `${shape.name}.Init` : shape.name;
@@ -48,7 +57,7 @@ export function memberType(member: Member, side: Side): string {
     case 'list':
       return orNull(many(member.of, side), member.optional && side === 'input');
     case 'kernelArguments':
-      return side === 'input' ? 'KernelArguments' : 'Uint8Array[] | bigint';
+      return side === 'input' ? 'KernelArguments' : 'Uint8Array<ArrayBuffer>[] | bigint';
     case 'callback':
       return `${member.signature.name} | NativeCallback`;
     case 'sizeFunction':
@@ -74,6 +83,31 @@ export function recordBody(
     ...(union?.members ?? []).map((member) => line(member, true)),
   ];
   return lines.length > 0 ? `{ ${lines.join(' ')} }` : '{ [field: string]: never }';
+}
+
+/**
+ * For a returned struct, what each value of its key says about its union, so that checking the key
+ * narrows the type.
+ */
+export function narrowings({ fields, union }: RecordPlan): string | undefined {
+  const [keyed] = fields.flatMap((field) => {
+    const inner = field.is === 'plain' && field.shape.is === 'record' && field.shape.record.union;
+    return inner && field.key ? [{ field: field.name, key: field.key, union: inner }] : [];
+  });
+  const {
+    key,
+    choices = [],
+    members = [],
+  } = keyed ? { ...keyed.union, key: keyed.key } : (union ?? {});
+  const selector = fields.findLast((field) => field.is === 'plain' && field.offset === key?.offset);
+  if (!selector || choices.length === 0) return undefined;
+  const cases = choices.map((choice) => {
+    const member = members[choice.member] as Member;
+    const present = `${member.name}: ${memberType(member, 'output')}`;
+    return `{ ${selector.name}: ${choice.key}; ${keyed ? `${keyed.field}: { ${present} }` : present} }`;
+  });
+  const others = `Exclude<${memberType(selector, 'output')}, ${choices.map((each) => each.key).join(' | ')}>`;
+  return [...cases, `{ ${selector.name}: ${others} }`].join(' | ');
 }
 
 function stepType(step: Step, side: Side): string {
@@ -123,10 +157,7 @@ export function signatureOf(plan: FunctionPlan): Signature {
     .map((step): [string, string] => {
       const name = reservedWords.has(step.name) ? `${step.name}_` : step.name;
       if (offsetOf(step.name) === keyed?.key) return [name, isMany ? 'Keys' : 'Key'];
-      const type = stepType(step, 'input');
-      // The driver launches a CUkernel in a CUfunction's place.
-      const launches = plan.name.startsWith('cuLaunch') && 'kernelParams' in plan.facts.parameters;
-      return [name, launches && type.startsWith('CUfunction') ? `CUkernel | ${type}` : type];
+      return [name, stepType(step, 'input')];
     });
   const result = resultOf(plan).replace('& Key]', `& (${keys})]`);
   const generics = isMany ? `<const Keys extends readonly (${keys})[]>` : `<Key extends ${keys}>`;

@@ -7,7 +7,7 @@ import { address, type Shapes } from './shapes.js';
 import { asWords, Siblings } from './siblings.js';
 import { StepPlanner } from './steps.js';
 
-/** The room for parameters in native/call/frame.h, less the spare word. */
+/** The room for parameters in native/call/call.h, less the spare word. */
 const mostParameters = 19;
 
 export function symbolsOf({ description, facts }: Shapes, major: Major, name: string): string[] {
@@ -46,6 +46,21 @@ function planKeeping(
     return { action, handle: siblings.place(name), family };
   }
   return undefined;
+}
+
+function planLane(
+  { description }: Shapes,
+  siblings: Siblings,
+  steps: Step[],
+): FunctionPlan['lane'] {
+  const name = Object.keys(siblings.declared).find(
+    (each) => siblings.type(each).base === description.threadBound,
+  );
+  if (name === undefined) return undefined;
+  return {
+    handle: siblings.place(name),
+    isCreated: steps.some((step) => step.name === name && step.written),
+  };
 }
 
 function planSizer(
@@ -121,5 +136,6 @@ export function planFunction(
     steps: [...steps, ...roomSteps(shapes, major, siblings, planner, steps)],
     returns: planReturns(shapes, facts.returns, described),
     keeping: planKeeping(shapes, siblings, described),
+    lane: planLane(shapes, siblings, steps),
   };
 }

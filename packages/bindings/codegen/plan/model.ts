@@ -61,7 +61,6 @@ export interface ListMember {
   counter?: string;
   shorterBy?: number | undefined;
   optional?: boolean | undefined;
-  refuses?: number[];
   key?: Place | undefined;
 }
 
@@ -120,8 +119,8 @@ export type Written = 'on success' | 'on failure' | 'always';
 export interface OptionKind {
   key: number;
   kind: 'Number' | 'Float' | 'Address' | 'Log';
-  /** For a log, the option that states its size. */
-  sizeKey: number;
+  /** The options that have to come with it. For a log, the one that states its size. */
+  needs: number[];
 }
 
 /** One part of a call. `argument` is a position in JavaScript's arguments. */
@@ -180,6 +179,8 @@ export interface FunctionPlan {
   blocks: 'cpu' | 'gpu' | undefined;
   keeping: Keeping | undefined;
   unloadsKernels: boolean;
+  /** The handle whose own thread makes the call. */
+  lane: { handle: Place; isCreated: boolean } | undefined;
 }
 
 export interface LibraryPlan {

@@ -40,6 +40,8 @@ export class Shapes {
     readonly ledger: Ledger,
     private readonly ofRecord: (name: string) => Shape,
   ) {
+    const { brands = {} } = description;
+    for (const name of Object.keys(brands)) ledger.note(brands, name, name in facts.types);
     this.callbacks = ledger.index(description.callbacks ?? {}, (name) =>
       name in facts.types ? name : undefined,
     );
@@ -51,7 +53,7 @@ export class Shapes {
     const type = this.facts.types[resolved];
     if (type?.kind !== 'alias') return undefined;
     const { base } = parseType(type.type);
-    if (base !== 'void') return base;
+    if (base !== 'void') return this.description.brands?.[base] ?? base;
     return type.foreign ? undefined : resolved;
   }
 
@@ -63,7 +65,8 @@ export class Shapes {
     if (pointers === 1) {
       if (base === 'void') return address;
       if (base === 'char' && type.isConst) return { is: 'text', optional: false };
-      if (this.facts.types[base]?.kind === 'opaque') return handle(`Handle<'${base}'>`, base);
+      const brand = this.description.brands?.[base] ?? base;
+      if (this.facts.types[base]?.kind === 'opaque') return handle(`Handle<'${brand}'>`, brand);
     }
     throw new Error('cannot tell how to pass it');
   }
@@ -109,6 +112,8 @@ export class Shapes {
     const builtin = builtinKinds[name];
     if (builtin) return numeric(builtin);
     if (name.startsWith('CUdeviceptr')) return address;
+    const integerBrand = this.description.brands?.[name];
+    if (integerBrand) return handle(name, integerBrand);
     const resolved = resolveName(this.facts, name);
     if (resolved in builtinKinds) return this.#named(resolved);
     const type = required(this.facts.types, resolved, 'type');

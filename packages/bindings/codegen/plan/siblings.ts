@@ -1,6 +1,6 @@
 import type { ArrayRole, CallbackRole, ListRole, Role } from '../../api/roles.js';
 import { type CType, declare, inner, parseType } from '../c-type.js';
-import { enumValues, required } from '../facts.js';
+import { required } from '../facts.js';
 import { within } from './ledger.js';
 import {
   type CallbackPlan,
@@ -86,8 +86,11 @@ export class Siblings {
     switch (role?.role) {
       case undefined:
         return plain(this.shapes.of(type));
-      case 'value':
-        return plain(this.shapes.of(parseType(role.type ?? this.spelling(name))), role.key);
+      case 'value': {
+        const shape = this.shapes.of(parseType(role.type ?? this.spelling(name)));
+        if (!role.or || shape.is !== 'scalar') return plain(shape, role.key);
+        return plain({ ...shape, input: `${role.or} | ${shape.input}` });
+      }
       case 'address':
         inner(type);
         return plain(address);
@@ -168,12 +171,9 @@ export class Siblings {
       );
     });
     if (counter === undefined) throw new Error(`no array sets ${role.count}`);
-    const refuses = (role.refuses ?? []).map((enumerator) =>
-      required(enumValues(this.shapes.facts, this.type(name).base), enumerator, 'enumerator'),
-    );
     const { shorterBy, optional } = role;
     const use = counter === name ? 'counts' : 'matches';
-    return { ...list, use, counter, shorterBy, optional, refuses };
+    return { ...list, use, counter, shorterBy, optional };
   }
 
   #callback(name: string, { life, userData, stream }: CallbackRole): Member {

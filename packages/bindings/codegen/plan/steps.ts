@@ -155,20 +155,23 @@ export class StepPlanner {
     return { keys: this.siblings.offset(name), count: this.siblings.place(role.count) };
   }
 
-  #optionKinds({ keys, floats = [], addresses = [], logs = {} }: OptionValuesRole): OptionKind[] {
-    const { facts, ledger } = this.shapes;
-    for (const name of [...floats, ...addresses, ...Object.entries(logs).flat()]) {
-      ledger.note(this.shapes.description, name, valueOf(facts, name) !== undefined);
-    }
+  #optionKinds(role: OptionValuesRole): OptionKind[] {
+    const { keys, floats = [], addresses = [], logs = {}, counts = {} } = role;
+    const { facts, ledger, description } = this.shapes;
+    const mentioned = [floats, addresses, Object.entries(logs), Object.entries(counts)].flat(3);
+    for (const name of mentioned)
+      ledger.note(description, name, valueOf(facts, name) !== undefined);
     return this.shapes.enumerators(this.siblings.spelling(keys)).map(([name, key]) => {
-      const sizeKey = valueOf(facts, logs[name] ?? '');
-      if (sizeKey !== undefined) return { key, kind: 'Log', sizeKey };
+      const needs = [logs[name] ?? counts[name] ?? []]
+        .flat()
+        .flatMap((each) => valueOf(facts, each) ?? []);
+      if (name in logs) return { key, kind: 'Log', needs };
       const kind = floats.includes(name)
         ? 'Float'
         : addresses.includes(name)
           ? 'Address'
           : 'Number';
-      return { key, kind, sizeKey: 0 };
+      return { key, kind, needs };
     });
   }
 }

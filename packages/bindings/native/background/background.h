@@ -2,10 +2,12 @@
 
 #include <node_api.h>
 
+#include <atomic>
 #include <condition_variable>
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <thread>
 
 namespace cudats {
 
@@ -51,10 +53,17 @@ class Background : public std::enable_shared_from_this<Background> {
   // Hands over a message or a finished job, from any thread. It never waits for JavaScript.
   void Post(std::unique_ptr<Message> message);
 
-  // Does a brief `action` unless the environment has gone, and keeps it from going meanwhile.
-  void IfOpen(auto action) {
+  // Notes that something was posted for which nothing holds the event loop, until that is taken.
+  void GiveNotice() { notice_ = true; }
+  bool TakeNotice() { return notice_.load(std::memory_order_relaxed) && notice_.exchange(false); }
+
+  bool IsOwnThread() const { return std::this_thread::get_id() == thread_; }
+
+  // Does a brief `action` unless the environment is going, and says whether it did.
+  bool IfOpen(auto action) {
     const std::lock_guard lock(mutex_);
     if (!closed_) action();
+    return !closed_;
   }
 
   // Does `work` on a pool thread and then posts `job`. Returns the job's promise.
@@ -70,6 +79,8 @@ class Background : public std::enable_shared_from_this<Background> {
   bool BeginWork(Blocks blocks);
   void EndWork(Blocks blocks);
 
+  const std::thread::id thread_ = std::this_thread::get_id();
+  std::atomic<bool> notice_ = false;
   napi_threadsafe_function channel_ = nullptr;
   // Used on the JavaScript thread alone.
   size_t pending_ = 0;

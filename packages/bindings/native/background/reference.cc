@@ -18,11 +18,17 @@ struct Dismissal : Message {
 }  // namespace
 
 Reference::Reference(napi_env env, Background& background, napi_value value)
-    : background_(background.shared_from_this()) {
+    : background_(background.shared_from_this()), env_(env) {
   Check(env, napi_create_reference(env, value, 1, &reference_));
 }
 
-Reference::~Reference() { background_->Post(std::make_unique<Deletion>(reference_)); }
+Reference::~Reference() {
+  if (background_->IsOwnThread()) {
+    background_->IfOpen([&] { napi_delete_reference(env_, reference_); });
+  } else {
+    background_->Post(std::make_unique<Deletion>(reference_));
+  }
+}
 
 napi_value Reference::Value(napi_env env) const {
   napi_value value;

@@ -17,6 +17,7 @@ class Reference {
 
  private:
   std::shared_ptr<Background> background_;
+  napi_env env_;
   napi_ref reference_;
 };
 

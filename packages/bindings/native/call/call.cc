@@ -3,6 +3,8 @@
 #include <cerrno>
 #include <stdexcept>
 
+#include "background/lane.h"
+#include "background/reference.h"
 #include "call/room.h"
 #include "instance.h"
 #include "types/kernel_parameters.h"
@@ -56,6 +58,17 @@ kept::Owner Call::Owner() {
 }
 
 void Call::Invoke() {
+  if (!function_.laneHandle) return InvokeHere();
+  const auto handle = [&] { return function_.laneHandle.Load(words()); };
+  const auto lane = function_.opensLane ? std::make_shared<Lane>() : Lane::Of(handle());
+  if (!lane) return InvokeHere();
+  if (function_.keeping.action == Keeping::kReleases) Lane::Assign(handle(), nullptr);
+  lane->Run([&] { InvokeHere(); });
+  // What a failed call leaves serves only to read a log, and is often never destroyed.
+  if (function_.opensLane && status_ == 0) Lane::Assign(handle(), lane);
+}
+
+void Call::InvokeHere() {
   if (function_.room) return InvokeUntilItFits(*function_.room);
   if (function_.keeping.action == Keeping::kReleases) {
     // Taken first: once the handle is released, another thread may be given the same one.
@@ -140,6 +153,8 @@ napi_value Call::Outputs(bool succeeded) {
 napi_value Call::Finish() {
   const napi_env env = context_.env;
   const bool isReady = status_ == 0;
+  // So that a script which ends with a blocking wait still hears its callbacks.
+  if (context_.background.TakeNotice()) KeepAlive(env, context_.background);
   NotifyAttachments(isReady);
   if (!isReady && status_ != function_.notReady) {
     Instance::Of(env).ThrowStatus(binding_.library->name, function_.name, status_, detail_,

@@ -30,6 +30,7 @@ class Call {
  private:
   char* words() { return reinterpret_cast<char*>(words_); }
   kept::Owner Owner();
+  void InvokeHere();
   void InvokeOnce();
   void InvokeUntilItFits(const Room& room);
   void NotifyAttachments(bool succeeded);

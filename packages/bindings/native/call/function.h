@@ -49,6 +49,9 @@ struct Function {
   const Type* returnType;
   Keeping keeping;
   bool unloadsKernels;
+  // The handle whose lane the call is made on, if it has one. An output is given a new lane.
+  Place laneHandle;
+  bool opensLane;
 };
 
 struct Library {

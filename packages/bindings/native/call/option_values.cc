@@ -59,7 +59,7 @@ class Outputs : public Attachment {
 
 void OptionValues::Take(Scope scope, const Site& site, napi_value argument, char* words) const {
   const std::span<const uint32_t> keys = keys_.In(words);
-  if (const uint32_t count = ArrayLength(site, argument); count != keys.size()) {
+  if (const uint32_t count = PlainArrayLength(site, argument); count != keys.size()) {
     site.ThrowRangeError("must have " + Counted(keys.size(), "element") +
                          ", one for each option, but has " + std::to_string(count));
   }
@@ -79,6 +79,11 @@ void OptionValues::Take(Scope scope, const Site& site, napi_value argument, char
       at.ThrowRangeError("has no known type for option " +
                          std::to_string(static_cast<int32_t>(keys[i])));
     }
+    for (const uint32_t needed : option->needs) {
+      if (std::ranges::find(keys, needed) != keys.end()) continue;
+      at.ThrowRangeError("is for option " + std::to_string(keys[i]) + ", which needs option " +
+                         std::to_string(needed) + " too");
+    }
     const napi_value value = ElementAt(scope.env(), argument, i);
     if (option->kind == Option::kNumber || option->kind == Option::kFloat) {
       const Kind kind = option->kind == Option::kFloat ? kFloat32 : kUint32;
@@ -91,15 +96,12 @@ void OptionValues::Take(Scope scope, const Site& site, napi_value argument, char
       const char* const staged = scope.Allocate(size);
       slots[i] = reinterpret_cast<Word>(staged);
       outputs.AddLog(scope.context, value, {staged, size});
-      limits.push_back({i, option->sizeKey, size});
+      limits.push_back({i, option->needs[0], size});
     }
   }
 
   for (const auto& [index, sizeKey, size] : limits) {
     const Site at = site.Element(index);
-    if (std::ranges::find(keys, sizeKey) == keys.end()) {
-      at.ThrowRangeError("is a log, and needs option " + std::to_string(sizeKey) + " for its size");
-    }
     for (size_t i = 0; i < keys.size(); ++i) {
       if (keys[i] != sizeKey || slots[i] <= size) continue;
       at.ThrowRangeError("must hold " + Counted(slots[i], "byte") + ", but holds " +

@@ -11,8 +11,8 @@ class OptionValues : public Step {
   struct Option {
     uint32_t key;
     enum : uint8_t { kNumber, kFloat, kAddress, kLog } kind;
-    // For a log, the option that states its size.
-    uint32_t sizeKey;
+    // The options that have to come with it. For a log, the one that states its size.
+    std::span<const uint32_t> needs;
   };
 
   constexpr OptionValues(Role role, Place at, Keys keys, std::span<const Option> options)

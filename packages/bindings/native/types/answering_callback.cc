@@ -67,11 +67,13 @@ class CancelFlag : public Attachment {
   }
 
  private:
-  // The compiler demands that a yes stays a yes. The memory goes with the thread that owns it.
+  // The compiler demands that a yes stays a yes. An environment that is going takes the memory with
+  // it, and waits for the compile, whose result no one will see.
   bool IsSet() {
-    array_.background().IfOpen([&] {
+    const bool isOpen = array_.background().IfOpen([&] {
       if (std::atomic_ref(*flag_).load() != 0) wasSet_ = true;
     });
+    if (!isOpen) wasSet_ = true;
     return wasSet_;
   }
 

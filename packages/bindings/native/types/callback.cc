@@ -44,6 +44,14 @@ class Listeners {
     return found == entries_.end() ? nullptr : found->second.listener;
   }
 
+  void StopKeepingAlive(uint64_t id) {
+    std::unique_ptr<KeepAlive> removed;
+    const std::lock_guard lock(mutex_);
+    if (const auto found = entries_.find(id); found != entries_.end()) {
+      removed = std::move(found->second.keepAlive);
+    }
+  }
+
   void Remove(uint64_t id) {
     // Declared first, so that the entry is destroyed after the lock is released.
     decltype(entries_)::node_type removed;
@@ -96,7 +104,9 @@ void Notify(uint64_t a, uint64_t b, uint64_t c, uint64_t d) noexcept {
   const Words words{a, b, c, d};
   const std::shared_ptr<Listener> listener = Listeners::All().Find(words[kUserData]);
   if (!listener) return;
-  listener->function.background().Post(std::make_unique<Notification>(listener, words));
+  Background& background = listener->function.background();
+  background.Post(std::make_unique<Notification>(listener, words));
+  background.GiveNotice();
   if (listener->once) Listeners::All().Remove(words[kUserData]);
 }
 
@@ -123,7 +133,9 @@ class Registration : public Attachment {
     const auto forget = [](void*, int32_t, void* id) {
       Listeners::All().Remove(reinterpret_cast<uint64_t>(id));
     };
-    livesOn_ = addCallback_(stream_, forget, reinterpret_cast<void*>(id_), 0) == 0;
+    if (addCallback_(stream_, forget, reinterpret_cast<void*>(id_), 0) != 0) {
+      Listeners::All().StopKeepingAlive(id_);
+    }
   }
 
  private:

@@ -25,7 +25,7 @@ void ListField::Write(Scope scope, const Site& site, napi_value value, char* rec
   if (layout_.use == kOutput) return;
   if (layout_.optional && TypeOf(scope.env(), value) == napi_null) return;
   const Run run = element_.CreateMany(Keyed(scope, layout_.key, record), site, value);
-  CheckElements(site, run, record);
+  CheckLength(site, run.count, record);
   if (layout_.use == kCounts && layout_.count) layout_.count.Store(record, run.count);
   if (layout_.capacity) {
     std::memcpy(record + layout_.at.offset, run.data, run.count * element_.size);
@@ -35,14 +35,14 @@ void ListField::Write(Scope scope, const Site& site, napi_value value, char* rec
   }
 }
 
-void ListField::CheckElements(const Site& site, Run run, const char* record) const {
+void ListField::CheckLength(const Site& site, size_t length, const char* record) const {
   const auto refuse = [&](const std::string& expected) {
-    site.ThrowRangeError("must have " + expected + ", but has " + std::to_string(run.count));
+    site.ThrowRangeError("must have " + expected + ", but has " + std::to_string(length));
   };
   if (layout_.use == kMatches) {
     const uint64_t count = layout_.count.Load(record);
     const uint64_t expected = count - std::min<uint64_t>(count, layout_.shorterBy);
-    if (run.count != expected) {
+    if (length != expected) {
       refuse(Counted(expected, element_.unit()) +
              (layout_.shorterBy ? ", " + std::to_string(layout_.shorterBy) + " fewer than "
                                 : ", as many as ") +
@@ -52,14 +52,7 @@ void ListField::CheckElements(const Site& site, Run run, const char* record) con
   const size_t most = layout_.capacity          ? layout_.capacity
                       : layout_.count.size == 4 ? INT32_MAX
                                                 : SIZE_MAX;
-  if (run.count > most) refuse("at most " + Counted(most, element_.unit()));
-  for (const int32_t refused : layout_.refused) {
-    for (size_t i = 0; i < run.count; ++i) {
-      if (std::memcmp(run.data + i * sizeof refused, &refused, sizeof refused) == 0) {
-        site.Element(i).ThrowRangeError("is not supported from JavaScript");
-      }
-    }
-  }
+  if (length > most) refuse("at most " + Counted(most, element_.unit()));
 }
 
 napi_value ListField::Read(Scope scope, const char* record) const {

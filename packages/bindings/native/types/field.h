@@ -58,8 +58,6 @@ class ListField : public Field {
     const char* counter;
     uint32_t shorterBy;
     bool optional;
-    // Enumerators that we could not honour.
-    std::span<const int32_t> refused;
   };
 
   constexpr ListField(const char* name, const Type& element, Layout layout)
@@ -69,7 +67,7 @@ class ListField : public Field {
   bool IsRequired(const char*) const override;
 
  private:
-  void CheckElements(const Site& site, Run run, const char* record) const;
+  void CheckLength(const Site& site, size_t length, const char* record) const;
 
   const Type& element_;
   Layout layout_;

@@ -40,11 +40,7 @@ void KernelArgumentsField::Write(Scope scope, const Site& site, napi_value value
     return ReadScalar(site, value, kAddress, record + at_.offset);
   }
   // The bytes of a typed array here would be one argument or many.
-  bool isArray;
-  Check(scope.env(), napi_is_array(scope.env(), value, &isArray));
-  if (!isArray) site.WrongType("an array, an address or null", value);
-
-  const uint32_t count = ArrayLength(site, value);
+  const uint32_t count = PlainArrayLength(site, value, "an array, an address or null");
   const auto sizes = ParameterSizes(scope, KernelIn(record));
   if (sizes && sizes->size() != count) {
     site.ThrowRangeError("must have " + Counted(sizes->size(), "element") +

@@ -21,13 +21,13 @@ bool IsArray(napi_env env, napi_value value) {
   return array || typedArray;
 }
 
-// A Map, a promise or a buffer has no keys, and would pass for a struct of zeros.
-bool IsBuiltIn(napi_env env, napi_value value) {
-  napi_value global, tag;
-  Check(env, napi_get_global(env, &global));
-  const napi_value key = Property(env, Property(env, global, "Symbol"), "toStringTag");
-  Check(env, napi_get_property(env, value, key, &tag));
-  return TypeOf(env, tag) == napi_string;
+// A Map, a promise or an error has no keys, and would pass for a struct of zeros.
+bool IsBuiltIn(const Site& site, napi_value value) {
+  const napi_env env = site.env();
+  napi_value plain, tag;
+  Check(env, napi_create_object(env, &plain));
+  Check(env, napi_call_function(env, value, Property(env, plain, "toString"), 0, nullptr, &tag));
+  return ReadText(site, tag) != "[object Object]";
 }
 
 void WriteFields(Scope scope, const Site& site, napi_value object, RecordType::Fields fields,
@@ -73,7 +73,7 @@ void RecordType::CheckNames(const Site& site, napi_value value) const {
   napi_value keys;
   Check(env, napi_get_property_names(env, value, &keys));
   const uint32_t count = ArrayLength(site, keys);
-  if (count == 0 && IsBuiltIn(env, value)) refuse();
+  if (count == 0 && IsBuiltIn(site, value)) refuse();
 
   const Fields groups[] = {layout_.early, layout_.members, layout_.late};
   for (uint32_t i = 0; i < count; ++i) {

@@ -112,6 +112,8 @@ napi_status Create(napi_env env, Kind kind, const void* in, napi_value* out) {
     case kAddress:
       return napi_create_bigint_uint64(env, Load<uint64_t>(in), out);
     case kSize:
+      // No real size is this large, but SIZE_MAX and its like must not be rounded.
+      if (Load<size_t>(in) >> 53) return Create(env, kUint64, in, out);
       return napi_create_double(env, static_cast<double>(Load<size_t>(in)), out);
     case kFloat32:
       return napi_create_double(env, Load<float>(in), out);

@@ -111,4 +111,11 @@ uint32_t ArrayLength(const Site& site, napi_value array) {
   return static_cast<uint32_t>(length);
 }
 
+uint32_t PlainArrayLength(const Site& site, napi_value array, const char* expected) {
+  bool isArray;
+  Check(site.env(), napi_is_array(site.env(), array, &isArray));
+  if (!isArray) site.WrongType(expected, array);
+  return ArrayLength(site, array);
+}
+
 }  // namespace cudats

@@ -30,6 +30,9 @@ napi_value MakeBytes(napi_env env, std::span<const char> bytes);
 // The length of an array or of a typed array.
 uint32_t ArrayLength(const Site& site, napi_value array);
 
+// The same, where a typed array will not do.
+uint32_t PlainArrayLength(const Site& site, napi_value array, const char* expected = "an array");
+
 inline napi_value ElementAt(napi_env env, napi_value array, uint32_t index) {
   napi_value element;
   Check(env, napi_get_element(env, array, index, &element));

@@ -118,11 +118,6 @@ describe('arguments', () => {
     [() => cu.cuMemPoolGetAttribute(1n, 999), RangeError, 'no known type for attribute 999'],
     [() => cu.cuMemcpyHtoD(1n, new Uint8Array(3), 4), RangeError, 'must hold 4 bytes, but holds 3'],
     [() => cu.cuMemcpyDtoH(detached(), 1n, 0), TypeError, 'dstHost is detached'],
-    [
-      () => cu.cuLibraryLoadData(new Uint8Array(1), [], [], [1], [1n]),
-      RangeError,
-      'libraryOptions[0] is not supported',
-    ],
     [() => cu.cuMemcpyHtoD(1n, [1], 1), TypeError, 'srcHost must be a typed array'],
     [() => cu.cuMemcpyHtoDAsync(1n, new Uint8Array(1), 1, null), TypeError, 'must be a bigint'],
   ])('bad input %# never reaches the library', (call, type, message) => {

@@ -90,6 +90,32 @@ describeOnBothAddons('modules and launches', (cu) => {
     expect(download(cu, out, new Int32Array(1))).toEqual([42]);
   });
 
+  test('a library may be told that its code is preserved, and logs whenever it compiles', () => {
+    const library = cu.cuLibraryLoadData(compileKernels('ptx').text, [], [], [1], [1n]);
+    launch(cu.cuLibraryGetKernel(library, 'fill'), 1, [out, Int32Array.of(8)]);
+    expect(download(cu, out, new Int32Array(1))).toEqual([8]);
+    cu.cuLibraryUnload(library);
+
+    const log = Buffer.alloc(999);
+    const broken = '.version 8.0\n.target sm_75\n.address_size 64\n.entry k() { nonsense; }';
+    thrownBy(() => cu.cuLibraryGetModule(cu.cuLibraryLoadData(broken, [5, 6], [log, 999], [], [])));
+    expect(log.toString()).toContain('nonsense');
+  });
+
+  test("the driver's linker can be used from other threads, again and again", async () => {
+    const ptx = compileKernels('ptx').text;
+    const link = async () => {
+      const state = cu.cuLinkCreate([], []);
+      await cu.cuLinkAddData.async(state, 1, ptx, null, [], []);
+      const { length } = await cu.cuLinkComplete.async(state);
+      cu.cuLinkDestroy(state);
+      return length;
+    };
+    const lengths = await Promise.all(Array.from({ length: 12 }, link));
+    for (let i = 0; i < 12; i++) lengths.push(await link());
+    expect(new Set(lengths)).toEqual(new Set([expect.toSatisfy((length) => length > 1000)]));
+  });
+
   test('a texture is sampled as it is described', () => {
     const hArray = cu.cuArrayCreate({ Width: 2, Height: 1, Format: 0x20, NumChannels: 1 });
     cu.cuMemcpyHtoA(hArray, 0, Float32Array.of(10, 20), 8);

@@ -123,8 +123,10 @@ test.each([
   ],
   [
     () => cu.cuModuleLoadDataEx('', [5], [bytes(8)]),
-    'optionValues[0] is a log, and needs option 6',
+    'optionValues[0] is for option 5, which needs option 6',
   ],
+  [() => cu.cuModuleLoadDataEx('', [17, 19], [1n, 9]), 'option 19, which needs option 18 too'],
+  [() => cu.cuModuleLoadDataEx('', [2], new Uint8Array(1)), 'optionValues must be an array'],
   [() => cu.cuModuleLoadDataEx('', [5, 6], [4096, 8]), 'optionValues[0] must be a typed array'],
   [() => cu.cuModuleLoadDataEx('', [999], [1]), 'has no known type for option 999'],
   [() => cu.cuPointerGetAttributes([1, 999], 1n), 'data[1] has no known type for attribute 999'],

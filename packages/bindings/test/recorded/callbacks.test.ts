@@ -93,6 +93,15 @@ test("a graph's host function is called at every replay, and is given back as it
   expect(cu.cuGraphHostNodeGetParams(1n).fn).toBe(node);
 });
 
+test('a host function runs even if the callback that clears up after it is refused', async () => {
+  const listener = vi.fn();
+  play({ cuStreamAddCallback: () => 801 });
+  const [, ...words] = wordsOf('cuLaunchHostFunc', () => cu.cuLaunchHostFunc(5n, listener));
+  recorder.invokeOnThread(...words);
+  await settled();
+  expect(listener).toHaveBeenCalledOnce();
+});
+
 test('a function given to a call that fails is not kept', async () => {
   const listener = vi.fn();
   const [, userData, callback] = wordsOf(
@@ -173,6 +182,14 @@ describe('in a process of its own', () => {
     expect(runScript(prelude + script)).toEqual(printed('fault'));
   });
 
+  test('a call that was queued before the last blocking wait is still made', () => {
+    const script = `
+      cu.cuUserObjectCreate(() => console.log('ran'), 1, 1);
+      recorder.invokeOnThread(got.cuUserObjectCreate[2], got.cuUserObjectCreate[1]);
+      cu.cuStreamSynchronize(null);`;
+    expect(runScript(prelude + script)).toEqual(printed('ran'));
+  });
+
   test('what a callback throws is an uncaught exception', () => {
     const script = `
       process.on('uncaughtException', (error) => console.log(error.message));
@@ -188,6 +205,16 @@ describe('in a process of its own', () => {
       for (let i = 0; i < 3; i++) await cu.cuInit.async(0).then(gc);
       console.log(weak.deref());`;
     expect(runScript(prelude + script)).toEqual(printed('undefined'));
+  });
+
+  test('a compile with a cancel flag is cancelled when its thread goes', () => {
+    const script = `
+      import { once } from 'node:events';
+      import { Worker } from 'node:worker_threads';
+      const source = "require('@cuda-ts/bindings/nvrtc').nvrtcSetFlowCallback(1n, new Int32Array(new SharedArrayBuffer(4)))";
+      await once(new Worker(source, { eval: true, execArgv: [] }), 'exit');
+      console.log(recorder.invokeOnThread(...got.nvrtcSetFlowCallback.slice(1)));`;
+    expect(runScript(prelude + script)).toEqual(printed('1'));
   });
 
   test('a call for a worker that has ended goes nowhere', () => {

@@ -1,9 +1,23 @@
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { seeded } from '../../../../test/support.js';
 import { exercise } from '../recorder/exercise.js';
 import { randomness } from '../recorder/invent.js';
 import { entryPoint, major, plans } from '../recorder/library.js';
+
+/** That call waits for a thread of its own, and so cannot be made where the library is played. */
+async function createLinkerInWorker(options) {
+  const source = `
+    const { parentPort, workerData } = require('node:worker_threads');
+    const link = require('@cuda-ts/bindings/${major}/nvjitlink');
+    const handle = link.nvJitLinkCreate(workerData);
+    link.nvJitLinkDestroy(handle);
+    parentPort.postMessage(handle);`;
+  const [handle] = await once(new Worker(source, { eval: true, workerData: options }), 'message');
+  return handle;
+}
 
 describe.each(plans.map((library) => ({ library, name: library.description.name })))(
   '$name',
@@ -13,7 +27,7 @@ describe.each(plans.map((library) => ({ library, name: library.description.name 
     test('each function passes its arguments to its symbol, and returns what that writes', async () => {
       const failures = [];
       for (const plan of library.functions) {
-        const exported = api[plan.name];
+        const exported = plan.lane?.isCreated ? createLinkerInWorker : api[plan.name];
         expect('async' in exported, plan.name).toBe(plan.blocks !== undefined);
         for (const call of plan.blocks ? [exported, exported.async] : [exported]) {
           const property = fc.asyncProperty(randomness, (random) =>

@@ -153,6 +153,34 @@ describe('JIT options', () => {
   });
 });
 
+test('a size that a number cannot hold is not rounded', () => {
+  play({ cuCtxGetLimit: (out) => pokeWord(out, 2n ** 64n - 1n) });
+  expect(cu.cuCtxGetLimit(0)).toBe(2n ** 64n - 1n);
+});
+
+test("a library's code and log stay good until it is unloaded", () => {
+  const log = Buffer.alloc(4);
+  let kept;
+  play({
+    cuLibraryLoadData: (library, code, _options, values) =>
+      pokeWord(library, (kept = [code, values])[0]),
+    cuLibraryGetModule: () => writeHostMemory(peekWord(kept[1]), peek(kept[0], 4)),
+  });
+  const library = cu.cuLibraryLoadData('lazy', [5, 6], [log, 4], [1], [1n]);
+  cu.cuLibraryGetModule(library);
+  expect(log.toString()).toBe('lazy');
+  cu.cuLibraryUnload(library);
+});
+
+test('what a getter throws rejects an .async call as it is', async () => {
+  const throwing = {
+    get Width() {
+      throw 'plain text';
+    },
+  };
+  await expect(cu.cuArrayCreate.async(throwing)).rejects.toBe('plain text');
+});
+
 test('rows that another thread wrote leave the bytes between them alone', async () => {
   play({ cudaMemcpy2D: (target) => writeHostMemory(target, Buffer.from('ab??cd')) });
   const target = Buffer.from('......');

@@ -192,6 +192,7 @@ test.each([
   ],
   [() => texture(Promise.resolve({})), TypeError, 'fields of CUDA_TEXTURE_DESC, but got a promise'],
   [() => texture(new Map([['flags', 1]])), TypeError, 'fields of CUDA_TEXTURE_DESC'],
+  [() => texture(new Error('caught')), TypeError, 'fields of CUDA_TEXTURE_DESC'],
   [() => texture([]), TypeError, 'but got an array'],
   [
     () => cu.cuIpcOpenMemHandle(new Uint8Array(63), 0),

@@ -46,7 +46,9 @@ export function inventArguments(plan, inventor: Inventor) {
       if (isGiven) set(step.room.count.offset, inventor.length);
     }
     if (step.is === 'optionValues') {
-      const keys = many(step.kinds.filter(({ kind }) => kind === 'Number'));
+      const keys = many(
+        step.kinds.filter(({ kind, needs }) => kind === 'Number' && needs.length === 0),
+      );
       set(step.keys, keys);
       values.set(
         step,

@@ -102,7 +102,6 @@ export class Inventor {
       case 'plain':
         return this.value(member.shape, key);
       case 'list':
-        if (member.refuses?.length) return Array.from({ length: this.length }, () => 0);
         return this.many(member.of, this.length - (member.shorterBy ?? 0), key);
       case 'kernelArguments':
         return kernelSizes.map((size) => this.bytes(size));

@@ -73,7 +73,7 @@ test('nvJitLink reads PTX from the middle of a buffer, with no terminator after 
   rtc.nvrtcCompileProgram(handle, ['-arch=compute_90']);
   const bytes = Buffer.from(`junk${rtc.nvrtcGetPTX(handle)}junk`).subarray(4, -4);
   const linker = link.nvJitLinkCreate(['-arch=sm_90']);
-  link.nvJitLinkAddData(linker, link.nvJitLinkInputType.NVJITLINK_INPUT_PTX, bytes, null);
+  link.nvJitLinkAddData(linker, link.nvJitLinkInputType.NVJITLINK_INPUT_PTX, bytes, 'linked');
   link.nvJitLinkComplete(linker);
   expect(Buffer.from(link.nvJitLinkGetLinkedCubin(linker)).includes('.text.linked')).toBe(true);
   expect(link.nvJitLinkGetErrorLog(linker)).toBe('');
@@ -99,7 +99,7 @@ test('nvJitLink links a buffer and a file of LTO-IR, and refuses a cubin that is
   const handle = program('__global__ void k() {}');
   rtc.nvrtcCompileProgram(handle, ['-arch=sm_90']);
   const cut = rtc.nvrtcGetCUBIN(handle).subarray(0, -1);
-  expect(() => link.nvJitLinkAddData(linker, NVJITLINK_INPUT_CUBIN, cut, null)).toThrow(
+  expect(() => link.nvJitLinkAddData(linker, NVJITLINK_INPUT_CUBIN, cut, 'cut')).toThrow(
     'cut short',
   );
 });

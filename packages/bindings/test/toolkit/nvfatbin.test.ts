@@ -33,7 +33,12 @@ describe.runIf(hasRelease('12.4'))('nvFatbin', () => {
     const kernelsFor = (...options) => {
       const linker = link.nvJitLinkCreate(options);
       onTestFinished(() => link.nvJitLinkDestroy(linker));
-      link.nvJitLinkAddData(linker, link.nvJitLinkInputType.NVJITLINK_INPUT_FATBIN, packed, null);
+      link.nvJitLinkAddData(
+        linker,
+        link.nvJitLinkInputType.NVJITLINK_INPUT_FATBIN,
+        packed,
+        'packed',
+      );
       link.nvJitLinkComplete(linker);
       return [
         ...new Set(

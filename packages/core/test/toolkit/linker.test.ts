@@ -20,6 +20,12 @@ test('LTO inlines across units', async () => {
   expect(text).not.toContain('call');
 });
 
+test.each(['ptx', 'cubin'])('%s links off the event loop again and again', async (target) => {
+  const linker = new Linker(units(target, callee, caller), { arch });
+  const { bytes } = linker.linkSync();
+  for (let i = 0; i < 10; i++) expect((await linker.link()).bytes).toEqual(bytes);
+});
+
 test.each(['ltoir', 'ptx', 'cubin'])('names and signatures survive a link of %s', (target) => {
   const template = 'template <class T> __global__ void t(const T*) {}';
   const instances = ['t<size_t>', 't<unsigned long int>'].map((expression) =>

@@ -53,6 +53,7 @@ export const driver: LibraryDescription = {
     CUsurfObject: 'CUsurfObject',
     CUtexObject: 'CUtexObject',
   },
+  threadBound: 'CUlinkState',
   unloadsKernels: `
     cuCtxDestroy cuCtxDetach cuDevicePrimaryCtxRelease cuDevicePrimaryCtxReset cuGreenCtxDestroy
     cuLibraryUnload cuModuleUnload`,

@@ -83,10 +83,14 @@ void Instance::Open(const Library& library, const std::string& path) {
 const Binding* Instance::Bind(const Library& library, const Function& function) {
   const auto& [handle, services] = opened_.at(&library);
   const char* const sizerSymbols = function.room ? function.room->layout.sizerSymbols : "";
+  ContextCarrier carrier;
+  if (library.usesContext && driver_)
+    carrier = {driver_->cuCtxGetCurrent, driver_->cuCtxSetCurrent};
   const Binding binding{&library,
                         &function,
                         FindSymbol(handle, function.symbols),
                         FindSymbol(handle, sizerSymbols),
+                        carrier,
                         &services,
                         background_.get()};
   if (!binding.address || (*sizerSymbols && !binding.sizer)) return nullptr;

@@ -29,7 +29,6 @@ class Instance {
   // Null if the opened library lacks the function.
   const Binding* Bind(const Library& library, const Function& function);
 
-  bool hasDriver() const { return driver_.has_value(); }
   // Throws unless the driver has been opened.
   const Driver& driver() const;
   Background& background() { return *background_; }

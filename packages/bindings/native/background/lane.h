@@ -8,9 +8,9 @@
 
 namespace cudats {
 
-// A thread that is kept for one handle. nvJitLink has state in the thread that created a handle,
-// and corrupts the heap if another thread links with it. The JavaScript thread cannot be that one,
-// and a thread shared by handles would hold a short call behind another handle's link.
+// A thread that is kept for one handle. NVIDIA's linkers have state in the thread that created a
+// handle, and corrupt the heap if another thread links with it. The JavaScript thread cannot be
+// that one, and a thread shared by handles would hold a short call behind another handle's link.
 class Lane {
  public:
   Lane();

@@ -10,23 +10,15 @@ namespace {
 
 class AsyncCall : public Job {
  public:
-  AsyncCall(napi_env env, const Call::Arguments& arguments) : call_(env, arguments, true) {
-    const Instance& instance = Instance::Of(env);
-    if (!arguments.binding->library->usesContext || !instance.hasDriver()) return;
-    // This fails before cuInit, when no thread has a context.
-    const Driver& driver = instance.driver();
-    if (driver.cuCtxGetCurrent(&context_) == 0) setContext_ = driver.cuCtxSetCurrent;
-  }
+  AsyncCall(napi_env env, const Call::Arguments& arguments)
+      : call_(env, arguments, true), carrier_(arguments.binding->carrier.Loaded()) {}
 
   void Run() noexcept {
     try {
-      if (setContext_) contextStatus_ = setContext_(context_);
-      if (contextStatus_ == 0) call_.Invoke();
+      contextStatus_ = carrier_.Within([&] { call_.Invoke(); });
     } catch (...) {
       failure_ = std::current_exception();
     }
-    // The thread's next call may be for a caller without one.
-    if (setContext_) setContext_(nullptr);
   }
 
  private:
@@ -38,8 +30,7 @@ class AsyncCall : public Job {
   }
 
   Call call_;
-  abi::cuCtxSetCurrent setContext_ = nullptr;
-  void* context_ = nullptr;
+  const ContextCarrier carrier_;
   int32_t contextStatus_ = 0;
   std::exception_ptr failure_;
 };

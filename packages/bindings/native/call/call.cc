@@ -63,7 +63,10 @@ void Call::Invoke() {
   const auto lane = function_.opensLane ? std::make_shared<Lane>() : Lane::Of(handle());
   if (!lane) return InvokeHere();
   if (function_.keeping.action == Keeping::kReleases) Lane::Assign(handle(), nullptr);
-  lane->Run([&] { InvokeHere(); });
+  const ContextCarrier carrier = binding_.carrier.Loaded();
+  lane->Run([&] {
+    if (const int32_t status = carrier.Within([&] { InvokeHere(); })) status_ = status;
+  });
   // What a failed call leaves serves only to read a log, and is often never destroyed.
   if (function_.opensLane && status_ == 0) Lane::Assign(handle(), lane);
 }

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "background/background.h"
+#include "call/context_carrier.h"
 #include "call/invoke.h"
 #include "types/place.h"
 #include "types/type.h"
@@ -74,6 +75,7 @@ struct Binding {
   void* address;
   // The function that reports the length of this one's output, if there is one.
   void* sizer;
+  ContextCarrier carrier;
   // These belong to the environment, and are only for its thread.
   const Services* services;
   Background* background;

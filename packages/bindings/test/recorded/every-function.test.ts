@@ -7,17 +7,19 @@ import { exercise } from '../recorder/exercise.js';
 import { randomness } from '../recorder/invent.js';
 import { entryPoint, major, plans } from '../recorder/library.js';
 
-/** That call waits for a thread of its own, and so cannot be made where the library is played. */
-async function createLinkerInWorker(options) {
-  const source = `
+/** Creating a linker waits for another thread, so it cannot be done where the library is played. */
+const createInWorker =
+  (library, create) =>
+  async (...args) => {
+    const source = `
     const { parentPort, workerData } = require('node:worker_threads');
-    const link = require('@cuda-ts/bindings/${major}/nvjitlink');
-    const handle = link.nvJitLinkCreate(workerData);
-    link.nvJitLinkDestroy(handle);
+    const api = require('@cuda-ts/bindings/${major}/${library}');
+    const handle = api.${create}(...workerData);
+    api.${create.replace('Create', 'Destroy')}(handle);
     parentPort.postMessage(handle);`;
-  const [handle] = await once(new Worker(source, { eval: true, workerData: options }), 'message');
-  return handle;
-}
+    const [handle] = await once(new Worker(source, { eval: true, workerData: args }), 'message');
+    return handle;
+  };
 
 describe.each(plans.map((library) => ({ library, name: library.description.name })))(
   '$name',
@@ -27,7 +29,7 @@ describe.each(plans.map((library) => ({ library, name: library.description.name 
     test('each function passes its arguments to its symbol, and returns what that writes', async () => {
       const failures = [];
       for (const plan of library.functions) {
-        const exported = plan.lane?.isCreated ? createLinkerInWorker : api[plan.name];
+        const exported = plan.lane?.isCreated ? createInWorker(name, plan.name) : api[plan.name];
         expect('async' in exported, plan.name).toBe(plan.blocks !== undefined);
         for (const call of plan.blocks ? [exported, exported.async] : [exported]) {
           const property = fc.asyncProperty(randomness, (random) =>

@@ -131,24 +131,24 @@ describe('JIT options', () => {
     expect(values).toEqual([Buffer.from('bad PTX\0\0'), 7, 1.5]);
   });
 
-  test("a linker's go on coming back until it is destroyed", () => {
+  test("a library's go on coming back until it is unloaded", () => {
     const values = [Buffer.alloc(9), 9, 0];
     let kept;
     play({
-      cuLinkCreate_v2: (_count, _options, given, state) => pokeWord(state, (kept = given)),
-      cuLinkComplete: () => complain(kept, 'undefined'),
-      cuLinkDestroy: () => 1,
+      cuLibraryLoadData: (library, _code, _options, given) => pokeWord(library, (kept = given)),
+      cuLibraryGetModule: () => complain(kept, 'undefined'),
+      cuLibraryUnload: () => 1,
     });
-    const state = cu.cuLinkCreate(options, values);
+    const library = cu.cuLibraryLoadData('', options, values, [], []);
     // A handle that could not be released still has what it keeps.
-    expect(() => cu.cuLinkDestroy(state)).toThrow('INVALID_VALUE');
-    expect(() => cu.cuLinkComplete(state)).toThrow('INVALID_PTX');
+    expect(() => cu.cuLibraryUnload(library)).toThrow('INVALID_VALUE');
+    expect(() => cu.cuLibraryGetModule(library)).toThrow('INVALID_PTX');
     expect(values).toEqual([Buffer.from('undefined'), 9, 1.5]);
 
-    play({ cuLinkDestroy: () => 0, cuLinkComplete: () => 0 });
-    cu.cuLinkDestroy(state);
+    play({ cuLibraryUnload: () => 0, cuLibraryGetModule: () => 0 });
+    cu.cuLibraryUnload(library);
     values[0].fill(0);
-    cu.cuLinkComplete(state);
+    cu.cuLibraryGetModule(library);
     expect(values[0]).toEqual(Buffer.alloc(9));
   });
 });
@@ -158,17 +158,12 @@ test('a size that a number cannot hold is not rounded', () => {
   expect(cu.cuCtxGetLimit(0)).toBe(2n ** 64n - 1n);
 });
 
-test("a library's code and log stay good until it is unloaded", () => {
-  const log = Buffer.alloc(4);
+test("a library's code stays good after the call", () => {
   let kept;
-  play({
-    cuLibraryLoadData: (library, code, _options, values) =>
-      pokeWord(library, (kept = [code, values])[0]),
-    cuLibraryGetModule: () => writeHostMemory(peekWord(kept[1]), peek(kept[0], 4)),
-  });
-  const library = cu.cuLibraryLoadData('lazy', [5, 6], [log, 4], [1], [1n]);
-  cu.cuLibraryGetModule(library);
-  expect(log.toString()).toBe('lazy');
+  play({ cuLibraryLoadData: (library, code) => pokeWord(library, (kept = code)) });
+  const library = cu.cuLibraryLoadData('lazy', [], [], [1], [1n]);
+  cu.cuModuleLoadData('over the same stack');
+  expect(Buffer.from(peek(kept, 4)).toString()).toBe('lazy');
   cu.cuLibraryUnload(library);
 });
 

@@ -24,6 +24,12 @@ target_compile_definitions(shared PUBLIC
   NODE_ADDON_API_DISABLE_DEPRECATED
   NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS)
 target_compile_options(shared PUBLIC -Wall -Wextra -ffunction-sections -fdata-sections)
+# GCC zeroes a call's few hundred bytes with `rep stos`, which is slow to start.
+include(CheckCXXCompilerFlag)
+check_cxx_compiler_flag(-mstringop-strategy=libcall HAS_STRINGOP_STRATEGY)
+if(HAS_STRINGOP_STRATEGY)
+  target_compile_options(shared PUBLIC -mstringop-strategy=libcall)
+endif()
 # A newer compiler's new warning should fail our CI, not a user's build.
 if(DEFINED ENV{CI})
   target_compile_options(shared PUBLIC -Werror)

@@ -55,10 +55,23 @@ struct Context {
   }
 };
 
+// An enumerator, or none. One whole word: an optional, stored in parts, stalls every call.
+class Key {
+ public:
+  Key() = default;
+  Key(uint32_t value) : value_(value) {}
+
+  explicit operator bool() const { return value_ >= 0; }
+  uint32_t operator*() const { return static_cast<uint32_t>(value_); }
+
+ private:
+  int64_t value_ = -1;
+};
+
 struct Scope {
   Context& context;
   // The enumerator that picks a union's member or an attribute's type.
-  std::optional<uint32_t> key{};
+  Key key{};
 
   napi_env env() const { return context.env; }
   char* Allocate(size_t size, size_t alignment = 1) const {

@@ -22,7 +22,7 @@ struct Place {
 
   uint64_t Load(const char* record) const {
     uint64_t value = 0;
-    std::memcpy(&value, Locate(record), size);
+    Copy(&value, Locate(record));
     return value;
   }
 
@@ -31,13 +31,20 @@ struct Place {
     return reinterpret_cast<T*>(Load(record));
   }
 
-  void Store(char* record, uint64_t value) const { std::memcpy(Locate(record), &value, size); }
+  void Store(char* record, uint64_t value) const { Copy(Locate(record), &value); }
 
   void StorePointer(char* record, const void* pointer) const {
     Store(record, reinterpret_cast<uint64_t>(pointer));
   }
 
  private:
+  // The common sizes are spelt out, so that each is one instruction and no call.
+  void Copy(void* to, const void* from) const {
+    size == 8   ? std::memcpy(to, from, 8)
+    : size == 4 ? std::memcpy(to, from, 4)
+                : std::memcpy(to, from, size);
+  }
+
   char* Locate(const char* record) const {
     char* at = const_cast<char*>(record) + offset;
     if (indirect) std::memcpy(&at, record + offset, sizeof at);

@@ -1,8 +1,11 @@
 import { services } from '../../api/description.js';
 import { enumValues, required } from '../facts.js';
 import {
+  argumentsOf,
   type FunctionPlan,
   type LibraryPlan,
+  membersOf,
+  outputsOf,
   type Shape,
   sizeOf,
   type Step,
@@ -17,10 +20,7 @@ const enumerator = (name: string): string => `k${name.charAt(0).toUpperCase()}${
 function hasFloats(shape: Shape): boolean {
   if (shape.is === 'array') return hasFloats(shape.of);
   if (shape.is !== 'record') return shape.is === 'scalar' && shape.kind.startsWith('Float');
-  const { fields, union } = shape.record;
-  return [...fields, ...(union?.members ?? [])].some(
-    (member) => member.is === 'plain' && hasFloats(member.shape),
-  );
+  return membersOf(shape.record).some((member) => member.is === 'plain' && hasFloats(member.shape));
 }
 
 /** A type that the calling convention treats as it does the real one. */
@@ -105,8 +105,8 @@ function functionRow(objects: Objects, plan: FunctionPlan): string {
     `Invoke<${[result, ...passed.map(conventional)].join(', ')}>`,
     objects.array('const Step*', pointers),
     pointers[steps.findIndex((step) => step.is === 'room')] ?? 'nullptr',
-    steps.filter((step) => step.argument !== undefined).length,
-    steps.filter(({ written }) => written && written !== 'on failure').length,
+    argumentsOf(plan).length,
+    outputsOf(plan).length,
     `Blocks::${blocking[plan.blocks ?? 'no']}`,
     `Returns::${enumerator(returns.is)}`,
     returns.is === 'query' ? returns.notReady : 0,

@@ -1,4 +1,13 @@
-import type { FunctionPlan, Member, RecordPlan, Shape, Step, VariantShape } from '../plan/model.js';
+import {
+  argumentsOf,
+  type FunctionPlan,
+  type Member,
+  outputsOf,
+  type RecordPlan,
+  type Shape,
+  type Step,
+  type VariantShape,
+} from '../plan/model.js';
 
 /** As JavaScript gives a value, or as it gets one. */
 export type Side = 'input' | 'output';
@@ -137,11 +146,12 @@ export interface Signature {
   result: string;
 }
 
-function resultOf({ steps, returns }: FunctionPlan): string {
+function resultOf(plan: FunctionPlan): string {
+  const { returns } = plan;
   if (returns.is === 'value') return typeOf(returns.shape, 'output');
   if (returns.is === 'query') return 'boolean';
   if (returns.is === 'byteCount') return 'number';
-  const outputs = steps.filter(({ written }) => written && written !== 'on failure');
+  const outputs = outputsOf(plan);
   if (outputs.length < 2) return outputs[0] ? stepType(outputs[0], 'output') : 'void';
   return `{ ${outputs.map((step) => `${step.name}: ${stepType(step, 'output')}`).join('; ')} }`;
 }
@@ -151,14 +161,11 @@ export function signatureOf(plan: FunctionPlan): Signature {
   const [keyed] = plan.steps.flatMap((step) => variantIn(step) ?? []);
   const keys = keyed?.variant.cases.map(({ key }) => key).join(' | ') ?? '';
   const isMany = plan.steps.some((step) => step.is === 'attributes');
-  const parameters = plan.steps
-    .filter((step) => step.argument !== undefined)
-    .toSorted((a, b) => (a.argument ?? 0) - (b.argument ?? 0))
-    .map((step): [string, string] => {
-      const name = reservedWords.has(step.name) ? `${step.name}_` : step.name;
-      if (offsetOf(step.name) === keyed?.key) return [name, isMany ? 'Keys' : 'Key'];
-      return [name, stepType(step, 'input')];
-    });
+  const parameters = argumentsOf(plan).map((step): [string, string] => {
+    const name = reservedWords.has(step.name) ? `${step.name}_` : step.name;
+    if (offsetOf(step.name) === keyed?.key) return [name, isMany ? 'Keys' : 'Key'];
+    return [name, stepType(step, 'input')];
+  });
   const result = resultOf(plan).replace('& Key]', `& (${keys})]`);
   const generics = isMany ? `<const Keys extends readonly (${keys})[]>` : `<Key extends ${keys}>`;
   return { generics: keyed ? generics : '', parameters, result };

@@ -11,10 +11,8 @@ export interface AstNode {
   decl?: { id: string };
   tagUsed?: string;
   completeDefinition?: boolean;
-  isImplicit?: boolean;
   isInvalid?: boolean;
   isBitfield?: boolean;
-  inline?: boolean;
   inner?: AstNode[];
 }
 

@@ -10,7 +10,7 @@ import { StepPlanner } from './steps.js';
 /** The room for parameters in native/call/call.h, less the spare word. */
 const mostParameters = 19;
 
-export function symbolsOf({ description, facts }: Shapes, major: Major, name: string): string[] {
+function symbolsOf({ description, facts }: Shapes, major: Major, name: string): string[] {
   return description.symbols?.(name, major) ?? [required(facts.functions, name, 'function').symbol];
 }
 

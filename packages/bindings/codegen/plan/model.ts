@@ -210,6 +210,23 @@ export function sizeOf(shape: Shape): number {
   }
 }
 
+/** Its fields, and then the members of its union. */
+export function membersOf({ fields, union }: RecordPlan): Member[] {
+  return [...fields, ...(union?.members ?? [])];
+}
+
+/** The steps that take JavaScript's arguments, in the arguments' order. */
+export function argumentsOf({ steps }: FunctionPlan): Step[] {
+  return steps
+    .filter((step) => step.argument !== undefined)
+    .toSorted((a, b) => (a.argument ?? 0) - (b.argument ?? 0));
+}
+
+/** The steps whose values a successful call returns. */
+export function outputsOf({ steps }: FunctionPlan): Step[] {
+  return steps.filter(({ written }) => written && written !== 'on failure');
+}
+
 /** Whether a member needs a sibling to be written first. */
 export function isLate(member: Member): boolean {
   if (member.is === 'list') return member.use === 'matches';

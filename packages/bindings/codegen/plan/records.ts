@@ -1,6 +1,6 @@
 import type { RecordDescription } from '../../api/description.js';
 import { type RecordFacts, valueOf } from '../facts.js';
-import type { Member, RecordPlan, Shape, UnionPlan } from './model.js';
+import { type Member, membersOf, type RecordPlan, type Shape, type UnionPlan } from './model.js';
 import type { Shapes } from './shapes.js';
 import { Siblings } from './siblings.js';
 
@@ -18,7 +18,7 @@ function followsPointer(member: Member): boolean {
   if (member.is !== 'plain') return true;
   const { shape } = member;
   if (shape.is !== 'record') return shape.is === 'pointer' || shape.is === 'text';
-  return [...shape.record.fields, ...(shape.record.union?.members ?? [])].some(followsPointer);
+  return membersOf(shape.record).some(followsPointer);
 }
 
 function planUnion(

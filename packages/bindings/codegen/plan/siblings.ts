@@ -214,7 +214,7 @@ function servants(role: Role): string[] {
   }
 }
 
-export function planCallback(shapes: Shapes, name: string): CallbackPlan {
+function planCallback(shapes: Shapes, name: string): CallbackPlan {
   const [type, names] = [shapes.facts.types[name], shapes.callbacks.get(name)];
   if (type?.kind !== 'callback' || names?.length !== type.parameters.length) {
     throw new Error(`${name} is not described as a callback`);

@@ -4,7 +4,7 @@ import { selectToolkit } from '@cuda-ts/pathfinder';
 import { renderFractal } from './fractal.js';
 
 const usage = `npm start             links two CUDA files and, with a GPU, renders fractal.png
-npm start -- file.cu  shows the kernels of your files: CUDA C++, .ptx or .cubin`;
+npm start -- file.cu  shows the kernels of your files: CUDA C++, .ptx, .cubin or .fatbin`;
 
 /** The GPU, or why there is none. */
 function findDevice(): Device | string {
@@ -24,7 +24,7 @@ function describe(code: ObjectCode): void {
 }
 
 async function describeFile(file: string, arch: string): Promise<void> {
-  if (/\.(ptx|cubin)$/i.test(file)) {
+  if (/\.(ptx|cubin|fatbin)$/i.test(file)) {
     const code = ObjectCode.fromFile(file);
     console.log(`Read ${file}:`);
     return describe(code);

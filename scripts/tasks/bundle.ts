@@ -20,8 +20,16 @@ import { TaskFailure } from '../lib/failure.js';
 const mostMebibytes = 56;
 const bundle = join(root, '.gpu');
 const packages = ['pathfinder', 'bindings', 'core'];
-/** What the tests, the fake driver and the examples use. */
-const tools = ['vitest', 'fast-check', 'node-addon-api', 'node-api-headers', 'pngjs'];
+/** What core, the tests, the fake driver and the examples use. */
+const tools = [
+  'commander',
+  'fzstd',
+  'vitest',
+  'fast-check',
+  'node-addon-api',
+  'node-api-headers',
+  'pngjs',
+];
 
 /** Adds a file that is slow to compress, making it only if `identity` is new. */
 function addCached(name: string, identity: string, make: (file: string) => void): void {

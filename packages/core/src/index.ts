@@ -31,6 +31,11 @@ export { StridedMemoryView, type ViewOptions } from './views/view.js';
 
 export type { DeviceProperties, Triple } from './context/gpu.js';
 
+export type { LinkTarget } from './compiler/backends/job.js';
+export type { PchStatus } from './compiler/backends/nvrtc.js';
+export { type CacheUsage, DiskCache, type DiskCacheOptions } from './compiler/cache/disk-cache.js';
+export { type CacheLimit, MemoryCache } from './compiler/cache/memory-cache.js';
+export type { CacheAnswer, CacheStore } from './compiler/cache/store.js';
 export { type BuildError, CompileError, type Diagnostic, LinkError } from './compiler/errors.js';
 export type { CodeType } from './compiler/formats/index.js';
 export {
@@ -38,14 +43,16 @@ export {
   type ArgumentsOf,
   Kernel,
   type ParameterType,
+  type PartialArguments,
+  type PartialType,
   type UntypedPointer,
 } from './compiler/kernel.js';
 export { Linker } from './compiler/linker.js';
-export type { LinkTarget } from './compiler/nvjitlink.js';
-export { ObjectCode } from './compiler/object-code.js';
-export type { BuildOptions, LinkerOptions, ProgramOptions } from './compiler/options.js';
+export { type ForeignCodeOptions, ObjectCode } from './compiler/object-code.js';
+export type { Backend } from './compiler/options/table.js';
+export type * from './compiler/options/types.js';
 export type { KernelParameter } from './compiler/parameter.js';
-export { type CompileOptions, Program } from './compiler/program.js';
+export { type CompileOptions, type CompileTarget, Program } from './compiler/program.js';
 
 export { CudaBuffer } from './memory/buffer.js';
 export { DeviceArray } from './memory/device-array.js';

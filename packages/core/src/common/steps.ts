@@ -29,6 +29,14 @@ export function call<Arguments extends unknown[], T>(
   return perform({ block: () => target(...args), start: () => target.async(...args) });
 }
 
+/** Runs them all at once, or one by one when blocking. */
+export function together<T>(all: readonly Steps<T>[]): Steps<T[]> {
+  return perform({
+    block: () => all.map(runSync),
+    start: (signal) => Promise.all(all.map((steps) => runAsync(steps, signal))),
+  });
+}
+
 export type Progress<T> = IteratorResult<Step<unknown>, T>;
 
 export function finishSync<T>(steps: Steps<T>, from: Progress<T>): T {

@@ -10,19 +10,31 @@ export interface Diagnostic {
   readonly message: string;
 }
 
-const linePattern =
-  /^(?:(?<file>\S.*?)\((?<line>\d+)\): |ptxas (?<ptx>.+?), line (?<ptxLine>\d+); |\w+:? )?(?:catastrophic |command-line )?(?<severity>error|fatal|warning|remark)(?: #[\w-]+)?\s*: (?<message>.*)/gim;
+const place = [
+  String.raw`ptxas (?<ptx>.+?), line (?<ptxLine>\d+); `,
+  String.raw`(?<file>\S.*?) ?\((?<line>\d+)(?:, \d+)?\): `,
+  String.raw`(?:nvrtc|ptxas|nvlink|libnvvm) ?:? `,
+  String.raw`(?<module>\S[^:\n]*): (?:link error: )?`,
+].join('|');
+// NVVM begins a syntax error with "parse", and has "DataLayoutError" and the like.
+const severity = String.raw`(?:catastrophic |command-line |[a-z]+(?=error))?(?<severity>error|fatal|warning|remark)(?: #[\w-]+)?\s*: |(?<=\): )parse `;
+const suppressionHint = /^Remark: The warnings can be suppressed.*/gm;
+const linePattern = new RegExp(`^(?:${place})??(?:${severity})(?<message>.*)`, 'gim');
 
 function parseLog(log: string): Diagnostic[] {
-  return Array.from(log.matchAll(linePattern), ({ groups = {} }) => {
-    const line = groups.line ?? groups.ptxLine;
-    return {
-      file: groups.file ?? groups.ptx,
-      line: line === undefined ? undefined : Number(line),
-      severity: groups.severity?.toLowerCase().replace('fatal', 'error') as Diagnostic['severity'],
-      message: groups.message ?? '',
-    };
-  });
+  return Array.from(
+    log.replaceAll(suppressionHint, '').matchAll(linePattern),
+    ({ groups = {} }) => {
+      const line = groups.line ?? groups.ptxLine;
+      const word = groups.severity?.toLowerCase();
+      return {
+        file: groups.file ?? groups.ptx ?? groups.module,
+        line: line === undefined ? undefined : Number(line),
+        severity: word === 'warning' || word === 'remark' ? word : 'error',
+        message: groups.message ?? '',
+      };
+    },
+  );
 }
 
 /** What a failed compile and a failed link have in common. */
@@ -33,11 +45,14 @@ export abstract class BuildError extends Error {
   readonly diagnostics: readonly Diagnostic[];
 
   /** @internal */
+  declare readonly summary: string;
+
+  /** @internal */
   constructor(summary: string, log = '', options?: ErrorOptions) {
     super(log.trim() ? `${summary}:\n${log.trimEnd()}` : summary, options);
     // Not enumerable, or an uncaught error would print the log twice.
     this.log = log;
-    Object.defineProperty(this, 'log', { enumerable: false });
+    Object.defineProperties(this, { log: { enumerable: false }, summary: { value: summary } });
     this.diagnostics = parseLog(log);
   }
 }

@@ -3,10 +3,14 @@ import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { hasCode, withAdvice, wrongType } from '../common/errors.js';
 
-export function absolutePath(what: string, pathOrUrl: unknown): string {
+export function pathAsGiven(what: string, pathOrUrl: unknown): string {
   if (pathOrUrl instanceof URL) return fileURLToPath(pathOrUrl);
   if (typeof pathOrUrl !== 'string') throw wrongType(what, 'a path or a file URL', pathOrUrl);
-  return pathOrUrl.startsWith('file://') ? fileURLToPath(pathOrUrl) : resolve(pathOrUrl);
+  return pathOrUrl.startsWith('file://') ? fileURLToPath(pathOrUrl) : pathOrUrl;
+}
+
+export function absolutePath(what: string, pathOrUrl: unknown): string {
+  return resolve(pathAsGiven(what, pathOrUrl));
 }
 
 export function readInput(pathOrUrl: unknown): { path: string; bytes: Uint8Array } {

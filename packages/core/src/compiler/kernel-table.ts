@@ -13,6 +13,20 @@ export interface NamedKernel extends KernelRecord {
   readonly name: string;
 }
 
+/** One record for each symbol. An instantiated template can come from several units. */
+export function mergeKernels(kernels: readonly KernelRecord[]): Map<string, KernelRecord> {
+  const merged = new Map<string, KernelRecord>();
+  for (const kernel of kernels) {
+    const first = merged.get(kernel.symbol);
+    merged.set(kernel.symbol, {
+      ...kernel,
+      aliases: [...new Set([...(first?.aliases ?? []), ...kernel.aliases])],
+      parameters: first?.parameters ?? kernel.parameters,
+    });
+  }
+  return merged;
+}
+
 /** The kernels of one piece of code, by every name that they go by. */
 export class KernelTable {
   readonly kernels: readonly NamedKernel[];
@@ -38,8 +52,12 @@ export class KernelTable {
     this.kernels = kernels.toSorted((a, b) => (a.name < b.name ? -1 : 1));
   }
 
+  matching(name: string): NamedKernel[] {
+    return [...(this.#byName.get(normalizeName(name)) ?? [])];
+  }
+
   find(name: string): NamedKernel {
-    const matches = [...(this.#byName.get(normalizeName(name)) ?? [])];
+    const matches = this.matching(name);
     const match =
       matches.length === 1
         ? matches[0]

@@ -1,13 +1,43 @@
 import { inspect } from 'node:util';
 import type { Image } from '../context/module.js';
-import type { DType, PointerType, ValueOf } from '../views/dtype.js';
+import type {
+  ArrayType,
+  DType,
+  PointerType,
+  StructType,
+  ValueOf,
+  VectorName,
+} from '../views/dtype.js';
 import type { Memory } from '../views/region.js';
 import type { StridedMemoryView } from '../views/view.js';
 import { type KernelParameter, type Parameter, showParameters } from './parameter.js';
 
+/** A type of `kernel.parameters` that leaves something open. A signature can only repeat it. */
+export type PartialType = 'struct' | 'unknown' | 'unknown*' | `integer${8 | 16 | 32 | 64}`;
+
 /** One entry of a signature given to {@link ObjectCode.getKernel}. */
 export type ParameterType =
-  DType | `${'const ' | ''}${(DType & string) | 'void' | 'char' | 'struct'}${'*' | '**'}`;
+  | DType
+  | PartialType
+  | `${'const ' | ''}${(DType & string) | 'void' | 'char' | 'struct'}${'*' | `**${string}`}`;
+
+/** What a launch accepts for a {@link PartialType}. */
+export interface PartialArguments {
+  /** A host view of one struct. */
+  struct: StridedMemoryView<StructType | ArrayType | VectorName>;
+  /** A view, or an address if it has 8 bytes. */
+  unknown: StridedMemoryView | UntypedPointer;
+  /** Any device memory. */
+  'unknown*': StridedMemoryView | UntypedPointer;
+  /** Of either sign. */
+  integer8: number | bigint;
+  /** Of either sign. */
+  integer16: number | bigint;
+  /** Of either sign. */
+  integer32: number | bigint;
+  /** Of either sign, or any device memory. */
+  integer64: number | StridedMemoryView | UntypedPointer;
+}
 
 /** What fits a pointer to any type: a buffer, an address or null. */
 export type UntypedPointer = (Memory & { readonly dtype?: undefined }) | bigint | null;
@@ -15,17 +45,21 @@ export type UntypedPointer = (Memory & { readonly dtype?: undefined }) | bigint 
 /** What a launch accepts for a parameter of the given type. */
 export type ArgumentOf<P> = P extends `const ${infer Rest}`
   ? ArgumentOf<Rest>
-  : P extends 'char*'
-    ? StridedMemoryView<'int8' | 'uint8'> | UntypedPointer
-    : P extends `${infer Target extends DType & string}*`
-      ? StridedMemoryView<Target> | UntypedPointer
-      : P extends PointerType<infer Target>
-        ? StridedMemoryView<Target> | UntypedPointer
-        : P extends `${string}*`
-          ? StridedMemoryView | UntypedPointer
-          : P extends DType
-            ? ValueOf<P, bigint | number> | (P extends string ? never : StridedMemoryView<P>)
-            : never;
+  : P extends PartialType
+    ? PartialArguments[P]
+    : P extends 'struct*'
+      ? StridedMemoryView<StructType | ArrayType> | UntypedPointer
+      : P extends 'char*'
+        ? StridedMemoryView<'int8' | 'uint8'> | UntypedPointer
+        : P extends `${infer Target extends DType & string}*`
+          ? StridedMemoryView<Target> | UntypedPointer
+          : P extends PointerType<infer Target>
+            ? StridedMemoryView<Target> | UntypedPointer
+            : P extends `${string}*`
+              ? StridedMemoryView | UntypedPointer
+              : P extends DType
+                ? ValueOf<P, bigint | number> | (P extends string ? never : StridedMemoryView<P>)
+                : never;
 
 /** The arguments of a kernel with the given signature. */
 export type ArgumentsOf<Signature extends readonly ParameterType[]> = {
@@ -39,7 +73,7 @@ export interface KernelDetails {
   readonly parameters: readonly Parameter[] | undefined;
   /** The parameters are the user's word alone, and the driver has yet to confirm their sizes. */
   readonly unverified: boolean;
-  /** Undefined for LTO-IR, which cannot be loaded. */
+  /** Undefined for code that has to be linked first. */
   readonly image: Image | undefined;
   /** The code, whose collection would unload the image. */
   readonly owner: object;

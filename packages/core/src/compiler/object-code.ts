@@ -1,23 +1,46 @@
 import { basename } from 'node:path';
 import { inspect, types } from 'node:util';
-import { type AbortOptions, checkOneOf, checkOptions, checkString } from '../common/checks.js';
-import { closedError, withCode, wrongType } from '../common/errors.js';
+import type { CUmodule } from '@cuda-ts/bindings/driver';
+import {
+  type AbortOptions,
+  checkOneOf,
+  checkOptions,
+  checkString,
+  isRecord,
+} from '../common/checks.js';
+import { closedError, withCode, wrongType, wrongValue } from '../common/errors.js';
 import { closeWhenCollected } from '../common/lifetime.js';
 import { runAsync, runSync, type Steps } from '../common/steps.js';
 import { Gpu } from '../context/gpu.js';
-import { Image } from '../context/module.js';
+import { Image, type Module } from '../context/module.js';
+import type { PchStatus } from './backends/nvrtc.js';
 import { readInput } from './files.js';
-import { type CodeType, codeTypes, decodeText, detectType, readContents } from './formats/index.js';
-import { encodePtx } from './formats/ptx.js';
+import { invalidCode } from './formats/contents.js';
+import { type CodeType, codeTypes, detectType, kernelsOf } from './formats/index.js';
+import { decodeText, encodePtx } from './formats/ptx.js';
 import { KernelTable, type NamedKernel } from './kernel-table.js';
 import { type ArgumentsOf, Kernel, type ParameterType } from './kernel.js';
-import { type CodeParts, deserializeParts, serializeParts } from './serialized.js';
+import { explainLoadFailure } from './load-failure.js';
+import { type CodeParts, unitsOf } from './parts.js';
+import { deserializeParts, serializeParts } from './serialized.js';
 import { applySignature } from './signatures/supplied.js';
+import { checkLine } from './source-text.js';
+
+/** What can be said of code that was compiled elsewhere. */
+export interface ForeignCodeOptions {
+  /** By default it is detected. */
+  readonly type?: CodeType | undefined;
+  /** What errors call it. */
+  readonly name?: string | undefined;
+  /** More names for {@link ObjectCode.getKernel}, each with the symbol of its kernel. */
+  readonly symbolMapping?: Readonly<Record<string, string>> | undefined;
+}
 
 export let partsOf: (what: string, code: unknown) => CodeParts;
 
 export function notLinkedError(): TypeError {
-  const message = 'LTO-IR cannot run as it is. Link it first: await new Linker([code]).link()';
+  const message =
+    'LTO-IR, objects and archives cannot run as they are. Link it first: await new Linker([code]).link()';
   return withCode('ERR_NOT_LINKED', new TypeError(message));
 }
 
@@ -27,10 +50,33 @@ function copyOf(bytes: unknown): Uint8Array {
   return new Uint8Array(bytes);
 }
 
-function foreignParts(given: Uint8Array, type: CodeType, name: string): CodeParts {
+function foreignParts(
+  given: Uint8Array,
+  options: ForeignCodeOptions,
+  fileName?: string,
+): CodeParts {
+  const type = checkOneOf('type', options.type ?? detectType(given), codeTypes);
+  const name = checkLine('name', options.name ?? fileName ?? `the given ${type}`);
   const bytes = type === 'ptx' ? encodePtx(decodeText(given)) : given;
-  const kernels = readContents(type, bytes).kernels.map((entry) => ({ ...entry, aliases: [] }));
+  const entries = kernelsOf(unitsOf({ type, bytes }));
+
+  const { symbolMapping = {} } = options;
+  if (!isRecord(symbolMapping))
+    throw wrongType('symbolMapping', 'an object of symbols by name', symbolMapping);
+  const mapping = Object.entries(symbolMapping);
+  for (const [alias, symbol] of mapping) {
+    if (entries.some((entry) => entry.symbol === symbol)) continue;
+    throw wrongValue(`symbolMapping.${alias}`, `the symbol of a kernel in ${name}`, symbol);
+  }
+  const kernels = entries.map((entry) => {
+    const aliases = mapping.filter(([, symbol]) => symbol === entry.symbol).map(([alias]) => alias);
+    return { ...entry, aliases };
+  });
   return { type, bytes, name, log: '', kernels };
+}
+
+function isLoadable({ type }: CodeParts): boolean {
+  return type === 'cubin' || type === 'ptx' || type === 'fatbin';
 }
 
 /** Compiled code, with the names and signatures of its kernels. */
@@ -42,7 +88,7 @@ export class ObjectCode {
 
   static {
     partsOf = (what, value) => {
-      if (typeof value === 'object' && value !== null && #parts in value) return value.#open();
+      if (typeof value === 'object' && value !== null && #parts in value) return value.#code();
       throw wrongType(what, 'an ObjectCode', value);
     };
   }
@@ -51,30 +97,37 @@ export class ObjectCode {
   constructor(parts: CodeParts) {
     this.#parts = parts;
     this.#table = new KernelTable(parts.kernels);
-    this.#image = new Image(parts.bytes);
+    this.#image = new Image(parts.bytes, explainLoadFailure.bind(undefined, parts));
     closeWhenCollected(this, this.#image);
   }
 
-  /** Takes a copy of code that was compiled elsewhere. Its type is detected unless given. */
-  static from(
-    bytes: Uint8Array | ArrayBuffer,
-    options: { readonly type?: CodeType } = {},
-  ): ObjectCode {
-    checkOptions('ObjectCode.from', options, ['type']);
-    const copy = copyOf(bytes);
-    const type = checkOneOf('type', options.type ?? detectType(copy), codeTypes);
-    return new ObjectCode(foreignParts(copy, type, `the given ${type}`));
+  /** Takes a copy of code that was compiled elsewhere, and refuses it if it is damaged. */
+  static from(bytes: Uint8Array | ArrayBuffer, options: ForeignCodeOptions = {}): ObjectCode {
+    checkOptions('ObjectCode.from', options, ['type', 'name', 'symbolMapping']);
+    return new ObjectCode(foreignParts(copyOf(bytes), options));
   }
 
-  /** Reads a cubin, PTX or LTO-IR file at once. */
-  static fromFile(pathOrUrl: string | URL): ObjectCode {
+  /** Reads a file of any {@link CodeType} at once. */
+  static fromFile(pathOrUrl: string | URL, options: ForeignCodeOptions = {}): ObjectCode {
+    checkOptions('ObjectCode.fromFile', options, ['type', 'name', 'symbolMapping']);
     const { path, bytes } = readInput(pathOrUrl);
-    return new ObjectCode(foreignParts(copyOf(bytes), detectType(bytes), basename(path)));
+    return new ObjectCode(foreignParts(copyOf(bytes), options, basename(path)));
   }
 
-  /** Restores what {@link serialize} wrote. */
-  static deserialize(bytes: Uint8Array | ArrayBuffer): ObjectCode {
-    return new ObjectCode(deserializeParts(copyOf(bytes)));
+  /** Restores what {@link serialize} wrote. A string is those bytes in base64. */
+  static deserialize(bytes: Uint8Array | ArrayBuffer | string): ObjectCode {
+    const stored = typeof bytes === 'string' ? Buffer.from(bytes, 'base64') : copyOf(bytes);
+    return new ObjectCode(deserializeParts(stored));
+  }
+
+  /** What errors call it. */
+  get name(): string {
+    return this.#parts.name;
+  }
+
+  /** What became of the precompiled header, if its compile had `pch` or `createPch`. */
+  get pchStatus(): PchStatus | undefined {
+    return this.#parts.pchStatus;
   }
 
   /** The form of the code. */
@@ -115,7 +168,7 @@ export class ObjectCode {
     signature: Signature,
   ): Kernel<ArgumentsOf<Signature>>;
   getKernel(name: string, signature?: unknown): Kernel {
-    this.#open();
+    this.#code();
     if (signature === undefined) {
       const kernel = this.#kernels.get(name) ?? this.#toKernel(this.#find(name));
       this.#kernels.set(name, kernel);
@@ -134,6 +187,11 @@ export class ObjectCode {
   /** The blocking twin of {@link load}. */
   loadSync(device: { readonly ordinal: number }): void {
     runSync(this.#load(device));
+  }
+
+  /** Its module on a device, for the bindings. This loads it, blocking. It lasts until `close()`. */
+  getModule(device: { readonly ordinal: number }): CUmodule {
+    return runSync(this.#load(device)).handle;
   }
 
   /** The code with its names and signatures, in a versioned format with a checksum. */
@@ -162,12 +220,18 @@ export class ObjectCode {
     return this.#parts;
   }
 
+  #code(): CodeParts {
+    const parts = this.#open();
+    if (parts.bytes.length > 0) return parts;
+    throw invalidCode(`${parts.name} was compiled with fdeviceSyntaxOnly, which gives no code`);
+  }
+
   #find(name: string): NamedKernel {
     return this.#table.find(checkString('name', name));
   }
 
   #toKernel({ name, symbol, parameters: known }: NamedKernel, parameters = known): Kernel {
-    const image = this.type === 'ltoir' ? undefined : this.#image;
+    const image = isLoadable(this.#parts) ? this.#image : undefined;
     return new Kernel({
       name,
       symbol,
@@ -179,11 +243,11 @@ export class ObjectCode {
     });
   }
 
-  *#load(device: { readonly ordinal: number } | undefined): Steps<void> {
+  *#load(device: { readonly ordinal: number } | undefined): Steps<Module> {
     if (typeof device?.ordinal !== 'number') throw wrongType('device', 'a Device', device);
-    if (this.type === 'ltoir') throw notLinkedError();
+    if (!isLoadable(this.#code())) throw notLinkedError();
     const context = yield* Gpu.get(device.ordinal).context();
     const symbols = this.#parts.kernels.map(({ symbol }) => symbol);
-    yield* this.#image.load(context, symbols);
+    return yield* this.#image.load(context, symbols);
   }
 }

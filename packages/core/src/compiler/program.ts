@@ -1,153 +1,161 @@
 import { dirname, extname } from 'node:path';
-import { findHeaders } from '@cuda-ts/pathfinder';
 import {
   type AbortOptions,
   checkArray,
   checkOneOf,
   checkOptions,
-  checkString,
   isRecord,
 } from '../common/checks.js';
-import { hasCode, withCode, wrongType, wrongValue } from '../common/errors.js';
+import { withCode, wrongType, wrongValue } from '../common/errors.js';
 import { runAsync, runSync, type Steps } from '../common/steps.js';
-import { checkArch, resolveArch } from './arch.js';
+import { resolveArchs, resolveOneArch } from './arch.js';
+import { compileCached } from './cache/cached.js';
+import { type CacheStore, storesOf } from './cache/store.js';
 import { readInput } from './files.js';
-import { type CodeType, codeTypes, decodeText } from './formats/index.js';
+import { decodeText } from './formats/ptx.js';
+import { cpp } from './languages/cpp.js';
+import { compileFatbin, fatbinTasks } from './languages/fatbin.js';
+import type { Pipeline, Task } from './languages/language.js';
+import { nvvm } from './languages/nvvm.js';
+import { ptx } from './languages/ptx.js';
+import { backendOf } from './linking/plan.js';
 import { ObjectCode } from './object-code.js';
-import { checkLto, type ProgramOptions, translateOptions } from './options.js';
-import { compileWithSignatures } from './signatures/compile.js';
+import type { Backend, CheckedOptions } from './options/table.js';
+import { readOptions, refuseReports, usesIn } from './options/translate.js';
+import type { FileProgramOptions, Language, ProgramOptions } from './options/types.js';
+import type { CodeParts } from './parts.js';
+import { checkLine } from './source-text.js';
+
+/** What a compile can produce. */
+export type CompileTarget = 'cubin' | 'ptx' | 'ltoir' | 'fatbin';
 
 /** Options of one compile. */
 export interface CompileOptions {
   /** Instances of kernel templates to compile, such as `'scale<float>'`. */
   readonly nameExpressions?: readonly string[] | undefined;
+  /** `true` keeps the result in memory and in the user's cache folder. Or a store of your own. */
+  readonly cache?: boolean | CacheStore | undefined;
 }
 
-let toolkitIncludes: string[] | undefined;
+const pipelines: Record<Language, Pipeline> = { 'c++': cpp, ptx, nvvm };
+const languages = Object.keys(pipelines) as Language[];
+const extensions: Partial<Record<string, Language>> = {
+  '.ptx': 'ptx',
+  '.ll': 'nvvm',
+  '.bc': 'nvvm',
+};
+const compiledExtensions = ['.cubin', '.ltoir', '.fatbin', '.o', '.a'];
 
-function findToolkitIncludes(): string[] {
-  const folders = (['cudart', 'crt', 'cccl'] as const).flatMap((name) => {
-    try {
-      return findHeaders(name).path;
-    } catch (error) {
-      // Much compiles without them, and NVRTC names a header that it misses.
-      if (hasCode(error, 'ERR_CUDA_NOT_FOUND')) return [];
-      throw error;
-    }
-  });
-  return [...new Set(folders)].map((folder) => `--include-path=${folder}`);
+/** Also takes the options that are inherited. */
+function copyOptions(options: unknown): Record<string, unknown> {
+  if (!isRecord(options)) throw wrongType('The options of Program', 'an object', options);
+  const copy: [string, unknown][] = [];
+  for (const key in options) copy.push([key, options[key]]);
+  return Object.fromEntries(copy);
 }
 
-function checkSource(what: string, value: unknown): string {
-  const text = checkString(what, value);
-  if (text.includes('\0')) {
-    const message = `${what} has a NUL character, so it is probably UTF-16 or binary. Save it as UTF-8`;
-    throw withCode('ERR_INVALID_ARG_VALUE', new TypeError(message));
-  }
-  // NVRTC rejects a byte order mark, and takes a lone CR for part of a `//` comment.
-  return text.replace(/^\uFEFF/, '').replaceAll(/\r\n?/g, '\n');
-}
-
-function checkLine(what: string, value: unknown): string {
-  const text = checkString(what, value);
-  if (!/^[^\0\r\n]+$/.test(text)) throw wrongValue(what, 'one line of text', text);
-  return text;
-}
-
-function checkHeaders(headers: unknown): Record<string, string> {
-  if (!isRecord(headers)) throw wrongType('headers', 'an object of texts by name', headers);
-  return Object.fromEntries(
-    Object.entries(headers).map(([name, text]) => [name, checkSource(`The header ${name}`, text)]),
-  );
-}
-
-/** CUDA C++ and how to compile it. It is immutable, and has nothing to close. */
+/** Source code and how to compile it. It is immutable, and has nothing to close. */
 export class Program {
-  /** The text to compile. */
+  /** The text to compile. It is empty for bitcode. */
   readonly source: string;
   /** The file name in diagnostics. */
   readonly name: string;
-  readonly #headers: Record<string, string>;
-  readonly #arch: string | undefined;
-  readonly #lto: boolean | undefined;
-  readonly #relocatable: boolean | undefined;
-  readonly #optionFlags: string[];
+  /** What it is written in. */
+  readonly language: Language;
+  readonly #source: string | Uint8Array;
+  readonly #pipeline: Pipeline;
+  readonly #options: CheckedOptions;
 
-  /** Checks the options. Nothing is compiled or loaded yet. */
-  constructor(source: string, options: ProgramOptions = {}) {
-    this.#optionFlags = translateOptions('NVRTC', options);
-    checkOneOf('language', options.language ?? 'c++', ['c++']);
-    this.name = checkLine('name', options.name ?? 'program.cu');
-    this.source = checkSource(options.name ?? 'source', source);
-    this.#headers = checkHeaders(options.headers ?? {});
-    this.#arch = options.arch === undefined ? undefined : checkArch(options.arch);
-    this.#lto = options.linkTimeOptimization;
-    this.#relocatable = options.relocatableDeviceCode;
+  /** Checks the options. Nothing is compiled or loaded yet. Only NVVM IR can be given as bytes. */
+  constructor(source: string | Uint8Array, options: ProgramOptions = {}) {
+    const { language = 'c++', ...rest } = copyOptions(options);
+    this.language = checkOneOf('language', language, languages);
+    this.#pipeline = pipelines[this.language];
+    this.#options = readOptions('Program', this.#pipeline.backend, rest);
+    const backend = this.#options.backend ?? this.#pipeline.backend;
+    usesIn(backend, { options: this.#options, inputs: ['ptx'] });
+    this.name = this.#options.name ?? this.#pipeline.defaultName;
+    this.#source = this.#pipeline.checkSource(this.#options.name ?? 'source', source);
+    this.source = typeof this.#source === 'string' ? this.#source : '';
     Object.freeze(this);
   }
 
-  /** Reads a UTF-8 file at once. `#include "x"` finds the files beside it. */
-  static fromFile(pathOrUrl: string | URL, options: ProgramOptions = {}): Program {
-    translateOptions('NVRTC', options);
+  /**
+   * Reads a file at once. `.ptx` is PTX, `.ll` and `.bc` are NVVM IR, and any other is CUDA C++,
+   * in which `#include "x"` finds the files beside it.
+   */
+  static fromFile(pathOrUrl: string | URL, options: FileProgramOptions = {}): Program {
+    const given = copyOptions(options);
     const { path, bytes } = readInput(pathOrUrl);
-    if (['.ptx', '.cubin', '.ltoir'].includes(extname(path).toLowerCase())) {
-      throw wrongValue('The file', 'CUDA C++', path, 'Read it with ObjectCode.fromFile()');
+    const extension = extname(path).toLowerCase();
+    if (compiledExtensions.includes(extension)) {
+      throw wrongValue('The file', 'source code', path, 'Read it with ObjectCode.fromFile()');
     }
-    const includePath = [dirname(path), options.includePath ?? []].flat();
-    return new Program(decodeText(bytes), { ...options, name: options.name ?? path, includePath });
+    given.language ??= extensions[extension] ?? 'c++';
+    given.name ??= path;
+    if (given.language === 'c++' && !given.noSourceInclude) {
+      given.includePath = [dirname(path), given.includePath ?? []].flat();
+    }
+    return new Program(given.language === 'nvvm' ? bytes : decodeText(bytes), given);
   }
 
-  /** Exactly what NVRTC is given. */
-  flags(target: CodeType = 'cubin'): string[] {
-    this.#checkTarget(target);
-    return this.#flags(target, runSync(resolveArch(this.#arch)));
+  /** What compiles it. PTX is assembled by a linker. */
+  get backend(): Backend {
+    return this.language === 'ptx' ? backendOf(this.#options) : this.#pipeline.backend;
   }
 
   /**
-   * Compiles on another thread.
+   * Exactly what the backend is given, followed by the options that go on to the linker. For a
+   * fatbin, those of its first architecture.
+   */
+  flags(target: CompileTarget = 'cubin'): string[] {
+    const [first] = runSync(this.#tasks(target, [])) as [Task];
+    return runSync(this.#pipeline.flags(first));
+  }
+
+  /**
+   * Compiles off the event loop.
    * @throws {@link CompileError}
    */
   async compile(
-    target: CodeType = 'cubin',
+    target: CompileTarget = 'cubin',
     options: CompileOptions & AbortOptions = {},
   ): Promise<ObjectCode> {
-    checkOptions('compile', options, ['nameExpressions', 'signal']);
-    return runAsync(this.#compile(target, options), options.signal);
+    checkOptions('compile', options, ['nameExpressions', 'cache', 'signal']);
+    return new ObjectCode(await runAsync(this.#compile(target, options), options.signal));
   }
 
   /** The blocking twin of {@link compile}. */
-  compileSync(target: CodeType = 'cubin', options: CompileOptions = {}): ObjectCode {
-    checkOptions('compileSync', options, ['nameExpressions']);
-    return runSync(this.#compile(target, options));
+  compileSync(target: CompileTarget = 'cubin', options: CompileOptions = {}): ObjectCode {
+    checkOptions('compileSync', options, ['nameExpressions', 'cache']);
+    return new ObjectCode(runSync(this.#compile(target, options)));
   }
 
-  #checkTarget(target: CodeType): void {
-    const isLto = checkOneOf('target', target, codeTypes) === 'ltoir';
-    checkLto('NVRTC', this.#lto, isLto, "for the target 'ltoir' and no other");
-    if (isLto && this.#relocatable === false) {
-      const message = 'relocatableDeviceCode cannot be false here: NVRTC makes LTO-IR relocatable';
+  *#tasks(target: CompileTarget, nameExpressions: readonly string[]): Steps<Task[]> {
+    checkOneOf('target', target, [...this.#pipeline.targets, 'fatbin']);
+    const options = this.#options;
+    const common = { source: this.#source, name: this.name, options, nameExpressions };
+    return target === 'fatbin'
+      ? fatbinTasks(this.#pipeline, common, yield* resolveArchs(options.arch))
+      : [{ ...common, target, arch: yield* resolveOneArch(options.arch) }];
+  }
+
+  *#compile(
+    target: CompileTarget,
+    { nameExpressions = [], cache }: CompileOptions,
+  ): Steps<CodeParts> {
+    const expressions = checkArray('nameExpressions', nameExpressions, checkLine);
+    if (expressions.length > 0 && this.language !== 'c++') {
+      const message = `nameExpressions are for CUDA C++, and ${this.backend} has no use for them`;
       throw withCode('ERR_UNSUPPORTED_OPTION', new TypeError(message));
     }
-  }
+    const stores = storesOf(cache);
+    if (stores) refuseReports(this.#options, 'a cache hit has none');
 
-  #flags(target: CodeType, arch: string): string[] {
-    // Nothing found is not remembered, since a toolkit may yet be installed.
-    if (!toolkitIncludes?.length) toolkitIncludes = findToolkitIncludes();
-    return [
-      `--gpu-architecture=${target === 'ptx' ? arch.replace('sm', 'compute') : arch}`,
-      ...(target === 'ltoir' ? ['--dlink-time-opt'] : []),
-      ...this.#optionFlags,
-      ...toolkitIncludes,
-    ];
-  }
-
-  *#compile(target: CodeType, options: CompileOptions): Steps<ObjectCode> {
-    this.#checkTarget(target);
-    const expressions = checkArray('nameExpressions', options.nameExpressions ?? [], checkLine);
-    const arch = yield* resolveArch(this.#arch);
-    const { source, name } = this;
-    const unit = { source, name, headers: this.#headers, flags: this.#flags(target, arch), target };
-    const { bytes, log, kernels } = yield* compileWithSignatures(unit, arch, expressions);
-    return new ObjectCode({ type: target, bytes, name, log, kernels });
+    const pipeline = this.#pipeline;
+    const tasks = yield* this.#tasks(target, expressions);
+    const steps =
+      target === 'fatbin' ? compileFatbin(pipeline, tasks) : pipeline.compile(tasks[0] as Task);
+    return yield* stores ? compileCached(stores, { pipeline, target, tasks }, steps) : steps;
   }
 }

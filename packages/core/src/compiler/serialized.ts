@@ -5,59 +5,47 @@
  *   8   the format's version
  *   12  SHA-256 of all that follows
  *   44  the length of the description
- *   48  the description, as JSON in UTF-8: { type, name, log, kernels }
+ *   48  the description, as JSON in UTF-8: CodeParts without the bytes
  *   …   the code
+ *
+ * Version 1 has only cubins, PTX and LTO-IR, and none of the optional fields.
  */
+import { digestOf } from '../common/digest.js';
+import { asBuffer } from './formats/binary.js';
 import { invalidCode } from './formats/contents.js';
-import type { CodeType } from './formats/index.js';
-import type { KernelRecord } from './kernel-table.js';
-
-export interface CodeParts {
-  readonly type: CodeType;
-  readonly bytes: Uint8Array;
-  /** What logs and errors call it. */
-  readonly name: string;
-  readonly log: string;
-  readonly kernels: readonly KernelRecord[];
-}
+import type { CodeParts } from './parts.js';
 
 const magic = 'cuda-ts\0';
-const version = 1;
+const version = 2;
 const at = { version: 8, digest: 12, descriptionLength: 44, description: 48 };
 
-function digestOf(file: Buffer): Buffer {
-  // Loaded here, as most programs never serialize and the import takes milliseconds.
-  const { createHash } = process.getBuiltinModule('node:crypto');
-  return createHash('sha256').update(file.subarray(at.descriptionLength)).digest();
+function checksumOf(file: Buffer): Buffer {
+  return digestOf(file.subarray(at.descriptionLength));
 }
 
-export function serializeParts({
-  type,
-  name,
-  log,
-  kernels,
-  bytes,
-}: CodeParts): Uint8Array<ArrayBuffer> {
-  const description = Buffer.from(JSON.stringify({ type, name, log, kernels }));
+export function serializeParts({ bytes, ...rest }: CodeParts): Uint8Array<ArrayBuffer> {
+  const description = Buffer.from(JSON.stringify(rest));
   const file = Buffer.concat([Buffer.alloc(at.description), description, bytes]);
   file.write(magic);
   file.writeUInt32LE(version, at.version);
   file.writeUInt32LE(description.length, at.descriptionLength);
-  digestOf(file).copy(file, at.digest);
+  checksumOf(file).copy(file, at.digest);
   return new Uint8Array(file);
 }
 
 export function deserializeParts(stored: Uint8Array): CodeParts {
-  const file = Buffer.from(stored);
+  const file = asBuffer(stored);
   if (file.length < at.description || file.toString('latin1', 0, magic.length) !== magic) {
     throw invalidCode('The bytes are not from ObjectCode.serialize()');
   }
   const found = file.readUInt32LE(at.version);
-  if (found !== version) {
-    throw invalidCode(`The code is in format ${found}, and this cuda-ts reads format ${version}`);
+  if (found < 1 || found > version) {
+    throw invalidCode(
+      `The code is in format ${found}, and this cuda-ts reads up to format ${version}`,
+    );
   }
   const end = at.description + file.readUInt32LE(at.descriptionLength);
-  if (!digestOf(file).equals(file.subarray(at.digest, at.descriptionLength))) {
+  if (!checksumOf(file).equals(file.subarray(at.digest, at.descriptionLength))) {
     throw invalidCode('The serialized code is cut short or damaged');
   }
   const description = JSON.parse(file.toString('utf8', at.description, end)) as CodeParts;

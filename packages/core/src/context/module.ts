@@ -1,13 +1,16 @@
+import { CudaError } from '@cuda-ts/bindings';
 import {
   type CUfunction,
   type CUkernel,
   cuKernelGetFunction,
   type CUlibrary,
   cuLibraryGetKernel,
+  cuLibraryGetModule,
   cuLibraryLoadData,
   cuLibraryUnload,
+  type CUmodule,
 } from '@cuda-ts/bindings/driver';
-import { closedError, hasCode, withAdvice } from '../common/errors.js';
+import { closedError } from '../common/errors.js';
 import { perform, type Steps } from '../common/steps.js';
 import type { Context } from './context.js';
 import { queuesOf } from './queue.js';
@@ -32,6 +35,10 @@ export class Module {
   constructor(context: Context, library: CUlibrary) {
     this.#context = context;
     this.#library = library;
+  }
+
+  get handle(): CUmodule {
+    return this.#context.run(() => cuLibraryGetModule(this.#library));
   }
 
   /** The driver loads a kernel's code lazily, here. */
@@ -65,27 +72,16 @@ export class Module {
   }
 }
 
-function explainLoadFailure(error: unknown, context: Context): unknown {
-  if (hasCode(error, 'CUDA_ERROR_NO_BINARY_FOR_GPU')) {
-    return withAdvice(
-      error,
-      `The code was built for another GPU: this one is ${context.gpu.arch}.`,
-    );
-  }
-  if (hasCode(error, 'CUDA_ERROR_UNSUPPORTED_PTX_VERSION')) {
-    return withAdvice(error, "The PTX is newer than the driver. Compile to 'cubin' instead.");
-  }
-  return error;
-}
-
-/** A cubin or PTX, which is loaded into each context that needs it. */
+/** A cubin, PTX or a fatbin, which is loaded into each context that needs it. */
 export class Image {
   closed = false;
   readonly #bytes: Uint8Array;
   readonly #modules = new Map<Context, Module>();
+  readonly #explain: (error: Error, deviceArch: string) => Error;
 
-  constructor(bytes: Uint8Array) {
+  constructor(bytes: Uint8Array, explain: (error: Error, deviceArch: string) => Error) {
     this.#bytes = bytes;
+    this.#explain = explain;
   }
 
   /** Loads the image and the kernels named, unless they are loaded. */
@@ -99,7 +95,7 @@ export class Image {
       }
       return module;
     } catch (error) {
-      throw explainLoadFailure(error, context);
+      throw error instanceof CudaError ? this.#explain(error, context.gpu.arch) : error;
     }
   }
 

@@ -1,14 +1,27 @@
 import { withCode } from '../../common/errors.js';
 import type { Parameter } from '../parameter.js';
 
-/** What a cubin or PTX defines. */
-export interface Contents {
+/** The forms of device code itself, as opposed to the containers that hold it. */
+export type Form = 'cubin' | 'ptx' | 'ltoir';
+
+/** Device code in one form for one architecture, and what it is known to define. */
+export interface Variant {
+  readonly form: Form;
+  /** Such as `'sm_90'`, whatever the form. A cubin by itself does not show an `a` or `f`. */
+  readonly arch: string;
+  /** Of the PTX ISA or of LTO-IR. */
+  readonly version?: string;
   readonly kernels: readonly Entry[];
-  /** The functions and variables that no other linked unit may define too. */
-  readonly exclusiveSymbols: readonly string[];
+  /** The device functions that no other linked unit may define too. */
+  readonly functions: readonly string[];
+  /** The variables that no other linked unit may define too. */
+  readonly variables: readonly string[];
   /** Whether a linker can take it. */
   readonly relocatable: boolean;
 }
+
+/** One translation unit. A loader or a linker takes one of its variants. */
+export type Unit = readonly Variant[];
 
 export interface Entry {
   readonly symbol: string;
@@ -16,6 +29,9 @@ export interface Entry {
   readonly weak: boolean;
   readonly parameters: readonly Parameter[] | undefined;
 }
+
+/** For code that only a linker can look into. */
+export const opaque = { kernels: [], functions: [], variables: [], relocatable: true } as const;
 
 export function invalidCode(problem: string): TypeError {
   return withCode('ERR_INVALID_CODE', new TypeError(problem));

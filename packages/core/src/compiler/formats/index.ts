@@ -1,33 +1,49 @@
-import { type Contents, invalidCode } from './contents.js';
-import { readCubin } from './cubin.js';
-import { readPtx } from './ptx.js';
+import { asBuffer, startsWith } from './binary.js';
+import { type Entry, invalidCode, type Unit } from './contents.js';
+import { isCubin, readCubin } from './cubin.js';
+import { elfMagic } from './elf.js';
+import { fatbinMagic, readFatbins } from './fatbin.js';
+import { archiveMagic, readArchive, readHostObject } from './host.js';
+import { ltoirMagic, readLtoir } from './ltoir.js';
+import { decodeText, readPtx } from './ptx.js';
 
-/** The forms that compiled code takes. */
-export type CodeType = 'cubin' | 'ptx' | 'ltoir';
+/** The forms that compiled code takes. The last two are nvcc's `.o` files, and archives of them. */
+export type CodeType = 'cubin' | 'ptx' | 'ltoir' | 'fatbin' | 'object' | 'library';
 
-export const codeTypes: readonly CodeType[] = ['cubin', 'ptx', 'ltoir'];
+const readers: Record<CodeType, (bytes: Uint8Array) => Unit[]> = {
+  cubin: (bytes) => [[readCubin(bytes)]],
+  ptx: (bytes) => [[readPtx(decodeText(bytes))]],
+  ltoir: (bytes) => [[readLtoir(bytes)]],
+  fatbin: readFatbins,
+  object: readHostObject,
+  library: readArchive,
+};
 
-const magic = { cubin: '7f454c46', ltoir: 'ed434e7f' };
-
-function magicOf(bytes: Uint8Array): string {
-  return Buffer.from(bytes.subarray(0, 4)).toString('hex');
-}
-
-export function decodeText(bytes: Uint8Array): string {
-  return new TextDecoder().decode(bytes);
-}
+export const codeTypes = Object.keys(readers) as readonly CodeType[];
 
 export function detectType(bytes: Uint8Array): CodeType {
-  if (magicOf(bytes) === magic.cubin) return 'cubin';
-  if (magicOf(bytes) === magic.ltoir) return 'ltoir';
-  if (Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).includes('.version')) return 'ptx';
-  throw invalidCode('The bytes are not a cubin, LTO-IR or PTX in UTF-8');
+  if (startsWith(bytes, elfMagic)) return isCubin(bytes) ? 'cubin' : 'object';
+  if (startsWith(bytes, ltoirMagic)) return 'ltoir';
+  if (startsWith(bytes, fatbinMagic)) return 'fatbin';
+  if (startsWith(bytes, archiveMagic)) return 'library';
+  if (asBuffer(bytes).includes('.version')) return 'ptx';
+  throw invalidCode(
+    'The bytes are not a cubin, LTO-IR or PTX in UTF-8, nor a fatbin, an object or an archive',
+  );
 }
 
-/** LTO-IR is opaque: only linking it shows what it holds. */
-export function readContents(type: CodeType, bytes: Uint8Array): Contents {
-  if (type === 'cubin') return readCubin(bytes);
-  if (type === 'ptx') return readPtx(decodeText(bytes));
-  if (magicOf(bytes) !== magic.ltoir) throw invalidCode('The bytes are not LTO-IR');
-  return { kernels: [], exclusiveSymbols: [], relocatable: true };
+/** Throws unless the bytes are whole, as far as that can be told, and hold device code. */
+export function readUnits(type: CodeType, bytes: Uint8Array): Unit[] {
+  const units = readers[type](bytes).filter((unit) => unit.length > 0);
+  if (units.length === 0) throw invalidCode(`The ${type} holds no device code`);
+  return units;
+}
+
+/** Each kernel once, with its parameters if any variant tells them. */
+export function kernelsOf(units: readonly Unit[]): Entry[] {
+  const bySymbol = new Map<string, Entry>();
+  for (const kernel of units.flat().flatMap(({ kernels }) => kernels)) {
+    if (!bySymbol.get(kernel.symbol)?.parameters) bySymbol.set(kernel.symbol, kernel);
+  }
+  return [...bySymbol.values()];
 }

@@ -1,7 +1,8 @@
 import { type Parameter, unknownParameter } from '../parameter.js';
-import { type Contents, invalidCode } from './contents.js';
+import { invalidCode, type Variant } from './contents.js';
 
 const commentsAndStrings = /\/\/.*|\/\*[^]*?(?:\*\/|$)|"[^"\n]*"/g;
+const opening = /^\s*\.version\s+(\d+\.\d+)(?:\s+\.target\s[\w\s,]*?\b(?:sm|compute)_(\d+[af]?))?/;
 const entries = /(\.weak\s+|\.extern\s+)?\.entry\s+([\w$%]+)\s*(?:\(([^()]*)\))?/g;
 const visibleFunctions = /\.visible\s+\.func\s*(?:\([^()]*\)\s*)?([\w$%]+)/g;
 const visibleVariables =
@@ -21,9 +22,15 @@ function readParameter(declaration: string): Parameter {
   return { type: `${kind === 'f' ? 'float' : 'integer'}${bits}`, size: width, alignment: width };
 }
 
-export function readPtx(text: string): Contents {
+export function decodeText(bytes: Uint8Array): string {
+  return new TextDecoder().decode(bytes);
+}
+
+export function readPtx(text: string): Variant {
   const code = text.replace(commentsAndStrings, ' ');
-  if (!/^\s*\.version\s/.test(code)) throw invalidCode('PTX must begin with a .version directive');
+  // Without a target it suits any architecture, and the assembler says what is missing.
+  const [, version, arch = '0'] = opening.exec(code) ?? [];
+  if (!version) throw invalidCode('PTX must begin with a .version directive');
   const count = (character: string): number => code.split(character).length;
   if (count('(') !== count(')') || count('{') !== count('}')) {
     throw invalidCode('The PTX is cut short: a bracket is left open');
@@ -35,11 +42,17 @@ export function readPtx(text: string): Contents {
       weak: linkage !== undefined,
       parameters: list.trim() ? list.split(',').map(readParameter) : [],
     }));
-  const others = [...code.matchAll(visibleFunctions), ...code.matchAll(visibleVariables)];
+  const symbols = (pattern: RegExp): string[] => [
+    ...new Set(Array.from(code.matchAll(pattern), ([, symbol = '']) => symbol)),
+  ];
   return {
+    form: 'ptx',
+    arch: `sm_${arch}`,
+    version,
     // A kernel that is used before its body is declared twice.
     kernels: [...new Map(kernels.map((kernel) => [kernel.symbol, kernel])).values()],
-    exclusiveSymbols: [...new Set(others.map(([, symbol = '']) => symbol))],
+    functions: symbols(visibleFunctions),
+    variables: symbols(visibleVariables),
     relocatable: true,
   };
 }

@@ -1,13 +1,14 @@
+import { demangle } from '@cuda-ts/bindings/support';
 import type { Steps } from '../../common/steps.js';
+import { type Compiled, type NvrtcJob, runNvrtc } from '../backends/nvrtc.js';
 import { CompileError } from '../errors.js';
 import type { Entry } from '../formats/contents.js';
-import { decodeText } from '../formats/index.js';
 import { readPtx } from '../formats/ptx.js';
 import type { KernelRecord } from '../kernel-table.js';
+import { linkAlone } from '../linking/run.js';
 import { declarationOf } from '../names.js';
-import { runNvJitLink } from '../nvjitlink.js';
-import { type Compiled, runNvrtc, type Unit } from '../nvrtc.js';
 import type { Parameter } from '../parameter.js';
+import { warning } from '../parts.js';
 import { guessKernels } from './guess.js';
 import {
   decodeProbe,
@@ -37,10 +38,13 @@ function expressionsOf({ expression }: Candidate): string[] {
 }
 
 /** Compiles with probes. A failure is returned, since it may be the probes' own. */
-function* tryProbing(unit: Unit, candidates: readonly Candidate[]): Steps<Compiled | CompileError> {
+function* tryProbing(
+  job: NvrtcJob,
+  candidates: readonly Candidate[],
+): Steps<Compiled | CompileError> {
   const probe = probeSource(candidates.flatMap(({ uncertainName }) => uncertainName ?? []));
   try {
-    const probed = { ...unit, source: unit.source + probe };
+    const probed = { ...job, source: job.source + probe };
     return yield* runNvrtc(probed, candidates.flatMap(expressionsOf));
   } catch (error) {
     if (error instanceof CompileError) return error;
@@ -49,23 +53,22 @@ function* tryProbing(unit: Unit, candidates: readonly Candidate[]): Steps<Compil
 }
 
 /** Compiles again only to probe. Each group has the candidates for one kernel. */
-function* probeAgain(unit: Unit, groups: readonly Candidate[][]): Steps<Lowered> {
+function* probeAgain(job: NvrtcJob, groups: readonly Candidate[][]): Steps<Lowered> {
   if (groups.flat().length === 0) return new Map();
-  const result = yield* tryProbing(unit, groups.flat());
+  const result = yield* tryProbing(job, groups.flat());
   if (!(result instanceof CompileError)) return result.lowered;
 
   const isRejected = (candidate: Candidate): boolean =>
     expressionsOf(candidate).some((each) => result.log.includes(`nv_mangled_name ${each}\n`));
   if (groups.flat().some(isRejected)) {
     const rest = groups.map((group) => group.filter((candidate) => !isRejected(candidate)));
-    return yield* probeAgain(unit, rest);
+    return yield* probeAgain(job, rest);
   }
   // The log blames no expression. Unless the probe cannot compile at all, halving finds the cause.
-  if (groups.length === 1 || (yield* tryProbing(unit, [])) instanceof CompileError)
-    return new Map();
+  if (groups.length === 1 || (yield* tryProbing(job, [])) instanceof CompileError) return new Map();
   const half = Math.floor(groups.length / 2);
-  const first = yield* probeAgain(unit, groups.slice(0, half));
-  return new Map([...first, ...(yield* probeAgain(unit, groups.slice(half)))]);
+  const first = yield* probeAgain(job, groups.slice(0, half));
+  return new Map([...first, ...(yield* probeAgain(job, groups.slice(half)))]);
 }
 
 /** The report on this very symbol, if its sizes agree with the code that was made. */
@@ -78,15 +81,18 @@ function reportOn(entry: Entry, lowered: Lowered): Parameter[] | undefined {
     .find((parameters) => sizes(parameters) === sizes(entry.parameters));
 }
 
+/** An anonymous namespace can get another symbol in each compile, and demangles the same. */
 function spellingsOf({ symbol }: Entry, lowered: Lowered): string[] {
-  return [...lowered.keys()].filter((expression) => lowered.get(expression) === symbol);
+  const isAnonymous = (each: string): boolean => each.includes('_GLOBAL__N_');
+  const isSame = (other: string): boolean =>
+    other === symbol ||
+    (isAnonymous(symbol) && isAnonymous(other) && demangle(other) === demangle(symbol));
+  return [...lowered].filter(([, other]) => isSame(other)).map(([expression]) => expression);
 }
 
-function* listKernels(unit: Unit, compiled: Compiled, arch: string): Steps<readonly Entry[]> {
-  if (unit.target !== 'ltoir') return readPtx(compiled.ptx).kernels;
-  const input = { type: 'ltoir', bytes: compiled.bytes, name: unit.name } as const;
-  const { bytes } = yield* runNvJitLink([input], [`-arch=${arch}`, '-lto', '-ptx'], 'ptx');
-  return readPtx(decodeText(bytes)).kernels;
+function* listKernels(job: NvrtcJob, compiled: Compiled, arch: string): Steps<readonly Entry[]> {
+  if (job.target !== 'ltoir') return readPtx(compiled.ptx).kernels;
+  return yield* linkAlone({ type: 'ltoir', bytes: compiled.bytes, name: job.name }, arch);
 }
 
 function candidatesFor({ symbol }: Entry, namespaces: readonly string[]): Candidate[] {
@@ -103,38 +109,39 @@ function candidatesFor({ symbol }: Entry, namespaces: readonly string[]): Candid
   ]);
 }
 
-function untypedWarning(unit: Unit, { symbol }: Entry): string {
-  return (
-    `warning: the parameter types of ${declarationOf(symbol).name} in ${unit.name} could not be ` +
-    'read, so launches check only their widths. Give getKernel() a signature to check the rest.\n'
+function untypedWarning(job: NvrtcJob, { symbol }: Entry): string {
+  return warning(
+    `the parameter types of ${declarationOf(symbol).name} in ${job.name} could not be ` +
+      'read, so launches check only their widths. Give getKernel() a signature to check the rest.',
   );
 }
 
-/** Compiles CUDA C++, and has the compiler describe each kernel. */
+/** Compiles CUDA C++, and has the compiler describe each kernel. A second run has `probeFlags`. */
 export function* compileWithSignatures(
-  unit: Unit,
+  job: NvrtcJob,
+  probeFlags: readonly string[],
   arch: string,
   nameExpressions: readonly string[],
-): Steps<Pick<Compiled, 'bytes' | 'log'> & { kernels: KernelRecord[] }> {
-  const guesses = guessKernels([unit.source, ...Object.values(unit.headers)].join('\n'));
+): Steps<Pick<Compiled, 'bytes' | 'log' | 'pchStatus'> & { kernels: KernelRecord[] }> {
+  const guesses = guessKernels([job.source, ...Object.values(job.headers)].join('\n'));
   const asked = nameExpressions.map((expression) => ({ expression }));
-  const probed = yield* tryProbing(unit, [...guesses.kernels.map(byName), ...asked]);
+  const probed = yield* tryProbing(job, [...guesses.kernels.map(byName), ...asked]);
   // Without the probe, the diagnostics are about the user's code alone.
-  const compiled = probed instanceof CompileError ? yield* runNvrtc(unit, nameExpressions) : probed;
+  const compiled = probed instanceof CompileError ? yield* runNvrtc(job, nameExpressions) : probed;
 
-  const entries = yield* listKernels(unit, compiled, arch);
+  const entries = yield* listKernels(job, compiled, arch);
   const groups = entries
     .filter((entry) => !reportOn(entry, compiled.lowered))
     .map((entry) => candidatesFor(entry, guesses.namespaces));
-  const withoutMacros = { ...unit, source: unit.source + undefineTypeWords };
+  const withoutMacros = { ...job, source: job.source + undefineTypeWords, flags: probeFlags };
   const lowered = new Map([...compiled.lowered, ...(yield* probeAgain(withoutMacros, groups))]);
 
   let { log } = compiled;
   const kernels = entries.map((entry) => {
     const parameters = reportOn(entry, lowered);
-    if (!parameters) log += untypedWarning(unit, entry);
+    if (!parameters) log += untypedWarning(job, entry);
     const aliases = spellingsOf(entry, lowered).filter((each) => !each.startsWith('static_cast'));
     return { ...entry, aliases, parameters: parameters ?? entry.parameters };
   });
-  return { bytes: compiled.bytes, log, kernels };
+  return { bytes: compiled.bytes, log, kernels, pchStatus: compiled.pchStatus };
 }

@@ -43,6 +43,7 @@ function pointersAgree(known: Parameter, supplied: Parameter): boolean {
 }
 
 function agrees(known: Parameter, supplied: Parameter): boolean {
+  if (known === supplied) return true;
   if (known.size !== supplied.size) return false;
   if (known.type === 'unknown') return true;
   const isPointer = supplied.type.endsWith('*');
@@ -77,7 +78,11 @@ export function applySignature(
   known: readonly Parameter[] | undefined,
   signature: unknown,
 ): Parameter[] {
-  const supplied = checkArray('signature', signature, toParameter);
+  let next = 0;
+  const supplied = checkArray('signature', signature, (what, given) => {
+    const reported = known?.[next++];
+    return reported && given === reported.type ? reported : toParameter(what, given);
+  });
   if (known) checkAgreement(name, known, supplied);
   return supplied.map((parameter, i) => ({ ...known?.[i], ...parameter }));
 }

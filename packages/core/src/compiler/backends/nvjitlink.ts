@@ -11,24 +11,18 @@ import {
   type nvJitLinkHandle,
   nvJitLinkInputType,
 } from '@cuda-ts/bindings/nvjitlink';
-import { call, type Steps } from '../common/steps.js';
-import { LinkError } from './errors.js';
-import type { CodeType } from './formats/index.js';
-import { encodePtx } from './formats/ptx.js';
-
-/** What a link can produce. */
-export type LinkTarget = 'cubin' | 'ptx';
-
-export interface LinkInput {
-  readonly type: CodeType;
-  readonly bytes: Uint8Array;
-  readonly name: string;
-}
+import { call, type Steps } from '../../common/steps.js';
+import { LinkError } from '../errors.js';
+import { encodePtx } from '../formats/ptx.js';
+import { type LinkJob, namesOf, type Output, withFileName } from './job.js';
 
 const inputTypes = {
   cubin: nvJitLinkInputType.NVJITLINK_INPUT_CUBIN,
   ptx: nvJitLinkInputType.NVJITLINK_INPUT_PTX,
   ltoir: nvJitLinkInputType.NVJITLINK_INPUT_LTOIR,
+  fatbin: nvJitLinkInputType.NVJITLINK_INPUT_FATBIN,
+  object: nvJitLinkInputType.NVJITLINK_INPUT_OBJECT,
+  library: nvJitLinkInputType.NVJITLINK_INPUT_LIBRARY,
 };
 
 function logOf(linker: nvJitLinkHandle): string {
@@ -48,19 +42,15 @@ function create(flags: readonly string[]): nvJitLinkHandle {
 }
 
 /** One run of nvJitLink. Throws {@link LinkError} at the first step that fails. */
-export function* runNvJitLink(
-  inputs: readonly LinkInput[],
-  flags: readonly string[],
-  target: LinkTarget,
-): Steps<{ bytes: Uint8Array; log: string }> {
+export function* runNvJitLink({ inputs, flags, target }: LinkJob): Steps<Output> {
   const linker = create(flags);
-  let problem = '';
+  let [culprits, problem] = ['', 'could not be added to the link'];
   try {
     for (const { type, bytes, name } of inputs) {
-      problem = `${name} could not be added to the link`;
+      culprits = name;
       yield* call(nvJitLinkAddData, linker, inputTypes[type], bytes, name);
     }
-    problem = `${inputs.map(({ name }) => name).join(', ')} did not link`;
+    [culprits, problem] = [namesOf(inputs), 'did not link'];
     yield* call(nvJitLinkComplete, linker);
     const bytes =
       target === 'cubin'
@@ -69,7 +59,8 @@ export function* runNvJitLink(
     return { bytes, log: logOf(linker) };
   } catch (cause) {
     if (!(cause instanceof CudaError)) throw cause;
-    throw new LinkError(problem, logOf(linker) || cause.message, { cause });
+    const log = withFileName(logOf(linker), culprits) || cause.message;
+    throw new LinkError(`${culprits} ${problem}`, log, { cause });
   } finally {
     nvJitLinkDestroy(linker);
   }

@@ -1,0 +1,3 @@
+#!/usr/bin/env node
+// It exists before the build does, so that npm can link it.
+import '../dist/cli/main.js';

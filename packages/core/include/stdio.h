@@ -1,0 +1,3 @@
+// NVRTC has printf built in, which is all of this header that a GPU has.
+#pragma once
+#include <stddef.h>

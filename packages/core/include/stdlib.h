@@ -1,0 +1,3 @@
+// NVRTC has malloc, free and abs built in.
+#pragma once
+#include <stddef.h>

@@ -1,0 +1,72 @@
+// The options of a Program, as the command line spells them.
+import { InvalidArgumentError, Option } from 'commander';
+import { type Row, rows, useOf } from '../compiler/options/table.js';
+import type { OptionName } from '../compiler/options/types.js';
+import type { Value } from '../compiler/options/values.js';
+
+const shortFlags: Partial<Record<OptionName, string>> = {
+  includePath: '-I',
+  defineMacro: '-D',
+  undefineMacro: '-U',
+  debug: '-G',
+};
+
+/** They are only for LTO-IR among a link's inputs, or follow from the type of the output. */
+const notOffered: readonly OptionName[] = [
+  'linkTimeOptimization',
+  'variablesUsed',
+  'optimizeUnusedVariables',
+  'splitCompileExtended',
+];
+
+function kebabCase(name: string): string {
+  return name.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+}
+
+function parse({ syntax }: Value, text: string): unknown {
+  if (syntax === 'text') return text;
+  if (/^\d+$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It takes a whole number.');
+}
+
+function addMacro(text: string, macros: object = {}): object {
+  const [, name = '', value = true] = /^([^=]*)(?:=(.*))?$/s.exec(text) ?? [];
+  return { ...macros, [name]: value };
+}
+
+/** The flag that it becomes, which is what a user of nvcc knows it by. */
+function describe(row: Row): string {
+  const backend = (['NVRTC', 'NVVM', 'nvJitLink'] as const).find((each) => row[each]) ?? 'NVRTC';
+  const flag = useOf(row, backend)?.flag?.replace(/=?\*$/, '');
+  return flag ? `${backend}'s ${flag}` : 'as in the options of a Program';
+}
+
+function toOption(name: OptionName, row: Row): Option | undefined {
+  const { value } = row;
+  const flags = [shortFlags[name], `--${kebabCase(name)}`].filter(Boolean).join(', ');
+  if (name === 'defineMacro') {
+    return new Option(`${flags} <name[=value]>`, describe(row)).argParser(addMacro);
+  }
+  if (!value.syntax || notOffered.includes(name)) return undefined;
+  if (value.syntax === 'boolean') {
+    // Commander would take one that begins with "no" for the negation of another.
+    return Object.assign(new Option(flags, describe(row)), { negate: false });
+  }
+  return new Option(`${flags} <${value.syntax}>`, describe(row)).argParser<unknown>(
+    (text, earlier = []) =>
+      value.isList ? [...(earlier as unknown[]), parse(value, text)] : parse(value, text),
+  );
+}
+
+/** Such as `--no-fma`, where the compiler's own flag can be given `false`. */
+function negationOf(name: OptionName, row: Row): Option[] {
+  const takesValue = row.value.syntax === 'boolean' && useOf(row, 'NVRTC')?.flag?.endsWith('=*');
+  return takesValue ? [new Option(`--no-${kebabCase(name)}`).hideHelp()] : [];
+}
+
+export function buildOptions(): Option[] {
+  return rows.flatMap(([name, row]) => {
+    const option = toOption(name, row);
+    return option ? [option, ...negationOf(name, row)] : [];
+  });
+}

@@ -1,0 +1,148 @@
+import { extname, resolve } from 'node:path';
+import { Command, Option } from 'commander';
+import { hasCode, wrongValue } from '../common/errors.js';
+import { writeWhole } from '../common/file-steps.js';
+import { runAsync } from '../common/steps.js';
+import { realArch, resolveArchs } from '../compiler/arch.js';
+import { isOlder, releaseOf } from '../compiler/backends/releases.js';
+import { CompileError } from '../compiler/errors.js';
+import { type ObjectCode, partsOf } from '../compiler/object-code.js';
+import type { FileProgramOptions } from '../compiler/options/types.js';
+import { archList } from '../compiler/options/values.js';
+import { type CompileTarget, Program } from '../compiler/program.js';
+import { buildOptions } from './build-options.js';
+import { moduleText } from './module.js';
+import { resourceReport, withoutStatistics } from './resources.js';
+
+/** Those of a Program, which checks them. */
+interface Options extends Record<string, unknown> {
+  readonly ptxasOptions?: readonly string[];
+}
+
+interface Arguments extends Options {
+  readonly out?: string;
+  readonly arch?: string[];
+  readonly instantiate?: string[];
+  readonly quiet?: boolean;
+}
+
+const moduleExtensions = ['.ts', '.mts', '.js', '.mjs'];
+const plainExtensions = ['.cubin', '.ptx', '.fatbin', '.ltoir'];
+
+function targetOf(out: string | undefined, archs: readonly string[]): CompileTarget {
+  const extension = extname(out ?? 'none.ts').toLowerCase();
+  if (plainExtensions.includes(extension)) {
+    if (archs.length === 1 || extension === '.fatbin') return extension.slice(1) as CompileTarget;
+    throw wrongValue('--arch', `a single one for a ${extension} file`, archs.join());
+  }
+  if (moduleExtensions.includes(extension)) {
+    return archs.length > 1 ? 'fatbin' : archs[0]?.startsWith('sm') ? 'cubin' : 'ptx';
+  }
+  const extensions = [...moduleExtensions, ...plainExtensions].join(', ');
+  throw wrongValue('--out', `a file that ends in one of ${extensions}`, out);
+}
+
+/** What makes the assembler log each kernel's registers. It does not change the code. */
+function verbosely(file: string, options: Options): Options {
+  const { backend } = Program.fromFile(file, options as FileProgramOptions);
+  if (backend === 'driver') return { ...options, verbose: true };
+  // What the driver's cache serves has no log.
+  const hasCache = backend !== 'NVVM' && !isOlder(releaseOf(backend), '12.9');
+  const ptxasOptions = [...(options.ptxasOptions ?? []), '-v'];
+  return { ...options, ptxasOptions, ...(hasCache && { noCache: true }) };
+}
+
+async function write(out: string, code: ObjectCode, archs: readonly string[]): Promise<void> {
+  const parts = partsOf('code', code);
+  const isModule = moduleExtensions.includes(extname(out).toLowerCase());
+  const contents = isModule ? moduleText({ ...parts, log: '' }, archs) : parts.bytes;
+  await runAsync(writeWhole(out, contents, 'usual'), undefined);
+}
+
+async function chooseArchs(given: readonly string[] | undefined): Promise<readonly string[]> {
+  try {
+    return await runAsync(resolveArchs(given && archList.check('--arch', given)), undefined);
+  } catch (error) {
+    if (!hasCode(error, 'ERR_ARCH_REQUIRED')) throw error;
+    throw wrongValue('--arch', 'given where there is no GPU, as in --arch sm_80,sm_90', undefined);
+  }
+}
+
+async function run(
+  file: string,
+  { out, arch, instantiate, quiet, ...given }: Arguments,
+): Promise<void> {
+  const archs = await chooseArchs(arch);
+  const target = targetOf(out, archs);
+  if (out !== undefined && resolve(out) === resolve(file)) {
+    throw wrongValue('--out', 'another file than the source', out);
+  }
+  // The name as it was typed keeps this machine's paths out of what is written.
+  const options = { name: file, ...given, arch: archs };
+  const compile = (to: CompileTarget, each: Options): Promise<ObjectCode> =>
+    Program.fromFile(file, each as FileProgramOptions).compile(to, {
+      nameExpressions: instantiate,
+    });
+
+  const assemblesAll =
+    target === 'cubin' || (target === 'fatbin' && archs.every((each) => each === realArch(each)));
+  const code = await compile(target, assemblesAll ? verbosely(file, options) : options);
+  process.stderr.write(withoutStatistics(code.log));
+  const isWhole = target !== 'ltoir' && !given.relocatableDeviceCode && !given.fdeviceSyntaxOnly;
+  if (isWhole && code.kernelNames.length === 0) {
+    throw new CompileError(
+      `${file} has no kernels. Name a template's instances with --instantiate`,
+    );
+  }
+  if (out !== undefined) await write(out, code, archs);
+  if (quiet) return;
+
+  if (assemblesAll) {
+    process.stdout.write(resourceReport(code));
+  } else if (target !== 'ltoir') {
+    const cubins = verbosely(file, { ...options, arch: archs.map(realArch) });
+    process.stdout.write(
+      resourceReport(await compile(archs.length > 1 ? 'fatbin' : 'cubin', cubins)),
+    );
+  }
+  if (out !== undefined) console.log(`Wrote ${out}`);
+}
+
+function collect(separator?: string): (text: string, earlier?: string[]) => string[] {
+  return (text, earlier = []) => [
+    ...earlier,
+    ...(separator ? text.split(separator).map((each) => each.trim()) : [text]),
+  ];
+}
+
+export function compileCommand(): Command {
+  const command = new Command('compile')
+    .description("Compile kernels ahead of time, and report each one's registers and memory")
+    .argument('<file>', 'CUDA C++, PTX (.ptx) or NVVM IR (.ll, .bc)')
+    .option(
+      '-o, --out <file>',
+      `a typed module (${moduleExtensions.join(', ')}) or plain code (${plainExtensions.join(', ')})`,
+    )
+    .option(
+      '--arch <list>',
+      "such as sm_80,sm_90,compute_90, where compute_ is PTX (default: device 0's)",
+      collect(','),
+    )
+    .option(
+      '--instantiate <kernel>',
+      "a template's instance, such as 'scale<float>'; repeatable",
+      collect(),
+    )
+    .addOption(
+      new Option('--language <name>', 'instead of what the extension says').choices([
+        'c++',
+        'ptx',
+        'nvvm',
+      ]),
+    )
+    .option('-q, --quiet', 'print only warnings and errors')
+    .optionsGroup('Compiler options (a list is given by repeating its flag):')
+    .action(run);
+  for (const option of buildOptions()) command.addOption(option);
+  return command;
+}

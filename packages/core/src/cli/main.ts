@@ -1,0 +1,17 @@
+import { Command } from 'commander';
+import { coreVersion } from '../common/version.js';
+import { compileCommand } from './compile.js';
+
+const command = new Command('cuda-ts')
+  .description('CUDA for TypeScript')
+  .version(coreVersion())
+  .addCommand(compileCommand());
+
+try {
+  await command.parseAsync();
+} catch (error) {
+  // An error with a code is about the input or the machine, and its message says it all.
+  if (!(error instanceof Error && 'code' in error)) throw error;
+  console.error(error.message);
+  process.exitCode = 1;
+}

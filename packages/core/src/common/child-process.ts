@@ -1,0 +1,49 @@
+import type { StdioOptions } from 'node:child_process';
+import { once } from 'node:events';
+import type { Readable } from 'node:stream';
+import { untilSettled } from './abort.js';
+import { perform, type Steps } from './steps.js';
+
+export interface Ended {
+  readonly status: number | null;
+  readonly signal: string | null;
+  readonly stderr: string;
+  /** What it wrote to descriptor 3. Libraries may print to stdout. */
+  readonly answer: Buffer;
+}
+
+const stdio: StdioOptions = ['pipe', 'ignore', 'pipe', 'pipe'];
+
+/** Runs a script in another Node process, with `input` as its stdin. An abort kills it. */
+export function runChild(script: string, input: Buffer, env: NodeJS.ProcessEnv): Steps<Ended> {
+  // Loaded here, as most programs never need them.
+  const { spawn, spawnSync } = process.getBuiltinModule('node:child_process');
+  const { buffer, text } = process.getBuiltinModule('node:stream/consumers');
+  return perform({
+    block(): Ended {
+      const result = spawnSync(process.execPath, [script], {
+        stdio,
+        env,
+        input,
+        maxBuffer: Infinity,
+      });
+      const { status, signal, error, output } = result;
+      if (error && status === null && signal === null) throw error;
+      return { status, signal, stderr: String(output[2]), answer: output[3] as Buffer };
+    },
+    async start(abortSignal): Promise<Ended> {
+      const child = spawn(process.execPath, [script], { stdio, env });
+      const ending = Promise.all([
+        once(child, 'close'),
+        text(child.stderr as Readable),
+        buffer(child.stdio[3] as Readable),
+      ]);
+      // One that dies before it has read everything says so by its status.
+      child.stdin?.on('error', () => undefined).end(input);
+      const [, stderr, answer] = await untilSettled(ending, abortSignal, () =>
+        child.kill('SIGKILL'),
+      );
+      return { status: child.exitCode, signal: child.signalCode, stderr, answer };
+    },
+  });
+}

@@ -1,0 +1,24 @@
+// The child process of isolation.ts. It reads one request, and answers on descriptor 3.
+import { writeFileSync } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { deserialize, serialize } from 'node:v8';
+import type { Coded } from '../../common/errors.js';
+import { runAsync } from '../../common/steps.js';
+import { BuildError } from '../errors.js';
+import { type Reply, type Request, runHere } from './isolation.js';
+
+// A backend that hangs must not outlive the parent. An orderly exit would wait for it.
+const parent = process.ppid;
+setInterval(() => process.ppid === parent || process.kill(process.pid, 'SIGKILL'), 500).unref();
+
+async function answer(request: Request): Promise<Reply> {
+  try {
+    return { output: await runAsync(runHere(request), undefined) };
+  } catch (error) {
+    const { message, code } = error as Error & Coded;
+    const build = error instanceof BuildError && { message: error.summary, log: error.log };
+    return { failure: { message, code, ...build } };
+  }
+}
+
+writeFileSync(3, serialize(await answer(deserialize(await buffer(process.stdin)) as Request)));

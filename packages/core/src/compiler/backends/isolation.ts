@@ -1,0 +1,68 @@
+/*
+ * The linkers and libNVVM crash on some damage that no reader of ours can see, such as a changed
+ * byte inside LTO-IR or bitcode. So binary input from elsewhere goes to them in a child process.
+ * That also catches the errors that nvJitLink writes only to stderr.
+ */
+import { fileURLToPath } from 'node:url';
+import { findToolkits } from '@cuda-ts/pathfinder';
+import { type Ended, runChild } from '../../common/child-process.js';
+import { withCode } from '../../common/errors.js';
+import type { Steps } from '../../common/steps.js';
+import { CompileError, LinkError } from '../errors.js';
+import { runDriverLinker } from './driver-linker.js';
+import { type LinkJob, namesOf, type NvvmJob, type Output } from './job.js';
+import { runNvJitLink } from './nvjitlink.js';
+import { runNvvm } from './nvvm.js';
+import { libraryOf } from './releases.js';
+
+export type Request =
+  | { readonly backend: 'nvJitLink' | 'driver'; readonly job: LinkJob }
+  | { readonly backend: 'NVVM'; readonly job: NvvmJob };
+
+/** A failed build has a log, and any other failure a code. */
+export type Reply =
+  | { readonly output: Output }
+  | {
+      readonly failure: { readonly message: string; readonly log?: string; readonly code: string };
+    };
+
+export function runHere({ backend, job }: Request): Steps<Output> {
+  if (backend === 'NVVM') return runNvvm(job);
+  return backend === 'driver' ? runDriverLinker(job) : runNvJitLink(job);
+}
+
+const roots = new Map<string, string | undefined>();
+
+/** Makes the child load the same library as this process would. */
+function environmentFor(backend: Request['backend']): NodeJS.ProcessEnv {
+  const env = { ...process.env, ELECTRON_RUN_AS_NODE: '1' };
+  if (backend === 'driver') return env;
+  const { path } = libraryOf(backend);
+  if (!roots.has(path)) {
+    const above = findToolkits().filter(({ root }) => path.startsWith(`${root}/`));
+    roots.set(path, above.toSorted((a, b) => b.root.length - a.root.length)[0]?.root);
+  }
+  return { CUDA_TS_TOOLKIT: roots.get(path), ...env };
+}
+
+function outputOf({ backend, job }: Request, reply: Reply | undefined, ended: Ended): Output {
+  const BuildError = backend === 'NVVM' ? CompileError : LinkError;
+  if (!reply) {
+    const how = ended.signal ?? `exit code ${ended.status}`;
+    const summary = `${backend} crashed (${how}) on ${namesOf(job.inputs)}: an input is probably damaged`;
+    throw new BuildError(summary, ended.stderr);
+  }
+  if ('output' in reply) return { ...reply.output, log: ended.stderr + reply.output.log };
+  const { message, log, code } = reply.failure;
+  if (log === undefined) throw withCode(code, new Error(message));
+  throw new BuildError(message, ended.stderr + log);
+}
+
+export function* runIsolated(request: Request): Steps<Output> {
+  const { serialize, deserialize } = process.getBuiltinModule('node:v8');
+  const script = fileURLToPath(new URL('isolated-main.js', import.meta.url));
+  const ended = yield* runChild(script, serialize(request), environmentFor(request.backend));
+  const reply = ended.status === 0 ? (deserialize(ended.answer) as Reply) : undefined;
+  const { bytes, log } = outputOf(request, reply, ended);
+  return { bytes: new Uint8Array(bytes), log };
+}

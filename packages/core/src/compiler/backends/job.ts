@@ -1,0 +1,39 @@
+// What the backends that can be isolated take and give. It is all plain data.
+import type { CodeType } from '../formats/index.js';
+
+/** What a link can produce. */
+export type LinkTarget = 'cubin' | 'ptx';
+
+export interface LinkInput {
+  readonly type: CodeType;
+  readonly bytes: Uint8Array;
+  readonly name: string;
+}
+
+export interface LinkJob {
+  readonly inputs: readonly LinkInput[];
+  readonly flags: readonly string[];
+  readonly target: LinkTarget;
+}
+
+export interface NvvmJob {
+  /** The first is the program's own source. */
+  readonly inputs: readonly { readonly name: string; readonly source: string | Uint8Array }[];
+  readonly libdevice: Uint8Array | undefined;
+  readonly flags: readonly string[];
+  readonly target: 'ptx' | 'ltoir';
+}
+
+export interface Output {
+  readonly bytes: Uint8Array;
+  readonly log: string;
+}
+
+export function namesOf(inputs: readonly { readonly name: string }[]): string {
+  return inputs.map(({ name }) => name).join(', ');
+}
+
+/** The assembler does not know an input's name. */
+export function withFileName(log: string, name: string): string {
+  return log.replaceAll('application ptx input', () => name);
+}

@@ -1,0 +1,71 @@
+// Which release of CUDA each backend is from. Asking loads none of the toolkit's libraries.
+import { cuDriverGetVersion } from '@cuda-ts/bindings/driver';
+import { findLibrary, type FoundLibrary } from '@cuda-ts/pathfinder';
+import { hasCode } from '../../common/errors.js';
+import type { Variant } from '../formats/contents.js';
+
+const libraryNames = {
+  NVRTC: 'nvrtc',
+  NVVM: 'nvvm',
+  nvJitLink: 'nvJitLink',
+  nvFatbin: 'nvfatbin',
+} as const;
+
+export type Tool = keyof typeof libraryNames;
+
+// A miss is not remembered, since a toolkit may yet be installed.
+const found = new Map<Tool, FoundLibrary>();
+
+export function libraryOf(tool: Tool): FoundLibrary {
+  const library = found.get(tool) ?? findLibrary(libraryNames[tool]);
+  found.set(tool, library);
+  return library;
+}
+
+export function unlessMissing<T>(find: () => T): T | undefined {
+  try {
+    return find();
+  } catch (error) {
+    if (hasCode(error, 'ERR_CUDA_NOT_FOUND')) return undefined;
+    throw error;
+  }
+}
+
+/** Such as `'13.2'`. */
+export function releaseOf(backend: Tool | 'driver'): string {
+  if (backend !== 'driver') return (libraryOf(backend).version ?? '').split('.', 2).join('.');
+  const version = cuDriverGetVersion();
+  return `${Math.floor(version / 1000)}.${(version % 1000) / 10}`;
+}
+
+export function isOlder(version: string, than: string): boolean {
+  return version.localeCompare(than, 'en', { numeric: true }) < 0;
+}
+
+/** The version of LTO-IR that each release writes. */
+const ltoirReleases: Partial<Record<string, string>> = {
+  '2.51': '12.0',
+  '2.53': '12.1',
+  '2.58': '12.2',
+  '2.71': '12.4',
+  '2.84': '12.6',
+  '2.89': '12.8',
+  '2.93': '12.9',
+  '2.98': '13.0',
+  '2.107': '13.1',
+  '2.114': '13.2',
+};
+
+/** PTX 8.0 came with CUDA 12.0, and they kept in step except that 12.6 added no version. */
+function ptxRelease(version: string): string | undefined {
+  const [major = 0, minor = 0] = version.split('.').map(Number);
+  if (major !== 8 && major !== 9) return undefined;
+  return `${major + 4}.${major === 8 && minor > 5 ? minor + 1 : minor}`;
+}
+
+/** Such as `'PTX 9.2, from CUDA 13.2'`. */
+export function describeVersion({ form, version = '' }: Variant): string {
+  const release = form === 'ptx' ? ptxRelease(version) : ltoirReleases[version];
+  const words = [form === 'ptx' ? 'PTX' : 'LTO-IR', version].join(' ').trim();
+  return release ? `${words}, from CUDA ${release}` : words;
+}

@@ -1,0 +1,45 @@
+import type { Steps } from '../../common/steps.js';
+import type { Dependencies, Task } from '../languages/language.js';
+import { type CodeParts, warning } from '../parts.js';
+import { readEntry, writeEntry } from './entry.js';
+import { type Build, keyOf } from './key.js';
+import { type CacheStore, readFrom, writeTo } from './store.js';
+
+/** The same for every architecture, since each branch of an `#if` counts. */
+function* dependenciesOf({ pipeline, tasks }: Build): Steps<Dependencies> {
+  return pipeline.dependencies
+    ? yield* pipeline.dependencies(tasks[0] as Task)
+    : { fingerprint: '' };
+}
+
+/** Runs `compiling` only if no store has its result. A hit is copied to the nearer stores. */
+export function* compileCached(
+  stores: readonly CacheStore[],
+  build: Build,
+  compiling: Steps<CodeParts>,
+): Steps<CodeParts> {
+  const before = yield* dependenciesOf(build);
+  if ('unknown' in before) {
+    const parts = yield* compiling;
+    const problem = `this compile is not cached, since ${before.unknown} could name any header`;
+    return { ...parts, log: warning(problem) + parts.log };
+  }
+
+  const key = keyOf(build, before.fingerprint);
+  for (const [i, store] of stores.entries()) {
+    const entry = yield* readFrom(store, key);
+    const parts = entry && readEntry(key, entry);
+    if (!parts) continue;
+    for (const nearer of stores.slice(0, i)) yield* writeTo(nearer, key, entry);
+    return parts;
+  }
+
+  const parts = yield* compiling;
+  // If a header was edited meanwhile, there is no telling which text was compiled.
+  const after = yield* dependenciesOf(build);
+  if ('fingerprint' in after && after.fingerprint === before.fingerprint) {
+    const entry = writeEntry(key, parts);
+    for (const store of stores) yield* writeTo(store, key, entry);
+  }
+  return parts;
+}

@@ -1,0 +1,174 @@
+import { join } from 'node:path';
+import { cacheDirectory } from '@cuda-ts/pathfinder';
+import { checkInteger, checkOptions, checkString } from '../../common/checks.js';
+import { digestOf } from '../../common/digest.js';
+import {
+  listFolder,
+  partialSuffix,
+  readFile,
+  removeFile,
+  statFile,
+  touchFile,
+  unlessAbsent,
+  unlessRefused,
+  writeWhole,
+} from '../../common/file-steps.js';
+import { runAsync, runSync, type Steps, together } from '../../common/steps.js';
+import { absolutePath } from '../files.js';
+import { type CacheLimit, checkBytes } from './memory-cache.js';
+
+/** Options of a {@link DiskCache}. */
+export interface DiskCacheOptions extends CacheLimit {
+  /** By default `compiled` in cuda-ts's cache folder. Other files in it are left alone. */
+  readonly directory?: string | URL | undefined;
+}
+
+/** What a {@link DiskCache} holds. */
+export interface CacheUsage {
+  /** The number of its entries. */
+  readonly size: number;
+  /** What they take together. */
+  readonly byteLength: number;
+}
+
+interface StoredFile {
+  readonly path: string;
+  readonly size: number;
+  readonly lastUse: number;
+}
+
+const ownFile = /^[0-9a-f]{64}\.entry/;
+/** After this long, a file that is still being written belongs to a process that has died. */
+const abandonedAfterMilliseconds = 60 * 60 * 1000;
+
+/** Finer than the file system's own clock, so that uses in quick succession keep their order. */
+function nowInSeconds(): number {
+  return (performance.timeOrigin + performance.now()) / 1000;
+}
+
+/**
+ * A cache in a folder, of 1 GiB unless told otherwise. Processes can share it with no lock: an
+ * entry is a private file that is renamed into place, and its time is that of its last use.
+ */
+export class DiskCache {
+  /** Its folder, which is made at the first write. */
+  readonly directory: string;
+  /** The most that its entries take together. */
+  readonly maxByteLength: number;
+
+  /** Touches no file yet. */
+  constructor(options: DiskCacheOptions = {}) {
+    checkOptions('DiskCache', options, ['directory', 'maxByteLength']);
+    const { directory = join(cacheDirectory(), 'compiled'), maxByteLength = 2 ** 30 } = options;
+    this.directory = absolutePath('directory', directory);
+    this.maxByteLength = checkInteger('maxByteLength', maxByteLength);
+  }
+
+  /** The entry for a key, if there is one. */
+  get(key: string): Promise<Uint8Array | undefined> {
+    return runAsync(this.#get(key), undefined);
+  }
+
+  /** The blocking twin of {@link get}. */
+  getSync(key: string): Uint8Array | undefined {
+    return runSync(this.#get(key));
+  }
+
+  /** Adds or replaces an entry. One that is over the limit by itself is not kept. */
+  set(key: string, bytes: Uint8Array): Promise<void> {
+    return runAsync(this.#set(key, bytes), undefined);
+  }
+
+  /** The blocking twin of {@link set}. */
+  setSync(key: string, bytes: Uint8Array): void {
+    runSync(this.#set(key, bytes));
+  }
+
+  /** Removes an entry, if there is one. */
+  delete(key: string): Promise<void> {
+    return runAsync(this.#delete(key), undefined);
+  }
+
+  /** The blocking twin of {@link delete}. */
+  deleteSync(key: string): void {
+    runSync(this.#delete(key));
+  }
+
+  /** Removes every entry. */
+  clear(): Promise<void> {
+    return runAsync(this.#shrinkTo(-1), undefined);
+  }
+
+  /** The blocking twin of {@link clear}. */
+  clearSync(): void {
+    runSync(this.#shrinkTo(-1));
+  }
+
+  /** Counts its entries. */
+  usage(): Promise<CacheUsage> {
+    return runAsync(this.#usage(), undefined);
+  }
+
+  /** The blocking twin of {@link usage}. */
+  usageSync(): CacheUsage {
+    return runSync(this.#usage());
+  }
+
+  #pathOf(key: string): string {
+    return join(this.directory, `${digestOf(checkString('key', key)).toString('hex')}.entry`);
+  }
+
+  *#get(key: string): Steps<Uint8Array | undefined> {
+    const path = this.#pathOf(key);
+    const bytes = yield* unlessAbsent(readFile(path));
+    // A cache that is read-only still serves.
+    if (bytes) yield* unlessRefused(touchFile(path, nowInSeconds()));
+    return bytes;
+  }
+
+  *#set(key: string, bytes: Uint8Array): Steps<void> {
+    const [path, copy] = [this.#pathOf(key), new Uint8Array(checkBytes(bytes))];
+    if (copy.length > this.maxByteLength) return yield* this.#delete(key);
+    yield* writeWhole(path, copy, 'private');
+    yield* unlessAbsent(touchFile(path, nowInSeconds()));
+    yield* this.#shrinkTo(this.maxByteLength);
+  }
+
+  *#delete(key: string): Steps<void> {
+    yield* unlessAbsent(removeFile(this.#pathOf(key)));
+  }
+
+  *#usage(): Steps<CacheUsage> {
+    const entries = (yield* this.#files()).filter(({ path }) => !path.endsWith(partialSuffix));
+    return { size: entries.length, byteLength: entries.reduce((sum, { size }) => sum + size, 0) };
+  }
+
+  *#shrinkTo(byteLength: number): Steps<void> {
+    let room = byteLength;
+    for (const { path, size, lastUse } of yield* this.#files()) {
+      const isSurplus = path.endsWith(partialSuffix)
+        ? Date.now() - lastUse > abandonedAfterMilliseconds
+        : (room -= size) < 0;
+      if (isSurplus) yield* unlessAbsent(removeFile(path));
+    }
+  }
+
+  /** The most recently used first. */
+  *#files(): Steps<StoredFile[]> {
+    const names = (yield* unlessAbsent(listFolder(this.directory))) ?? [];
+    const paths = names
+      .filter((name) => ownFile.test(name))
+      .map((name) => join(this.directory, name));
+    const files: StoredFile[] = [];
+    // A few at a time, so that the program's own file calls do not queue behind thousands.
+    while (paths.length > 0) {
+      const some = paths.splice(0, 64);
+      const stats = yield* together(some.map((path) => unlessAbsent(statFile(path))));
+      some.forEach(
+        (path, i) =>
+          stats[i] && files.push({ path, size: stats[i].size, lastUse: stats[i].mtimeMs }),
+      );
+    }
+    return files.toSorted((a, b) => b.lastUse - a.lastUse);
+  }
+}

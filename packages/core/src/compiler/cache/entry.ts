@@ -1,0 +1,42 @@
+/*
+ * The stored form of a cache entry.
+ *
+ *   0   "cts-hit\0"
+ *   8   the format's version, in 32 bits, little-endian
+ *   12  the key's 32 bytes, so that an entry under another key is not taken
+ *   44  what ObjectCode.serialize() writes, with its own version and checksum
+ */
+import { hasCode } from '../../common/errors.js';
+import type { CodeParts } from '../parts.js';
+import { deserializeParts, serializeParts } from '../serialized.js';
+
+const version = 1;
+
+function headerOf(key: string): Buffer {
+  const header = Buffer.concat([
+    Buffer.from('cts-hit\0'),
+    Buffer.alloc(4),
+    Buffer.from(key, 'hex'),
+  ]);
+  header.writeUInt32LE(version, 8);
+  return header;
+}
+
+export function writeEntry(key: string, parts: CodeParts): Uint8Array {
+  // A hit makes no precompiled header.
+  return new Uint8Array(
+    Buffer.concat([headerOf(key), serializeParts({ ...parts, pchStatus: undefined })]),
+  );
+}
+
+/** Undefined if it is damaged, or in a format that we do not know. */
+export function readEntry(key: string, entry: Uint8Array): CodeParts | undefined {
+  const header = headerOf(key);
+  if (!header.equals(entry.subarray(0, header.length))) return undefined;
+  try {
+    return deserializeParts(entry.subarray(header.length));
+  } catch (error) {
+    if (hasCode(error, 'ERR_INVALID_CODE')) return undefined;
+    throw error;
+  }
+}

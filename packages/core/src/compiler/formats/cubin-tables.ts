@@ -1,0 +1,127 @@
+// nvJitLink and the driver follow the indexes in a cubin's tables without checking them.
+import { type Binary, rowsOf } from './binary.js';
+import { type Section, sectionTypes } from './elf.js';
+
+export const symbolSize = 24;
+
+const cudaTypes = { info: 0x70000000, callGraph: 0x70000001, prototypes: 0x70000002 };
+const firstReservedSection = 0xff00;
+const mostAlignment = 1n << 20n;
+const mostSectionBytes = 1n << 40n;
+
+const rowSizes = new Map([
+  [sectionTypes.symbols, symbolSize],
+  [sectionTypes.rela, 24],
+  [sectionTypes.rel, 16],
+]);
+
+/** The type that goes with a name, since CUDA's readers go by either. */
+const typesByName: readonly [RegExp, number][] = [
+  [/^\.symtab$/, sectionTypes.symbols],
+  [/^\.(sh)?strtab$/, sectionTypes.strings],
+  [/^\.rela\./, sectionTypes.rela],
+  [/^\.rel\./, sectionTypes.rel],
+  [/^\.note\./, sectionTypes.note],
+  [/^\.text\./, sectionTypes.program],
+  [/^\.nv\.info(\.|$)/, cudaTypes.info],
+  [/^\.nv\.callgraph$/, cudaTypes.callGraph],
+  [/^\.nv\.prototype$/, cudaTypes.prototypes],
+];
+
+/** The attributes in `.nv.info` whose value begins with a symbol's index. */
+const attributesOfSymbols = [0x0a, 0x0f, 0x11, 0x12, 0x23, 0x2f];
+const sizedAttribute = 4;
+
+interface Cubin {
+  readonly file: Binary;
+  readonly sections: readonly Section[];
+  readonly symbols: Section;
+  readonly symbolCount: number;
+}
+
+function checkHeader({ sections, symbolCount }: Cubin, section: Section): boolean {
+  const { name, type, size, link, info, alignment, rowSize } = section;
+  const rows = BigInt(rowSizes.get(type) ?? 0);
+  // A function's section has its symbol there, below its register count.
+  const infoFits = name.includes('.text.')
+    ? (info & 0xffffff) < Math.max(symbolCount, sections.length)
+    : info <= (type === sectionTypes.symbols || name.endsWith('symtab') ? size : sections.length);
+  return (
+    infoFits &&
+    link < sections.length &&
+    size <= mostSectionBytes &&
+    alignment <= mostAlignment &&
+    (alignment & (alignment - 1n)) === 0n &&
+    (rows === 0n || (rowSize === rows && size % rows === 0n)) &&
+    (typesByName.find(([pattern]) => pattern.test(name))?.[1] ?? type) === type
+  );
+}
+
+function checkSymbols({ sections }: Cubin, { body }: Section): boolean {
+  return [...rowsOf(body, symbolSize)].every((row) => {
+    const index = row.readUInt16LE(6);
+    return index < sections.length || index >= firstReservedSection;
+  });
+}
+
+function checkRelocations({ sections, symbolCount }: Cubin, section: Section): boolean {
+  const target = sections[section.info];
+  if (!target) return false;
+  return [...rowsOf(section.body, Number(section.rowSize))].every(
+    (row) => row.readBigUInt64LE(0) < target.size && row.readUInt32LE(12) < symbolCount,
+  );
+}
+
+/** Each record has a format, an attribute and 16 bits, which are a length in the sized format. */
+function checkAttributes({ symbolCount }: Cubin, { body }: Section): boolean {
+  let at = 0;
+  while (at + 4 <= body.length) {
+    const [format, attribute] = [body.readUInt8(at), body.readUInt8(at + 1)];
+    const length = format === sizedAttribute ? body.readUInt16LE(at + 2) : 0;
+    if (format < 1 || format > sizedAttribute || at + 4 + length > body.length) return false;
+    const namesSymbol = format === sizedAttribute && attributesOfSymbols.includes(attribute);
+    if (namesSymbol && (length < 4 || body.readUInt32LE(at + 4) >= symbolCount)) return false;
+    at += 4 + length;
+  }
+  return at === body.length;
+}
+
+/** Pairs that begin with a symbol. A row of 0 and a small negative number starts a new list. */
+function checkCallGraph({ symbolCount }: Cubin, { body }: Section): boolean {
+  let list = -1;
+  return [...rowsOf(body, 8)].every((row) => {
+    const [from, to] = [row.readUInt32LE(0), row.readInt32LE(4)];
+    if (from === 0) return (list = to) < 0 && to >= -8;
+    return from < symbolCount && to >= 0 && (list !== -1 || to < symbolCount);
+  });
+}
+
+function checkPrototypes({ sections, symbols, symbolCount }: Cubin, { body }: Section): boolean {
+  const namesLength = sections[symbols.link]?.body.length ?? 0;
+  return [...rowsOf(body, 8)].every(
+    (row) => row.readUInt32LE(0) < symbolCount && row.readUInt32LE(4) < namesLength,
+  );
+}
+
+const bodyChecks = new Map([
+  [sectionTypes.symbols, checkSymbols],
+  [sectionTypes.rela, checkRelocations],
+  [sectionTypes.rel, checkRelocations],
+  [cudaTypes.info, checkAttributes],
+  [cudaTypes.callGraph, checkCallGraph],
+  [cudaTypes.prototypes, checkPrototypes],
+]);
+
+export function checkCubinTables(
+  file: Binary,
+  sections: readonly Section[],
+  symbols: Section,
+): void {
+  const cubin = { file, sections, symbols, symbolCount: symbols.body.length / symbolSize };
+  for (const section of sections.slice(1)) {
+    const name = JSON.stringify(section.name);
+    file.expect(checkHeader(cubin, section), `the header of section ${name} is not consistent`);
+    const isWhole = bodyChecks.get(section.type)?.(cubin, section) ?? true;
+    file.expect(isWhole, `section ${name} refers to what is not there`);
+  }
+}

@@ -1,0 +1,73 @@
+// What cubins and host objects share. Offsets and numbers are from the ELF-64 specification.
+import { type Binary, rowsOf } from './binary.js';
+
+export const elfMagic = '\x7fELF\x02\x01';
+export const relocatableFile = 1;
+export const sectionTypes = {
+  program: 1,
+  symbols: 2,
+  strings: 3,
+  rela: 4,
+  note: 7,
+  noBits: 8,
+  rel: 9,
+};
+
+const headerSize = 64;
+const sectionHeaderSize = 64;
+const indexIsElsewhere = 0xffff;
+
+export interface Section {
+  readonly name: string;
+  readonly type: number;
+  /** In memory. Some sections have no body in the file. */
+  readonly size: bigint;
+  readonly link: number;
+  readonly info: number;
+  readonly alignment: bigint;
+  readonly rowSize: bigint;
+  readonly body: Buffer;
+}
+
+export function elfHeader(file: Binary): Buffer {
+  return file.part(0, headerSize);
+}
+
+export function nameAt(file: Binary, names: Buffer, start: number): string {
+  const end = names.indexOf(0, start);
+  file.expect(end >= 0, 'a name lies outside its table');
+  return names.toString('utf8', start, end);
+}
+
+/** Checks that every table and section lies within the file, which CUDA's readers do not. */
+export function readSections(file: Binary, bodilessTypes: readonly number[]): Section[] {
+  const header = elfHeader(file);
+  file.part(header.readBigUInt64LE(32), header.readUInt16LE(54) * header.readUInt16LE(56));
+  file.expect(
+    header.readUInt16LE(52) === headerSize && header.readUInt16LE(58) === sectionHeaderSize,
+    'its header gives the wrong sizes',
+  );
+  // Numbers too large for the header are kept in the first section's row.
+  const first = file.part(header.readBigUInt64LE(40), sectionHeaderSize);
+  const count = BigInt(header.readUInt16LE(60)) || first.readBigUInt64LE(32);
+  const namesIndex = header.readUInt16LE(62);
+  const table = file.part(header.readBigUInt64LE(40), count * BigInt(sectionHeaderSize));
+  const rows = [...rowsOf(table, sectionHeaderSize)];
+  const bodyOf = (row: Buffer): Buffer => {
+    const hasNone = row === rows[0] || bodilessTypes.includes(row.readUInt32LE(4));
+    return file.part(row.readBigUInt64LE(24), hasNone ? 0 : row.readBigUInt64LE(32));
+  };
+
+  const names = rows[namesIndex === indexIsElsewhere ? first.readUInt32LE(40) : namesIndex];
+  file.expect(names?.readUInt32LE(4) === sectionTypes.strings, 'its sections have no names');
+  return rows.map((row) => ({
+    name: nameAt(file, bodyOf(names), row.readUInt32LE(0)),
+    type: row.readUInt32LE(4),
+    size: row.readBigUInt64LE(32),
+    link: row.readUInt32LE(40),
+    info: row.readUInt32LE(44),
+    alignment: row.readBigUInt64LE(48),
+    rowSize: row.readBigUInt64LE(56),
+    body: bodyOf(row),
+  }));
+}

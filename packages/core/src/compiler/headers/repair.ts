@@ -1,0 +1,40 @@
+/*
+ * NVRTC rejects a header with a byte order mark, stops reading one at a Latin-1 `ÿ`, and finds a
+ * header in memory only by its exact name. Where that matters, it is given all the user's headers
+ * from memory, cleaned, with each `#include` naming the very header that it would have found.
+ */
+import { notTextProblem } from '../source-text.js';
+import type { Scan, ScannedFile, Sources } from './scan.js';
+
+function delimited(key: string): string | undefined {
+  if (!/["\r\n]/.test(key)) return `"${key}"`;
+  return /[>\r\n]/.test(key) ? undefined : `<${key}>`;
+}
+
+function rewritten({ text = '', literal, targets }: ScannedFile): string {
+  // It is an error only if it is really included.
+  if (text.includes('\0')) return `#error This file ${notTextProblem}\n`;
+  return literal.reduceRight((result, directive) => {
+    const [{ span }, key] = [directive, targets.get(directive)];
+    const name = key && delimited(key);
+    return span && name ? result.slice(0, span[0]) + name + result.slice(span[1]) : result;
+  }, text);
+}
+
+export function withRepairedHeaders(sources: Sources, { main, headers: found }: Scan): Sources {
+  const references = [main, ...found.values()].flatMap(({ targets }) => [...targets]);
+  const broken = references.filter(
+    ([{ name }, key]) =>
+      found.get(key)?.needsCleaning === true ||
+      (key !== name && Object.hasOwn(sources.headers, key)),
+  );
+  if (broken.length === 0) return sources;
+
+  // A name that a macro or a flag gives cannot be rewritten, so it leads to a header that forwards.
+  const forwarders = references
+    .filter(([{ span, isNext }, key]) => !span && !isNext && delimited(key))
+    .map(([{ name }, key]) => [name, `#include ${delimited(key)}\n`] as const);
+  const cleaned = Array.from(found, ([key, file]) => [key, rewritten(file)] as const);
+  const headers = { ...sources.headers, ...Object.fromEntries([...forwarders, ...cleaned]) };
+  return { ...sources, source: rewritten(main), headers };
+}

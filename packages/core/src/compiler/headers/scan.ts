@@ -1,0 +1,177 @@
+// NVRTC does not say which headers it read, so this finds all that it can have read.
+import { isUtf8 } from 'node:buffer';
+import { realpathSync, statSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { digestOf } from '../../common/digest.js';
+import { readFile, unlessRefused } from '../../common/file-steps.js';
+import { type Steps, together } from '../../common/steps.js';
+import { decodeText } from '../formats/ptx.js';
+import { cleanText } from '../source-text.js';
+import { type Directive, type Directives, expandComputed, readDirectives } from './directives.js';
+import { type Search, systemFolders } from './search.js';
+
+export interface Sources {
+  readonly source: string;
+  readonly name: string;
+  readonly headers: Readonly<Record<string, string>>;
+}
+
+interface Contents extends Directives {
+  /** Only of the user's files. */
+  readonly text?: string;
+  /** Only of files on disk. */
+  readonly digest?: string;
+  /** NVRTC would reject it or misread it as it is on disk. */
+  readonly needsCleaning?: boolean;
+}
+
+export interface ScannedFile extends Contents {
+  /** The header that each directive finds. */
+  readonly targets: Map<Directive, string>;
+}
+
+export interface Scan {
+  readonly main: ScannedFile;
+  /** By path, or by name if they are in memory. */
+  readonly headers: ReadonlyMap<string, ScannedFile>;
+  /** An `#include` whose header could not be told. */
+  readonly unknown: string | undefined;
+}
+
+/** The toolkit's headers are many and seldom change, so they are read again only if they have. */
+const systemFiles = new Map<string, { stamp: string; contents: Contents }>();
+
+function stampOf(path: string): string | undefined {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats?.isFile() ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : undefined;
+  } catch {
+    // Such as a file in place of a folder, which NVRTC passes over too.
+    return undefined;
+  }
+}
+
+function* readHeader(path: string): Steps<Contents> {
+  // If it cannot be read, NVRTC says so, unless it is in a branch that is not taken.
+  const bytes = (yield* unlessRefused(readFile(path))) ?? Buffer.alloc(0);
+  const text = cleanText(decodeText(bytes));
+  const needsCleaning = !isUtf8(bytes) || /^\uFEFF|\0|\r(?!\n)/.test(bytes.toString());
+  return { ...readDirectives(text), text, needsCleaning, digest: digestOf(bytes).toString('hex') };
+}
+
+function* readSystemHeader(path: string): Steps<Contents> {
+  const [known, stamp = ''] = [systemFiles.get(path), stampOf(path)];
+  if (known?.stamp === stamp) return known.contents;
+  const { literal, digest } = yield* readHeader(path);
+  // What their macros name is in the toolkit too, and changes with its version.
+  const contents = { literal, computed: [], digest };
+  systemFiles.set(path, { stamp, contents });
+  return contents;
+}
+
+class Scanner {
+  readonly found = new Map<string, ScannedFile>();
+  readonly #system = systemFolders();
+  readonly #paths = new Map<string, string | undefined>();
+  readonly #seen = new Set<string>();
+  readonly #pending: string[] = [];
+
+  constructor(
+    private readonly sources: Sources,
+    private readonly search: Search,
+    private readonly followsSystem: boolean,
+  ) {}
+
+  follow(file: ScannedFile, includer: string, directives: readonly Directive[]): void {
+    for (const directive of directives) {
+      for (const key of this.#locate(directive, includer)) {
+        if (!this.followsSystem && this.#isSystem(key)) continue;
+        file.targets.set(directive, key);
+        if (!this.#seen.has(key)) this.#pending.push(key);
+        this.#seen.add(key);
+      }
+    }
+  }
+
+  /** Reads a few files at a time, and the event loop turns between them. */
+  *readPending(): Steps<void> {
+    while (this.#pending.length > 0) {
+      yield* together(this.#pending.splice(0, 16).map((key) => this.#read(key)));
+    }
+  }
+
+  *#read(key: string): Steps<void> {
+    const text = this.#inMemory(key) ? this.sources.headers[key] : undefined;
+    const contents =
+      text === undefined
+        ? yield* (this.#isSystem(key) ? readSystemHeader : readHeader)(key)
+        : { ...readDirectives(text), text };
+    const file = { ...contents, targets: new Map() };
+    this.found.set(key, file);
+    this.follow(file, key, file.literal);
+  }
+
+  #locate({ name, isQuoted, isNext }: Directive, includer: string): string[] {
+    if (this.#inMemory(name)) return [name];
+    const sibling = join(dirname(includer), name);
+    if (isQuoted && this.#inMemory(sibling)) return [sibling];
+    const beside = isQuoted && this.search.looksBeside ? [resolve(dirname(includer))] : [];
+    const folders = isAbsolute(name) ? [''] : [...beside, ...this.search.folders, ...this.#system];
+    const paths: string[] = [];
+    for (const folder of folders) {
+      const path = this.#pathOf(`${folder}/${name}`);
+      if (path && paths.push(path) && !isNext) break;
+    }
+    return paths;
+  }
+
+  /** A link to a file is not followed, since its own neighbours are what its includes find. */
+  #pathOf(candidate: string): string | undefined {
+    if (!this.#paths.has(candidate)) {
+      const folder = stampOf(candidate) && realpathSync.native(dirname(candidate));
+      this.#paths.set(candidate, folder && join(folder, basename(candidate)));
+    }
+    return this.#paths.get(candidate);
+  }
+
+  #inMemory(name: string): boolean {
+    return Object.hasOwn(this.sources.headers, name);
+  }
+
+  #isSystem(key: string): boolean {
+    return this.#system.some((folder) => key.startsWith(`${folder}/`));
+  }
+}
+
+export function* scanHeaders(sources: Sources, search: Search, reach: 'own' | 'all'): Steps<Scan> {
+  const scanner = new Scanner(sources, search, reach === 'all');
+  const main = { ...readDirectives(sources.source), text: sources.source, targets: new Map() };
+  const preIncludes = search.preIncludes.map((name) => ({ name, isQuoted: true, isNext: false }));
+  scanner.follow(main, sources.name, main.literal);
+  scanner.follow(main, '', preIncludes);
+
+  let unknown: string | undefined;
+  // A header that a macro names may define more such macros.
+  for (let known = -1; known < scanner.found.size;) {
+    known = scanner.found.size;
+    const files = [[sources.name, main] as const, ...scanner.found];
+    const texts = [search.definitions, ...files.map(([, { text = '' }]) => text)];
+    for (const [key, file] of files) {
+      for (const macro of file.computed) {
+        const directives = expandComputed(macro, texts);
+        if (directives) scanner.follow(file, key, directives);
+        else unknown = `#include ${macro} in ${key}`;
+      }
+    }
+    yield* scanner.readPending();
+  }
+  return { main, headers: scanner.found, unknown };
+}
+
+/** Differs whenever a header's contents do, or another file is found in its place. */
+export function fingerprintOf({ headers }: Scan): string {
+  const lines = Array.from(headers, ([key, { digest, text }]) =>
+    JSON.stringify([key, digest ?? text]),
+  );
+  return digestOf(lines.toSorted().join('\n')).toString('hex');
+}

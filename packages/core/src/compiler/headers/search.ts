@@ -1,0 +1,54 @@
+import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { findHeaders } from '@cuda-ts/pathfinder';
+import { unlessMissing } from '../backends/releases.js';
+
+/** How NVRTC will look for headers, as its flags say. */
+export interface Search {
+  /** The user's, which come first. */
+  readonly folders: readonly string[];
+  readonly preIncludes: readonly string[];
+  /** The macros of the flags, as `#define` lines. */
+  readonly definitions: string;
+  readonly looksBeside: boolean;
+}
+
+const standIns = fileURLToPath(new URL('../../../include', import.meta.url));
+
+let toolkitFolders: string[] = [];
+
+/** The toolkit's headers, and last our stand-ins for the C library's. */
+export function systemFolders(): string[] {
+  // Much compiles without them, and NVRTC names a header that it misses.
+  if (toolkitFolders.length === 0) {
+    const names = ['cudart', 'crt', 'cccl'] as const;
+    const found = names.flatMap((name) => unlessMissing(() => findHeaders(name).path) ?? []);
+    toolkitFolders = [...new Set(found)];
+  }
+  return [...toolkitFolders, standIns];
+}
+
+/** NVRTC adds these to every compile. */
+export function appendedFlags(): string[] {
+  return process.env.NVRTC_APPEND_FLAGS?.split(/\s+/).filter(Boolean) ?? [];
+}
+
+/** A value follows its flag at once, after `=` or a space, or as the next flag. */
+function valuesOf(flags: readonly string[], names: string): string[] {
+  const pattern = new RegExp(`^\\s*(?:${names})(?:=|\\s*)(.*)`);
+  return flags.flatMap((flag, i) => {
+    const value = pattern.exec(flag)?.[1];
+    return (value === '' ? flags[i + 1] : value) ?? [];
+  });
+}
+
+export function searchOf(userFlags: readonly string[]): Search {
+  const flags = [...userFlags, ...appendedFlags()];
+  const macros = valuesOf(flags, '--define-macro|-D');
+  return {
+    folders: valuesOf(flags, '--include-path|-I').map((folder) => resolve(folder)),
+    preIncludes: valuesOf(flags, '--pre-?include|-include'),
+    definitions: macros.map((macro) => `#define ${macro.replace('=', ' ')}`).join('\n'),
+    looksBeside: !flags.some((flag) => /^--?no-source-include/.test(flag)),
+  };
+}

@@ -1,0 +1,128 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { cacheDirectory } from '@cuda-ts/pathfinder';
+import { digestOf } from '../../common/digest.js';
+import { withAdvice } from '../../common/errors.js';
+import { writeWhole } from '../../common/file-steps.js';
+import type { Steps } from '../../common/steps.js';
+import { virtualArch } from '../arch.js';
+import { type NvrtcJob, runNvrtc } from '../backends/nvrtc.js';
+import { CompileError } from '../errors.js';
+import { withRepairedHeaders } from '../headers/repair.js';
+import { fingerprintOf, scanHeaders, type Sources } from '../headers/scan.js';
+import { searchOf, systemFolders } from '../headers/search.js';
+import { link } from '../linking/link.js';
+import { settingsOf } from '../linking/settings.js';
+import { flagsFor, withoutReports } from '../options/translate.js';
+import { type CodeParts, warning } from '../parts.js';
+import { compileWithSignatures } from '../signatures/compile.js';
+import { checkSource } from '../source-text.js';
+import type { Dependencies, Pipeline, Task } from './language.js';
+import { pchFlags } from './pch.js';
+
+/** How NVRTC complains of a launch, or another call of the device runtime, in a whole program. */
+const needsDeviceRuntime =
+  /device-side kernel launch|requires separate compilation|identifier "cuda[A-Z]\w*" is undefined|Unresolved extern function '(__)?cuda[A-Z]/;
+
+function sourcesOf({ source, name, options }: Task<string>): Sources {
+  return { source, name, headers: options.headers ?? {} };
+}
+
+function* flagsOf(task: Task<string>): Steps<string[]> {
+  const { arch, target } = task;
+  const own = flagsFor('NVRTC', task);
+  return [
+    `--gpu-architecture=${target === 'ptx' ? virtualArch(arch) : arch}`,
+    ...(target === 'ltoir' ? ['--dlink-time-opt'] : []),
+    ...own,
+    ...(yield* pchFlags(sourcesOf(task), searchOf(own), task.options)),
+    ...systemFolders().map((folder) => `--include-path=${folder}`),
+  ];
+}
+
+/** A debugger shows source only from a file. Includes are still looked for where they would be. */
+function withSourceFile(task: Task<string>): Task<string> {
+  const { source, options } = task;
+  if (!options.debug || options.name !== undefined) return task;
+  const digest = digestOf(source).toString('hex', 0, 12);
+  const name = join(cacheDirectory(), 'sources', digest, task.name);
+  const includePath = [...(options.noSourceInclude ? [] : ['.']), ...(options.includePath ?? [])];
+  return { ...task, name, options: { ...options, name, includePath } };
+}
+
+function* saveForDebugger(task: Task<string>): Steps<string> {
+  const { name, source } = withSourceFile(task);
+  try {
+    if (name !== task.name) yield* writeWhole(name, source, 'private');
+    return '';
+  } catch (error) {
+    if (!(error instanceof Error && 'syscall' in error)) throw error;
+    return warning(`a debugger will not find the source: ${error.message}`);
+  }
+}
+
+function* compileUnit(task: Task<string>): Steps<CodeParts> {
+  const { name, options, arch, target, nameExpressions } = task;
+  const scan = yield* scanHeaders(sourcesOf(task), searchOf(flagsFor('NVRTC', task)), 'own');
+  const sources = withRepairedHeaders(sourcesOf(task), scan);
+  const job: NvrtcJob = { ...sources, flags: yield* flagsOf(task), target };
+
+  if (job.flags.some((flag) => flag.endsWith('-fdevice-syntax-only'))) {
+    // What NVRTC makes here looks like code, and holds none.
+    const { log } = yield* runNvrtc(job, []);
+    return { type: target, bytes: new Uint8Array(), name, log, kernels: [] };
+  }
+  const probeFlags = withoutReports(job.flags);
+  const compiled = yield* compileWithSignatures(job, probeFlags, arch, nameExpressions);
+  const settings = target === 'ltoir' ? settingsOf('c++', options) : undefined;
+  return { ...compiled, type: target, name, settings, isOwn: true };
+}
+
+/** Only relocatable code can call the device runtime, and it then needs a link. */
+function* compileAndLinkIfNeeded(task: Task<string>): Steps<CodeParts> {
+  const { name, options, arch, target } = task;
+  try {
+    return yield* compileUnit(task);
+  } catch (error) {
+    if (!(error instanceof CompileError && needsDeviceRuntime.test(error.log))) throw error;
+    if (options.relocatableDeviceCode !== undefined || target === 'ltoir') throw error;
+    if (target === 'ptx') {
+      const advice =
+        "The device runtime needs the target 'cubin', or relocatableDeviceCode and a link.";
+      throw withAdvice(error, `\n${advice}`);
+    }
+  }
+  const relocatable = { ...options, relocatableDeviceCode: true, extensibleWholeProgram: false };
+  const unit = yield* compileUnit({ ...task, options: relocatable });
+  if (unit.bytes.length === 0) return unit;
+  const linked = yield* link([unit], { arch: [arch], name }, 'cubin');
+  return { ...linked, log: unit.log + linked.log, pchStatus: unit.pchStatus };
+}
+
+export const cpp: Pipeline<string> = {
+  backend: 'NVRTC',
+  tools: ['NVRTC', 'nvJitLink'],
+  defaultName: 'program.cu',
+  targets: ['cubin', 'ptx', 'ltoir'],
+  checkSource,
+  flags: (task) => flagsOf(withSourceFile(task)),
+
+  *compile(task): Steps<CodeParts> {
+    const missing = task.options.includePath?.filter((folder) => !existsSync(folder)) ?? [];
+    const warnings = missing.map((each) =>
+      warning(`includePath has ${each}, which does not exist`),
+    );
+    warnings.push(yield* saveForDebugger(task));
+    const parts = yield* compileAndLinkIfNeeded(withSourceFile(task));
+    const isWhole = task.target !== 'ltoir' && !task.options.relocatableDeviceCode;
+    if (isWhole && parts.kernels.length === 0 && task.source.trim() === '') {
+      throw new CompileError(`${task.name} is empty`);
+    }
+    return { ...parts, log: warnings.join('') + parts.log };
+  },
+
+  *dependencies(task): Steps<Dependencies> {
+    const scan = yield* scanHeaders(sourcesOf(task), searchOf(flagsFor('NVRTC', task)), 'all');
+    return scan.unknown ? { unknown: scan.unknown } : { fingerprint: fingerprintOf(scan) };
+  },
+};

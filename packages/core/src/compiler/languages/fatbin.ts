@@ -1,0 +1,66 @@
+import { digestOf } from '../../common/digest.js';
+import { type Steps, together } from '../../common/steps.js';
+import { realArch } from '../arch.js';
+import { type FatbinEntry, runNvFatbin } from '../backends/nvfatbin.js';
+import { isOlder, releaseOf } from '../backends/releases.js';
+import { CompileError } from '../errors.js';
+import { mergeKernels } from '../kernel-table.js';
+import { declarationOf } from '../names.js';
+import { refuseReports } from '../options/translate.js';
+import { showParameters } from '../parameter.js';
+import { type CodeParts, unitsOf } from '../parts.js';
+import type { Pipeline, Task } from './language.js';
+
+/** As with nvcc, `sm_90` stands for a cubin and `compute_90` for PTX. */
+export function fatbinTasks(
+  { backend }: Pipeline,
+  common: Omit<Task, 'arch' | 'target'>,
+  archs: readonly string[],
+): Task[] {
+  let { options } = common;
+  if (archs.length > 1) {
+    refuseReports(options, 'a fatbin takes one for each architecture');
+    // Otherwise the symbols in an anonymous namespace differ from one compile to the next.
+    if (backend === 'NVRTC' && !isOlder(releaseOf(backend), '12.9')) {
+      const identity = digestOf(common.source, common.name, JSON.stringify(options));
+      options = { frandomSeed: identity.toString('hex', 0, 8), ...options };
+    }
+  }
+  return archs.map((arch) => {
+    const target = arch.startsWith('compute') ? 'ptx' : 'cubin';
+    return { ...common, options, arch: realArch(arch), target };
+  });
+}
+
+/** A kernel has one symbol and one signature here, whichever GPU it runs on. */
+function checkAgreement(tasks: readonly Task[], all: readonly CodeParts[]): void {
+  const seen = new Map<string, { description: string; arch: string | undefined }>();
+  all.forEach(({ kernels }, i) => {
+    const arch = tasks[i]?.arch;
+    for (const { symbol, parameters = [] } of kernels) {
+      const { name, parameterList } = declarationOf(symbol);
+      const description = symbol + showParameters(parameters);
+      const first = seen.get(name + parameterList) ?? { description, arch };
+      seen.set(name + parameterList, first);
+      if (first.description === description || first.arch === arch) continue;
+      const forms = `${first.description} for ${first.arch}, but ${description} for ${arch}`;
+      throw new CompileError(`One fatbin cannot hold the kernel ${name}: it is ${forms}`);
+    }
+  });
+}
+
+export function* compileFatbin(pipeline: Pipeline, tasks: readonly Task[]): Steps<CodeParts> {
+  const all = yield* together(tasks.map((task) => pipeline.compile(task)));
+  const [first] = all as [CodeParts];
+  const log = [...new Set(all.map((parts) => parts.log))].join('');
+  if (first.bytes.length === 0) return { ...first, type: 'fatbin', log };
+  checkAgreement(tasks, all);
+
+  const entries = all.map(({ type, bytes }, i): FatbinEntry => {
+    if (type !== 'ptx') return { form: 'cubin', arch: tasks[i]?.arch ?? '', bytes };
+    // PTX that was given keeps its own target.
+    return { form: 'ptx', arch: unitsOf({ type, bytes })[0]?.[0]?.arch ?? '', bytes };
+  });
+  const kernels = [...mergeKernels(all.flatMap((parts) => parts.kernels)).values()];
+  return { ...first, type: 'fatbin', bytes: yield* runNvFatbin(entries), log, kernels };
+}

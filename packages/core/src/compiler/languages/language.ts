@@ -1,0 +1,33 @@
+import type { Steps } from '../../common/steps.js';
+import type { Tool } from '../backends/releases.js';
+import type { Form } from '../formats/contents.js';
+import type { Backend, CheckedOptions } from '../options/table.js';
+import type { CodeParts } from '../parts.js';
+
+/** One compile, to one form for one architecture. */
+export interface Task<Source = string | Uint8Array> {
+  readonly source: Source;
+  readonly name: string;
+  readonly options: CheckedOptions;
+  /** In the `sm_` spelling. */
+  readonly arch: string;
+  readonly target: Form;
+  readonly nameExpressions: readonly string[];
+}
+
+/** All that a compile reads besides its task and its tools, or why that cannot be told. */
+export type Dependencies = { readonly fingerprint: string } | { readonly unknown: string };
+
+/** How one language is compiled. */
+export interface Pipeline<Source = string | Uint8Array> {
+  /** The one that its options are for. */
+  readonly backend: Backend;
+  /** Every library that may have a part in the result. */
+  readonly tools: readonly Tool[];
+  readonly defaultName: string;
+  readonly targets: readonly Form[];
+  checkSource(what: string, value: unknown): Source;
+  flags(task: Task<Source>): Steps<string[]>;
+  compile(task: Task<Source>): Steps<CodeParts>;
+  dependencies?(task: Task<Source>): Steps<Dependencies>;
+}

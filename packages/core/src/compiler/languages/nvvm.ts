@@ -1,0 +1,106 @@
+import { findBitcode } from '@cuda-ts/pathfinder';
+import { digestOf } from '../../common/digest.js';
+import { readFile } from '../../common/file-steps.js';
+import type { Steps } from '../../common/steps.js';
+import { virtualArch } from '../arch.js';
+import { runHere, runIsolated } from '../backends/isolation.js';
+import type { Output } from '../backends/job.js';
+import { CompileError } from '../errors.js';
+import { decodeText, readPtx } from '../formats/ptx.js';
+import { backendOf } from '../linking/plan.js';
+import { linkAlone } from '../linking/run.js';
+import { settingsOf } from '../linking/settings.js';
+import { declarationOf } from '../names.js';
+import type { CheckedOptions } from '../options/table.js';
+import { flagsFor, unsupportedOption, usesIn } from '../options/translate.js';
+import type { CodeParts } from '../parts.js';
+import { checkIr } from '../source-text.js';
+import type { Dependencies, Pipeline, Task } from './language.js';
+import { assemble } from './ptx.js';
+
+function flagsOf(task: Task, makesLto = task.target === 'ltoir'): string[] {
+  const lto = makesLto ? ['-gen-lto'] : [];
+  return [`-arch=${virtualArch(task.arch)}`, ...lto, ...flagsFor('NVVM', task)];
+}
+
+function linkOptionsOf(task: Task): CheckedOptions {
+  const handedOn = usesIn('NVVM', task).filter(([, { atLink }]) => atLink);
+  const options = Object.fromEntries(handedOn.map(([name, , value]) => [name, value]));
+  return { ...options, arch: [task.arch] };
+}
+
+function modulesOf({ name, source, options }: Task): { name: string; source: Task['source'] }[] {
+  const extra = Object.entries(options.extraSources ?? {});
+  return [{ name, source }, ...extra.map(([each, module]) => ({ name: each, source: module }))];
+}
+
+function isText(task: Task): boolean {
+  return modulesOf(task).every(({ source }) => typeof source === 'string');
+}
+
+function* readLibdevice({ options }: Task): Steps<Uint8Array | undefined> {
+  return options.useLibdevice ? yield* readFile(findBitcode('device').path) : undefined;
+}
+
+function* compileTo(target: 'ptx' | 'ltoir', task: Task): Steps<Output> {
+  const flags = flagsOf(task, target === 'ltoir');
+  const job = { inputs: modulesOf(task), libdevice: yield* readLibdevice(task), flags, target };
+  return yield* (isText(task) ? runHere : runIsolated)({ backend: 'NVVM', job });
+}
+
+/** NVVM reports success in each of these cases. */
+function checkPtx({ name, options }: Task, ptx: string): void {
+  if (!ptx.includes('.version')) {
+    throw new CompileError(`${name} gave no PTX: extraFlags ask for other output`);
+  }
+  const missing = /\.extern\s+\.func\s*(?:\([^()]*\)\s*)?(__nv_\w+)/.exec(ptx)?.[1];
+  if (missing) {
+    const cure = options.useLibdevice ? 'libdevice does not have' : 'needs { useLibdevice: true }';
+    throw new CompileError(`${name} calls ${missing}, which ${cure}`);
+  }
+  const asked = (['debug', 'lineinfo'] as const).find((option) => options[option]);
+  if (asked && !/^\s*\.(loc|file)\s/m.test(ptx)) {
+    throw unsupportedOption(asked, `${name} has no debug metadata`);
+  }
+}
+
+function* toLtoir(task: Task, ptx: CodeParts): Steps<CodeParts> {
+  const { name, arch, options } = task;
+  const { bytes, log } = yield* compileTo('ltoir', task);
+  const settings = settingsOf('nvvm', options);
+  const parts = { ...ptx, type: 'ltoir', bytes, log, settings } as const;
+  const kept = new Set((yield* linkAlone(parts, arch)).map(({ symbol }) => symbol));
+  const dropped = ptx.kernels.filter(({ symbol }) => !kept.has(symbol));
+  if (dropped.length === 0) return parts;
+  const names = dropped.map(({ symbol }) => declarationOf(symbol).name).join(', ');
+  throw new CompileError(`A link would drop ${names}, which ${name} does not list in @llvm.used`);
+}
+
+export const nvvm: Pipeline = {
+  backend: 'NVVM',
+  tools: ['NVVM', 'nvJitLink'],
+  defaultName: 'program.ll',
+  targets: ['cubin', 'ptx', 'ltoir'],
+  checkSource: checkIr,
+
+  // oxlint-disable-next-line require-yield
+  *flags(task): Steps<string[]> {
+    if (task.target !== 'cubin') return flagsOf(task);
+    const options = linkOptionsOf(task);
+    return [...flagsOf(task), ...flagsFor(backendOf(options), { options })];
+  },
+
+  *compile(task): Steps<CodeParts> {
+    const { bytes, log } = yield* compileTo('ptx', task);
+    const text = decodeText(bytes);
+    checkPtx(task, text);
+    const kernels = readPtx(text).kernels.map((entry) => ({ ...entry, aliases: [] }));
+    const ptx = { type: 'ptx', bytes, name: task.name, log, kernels, isOwn: isText(task) } as const;
+    if (task.target === 'ltoir') return yield* toLtoir(task, ptx);
+    return task.target === 'cubin' ? yield* assemble(ptx, linkOptionsOf(task)) : ptx;
+  },
+
+  *dependencies(task): Steps<Dependencies> {
+    return { fingerprint: digestOf((yield* readLibdevice(task)) ?? '').toString('hex') };
+  },
+};

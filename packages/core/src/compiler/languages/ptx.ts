@@ -1,0 +1,72 @@
+import { hasCode } from '../../common/errors.js';
+import type { Steps } from '../../common/steps.js';
+import { CompileError, LinkError } from '../errors.js';
+import { encodePtx, readPtx } from '../formats/ptx.js';
+import { link } from '../linking/link.js';
+import { backendOf, planLink } from '../linking/plan.js';
+import type { CheckedOptions } from '../options/table.js';
+import { unsupportedOption, usesIn } from '../options/translate.js';
+import type { CodeParts } from '../parts.js';
+import { checkSource } from '../source-text.js';
+import type { Pipeline, Task } from './language.js';
+
+/** Links the PTX of a Program alone, so a failure is that of its compile. */
+export function* assemble(ptx: CodeParts, options: CheckedOptions): Steps<CodeParts> {
+  try {
+    const cubin = yield* link([ptx], { ...options, name: ptx.name }, 'cubin');
+    return { ...cubin, log: ptx.log + cubin.log };
+  } catch (error) {
+    if (!(error instanceof LinkError)) throw error;
+    const summary = error.summary.replace(
+      /(could not be added to the|did not) link$/,
+      'did not compile',
+    );
+    throw new CompileError(summary, error.log, { cause: error.cause });
+  }
+}
+
+function partsOf({ source, name }: Task<string>): CodeParts {
+  try {
+    const kernels = readPtx(source).kernels.map((entry) => ({ ...entry, aliases: [] }));
+    return { type: 'ptx', bytes: encodePtx(source), name, log: '', kernels };
+  } catch (cause) {
+    if (!hasCode(cause, 'ERR_INVALID_CODE')) throw cause;
+    throw new CompileError(`${name} did not compile`, `${name}: error: ${cause.message}`, {
+      cause,
+    });
+  }
+}
+
+/** PTX stays as it is, so it is assembled only to be checked, and no option can change it. */
+function optionsOf({ options, arch, target }: Task<string>): CheckedOptions {
+  const uses = target === 'ptx' ? usesIn(backendOf(options), { options }) : [];
+  const [name] = uses.find(([, { flag }]) => flag !== undefined) ?? [];
+  if (name) throw unsupportedOption(name, "PTX is left as it is for the target 'ptx'");
+  return { ...options, arch: [arch] };
+}
+
+export const ptx: Pipeline<string> = {
+  backend: 'nvJitLink',
+  tools: ['nvJitLink'],
+  defaultName: 'program.ptx',
+  targets: ['cubin', 'ptx'],
+  checkSource,
+
+  *flags(task): Steps<string[]> {
+    return (yield* planLink([partsOf(task)], optionsOf(task), 'cubin')).flags;
+  },
+
+  *compile(task): Steps<CodeParts> {
+    const parts = partsOf(task);
+    const assembling = assemble(parts, optionsOf(task));
+    if (task.target === 'cubin') return yield* assembling;
+    try {
+      yield* assembling;
+    } catch (error) {
+      // It may be meant for a link with other code.
+      const isIncomplete = /Undefined reference|gave no kernel/;
+      if (!(error instanceof CompileError && isIncomplete.test(error.message))) throw error;
+    }
+    return parts;
+  },
+};

@@ -1,0 +1,74 @@
+// What a linker will take from each input, and the inputs that it would drop without a word.
+import { archNumber } from '../arch.js';
+import { LinkError } from '../errors.js';
+import type { Unit, Variant } from '../formats/contents.js';
+import { declarationOf } from '../names.js';
+import { type CodeParts, unitsOf } from '../parts.js';
+
+export interface Input {
+  readonly parts: CodeParts;
+  /** One for each of its units. */
+  readonly taken: readonly Variant[];
+}
+
+function suits({ form, arch: own }: Variant, arch: string): boolean {
+  const [from, to] = [archNumber(own), archNumber(arch)];
+  if (own.endsWith('a')) return from === to;
+  const staysInFamily = form === 'cubin' || own.endsWith('f');
+  return from <= to && (!staysInFamily || Math.floor(from / 10) === Math.floor(to / 10));
+}
+
+function take(name: string, unit: Unit, arch: string, prefersLto: boolean): Variant {
+  const order = prefersLto ? ['ltoir', 'cubin', 'ptx'] : ['cubin', 'ptx', 'ltoir'];
+  const [best] = unit
+    .filter((variant) => suits(variant, arch))
+    .toSorted(
+      (a, b) =>
+        order.indexOf(a.form) - order.indexOf(b.form) || archNumber(b.arch) - archNumber(a.arch),
+    );
+  if (best) return best;
+  const held = unit.map((variant) => `${variant.form} for ${variant.arch}`).join(', ');
+  throw new LinkError(`${name} has no code for ${arch}: it holds ${held}`);
+}
+
+/** If any unit can only be linked as LTO-IR, that form is taken from all that have it. */
+export function chooseVariants(all: readonly CodeParts[], arch: string, asksLto: boolean): Input[] {
+  const inputs = all.map((parts) => ({
+    parts,
+    taken: unitsOf(parts).map((unit) => take(parts.name, unit, arch, asksLto)),
+  }));
+  return !asksLto && inputs.some(isLto) ? chooseVariants(all, arch, true) : inputs;
+}
+
+export function isLto({ taken }: Input): boolean {
+  return taken.some(({ form }) => form === 'ltoir');
+}
+
+export function checkRelocatable({ parts: { name, type }, taken }: Input): void {
+  if (taken.every(({ relocatable }) => relocatable)) return;
+  const cure =
+    type === 'cubin' || type === 'fatbin'
+      ? "Compile it to 'ltoir', or with { relocatableDeviceCode: true }"
+      : 'Compile it with nvcc -rdc=true';
+  throw new LinkError(`${name} is a finished ${type}, which cannot be linked. ${cure}`);
+}
+
+export function definedTwice(symbol: string, first: string, second: string): LinkError {
+  return new LinkError(`${declarationOf(symbol).name} is defined in ${first} and in ${second}`);
+}
+
+/** An archive is left to the linker, which takes only some of its members. */
+export function checkDefinitions(inputs: readonly Input[]): void {
+  const definedIn = new Map<string, string>();
+  for (const { parts, taken } of inputs.filter((input) => input.parts.type !== 'library')) {
+    const kernels = parts.type === 'ltoir' ? parts.kernels : taken.flatMap((each) => each.kernels);
+    for (const symbol of [
+      ...kernels.filter(({ weak }) => !weak).map((kernel) => kernel.symbol),
+      ...taken.flatMap(({ functions, variables }) => [...functions, ...variables]),
+    ]) {
+      const other = definedIn.get(symbol);
+      if (other !== undefined) throw definedTwice(symbol, other, parts.name);
+      definedIn.set(symbol, parts.name);
+    }
+  }
+}

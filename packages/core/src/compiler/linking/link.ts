@@ -1,0 +1,77 @@
+import type { Steps } from '../../common/steps.js';
+import type { LinkTarget } from '../backends/job.js';
+import { LinkError } from '../errors.js';
+import type { Variant } from '../formats/contents.js';
+import { type KernelRecord, mergeKernels } from '../kernel-table.js';
+import { declarationOf } from '../names.js';
+import type { CheckedOptions } from '../options/table.js';
+import { type CodeParts, unitsOf } from '../parts.js';
+import { checkDefinitions, checkRelocatable, type Input } from './inputs.js';
+import { checkLtoDuplicates } from './lto-duplicates.js';
+import { type LinkPlan, planLink } from './plan.js';
+import { belongsToDeviceRuntime, isTrusted, runPlan } from './run.js';
+import { checkReach } from './settings.js';
+
+/** A container may have other kernels for other architectures, and an archive need not give any. */
+function promisedKernels({ parts, taken }: Input): string[] {
+  if (parts.type === 'library') return [];
+  const kernels = parts.type === 'ltoir' ? parts.kernels : taken.flatMap((each) => each.kernels);
+  return kernels.map(({ symbol }) => symbol);
+}
+
+/** The linkers report success in each of these cases. */
+function checkOutput({ inputs, flags, options }: LinkPlan, made: Variant, log: string): void {
+  if (/^error\b|Unresolved extern variable/im.test(log)) {
+    throw new LinkError('The link is incomplete', log);
+  }
+  const symbols = new Set(made.kernels.map(({ symbol }) => symbol));
+  const unmatched = options.kernelsUsed?.find(
+    (text) => !text.includes('*') && ![...symbols].some((symbol) => symbol.includes(text)),
+  );
+  if (unmatched)
+    throw new LinkError(`kernelsUsed has '${unmatched}', which no kernel matches`, log);
+
+  const dropped = inputs.flatMap(promisedKernels).filter((symbol) => !symbols.has(symbol));
+  if (dropped.length > 0 && !flags.some((flag) => flag.startsWith('-kernels-used'))) {
+    const names = new Set(dropped.map((symbol) => declarationOf(symbol).name));
+    throw new LinkError(`The link dropped ${[...names].join(', ')}`, log);
+  }
+  const kept = [made.kernels, made.variables, options.incremental ? made.functions : []];
+  if (kept.every(({ length }) => length === 0)) {
+    throw new LinkError('The link gave no kernel and no variable', log);
+  }
+}
+
+function describeKernels(made: Variant, all: readonly CodeParts[]): KernelRecord[] {
+  const known = mergeKernels(all.flatMap(({ kernels }) => kernels));
+  return made.kernels
+    .filter(({ symbol }) => !belongsToDeviceRuntime(symbol))
+    .map((entry) => {
+      const { aliases = [], parameters = entry.parameters } = known.get(entry.symbol) ?? {};
+      return { ...entry, aliases, parameters };
+    });
+}
+
+export function* link(
+  all: readonly CodeParts[],
+  options: CheckedOptions,
+  target: LinkTarget,
+): Steps<CodeParts> {
+  const plan = yield* planLink(all, options, target);
+  plan.inputs.forEach(checkRelocatable);
+  checkDefinitions(plan.inputs);
+  const warnings = plan.warnings + checkReach(plan.inputs, options);
+
+  const { bytes, log } = yield* runPlan(plan);
+  const [made] = unitsOf({ type: target, bytes }).flat() as [Variant];
+  checkOutput(plan, made, log);
+  yield* checkLtoDuplicates(plan);
+  return {
+    type: target,
+    bytes,
+    name: options.name ?? 'the linked code',
+    log: warnings + log,
+    kernels: describeKernels(made, all),
+    isOwn: all.every(isTrusted),
+  };
+}

@@ -1,0 +1,67 @@
+import { findStaticLibrary } from '@cuda-ts/pathfinder';
+import { readFile } from '../../common/file-steps.js';
+import type { Steps } from '../../common/steps.js';
+import { runHere, runIsolated } from '../backends/isolation.js';
+import type { LinkInput, Output } from '../backends/job.js';
+import { runNvJitLink } from '../backends/nvjitlink.js';
+import { describeVersion, releaseOf } from '../backends/releases.js';
+import { LinkError } from '../errors.js';
+import type { Entry } from '../formats/contents.js';
+import { decodeText, readPtx } from '../formats/ptx.js';
+import { titleOf } from '../options/translate.js';
+import type { CodeParts } from '../parts.js';
+import type { LinkPlan } from './plan.js';
+
+const needsDeviceRuntime = /(Undefined reference to|Unresolved extern function) '(__)?cuda[A-Z]/;
+const isTooNew = /Unsupported \.version|newer version of nvJitLink|OUTDATED_LIBRARY/;
+
+export function isTrusted({ isOwn, type }: CodeParts): boolean {
+  return isOwn === true || type === 'ptx';
+}
+
+/** The kernels that come with the device runtime, which are of no use to a caller. */
+export function belongsToDeviceRuntime(symbol: string): boolean {
+  return /^__nv_static_.*_cuda_device_runtime_/.test(symbol);
+}
+
+/** Runs the plan's linker on other inputs, or with other flags. */
+export function runLinker(
+  plan: LinkPlan,
+  inputs: readonly LinkInput[],
+  flags: readonly string[] = plan.flags,
+): Steps<Output> {
+  const run = plan.inputs.every(({ parts }) => isTrusted(parts)) ? runHere : runIsolated;
+  const plain = inputs.map(({ type, bytes, name }) => ({ type, bytes, name }));
+  return run({ backend: plan.backend, job: { inputs: plain, flags, target: plan.target } });
+}
+
+/** The kernels that LTO-IR gives a link. What it leaves undefined does no harm here. */
+export function* linkAlone(input: LinkInput, arch: string): Steps<readonly Entry[]> {
+  const flags = [`-arch=${arch}`, '-lto', '-ptx'];
+  const { bytes } = yield* runNvJitLink({ inputs: [input], flags, target: 'ptx' });
+  return readPtx(decodeText(bytes)).kernels;
+}
+
+function withBothVersions(error: LinkError, { backend, inputs }: LinkPlan): LinkError {
+  const culprit = inputs.find(({ parts }) => error.summary.startsWith(`${parts.name} `));
+  const variant = culprit?.taken.find(({ form }) => form !== 'cubin');
+  if (!culprit || !variant) return error;
+  const summary =
+    `${culprit.parts.name} is ${describeVersion(variant)}, which is too new for ` +
+    `${titleOf(backend)} of CUDA ${releaseOf(backend)}. Link it with a newer one`;
+  return new LinkError(summary, error.log, { cause: error.cause });
+}
+
+/** Links the plan's inputs, and with them the device runtime if they turn out to call it. */
+export function* runPlan(plan: LinkPlan): Steps<Output> {
+  const inputs = plan.inputs.map(({ parts }) => parts);
+  try {
+    return yield* runLinker(plan, inputs);
+  } catch (error) {
+    if (!(error instanceof LinkError)) throw error;
+    if (isTooNew.test(error.log)) throw withBothVersions(error, plan);
+    if (!needsDeviceRuntime.test(error.log)) throw error;
+  }
+  const bytes = yield* readFile(findStaticLibrary('cudadevrt').path);
+  return yield* runLinker(plan, [...inputs, { type: 'library', bytes, name: 'libcudadevrt.a' }]);
+}

@@ -1,0 +1,287 @@
+/*
+ * Every option on every backend that has it. Flags, checks, the command line and docs/options.md
+ * all follow from this table, and flags come in its order.
+ */
+import {
+  type Condition,
+  forTarget,
+  fromArch,
+  ifValue,
+  ltoInput,
+  noLtoInput,
+  sourceInput,
+  valued,
+  withOption,
+  withoutOption,
+} from './conditions.js';
+import type { CppOptions, LinkerOptions, NvvmOptions, OptionName } from './types.js';
+import * as value from './values.js';
+
+/** The libraries that compile and link. `'driver'` is the driver's own linker. */
+export type Backend = 'NVRTC' | 'NVVM' | 'nvJitLink' | 'driver';
+
+export interface Use {
+  /**
+   * A `*` stands for the value, and a list repeats the flag. A flag without one is given for
+   * `true`. There is none if the option is not a flag of its own.
+   */
+  readonly flag?: string;
+  /** The value as the flag has it. Undefined leaves the flag out. */
+  readonly spell?: (value: unknown) => unknown;
+  /** The first release of CUDA that has it, or one value of it. */
+  readonly since?: string | Readonly<Record<string, string>>;
+  readonly only?: readonly Condition[];
+  /** It is for the linker, which turns NVVM's output into a cubin. */
+  readonly atLink?: true;
+}
+
+export type Row = Readonly<Partial<Record<Backend, Use | string>>> & {
+  readonly value: value.Value;
+  /** It reports on one run of the compiler, so a cache or a fatbin's several runs would spoil it. */
+  readonly reports?: true;
+};
+
+/** Holds a backend's column to the interface that documents its options. */
+type Column<Key extends Backend, Options, Name> = Name extends keyof Options
+  ? Record<Key, Use | string>
+  : Partial<Record<Key, never>>;
+
+type Table = {
+  readonly [Name in OptionName]: Row &
+    Column<'NVRTC', CppOptions, Name> &
+    Column<'NVVM', NvvmOptions, Name> &
+    Column<'nvJitLink', LinkerOptions, Name>;
+};
+
+const { boolean, integer, line, oneOf, oneOrMore, path } = value;
+const noFlag: Use = {};
+const forCubin = forTarget('cubin');
+const assembling = [forCubin, sourceInput];
+const usingPch = [withOption('pch', 'createPch', 'usePch')];
+const ltoFollowsTarget: Use = {
+  only: [ifValue(true, forTarget('ltoir')), ifValue(false, forTarget('cubin', 'ptx'))],
+};
+
+const onLto = (flag: string): Use => ({ flag, only: [ltoInput] });
+const onPch = (flag: string): Use => ({ flag, since: '12.8', only: usingPch });
+
+export const table = {
+  name: { value: line, NVRTC: noFlag, NVVM: noFlag, nvJitLink: noFlag, driver: noFlag },
+  arch: { value: value.archList, NVRTC: noFlag, NVVM: noFlag, nvJitLink: noFlag, driver: noFlag },
+  backend: { value: oneOf('nvJitLink', 'driver'), nvJitLink: noFlag, driver: noFlag },
+
+  // Linking
+  relocatableDeviceCode: {
+    value: boolean,
+    NVRTC: {
+      flag: '--relocatable-device-code=*',
+      only: [ifValue(false, forTarget('cubin', 'ptx'))],
+    },
+  },
+  extensibleWholeProgram: { value: boolean, NVRTC: '--extensible-whole-program' },
+  linkTimeOptimization: {
+    value: boolean,
+    NVRTC: ltoFollowsTarget,
+    NVVM: ltoFollowsTarget,
+    nvJitLink: { only: [ifValue(true, ltoInput), ifValue(false, noLtoInput)] },
+  },
+  genOptLto: { value: boolean, NVRTC: { flag: '--gen-opt-lto', only: [forTarget('ltoir')] } },
+  useLibdevice: { value: boolean, NVVM: noFlag },
+  extraSources: { value: value.irModules, NVVM: noFlag },
+  incremental: {
+    value: boolean,
+    nvJitLink: { flag: '-r', since: '13.2', only: [forCubin, noLtoInput] },
+  },
+  kernelsUsed: {
+    value: oneOrMore(line),
+    nvJitLink: '-kernels-used=*',
+  },
+  variablesUsed: { value: oneOrMore(line), nvJitLink: onLto('-variables-used=*') },
+  optimizeUnusedVariables: { value: boolean, nvJitLink: onLto('-optimize-unused-variables') },
+
+  // Arithmetic
+  useFastMath: { value: boolean, NVRTC: '--use_fast_math' },
+  ftz: { value: boolean, NVRTC: '--ftz=*', NVVM: '-ftz=*', nvJitLink: onLto('-ftz=*') },
+  precDiv: {
+    value: boolean,
+    NVRTC: '--prec-div=*',
+    NVVM: '-prec-div=*',
+    nvJitLink: onLto('-prec-div=*'),
+  },
+  precSqrt: {
+    value: boolean,
+    NVRTC: '--prec-sqrt=*',
+    NVVM: '-prec-sqrt=*',
+    nvJitLink: onLto('-prec-sqrt=*'),
+  },
+  fma: { value: boolean, NVRTC: '--fmad=*', NVVM: '-fma=*', nvJitLink: onLto('-fma=*') },
+
+  // Optimization
+  optimizationLevel: {
+    value: integer(0, 4),
+    NVVM: { flag: '-opt=*', only: [valued(0, 1, 2, 3)] },
+    nvJitLink: { flag: '-O*', only: [valued(0, 3), sourceInput] },
+    driver: { flag: 'CU_JIT_OPTIMIZATION_LEVEL=*', only: assembling },
+  },
+  deviceCodeOptimize: {
+    value: boolean,
+    NVRTC: {
+      flag: '--dopt=*',
+      spell: (on: unknown) => (on ? 'on' : undefined),
+      only: [ifValue(false, withOption('debug'))],
+    },
+    NVVM: {
+      flag: '-opt=*',
+      spell: (on: unknown) => (on ? 3 : 0),
+      only: [withoutOption('optimizationLevel')],
+    },
+  },
+  ofastCompile: {
+    value: oneOf('0', 'min', 'mid', 'max'),
+    NVRTC: { flag: '--Ofast-compile=*', since: '12.9' },
+    NVVM: { flag: '-Ofast-compile=*', since: '12.9' },
+  },
+  maxRegisterCount: {
+    value: integer(16, 255),
+    NVRTC: { flag: '--maxrregcount=*', only: [forTarget('cubin', 'ltoir')] },
+    NVVM: { atLink: true, only: [forTarget('cubin', 'ltoir')] },
+    nvJitLink: { flag: '-maxrregcount=*', only: assembling },
+    driver: { flag: 'CU_JIT_MAX_REGISTERS=*', only: assembling },
+  },
+  ptxasOptions: {
+    value: oneOrMore(line),
+    NVRTC: { flag: '--ptxas-options=*', only: [forCubin] },
+    NVVM: { atLink: true, only: [forCubin] },
+    nvJitLink: { flag: '-Xptxas=*', only: assembling },
+  },
+  extraDeviceVectorization: { value: boolean, NVRTC: '--extra-device-vectorization' },
+  restrict: { value: boolean, NVRTC: '--restrict' },
+  splitCompile: {
+    value: integer(),
+    NVRTC: '--split-compile=*',
+    NVVM: '-split-compile=*',
+    nvJitLink: { flag: '-split-compile=*', since: '12.4', only: [sourceInput] },
+    driver: { flag: 'CU_JIT_SPLIT_COMPILE=*', since: '13.0', only: assembling },
+  },
+  splitCompileExtended: {
+    value: integer(),
+    nvJitLink: { ...onLto('-split-compile-extended=*'), since: '12.4' },
+  },
+  noCache: {
+    value: boolean,
+    NVRTC: { flag: '--no-cache', since: '12.9' },
+    nvJitLink: { flag: '-no-cache', since: '12.6', only: [sourceInput] },
+  },
+
+  // Debugging
+  debug: {
+    value: boolean,
+    NVRTC: '--device-debug',
+    NVVM: '-g',
+    nvJitLink: { flag: '-g', only: assembling },
+    driver: { flag: 'CU_JIT_GENERATE_DEBUG_INFO=1', only: assembling },
+  },
+  lineinfo: {
+    value: boolean,
+    NVRTC: '--generate-line-info',
+    NVVM: '-generate-line-info',
+    nvJitLink: { flag: '-lineinfo', only: assembling },
+    driver: { flag: 'CU_JIT_GENERATE_LINE_INFO=1', only: assembling },
+  },
+  numbaDebug: {
+    value: boolean,
+    NVRTC: { flag: '--numba-debug', since: '13.2', only: [withOption('debug')] },
+    NVVM: { flag: '-numba-debug', since: '13.1', only: [withOption('debug')] },
+  },
+
+  // The language
+  std: {
+    value: oneOf('c++03', 'c++11', 'c++14', 'c++17', 'c++20', 'c++23'),
+    NVRTC: { flag: '--std=*', since: { 'c++23': '13.3' } },
+  },
+  builtinMoveForward: { value: boolean, NVRTC: '--builtin-move-forward=*' },
+  builtinInitializerList: { value: boolean, NVRTC: '--builtin-initializer-list=*' },
+  deviceAsDefaultExecutionSpace: { value: boolean, NVRTC: '--device-as-default-execution-space' },
+  deviceInt128: { value: boolean, NVRTC: '--device-int128' },
+  deviceFloat128: {
+    value: boolean,
+    NVRTC: { flag: '--device-float128', since: '12.8', only: [fromArch(100)] },
+  },
+  minimal: { value: boolean, NVRTC: { flag: '--minimal', since: '12.4' } },
+  fdeviceSyntaxOnly: { value: boolean, NVRTC: { flag: '--fdevice-syntax-only', since: '12.4' } },
+  frandomSeed: { value: value.seed, NVRTC: { flag: '--frandom-seed=*', since: '12.9' } },
+
+  // The preprocessor
+  headers: { value: value.headerTexts, NVRTC: noFlag },
+  defineMacro: { value: value.macros, NVRTC: '--define-macro=*' },
+  undefineMacro: { value: oneOrMore(value.macroName), NVRTC: '--undefine-macro=*' },
+  includePath: { value: oneOrMore(path), NVRTC: '--include-path=*' },
+  preInclude: { value: oneOrMore(value.fileName), NVRTC: '--pre-include=*' },
+  noSourceInclude: { value: boolean, NVRTC: '--no-source-include' },
+  useBundledHeaders: { value: path, NVRTC: { flag: '--use-bundled-headers=*', since: '13.3' } },
+
+  // Precompiled headers
+  pch: {
+    value: boolean,
+    NVRTC: { flag: '--pch', since: '12.8', only: [withoutOption('createPch', 'usePch')] },
+  },
+  createPch: {
+    value: value.fileName,
+    NVRTC: { flag: '--create-pch=*', since: '12.8' },
+    reports: true,
+  },
+  usePch: { value: value.fileName, NVRTC: { flag: '--use-pch=*', since: '12.8' } },
+  pchDir: { value: path, NVRTC: onPch('--pch-dir=*') },
+  pchVerbose: { value: boolean, NVRTC: onPch('--pch-verbose=*') },
+  pchMessages: { value: boolean, NVRTC: onPch('--pch-messages=*') },
+  instantiateTemplatesInPch: { value: boolean, NVRTC: onPch('--instantiate-templates-in-pch=*') },
+
+  // The log
+  disableWarnings: { value: boolean, NVRTC: '--disable-warnings' },
+  diagSuppress: { value: oneOrMore(integer()), NVRTC: '--diag-suppress=*' },
+  diagWarn: { value: oneOrMore(integer()), NVRTC: '--diag-warn=*' },
+  diagError: { value: oneOrMore(integer()), NVRTC: '--diag-error=*' },
+  noDisplayErrorNumber: { value: boolean, NVRTC: '--no-display-error-number' },
+  briefDiagnostics: { value: boolean, NVRTC: { flag: '--brief-diagnostics=*', since: '12.1' } },
+  optimizationInfo: { value: oneOf('inline'), NVRTC: '--optimization-info=*' },
+  verbose: {
+    value: boolean,
+    nvJitLink: { flag: '-verbose', only: [forCubin] },
+    driver: { flag: 'CU_JIT_LOG_VERBOSE=1', only: [forCubin] },
+  },
+  time: {
+    value: value.booleanOrPath,
+    NVRTC: {
+      flag: '--time=*',
+      spell: (file: unknown) => (file === true ? '-' : file || undefined),
+      since: '12.1',
+    },
+    nvJitLink: { flag: '-time', only: [valued(true, false)] },
+    driver: { flag: 'CU_JIT_WALL_TIME=0', only: [valued(true, false)] },
+    reports: true,
+  },
+  fdeviceTimeTrace: {
+    value: path,
+    NVRTC: {
+      flag: '--fdevice-time-trace=*',
+      // NVRTC adds the extension.
+      spell: (file: unknown) => String(file).replace(/\.json$/, ''),
+      since: '12.6',
+    },
+    reports: true,
+  },
+
+  extraFlags: { value: value.flagList, NVRTC: '*', NVVM: '*', nvJitLink: '*', driver: '*' },
+} satisfies Table;
+
+/** Options once they are checked: copies, with lists as arrays and paths as strings. */
+export type CheckedOptions = {
+  readonly [Name in OptionName]?: ReturnType<(typeof table)[Name]['value']['check']>;
+};
+
+export const rows = Object.entries(table) as readonly [OptionName, Row][];
+
+export function useOf(row: Row, backend: Backend): Use | undefined {
+  const use = row[backend];
+  return typeof use === 'string' ? { flag: use } : use;
+}

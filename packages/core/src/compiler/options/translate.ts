@@ -1,0 +1,102 @@
+import { isRecord, unknownOption } from '../../common/checks.js';
+import { show, withCode, wrongType } from '../../common/errors.js';
+import { isOlder, releaseOf } from '../backends/releases.js';
+import type { Situation } from './conditions.js';
+import { type Backend, type CheckedOptions, type Row, rows, type Use, useOf } from './table.js';
+import type { OptionName } from './types.js';
+
+export interface Run extends Situation {
+  readonly options: CheckedOptions;
+}
+
+export function titleOf(backend: Backend): string {
+  return backend === 'driver' ? "the driver's linker" : backend;
+}
+
+export function unsupportedOption(name: OptionName, reason: string): TypeError {
+  const message = `${name} cannot take effect here: ${reason}`;
+  return withCode('ERR_UNSUPPORTED_OPTION', new TypeError(message));
+}
+
+function refusalOf(owner: string, backend: Backend, key: string): TypeError {
+  const simplified = (name: string): string => name.toLowerCase().replaceAll(/[-_]/g, '');
+  const [name, row] = rows.find(([each]) => simplified(each) === simplified(key)) ?? [];
+  const what = `${owner} (${titleOf(backend)})`;
+  if (!row) {
+    const known = rows.filter(([, each]) => each[backend]).map(([each]) => each);
+    return unknownOption(what, key, known);
+  }
+  const others = (['NVRTC', 'NVVM', 'nvJitLink'] as const).filter((each) => row[each]);
+  const hint = row[backend] ? `Did you mean '${name}'?` : `It is for ${others.join(' and ')}`;
+  const message = `${what} has no option ${show(key)}. ${hint}`;
+  return withCode('ERR_UNSUPPORTED_OPTION', new TypeError(message));
+}
+
+/** Checks the names and values of the options that a Program or a Linker is given. */
+export function readOptions(owner: string, backend: Backend, given: unknown): CheckedOptions {
+  if (!isRecord(given)) throw wrongType(`The options of ${owner}`, 'an object', given);
+  const checked: Record<string, unknown> = {};
+  for (const key in given) {
+    const [value, row] = [given[key], rows.find(([name]) => name === key)?.[1]];
+    if (row && value === undefined) continue;
+    if (!row?.[backend]) throw refusalOf(owner, backend, key);
+    checked[key] = row.value.check(key, value);
+  }
+  return checked;
+}
+
+/** An empty list, or `false` for a flag that is only there or not. */
+function asksNothing(row: Row, value: unknown): boolean {
+  if (value !== false) return value === undefined || (Array.isArray(value) && value.length === 0);
+  const flag = (useOf(row, 'NVRTC') ?? useOf(row, 'nvJitLink'))?.flag;
+  return flag !== undefined && !flag.includes('*');
+}
+
+/** The options that ask something of a backend. One that it would ignore throws. */
+export function usesIn(backend: Backend, run: Run): [OptionName, Use, unknown][] {
+  return rows.flatMap(([name, row]) => {
+    const [value, use] = [run.options[name], useOf(row, backend)];
+    if (asksNothing(row, value)) return [];
+    if (!use) throw unsupportedOption(name, `${titleOf(backend)} has no such setting`);
+    const unmet = use.only?.find(({ holds }) => !holds(run, value));
+    if (unmet) throw unsupportedOption(name, `${titleOf(backend)} honours it only ${unmet.text}`);
+    return [[name, use, value]];
+  });
+}
+
+function checkRelease(backend: Backend, name: OptionName, { since }: Use, value: unknown): void {
+  const first = typeof since === 'object' ? since[String(value)] : since;
+  if (first === undefined || !isOlder(releaseOf(backend), first)) return;
+  const reason = `${titleOf(backend)} has it from CUDA ${first} on, and this one is ${releaseOf(backend)}`;
+  throw unsupportedOption(name, reason);
+}
+
+/** The flags for one run of a backend. */
+export function flagsFor(backend: Backend, run: Run): string[] {
+  // NVRTC takes only true and false. nvJitLink accepts those too, and then fails or ignores them.
+  const text = (value: unknown): string =>
+    String(typeof value === 'boolean' && backend !== 'NVRTC' ? Number(value) : value);
+  return usesIn(backend, run).flatMap(([name, use, given]) => {
+    const { flag, spell = (value): unknown => value } = use;
+    const value = spell(given);
+    if (flag === undefined || value === undefined || (value === false && !flag.includes('*'))) {
+      return [];
+    }
+    checkRelease(backend, name, use, given);
+    return [value].flat().map((each) => flag.replace('*', () => text(each)));
+  });
+}
+
+/** Refuses the options that report on one run, where there would be none or several. */
+export function refuseReports(options: CheckedOptions, reason: string): void {
+  const [name] = rows.find(([each, { reports }]) => reports && options[each]) ?? [];
+  if (name) throw unsupportedOption(name, `it reports on one run of the compiler, and ${reason}`);
+}
+
+/** For a further run of NVRTC, which must not overwrite what the first has written. */
+export function withoutReports(flags: readonly string[]): string[] {
+  const starts = rows.flatMap(
+    ([, row]) => (row.reports && useOf(row, 'NVRTC')?.flag?.split('*')[0]) || [],
+  );
+  return flags.filter((flag) => !starts.some((start) => flag.startsWith(start)));
+}

@@ -1,0 +1,43 @@
+import type { PchStatus } from './backends/nvrtc.js';
+import type { Unit } from './formats/contents.js';
+import { type CodeType, readUnits } from './formats/index.js';
+import type { KernelRecord } from './kernel-table.js';
+
+/** The options of a compile that LTO-IR forgets, as far as they were given. */
+export interface LinkSettings {
+  readonly language: 'c++' | 'nvvm';
+  readonly ftz?: boolean | undefined;
+  readonly precDiv?: boolean | undefined;
+  readonly precSqrt?: boolean | undefined;
+  readonly fma?: boolean | undefined;
+  readonly maxRegisterCount?: number | undefined;
+}
+
+/** All that an ObjectCode is. Apart from the bytes, it is plain JSON. */
+export interface CodeParts {
+  readonly type: CodeType;
+  /** Empty after a compile that only checked the syntax. */
+  readonly bytes: Uint8Array;
+  /** What logs and errors call it. */
+  readonly name: string;
+  readonly log: string;
+  readonly kernels: readonly KernelRecord[];
+  /** We made it, from text alone, so no damage can be hidden in it. */
+  readonly isOwn?: boolean | undefined;
+  /** Set for LTO-IR that we made. */
+  readonly settings?: LinkSettings | undefined;
+  readonly pchStatus?: PchStatus | undefined;
+}
+
+const unitsByBytes = new WeakMap<Uint8Array, readonly Unit[]>();
+
+/** Reads the code once, since a compressed fatbin takes a while. */
+export function unitsOf({ type, bytes }: Pick<CodeParts, 'type' | 'bytes'>): readonly Unit[] {
+  const units = unitsByBytes.get(bytes) ?? readUnits(type, bytes);
+  unitsByBytes.set(bytes, units);
+  return units;
+}
+
+export function warning(message: string): string {
+  return `warning: ${message}\n`;
+}

@@ -1,10 +1,10 @@
-import { cuMemFreeAsync } from '@cuda-ts/bindings/driver';
+import { cuMemFreeAsync, type CUstream, cuStreamWaitEvent } from '@cuda-ts/bindings/driver';
 import { closedError, withCode } from '../common/errors.js';
 import type { Hurriable } from '../common/hurriable.js';
 import type { Context } from '../context/context.js';
 import type { Mark } from '../context/mark.js';
 import type { Queue } from '../context/queue.js';
-import type { DeviceStorage } from '../views/region.js';
+import type { DeviceStorage, MemoryKind } from '../views/storage.js';
 import { freeAfter } from './freeing.js';
 import { allocateFromPool } from './pool.js';
 import { Users } from './users.js';
@@ -12,6 +12,7 @@ import { Users } from './users.js';
 /** Device memory that outlasts all the work queued on it, whenever it is closed. */
 export class Allocation implements DeviceStorage {
   readonly address: bigint = 0n;
+  readonly kind: MemoryKind = 'device';
   closed = false;
   /** A queue that can use this memory with no further ado. It is all that a launch checks. */
   readyOn: Queue | undefined;
@@ -20,6 +21,7 @@ export class Allocation implements DeviceStorage {
   /** Before this point in the allocating stream, the memory may still be another array's. */
   readonly #allocated: Mark | undefined;
   #upload: Hurriable | undefined;
+  #holders = 0;
 
   /** `initialize` queues work that other streams wait for, as they do for the allocation. */
   constructor(
@@ -41,6 +43,27 @@ export class Allocation implements DeviceStorage {
         throw error;
       }
     });
+  }
+
+  get ordinal(): number {
+    return this.#context.gpu.ordinal;
+  }
+
+  retain(): () => void {
+    this.#holders++;
+    return () => {
+      this.#holders--;
+      this.#freeIfUnused();
+    };
+  }
+
+  orderBefore(stream: bigint): void {
+    this.#upload?.finishNow();
+    for (const queue of this.#users.live()) {
+      const mark = queue.mark();
+      this.#context.run(() => cuStreamWaitEvent(stream as CUstream, mark.event, 0));
+      mark.release();
+    }
   }
 
   /** Call before queuing work that touches this memory. */
@@ -65,18 +88,18 @@ export class Allocation implements DeviceStorage {
 
   endUpload(): void {
     this.#upload = undefined;
-    if (this.closed) this.#free();
+    this.#freeIfUnused();
   }
 
   close(): void {
     if (this.closed) return;
     this.closed = true;
     this.readyOn = undefined;
-    if (!this.#upload) this.#free();
+    this.#freeIfUnused();
   }
 
-  #free(): void {
-    if (!this.#allocated) return;
+  #freeIfUnused(): void {
+    if (!this.closed || this.#upload || this.#holders > 0 || !this.#allocated) return;
     this.#allocated.release();
     this.#context.cleanUp(() => freeAfter(this.#context, this.address, this.#users.live()));
   }

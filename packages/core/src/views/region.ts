@@ -1,13 +1,7 @@
 import { type DType, elementType, type ElementType } from './dtype.js';
 import { checkBounds, isDense, type Layout, sizeOf } from './layout.js';
+import type { DeviceStorage } from './storage.js';
 import { checkAttached, dtypeOf, isTypedArray, type TypedArray } from './typed-arrays.js';
-
-/** CUDA memory, as far as a view needs to know it. */
-export interface DeviceStorage {
-  readonly address: bigint;
-  readonly byteLength: number;
-  readonly closed: boolean;
-}
 
 /** The memory under a view. Exactly one of `device` and `host` is set. */
 export interface Source {

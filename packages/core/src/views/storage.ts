@@ -1,0 +1,34 @@
+/** Where CUDA memory lies. JavaScript can reach the last two. */
+export type MemoryKind = 'device' | 'pinned' | 'managed';
+
+/** CUDA memory, as far as a view needs to know it. */
+export interface DeviceStorage {
+  readonly address: bigint;
+  readonly byteLength: number;
+  readonly closed: boolean;
+  readonly kind: MemoryKind;
+  /** The device whose context it belongs to. */
+  readonly ordinal: number;
+  /** Keeps the memory, even if it is closed, until the returned function is called once. */
+  retain(): () => void;
+  /** Makes a raw CUDA stream wait for the work that has been queued with this memory. */
+  orderBefore(stream: bigint): void;
+}
+
+/** CUDA memory that another library owns. */
+export interface ForeignMemory {
+  readonly address: bigint;
+  readonly byteLength: number;
+  /** These two are asked of the driver if the protocol does not tell. */
+  readonly kind?: MemoryKind | undefined;
+  readonly ordinal?: number | undefined;
+  /** A raw stream, whose work so far comes before any use of ours. */
+  readonly stream?: bigint | undefined;
+  /** Called once: when it is closed, our work on it is over, and nothing retains it. */
+  readonly release?: (() => void) | undefined;
+}
+
+/** The `memory` folder comes later than this one, and so fills this in when it is loaded. */
+export const foreignMemory: {
+  adopt?: (memory: ForeignMemory) => DeviceStorage & { close(): void };
+} = {};

@@ -97,7 +97,11 @@ export class ObjectCode {
   constructor(parts: CodeParts) {
     this.#parts = parts;
     this.#table = new KernelTable(parts.kernels);
-    this.#image = new Image(parts.bytes, explainLoadFailure.bind(undefined, parts));
+    this.#image = new Image(
+      parts.bytes,
+      parts.type !== 'cubin',
+      explainLoadFailure.bind(undefined, parts),
+    );
     closeWhenCollected(this, this.#image);
   }
 

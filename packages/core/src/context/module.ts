@@ -10,9 +10,10 @@ import {
   cuLibraryUnload,
   type CUmodule,
 } from '@cuda-ts/bindings/driver';
-import { closedError } from '../common/errors.js';
+import { closedError, hasCode, withAdvice } from '../common/errors.js';
 import { perform, type Steps } from '../common/steps.js';
 import type { Context } from './context.js';
+import { JitLog } from './jit-log.js';
 import { queuesOf } from './queue.js';
 import { releaseWhenIdle } from './release.js';
 
@@ -77,11 +78,19 @@ export class Image {
   closed = false;
   readonly #bytes: Uint8Array;
   readonly #modules = new Map<Context, Module>();
-  readonly #explain: (error: Error, deviceArch: string) => Error;
+  readonly #explain: (error: Error, deviceArch: string) => void;
+  readonly #mayHavePtx: boolean;
+  #log: JitLog | undefined;
 
-  constructor(bytes: Uint8Array, explain: (error: Error, deviceArch: string) => Error) {
+  /** `explain` adds to a refusal by the driver. Only PTX can have a log to add. */
+  constructor(
+    bytes: Uint8Array,
+    mayHavePtx: boolean,
+    explain: (error: Error, deviceArch: string) => void,
+  ) {
     this.#bytes = bytes;
     this.#explain = explain;
+    this.#mayHavePtx = mayHavePtx;
   }
 
   /** Loads the image and the kernels named, unless they are loaded. */
@@ -95,7 +104,10 @@ export class Image {
       }
       return module;
     } catch (error) {
-      throw error instanceof CudaError ? this.#explain(error, context.gpu.arch) : error;
+      if (!(error instanceof CudaError)) throw error;
+      this.#explain(error, context.gpu.arch);
+      const log = hasCode(error, 'CUDA_ERROR_INVALID_PTX') && this.#log?.text.trimEnd();
+      throw log ? withAdvice(error, `\n${log}`) : error;
     }
   }
 
@@ -108,7 +120,9 @@ export class Image {
   }
 
   *#loadModule(context: Context): Steps<Module> {
-    const library = yield* context.call(cuLibraryLoadData, this.#bytes, [], [], [], []);
+    if (this.#mayHavePtx) this.#log = new JitLog();
+    const { options = [], values = [] } = this.#log ?? {};
+    const library = yield* context.call(cuLibraryLoadData, this.#bytes, options, values, [], []);
     const module = new Module(context, library);
     // Meanwhile a launch may have loaded it too, or it may have been closed.
     const first = this.#modules.get(context);

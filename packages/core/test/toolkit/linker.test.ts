@@ -1,10 +1,9 @@
 import { Linker, LinkError, ObjectCode, Program } from '@cuda-ts/core';
 import { expect, test } from 'vitest';
 import { rejectionOf, thrownBy } from '../../../../test/support.js';
+import { callee, caller, hasRelease } from '../sources.js';
 
 const arch = 'sm_90';
-const callee = '__device__ int triple(int x) { return 3 * x; }';
-const caller = '__device__ int triple(int); __global__ void k(int* out) { *out = triple(1111); }';
 
 function units(target, ...sources) {
   return sources.map((source, i) =>
@@ -101,6 +100,38 @@ test.each(['ptx', 'cubin'])('a variable that both LTO-IR and %s define is an err
   ];
   expect(() => new Linker(inputs, { arch }).linkSync()).toThrow(
     /Multiple definition of 'g'.*1\.cu/,
+  );
+});
+
+test.each(['ptx', 'cubin'])('a function that both LTO-IR and %s define is an error', (target) => {
+  const link = (lto) =>
+    new Linker([...units('ltoir', lto), ...units(target, '', callee)], { arch }).linkSync();
+  expect(link(caller).kernelNames).toEqual(['k']);
+  expect(() => link(caller + callee)).toThrow('triple is defined in 1.cu and in the LTO-IR');
+});
+
+test.each(['ltoir', 'ptx', 'cubin'])('a link of %s that leaves nothing is an error', (target) => {
+  expect(() => new Linker(units(target, callee), { arch }).linkSync()).toThrow(
+    'no kernel and no variable',
+  );
+});
+
+test('kernelsUsed takes names as in the source, and each must match', () => {
+  const inputs = units('ltoir', 'namespace ns { __global__ void a() {} __global__ void b() {} }');
+  const link = (kernelsUsed) => new Linker(inputs, { arch, kernelsUsed }).linkSync();
+  expect(link('ns::b').kernelNames).toEqual(['ns::b']);
+  expect(() => link(['ns::b', 'absent'])).toThrow("kernelsUsed has 'absent'");
+});
+
+test.runIf(hasRelease('13.2'))('an incremental link is finished by a later one', async () => {
+  const [first, second] = await Promise.all(
+    units('ptx', caller, callee).map((unit) =>
+      new Linker([unit], { arch, incremental: true }).link(),
+    ),
+  );
+  expect(() => new Linker([first], { arch }).linkSync()).toThrow('triple');
+  expect(new Linker([first, second], { arch }).linkSync().getKernel('k').toString()).toBe(
+    'k(int32*)',
   );
 });
 

@@ -42,8 +42,15 @@ export function isOlder(version: string, than: string): boolean {
   return version.localeCompare(than, 'en', { numeric: true }) < 0;
 }
 
-/** The version of LTO-IR that each release writes. */
+/** The version of LTO-IR that each release writes. A fatbin shows only its container's, 1.x. */
 const ltoirReleases: Partial<Record<string, string>> = {
+  '1.57': '12.0 or 12.1',
+  '1.59': '12.2',
+  '1.61': '12.4',
+  '1.62': '12.6',
+  '1.64': '12.8 or 12.9',
+  '1.65': '13.0',
+  '1.66': '13.1 or later',
   '2.51': '12.0',
   '2.53': '12.1',
   '2.58': '12.2',

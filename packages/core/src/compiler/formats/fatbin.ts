@@ -52,7 +52,8 @@ function readEntry(entry: StoredEntry): Variant[] {
   if (!form) return [];
   const flags = header.readUInt32LE(40);
   const arch = `sm_${header.readUInt32LE(28)}${flags & flag.a ? 'a' : flags & flag.f ? 'f' : ''}`;
-  if (form === 'ltoir' || flags & flag.scrambled) return [{ ...opaque, form, arch }];
+  const version = `${header.readUInt16LE(26)}.${header.readUInt16LE(24)}`;
+  if (form === 'ltoir' || flags & flag.scrambled) return [{ ...opaque, form, arch, version }];
   const bytes = expand(entry);
   return [{ ...(form === 'cubin' ? readCubin(bytes) : readPtx(decodeText(bytes))), arch }];
 }

@@ -28,6 +28,14 @@ export function systemFolders(): string[] {
   return [...toolkitFolders, standIns];
 }
 
+/** libcu++ defines some of the stand-ins' macros again, to the same values. */
+export function withoutStandInWarnings(log: string): string {
+  const kept = log.replaceAll(/^.*warning #47-D: .*\n(?: .*\n)*\n?/gm, (warning) =>
+    warning.includes(` of ${standIns}/`) ? '' : warning,
+  );
+  return kept.replace(/^Remark: The warnings can be suppressed.*\s*$/, '');
+}
+
 /** NVRTC adds these to every compile. */
 export function appendedFlags(): string[] {
   return process.env.NVRTC_APPEND_FLAGS?.split(/\s+/).filter(Boolean) ?? [];

@@ -10,7 +10,7 @@ import { type NvrtcJob, runNvrtc } from '../backends/nvrtc.js';
 import { CompileError } from '../errors.js';
 import { withRepairedHeaders } from '../headers/repair.js';
 import { fingerprintOf, scanHeaders, type Sources } from '../headers/scan.js';
-import { searchOf, systemFolders } from '../headers/search.js';
+import { searchOf, systemFolders, withoutStandInWarnings } from '../headers/search.js';
 import { link } from '../linking/link.js';
 import { settingsOf } from '../linking/settings.js';
 import { flagsFor, withoutReports } from '../options/translate.js';
@@ -118,7 +118,7 @@ export const cpp: Pipeline<string> = {
     if (isWhole && parts.kernels.length === 0 && task.source.trim() === '') {
       throw new CompileError(`${task.name} is empty`);
     }
-    return { ...parts, log: warnings.join('') + parts.log };
+    return { ...parts, log: warnings.join('') + withoutStandInWarnings(parts.log) };
   },
 
   *dependencies(task): Steps<Dependencies> {

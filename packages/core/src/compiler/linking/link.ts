@@ -21,9 +21,6 @@ function promisedKernels({ parts, taken }: Input): string[] {
 
 /** The linkers report success in each of these cases. */
 function checkOutput({ inputs, flags, options }: LinkPlan, made: Variant, log: string): void {
-  if (/^error\b|Unresolved extern variable/im.test(log)) {
-    throw new LinkError('The link is incomplete', log);
-  }
   const symbols = new Set(made.kernels.map(({ symbol }) => symbol));
   const unmatched = options.kernelsUsed?.find(
     (text) => !text.includes('*') && ![...symbols].some((symbol) => symbol.includes(text)),

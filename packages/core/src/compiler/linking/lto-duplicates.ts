@@ -1,39 +1,30 @@
 /*
  * nvJitLink says nothing of a function that both LTO-IR and another input define, and LTO-IR cannot
- * be read. So the LTO-IR is linked with mere references to the others' functions: one that is not
- * reported as undefined has a second definition.
+ * be read. But it does refuse two definitions in LTO-IR. So the other inputs' functions are defined
+ * once more, in LTO-IR, and linked with it.
  */
 import type { Steps } from '../../common/steps.js';
-import { LinkError } from '../errors.js';
-import { encodePtx } from '../formats/ptx.js';
+import { runNvrtc } from '../backends/nvrtc.js';
+import { libraryOf, unlessMissing } from '../backends/releases.js';
+import { BuildError } from '../errors.js';
 import { definedTwice, isLto } from './inputs.js';
 import type { LinkPlan } from './plan.js';
 import { runLinker } from './run.js';
 
-function referencesTo(symbols: readonly string[]): Uint8Array {
-  const declarations = symbols.map((symbol) => `.extern .func ${symbol};`).join('\n');
-  return encodePtx(`.version 7.0\n.target sm_50\n.address_size 64\n${declarations}
-    .visible .global .u64 __cts_table[] = {${symbols.join()}};
-    .visible .entry __cts_use() {
-      .reg .u64 a;
-      ld.volatile.global.u64 a, [__cts_table];
-      st.global.u64 [a], a;
-      ret;
-    }`);
-}
-
-function* undefinedAmong(plan: LinkPlan, symbols: readonly string[]): Steps<readonly string[]> {
+function* definedInLto(plan: LinkPlan, symbols: readonly string[]): Steps<string | undefined> {
+  const source = symbols.map((symbol) => `extern "C" __device__ void ${symbol}() {}`).join('\n');
+  const [arch, name] = [`-arch=${plan.arch}`, 'definitions.cu'];
   const lto = plan.inputs.filter(isLto).map(({ parts }) => parts);
-  const probe = { type: 'ptx', bytes: referencesTo(symbols), name: 'references' } as const;
   try {
-    yield* runLinker(plan, [...lto, probe], [`-arch=${plan.arch}`, '-lto', '-O0']);
-    return [];
+    const job = { source, name, headers: {}, flags: [arch, '-dlto'], target: 'ltoir' } as const;
+    const { bytes } = yield* runNvrtc(job, []);
+    // With no kernel to keep, there is nothing to optimize.
+    const flags = [arch, '-lto', '-kernels-used=__cts_none'];
+    yield* runLinker(plan, [...lto, { type: 'ltoir', bytes, name }], flags);
+    return undefined;
   } catch (error) {
-    if (!(error instanceof LinkError)) throw error;
-    const names = error.log.matchAll(/Undefined reference to '([^']+)'/g);
-    const found = Array.from(names, ([, symbol = '']) => symbol);
-    // Any other failure tells nothing.
-    return found.length > 0 ? found : symbols;
+    if (!(error instanceof BuildError)) throw error;
+    return /'([^']+)': symbol multiply defined/.exec(error.log)?.[1];
   }
 }
 
@@ -44,11 +35,11 @@ export function* checkLtoDuplicates(plan: LinkPlan): Steps<void> {
       .flatMap(({ parts, taken }) =>
         taken.flatMap(({ functions }) => functions.map((symbol) => [symbol, parts.name] as const)),
       )
-      .filter(([symbol]) => /^[A-Za-z_$][\w$]*$/.test(symbol)),
+      .filter(([symbol]) => /^[A-Za-z_]\w*$/.test(symbol)),
   );
   if (owners.size === 0 || !plan.inputs.some(isLto)) return;
-  const missing = new Set(yield* undefinedAmong(plan, [...owners.keys()]));
-  for (const [symbol, name] of owners) {
-    if (!missing.has(symbol)) throw definedTwice(symbol, name, 'the LTO-IR');
-  }
+  if (!unlessMissing(() => libraryOf('NVRTC'))) return;
+  const symbol = yield* definedInLto(plan, [...owners.keys()]);
+  const owner = symbol && owners.get(symbol);
+  if (owner) throw definedTwice(symbol, owner, 'the LTO-IR');
 }

@@ -1,4 +1,5 @@
 import { findStaticLibrary } from '@cuda-ts/pathfinder';
+import { withAdvice } from '../../common/errors.js';
 import { readFile } from '../../common/file-steps.js';
 import type { Steps } from '../../common/steps.js';
 import { runHere, runIsolated } from '../backends/isolation.js';
@@ -10,6 +11,7 @@ import type { Entry } from '../formats/contents.js';
 import { decodeText, readPtx } from '../formats/ptx.js';
 import { titleOf } from '../options/translate.js';
 import type { CodeParts } from '../parts.js';
+import { isLto } from './inputs.js';
 import type { LinkPlan } from './plan.js';
 
 const needsDeviceRuntime = /(Undefined reference to|Unresolved extern function) '(__)?cuda[A-Z]/;
@@ -25,14 +27,20 @@ export function belongsToDeviceRuntime(symbol: string): boolean {
 }
 
 /** Runs the plan's linker on other inputs, or with other flags. */
-export function runLinker(
+export function* runLinker(
   plan: LinkPlan,
   inputs: readonly LinkInput[],
   flags: readonly string[] = plan.flags,
 ): Steps<Output> {
   const run = plan.inputs.every(({ parts }) => isTrusted(parts)) ? runHere : runIsolated;
   const plain = inputs.map(({ type, bytes, name }) => ({ type, bytes, name }));
-  return run({ backend: plan.backend, job: { inputs: plain, flags, target: plan.target } });
+  const job = { inputs: plain, flags, target: plan.target };
+  const output = yield* run({ backend: plan.backend, job });
+  // These are at times only logged, by a link that reports success.
+  if (/^error\b|Unresolved extern variable/im.test(output.log)) {
+    throw new LinkError('The link is incomplete', output.log);
+  }
+  return output;
 }
 
 /** The kernels that LTO-IR gives a link. What it leaves undefined does no harm here. */
@@ -52,6 +60,13 @@ function withBothVersions(error: LinkError, { backend, inputs }: LinkPlan): Link
   return new LinkError(summary, error.log, { cause: error.cause });
 }
 
+function withMixingAdvice(error: LinkError, { inputs }: LinkPlan): LinkError {
+  const isMixed = inputs.some(isLto) && !inputs.every(isLto);
+  if (!isMixed || !error.log.includes('Undefined reference')) return error;
+  const advice = 'If LTO-IR defines it, nvJitLink may have hidden it from the inputs that are not';
+  return withAdvice(error, `\n${advice}: compile them all to 'ltoir', or none.`);
+}
+
 /** Links the plan's inputs, and with them the device runtime if they turn out to call it. */
 export function* runPlan(plan: LinkPlan): Steps<Output> {
   const inputs = plan.inputs.map(({ parts }) => parts);
@@ -60,7 +75,7 @@ export function* runPlan(plan: LinkPlan): Steps<Output> {
   } catch (error) {
     if (!(error instanceof LinkError)) throw error;
     if (isTooNew.test(error.log)) throw withBothVersions(error, plan);
-    if (!needsDeviceRuntime.test(error.log)) throw error;
+    if (!needsDeviceRuntime.test(error.log)) throw withMixingAdvice(error, plan);
   }
   const bytes = yield* readFile(findStaticLibrary('cudadevrt').path);
   return yield* runLinker(plan, [...inputs, { type: 'library', bytes, name: 'libcudadevrt.a' }]);

@@ -47,7 +47,7 @@ function verbosely(file: string, options: Options): Options {
   const { backend } = Program.fromFile(file, options as FileProgramOptions);
   if (backend === 'driver') return { ...options, verbose: true };
   // What the driver's cache serves has no log.
-  const hasCache = backend !== 'NVVM' && !isOlder(releaseOf(backend), '12.9');
+  const hasCache = backend === 'nvJitLink' && !isOlder(releaseOf(backend), '12.6');
   const ptxasOptions = [...(options.ptxasOptions ?? []), '-v'];
   return { ...options, ptxasOptions, ...(hasCache && { noCache: true }) };
 }

@@ -160,7 +160,7 @@ describe('a fatbin', () => {
   const archs = ['sm_80', 'sm_90a', 'compute_90'];
 
   test('has a cubin or PTX for each architecture, with one symbol for each kernel', async () => {
-    const source = `__device__ int first;
+    const source = `__global__ void first() {}
       namespace { __global__ void hidden(short*) {} }
       template <class T> __global__ void t(T* p) { *p = __CUDA_ARCH__; }
       #if __CUDA_ARCH__ >= 900
@@ -170,6 +170,7 @@ describe('a fatbin', () => {
       nameExpressions: ['t<int>'],
     });
     expect(code.kernelNames.map((name) => code.getKernel(name).toString())).toEqual([
+      'first()',
       'hidden(int16*)',
       'late()',
       't<int>(int32*)',

@@ -22,6 +22,7 @@ export interface NvvmJob {
   readonly libdevice: Uint8Array | undefined;
   readonly flags: readonly string[];
   readonly target: 'ptx' | 'ltoir';
+  readonly verifies: boolean;
 }
 
 export interface Output {

@@ -15,13 +15,14 @@ import { decodeText, encodePtx } from '../formats/ptx.js';
 import { namesOf, type NvvmJob, type Output } from './job.js';
 
 /** One run of libNVVM. Throws {@link CompileError}. */
-export function* runNvvm({ inputs, libdevice, flags, target }: NvvmJob): Steps<Output> {
+export function* runNvvm(job: NvvmJob): Steps<Output> {
+  const { inputs, libdevice, flags, target, verifies } = job;
   const program = nvvmCreateProgram();
   try {
     for (const { name, source } of inputs) nvvmAddModuleToProgram(program, source, name);
     if (libdevice) nvvmLazyAddModuleToProgram(program, libdevice, 'libdevice');
     // The compile itself takes the IR to be valid.
-    yield* call(nvvmVerifyProgram, program, flags);
+    if (verifies) yield* call(nvvmVerifyProgram, program, flags);
     yield* call(nvvmCompileProgram, program, flags);
     const result = nvvmGetCompiledResult(program);
     const bytes = target === 'ptx' ? encodePtx(decodeText(result)) : result;

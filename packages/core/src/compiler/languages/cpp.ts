@@ -7,6 +7,7 @@ import { writeWhole } from '../../common/file-steps.js';
 import type { Steps } from '../../common/steps.js';
 import { virtualArch } from '../arch.js';
 import { type NvrtcJob, runNvrtc } from '../backends/nvrtc.js';
+import { isOlder, releaseOf, unlessMissing } from '../backends/releases.js';
 import { CompileError } from '../errors.js';
 import { withRepairedHeaders } from '../headers/repair.js';
 import { fingerprintOf, scanHeaders, type Sources } from '../headers/scan.js';
@@ -28,6 +29,12 @@ function sourcesOf({ source, name, options }: Task<string>): Sources {
   return { source, name, headers: options.headers ?? {} };
 }
 
+/** With a driver, NVRTC 13.0 answers `--ftz=true` with code that it has cached without it. */
+function bypassesDriverCache({ options }: Task): boolean {
+  const release = unlessMissing(() => releaseOf('NVRTC'));
+  return options.noCache === undefined && release !== undefined && !isOlder(release, '12.9');
+}
+
 function* flagsOf(task: Task<string>): Steps<string[]> {
   const { arch, target } = task;
   const own = flagsFor('NVRTC', task);
@@ -35,6 +42,7 @@ function* flagsOf(task: Task<string>): Steps<string[]> {
     `--gpu-architecture=${target === 'ptx' ? virtualArch(arch) : arch}`,
     ...(target === 'ltoir' ? ['--dlink-time-opt'] : []),
     ...own,
+    ...(bypassesDriverCache(task) ? ['--no-cache'] : []),
     ...(yield* pchFlags(sourcesOf(task), searchOf(own), task.options)),
     ...systemFolders().map((folder) => `--include-path=${folder}`),
   ];

@@ -42,10 +42,22 @@ function* readLibdevice({ options }: Task): Steps<Uint8Array | undefined> {
   return options.useLibdevice ? yield* readFile(findBitcode('device').path) : undefined;
 }
 
+/** The verifier of CUDA 12 refuses some that compile, such as `llvm.copysign`. */
+function faultsOnlyIntrinsics(log: string): boolean {
+  const intrinsics = log.match(/^\s*Unsupported intrinsic:/gm)?.length;
+  return intrinsics !== undefined && intrinsics === log.match(/\bError:/g)?.length;
+}
+
 function* compileTo(target: 'ptx' | 'ltoir', task: Task): Steps<Output> {
   const flags = flagsOf(task, target === 'ltoir');
   const job = { inputs: modulesOf(task), libdevice: yield* readLibdevice(task), flags, target };
-  return yield* (isText(task) ? runHere : runIsolated)({ backend: 'NVVM', job });
+  try {
+    const run = isText(task) ? runHere : runIsolated;
+    return yield* run({ backend: 'NVVM', job: { ...job, verifies: true } });
+  } catch (error) {
+    if (!(error instanceof CompileError && faultsOnlyIntrinsics(error.log))) throw error;
+    return yield* runIsolated({ backend: 'NVVM', job: { ...job, verifies: false } });
+  }
 }
 
 /** NVVM reports success in each of these cases. */

@@ -112,7 +112,7 @@ export interface CppOptions extends CompilerOptions {
   readonly time?: boolean | Path | undefined;
   /** A `.json` file to write a trace of the compile to, for Perfetto. */
   readonly fdeviceTimeTrace?: Path | undefined;
-  /** Bypasses the driver's own cache of assembled code. */
+  /** `false` lets NVRTC use the driver's cache, which can answer with code made under other options. */
   readonly noCache?: boolean | undefined;
   /** Precompiles the headers that the source begins with, and reuses them in this process. */
   readonly pch?: boolean | undefined;

@@ -4,7 +4,6 @@ import { hasCode, wrongValue } from '../common/errors.js';
 import { writeWhole } from '../common/file-steps.js';
 import { runAsync } from '../common/steps.js';
 import { realArch, resolveArchs } from '../compiler/arch.js';
-import { isOlder, releaseOf } from '../compiler/backends/releases.js';
 import { CompileError } from '../compiler/errors.js';
 import { type ObjectCode, partsOf } from '../compiler/object-code.js';
 import type { FileProgramOptions } from '../compiler/options/types.js';
@@ -46,10 +45,7 @@ function targetOf(out: string | undefined, archs: readonly string[]): CompileTar
 function verbosely(file: string, options: Options): Options {
   const { backend } = Program.fromFile(file, options as FileProgramOptions);
   if (backend === 'driver') return { ...options, verbose: true };
-  // What the driver's cache serves has no log.
-  const hasCache = backend === 'nvJitLink' && !isOlder(releaseOf(backend), '12.6');
-  const ptxasOptions = [...(options.ptxasOptions ?? []), '-v'];
-  return { ...options, ptxasOptions, ...(hasCache && { noCache: true }) };
+  return { ...options, ptxasOptions: [...(options.ptxasOptions ?? []), '-v'] };
 }
 
 async function write(out: string, code: ObjectCode, archs: readonly string[]): Promise<void> {

@@ -40,10 +40,8 @@ function outcomeOf(build, target) {
   }
 }
 
-function expectRefusal(action, ...words) {
-  const error = thrownBy(action);
-  expect(error.code).toBe('ERR_UNSUPPORTED_OPTION');
-  for (const each of words) expect(error.message).toContain(each);
+function refusalOf(name) {
+  return { code: 'ERR_UNSUPPORTED_OPTION', message: expect.stringContaining(name) };
 }
 
 describe.each(Object.keys(builders))('the whole table on %s', (backend) => {
@@ -95,7 +93,9 @@ describe.each(Object.keys(builders))('the whole table on %s', (backend) => {
         .find(Boolean);
       const options = { ...(name in samples[backend] && sample.with), [name]: sample.value };
       const input = { input: backend === 'nvJitLink' ? 'ptx' : undefined };
-      expectRefusal(() => builders[backend](options, input).flags('cubin'), name, backend);
+      const error = thrownBy(() => builders[backend](options, input).flags('cubin'));
+      expect(error).toMatchObject(refusalOf(name));
+      expect(error.message).toContain(backend);
     }
   });
 });
@@ -133,7 +133,7 @@ describe('an option that would be ignored throws', () => {
   ])('on %s to %s: %j', (language, target, options) => {
     const source = language === 'ptx' ? ptx : sourceIn(language);
     const compile = () => new Program(source, { arch, language, ...options }).compileSync(target);
-    expectRefusal(compile, Object.keys(options)[0]);
+    expect(thrownBy(compile)).toMatchObject(refusalOf(Object.keys(options)[0]));
   });
 
   test.each([
@@ -149,7 +149,8 @@ describe('an option that would be ignored throws', () => {
     ['ltoir', 'cubin', { precSqrt: false }],
     ['ltoir', 'ptx', { ptxasOptions: '-v' }],
   ])('in a link of %s to %s: %j', (input, target, options) => {
-    expectRefusal(() => linker(options, { input }).linkSync(target), Object.keys(options)[0]);
+    const link = () => linker(options, { input }).linkSync(target);
+    expect(thrownBy(link)).toMatchObject(refusalOf(Object.keys(options)[0]));
   });
 
   test('but not one that asks for nothing', () => {
@@ -183,6 +184,17 @@ test.each([
   [{ arch: ['sm_80', 'sm_90'] }, 'a single one'],
 ])('%j is refused', (options, words) => {
   expect(() => linker(options).flags()).toThrow(words);
+});
+
+test("the driver's cache is bypassed where it would give other code, or no log", () => {
+  const bypasses = (build) => build.flags().some((flag) => flag.endsWith('-no-cache'));
+  const programs = [{}, { noCache: false }].map((options) => new Program('', { arch, ...options }));
+  expect([...programs, linker({ verbose: true }), linker({})].map(bypasses)).toEqual([
+    true,
+    false,
+    true,
+    false,
+  ]);
 });
 
 test('a value with a $ in it reaches the flag as it is', () => {

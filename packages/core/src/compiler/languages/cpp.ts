@@ -29,7 +29,7 @@ function sourcesOf({ source, name, options }: Task<string>): Sources {
   return { source, name, headers: options.headers ?? {} };
 }
 
-/** With a driver, NVRTC 13.0 answers `--ftz=true` with code that it has cached without it. */
+/** With a driver, NVRTC 13.0 answers `--ftz` and `--prec-div` with a cubin cached without them. */
 function bypassesDriverCache({ options }: Task): boolean {
   const release = unlessMissing(() => releaseOf('NVRTC'));
   return options.noCache === undefined && release !== undefined && !isOlder(release, '12.9');

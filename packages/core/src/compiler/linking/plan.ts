@@ -5,8 +5,9 @@ import { countGpus, initialize, meansNoGpu } from '../../context/gpu.js';
 import { resolveOneArch } from '../arch.js';
 import { targetFlag } from '../backends/driver-linker.js';
 import type { LinkTarget } from '../backends/job.js';
-import { libraryOf, unlessMissing } from '../backends/releases.js';
+import { isOlder, libraryOf, releaseOf, unlessMissing } from '../backends/releases.js';
 import { LinkError } from '../errors.js';
+import type { Form } from '../formats/contents.js';
 import { KernelTable } from '../kernel-table.js';
 import type { CheckedOptions } from '../options/table.js';
 import { flagsFor } from '../options/translate.js';
@@ -60,6 +61,16 @@ function asSymbols(names: readonly string[], all: readonly CodeParts[]): string[
   });
 }
 
+/** What the driver's cache serves comes with nothing in the log. */
+function needsFreshLog({ verbose, ptxasOptions }: CheckedOptions, forms: readonly Form[]): boolean {
+  const assembles = forms.some((form) => form !== 'cubin');
+  return (
+    assembles &&
+    Boolean(verbose || ptxasOptions?.length) &&
+    !isOlder(releaseOf('nvJitLink'), '12.6')
+  );
+}
+
 export function* planLink(
   all: readonly CodeParts[],
   given: CheckedOptions,
@@ -78,6 +89,7 @@ export function* planLink(
   const carried = carrySettings(all, given);
   const losesLimit = toPtx && carried.maxRegisterCount !== given.maxRegisterCount;
   const options = {
+    ...(backend === 'nvJitLink' && needsFreshLog(given, forms) && { noCache: true }),
     ...carried,
     ...(losesLimit && { maxRegisterCount: undefined }),
     kernelsUsed: given.kernelsUsed && asSymbols(given.kernelsUsed, all),

@@ -153,7 +153,7 @@ export interface PtxOptions extends BuildOptions {
   readonly verbose?: boolean | undefined;
   /** Logs how long each phase took. */
   readonly time?: boolean | undefined;
-  /** Bypasses the driver's own cache of assembled code. */
+  /** Bypasses the driver's cache. It is the default with `verbose` or `ptxasOptions`. */
   readonly noCache?: boolean | undefined;
   /** Keeps only the kernels with these names, or whose symbols contain them. */
   readonly kernelsUsed?: OneOrMore<string> | undefined;

@@ -29,6 +29,11 @@ export function call<Arguments extends unknown[], T>(
   return perform({ block: () => target(...args), start: () => target.async(...args) });
 }
 
+/** Lets the event loop turn, within work that would otherwise never wait. */
+export function breathe(): Steps<void> {
+  return perform({ block: () => undefined, start: () => new Promise(setImmediate) });
+}
+
 /** Runs them all at once, or one by one when blocking. */
 export function together<T>(all: readonly Steps<T>[]): Steps<T[]> {
   return perform({

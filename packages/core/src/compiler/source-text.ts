@@ -19,7 +19,8 @@ export function cleanText(text: string): string {
 }
 
 export function checkSource(what: string, value: unknown): string {
-  const text = checkString(what, value);
+  // A C program may have saved the text with its terminator.
+  const text = checkString(what, value).replace(/\0$/, '');
   if (text.includes('\0')) {
     throw withCode('ERR_INVALID_ARG_VALUE', new TypeError(`${what} ${notTextProblem}`));
   }

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CompileError, Linker, ObjectCode, Program } from '@cuda-ts/core';
-import { findBitcode } from '@cuda-ts/pathfinder';
+import { findBitcode, findStaticLibrary } from '@cuda-ts/pathfinder';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import {
@@ -44,6 +44,7 @@ describe.each([
     for (const saved of [
       `\uFEFF${source}`,
       source.replaceAll('\n', '\r\n'),
+      `${source}\0`,
       `${comment} Größe\n${source}`,
     ]) {
       const path = join(folderWith({ [`my files/${file}`]: saved }), 'my files', file);
@@ -212,6 +213,15 @@ describe('dynamic parallelism', () => {
       target,
     );
     expect(new Linker([unit], { arch }).linkSync().kernelNames).toEqual(['child', 'parent']);
+  });
+
+  test('but not where it is among the inputs', () => {
+    const unit = new Program(parentAndChild, { arch, relocatableDeviceCode: true }).compileSync();
+    const runtime = ObjectCode.fromFile(findStaticLibrary('cudadevrt').path);
+    expect(new Linker([unit, runtime], { arch }).linkSync().kernelNames).toEqual([
+      'child',
+      'parent',
+    ]);
   });
 
   test('says what PTX needs, and shows only the real error beside a launch', () => {

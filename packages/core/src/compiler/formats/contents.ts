@@ -16,6 +16,8 @@ export interface Variant {
   readonly functions: readonly string[];
   /** The variables that no other linked unit may define too. */
   readonly variables: readonly string[];
+  /** The functions that it leaves to another unit, or to the driver. */
+  readonly externals: readonly string[];
   /** Whether a linker can take it. */
   readonly relocatable: boolean;
 }
@@ -31,7 +33,13 @@ export interface Entry {
 }
 
 /** For code that only a linker can look into. */
-export const opaque = { kernels: [], functions: [], variables: [], relocatable: true } as const;
+export const opaque = {
+  kernels: [],
+  functions: [],
+  variables: [],
+  externals: [],
+  relocatable: true,
+} as const;
 
 export function invalidCode(problem: string): TypeError {
   return withCode('ERR_INVALID_CODE', new TypeError(problem));

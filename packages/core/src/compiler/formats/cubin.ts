@@ -36,16 +36,26 @@ export function readCubin(bytes: Uint8Array): Variant {
   const kernels: Entry[] = [];
   const functions: string[] = [];
   const variables: string[] = [];
+  const externals: string[] = [];
   for (const row of rowsOf(table.body, symbolSize)) {
     const symbol = nameAt(file, names.body, row.readUInt32LE(0));
-    if (row.readUInt16LE(6) === 0) continue;
     const [binding, type] = [row.readUInt8(4) >> 4, row.readUInt8(4) & 0xf];
-    if (type === functionSymbol && row.readUInt8(5) & cudaEntryFlag) {
+    if (row.readUInt16LE(6) === 0) {
+      if (type === functionSymbol) externals.push(symbol);
+    } else if (type === functionSymbol && row.readUInt8(5) & cudaEntryFlag) {
       kernels.push({ symbol, weak: binding === weakBinding, parameters: undefined });
     } else if (binding === globalBinding) {
       (type === functionSymbol ? functions : variables).push(symbol);
     }
   }
   const relocatable = header.readUInt16LE(16) === relocatableFile;
-  return { form: 'cubin', arch: archOf(header), kernels, functions, variables, relocatable };
+  return {
+    form: 'cubin',
+    arch: archOf(header),
+    kernels,
+    functions,
+    variables,
+    externals,
+    relocatable,
+  };
 }

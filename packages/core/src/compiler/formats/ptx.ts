@@ -5,6 +5,7 @@ const commentsAndStrings = /\/\/.*|\/\*[^]*?(?:\*\/|$)|"[^"\n]*"/g;
 const opening = /^\s*\.version\s+(\d+\.\d+)(?:\s+\.target\s[\w\s,]*?\b(?:sm|compute)_(\d+[af]?))?/;
 const entries = /(\.weak\s+|\.extern\s+)?\.entry\s+([\w$%]+)\s*(?:\(([^()]*)\))?/g;
 const visibleFunctions = /\.visible\s+\.func\s*(?:\([^()]*\)\s*)?([\w$%]+)/g;
+const externalFunctions = /\.extern\s+\.func\s*(?:\([^()]*\)\s*)?([\w$%]+)/g;
 const visibleVariables =
   /\.visible\s+\.(?:global|const)\s+(?:\.\S+\s+|\d+\s+)*([A-Za-z_$%][\w$]*)/g;
 
@@ -53,6 +54,7 @@ export function readPtx(text: string): Variant {
     kernels: [...new Map(kernels.map((kernel) => [kernel.symbol, kernel])).values()],
     functions: symbols(visibleFunctions),
     variables: symbols(visibleVariables),
+    externals: symbols(externalFunctions),
     relocatable: true,
   };
 }

@@ -4,7 +4,7 @@ import { realpathSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { digestOf } from '../../common/digest.js';
 import { readFile, unlessRefused } from '../../common/file-steps.js';
-import { type Steps, together } from '../../common/steps.js';
+import { breathe, type Steps, together } from '../../common/steps.js';
 import { decodeText } from '../formats/ptx.js';
 import { cleanText } from '../source-text.js';
 import { type Directive, type Directives, expandComputed, readDirectives } from './directives.js';
@@ -72,7 +72,8 @@ function* readSystemHeader(path: string): Steps<Contents> {
 class Scanner {
   readonly found = new Map<string, ScannedFile>();
   readonly #system = systemFolders();
-  readonly #paths = new Map<string, string | undefined>();
+  readonly #located = new Map<string, readonly string[]>();
+  readonly #realFolders = new Map<string, string>();
   readonly #seen = new Set<string>();
   readonly #pending: string[] = [];
 
@@ -83,9 +84,9 @@ class Scanner {
   ) {}
 
   follow(file: ScannedFile, includer: string, directives: readonly Directive[]): void {
+    const folder = dirname(includer);
     for (const directive of directives) {
-      for (const key of this.#locate(directive, includer)) {
-        if (!this.followsSystem && this.#isSystem(key)) continue;
+      for (const key of this.#locateOnce(directive, folder)) {
         file.targets.set(directive, key);
         if (!this.#seen.has(key)) this.#pending.push(key);
         this.#seen.add(key);
@@ -97,6 +98,7 @@ class Scanner {
   *readPending(): Steps<void> {
     while (this.#pending.length > 0) {
       yield* together(this.#pending.splice(0, 16).map((key) => this.#read(key)));
+      yield* breathe();
     }
   }
 
@@ -111,11 +113,26 @@ class Scanner {
     this.follow(file, key, file.literal);
   }
 
-  #locate({ name, isQuoted, isNext }: Directive, includer: string): string[] {
+  /** The toolkit's headers include the same few hundred many thousands of times. */
+  #locateOnce(directive: Directive, includerFolder: string): readonly string[] {
+    const { name, isQuoted, isNext } = directive;
+    const question =
+      isQuoted || isNext ? `${isQuoted}\0${isNext}\0${includerFolder}\0${name}` : name;
+    let keys = this.#located.get(question);
+    if (!keys) {
+      keys = this.#locate(directive, includerFolder).filter(
+        (key) => this.followsSystem || !this.#isSystem(key),
+      );
+      this.#located.set(question, keys);
+    }
+    return keys;
+  }
+
+  #locate({ name, isQuoted, isNext }: Directive, includerFolder: string): string[] {
     if (this.#inMemory(name)) return [name];
-    const sibling = join(dirname(includer), name);
+    const sibling = join(includerFolder, name);
     if (isQuoted && this.#inMemory(sibling)) return [sibling];
-    const beside = isQuoted && this.search.looksBeside ? [resolve(dirname(includer))] : [];
+    const beside = isQuoted && this.search.looksBeside ? [resolve(includerFolder)] : [];
     const folders = isAbsolute(name) ? [''] : [...beside, ...this.search.folders, ...this.#system];
     const paths: string[] = [];
     for (const folder of folders) {
@@ -127,11 +144,11 @@ class Scanner {
 
   /** A link to a file is not followed, since its own neighbours are what its includes find. */
   #pathOf(candidate: string): string | undefined {
-    if (!this.#paths.has(candidate)) {
-      const folder = stampOf(candidate) && realpathSync.native(dirname(candidate));
-      this.#paths.set(candidate, folder && join(folder, basename(candidate)));
-    }
-    return this.#paths.get(candidate);
+    if (!stampOf(candidate)) return undefined;
+    const folder = dirname(candidate);
+    const real = this.#realFolders.get(folder) ?? realpathSync.native(folder);
+    this.#realFolders.set(folder, real);
+    return join(real, basename(candidate));
   }
 
   #inMemory(name: string): boolean {

@@ -65,7 +65,7 @@ function checkPtx({ name, options }: Task, ptx: string): void {
   if (!ptx.includes('.version')) {
     throw new CompileError(`${name} gave no PTX: extraFlags ask for other output`);
   }
-  const missing = /\.extern\s+\.func\s*(?:\([^()]*\)\s*)?(__nv_\w+)/.exec(ptx)?.[1];
+  const missing = readPtx(ptx).externals.find((symbol) => symbol.startsWith('__nv_'));
   if (missing) {
     const cure = options.useLibdevice ? 'libdevice does not have' : 'needs { useLibdevice: true }';
     throw new CompileError(`${name} calls ${missing}, which ${cure}`);

@@ -67,16 +67,27 @@ function withMixingAdvice(error: LinkError, { inputs }: LinkPlan): LinkError {
   return withAdvice(error, `\n${advice}: compile them all to 'ltoir', or none.`);
 }
 
-/** Links the plan's inputs, and with them the device runtime if they turn out to call it. */
-export function* runPlan(plan: LinkPlan): Steps<Output> {
-  const inputs = plan.inputs.map(({ parts }) => parts);
+/** An incremental link leaves it to the last one. */
+function callsDeviceRuntime({ inputs, options }: LinkPlan): boolean {
+  const variants = inputs.flatMap(({ taken }) => taken);
+  const defined = new Set(variants.flatMap(({ functions }) => functions));
+  const isCall = (symbol: string): boolean =>
+    /^(__)?cuda[A-Z]/.test(symbol) && !defined.has(symbol);
+  return !options.incremental && variants.some(({ externals }) => externals.some(isCall));
+}
+
+/** Links the plan's inputs, with the device runtime if they call it. Of LTO-IR only a failure tells. */
+export function* runPlan(plan: LinkPlan, addsRuntime = callsDeviceRuntime(plan)): Steps<Output> {
+  const inputs: LinkInput[] = plan.inputs.map(({ parts }) => parts);
+  if (addsRuntime) {
+    const bytes = yield* readFile(findStaticLibrary('cudadevrt').path);
+    inputs.push({ type: 'library', bytes, name: 'libcudadevrt.a' });
+  }
   try {
     return yield* runLinker(plan, inputs);
   } catch (error) {
     if (!(error instanceof LinkError)) throw error;
-    if (isTooNew.test(error.log)) throw withBothVersions(error, plan);
-    if (!needsDeviceRuntime.test(error.log)) throw withMixingAdvice(error, plan);
+    if (!addsRuntime && needsDeviceRuntime.test(error.log)) return yield* runPlan(plan, true);
+    throw isTooNew.test(error.log) ? withBothVersions(error, plan) : withMixingAdvice(error, plan);
   }
-  const bytes = yield* readFile(findStaticLibrary('cudadevrt').path);
-  return yield* runLinker(plan, [...inputs, { type: 'library', bytes, name: 'libcudadevrt.a' }]);
 }

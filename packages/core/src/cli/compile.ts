@@ -5,9 +5,11 @@ import { writeWhole } from '../common/file-steps.js';
 import { runAsync } from '../common/steps.js';
 import { realArch, resolveArchs } from '../compiler/arch.js';
 import { CompileError } from '../compiler/errors.js';
+import { carriedNames } from '../compiler/linking/settings.js';
 import { type ObjectCode, partsOf } from '../compiler/object-code.js';
 import type { FileProgramOptions } from '../compiler/options/types.js';
 import { archList } from '../compiler/options/values.js';
+import { warning } from '../compiler/parts.js';
 import { type CompileTarget, Program } from '../compiler/program.js';
 import { buildOptions } from './build-options.js';
 import { moduleText } from './module.js';
@@ -46,6 +48,15 @@ function verbosely(file: string, options: Options): Options {
   const { backend } = Program.fromFile(file, options as FileProgramOptions);
   if (backend === 'driver') return { ...options, verbose: true };
   return { ...options, ptxasOptions: [...(options.ptxasOptions ?? []), '-v'] };
+}
+
+function warnOfLostSettings(code: ObjectCode): void {
+  const { settings } = partsOf('code', code);
+  const lost = carriedNames.filter((name) => settings?.[name] !== undefined);
+  if (lost.length === 0) return;
+  process.stderr.write(
+    warning(`an .ltoir file does not hold ${lost.join(', ')}. Give its link the same.`),
+  );
 }
 
 async function write(out: string, code: ObjectCode, archs: readonly string[]): Promise<void> {
@@ -90,17 +101,17 @@ async function run(
       `${file} has no kernels. Name a template's instances with --instantiate`,
     );
   }
-  if (out !== undefined) await write(out, code, archs);
-  if (quiet) return;
+  if (target === 'ltoir') warnOfLostSettings(code);
 
-  if (assemblesAll) {
-    process.stdout.write(resourceReport(code));
-  } else if (target !== 'ltoir') {
-    const cubins = verbosely(file, { ...options, arch: archs.map(realArch) });
-    process.stdout.write(
-      resourceReport(await compile(archs.length > 1 ? 'fatbin' : 'cubin', cubins)),
-    );
-  }
+  // PTX is assembled too, before anything is written, since that can fail.
+  const cubins = { ...options, arch: archs.map(realArch) };
+  const assembled =
+    assemblesAll || target === 'ltoir'
+      ? code
+      : await compile(archs.length > 1 ? 'fatbin' : 'cubin', verbosely(file, cubins));
+  if (out !== undefined) await write(out, code, archs);
+  if (quiet || given.fdeviceSyntaxOnly) return;
+  process.stdout.write(resourceReport(assembled));
   if (out !== undefined) console.log(`Wrote ${out}`);
 }
 

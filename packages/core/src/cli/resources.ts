@@ -1,49 +1,64 @@
-// What each kernel takes of a GPU, from the log that the assembler writes under -v.
-import type { ObjectCode } from '../compiler/object-code.js';
+// What each kernel takes of a GPU. Spills are only in the log that the assembler writes under -v.
+import { archNumber } from '../compiler/arch.js';
+import { declarationOf } from '../compiler/names.js';
+import { type ObjectCode, partsOf } from '../compiler/object-code.js';
+import { unitsOf } from '../compiler/parts.js';
 
-interface Usage {
-  readonly symbol: string;
-  readonly arch: string;
-  readonly figures: readonly number[];
-}
+type Row = readonly (string | number | undefined)[];
 
-const columns = {
-  registers: /Used (\d+) registers/,
-  'spill stores': /(\d+) bytes spill stores/,
-  'spill loads': /(\d+) bytes spill loads/,
-  stack: /(\d+) bytes stack frame/,
-  shared: /(\d+) bytes smem/,
-};
-
-const entries = /Compiling entry function '(.+?)' for '(\w+)'([^]*?Used \d+ registers.*)/g;
+const heading = ['kernel', 'arch', 'registers', 'spill stores', 'spill loads', 'stack', 'shared'];
 const statistics = /^(ptxas info +:|ptxas +\.|info +:| +\d+ bytes stack frame).*\n?/gm;
-
-function readUsage(log: string): Usage[] {
-  return Array.from(log.matchAll(entries), ([, symbol = '', arch = '', text = '']) => ({
-    symbol,
-    arch,
-    figures: Object.values(columns).map((pattern) => Number(pattern.exec(text)?.[1] ?? 0)),
-  }));
-}
+const properties =
+  /Function properties for (?<symbol>[^'\s]+)\n.* (?<stores>\d+) bytes spill stores, (?<loads>\d+) bytes spill loads(?:\n.*Used \d+ registers.*?(?<shared>\d+) bytes smem)?/g;
 
 export function withoutStatistics(log: string): string {
   return log.replaceAll(statistics, '');
 }
 
-/** A table with a row for each kernel and architecture. */
-export function resourceReport(code: ObjectCode): string {
-  const usage = readUsage(code.log);
-  const rows = code.kernelNames.flatMap((name) =>
-    usage
-      .filter(({ symbol }) => symbol === code.getKernel(name).symbol)
-      .map(({ arch, figures }) => [name, arch, ...figures.map(String)]),
+/** The rows for one run of the assembler. Registers and stack are the cubin's, since a link adds to them. */
+function rowsOf(code: ObjectCode, log: string): Row[] {
+  const arch = /Compiling entry function .* for '(\w+)'/.exec(log)?.[1] ?? '';
+  const cubins = unitsOf(partsOf('code', code))
+    .flat()
+    .filter(({ form }) => form === 'cubin');
+  const cubin =
+    cubins.find((each) => each.arch === arch) ??
+    cubins.find((each) => archNumber(each.arch) === archNumber(arch));
+  const usage = cubin?.usage?.();
+  const logged = new Map(
+    Array.from(log.matchAll(properties), ({ groups = {} }) => [groups.symbol ?? '', groups]),
   );
+
+  const kernels = code.kernelNames.flatMap((name): Row[] => {
+    const { symbol } = code.getKernel(name);
+    const [own, { registers, stack } = {}] = [logged.get(symbol), usage?.get(symbol)];
+    logged.delete(symbol);
+    return own ? [[name, arch, registers, own.stores, own.loads, stack, own.shared ?? 0]] : [];
+  });
+  const spillingFunctions = [...logged]
+    .filter(([, { stores, loads }]) => stores !== '0' || loads !== '0')
+    .map(([symbol, { stores, loads }]) => [
+      `function ${declarationOf(symbol).name}`,
+      arch,
+      '',
+      stores,
+      loads,
+      '',
+      '',
+    ]);
+  return [...kernels, ...spillingFunctions];
+}
+
+/** A table with a row for each kernel and architecture, and for each other function that spills. */
+export function resourceReport(code: ObjectCode): string {
+  const rows = code.log.split(/^ptxas info +: \d+ bytes gmem/m).flatMap((log) => rowsOf(code, log));
   if (rows.length === 0) return '';
-  const heading = ['kernel', 'arch', ...Object.keys(columns)];
-  const table = [heading, ...rows];
-  const widths = heading.map((_, i) => Math.max(...table.map((row) => row[i]?.length ?? 0)));
+  const table = [heading, ...rows].map((row) => row.map((cell) => String(cell ?? '?')));
+  const widths = heading.map((_, i) =>
+    table.reduce((most, row) => Math.max(most, row[i]?.length ?? 0), 0),
+  );
   const align = (cell: string, i: number): string =>
     i < 2 ? cell.padEnd(widths[i] ?? 0) : cell.padStart(widths[i] ?? 0);
-  const lines = table.map((row) => row.map(align).join('  '));
+  const lines = table.map((row) => row.map(align).join('  ').trimEnd());
   return `${lines.join('\n')}\nRegisters are for each thread. The rest is in bytes.\n`;
 }

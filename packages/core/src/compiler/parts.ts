@@ -24,7 +24,7 @@ export interface CodeParts {
   readonly kernels: readonly KernelRecord[];
   /** We made it, from text alone, so no damage can be hidden in it. */
   readonly isOwn?: boolean | undefined;
-  /** Set for LTO-IR that we made. */
+  /** Set for what we compiled. */
   readonly settings?: LinkSettings | undefined;
   readonly pchStatus?: PchStatus | undefined;
 }

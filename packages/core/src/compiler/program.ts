@@ -1,4 +1,4 @@
-import { dirname, extname } from 'node:path';
+import { extname, resolve } from 'node:path';
 import {
   type AbortOptions,
   checkArray,
@@ -65,6 +65,7 @@ export class Program {
   readonly #source: string | Uint8Array;
   readonly #pipeline: Pipeline;
   readonly #options: CheckedOptions;
+  #path: string | undefined;
 
   /** Checks the options. Nothing is compiled or loaded yet. Only NVVM IR can be given as bytes. */
   constructor(source: string | Uint8Array, options: ProgramOptions = {}) {
@@ -93,10 +94,9 @@ export class Program {
     }
     given.language ??= extensions[extension] ?? 'c++';
     given.name ??= path;
-    if (given.language === 'c++' && !given.noSourceInclude) {
-      given.includePath = [dirname(path), given.includePath ?? []].flat();
-    }
-    return new Program(given.language === 'nvvm' ? bytes : decodeText(bytes), given);
+    const program = new Program(given.language === 'nvvm' ? bytes : decodeText(bytes), given);
+    if (resolve(program.name) !== path) program.#path = path;
+    return program;
   }
 
   /** What compiles it. PTX is assembled by a linker. */
@@ -134,7 +134,13 @@ export class Program {
   *#tasks(target: CompileTarget, nameExpressions: readonly string[]): Steps<Task[]> {
     checkOneOf('target', target, [...this.#pipeline.targets, 'fatbin']);
     const options = this.#options;
-    const common = { source: this.#source, name: this.name, options, nameExpressions };
+    const common = {
+      source: this.#source,
+      name: this.name,
+      path: this.#path,
+      options,
+      nameExpressions,
+    };
     return target === 'fatbin'
       ? fatbinTasks(this.#pipeline, common, yield* resolveArchs(options.arch))
       : [{ ...common, target, arch: yield* resolveOneArch(options.arch) }];
@@ -154,8 +160,9 @@ export class Program {
 
     const pipeline = this.#pipeline;
     const tasks = yield* this.#tasks(target, expressions);
-    const steps =
-      target === 'fatbin' ? compileFatbin(pipeline, tasks) : pipeline.compile(tasks[0] as Task);
-    return yield* stores ? compileCached(stores, { pipeline, target, tasks }, steps) : steps;
+    const [first] = tasks as [Task];
+    const steps = target === 'fatbin' ? compileFatbin(pipeline, tasks) : pipeline.compile(first);
+    const parts = yield* stores ? compileCached(stores, { pipeline, target, tasks }, steps) : steps;
+    return pipeline.review?.(first, parts) ?? parts;
   }
 }

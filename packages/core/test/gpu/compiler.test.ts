@@ -176,7 +176,7 @@ describeOnGpu('compiled code', () => {
         ],
         [
           [callee, callee, caller].map((source) => relocatable(source, 'ptx')),
-          'triple is defined in',
+          'triple is defined in two inputs',
         ],
         [[newer], 'PTX 9.9, from CUDA 13.9, which is too new'],
       ];

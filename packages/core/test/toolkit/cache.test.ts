@@ -128,11 +128,33 @@ describe('a header', () => {
     expect(await run()).toEqual([122, 4]);
   });
 
-  test('that cannot be told keeps the compile out of the cache, and the log says so', async () => {
-    const source = `#define QUOTE(x) #x\n#include QUOTE(a.h)\n${store('N')}`;
-    const { cache, program } = setUp({ 'k.cu': source, 'a.h': '#define N 1' });
-    expect((await program.compile('ptx', { cache })).log).toMatch(/not cached.*QUOTE\(a\.h\)/);
-    expect(cache.size).toBe(0);
+  test.each([
+    '#define QUOTE(x) #x\n#include QUOTE(v1/a.h)',
+    '#define DIR v1\n#define H <DIR/a.h>\n#include H',
+    '#define NOTHING\n#include NOTHING "v1/a.h"',
+  ])(
+    'that cannot be told keeps the compile out of the cache, and the log says so: %j',
+    async (text) => {
+      const { cache, program } = setUp({
+        'k.cu': `${text}\n${store('N')}`,
+        'first/v1/a.h': '#define N 1',
+      });
+      expect((await program.compile('ptx', { cache })).log).toMatch(
+        /not cached, since #include [A-Z]/,
+      );
+      expect(cache.size).toBe(0);
+    },
+  );
+
+  test.each([
+    '#define H "a.h"\n/* why */ #include H // this',
+    '#include /* on two\nlines */ "a.h"',
+    '%:include "a.h"\n/*\n# include the rest\n*/',
+  ])('is followed in %j', async (text) => {
+    const { write, run } = setUp({ 'k.cu': `${text}\n${store('N')}`, 'a.h': '#define N 1' });
+    await run();
+    write('a.h', '#define N 2');
+    expect(await run()).toEqual([2, 2]);
   });
 
   test('that is edited during the compile leaves no entry', async () => {

@@ -3,7 +3,14 @@ import { join } from 'node:path';
 import { Device, ObjectCode, Program } from '@cuda-ts/core';
 import { describe, expect, test } from 'vitest';
 import { folderWith, printed, root, runNode } from '../../../../test/support.js';
-import { arithmetic, floatOperations, hungry, irArithmetic, runCommand } from '../sources.js';
+import {
+  arithmetic,
+  caller,
+  floatOperations,
+  hungry,
+  irArithmetic,
+  runCommand,
+} from '../sources.js';
 
 const source = `struct Body { float mass, speed; };
   __global__ void saxpy(float a, const float* x, float* y, size_t n) {}
@@ -122,6 +129,37 @@ test('it reports registers, spills and shared memory, and passes warnings on', (
   expect(stderr).not.toContain('ptxas');
 });
 
+test('its report covers the functions that a kernel calls, through a link too', () => {
+  const calling = `${hungry.replace('extern "C" __global__ void k', '__device__ __noinline__ void f')}
+    extern "C" __global__ void k(float* p) { f(p); }`;
+  const { compile } = project({ 'k.cu': calling });
+  const rowsOf = (...args) =>
+    compile(...args, '--arch', 'sm_80')
+      .stdout.split('\n')
+      .map((line) => line.split(/ {2,}/));
+  rowsOf('k.cu', '-o', 'k.ptx');
+  expect(Number(rowsOf('k.ptx')[1][2])).toBeGreaterThan(48);
+  const [, k, f] = rowsOf('k.ptx', '--max-register-count', '32');
+  expect([k[2], Number(k[5]) > 0, f[0], Number(f[2]) > 0]).toEqual([
+    '32',
+    true,
+    'function f',
+    true,
+  ]);
+});
+
+test('it warns of what an .ltoir file cannot hold', () => {
+  const { stderr } = project({ 'k.cu': arithmetic }).compile(
+    'k.cu',
+    '--arch',
+    'sm_80',
+    '--ftz',
+    '-o',
+    'k.ltoir',
+  );
+  expect(stderr).toContain('does not hold ftz');
+});
+
 test("it takes a Program's options", () => {
   const { cwd, compile } = project({
     'k.cu': `#include <a.h>\n#if A == 5 && B\n${arithmetic}\n#endif`,
@@ -149,6 +187,7 @@ test("it takes a Program's options", () => {
 test.each([
   [['bad.cu', '-o', 'k.ts'], 'bad.cu(1): error'],
   [['template.cu', '-o', 'k.ts'], '--instantiate'],
+  [['open.cu', '--arch', 'compute_90', '-qo', 'k.ts'], 'Unresolved extern'],
   [['absent.cu'], 'absent.cu'],
   [['k.cu', '-o', 'k.txt'], '--out must be a file that ends in'],
   [['k.cu', '-o', 'k.cubin', '--arch', 'sm_80'], 'a single one'],
@@ -158,6 +197,7 @@ test.each([
   const files = {
     'k.cu': arithmetic,
     'bad.cu': 'wrong',
+    'open.cu': caller,
     'template.cu': 'template <int> __global__ void t() {}',
   };
   const { cwd, compile } = project({ ...files, 'k.ts': 'old' });

@@ -1,10 +1,12 @@
+import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import * as fatbin from '@cuda-ts/bindings/nvfatbin';
 import { Linker, LinkError, ObjectCode, Program } from '@cuda-ts/core';
 import { findStaticLibrary } from '@cuda-ts/pathfinder';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { pattern, rejectionOf, seeded, thrownBy } from '../../../../test/support.js';
+import { folderWith, pattern, rejectionOf, seeded, thrownBy } from '../../../../test/support.js';
 import { callee, caller, hostFiles } from '../sources.js';
 
 const arch = 'sm_80';
@@ -168,6 +170,16 @@ test('finished code in a fatbin or an object is refused, since its kernels would
   for (const input of [bytes, hostFiles(compressed(), '.nv_fatbin').object]) {
     expect((await rejectionOf(link([ObjectCode.from(input)]))).message).toContain('is a finished');
   }
+});
+
+test('an archive may have members that are of no use to the link', async () => {
+  const [useful, finished] = ['__nv_relfatbin', '.nv_fatbin'].map(
+    (section) => hostFiles(compressed(), section).object,
+  );
+  const cwd = folderWith({ 'a.o': useful, 'b.o': finished });
+  execFileSync('ar', ['rcs', 'lib.a', 'a.o', 'b.o'], { cwd });
+  const code = await link([compile(caller, 'cubin'), ObjectCode.fromFile(join(cwd, 'lib.a'))]);
+  expect(code.kernelNames).toEqual(['k', 'other']);
 });
 
 test('an object with no device code is refused', () => {

@@ -116,6 +116,26 @@ describe('a header on disk', () => {
   });
 });
 
+test.each([undefined, 'other.cu'])('only quotes look beside a file, whose name is %s', (name) => {
+  const folder = folderWith({
+    'src/k.cu': `#include <config.h>\n#include "math.h"\n${store('N + M')}`,
+    'src/config.h': '#define N 100',
+    'src/math.h': '#include <math.h>\n#define M int(M_PI)',
+    'inc/config.h': '#define N 200',
+  });
+  const program = Program.fromFile(join(folder, 'src/k.cu'), {
+    arch,
+    name,
+    includePath: join(folder, 'inc'),
+  });
+  expect(stored(program.compileSync('ptx'))).toBe(203);
+});
+
+test('a line of megabytes, or of many comments, is no obstacle', () => {
+  const lines = [`// # ${'/**/'.repeat(100)}x`, `#define DATA "${'x'.repeat(12e6)}"`];
+  expect(stored(compile([...lines, store(9)].join('\n')))).toBe(9);
+});
+
 test('a header in memory finds another beside it', () => {
   const headers = {
     'lib/a.h': '#include "b.h"\n#include "../c.h"',

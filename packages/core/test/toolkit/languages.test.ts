@@ -195,6 +195,11 @@ describe('a fatbin', () => {
     );
   });
 
+  test('names the entry that cannot have an option', () => {
+    const program = new Program(arithmetic, { arch: archs, maxRegisterCount: 32 });
+    expect(() => program.compileSync('fatbin')).toThrow('entry compute_90, which is PTX');
+  });
+
   test('is the only target that takes a list', () => {
     expect(() => new Program(arithmetic, { arch: archs }).compileSync()).toThrow("'fatbin'");
   });
@@ -236,7 +241,9 @@ describe('dynamic parallelism', () => {
 });
 
 test('a source with nothing in it is an error, unless it is one unit of a link', () => {
-  expect(() => new Program(' \n', { arch }).compileSync()).toThrow('program.cu is empty');
+  for (const source of [' \n', '// nothing', `#if 0\n${arithmetic}\n#endif`]) {
+    expect(() => new Program(source, { arch }).compileSync()).toThrow('program.cu is empty');
+  }
   expect(new Program('', { arch }).compileSync('ltoir').kernelNames).toEqual([]);
 });
 

@@ -123,6 +123,13 @@ test('kernelsUsed takes names as in the source, and each must match', () => {
   expect(() => link(['ns::b', 'absent'])).toThrow("kernelsUsed has 'absent'");
 });
 
+test('variablesUsed must match too', () => {
+  const inputs = units('ltoir', '__device__ int kept; __global__ void k() {}');
+  expect(() => new Linker(inputs, { arch, variablesUsed: 'absent' }).linkSync()).toThrow(
+    "'absent'",
+  );
+});
+
 test.runIf(hasRelease('13.2'))('an incremental link is finished by a later one', async () => {
   const [first, second] = await Promise.all(
     units('ptx', caller, callee).map((unit) =>

@@ -49,7 +49,7 @@ test.each([
     {},
     { fma: false },
     {},
-    'a.cu was compiled without fma. LTO has one value for all. Give the Linker fma: false',
+    'a.cu was compiled without fma. LTO has one value for all. Compile them alike, or give the Linker { fma: false }',
   ],
   [
     { useFastMath: true },
@@ -71,6 +71,13 @@ test.each([
   });
 });
 
+test('LTO-IR from elsewhere is not given the fast math of another unit unasked', () => {
+  const units = [unit(callee, { useFastMath: true }), ObjectCode.from(unit(arithmetic).bytes)];
+  expect(() => linkedPtx(units)).toThrow(
+    'the Linker { ftz: true, precDiv: false, precSqrt: false }',
+  );
+});
+
 test("the link's own option settles it for a unit that did not say", () => {
   const units = [unit(arithmetic), unit(callee, { fma: false })];
   expect(floatOperations(linkedPtx(units, { fma: false }).text)).not.toContain('fma');
@@ -84,4 +91,10 @@ test('the code that an option of the link does not reach is named in the log', (
   }).linkSync();
   expect(log).toContain('ftz does not reach the math functions in a.cu');
   expect(log).toContain('ftz does not reach b.cu, which is not LTO-IR');
+
+  const alike = [
+    unit(arithmetic, { ftz: true }),
+    unit(callee, { ftz: true, relocatableDeviceCode: true }, 'ptx'),
+  ];
+  expect(new Linker(alike, { arch, ftz: true }).linkSync().log).toBe('');
 });

@@ -100,7 +100,11 @@ export function samplesIn(folder: string) {
     instantiateTemplatesInPch: { ...pch, value: false },
     disableWarnings: { value: true, source: unused, hides: /warning/ },
     diagSuppress: { value: [177, 550], source: unused, hides: /warning/ },
-    diagWarn: { value: 20200, source: '#pragma message("hello")', shows: /warning #20200/ },
+    diagWarn: {
+      value: 20200,
+      source: `#pragma message("hello")\n${arithmetic}`,
+      shows: /warning #20200/,
+    },
     diagError: { value: 177, source: unused, shows: failure },
     noDisplayErrorNumber: { value: true, source: unused, hides: /#177/ },
     briefDiagnostics: { value: true, source: unused, hides: /int unused/ },

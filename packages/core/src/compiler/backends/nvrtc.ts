@@ -107,7 +107,10 @@ export function* runNvrtc(
   } catch (cause) {
     if (!(cause instanceof CudaError)) throw cause;
     const log = nvrtcGetProgramLog(program) || cause.message;
-    throw new CompileError(`${name} did not compile`, log, { cause });
+    // Its log does not say which value it means, and another release may take it.
+    const isRefusal = cause.status === nvrtcResult.NVRTC_ERROR_INVALID_OPTION;
+    const setting = isRefusal ? ` with ${flags[0]} on NVRTC ${releaseOf('NVRTC')}` : '';
+    throw new CompileError(`${name} did not compile${setting}`, log, { cause });
   } finally {
     nvrtcDestroyProgram(program);
   }

@@ -41,6 +41,13 @@ const ownFile = /^[0-9a-f]{64}\.entry/;
 /** After this long, a file that is still being written belongs to a process that has died. */
 const abandonedAfterMilliseconds = 60 * 60 * 1000;
 
+/** What may be written before the folder is counted again, since that means a stat of each entry. */
+const allowances = new Map<string, number>();
+
+function byteLengthOf(files: readonly StoredFile[]): number {
+  return files.reduce((sum, { size }) => sum + size, 0);
+}
+
 /** Finer than the file system's own clock, so that uses in quick succession keep their order. */
 function nowInSeconds(): number {
   return (performance.timeOrigin + performance.now()) / 1000;
@@ -96,12 +103,12 @@ export class DiskCache {
 
   /** Removes every entry. */
   clear(): Promise<void> {
-    return runAsync(this.#shrinkTo(-1), undefined);
+    return runAsync(this.#clear(), undefined);
   }
 
   /** The blocking twin of {@link clear}. */
   clearSync(): void {
-    runSync(this.#shrinkTo(-1));
+    runSync(this.#clear());
   }
 
   /** Counts its entries. */
@@ -112,6 +119,10 @@ export class DiskCache {
   /** The blocking twin of {@link usage}. */
   usageSync(): CacheUsage {
     return runSync(this.#usage());
+  }
+
+  get #folderAndLimit(): string {
+    return `${this.maxByteLength} ${this.directory}`;
   }
 
   #pathOf(key: string): string {
@@ -131,7 +142,15 @@ export class DiskCache {
     if (copy.length > this.maxByteLength) return yield* this.#delete(key);
     yield* writeWhole(path, copy, 'private');
     yield* unlessAbsent(touchFile(path, nowInSeconds()));
-    yield* this.#shrinkTo(this.maxByteLength);
+    const allowance = (allowances.get(this.#folderAndLimit) ?? 0) - copy.length;
+    allowances.set(this.#folderAndLimit, allowance);
+    if (allowance >= 0) return;
+    const slack = Math.floor(this.maxByteLength / 16);
+    const files = yield* this.#files();
+    // A full cache drops a little extra, or every write would count it.
+    const room = this.maxByteLength - (byteLengthOf(files) > this.maxByteLength ? slack : 0);
+    const kept = yield* this.#shrink(files, Math.max(room, copy.length));
+    allowances.set(this.#folderAndLimit, Math.min(slack, this.maxByteLength - kept));
   }
 
   *#delete(key: string): Steps<void> {
@@ -140,17 +159,24 @@ export class DiskCache {
 
   *#usage(): Steps<CacheUsage> {
     const entries = (yield* this.#files()).filter(({ path }) => !path.endsWith(partialSuffix));
-    return { size: entries.length, byteLength: entries.reduce((sum, { size }) => sum + size, 0) };
+    return { size: entries.length, byteLength: byteLengthOf(entries) };
   }
 
-  *#shrinkTo(byteLength: number): Steps<void> {
-    let room = byteLength;
-    for (const { path, size, lastUse } of yield* this.#files()) {
+  *#clear(): Steps<void> {
+    yield* this.#shrink(yield* this.#files(), -1);
+  }
+
+  /** Returns what is left. */
+  *#shrink(files: readonly StoredFile[], byteLength: number): Steps<number> {
+    let [seen, kept] = [0, 0];
+    for (const { path, size, lastUse } of files) {
       const isSurplus = path.endsWith(partialSuffix)
         ? Date.now() - lastUse > abandonedAfterMilliseconds
-        : (room -= size) < 0;
+        : (seen += size) > byteLength;
       if (isSurplus) yield* unlessAbsent(removeFile(path));
+      else kept += size;
     }
+    return kept;
   }
 
   /** The most recently used first. */

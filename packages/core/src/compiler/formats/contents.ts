@@ -18,8 +18,17 @@ export interface Variant {
   readonly variables: readonly string[];
   /** The functions that it leaves to another unit, or to the driver. */
   readonly externals: readonly string[];
+  /** Of a cubin's kernels, by symbol. It is worked out when it is asked for. */
+  readonly usage?: () => ReadonlyMap<string, Usage>;
   /** Whether a linker can take it. */
   readonly relocatable: boolean;
+}
+
+/** What a kernel takes, with all that it calls. */
+export interface Usage {
+  registers?: number;
+  /** In bytes. Undefined where recursion or a later link leaves it open. */
+  stack?: number;
 }
 
 /** One translation unit. A loader or a linker takes one of its variants. */

@@ -1,10 +1,11 @@
 // nvJitLink and the driver follow the indexes in a cubin's tables without checking them.
 import { type Binary, rowsOf } from './binary.js';
+import { type InfoRecord, infoSection, readInfo } from './cubin-info.js';
 import { type Section, sectionTypes } from './elf.js';
 
 export const symbolSize = 24;
 
-const cudaTypes = { info: 0x70000000, callGraph: 0x70000001, prototypes: 0x70000002 };
+const cudaTypes = { info: infoSection, callGraph: 0x70000001, prototypes: 0x70000002 };
 const firstReservedSection = 0xff00;
 const mostAlignment = 1n << 20n;
 const mostSectionBytes = 1n << 40n;
@@ -30,7 +31,6 @@ const typesByName: readonly [RegExp, number][] = [
 
 /** The attributes in `.nv.info` whose value begins with a symbol's index. */
 const attributesOfSymbols = [0x0a, 0x0f, 0x11, 0x12, 0x23, 0x2f];
-const sizedAttribute = 4;
 
 interface Cubin {
   readonly file: Binary;
@@ -72,18 +72,12 @@ function checkRelocations({ sections, symbolCount }: Cubin, section: Section): b
   );
 }
 
-/** Each record has a format, an attribute and 16 bits, which are a length in the sized format. */
 function checkAttributes({ symbolCount }: Cubin, { body }: Section): boolean {
-  let at = 0;
-  while (at + 4 <= body.length) {
-    const [format, attribute] = [body.readUInt8(at), body.readUInt8(at + 1)];
-    const length = format === sizedAttribute ? body.readUInt16LE(at + 2) : 0;
-    if (format < 1 || format > sizedAttribute || at + 4 + length > body.length) return false;
-    const namesSymbol = format === sizedAttribute && attributesOfSymbols.includes(attribute);
-    if (namesSymbol && (length < 4 || body.readUInt32LE(at + 4) >= symbolCount)) return false;
-    at += 4 + length;
-  }
-  return at === body.length;
+  const isWhole = ({ attribute, value }: InfoRecord): boolean =>
+    !value ||
+    !attributesOfSymbols.includes(attribute) ||
+    (value.length >= 4 && value.readUInt32LE(0) < symbolCount);
+  return readInfo(body)?.every(isWhole) ?? false;
 }
 
 /** Pairs that begin with a symbol. A row of 0 and a small negative number starts a new list. */

@@ -1,7 +1,16 @@
 import { Binary, rowsOf, startsWith } from './binary.js';
-import { type Entry, invalidCode, type Variant } from './contents.js';
+import { type Entry, invalidCode, type Usage, type Variant } from './contents.js';
+import { attributes, readInfo } from './cubin-info.js';
 import { checkCubinTables, symbolSize } from './cubin-tables.js';
-import { elfHeader, elfMagic, nameAt, readSections, relocatableFile, sectionTypes } from './elf.js';
+import {
+  elfHeader,
+  elfMagic,
+  nameAt,
+  readSections,
+  relocatableFile,
+  type Section,
+  sectionTypes,
+} from './elf.js';
 
 const globalBinding = 1;
 const weakBinding = 2;
@@ -21,6 +30,18 @@ function archOf(header: Buffer): string {
   return `sm_${header.readUInt8(header.readUInt8(8) < 8 ? 48 : 49)}`;
 }
 
+function readUsage(sections: readonly Section[], symbols: readonly string[]): Map<string, Usage> {
+  const usage = new Map(symbols.map((symbol): [string, Usage] => [symbol, {}]));
+  const info = sections.find(({ name }) => name === '.nv.info');
+  for (const { attribute, value } of (info && readInfo(info.body)) ?? []) {
+    const own = value?.length === 8 && usage.get(symbols[value.readUInt32LE(0)] ?? '');
+    if (!own || value.readInt32LE(4) < 0) continue;
+    if (attribute === attributes.registers) own.registers = value.readInt32LE(4);
+    if (attribute === attributes.leastStack) own.stack = value.readInt32LE(4);
+  }
+  return usage;
+}
+
 export function readCubin(bytes: Uint8Array): Variant {
   const file: Binary = new Binary('The cubin', bytes);
   const header = elfHeader(file);
@@ -33,12 +54,14 @@ export function readCubin(bytes: Uint8Array): Variant {
   file.expect(table && names?.type === sectionTypes.strings, 'it has no symbol table');
   checkCubinTables(file, sections, table);
 
+  const symbols: string[] = [];
   const kernels: Entry[] = [];
   const functions: string[] = [];
   const variables: string[] = [];
   const externals: string[] = [];
   for (const row of rowsOf(table.body, symbolSize)) {
     const symbol = nameAt(file, names.body, row.readUInt32LE(0));
+    symbols.push(symbol);
     const [binding, type] = [row.readUInt8(4) >> 4, row.readUInt8(4) & 0xf];
     if (row.readUInt16LE(6) === 0) {
       if (type === functionSymbol) externals.push(symbol);
@@ -56,6 +79,7 @@ export function readCubin(bytes: Uint8Array): Variant {
     functions,
     variables,
     externals,
+    usage: () => readUsage(sections, symbols),
     relocatable,
   };
 }

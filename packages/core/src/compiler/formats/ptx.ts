@@ -34,7 +34,7 @@ export function readPtx(text: string): Variant {
   if (!version) throw invalidCode('PTX must begin with a .version directive');
   const count = (character: string): number => code.split(character).length;
   if (count('(') !== count(')') || count('{') !== count('}')) {
-    throw invalidCode('The PTX is cut short: a bracket is left open');
+    throw invalidCode('The PTX is cut short, or has a bracket too many: they do not pair up');
   }
   const kernels = Array.from(code.matchAll(entries))
     .filter(([, linkage]) => !linkage?.startsWith('.extern'))

@@ -15,16 +15,15 @@ export interface Directives {
   readonly computed: readonly string[];
 }
 
-const gap = String.raw`(?:[ \t]|\\\r?\n|/\*[^\n]*?\*/)*`;
-const keyword = String.raw`(?:#${gap}include|__has_include)(?<next>_next)?(?:${gap}\()?${gap}`;
+// Written so that no text can be matched in two ways, nor needs a step for each character.
+const blockComment = String.raw`/\*[^*]*\*+(?:[^/*][^*]*\*+)*/`;
+const gap = String.raw`(?:[ \t]|\\\n|${blockComment})*`;
+const hash = String.raw`(?:#|%:)${gap}`;
+const keyword = String.raw`(?:${hash}include|__has_include)(?<next>_next)?\b${gap}(?:\(${gap})?`;
 const literals = new RegExp(String.raw`${keyword}(?<name>"[^"\n]+"|<[^>\n]+>)`, 'g');
-// Prose in a comment, such as "# include the rest", has more words.
-const computedNames = new RegExp(
-  String.raw`(?:^[ \t]*#${gap}include(?:_next)?\b|__has_include(?:_next)?${gap}\()${gap}` +
-    String.raw`(?<text>[A-Za-z_]\w*(?:${gap}\(.*)?)${gap}(?:$|//|/\*|\))`,
-  'gm',
-);
-const definitions = new RegExp(String.raw`#${gap}define\b${gap}(\w+)(.*)`, 'g');
+const computedNames = new RegExp(String.raw`${keyword}(?<text>[A-Za-z_].*)`, 'g');
+const definitions = new RegExp(String.raw`${hash}define\b${gap}(\w+)(.*)`, 'g');
+const endOfOperand = String.raw`\s*(?:$|\)|/[/*])`;
 
 function toDirective(delimited: string, isNext = false): Directive {
   return { name: delimited.slice(1, -1), isQuoted: delimited.startsWith('"'), isNext };
@@ -34,7 +33,8 @@ export function readDirectives(text: string): Directives {
   const literal = Array.from(text.matchAll(literals), ({ 0: whole, index, groups = {} }) => {
     const { name = '', next } = groups;
     const end = index + whole.length;
-    const isPlain = !next && /(^|\n)[ \t]*#$/.test(text.slice(Math.max(0, index - 80), index + 1));
+    const isPlain =
+      !next && /(^|\n)[ \t]*[#%]$/.test(text.slice(Math.max(0, index - 80), index + 1));
     const span = isPlain && { span: [end - name.length, end] as const };
     return { ...toDirective(name, next !== undefined), ...span };
   });
@@ -42,19 +42,36 @@ export function readDirectives(text: string): Directives {
   return { literal, computed };
 }
 
-/** Every header that a macro may name, or undefined if only a preprocessor could tell. */
-export function expandComputed(macro: string, texts: readonly string[]): Directive[] | undefined {
-  const bodies = texts
-    .flatMap((text) => [...text.matchAll(definitions)])
-    .filter(([, name]) => name === macro)
-    .map(([, , body = '']) => /^\s*("[^"]+"|<[^>]+>)\s*(?:$|\/[/*])/.exec(body)?.[1]);
-  if (!/^\w+$/.test(macro) || bodies.includes(undefined)) return undefined;
-  return bodies.map((body = '') => toDirective(body));
+/** The bodies of every definition, by name. */
+export type Macros = ReadonlyMap<string, readonly string[]>;
+
+export function readMacros(texts: readonly string[]): Macros {
+  const macros = new Map<string, string[]>();
+  for (const [, name = '', body = ''] of texts.flatMap((text) => [...text.matchAll(definitions)])) {
+    macros.set(name, [...(macros.get(name) ?? []), body]);
+  }
+  return macros;
+}
+
+/** Every header that an operand may name, or undefined if only a preprocessor could tell. */
+export function expandComputed(operand: string, macros: Macros): Directive[] | undefined {
+  const isMacro = (word: string): boolean => macros.has(word) || /^__\w+__$/.test(word);
+  const [first = ''] = operand.split(/\W/, 1);
+  // It is then prose in a comment, or in a branch that is not taken.
+  if (!isMacro(first)) return [];
+  if (!macros.has(first) || !new RegExp(`^\\w+${endOfOperand}`).test(operand)) return undefined;
+
+  const headerName = new RegExp(`^\\s*("[^"]+"|<[^>]+>)${endOfOperand}`);
+  const names = (macros.get(first) ?? []).map((body) => headerName.exec(body)?.[1] ?? '');
+  // Between angle brackets, the words are expanded too.
+  const isPlain = (name: string): boolean =>
+    name.startsWith('"') || (name !== '' && !/\s/.test(name) && !name.split(/\W/).some(isMacro));
+  return names.every(isPlain) ? names.map((name) => toDirective(name)) : undefined;
 }
 
 /** The directives that come before any code, which are what a precompiled header holds. */
 export function leadingDirectives(source: string): string {
-  const notCode = /\s+|\/\/.*|\/\*[^]*?\*\/|#(?:\\\n|\/\*[^]*?\*\/|.)*/y;
+  const notCode = /\s+|\/\/.*|\/\*[^]*?\*\/|#(?:[^\n\\/]+|\\\n|\/\*[^]*?\*\/|.)*/y;
   let end = 0;
   while (notCode.test(source)) end = notCode.lastIndex;
   return source.slice(0, end);

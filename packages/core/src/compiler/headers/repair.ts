@@ -1,7 +1,8 @@
 /*
- * NVRTC rejects a header with a byte order mark, stops reading one at a Latin-1 `ÿ`, and finds a
- * header in memory only by its exact name. Where that matters, it is given all the user's headers
- * from memory, cleaned, with each `#include` naming the very header that it would have found.
+ * NVRTC rejects a header with a byte order mark, stops reading one at a Latin-1 `ÿ`, finds a header
+ * in memory only by its exact name, and takes the source to lie where its name says. Where that
+ * matters, it is given all the user's headers from memory, cleaned, with each `#include` naming the
+ * very header that is meant.
  */
 import { notTextProblem } from '../source-text.js';
 import type { Scan, ScannedFile, Sources } from './scan.js';
@@ -28,7 +29,8 @@ export function withRepairedHeaders(sources: Sources, { main, headers: found }: 
       found.get(key)?.needsCleaning === true ||
       (key !== name && Object.hasOwn(sources.headers, key)),
   );
-  if (broken.length === 0) return sources;
+  const isDisplaced = sources.path !== undefined && main.targets.size > 0;
+  if (broken.length === 0 && !isDisplaced) return sources;
 
   // A name that a macro or a flag gives cannot be rewritten, so it leads to a header that forwards.
   const forwarders = references

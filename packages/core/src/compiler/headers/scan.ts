@@ -7,12 +7,21 @@ import { readFile, unlessRefused } from '../../common/file-steps.js';
 import { breathe, type Steps, together } from '../../common/steps.js';
 import { decodeText } from '../formats/ptx.js';
 import { cleanText } from '../source-text.js';
-import { type Directive, type Directives, expandComputed, readDirectives } from './directives.js';
+import {
+  type Directive,
+  type Directives,
+  expandComputed,
+  type Macros,
+  readDirectives,
+  readMacros,
+} from './directives.js';
 import { type Search, systemFolders } from './search.js';
 
 export interface Sources {
   readonly source: string;
   readonly name: string;
+  /** Where the source lies, if that is not where its name says. */
+  readonly path?: string | undefined;
   readonly headers: Readonly<Record<string, string>>;
 }
 
@@ -163,19 +172,21 @@ class Scanner {
 export function* scanHeaders(sources: Sources, search: Search, reach: 'own' | 'all'): Steps<Scan> {
   const scanner = new Scanner(sources, search, reach === 'all');
   const main = { ...readDirectives(sources.source), text: sources.source, targets: new Map() };
+  const mainPath = sources.path ?? sources.name;
   const preIncludes = search.preIncludes.map((name) => ({ name, isQuoted: true, isNext: false }));
-  scanner.follow(main, sources.name, main.literal);
+  scanner.follow(main, mainPath, main.literal);
   scanner.follow(main, '', preIncludes);
 
   let unknown: string | undefined;
   // A header that a macro names may define more such macros.
   for (let known = -1; known < scanner.found.size;) {
     known = scanner.found.size;
-    const files = [[sources.name, main] as const, ...scanner.found];
+    const files = [[mainPath, main] as const, ...scanner.found];
     const texts = [search.definitions, ...files.map(([, { text = '' }]) => text)];
+    let macros: Macros | undefined;
     for (const [key, file] of files) {
       for (const macro of file.computed) {
-        const directives = expandComputed(macro, texts);
+        const directives = expandComputed(macro, (macros ??= readMacros(texts)));
         if (directives) scanner.follow(file, key, directives);
         else unknown = `#include ${macro} in ${key}`;
       }

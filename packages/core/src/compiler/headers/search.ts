@@ -30,8 +30,9 @@ export function systemFolders(): string[] {
 
 /** libcu++ defines some of the stand-ins' macros again, to the same values. */
 export function withoutStandInWarnings(log: string): string {
-  const kept = log.replaceAll(/^.*warning #47-D: .*\n(?: .*\n)*\n?/gm, (warning) =>
-    warning.includes(` of ${standIns}/`) ? '' : warning,
+  const kept = log.replaceAll(
+    /^.*: incompatible redefinition of macro .*\n(?: .*\n)*\n?/gm,
+    (warning) => (warning.includes(` of ${standIns}/`) ? '' : warning),
   );
   return kept.replace(/^Remark: The warnings can be suppressed.*\s*$/, '');
 }

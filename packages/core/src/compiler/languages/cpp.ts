@@ -1,8 +1,6 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { cacheDirectory } from '@cuda-ts/pathfinder';
 import { digestOf } from '../../common/digest.js';
-import { withAdvice } from '../../common/errors.js';
 import { writeWhole } from '../../common/file-steps.js';
 import type { Steps } from '../../common/steps.js';
 import { virtualArch } from '../arch.js';
@@ -19,14 +17,15 @@ import { type CodeParts, warning } from '../parts.js';
 import { compileWithSignatures } from '../signatures/compile.js';
 import { checkSource } from '../source-text.js';
 import type { Dependencies, Pipeline, Task } from './language.js';
+import { reviewCpp } from './cpp-review.js';
 import { pchFlags } from './pch.js';
 
 /** How NVRTC complains of a launch, or another call of the device runtime, in a whole program. */
 const needsDeviceRuntime =
   /device-side kernel launch|requires separate compilation|identifier "cuda[A-Z]\w*" is undefined|Unresolved extern function '(__)?cuda[A-Z]/;
 
-function sourcesOf({ source, name, options }: Task<string>): Sources {
-  return { source, name, headers: options.headers ?? {} };
+function sourcesOf({ source, name, path, options }: Task<string>): Sources {
+  return { source, name, path, headers: options.headers ?? {} };
 }
 
 /** With a driver, NVRTC 13.0 answers `--ftz` and `--prec-div` with a cubin cached without them. */
@@ -54,8 +53,7 @@ function withSourceFile(task: Task<string>): Task<string> {
   if (!options.debug || options.name !== undefined) return task;
   const digest = digestOf(source).toString('hex', 0, 12);
   const name = join(cacheDirectory(), 'sources', digest, task.name);
-  const includePath = [...(options.noSourceInclude ? [] : ['.']), ...(options.includePath ?? [])];
-  return { ...task, name, options: { ...options, name, includePath } };
+  return { ...task, name, path: resolve(task.name), options: { ...options, name } };
 }
 
 function* saveForDebugger(task: Task<string>): Steps<string> {
@@ -82,7 +80,7 @@ function* compileUnit(task: Task<string>): Steps<CodeParts> {
   }
   const probeFlags = withoutReports(job.flags);
   const compiled = yield* compileWithSignatures(job, probeFlags, arch, nameExpressions);
-  const settings = target === 'ltoir' ? settingsOf('c++', options) : undefined;
+  const settings = settingsOf('c++', options);
   return { ...compiled, type: target, name, settings, isOwn: true };
 }
 
@@ -94,15 +92,14 @@ function* compileAndLinkIfNeeded(task: Task<string>): Steps<CodeParts> {
   } catch (error) {
     if (!(error instanceof CompileError && needsDeviceRuntime.test(error.log))) throw error;
     if (options.relocatableDeviceCode !== undefined || target === 'ltoir') throw error;
-    if (target === 'ptx') {
-      const advice =
-        "The device runtime needs the target 'cubin', or relocatableDeviceCode and a link.";
-      throw withAdvice(error, `\n${advice}`);
-    }
   }
   const relocatable = { ...options, relocatableDeviceCode: true, extensibleWholeProgram: false };
   const unit = yield* compileUnit({ ...task, options: relocatable });
   if (unit.bytes.length === 0) return unit;
+  if (target === 'ptx') {
+    const cure = "Compile it to 'cubin', or with relocatableDeviceCode for a link";
+    throw new CompileError(`${name} calls the device runtime, which PTX alone cannot. ${cure}`);
+  }
   const linked = yield* link([unit], { arch: [arch], name }, 'cubin');
   return { ...linked, log: unit.log + linked.log, pchStatus: unit.pchStatus };
 }
@@ -115,18 +112,12 @@ export const cpp: Pipeline<string> = {
   checkSource,
   flags: (task) => flagsOf(withSourceFile(task)),
 
+  review: reviewCpp,
+
   *compile(task): Steps<CodeParts> {
-    const missing = task.options.includePath?.filter((folder) => !existsSync(folder)) ?? [];
-    const warnings = missing.map((each) =>
-      warning(`includePath has ${each}, which does not exist`),
-    );
-    warnings.push(yield* saveForDebugger(task));
+    const unsaved = yield* saveForDebugger(task);
     const parts = yield* compileAndLinkIfNeeded(withSourceFile(task));
-    const isWhole = task.target !== 'ltoir' && !task.options.relocatableDeviceCode;
-    if (isWhole && parts.kernels.length === 0 && task.source.trim() === '') {
-      throw new CompileError(`${task.name} is empty`);
-    }
-    return { ...parts, log: warnings.join('') + withoutStandInWarnings(parts.log) };
+    return { ...parts, log: unsaved + withoutStandInWarnings(parts.log) };
   },
 
   *dependencies(task): Steps<Dependencies> {

@@ -1,6 +1,7 @@
 import { digestOf } from '../../common/digest.js';
+import { hasCode, withAdvice } from '../../common/errors.js';
 import { type Steps, together } from '../../common/steps.js';
-import { realArch } from '../arch.js';
+import { realArch, virtualArch } from '../arch.js';
 import { type FatbinEntry, runNvFatbin } from '../backends/nvfatbin.js';
 import { isOlder, releaseOf } from '../backends/releases.js';
 import { CompileError } from '../errors.js';
@@ -49,8 +50,21 @@ function checkAgreement(tasks: readonly Task[], all: readonly CodeParts[]): void
   });
 }
 
+function* compileEntry(pipeline: Pipeline, task: Task): Steps<CodeParts> {
+  try {
+    return yield* pipeline.compile(task);
+  } catch (error) {
+    if (task.target !== 'ptx' || !hasCode(error, 'ERR_UNSUPPORTED_OPTION', 'ERR_COMPILE'))
+      throw error;
+    throw withAdvice(
+      error,
+      `\nThis is of the fatbin's entry ${virtualArch(task.arch)}, which is PTX.`,
+    );
+  }
+}
+
 export function* compileFatbin(pipeline: Pipeline, tasks: readonly Task[]): Steps<CodeParts> {
-  const all = yield* together(tasks.map((task) => pipeline.compile(task)));
+  const all = yield* together(tasks.map((task) => compileEntry(pipeline, task)));
   const [first] = all as [CodeParts];
   const log = [...new Set(all.map((parts) => parts.log))].join('');
   if (first.bytes.length === 0) return { ...first, type: 'fatbin', log };

@@ -8,6 +8,8 @@ import type { CodeParts } from '../parts.js';
 export interface Task<Source = string | Uint8Array> {
   readonly source: Source;
   readonly name: string;
+  /** Where `#include "x"` takes the source to lie, if that is not where its name says. */
+  readonly path?: string | undefined;
   readonly options: CheckedOptions;
   /** In the `sm_` spelling. */
   readonly arch: string;
@@ -29,5 +31,7 @@ export interface Pipeline<Source = string | Uint8Array> {
   checkSource(what: string, value: unknown): Source;
   flags(task: Task<Source>): Steps<string[]>;
   compile(task: Task<Source>): Steps<CodeParts>;
+  /** The last word on a result, whether it was compiled or cached. */
+  review?(task: Task<Source>, parts: CodeParts): CodeParts;
   dependencies?(task: Task<Source>): Steps<Dependencies>;
 }

@@ -77,10 +77,9 @@ function checkPtx({ name, options }: Task, ptx: string): void {
 }
 
 function* toLtoir(task: Task, ptx: CodeParts): Steps<CodeParts> {
-  const { name, arch, options } = task;
+  const { name, arch } = task;
   const { bytes, log } = yield* compileTo('ltoir', task);
-  const settings = settingsOf('nvvm', options);
-  const parts = { ...ptx, type: 'ltoir', bytes, log, settings } as const;
+  const parts = { ...ptx, type: 'ltoir', bytes, log } as const;
   const kept = new Set((yield* linkAlone(parts, arch)).map(({ symbol }) => symbol));
   const dropped = ptx.kernels.filter(({ symbol }) => !kept.has(symbol));
   if (dropped.length === 0) return parts;
@@ -107,7 +106,12 @@ export const nvvm: Pipeline = {
     const text = decodeText(bytes);
     checkPtx(task, text);
     const kernels = readPtx(text).kernels.map((entry) => ({ ...entry, aliases: [] }));
-    const ptx = { type: 'ptx', bytes, name: task.name, log, kernels, isOwn: isText(task) } as const;
+    const origin = {
+      name: task.name,
+      isOwn: isText(task),
+      settings: settingsOf('nvvm', task.options),
+    };
+    const ptx = { ...origin, type: 'ptx', bytes, log, kernels } as const;
     if (task.target === 'ltoir') return yield* toLtoir(task, ptx);
     return task.target === 'cubin' ? yield* assemble(ptx, linkOptionsOf(task)) : ptx;
   },

@@ -31,11 +31,18 @@ function take(name: string, unit: Unit, arch: string, prefersLto: boolean): Vari
   throw new LinkError(`${name} has no code for ${arch}: it holds ${held}`);
 }
 
+/** A linker passes over the members of an archive that it cannot use. */
+function usableUnits(parts: CodeParts, arch: string): readonly Unit[] {
+  const units = unitsOf(parts);
+  const usable = units.filter((unit) => unit.some((each) => each.relocatable && suits(each, arch)));
+  return parts.type === 'library' && usable.length > 0 ? usable : units;
+}
+
 /** If any unit can only be linked as LTO-IR, that form is taken from all that have it. */
 export function chooseVariants(all: readonly CodeParts[], arch: string, asksLto: boolean): Input[] {
   const inputs = all.map((parts) => ({
     parts,
-    taken: unitsOf(parts).map((unit) => take(parts.name, unit, arch, asksLto)),
+    taken: usableUnits(parts, arch).map((unit) => take(parts.name, unit, arch, asksLto)),
   }));
   return !asksLto && inputs.some(isLto) ? chooseVariants(all, arch, true) : inputs;
 }
@@ -54,7 +61,9 @@ export function checkRelocatable({ parts: { name, type }, taken }: Input): void 
 }
 
 export function definedTwice(symbol: string, first: string, second: string): LinkError {
-  return new LinkError(`${declarationOf(symbol).name} is defined in ${first} and in ${second}`);
+  const where =
+    first === second ? `two inputs that are both called ${first}` : `${first} and in ${second}`;
+  return new LinkError(`${declarationOf(symbol).name} is defined in ${where}`);
 }
 
 /** An archive is left to the linker, which takes only some of its members. */

@@ -1,6 +1,7 @@
 import type { Steps } from '../../common/steps.js';
-import type { LinkTarget } from '../backends/job.js';
+import type { LinkTarget, Output } from '../backends/job.js';
 import { LinkError } from '../errors.js';
+import { asBuffer } from '../formats/binary.js';
 import type { Variant } from '../formats/contents.js';
 import { type KernelRecord, mergeKernels } from '../kernel-table.js';
 import { declarationOf } from '../names.js';
@@ -20,7 +21,12 @@ function promisedKernels({ parts, taken }: Input): string[] {
 }
 
 /** The linkers report success in each of these cases. */
-function checkOutput({ inputs, flags, options }: LinkPlan, made: Variant, log: string): void {
+function checkOutput(plan: LinkPlan, made: Variant, { bytes, log }: Output): void {
+  const { inputs, flags, options } = plan;
+  const absent = options.variablesUsed?.find(
+    (text) => !text.includes('*') && !asBuffer(bytes).includes(text),
+  );
+  if (absent) throw new LinkError(`variablesUsed has '${absent}', which no variable matches`, log);
   const symbols = new Set(made.kernels.map(({ symbol }) => symbol));
   const unmatched = options.kernelsUsed?.find(
     (text) => !text.includes('*') && ![...symbols].some((symbol) => symbol.includes(text)),
@@ -61,7 +67,7 @@ export function* link(
 
   const { bytes, log } = yield* runPlan(plan);
   const [made] = unitsOf({ type: target, bytes }).flat() as [Variant];
-  checkOutput(plan, made, log);
+  checkOutput(plan, made, { bytes, log });
   yield* checkLtoDuplicates(plan);
   return {
     type: target,

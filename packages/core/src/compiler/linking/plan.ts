@@ -86,7 +86,7 @@ export function* planLink(
   const backend = backendOf(given);
   if (backend === 'driver') yield* checkDriverCanLink(inputs, given.backend !== undefined);
 
-  const carried = carrySettings(all, given);
+  const carried = carrySettings(inputs, given);
   const losesLimit = toPtx && carried.maxRegisterCount !== given.maxRegisterCount;
   const options = {
     ...(backend === 'nvJitLink' && needsFreshLog(given, forms) && { noCache: true }),

@@ -9,7 +9,9 @@ const defaults = { ftz: false, precDiv: true, precSqrt: true, fma: true };
 const fastMath = { ftz: true, precDiv: false, precSqrt: false };
 const arithmetic = ['ftz', 'precDiv', 'precSqrt', 'fma'] as const;
 
-type Name = (typeof arithmetic)[number] | 'maxRegisterCount';
+export const carriedNames = [...arithmetic, 'maxRegisterCount'] as const;
+
+type Name = (typeof carriedNames)[number];
 type Setting = boolean | number | undefined;
 
 export function settingsOf(
@@ -25,19 +27,25 @@ function valueIn({ settings }: CodeParts, name: Name): Setting {
   return settings?.[name] ?? (name === 'maxRegisterCount' ? undefined : defaults[name]);
 }
 
-function describe(parts: CodeParts, name: Name): string {
-  const value = parts.settings?.[name];
-  return `${parts.name} was compiled ${value === undefined ? `without ${name}` : `with ${name}: ${value}`}`;
+function describe({ name: file, settings }: CodeParts, name: Name): string {
+  if (!settings) return `${file} is from elsewhere, and may not have been`;
+  const value = settings[name];
+  return `${file} was compiled ${value === undefined ? `without ${name}` : `with ${name}: ${value}`}`;
 }
 
 /** The inputs whose code depends on the link's value. */
-function affectedBy(name: Name, all: readonly CodeParts[]): CodeParts[] {
-  return all.filter(({ settings, kernels }) => {
+function affectedBy(name: Name, lto: readonly CodeParts[]): CodeParts[] {
+  return lto.filter(({ settings, kernels }) => {
     // NVRTC has already chosen how to take a square root.
-    if (name === 'precSqrt') return settings?.language === 'nvvm';
-    if (name === 'maxRegisterCount') return settings && (settings[name] ?? kernels.length > 0);
-    return settings;
+    if (name === 'precSqrt') return settings?.language !== 'c++';
+    return name !== 'maxRegisterCount' || !settings || (settings[name] ?? kernels.length > 0);
   });
+}
+
+/** All at once, since useFastMath stands for several. */
+function showSettings({ settings }: CodeParts): string {
+  const given = carriedNames.filter((name) => settings?.[name] !== undefined);
+  return given.map((name) => `${name}: ${settings?.[name]}`).join(', ');
 }
 
 function carried(name: Name, affected: readonly CodeParts[], asked: Setting): Setting {
@@ -49,18 +57,18 @@ function carried(name: Name, affected: readonly CodeParts[], asked: Setting): Se
     (parts) => valueIn(parts, name) !== value,
   );
   if (!other) return value;
-  const rival =
-    asked === undefined ? describe(first, name) : `the link has ${name}: ${String(value)}`;
+  const rival = asked === undefined ? describe(first, name) : `the link has ${name}: ${value}`;
   const cure = explicit.includes(other)
     ? "Make them agree, or compile one to a relocatable 'cubin'"
-    : `Give the Linker ${name}: ${String(value)} to apply it to both`;
+    : `Compile them alike, or give the Linker { ${showSettings(first)} } for both`;
   throw new LinkError(`${rival}, but ${describe(other, name)}. LTO has one value for all. ${cure}`);
 }
 
 /** The link's options, with what its inputs were compiled with. A conflict throws. */
-export function carrySettings(all: readonly CodeParts[], options: CheckedOptions): CheckedOptions {
-  const settings = [...arithmetic, 'maxRegisterCount' as const].flatMap((name) => {
-    const value = carried(name, affectedBy(name, all), options[name]);
+export function carrySettings(inputs: readonly Input[], options: CheckedOptions): CheckedOptions {
+  const lto = inputs.filter(isLto).map(({ parts }) => parts);
+  const settings = carriedNames.flatMap((name) => {
+    const value = carried(name, affectedBy(name, lto), options[name]);
     return value === undefined ? [] : [[name, value] as const];
   });
   return { ...options, ...Object.fromEntries(settings) };
@@ -70,16 +78,20 @@ export function carrySettings(all: readonly CodeParts[], options: CheckedOptions
 export function checkReach(inputs: readonly Input[], options: CheckedOptions): string {
   const warnings = arithmetic.flatMap((name) => {
     if (options[name] === undefined) return [];
-    const isSettled = ({ parts }: Input): boolean =>
-      parts.settings?.language === 'c++' && valueIn(parts, name) !== options[name];
-    const settled = name === 'ftz' || name === 'precSqrt' ? inputs.filter(isSettled) : [];
-    if (name === 'precSqrt' && settled.length === inputs.filter(isLto).length) {
+    const differs = ({ parts }: Input): boolean =>
+      !parts.settings || valueIn(parts, name) !== options[name];
+    const lto = inputs.filter(isLto);
+    const isInMath = name === 'ftz' || name === 'precSqrt';
+    const settled = lto.filter(
+      (each) => isInMath && each.parts.settings?.language === 'c++' && differs(each),
+    );
+    if (name === 'precSqrt' && settled.length === lto.length) {
       throw unsupportedOption(name, 'NVRTC has already applied its own. Give it to each Program');
     }
     return [
       ...settled.map(({ parts }) => `${name} does not reach the math functions in ${parts.name}`),
       ...inputs
-        .filter((input) => !isLto(input))
+        .filter((input) => !isLto(input) && differs(input))
         .map(({ parts }) => `${name} does not reach ${parts.name}, which is not LTO-IR`),
     ];
   });

@@ -82,12 +82,23 @@ function reportOn(entry: Entry, lowered: Lowered): Parameter[] | undefined {
 }
 
 /** An anonymous namespace can get another symbol in each compile, and demangles the same. */
+function identityOf(symbol: string): string {
+  return (symbol.includes('_GLOBAL__N_') && demangle(symbol)) || symbol;
+}
+
+const spellingsByIdentity = new WeakMap<Lowered, Map<string, string[]>>();
+
 function spellingsOf({ symbol }: Entry, lowered: Lowered): string[] {
-  const isAnonymous = (each: string): boolean => each.includes('_GLOBAL__N_');
-  const isSame = (other: string): boolean =>
-    other === symbol ||
-    (isAnonymous(symbol) && isAnonymous(other) && demangle(other) === demangle(symbol));
-  return [...lowered].filter(([, other]) => isSame(other)).map(([expression]) => expression);
+  let index = spellingsByIdentity.get(lowered);
+  if (!index) {
+    spellingsByIdentity.set(lowered, (index = new Map<string, string[]>()));
+    for (const [expression, each] of lowered) {
+      const spellings = index.get(identityOf(each)) ?? [];
+      index.set(identityOf(each), spellings);
+      spellings.push(expression);
+    }
+  }
+  return index.get(identityOf(symbol)) ?? [];
 }
 
 function* listKernels(job: NvrtcJob, compiled: Compiled, arch: string): Steps<readonly Entry[]> {

@@ -6,7 +6,7 @@ export interface Guesses {
 }
 
 const notCode =
-  /\/\/.*|\/\*[^]*?(?:\*\/|(?![^]))|"(?:\\.|[^"\\\n])*"|'\\?.'|^[ \t]*#(?:\\\r?\n|.)*/gm;
+  /\/\/.*|\/\*[^]*?(?:\*\/|(?![^]))|"[^"\\\n]*(?:\\.[^"\\\n]*)*"|'\\?.'|^[ \t]*#(?:.*\\\r?\n)*.*/gm;
 const landmarks =
   /\bnamespace\b(?<scope>[\w:\s]*)\{|\b__global__\b(?<head>[^;{]*)|\btemplate\b|[{};]/g;
 

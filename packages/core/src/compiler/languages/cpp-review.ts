@@ -1,0 +1,33 @@
+import { existsSync } from 'node:fs';
+import { CompileError } from '../errors.js';
+import { leadingDirectives } from '../headers/directives.js';
+import { type CodeParts, unitsOf, warning } from '../parts.js';
+import { guessKernels } from '../signatures/guess.js';
+import type { Task } from './language.js';
+
+/** A source of only templates or static assertions has no kernel either, and means to have none. */
+function isEmptyByMistake({ source, target, options }: Task<string>, parts: CodeParts): boolean {
+  const isForLater = target === 'ltoir' || options.relocatableDeviceCode || options.createPch;
+  if (isForLater || parts.kernels.length > 0 || parts.bytes.length === 0) return false;
+  if (
+    unitsOf(parts)
+      .flat()
+      .some(({ variables }) => variables.length > 0)
+  )
+    return false;
+  const hasNoCode = leadingDirectives(source) === source && !/#\s*include/.test(source);
+  return hasNoCode || guessKernels(source).kernels.length > 0;
+}
+
+/** Reports what NVRTC passes over without a word. */
+export function reviewCpp(task: Task<string>, parts: CodeParts): CodeParts {
+  const { name, options } = task;
+  if (isEmptyByMistake(task, parts)) {
+    throw new CompileError(`${name} is empty: it gave no kernel and no variable`, parts.log);
+  }
+  const folders = options.disableWarnings ? [] : (options.includePath ?? []);
+  const warnings = folders
+    .filter((folder) => !existsSync(folder))
+    .map((folder) => warning(`includePath has ${folder}, which does not exist`));
+  return { ...parts, log: warnings.join('') + parts.log };
+}

@@ -5,6 +5,7 @@ export { type CacheUsage, DiskCache, type DiskCacheOptions } from './cache/disk-
 export { type CacheLimit, MemoryCache } from './cache/memory-cache.js';
 export type { CacheAnswer, CacheStore } from './cache/store.js';
 export { type BuildError, CompileError, type Diagnostic, LinkError } from './errors.js';
+export type { ForeignCodeOptions } from './foreign-code.js';
 export type { CodeType } from './formats/index.js';
 export {
   type ArgumentOf,
@@ -16,7 +17,7 @@ export {
   type UntypedPointer,
 } from './kernel.js';
 export { Linker } from './linker.js';
-export { type ForeignCodeOptions, ObjectCode } from './object-code.js';
+export { ObjectCode } from './object-code.js';
 export type { Backend } from './options/table.js';
 export type * from './options/types.js';
 export type { KernelParameter } from './parameter.js';

@@ -1,40 +1,29 @@
 import { basename } from 'node:path';
-import { inspect, types } from 'node:util';
+import { inspect } from 'node:util';
 import type { CUmodule } from '@cuda-ts/bindings/driver';
-import {
-  type AbortOptions,
-  checkOneOf,
-  checkOptions,
-  checkString,
-  isRecord,
-} from '../common/checks.js';
-import { closedError, withCode, wrongType, wrongValue } from '../common/errors.js';
+import { type AbortOptions, checkOptions, checkString } from '../common/checks.js';
+import { closedError, withCode, wrongType } from '../common/errors.js';
 import { closeWhenCollected } from '../common/lifetime.js';
 import { runAsync, runSync, type Steps } from '../common/steps.js';
 import { Gpu } from '../context/gpu.js';
 import { Image, type Module } from '../context/module.js';
 import type { PchStatus } from './backends/nvrtc.js';
 import { readInput } from './files.js';
+import {
+  copyOf,
+  type ForeignCodeOptions,
+  foreignCodeOptions,
+  foreignParts,
+} from './foreign-code.js';
 import { invalidCode } from './formats/contents.js';
-import { type CodeType, codeTypes, detectType, kernelsOf } from './formats/index.js';
-import { decodeText, encodePtx } from './formats/ptx.js';
+import type { CodeType } from './formats/index.js';
+import { decodeText } from './formats/ptx.js';
 import { KernelTable, type NamedKernel } from './kernel-table.js';
 import { type ArgumentsOf, Kernel, type ParameterType } from './kernel.js';
 import { explainLoadFailure } from './load-failure.js';
-import { type CodeParts, unitsOf } from './parts.js';
+import type { CodeParts } from './parts.js';
 import { deserializeParts, serializeParts } from './serialized.js';
 import { applySignature } from './signatures/supplied.js';
-import { checkLine } from './source-text.js';
-
-/** What can be said of code that was compiled elsewhere. */
-export interface ForeignCodeOptions {
-  /** By default it is detected. */
-  readonly type?: CodeType | undefined;
-  /** What errors call it. */
-  readonly name?: string | undefined;
-  /** More names for {@link ObjectCode.getKernel}, each with the symbol of its kernel. */
-  readonly symbolMapping?: Readonly<Record<string, string>> | undefined;
-}
 
 export let partsOf: (what: string, code: unknown) => CodeParts;
 
@@ -42,37 +31,6 @@ export function notLinkedError(): TypeError {
   const message =
     'LTO-IR, objects and archives cannot run as they are. Link it first: await new Linker([code]).link()';
   return withCode('ERR_NOT_LINKED', new TypeError(message));
-}
-
-function copyOf(bytes: unknown): Uint8Array {
-  if (types.isAnyArrayBuffer(bytes)) return new Uint8Array(bytes).slice();
-  if (!types.isUint8Array(bytes)) throw wrongType('bytes', 'a Uint8Array or an ArrayBuffer', bytes);
-  return new Uint8Array(bytes);
-}
-
-function foreignParts(
-  given: Uint8Array,
-  options: ForeignCodeOptions,
-  fileName?: string,
-): CodeParts {
-  const type = checkOneOf('type', options.type ?? detectType(given), codeTypes);
-  const name = checkLine('name', options.name ?? fileName ?? `the given ${type}`);
-  const bytes = type === 'ptx' ? encodePtx(decodeText(given)) : given;
-  const entries = kernelsOf(unitsOf({ type, bytes }));
-
-  const { symbolMapping = {} } = options;
-  if (!isRecord(symbolMapping))
-    throw wrongType('symbolMapping', 'an object of symbols by name', symbolMapping);
-  const mapping = Object.entries(symbolMapping);
-  for (const [alias, symbol] of mapping) {
-    if (entries.some((entry) => entry.symbol === symbol)) continue;
-    throw wrongValue(`symbolMapping.${alias}`, `the symbol of a kernel in ${name}`, symbol);
-  }
-  const kernels = entries.map((entry) => {
-    const aliases = mapping.filter(([, symbol]) => symbol === entry.symbol).map(([alias]) => alias);
-    return { ...entry, aliases };
-  });
-  return { type, bytes, name, log: '', kernels };
 }
 
 function isLoadable({ type }: CodeParts): boolean {
@@ -107,13 +65,13 @@ export class ObjectCode {
 
   /** Takes a copy of code that was compiled elsewhere, and refuses it if it is damaged. */
   static from(bytes: Uint8Array | ArrayBuffer, options: ForeignCodeOptions = {}): ObjectCode {
-    checkOptions('ObjectCode.from', options, ['type', 'name', 'symbolMapping']);
+    checkOptions('ObjectCode.from', options, foreignCodeOptions);
     return new ObjectCode(foreignParts(copyOf(bytes), options));
   }
 
   /** Reads a file of any {@link CodeType} at once. */
   static fromFile(pathOrUrl: string | URL, options: ForeignCodeOptions = {}): ObjectCode {
-    checkOptions('ObjectCode.fromFile', options, ['type', 'name', 'symbolMapping']);
+    checkOptions('ObjectCode.fromFile', options, foreignCodeOptions);
     const { path, bytes } = readInput(pathOrUrl);
     return new ObjectCode(foreignParts(copyOf(bytes), options, basename(path)));
   }

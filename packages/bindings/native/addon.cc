@@ -63,10 +63,15 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
       {"createLauncher", Guarded<CreateLauncher>},
       {"watchEvent", Guarded<WatchEvent>},
       {"unwatchEvent", Guarded<UnwatchEvent>},
-      {"copyToAddress", Guarded<CopyToAddress>},
-      {"copyFromAddress", Guarded<CopyFromAddress>},
+      {"gather", Guarded<Gather>},
+      {"scatter", Guarded<Scatter>},
       {"readHostMemory", Guarded<ReadHostMemory>},
       {"writeHostMemory", Guarded<WriteHostMemory>},
+      {"mapHostMemory", Guarded<MapHostMemory>},
+      {"addressOf", Guarded<AddressOf>},
+      {"createTensor", Guarded<CreateTensor>},
+      {"takeTensor", Guarded<TakeTensor>},
+      {"deleteTensor", Guarded<DeleteTensor>},
       {"demangle", Guarded<Demangle>},
   };
   try {

@@ -24,6 +24,15 @@ export interface Launcher {
   readonly launch: () => void;
 }
 
+type ChunkArguments = [
+  staging: bigint,
+  memory: ArrayBufferView | bigint,
+  layout: BigInt64Array,
+  first: number,
+  count: number,
+  threads: number,
+];
+
 /** The exports of native/addon.cc. */
 export interface Addon {
   setErrorFactory(
@@ -47,10 +56,15 @@ export interface Addon {
     event: bigint,
   ): Promise<void>;
   unwatchEvent(id: number): void;
-  copyToAddress(address: bigint, source: ArrayBufferView, offset: number, length: number): void;
-  copyFromAddress(address: bigint, target: ArrayBufferView, offset: number, length: number): void;
+  gather(...args: [...chunk: ChunkArguments, from: string, to: string]): number;
+  scatter(...args: ChunkArguments): number;
   readHostMemory<Target extends Bytes>(address: bigint, target: Target): Target;
   writeHostMemory(address: bigint, source: Bytes): void;
+  mapHostMemory(address: bigint, byteLength: number, onUnmap: () => void): ArrayBuffer | undefined;
+  addressOf(array: ArrayBufferView): bigint;
+  createTensor(contents: Uint8Array, onDelete: () => void): bigint;
+  takeTensor(address: bigint, endsWithThread: boolean): boolean;
+  deleteTensor(address: bigint): void;
   demangle(symbol: string): string | undefined;
 }
 
@@ -86,5 +100,5 @@ let anyLoaded: Addon | undefined;
 
 /** For the services that are the same in both addons, and open no library. */
 export function anyAddon(): Addon {
-  return (anyLoaded ??= loadAddon(requestedMajor() ?? 13));
+  return (anyLoaded ??= [...loaded.values()][0] ?? loadAddon(requestedMajor() ?? 13));
 }

@@ -3,6 +3,7 @@
  * @internal
  * @packageDocumentation
  */
+import { availableParallelism } from 'node:os';
 import { anyAddon, type Launcher } from './addon.js';
 import type { CUcontext, CUevent, CUstream } from './generated/driver.js';
 import { driverIdentity } from './generated/driver-identity.js';
@@ -38,24 +39,66 @@ export function watchEvent(
   };
 }
 
-/** Copies part of `source` to host memory, on several threads if it is long. */
-export function copyToAddress(
-  address: bigint,
-  source: ArrayBufferView,
-  offset: number,
-  length: number,
-): void {
-  driver.open().addon.copyToAddress(address, source, offset, length);
+/** Strided host memory, as a sequence of units of 1, 2, 4, 8 or 16 bytes. */
+export interface HostWalk {
+  /** An array is checked against the layout at every call. An address is trusted. */
+  readonly memory: ArrayBufferView | bigint;
+  /** The first unit's offset, its size, and then each axis's extent and byte stride, fastest last. */
+  readonly layout: BigInt64Array;
+  /** The scalar dtypes to convert from and to. */
+  readonly conversion?: readonly [string, string] | undefined;
 }
 
-/** Fills part of `target` from host memory, on several threads if it is long. */
-export function copyFromAddress(
+// One core moves a fraction of what PCIe can. Past eight, memory bandwidth is the limit.
+const copyThreads = Math.min(availableParallelism(), 8);
+
+/**
+ * Packs up to `count` units at `staging`, on several threads and for about a millisecond. Returns
+ * how many, or `-1 - position` of a unit that cannot be converted.
+ */
+export function gather(staging: bigint, walk: HostWalk, first: number, count: number): number {
+  const { memory, layout, conversion: [from, to] = ['', ''] } = walk;
+  return anyAddon().gather(staging, memory, layout, first, count, copyThreads, from, to);
+}
+
+/** The reverse of {@link gather}. It converts nothing. */
+export function scatter(staging: bigint, walk: HostWalk, first: number, count: number): number {
+  return anyAddon().scatter(staging, walk.memory, walk.layout, first, count, copyThreads);
+}
+
+/**
+ * Host memory as an ArrayBuffer, or undefined if the runtime forbids that. `onUnmap` is called when
+ * no ArrayBuffer shows the memory any more, not even one that it was transferred to.
+ */
+export function mapHostMemory(
   address: bigint,
-  target: ArrayBufferView,
-  offset: number,
-  length: number,
-): void {
-  driver.open().addon.copyFromAddress(address, target, offset, length);
+  byteLength: number,
+  onUnmap: () => void,
+): ArrayBuffer | undefined {
+  return anyAddon().mapHostMemory(address, byteLength, onUnmap);
+}
+
+/** Where an array's bytes lie until it is collected, transferred or resized. */
+export function addressOf(array: ArrayBufferView): bigint {
+  return anyAddon().addressOf(array);
+}
+
+/**
+ * Copies a DLManagedTensorVersioned to the C heap and gives it a deleter, which any thread may call
+ * at any time. `onDelete` then runs on this thread, unless that has ended.
+ */
+export function createTensor(contents: Uint8Array, onDelete: () => void): bigint {
+  return anyAddon().createTensor(contents, onDelete);
+}
+
+/** Becomes the owner of a DLManagedTensorVersioned. False if some thread of ours already is. */
+export function takeTensor(address: bigint, endsWithThread: boolean): boolean {
+  return anyAddon().takeTensor(address, endsWithThread);
+}
+
+/** Calls the deleter of a tensor that was taken. */
+export function deleteTensor(address: bigint): void {
+  anyAddon().deleteTensor(address);
 }
 
 /** The C++ declaration behind a symbol, or undefined if it is not a mangled name. */

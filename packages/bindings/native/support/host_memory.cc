@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "support/farewell.h"
 #include "support/support.h"
 #include "values/scalar.h"
 #include "values/sequence.h"
@@ -32,6 +33,33 @@ napi_value WriteHostMemory(napi_env env, napi_callback_info info) {
   char* const address = ReadAddress({env, kName, "address"}, arguments[0]);
   std::ranges::copy(BorrowBytes({env, kName, "source"}, arguments[1]), address);
   return nullptr;
+}
+
+napi_value MapHostMemory(napi_env env, napi_callback_info info) {
+  constexpr const char* kName = "mapHostMemory";
+  napi_value arguments[3];
+  ReadArguments(env, info, kName, 3, arguments);
+  char* const address = ReadAddress({env, kName, "address"}, arguments[0]);
+  const size_t length = Read<kSize>({env, kName, "byteLength"}, arguments[1]);
+  auto* const farewell = new Farewell({env, kName, "onUnmap"}, arguments[2]);
+  // This follows the memory and not the object, from which a transfer can take it.
+  const auto unmapped = [](napi_env, void*, void* hint) { Farewell::Send(hint); };
+  napi_value buffer;
+  const napi_status status =
+      napi_create_external_arraybuffer(env, address, length, unmapped, farewell, &buffer);
+  if (status == napi_no_external_buffers_allowed) {
+    delete farewell;
+    return nullptr;
+  }
+  Check(env, status);
+  return buffer;
+}
+
+napi_value AddressOf(napi_env env, napi_callback_info info) {
+  napi_value array;
+  ReadArguments(env, info, "addressOf", 1, &array);
+  const void* const address = BorrowBytes({env, "addressOf", "array"}, array).data();
+  return MakeScalar(env, kUint64, &address);
 }
 
 }  // namespace cudats

@@ -1,10 +1,9 @@
-#include <algorithm>
 #include <atomic>
 #include <cstring>
-#include <memory>
-#include <thread>
 
-#include "background/thread_pool.h"
+#include "support/conversion.h"
+#include "support/crew.h"
+#include "support/host_walk.h"
 #include "support/support.h"
 #include "values/scalar.h"
 #include "values/sequence.h"
@@ -12,67 +11,99 @@
 namespace cudats {
 namespace {
 
-constexpr size_t kPieceBytes = 256 << 10;
-// One core moves a fraction of what PCIe can. Past eight, memory bandwidth is the limit.
-constexpr unsigned kMostThreads = 8;
+// Few enough to take well under a millisecond, even if each misses the cache.
+constexpr size_t kPieceUnits = 8192;
 
-// A copy in pieces. A helper that arrives after the last piece was taken touches no memory.
-struct SharedCopy {
-  void Help() {
-    for (size_t start; (start = taken.fetch_add(kPieceBytes)) < length;) {
-      const size_t count = std::min(kPieceBytes, length - start);
-      std::memcpy(to + start, from + start, count);
-      copied += count;
-    }
+template <size_t kUnit>
+void CopyUnits(char* to, ptrdiff_t toStride, const char* from, ptrdiff_t fromStride,
+               ptrdiff_t count) {
+  for (ptrdiff_t i = 0; i < count; ++i) {
+    std::memcpy(to + i * toStride, from + i * fromStride, kUnit);
   }
-
-  char* to;
-  const char* from;
-  size_t length;
-  std::atomic<size_t> taken{0};
-  std::atomic<size_t> copied{0};
-};
-
-// Returns only when all is copied, so JavaScript cannot detach a buffer under the helpers.
-void ParallelCopy(char* to, const char* from, size_t length) {
-  static const size_t threads = std::clamp(std::thread::hardware_concurrency(), 1u, kMostThreads);
-  static auto* const helpers = new ThreadPool(threads - 1);
-  const auto copy = std::make_shared<SharedCopy>(to, from, length);
-  try {
-    for (size_t i = 1; i < std::min(threads, length / kPieceBytes); ++i) {
-      helpers->Submit([copy] { copy->Help(); });
-    }
-  } catch (const std::exception&) {
-    // With no thread to be had, this one does the rest.
-  }
-  copy->Help();
-  while (copy->copied < length) std::this_thread::yield();
 }
 
-napi_value Copy(napi_env env, napi_callback_info info, const char* name, bool toAddress) {
-  napi_value arguments[4];
-  ReadArguments(env, info, name, 4, arguments);
-  auto* address = static_cast<char*>(Read<kAddress>({env, name, "address"}, arguments[0]));
-  const size_t offset = Read<kSize>({env, name, "offset"}, arguments[2]);
-  const size_t length = Read<kSize>({env, name, "length"}, arguments[3]);
-  const Site site(env, name, "the host array");
-  const std::span<char> bytes = BorrowBytes(site, arguments[1]);
-  if (offset > bytes.size() || length > bytes.size() - offset) {
-    site.ThrowRangeError("has shrunk to " + std::to_string(bytes.size()) + " bytes");
+void CopyRow(ptrdiff_t unit, char* to, ptrdiff_t toStride, const char* from, ptrdiff_t fromStride,
+             size_t count) {
+  if (toStride == unit && fromStride == unit) return void(std::memcpy(to, from, count * unit));
+  constexpr decltype(&CopyUnits<1>) kByWidth[] = {CopyUnits<1>, CopyUnits<2>, CopyUnits<4>,
+                                                  CopyUnits<8>, CopyUnits<16>};
+  kByWidth[__builtin_ctzl(unit)](to, toStride, from, fromStride, count);
+}
+
+// The arguments that both directions take.
+struct Chunk {
+  Chunk(napi_env env, const char* name, const napi_value* arguments)
+      : staging(static_cast<char*>(Read<kAddress>({env, name, "staging"}, arguments[0]))),
+        first(Read<kSize>({env, name, "first"}, arguments[3])),
+        count(Read<kSize>({env, name, "count"}, arguments[4])),
+        threads(Read<kSize>({env, name, "threads"}, arguments[5])),
+        walk({env, name, "the host array"}, arguments[1], arguments[2]) {
+    const size_t unit = walk.unit();
+    if (first > walk.size() || count > walk.size() - first || unit > 16 || (unit & (unit - 1))) {
+      Site(env, name, "the chunk").ThrowRangeError("does not fit its layout");
+    }
   }
-  char* window = bytes.data() + offset;
-  ParallelCopy(toAddress ? address : window, toAddress ? window : address, length);
-  return nullptr;
+
+  // Gives `row` the runs of as many units as there is time for, and returns that number.
+  size_t Move(auto row) const {
+    // One unbroken run has no such misses.
+    const size_t piece = walk.IsFlat() ? (128 << 10) / walk.unit() : kPieceUnits;
+    const size_t pieces = WorkBriefly((count + piece - 1) / piece, threads, [&](size_t i) {
+      walk.ForEachRow(first + i * piece, std::min(piece, count - i * piece), row);
+    });
+    return std::min(count, pieces * piece);
+  }
+
+  char* const staging;
+  const size_t first, count, threads;
+  const HostWalk walk;
+};
+
+napi_value MakeCount(napi_env env, double count) { return MakeScalar(env, kFloat64, &count); }
+
+napi_value Convert(napi_env env, const Chunk& chunk, const Conversion& conversion) {
+  if (conversion.fromSize() != chunk.walk.unit()) {
+    Site(env, "upload", "the conversion").ThrowRangeError("does not fit its layout");
+  }
+  std::atomic<size_t> refused = SIZE_MAX;
+  const size_t moved = chunk.Move([&](size_t position, char* host, ptrdiff_t stride, size_t count) {
+    char* const to = chunk.staging + (position - chunk.first) * conversion.toSize();
+    const size_t converted = conversion.Run(to, host, stride, count);
+    if (converted == count) return true;
+    for (size_t least = refused; position + converted < least;) {
+      refused.compare_exchange_weak(least, position + converted);
+      least = refused;
+    }
+    return false;
+  });
+  return MakeCount(env, refused == SIZE_MAX ? moved : -1.0 - refused);
 }
 
 }  // namespace
 
-napi_value CopyToAddress(napi_env env, napi_callback_info info) {
-  return Copy(env, info, "upload", true);
+napi_value Gather(napi_env env, napi_callback_info info) {
+  napi_value arguments[8];
+  ReadArguments(env, info, "upload", 8, arguments);
+  const std::string from = ReadText({env, "upload", "from"}, arguments[6]);
+  const std::string to = ReadText({env, "upload", "to"}, arguments[7]);
+  const Chunk chunk(env, "upload", arguments);
+  if (from != to) return Convert(env, chunk, {from, to});
+  const size_t unit = chunk.walk.unit();
+  return MakeCount(env, chunk.Move([&](size_t at, char* host, ptrdiff_t stride, size_t count) {
+    CopyRow(unit, chunk.staging + (at - chunk.first) * unit, unit, host, stride, count);
+    return true;
+  }));
 }
 
-napi_value CopyFromAddress(napi_env env, napi_callback_info info) {
-  return Copy(env, info, "download", false);
+napi_value Scatter(napi_env env, napi_callback_info info) {
+  napi_value arguments[6];
+  ReadArguments(env, info, "download", 6, arguments);
+  const Chunk chunk(env, "download", arguments);
+  const size_t unit = chunk.walk.unit();
+  return MakeCount(env, chunk.Move([&](size_t at, char* host, ptrdiff_t stride, size_t count) {
+    CopyRow(unit, host, stride, chunk.staging + (at - chunk.first) * unit, unit, count);
+    return true;
+  }));
 }
 
 }  // namespace cudats

@@ -8,10 +8,15 @@ namespace cudats {
 napi_value CreateLauncher(napi_env env, napi_callback_info info);
 napi_value WatchEvent(napi_env env, napi_callback_info info);
 napi_value UnwatchEvent(napi_env env, napi_callback_info info);
-napi_value CopyToAddress(napi_env env, napi_callback_info info);
-napi_value CopyFromAddress(napi_env env, napi_callback_info info);
+napi_value Gather(napi_env env, napi_callback_info info);
+napi_value Scatter(napi_env env, napi_callback_info info);
 napi_value ReadHostMemory(napi_env env, napi_callback_info info);
 napi_value WriteHostMemory(napi_env env, napi_callback_info info);
+napi_value MapHostMemory(napi_env env, napi_callback_info info);
+napi_value AddressOf(napi_env env, napi_callback_info info);
+napi_value CreateTensor(napi_env env, napi_callback_info info);
+napi_value TakeTensor(napi_env env, napi_callback_info info);
+napi_value DeleteTensor(napi_env env, napi_callback_info info);
 napi_value Demangle(napi_env env, napi_callback_info info);
 
 }  // namespace cudats

@@ -1,5 +1,5 @@
 import { cuMemcpyDtoDAsync, cuMemcpyDtoHAsync, cuMemcpyHtoDAsync } from '@cuda-ts/bindings/driver';
-import { copyFromAddress, copyToAddress } from '@cuda-ts/bindings/support';
+import { gather, scatter } from '@cuda-ts/bindings/support';
 import { hasCode, withAdvice } from '../common/errors.js';
 import { Hurriable } from '../common/hurriable.js';
 import type { Steps } from '../common/steps.js';
@@ -21,6 +21,14 @@ export interface Transfer {
   readonly device: bigint;
   readonly byteLength: number;
 }
+
+const whole =
+  (move: typeof gather) =>
+  (staging: bigint, memory: TypedArray, offset: number, length: number): void => {
+    const walk = { memory, layout: BigInt64Array.from([offset, 1, length, 1], BigInt) };
+    for (let at = 0; at < length;) at += move(staging + BigInt(at), walk, at, length - at);
+  };
+const [copyToAddress, copyFromAddress] = [whole(gather), whole(scatter)];
 
 /** Queues a copy that uses a staging block, waits for it, and lets `finish` read the block. */
 function* throughOneBlock(

@@ -24,9 +24,16 @@ void State::Pump() {
 }
 
 bool State::Touch(const char* by, uintptr_t address, size_t size) {
-  if (auto found = allocations.upper_bound(address); found != allocations.begin()) {
+  for (auto found = allocations.upper_bound(address); found != allocations.begin();) {
     const auto& [start, allocation] = *--found;
-    if (allocation.usable && address + size <= start + allocation.size) return true;
+    const uintptr_t end = start + allocation.size;
+    if (!allocation.usable || address > end) break;
+    if (address + size <= end) return true;
+    // Only virtual memory goes on into the next mapping.
+    if (std::strcmp(allocation.tally, "mappings") == 0 && allocations.contains(end)) {
+      return Touch(by, end, address + size - end);
+    }
+    break;
   }
   violations.push_back(std::string(by) + " used memory that is freed, not ready or too short");
   return false;

@@ -76,7 +76,14 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
     const int after = info[2].IsNumber() ? info[2].ToNumber().Int32Value() : 0;
     state().failures[info[0].ToString()] = {after, CUresult(info[1].ToNumber().Int32Value())};
   });
-  add("clearFailures", [](Info) { state().failures.clear(); });
+  add("setAttribute", [](Info info) {
+    const auto attribute = CUdevice_attribute(info[0].ToNumber().Int32Value());
+    state().attributes[attribute] = info[1].ToNumber().Int32Value();
+  });
+  add("clearFailures", [](Info) {
+    state().failures.clear();
+    state().attributes.clear();
+  });
   add("fault", [](Info info) {
     state().faults[info[0].ToNumber().Int32Value()] = CUresult(info[1].ToNumber().Int32Value());
   });

@@ -54,9 +54,36 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
       {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, 65535},
       {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 65535},
       {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 100 * 1024},
+      {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 1},
+      {CU_DEVICE_ATTRIBUTE_MEMPOOL_SUPPORTED_HANDLE_TYPES,
+       CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR},
+      {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 1},
+      {CU_DEVICE_ATTRIBUTE_HOST_NUMA_ID, -1},
+      {CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, 1},
+      {CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED, 1},
+      {CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_FABRIC_SUPPORTED, 1},
+      {CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED, 0},
+      {CU_DEVICE_ATTRIBUTE_IPC_EVENT_SUPPORTED, 1},
   };
+  if (state().attributes.contains(attribute)) {
+    *value = state().attributes.at(attribute);
+    return CUDA_SUCCESS;
+  }
   if (!values.contains(attribute)) return CUDA_ERROR_INVALID_VALUE;
   *value = values.at(attribute);
+  return CUDA_SUCCESS;
+}
+
+extern "C" CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
+  ENTER(kInit);
+  *uuid = {{'f', 'a', 'k', 'e', static_cast<char>(device)}};
+  return CUDA_SUCCESS;
+}
+
+// Only one way, so that a test has both answers.
+CUresult cuDeviceCanAccessPeer(int* can, CUdevice device, CUdevice peer) {
+  ENTER(kInit);
+  *can = device == 1 && peer == 0;
   return CUDA_SUCCESS;
 }
 

@@ -6,38 +6,62 @@
 
 using namespace fake;
 
-struct CUmemPoolHandle_st {
-  int device;
-  cuuint64_t maxSize;
-  cuuint64_t releaseThreshold = 0;
-};
-
 static size_t used[kDevices];
 
 static void* At(CUdeviceptr address) { return reinterpret_cast<void*>(address); }
 
-static CUdeviceptr Allocate(size_t size, int device, bool usable) {
-  if (device >= 0 && size > kDeviceMemory - used[device]) return 0;
-  const auto address = reinterpret_cast<uintptr_t>(mmap(
-      nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
-  state().allocations[address] = {size, device, usable};
-  ++state().live[device < 0 ? "pinned" : "allocations"];
-  if (device >= 0) used[device] += size;
+bool fake::Charge(int device, ptrdiff_t bytes) {
+  if (device < 0) return true;
+  if (bytes > static_cast<ptrdiff_t>(kDeviceMemory - used[device])) return false;
+  used[device] += bytes;
+  return true;
+}
+
+CUdeviceptr fake::Allocate(size_t size, int device, bool usable, const char* tally) {
+  if (size > PTRDIFF_MAX || !Charge(device, size)) return 0;
+  // With a page to spare, so that running off the end never lands in another allocation.
+  void* const start = mmap(nullptr, size + 4096, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED) return 0;
+  const auto address = reinterpret_cast<uintptr_t>(start);
+  Allocation& allocation = state().allocations[address] = {size, device, usable};
+  allocation.tally = tally ? tally : device < 0 ? "pinned" : "allocations";
+  ++state().live[allocation.tally];
   return address;
 }
 
-// As in a real pool, memory can be promised again as soon as its free is queued.
-static void Uncount(CUdeviceptr address) {
-  const Allocation& allocation = state().allocations.at(address);
-  used[allocation.device] -= allocation.size;
+std::map<uintptr_t, Allocation>::iterator fake::Find(CUdeviceptr address) {
+  auto& all = state().allocations;
+  auto found = all.upper_bound(address);
+  if (found == all.begin()) return all.end();
+  --found;
+  return !found->second.freed && address < found->first + found->second.size ? found : all.end();
 }
 
-static bool Free(CUdeviceptr address) {
+// As in a real pool, memory can be promised again as soon as its free is queued.
+bool fake::Uncount(CUdeviceptr address) {
+  const auto found = Find(address);
+  if (found == state().allocations.end() || found->first != address) {
+    state().violations.push_back("Memory was freed twice, or was never allocated");
+    return false;
+  }
+  Allocation& allocation = found->second;
+  allocation.freed = true;
+  if (allocation.pool) {
+    allocation.pool->attributes[CU_MEMPOOL_ATTR_USED_MEM_CURRENT] -= allocation.size;
+  }
+  // A pool with a maxSize keeps its memory until it is trimmed.
+  if (!allocation.pool || allocation.pool->maxSize == 0)
+    Charge(allocation.device, -allocation.size);
+  return true;
+}
+
+bool fake::Free(CUdeviceptr address) {
   if (!state().Touch("A free", address, 1)) return true;
   Allocation& allocation = state().allocations.at(address);
   allocation.usable = false;
   madvise(At(address), allocation.size, MADV_DONTNEED);
-  --state().live["allocations"];
+  --state().live[allocation.tally];
   return true;
 }
 
@@ -66,7 +90,15 @@ CUresult cuMemAlloc(CUdeviceptr* address, size_t size) {
 
 CUresult cuMemFree(CUdeviceptr address) {
   ENTER(kContext);
-  Uncount(address);
+  if (!Uncount(address)) return CUDA_ERROR_INVALID_VALUE;
+  Free(address);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemFreeHost(void* pointer) {
+  ENTER(kContext);
+  const auto address = reinterpret_cast<CUdeviceptr>(pointer);
+  if (!Uncount(address)) return CUDA_ERROR_INVALID_VALUE;
   Free(address);
   return CUDA_SUCCESS;
 }
@@ -77,63 +109,52 @@ CUresult cuMemHostAlloc(void** address, size_t size, unsigned) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* properties) {
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* keys, void** values,
+                                CUdeviceptr address) {
   ENTER(kInit);
-  CUmemPoolProps expected;
-  std::memset(&expected, 0, sizeof expected);
-  expected.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
-  expected.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
-  expected.location.id = properties->location.id;
-  expected.maxSize = properties->maxSize;
-  if (std::memcmp(&expected, properties, sizeof expected)) return CUDA_ERROR_INVALID_VALUE;
-  *pool = new CUmemPoolHandle_st{properties->location.id, properties->maxSize};
-  return CUDA_SUCCESS;
-}
-
-CUresult cuDeviceGetDefaultMemPool(CUmemoryPool* pool, CUdevice device) {
-  ENTER(kInit);
-  static CUmemPoolHandle_st pools[kDevices] = {{0, 0}, {1, 0}};
-  *pool = &pools[device];
-  return CUDA_SUCCESS;
-}
-
-CUresult cuMemPoolTrimTo(CUmemoryPool, size_t) {
-  ENTER(kInit);
-  return CUDA_SUCCESS;
-}
-
-CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void* value) {
-  ENTER(kInit);
-  if (attribute != CU_MEMPOOL_ATTR_RELEASE_THRESHOLD) return CUDA_ERROR_INVALID_VALUE;
-  pool->releaseThreshold = *static_cast<cuuint64_t*>(value);
-  return CUDA_SUCCESS;
-}
-
-CUresult cuMemPoolGetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void* value) {
-  ENTER(kInit);
-  if (attribute == CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC) {
-    *static_cast<int*>(value) = 1;
-  } else {
-    // The other attributes show the size that the pool was made with.
-    *static_cast<cuuint64_t*>(value) =
-        attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD ? pool->releaseThreshold : pool->maxSize;
+  const auto found = Find(address);
+  const bool known = found != state().allocations.end();
+  const Allocation allocation = known ? found->second : Allocation{0, -2, false};
+  const bool host = allocation.device < 0 && !allocation.managed;
+  // Mappings that follow one another stand for one reservation.
+  size_t size = allocation.size;
+  while (known && std::strcmp(allocation.tally, "mappings") == 0 &&
+         Find(found->first + size) != state().allocations.end()) {
+    size += Find(found->first + size)->second.size;
+  }
+  for (unsigned i = 0; i < count; ++i) {
+    const auto give = [&](auto value) { std::memcpy(values[i], &value, sizeof value); };
+    if (keys[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) {
+      give(!known ? 0 : int{host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE});
+    } else if (keys[i] == CU_POINTER_ATTRIBUTE_IS_MANAGED) {
+      give(allocation.managed);
+    } else if (keys[i] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL) {
+      give(allocation.device == -1 ? 0 : allocation.device);
+    } else if (keys[i] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR) {
+      give(known ? found->first : 0);
+    } else if (keys[i] == CU_POINTER_ATTRIBUTE_RANGE_SIZE) {
+      give(size);
+    } else {
+      return CUDA_ERROR_INVALID_VALUE;
+    }
   }
   return CUDA_SUCCESS;
 }
 
-CUresult cuMemAllocFromPoolAsync(CUdeviceptr* out, size_t size, CUmemoryPool pool,
-                                 CUstream stream) {
+// Under its CUDA 13 name only, so that CUDA 12 stands for a driver without batches.
+extern "C" CUresult cuMemcpyBatchAsync_v2(CUdeviceptr* to, CUdeviceptr* from, size_t* sizes,
+                                          size_t count, CUmemcpyAttributes*, size_t*, size_t,
+                                          CUstream stream) {
   ENTER(kContext);
-  if (pool->device != current->device) return CUDA_ERROR_INVALID_VALUE;
-  const CUdeviceptr address = *out = Allocate(size, pool->device, false);
-  if (!address) return CUDA_ERROR_OUT_OF_MEMORY;
-  return call.Enqueue(stream, [=] { return state().allocations.at(address).usable = true; });
+  for (size_t i = 0; i < count; ++i) Copy(call, stream, to[i], from[i], sizes[i]);
+  return CUDA_SUCCESS;
 }
 
-CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
+// Weak, so that a file with more kinds of copy can have its own.
+__attribute__((weak)) CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size,
+                                             CUstream stream) {
   ENTER(kContext);
-  Uncount(address);
-  return call.Enqueue(stream, [=] { return Free(address); });
+  return Copy(call, stream, to, from, size);
 }
 
 CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, size_t size) {

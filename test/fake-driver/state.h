@@ -26,6 +26,12 @@ struct Allocation {
   // -1 for pinned host memory.
   int device;
   bool usable;
+  bool managed = false;
+  // Its free is queued or over, so the driver no longer knows the address.
+  bool freed = false;
+  CUmemoryPool pool = nullptr;
+  // The count in State::live that it is part of.
+  const char* tally = "allocations";
 };
 
 struct Launch {
@@ -55,11 +61,23 @@ struct State {
   std::map<std::string, std::vector<size_t>> parameterSizes;
   std::map<std::string, Failure> failures;
   std::map<std::string, int> live;
+  // What a test has put in place of the usual values.
+  std::map<CUdevice_attribute, int> attributes;
   std::vector<std::string> calls, violations;
   std::vector<Launch> launches;
 };
 
 State& state();
+
+// Device -1 is the host. Returns 0 if there is no room.
+CUdeviceptr Allocate(size_t size, int device, bool usable, const char* tally = nullptr);
+// False, with a violation, if it has been freed before.
+bool Uncount(CUdeviceptr address);
+bool Free(CUdeviceptr address);
+// Takes bytes from a device's memory, or with a negative count gives them back.
+bool Charge(int device, ptrdiff_t bytes);
+// The allocation around an address, or the end of State::allocations.
+std::map<uintptr_t, Allocation>::iterator Find(CUdeviceptr address);
 
 }  // namespace fake
 
@@ -72,4 +90,20 @@ struct CUstream_st {
   bool destroyed = false;
   std::deque<fake::Operation> work;
   fake::Flag gate;
+  bool capturing = false;
+};
+
+struct CUmemPoolHandle_st {
+  // -1 for the host.
+  int device;
+  cuuint64_t maxSize = 0;
+  bool managed = false, shareable = false, imported = false, destroyed = false;
+  std::map<CUmemPool_attribute, cuuint64_t> attributes = {};
+  bool access[fake::kDevices] = {};
+};
+
+struct CUevent_st {
+  fake::Flag reached = std::make_shared<bool>(true);
+  bool destroyed = false;
+  bool interprocess = false;
 };

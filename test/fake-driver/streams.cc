@@ -1,11 +1,8 @@
+#include <algorithm>
+
 #include "call.h"
 
 using namespace fake;
-
-struct CUevent_st {
-  Flag reached = std::make_shared<bool>(true);
-  bool destroyed = false;
-};
 
 static Flag Reached(CUevent event) {
   if (event->destroyed) state().violations.push_back("A destroyed event was used");
@@ -30,6 +27,7 @@ CUresult cuStreamDestroy(CUstream stream) {
 CUresult cuStreamQuery(CUstream stream) {
   ENTER(kContext);
   if (!(stream = call.Use(stream))) return CUDA_ERROR_INVALID_HANDLE;
+  if (stream->capturing) state().violations.push_back("A query ended a capture");
   return stream->work.empty() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 
@@ -39,14 +37,45 @@ CUresult cuStreamSynchronize(CUstream stream) {
   return call.WaitUntil([&] { return stream->work.empty(); });
 }
 
+// A capture makes no graph: its work runs once, as it is queued.
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode) {
+  ENTER(kContext);
+  stream->capturing = true;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
+  ENTER(kContext);
+  stream->capturing = false;
+  *graph = nullptr;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
+  ENTER(kContext);
+  if (!(stream = call.Use(stream))) return CUDA_ERROR_INVALID_HANDLE;
+  *status = stream->capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSynchronize() {
+  ENTER(kContext);
+  return call.WaitUntil([] {
+    return std::ranges::all_of(state().streams, [](CUstream stream) {
+      return stream->device != current->device || stream->work.empty();
+    });
+  });
+}
+
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) {
   ENTER(kContext);
   return call.Enqueue(stream, [reached = Reached(event)] { return *reached; });
 }
 
-CUresult cuEventCreate(CUevent* event, unsigned) {
+CUresult cuEventCreate(CUevent* event, unsigned flags) {
   ENTER(kContext);
   *event = new CUevent_st;
+  (*event)->interprocess = flags & CU_EVENT_INTERPROCESS;
   ++state().live["events"];
   return CUDA_SUCCESS;
 }

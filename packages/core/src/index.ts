@@ -14,13 +14,21 @@ export type { DeviceProperties, Triple } from './context/gpu.js';
 
 export * from './compiler/exports.js';
 
-export { CudaBuffer } from './memory/buffer.js';
+export type { MemoryKind } from './views/storage.js';
+export { type AddressOptions, BufferSlice, CudaBuffer } from './memory/buffer.js';
 export { DeviceArray } from './memory/device-array.js';
 
 export type { Dimensions, LaunchConfig } from './execution/config.js';
 
 export { Device } from './device/device.js';
 export { Event, type EventOptions } from './device/event.js';
+export type {
+  CopyOptions,
+  DiscardOptions,
+  MemoryLocation,
+  NumaNode,
+} from './device/memory-options.js';
+export * from './device/resources/exports.js';
 export {
   type DeviceData,
   type Downloaded,

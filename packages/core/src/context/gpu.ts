@@ -4,6 +4,7 @@ import {
   cuDeviceGetAttribute,
   cuDeviceGetCount,
   cuDeviceGetName,
+  cuDeviceGetUuid,
   cuDevicePrimaryCtxRetain,
   cuDeviceTotalMem,
   cuInit,
@@ -59,10 +60,20 @@ export function countGpus(): number {
   return cuDeviceGetCount();
 }
 
+type AttributeName = keyof typeof Attribute extends `CU_DEVICE_ATTRIBUTE_${infer Rest}`
+  ? Rest
+  : never;
+
+function readAttribute(device: number, name: AttributeName): number {
+  return cuDeviceGetAttribute(Attribute[`CU_DEVICE_ATTRIBUTE_${name}`], device);
+}
+
+export function allGpus(): Gpu[] {
+  return Array.from({ length: countGpus() }, (_, ordinal) => Gpu.get(ordinal));
+}
+
 function readProperties(device: number): DeviceProperties {
-  type Name = keyof typeof Attribute extends `CU_DEVICE_ATTRIBUTE_${infer Rest}` ? Rest : never;
-  const read = (name: Name): number =>
-    cuDeviceGetAttribute(Attribute[`CU_DEVICE_ATTRIBUTE_${name}`], device);
+  const read = (name: AttributeName): number => readAttribute(device, name);
   const readTriple = (name: 'MAX_BLOCK_DIM' | 'MAX_GRID_DIM'): Triple =>
     Object.freeze([read(`${name}_X`), read(`${name}_Y`), read(`${name}_Z`)] as const);
   return Object.freeze({
@@ -100,6 +111,15 @@ export class Gpu {
 
   get fault(): Error | undefined {
     return this.#context?.fault;
+  }
+
+  /** The same in every process, which an ordinal is not. */
+  get uuid(): string {
+    return Buffer.from(cuDeviceGetUuid(this.#handle)).toString('hex');
+  }
+
+  attribute(name: AttributeName): number {
+    return readAttribute(this.#handle, name);
   }
 
   /** The primary context. It is never released, so a worker's end cannot take it from another. */

@@ -4,6 +4,7 @@ import {
   CUstream_flags,
   cuStreamCreate,
   cuStreamDestroy,
+  cuStreamIsCapturing,
   cuStreamQuery,
   cuStreamSynchronize,
   cuStreamWaitEvent,
@@ -57,6 +58,11 @@ export class Queue {
 
   isIdle(): boolean {
     return this.retired || this.context.run(() => cuStreamQuery(this.handle));
+  }
+
+  /** Whether its work is being recorded into a graph, by way of the bindings. */
+  isCapturing(): boolean {
+    return !this.retired && this.context.run(() => cuStreamIsCapturing(this.handle)) !== 0;
   }
 
   sync(): void {

@@ -24,13 +24,19 @@ function attempt(entry: Deferred): void {
 }
 
 function sweep(most: number): void {
-  for (let left = Math.min(most, deferred.size); left > 0; left--) {
+  // A release can itself sweep, and so empty the line.
+  for (let left = Math.min(most, deferred.size); left > 0 && deferred.size > 0; left--) {
     try {
       attempt(deferred.shift() as Deferred);
     } catch (error) {
       warnOfCleanUp(error);
     }
   }
+}
+
+/** Releases all that can be, without waiting for the timer. */
+export function sweepAll(): void {
+  sweep(Infinity);
 }
 
 function scheduleSweep(): void {

@@ -8,6 +8,7 @@ import { countGpus, type DeviceProperties, Gpu, meansNoGpu } from '../context/gp
 import { Queue } from '../context/queue.js';
 import { EventState } from '../execution/event-state.js';
 import { Event, type EventOptions } from './event.js';
+import { gpusOfDevices } from './identity.js';
 import { Stream } from './stream.js';
 
 const devices: Device[] = [];
@@ -19,6 +20,7 @@ export class Device {
   private constructor(gpu: Gpu) {
     if (!(gpu instanceof Gpu)) throw wrongType('A Device', 'made by Device.get()', gpu);
     this.#gpu = gpu;
+    gpusOfDevices.set(this, gpu);
   }
 
   /** The one object for a device. Without a driver or a GPU, it throws the reason. */

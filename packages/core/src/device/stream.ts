@@ -10,8 +10,11 @@ import type { LaunchConfig } from '../execution/config.js';
 import { EventState } from '../execution/event-state.js';
 import { launch } from '../execution/launch.js';
 import { Allocation } from '../memory/allocation.js';
-import { CudaBuffer } from '../memory/buffer.js';
+import { type BufferSlice, CudaBuffer } from '../memory/buffer.js';
+import { copyBatch } from '../memory/copy-batch.js';
 import { type DeviceArray, newArray } from '../memory/device-array.js';
+import { discard, prefetch } from '../memory/managed.js';
+import { operandOf } from '../memory/operand.js';
 import { download, upload } from '../memory/transfer.js';
 import type { DType } from '../views/dtype.js';
 import type { Shape } from '../views/layout.js';
@@ -19,12 +22,21 @@ import type { DTypeOf, TypedArray, TypedArrays, Unshared } from '../views/typed-
 import type { StridedMemoryView } from '../views/view.js';
 import type { Device } from './device.js';
 import { Event, stateOf } from './event.js';
+import {
+  copyAttributesOf,
+  type CopyOptions,
+  type DiscardOptions,
+  locationOf,
+  type MemoryLocation,
+  oneOrEach,
+} from './memory-options.js';
+import { type AllocateOptions, allocatorFor } from './resources/custom.js';
 
 /** Memory that JavaScript can read. */
 export type HostData = TypedArray | StridedMemoryView;
 
 /** Memory on a GPU. */
-export type DeviceData = CudaBuffer | StridedMemoryView;
+export type DeviceData = BufferSlice | StridedMemoryView;
 
 /** The array that uploading `Source` makes. */
 export type Uploaded<Source extends HostData> = DeviceArray<
@@ -86,30 +98,55 @@ export class Stream {
     launch(this.#queue, kernel, config, args);
   }
 
-  /** Allocates untyped device memory, whose contents are arbitrary. */
-  allocate(byteLength: number, options: Record<string, never> = {}): CudaBuffer {
-    checkOptions('allocate', options, []);
-    return new CudaBuffer(new Allocation(this.#usable(), checkInteger('byteLength', byteLength)));
+  /** Allocates untyped memory, whose contents are arbitrary. */
+  allocate(byteLength: number, options?: AllocateOptions): CudaBuffer {
+    const allocator = allocatorFor('allocate', options, this);
+    checkInteger('byteLength', byteLength);
+    return new CudaBuffer(new Allocation(this.#usable(), byteLength, undefined, allocator));
   }
 
   /** Allocates an array whose contents are arbitrary. */
-  empty<const D extends DType>(
-    shape: Shape,
-    dtype: D,
-    options: Record<string, never> = {},
-  ): DeviceArray<D> {
-    checkOptions('empty', options, []);
-    return newArray(this.#queue, shape, dtype, 'arbitrary');
+  empty<const D extends DType>(shape: Shape, dtype: D, options?: AllocateOptions): DeviceArray<D> {
+    return newArray(this.#queue, shape, dtype, 'arbitrary', allocatorFor('empty', options, this));
   }
 
-  /** Allocates an array of zeros. */
-  zeros<const D extends DType>(
-    shape: Shape,
-    dtype: D,
-    options: Record<string, never> = {},
-  ): DeviceArray<D> {
-    checkOptions('zeros', options, []);
-    return newArray(this.#queue, shape, dtype, 'zeros');
+  /** Allocates an array, and queues the work of filling it with zeros. */
+  zeros<const D extends DType>(shape: Shape, dtype: D, options?: AllocateOptions): DeviceArray<D> {
+    return newArray(this.#queue, shape, dtype, 'zeros', allocatorFor('zeros', options, this));
+  }
+
+  /**
+   * Returns the address of `memory`, for work that you queue here by other means. The memory is
+   * then ready for that work, and outlasts whatever is queued here before it is closed.
+   */
+  use(memory: DeviceData): bigint {
+    const { what, region, allocation } = operandOf('memory', memory);
+    allocation.useOn(this.#usable(), what);
+    return region.address;
+  }
+
+  /** Queues many contiguous copies as one operation, within which they have no order. */
+  copyBatch(
+    sources: readonly DeviceData[],
+    destinations: readonly DeviceData[],
+    options: CopyOptions | readonly CopyOptions[] = {},
+  ): void {
+    copyBatch(this.#queue, sources, destinations, oneOrEach('options', options, copyAttributesOf));
+  }
+
+  /** Moves managed memory, or a list of it, to one place or to one each: by default, this device. */
+  prefetch(
+    memory: DeviceData | readonly DeviceData[],
+    to: MemoryLocation | readonly MemoryLocation[] = this.device,
+  ): void {
+    prefetch(this.#queue, memory, oneOrEach('to', to, locationOf));
+  }
+
+  /** Gives up the contents of managed memory, or a list of it, so that they need not be moved. */
+  discard(memory: DeviceData | readonly DeviceData[], options: DiscardOptions = {}): void {
+    checkOptions('discard', options, ['prefetchTo']);
+    const { prefetchTo: to } = options;
+    discard(this.#queue, memory, to === undefined ? to : oneOrEach('prefetchTo', to, locationOf));
   }
 
   /**
@@ -122,9 +159,9 @@ export class Stream {
   ): Promise<NoInfer<TransferResult<Into, Uploaded<Source>>>> {
     checkOptions('upload', options, ['into', 'signal']);
     const { into, signal } = options;
-    const discard =
+    const drop =
       into === undefined ? (made: unknown): void => (made as DeviceArray).close() : undefined;
-    return (await runAsync(upload(this.#queue, source, into), signal, discard)) as never;
+    return (await runAsync(upload(this.#queue, source, into), signal, drop)) as never;
   }
 
   /** The blocking twin of {@link upload}. */

@@ -1,52 +1,61 @@
-import { cuMemFreeAsync, type CUstream, cuStreamWaitEvent } from '@cuda-ts/bindings/driver';
-import { closedError, withCode } from '../common/errors.js';
+import { type CUstream, cuStreamWaitEvent } from '@cuda-ts/bindings/driver';
+import { closedError } from '../common/errors.js';
 import type { Hurriable } from '../common/hurriable.js';
 import type { Context } from '../context/context.js';
 import type { Mark } from '../context/mark.js';
-import type { Queue } from '../context/queue.js';
+import { Queue } from '../context/queue.js';
 import type { DeviceStorage, MemoryKind } from '../views/storage.js';
-import { freeAfter } from './freeing.js';
-import { allocateFromPool } from './pool.js';
+import { type Allocator, type Block, wrongDevice } from './block.js';
+import { defaultAllocator } from './default-allocator.js';
 import { Users } from './users.js';
 
-/** Device memory that outlasts all the work queued on it, whenever it is closed. */
+/** Memory that is there already, and so was allocated on none of our queues. */
+export interface Existing {
+  readonly context: Context;
+  readonly block: Block;
+  /** The work that comes before any use of it. */
+  readonly ready?: Mark | undefined;
+}
+
+/** CUDA memory that outlasts all the work queued on it, whenever it is closed. */
 export class Allocation implements DeviceStorage {
   readonly address: bigint = 0n;
-  readonly kind: MemoryKind = 'device';
+  readonly kind: MemoryKind;
+  readonly context: Context;
   closed = false;
   /** A queue that can use this memory with no further ado. It is all that a launch checks. */
   readyOn: Queue | undefined;
-  readonly #context: Context;
-  readonly #users = new Users();
+  /** Undefined if there are no bytes, and once they have been given back. */
+  block: Block | undefined;
+  #closeListeners: (() => void)[] | undefined;
+  readonly #users: Users;
   /** Before this point in the allocating stream, the memory may still be another array's. */
-  readonly #allocated: Mark | undefined;
+  #ready: Mark | undefined;
   #upload: Hurriable | undefined;
   #holders = 0;
 
   /** `initialize` queues work that other streams wait for, as they do for the allocation. */
   constructor(
-    queue: Queue,
+    origin: Queue | Existing,
     readonly byteLength: number,
     initialize?: (address: bigint) => void,
+    allocator: Allocator = defaultAllocator,
   ) {
-    this.#context = queue.context;
-    this.#users.add(queue);
-    this.readyOn = queue;
-    if (byteLength === 0) return;
-    [this.address, this.#allocated] = this.#context.run(() => {
-      const address = allocateFromPool(queue, byteLength);
-      try {
-        initialize?.(address);
-        return [address, queue.mark()];
-      } catch (error) {
-        cuMemFreeAsync(address, queue.handle);
-        throw error;
-      }
-    });
+    this.context = origin.context;
+    if (origin instanceof Queue) {
+      this.#users = new Users((this.readyOn = origin));
+      if (byteLength > 0) this.context.run(() => this.#allocate(origin, allocator, initialize));
+    } else {
+      this.#users = new Users(undefined);
+      this.block = origin.block;
+      this.#ready = origin.ready;
+    }
+    this.address = this.block?.address ?? 0n;
+    this.kind = (this.block ?? allocator).kind;
   }
 
   get ordinal(): number {
-    return this.#context.gpu.ordinal;
+    return this.context.gpu.ordinal;
   }
 
   retain(): () => void {
@@ -58,26 +67,32 @@ export class Allocation implements DeviceStorage {
   }
 
   orderBefore(stream: bigint): void {
+    const waitFor = ({ event }: Mark): void =>
+      this.context.run(() => cuStreamWaitEvent(stream as CUstream, event, 0));
     this.#upload?.finishNow();
+    if (this.#ready) waitFor(this.#ready);
     for (const queue of this.#users.live()) {
       const mark = queue.mark();
-      this.#context.run(() => cuStreamWaitEvent(stream as CUstream, mark.event, 0));
-      mark.release();
+      try {
+        waitFor(mark);
+      } finally {
+        mark.release();
+      }
     }
   }
 
   /** Call before queuing work that touches this memory. */
   useOn(queue: Queue, what: string): void {
     if (this.closed) throw closedError(what);
-    if (queue.context !== this.#context) {
-      const [here, there] = [this.#context.gpu.ordinal, queue.context.gpu.ordinal];
-      const message = `${what} is on device ${here}, but the stream is on device ${there}`;
-      throw withCode('ERR_WRONG_DEVICE', new TypeError(message));
+    const isHome = queue.context === this.context;
+    if (!isHome && !(this.block?.admits(queue.context.gpu) ?? this.kind !== 'device')) {
+      throw wrongDevice(what, this.context.gpu, queue.context.gpu);
     }
     this.#upload?.finishNow();
-    if (this.#allocated && !this.#users.has(queue)) queue.waitFor(this.#allocated.event);
+    if (this.#ready && !this.#users.has(queue)) queue.waitFor(this.#ready.event);
     this.#users.add(queue);
-    this.readyOn = queue;
+    // A peer's access can be taken away, so it is checked each time.
+    if (isHome) this.readyOn = queue;
   }
 
   /** Until `endUpload`, any use finishes the upload first, and closing waits for it. */
@@ -91,16 +106,39 @@ export class Allocation implements DeviceStorage {
     this.#freeIfUnused();
   }
 
+  onClose(listener: () => void): void {
+    (this.#closeListeners ??= []).push(listener);
+  }
+
   close(): void {
     if (this.closed) return;
     this.closed = true;
     this.readyOn = undefined;
-    this.#freeIfUnused();
+    try {
+      this.#closeListeners?.forEach((listener) => listener());
+    } finally {
+      this.#freeIfUnused();
+    }
+  }
+
+  #allocate(queue: Queue, allocator: Allocator, initialize?: (address: bigint) => void): void {
+    const block = allocator.allocate(queue, this.byteLength);
+    try {
+      initialize?.(block.address);
+      if (!block.inGraph) this.#ready = queue.mark();
+    } catch (error) {
+      block.free([queue]);
+      throw error;
+    }
+    this.block = block;
   }
 
   #freeIfUnused(): void {
-    if (!this.closed || this.#upload || this.#holders > 0 || !this.#allocated) return;
-    this.#allocated.release();
-    this.#context.cleanUp(() => freeAfter(this.#context, this.address, this.#users.live()));
+    const { block } = this;
+    if (!this.closed || this.#upload || this.#holders > 0 || !block) return;
+    this.block = undefined;
+    this.#ready?.release();
+    this.#ready = undefined;
+    this.context.cleanUp(() => block.free(this.#users.live()));
   }
 }

@@ -1,11 +1,87 @@
 import { inspect } from 'node:util';
+import { checkBoolean, checkInteger, checkOptions } from '../common/checks.js';
 import { closedError, wrongType } from '../common/errors.js';
 import { closeWhenCollected } from '../common/lifetime.js';
-import { Memory, Region } from '../views/region.js';
+import { Memory, Region, regionOf } from '../views/region.js';
+import type { MemoryKind } from '../views/storage.js';
 import { Allocation } from './allocation.js';
+import { adopt, checkAddress } from './foreign.js';
 
-/** Untyped device memory, from {@link Stream.allocate}. It fits any pointer parameter. */
-export class CudaBuffer extends Memory {
+/** Options of {@link CudaBuffer.fromAddress}. */
+export interface AddressOptions {
+  /** An object that is kept from the garbage collector for as long as the memory is in use. */
+  readonly owner?: object | undefined;
+  /** Called once, when the buffer is closed or collected and the work queued with it is over. */
+  readonly release?: (() => void) | undefined;
+  /** The handle of a stream whose work so far comes before any use of the buffer. */
+  readonly stream?: bigint | undefined;
+  /** Refuse writes, and kernels that take it as a mutable pointer. */
+  readonly readonly?: boolean | undefined;
+}
+
+function bytesAt(byteOffset: number, byteLength: number): ConstructorParameters<typeof Region>[2] {
+  return { shape: [byteLength], byteStrides: [1], byteOffset };
+}
+
+/** A run of untyped bytes in a {@link CudaBuffer}, valid until that is closed. */
+export class BufferSlice extends Memory {
+  /** @internal */
+  protected constructor(makeRegion: (self: Memory) => Region) {
+    if (typeof makeRegion !== 'function') {
+      throw wrongType('A BufferSlice', 'made by buffer.slice()', makeRegion);
+    }
+    super(makeRegion);
+  }
+
+  /** Its device address. Work that is given only the address does not keep the memory alive. */
+  get address(): bigint {
+    if (this.closed) throw closedError('The buffer');
+    return this.#region().address;
+  }
+
+  /** Where it lies. The host can reach `'pinned'` and `'managed'` memory, and a GPU all three. */
+  get kind(): MemoryKind {
+    return this.#allocation().kind;
+  }
+
+  /** The ordinal of the device that it was allocated on, or for. */
+  get ordinal(): number {
+    return this.#allocation().ordinal;
+  }
+
+  /** The bytes from `start` up to `end`, without a copy. Negative positions count from the end. */
+  slice(start = 0, end = this.byteLength): BufferSlice {
+    if (this.closed) throw closedError('The buffer');
+    const { source, byteOffset, byteLength, readonly } = this.#region();
+    const resolve = (position: number): number => (position < 0 ? position + byteLength : position);
+    const first = resolve(checkInteger('start', start, -byteLength, byteLength));
+    const lowest = end < 0 ? first - byteLength : first;
+    const layout = bytesAt(
+      byteOffset + first,
+      resolve(checkInteger('end', end, lowest, byteLength)) - first,
+    );
+    return new BufferSlice(() => new Region(source, undefined, layout, readonly));
+  }
+
+  /** @internal */
+  [inspect.custom](): string {
+    const notes = [`${this.byteLength} bytes`];
+    if (this.kind !== 'device') notes.push(this.kind);
+    if (this.closed) notes.push('closed');
+    return `${this.constructor.name} (${notes.join(', ')})`;
+  }
+
+  #region(): Region {
+    return regionOf(this) as Region;
+  }
+
+  #allocation(): Allocation {
+    return this.#region().device as Allocation;
+  }
+}
+
+/** Untyped CUDA memory, from {@link Stream.allocate}. It fits any pointer parameter. */
+export class CudaBuffer extends BufferSlice {
   readonly #allocation: Allocation;
 
   /** @internal */
@@ -13,19 +89,41 @@ export class CudaBuffer extends Memory {
     if (!(allocation instanceof Allocation)) {
       throw wrongType('A CudaBuffer', 'made by stream.allocate()', allocation);
     }
-    const layout = { shape: [allocation.byteLength], byteStrides: [1], byteOffset: 0 };
+    const layout = bytesAt(0, allocation.byteLength);
+    const readonly = allocation.block?.readonly === true;
     super(
       (owner) =>
-        new Region({ device: allocation, host: undefined, owner }, undefined, layout, false),
+        new Region({ device: allocation, host: undefined, owner }, undefined, layout, readonly),
     );
     this.#allocation = allocation;
     closeWhenCollected(this, allocation);
   }
 
-  /** Its device address. Work that is given only the address does not keep the memory alive. */
-  get address(): bigint {
-    if (this.closed) throw closedError('The buffer');
-    return this.#allocation.address;
+  /**
+   * Wraps CUDA memory that was allocated elsewhere. The driver is asked what it is, and whether
+   * that many bytes are there. Without `release`, closing the buffer leaves the memory alone.
+   */
+  static fromAddress(
+    address: bigint,
+    byteLength: number,
+    options: AddressOptions = {},
+  ): CudaBuffer {
+    checkOptions('fromAddress', options, ['owner', 'release', 'stream', 'readonly']);
+    const { owner, release, stream, readonly = false } = options;
+    if (owner !== undefined && Object(owner) !== owner)
+      throw wrongType('owner', 'an object', owner);
+    if (release !== undefined && typeof release !== 'function') {
+      throw wrongType('release', 'a function', release);
+    }
+    const allocation = adopt({
+      address,
+      byteLength: checkInteger('byteLength', byteLength),
+      stream: stream === undefined ? undefined : checkAddress('stream', stream),
+      readonly: checkBoolean('readonly', readonly),
+      // Binding to the owner is what keeps it until then.
+      release: (release ?? owner) && (release ?? ((): void => undefined)).bind(owner),
+    });
+    return new CudaBuffer(allocation);
   }
 
   /** Frees it once the work that was queued with it, on any stream, is over. */
@@ -36,10 +134,5 @@ export class CudaBuffer extends Memory {
   /** The same as {@link close}. */
   [Symbol.dispose](): void {
     this.close();
-  }
-
-  /** @internal */
-  [inspect.custom](): string {
-    return `CudaBuffer (${this.byteLength} bytes${this.closed ? ', closed' : ''})`;
   }
 }

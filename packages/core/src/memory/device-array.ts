@@ -5,9 +5,10 @@ import { checkShape, denseStrides, sizeOf } from '../views/layout.js';
 import { Region, regionOf } from '../views/region.js';
 import { StridedMemoryView } from '../views/view.js';
 import { Allocation } from './allocation.js';
+import type { Allocator } from './block.js';
 import { CudaBuffer } from './buffer.js';
 
-/** A contiguous array in device memory, which it owns. Its views are valid until it is closed. */
+/** An array in CUDA memory, which it owns. Its views are valid until it is closed. */
 export class DeviceArray<D extends DType = DType> extends StridedMemoryView<D> {
   readonly #buffer: CudaBuffer;
 
@@ -24,7 +25,7 @@ export class DeviceArray<D extends DType = DType> extends StridedMemoryView<D> {
 
   /** The device address of its first element. */
   override get address(): bigint {
-    return this.#buffer.address;
+    return this.#buffer.address + BigInt(this.byteOffset);
   }
 
   /** Frees it once the work that was queued with it, on any stream, is over. */
@@ -43,16 +44,18 @@ export function newArray<D extends DType>(
   shape: unknown,
   dtype: D,
   contents: 'arbitrary' | 'zeros',
+  allocator?: Allocator,
 ): DeviceArray<D> {
   const type = elementType('dtype', dtype);
   const extents = checkShape(shape, type.itemSize);
   const byteLength = sizeOf(extents) * type.itemSize;
   const clear = (address: bigint): void => cuMemsetD8Async(address, 0, byteLength, queue.handle);
   queue.checkUsable();
-  const allocation = new Allocation(queue, byteLength, contents === 'zeros' ? clear : undefined);
-  const { source } = regionOf(new CudaBuffer(allocation)) as Region;
+  const initialize = contents === 'zeros' ? clear : undefined;
+  const allocation = new Allocation(queue, byteLength, initialize, allocator);
+  const { source, readonly } = regionOf(new CudaBuffer(allocation)) as Region;
   const byteStrides = denseStrides(extents, type.itemSize);
   return new DeviceArray(
-    new Region(source, type, { shape: extents, byteStrides, byteOffset: 0 }, false),
+    new Region(source, type, { shape: extents, byteStrides, byteOffset: 0 }, readonly),
   );
 }

@@ -1,20 +1,35 @@
 import { cuMemFreeAsync } from '@cuda-ts/bindings/driver';
 import { type Context, perContext } from '../context/context.js';
 import type { Mark } from '../context/mark.js';
-import { Queue } from '../context/queue.js';
-import { releaseAfter } from '../context/release.js';
+import { Queue, queuesOf } from '../context/queue.js';
+import { releaseAfter, releaseWhenIdle } from '../context/release.js';
 
 /** For memory whose own queues may be gone. Nothing here ever waits. */
-const spareQueue = perContext((context) => new Queue(context));
+export const spareQueue = perContext((context) => new Queue(context));
 
-/** Memory that several busy queues still use, by address. */
+/** Pool memory that several busy queues still use, by address. */
 const pendingFrees = perContext(() => new Map<bigint, readonly Mark[]>());
 
-/** Frees device memory after the work now on `users`, holding up none of them. Needs the context. */
-export function freeAfter(context: Context, address: bigint, users: readonly Queue[]): void {
-  const busy = users.length > 1 ? users.filter((queue) => !queue.isIdle()) : users;
-  if (busy.length <= 1) {
-    return cuMemFreeAsync(address, (busy[0] ?? users[0] ?? spareQueue(context)).handle);
+/** Frees of memory that no work uses, which only wait for the device to fall idle. */
+const blockingFrees = perContext(() => new Set<() => void>());
+
+/** A queue of a device that has faulted runs nothing more. */
+function isBusy(queue: Queue): boolean {
+  return !queue.context.fault && !queue.isIdle();
+}
+
+/** Frees pool memory after the work now on `users`, holding up none of them. Needs the context. */
+export function freeInStreamOrder(
+  context: Context,
+  address: bigint,
+  users: readonly Queue[],
+): void {
+  const [only] = users;
+  if (users.length === 1 && only?.context === context) return cuMemFreeAsync(address, only.handle);
+  const busy = users.filter(isBusy);
+  if (busy.length === 0 || (busy.length === 1 && busy[0]?.context === context)) {
+    const last = busy[0] ?? users.find((queue) => queue.context === context);
+    return cuMemFreeAsync(address, (last ?? spareQueue(context)).handle);
   }
   const marks = busy.map((queue) => queue.mark());
   const pending = pendingFrees(context).set(address, marks);
@@ -26,17 +41,43 @@ export function freeAfter(context: Context, address: bigint, users: readonly Que
   });
 }
 
+/** Calls `release`, in the context, once the work now on `users` is over: at once if there is none. */
+export function afterWork(context: Context, users: readonly Queue[], release: () => void): void {
+  const marks = users.filter(isBusy).map((queue) => queue.mark());
+  if (marks.length === 0) context.cleanUp(release);
+  else releaseAfter(context, marks, release);
+}
+
 /**
- * For when memory has run out: makes `queue` wait for what is still in use, and frees that there.
- * Returns whether there was any.
+ * For a free that waits for every running kernel, and meanwhile blocks each launch on any thread.
+ * It is put off until our queues have drained, or until memory runs out.
+ */
+export function whenDeviceIsIdle(context: Context, free: () => void): void {
+  const waiting = blockingFrees(context).add(free);
+  const queues = queuesOf(context);
+  releaseWhenIdle(
+    context,
+    () =>
+      !waiting.has(free) || [...queues].every((queue) => !queue.isCapturing() && !isBusy(queue)),
+    () => waiting.delete(free) && free(),
+  );
+}
+
+/**
+ * For when memory has run out: makes `queue` wait for what is still in use and frees that there,
+ * and puts off no other free any longer. Returns whether there was any.
  */
 export function reclaimOn(queue: Queue): boolean {
-  const pending = pendingFrees(queue.context);
-  const any = pending.size > 0;
+  const [pending, blocking] = [pendingFrees(queue.context), blockingFrees(queue.context)];
+  const any = pending.size + blocking.size > 0;
   for (const [address, marks] of pending) {
     for (const mark of marks) queue.waitFor(mark.event);
     cuMemFreeAsync(address, queue.handle);
     pending.delete(address);
+  }
+  for (const free of blocking) {
+    blocking.delete(free);
+    free();
   }
   return any;
 }

@@ -1,57 +1,171 @@
-import { CudaError } from '@cuda-ts/bindings';
 import {
-  cuCtxGetDevice,
-  cuDeviceGetDefaultMemPool,
   cuMemAllocFromPoolAsync,
-  cuMemGetInfo,
-  CUmemPool_attribute,
+  cuMemFreeAsync,
+  type CUmemoryPool,
+  CUmemPool_attribute as Attribute,
+  cuMemPoolGetAccess,
+  cuMemPoolGetAttribute,
+  cuMemPoolSetAccess,
   cuMemPoolSetAttribute,
   cuMemPoolTrimTo,
-  CUresult,
 } from '@cuda-ts/bindings/driver';
-import { hasCode, withAdvice } from '../common/errors.js';
-import { perContext } from '../context/context.js';
+import { totalmem } from 'node:os';
+import type { Context } from '../context/context.js';
+import { allGpus, type Gpu } from '../context/gpu.js';
 import type { Queue } from '../context/queue.js';
-import { reclaimOn } from './freeing.js';
+import type { MemoryKind } from '../views/storage.js';
+import { type Allocator, type Block, wrongDevice } from './block.js';
+import { afterWork, freeInStreamOrder, spareQueue } from './freeing.js';
+import { accessFlags, checkPeers, onDevice } from './location.js';
+import { checkCouldFit, type Reserve, reservesOf, retryWithRoom } from './shortage.js';
 
-const outOfMemory = 'CUDA_ERROR_OUT_OF_MEMORY';
+export const keepEverything = 2n ** 64n - 1n;
 
-// The device's default pool, so that what one worker frees is there for the others.
-const poolOf = perContext(() => {
-  const pool = cuDeviceGetDefaultMemPool(cuCtxGetDevice());
-  // It would otherwise give its memory back at every wait, and then map it again.
-  cuMemPoolSetAttribute(
-    pool,
-    CUmemPool_attribute.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
-    2n ** 64n - 1n,
-  );
-  return pool;
-});
+export class PoolBlock implements Block {
+  constructor(
+    readonly pool: Pool,
+    readonly address: bigint,
+  ) {
+    pool.retain();
+  }
 
-function explainShortage(error: Error, byteLength: number): Error {
-  const { free, total } = cuMemGetInfo();
-  return withAdvice(
-    error,
-    `${byteLength} bytes were asked for, and ${free} of the device's ${total} are free. ` +
-      'Release arrays with close() or `using`: the garbage collector does not see GPU memory.',
-  );
+  get kind(): MemoryKind {
+    return this.pool.kind;
+  }
+
+  admits(gpu: Gpu): boolean {
+    return this.pool.admits(gpu);
+  }
+
+  free(users: readonly Queue[]): void {
+    const { pool, address } = this;
+    const { context } = pool;
+    if (pool.kind === 'device') {
+      freeInStreamOrder(context, address, users);
+      return pool.release();
+    }
+    // JavaScript writes to its next owner at once, and so out of stream order.
+    afterWork(context, users, () => {
+      cuMemFreeAsync(address, spareQueue(context).handle);
+      pool.release();
+    });
+  }
 }
 
-/** Device memory, in stream order. The queue's context must be current. */
-export function allocateFromPool(queue: Queue, byteLength: number): bigint {
-  const { context, handle } = queue;
-  // The pool would take all the memory there is, from other processes too, before it gave up.
-  if (byteLength > context.gpu.properties.totalMemory) {
-    const failure = { library: 'driver', call: 'cuMemAllocFromPoolAsync', code: outOfMemory };
-    throw explainShortage(new CudaError({ ...failure, status: CUresult[outOfMemory] }), byteLength);
+export interface PoolTraits {
+  readonly kind: MemoryKind;
+  readonly maxSize?: number | undefined;
+  readonly shareable?: boolean | undefined;
+  /** It belongs to another process, which alone can allocate from it. */
+  readonly imported?: boolean | undefined;
+  /** Absent for a pool that is only borrowed. */
+  readonly destroy?: (() => void) | undefined;
+}
+
+/** A CUDA memory pool. It lasts until its maker and all its blocks have released it. */
+export class Pool implements Allocator, Reserve {
+  readonly kind: MemoryKind;
+  readonly maxSize: number | undefined;
+  readonly #most: number;
+  readonly #admitted = new Set<Gpu>();
+  #holders = 1;
+
+  constructor(
+    readonly context: Context,
+    readonly handle: CUmemoryPool,
+    readonly traits: PoolTraits,
+  ) {
+    ({ kind: this.kind, maxSize: this.maxSize } = traits);
+    const { totalMemory } = context.gpu.properties;
+    this.#most = { device: totalMemory, pinned: totalmem(), managed: Infinity }[this.kind];
+    if (traits.imported) return;
+    // It would otherwise give its memory back at every wait, and then map it again.
+    cuMemPoolSetAttribute(handle, Attribute.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, keepEverything);
+    if (this.kind === 'device') reservesOf(context).add(this);
   }
-  try {
-    return cuMemAllocFromPoolAsync(byteLength, poolOf(context), handle);
-  } catch (error) {
-    if (!hasCode(error, outOfMemory)) throw error;
-    if (reclaimOn(queue)) return allocateFromPool(queue, byteLength);
-    // It keeps what it took on the way to failing.
-    cuMemPoolTrimTo(poolOf(context), 0);
-    throw explainShortage(error, byteLength);
+
+  get reserved(): number {
+    return Number(
+      cuMemPoolGetAttribute(this.handle, Attribute.CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT),
+    );
+  }
+
+  get used(): number {
+    return Number(cuMemPoolGetAttribute(this.handle, Attribute.CU_MEMPOOL_ATTR_USED_MEM_CURRENT));
+  }
+
+  /** The other devices that can use its memory. */
+  get peers(): Gpu[] {
+    return allGpus().filter((gpu) => gpu !== this.context.gpu && this.#isPeer(gpu));
+  }
+
+  set peers(peers: readonly Gpu[]) {
+    checkPeers(this.context.gpu, peers);
+    const before = this.peers;
+    const changed = allGpus().filter(
+      (gpu) => gpu !== this.context.gpu && before.includes(gpu) !== peers.includes(gpu),
+    );
+    const access = changed.map((gpu) => ({
+      location: onDevice(gpu),
+      flags: accessFlags[peers.includes(gpu) ? 'readWrite' : 'none'],
+    }));
+    if (access.length > 0) cuMemPoolSetAccess(this.handle, access);
+  }
+
+  admits(gpu: Gpu): boolean {
+    if (this.kind === 'device') return this.#isPeer(gpu);
+    if (this.kind === 'pinned' && !this.#admitted.has(gpu)) {
+      // A pool of host memory starts out closed to every device.
+      cuMemPoolSetAccess(this.handle, [{ location: onDevice(gpu), flags: accessFlags.readWrite }]);
+      this.#admitted.add(gpu);
+    }
+    return true;
+  }
+
+  allocate(queue: Queue, byteLength: number): Block {
+    if (this.kind !== 'device') return this.#allocateForHost(queue, byteLength);
+    if (queue.context !== this.context) {
+      throw wrongDevice('resource', this.context.gpu, queue.context.gpu);
+    }
+    return new PoolBlock(this, this.#take(queue, byteLength));
+  }
+
+  trim(byteLengthToKeep: number): void {
+    cuMemPoolTrimTo(this.handle, byteLengthToKeep);
+  }
+
+  retain(): void {
+    this.#holders++;
+  }
+
+  release(): void {
+    if (--this.#holders > 0) return;
+    reservesOf(this.context).delete(this);
+    this.context.cleanUp(() => this.traits.destroy?.());
+  }
+
+  #isPeer(gpu: Gpu): boolean {
+    return cuMemPoolGetAccess(this.handle, onDevice(gpu)) !== accessFlags.none;
+  }
+
+  /** On a queue that is never busy, so that JavaScript can touch the memory straight away. */
+  #allocateForHost(queue: Queue, byteLength: number): Block {
+    this.admits(queue.context.gpu);
+    const spare = spareQueue(this.context);
+    const address = this.context.run(() => this.#take(spare, byteLength));
+    spare.sync();
+    return new PoolBlock(this, address);
+  }
+
+  #take(queue: Queue, byteLength: number): bigint {
+    const request = { queue, byteLength, kind: this.kind, pool: this };
+    checkCouldFit(request, 'cuMemAllocFromPoolAsync', this.#most);
+    try {
+      return cuMemAllocFromPoolAsync(byteLength, this.handle, queue.handle);
+    } catch (error) {
+      return retryWithRoom(request, error, () =>
+        cuMemAllocFromPoolAsync(byteLength, this.handle, queue.handle),
+      );
+    }
   }
 }

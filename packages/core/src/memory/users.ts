@@ -2,21 +2,34 @@ import type { Queue } from '../context/queue.js';
 
 /** The queues on which an allocation may still be in use. */
 export class Users {
-  readonly #queues = new Set<Queue>();
+  /** Most memory only ever sees the queue that allocated it, and then needs no set. */
+  readonly #first: Queue | undefined;
+  #others: Set<Queue> | undefined;
   #pruneAt = 16;
 
+  constructor(first: Queue | undefined) {
+    this.#first = first;
+  }
+
   has(queue: Queue): boolean {
-    return this.#queues.has(queue);
+    return queue === this.#first || this.#others?.has(queue) === true;
   }
 
   add(queue: Queue): void {
+    if (queue === this.#first) return;
+    const others = (this.#others ??= new Set());
     // A long-lived array must not pile up every short-lived stream that ever used it.
-    if (this.#queues.size >= this.#pruneAt) this.#pruneAt = 16 + 2 * this.live().length;
-    this.#queues.add(queue);
+    if (others.size >= this.#pruneAt) this.#pruneAt = 16 + 2 * this.live().length;
+    others.add(queue);
   }
 
   live(): Queue[] {
-    for (const queue of this.#queues) if (queue.retired) this.#queues.delete(queue);
-    return [...this.#queues];
+    const live = this.#first && !this.#first.retired ? [this.#first] : [];
+    if (!this.#others) return live;
+    for (const queue of this.#others) {
+      if (queue.retired) this.#others.delete(queue);
+      else live.push(queue);
+    }
+    return live;
   }
 }

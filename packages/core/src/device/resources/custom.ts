@@ -1,0 +1,77 @@
+import { checkOptions } from '../../common/checks.js';
+import { wrongType, wrongValue } from '../../common/errors.js';
+import { sweepAll } from '../../context/release.js';
+import { type Allocator, wrongDevice } from '../../memory/block.js';
+import { Gpu } from '../../context/gpu.js';
+import { borrowedBlock, checkAddress, locate } from '../../memory/foreign.js';
+import type { Stream } from '../stream.js';
+import { builtInAllocatorOf, type MemoryResource } from './resource.js';
+
+/** A source of memory that you write. It is never asked for 0 bytes. */
+export interface CustomMemoryResource {
+  /**
+   * Returns the address of device, pinned or managed memory, a multiple of 16. It must be ready
+   * for the work that is queued next on `stream`.
+   */
+  allocate(byteLength: number, stream: Stream): bigint;
+  /** Takes it back. All the work that was queued with it, on any stream, is over by then. */
+  deallocate(address: bigint, byteLength: number): void;
+}
+
+/** Where {@link Stream.allocate} and its like take their memory from. */
+export interface AllocateOptions {
+  /** By default, the device's default pool. */
+  readonly resource?: MemoryResource | CustomMemoryResource | undefined;
+}
+
+/** What the widest of CUDA's own types needs. */
+const alignment = 16n;
+const what = "The address from the resource's allocate()";
+
+function customAllocator(resource: CustomMemoryResource, stream: Stream): Allocator {
+  return {
+    kind: 'device',
+    allocate(queue, byteLength) {
+      const { context } = queue;
+      // It cannot ask for what it has lent, so it first gets back all that it can.
+      sweepAll();
+      const address = checkAddress(what, resource.allocate(byteLength, stream));
+      const release = (): void => resource.deallocate(address, byteLength);
+      try {
+        queue.checkUsable();
+        if (address % alignment !== 0n)
+          throw wrongValue(what, `a multiple of ${alignment}`, address);
+        const { kind, ordinal } = locate(what, address, byteLength);
+        if (kind === 'device' && ordinal !== context.gpu.ordinal) {
+          throw wrongDevice(what, Gpu.get(ordinal), context.gpu);
+        }
+        return borrowedBlock(context, { address, kind, release });
+      } catch (error) {
+        release();
+        throw error;
+      }
+    },
+  };
+}
+
+function isCustom(value: unknown): value is CustomMemoryResource {
+  const { allocate, deallocate } = Object(value) as Record<string, unknown>;
+  return typeof allocate === 'function' && typeof deallocate === 'function';
+}
+
+/** Undefined stands for the default. */
+export function allocatorFor(
+  call: string,
+  options: AllocateOptions | undefined,
+  stream: Stream,
+): Allocator | undefined {
+  if (options === undefined) return undefined;
+  checkOptions(call, options, ['resource']);
+  const { resource } = options;
+  if (resource === undefined) return undefined;
+  const builtIn = builtInAllocatorOf(resource);
+  if (builtIn) return builtIn;
+  if (isCustom(resource)) return customAllocator(resource, stream);
+  const expected = 'a MemoryResource, or an object with allocate() and deallocate()';
+  throw wrongType('resource', expected, resource);
+}

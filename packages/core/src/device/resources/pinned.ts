@@ -1,0 +1,50 @@
+import { checkOptions } from '../../common/checks.js';
+import { hasCode } from '../../common/errors.js';
+import { type Allocator, notSupported } from '../../memory/block.js';
+import { nearestNumaNode, onHost, onNumaNode } from '../../memory/location.js';
+import { borrowPool, createPool, currentPool } from '../../memory/pools.js';
+import { unpooledPinned } from '../../memory/unpooled.js';
+import type { Device } from '../device.js';
+import { contextOf } from '../identity.js';
+import { checkNumaNode } from '../memory-options.js';
+import { onlyForPools, type PoolOptions, PoolResource, readPoolOptions } from './pool.js';
+
+/** Options of {@link PinnedMemoryResource}. */
+export interface PinnedOptions extends PoolOptions {
+  /** Where the pool lies. A shareable one, and any on CUDA 12, defaults to the device's node. */
+  readonly numaNode?: number | undefined;
+}
+
+function allocatorFor(device: Device, options: PinnedOptions | undefined): Allocator {
+  if (options !== undefined) {
+    checkOptions('PinnedMemoryResource', options, ['pooled', 'maxSize', 'shareable', 'numaNode']);
+  }
+  const { pooled, ...traits } = readPoolOptions(options ?? {});
+  const node = options?.numaNode;
+  if (node !== undefined) checkNumaNode('numaNode', node);
+  if (node !== undefined && pooled === false) throw onlyForPools('numaNode');
+  const context = contextOf(device);
+  if (pooled === false) return unpooledPinned;
+  return context.run(() => {
+    const current = currentPool(context, 'pinned');
+    if (current && !options) return borrowPool(context, current, 'pinned');
+    try {
+      const anywhere = current && node === undefined && !traits.shareable;
+      const location = anywhere ? onHost : onNumaNode(node ?? nearestNumaNode(context.gpu));
+      return createPool(context, { kind: 'pinned', location, ...traits });
+    } catch (error) {
+      if (!hasCode(error, 'CUDA_ERROR_NOT_SUPPORTED', 'CUDA_ERROR_INVALID_VALUE')) throw error;
+      if (!pooled && node === undefined) return unpooledPinned;
+      const where = node === undefined ? '' : ` on NUMA node ${node}`;
+      throw notSupported(`The driver cannot make a pool of pinned memory${where}`, error);
+    }
+  });
+}
+
+/** Page-locked host memory, which JavaScript and every device can use. */
+export class PinnedMemoryResource extends PoolResource {
+  /** Without options it borrows the host's current pool, which CUDA 13 has. Otherwise it makes one. */
+  constructor(device: Device, options?: PinnedOptions) {
+    super(device, allocatorFor(device, options));
+  }
+}

@@ -1,0 +1,159 @@
+import {
+  type CUmemoryPool,
+  CUmemPool_attribute as Attribute,
+  cuMemPoolGetAttribute,
+  cuMemPoolSetAttribute,
+} from '@cuda-ts/bindings/driver';
+import { checkBoolean, checkInteger, checkOptions } from '../../common/checks.js';
+import { closedError, withCode } from '../../common/errors.js';
+import { sweepAll } from '../../context/release.js';
+import { type Allocator, invalidState } from '../../memory/block.js';
+import { spareQueue } from '../../memory/freeing.js';
+import { keepEverything, Pool } from '../../memory/pool.js';
+import type { Device } from '../device.js';
+import { MemoryResource } from './resource.js';
+
+/** What the options of the resources that have a pool share. */
+export interface PoolOptions {
+  /** `false` asks the driver for each allocation. The default is a pool, where there are any. */
+  readonly pooled?: boolean | undefined;
+  /** The most bytes that the pool may hold. The driver rounds it up, often to 32 MiB. */
+  readonly maxSize?: number | undefined;
+  /** Whether other processes can import the pool and its arrays. */
+  readonly shareable?: boolean | undefined;
+}
+
+/** How a pool keeps and reuses memory. */
+export interface PoolSettings {
+  /** The bytes that it keeps when a stream is waited for. It starts as `Infinity`. */
+  readonly releaseThreshold: number;
+  /** Reuse what another stream freed, if this one has waited for that. */
+  readonly reuseFollowEventDependencies: boolean;
+  /** Reuse what another stream freed, if that has happened by now. */
+  readonly reuseAllowOpportunistic: boolean;
+  /** Make this stream wait for another, in order to reuse what that frees. */
+  readonly reuseAllowInternalDependencies: boolean;
+}
+
+/** How much memory a resource has, in bytes. */
+export interface MemoryUsage {
+  /** Taken from the system. */
+  readonly reserved: number;
+  /** The most that `reserved` has been. */
+  readonly reservedHigh: number;
+  /** Given out. */
+  readonly used: number;
+  /** The most that `used` has been. */
+  readonly usedHigh: number;
+}
+
+const reuseFlags = {
+  reuseFollowEventDependencies: Attribute.CU_MEMPOOL_ATTR_REUSE_FOLLOW_EVENT_DEPENDENCIES,
+  reuseAllowOpportunistic: Attribute.CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC,
+  reuseAllowInternalDependencies: Attribute.CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES,
+} as const;
+type ReuseFlag = keyof typeof reuseFlags;
+
+/** Reads each option once. Those that only a pool can honour are refused without one. */
+export function readPoolOptions(options: PoolOptions): PoolOptions {
+  const { pooled, maxSize, shareable = false } = options;
+  if (pooled !== undefined) checkBoolean('pooled', pooled);
+  if (maxSize !== undefined) checkInteger('maxSize', maxSize, 1);
+  checkBoolean('shareable', shareable);
+  const needsPool = maxSize !== undefined ? 'maxSize' : shareable ? 'shareable' : undefined;
+  if (needsPool && pooled === false) throw onlyForPools(needsPool);
+  return { pooled: needsPool ? true : pooled, maxSize, shareable };
+}
+
+export function onlyForPools(option: string): TypeError {
+  const message = `${option} is an option of a pool, and so has no effect with { pooled: false }`;
+  return withCode('ERR_UNSUPPORTED_OPTION', new TypeError(message));
+}
+
+export let poolOf: (resource: PoolResource) => Pool;
+
+/** A resource that keeps what is freed for later allocations, unless it is not {@link pooled}. */
+export abstract class PoolResource extends MemoryResource {
+  readonly #pool: Pool | undefined;
+
+  static {
+    poolOf = (resource) => {
+      if (resource.closed) throw closedError('The resource');
+      if (!resource.#pool) throw invalidState('The resource has no pool');
+      resource.#pool.context.throwIfLost();
+      return resource.#pool;
+    };
+  }
+
+  /** @internal */
+  protected constructor(device: Device, allocator: Allocator) {
+    const pool = allocator instanceof Pool ? allocator : undefined;
+    super(device, allocator, pool?.release.bind(pool));
+    this.#pool = pool;
+  }
+
+  /** Whether it has a pool. Without one, the members that concern a pool throw. */
+  get pooled(): boolean {
+    return this.#pool !== undefined;
+  }
+
+  /** Whether it made its pool, rather than borrowing the current one. */
+  get ownsPool(): boolean {
+    return this.#pool?.traits.destroy !== undefined;
+  }
+
+  /** Its pool's handle, for the bindings. */
+  get handle(): CUmemoryPool {
+    return poolOf(this).handle;
+  }
+
+  /** Its pool's settings and counters, as they are now. */
+  get attributes(): PoolSettings & MemoryUsage {
+    const { handle, reserved, used } = poolOf(this);
+    const read = (key: Attribute): number => Number(cuMemPoolGetAttribute(handle, key));
+    const threshold = read(Attribute.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD);
+    return {
+      releaseThreshold: Number.isSafeInteger(threshold) ? threshold : Infinity,
+      reuseFollowEventDependencies: read(reuseFlags.reuseFollowEventDependencies) !== 0,
+      reuseAllowOpportunistic: read(reuseFlags.reuseAllowOpportunistic) !== 0,
+      reuseAllowInternalDependencies: read(reuseFlags.reuseAllowInternalDependencies) !== 0,
+      reserved,
+      reservedHigh: read(Attribute.CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH),
+      used,
+      usedHigh: read(Attribute.CU_MEMPOOL_ATTR_USED_MEM_HIGH),
+    };
+  }
+
+  /** Changes the settings that are named. If one is refused, none is changed. */
+  configure(settings: Partial<PoolSettings>): void {
+    const flagNames = Object.keys(reuseFlags) as ReuseFlag[];
+    checkOptions('configure', settings, ['releaseThreshold', ...flagNames]);
+    const { releaseThreshold: threshold, ...flags } = settings;
+    const given = flagNames.filter((name) => flags[name] !== undefined);
+    for (const name of given) checkBoolean(name, flags[name]);
+    if (threshold !== undefined && threshold !== Infinity)
+      checkInteger('releaseThreshold', threshold);
+    const { handle } = poolOf(this);
+    for (const name of given) cuMemPoolSetAttribute(handle, reuseFlags[name], Number(flags[name]));
+    if (threshold === undefined) return;
+    const bytes = threshold === Infinity ? keepEverything : BigInt(threshold);
+    cuMemPoolSetAttribute(handle, Attribute.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, bytes);
+  }
+
+  /** Starts `reservedHigh` and `usedHigh` again from where the pool is now. */
+  resetHighs(): void {
+    const { handle } = poolOf(this);
+    cuMemPoolSetAttribute(handle, Attribute.CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH, 0n);
+    cuMemPoolSetAttribute(handle, Attribute.CU_MEMPOOL_ATTR_USED_MEM_HIGH, 0n);
+  }
+
+  /** Gives unused memory back to the system. First wait for the streams that last used it. */
+  trim(byteLengthToKeep = 0): void {
+    checkInteger('byteLengthToKeep', byteLengthToKeep);
+    sweepAll();
+    const pool = poolOf(this);
+    // The pool counts memory as in use until the host has seen its free happen.
+    spareQueue(pool.context).sync();
+    pool.trim(byteLengthToKeep);
+  }
+}

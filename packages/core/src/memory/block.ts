@@ -1,0 +1,37 @@
+import { withCode } from '../common/errors.js';
+import type { Gpu } from '../context/gpu.js';
+import type { Queue } from '../context/queue.js';
+import type { MemoryKind } from '../views/storage.js';
+
+/** A piece of CUDA memory, which knows how it is given back. `Allocation` decides when. */
+export interface Block {
+  readonly address: bigint;
+  /** A graph owns it, so only that graph's edges can order its uses. */
+  readonly inGraph?: boolean;
+  readonly kind: MemoryKind;
+  readonly readonly?: boolean;
+  /** Whether a device other than its own can use it. */
+  admits(gpu: Gpu): boolean;
+  /** Gives it back after the work now on `users`, without blocking. */
+  free(users: readonly Queue[]): void;
+}
+
+/** Where blocks come from. */
+export interface Allocator {
+  readonly kind: MemoryKind;
+  /** The queue's context is current, and `byteLength` is above 0. */
+  allocate(queue: Queue, byteLength: number): Block;
+}
+
+export function wrongDevice(what: string, here: Gpu, there: Gpu): TypeError {
+  const message = `${what} is on device ${here.ordinal}, but the stream is on device ${there.ordinal}`;
+  return withCode('ERR_WRONG_DEVICE', new TypeError(message));
+}
+
+export function invalidState(message: string): TypeError {
+  return withCode('ERR_INVALID_STATE', new TypeError(message));
+}
+
+export function notSupported(message: string, cause?: unknown): Error {
+  return withCode('ERR_NOT_SUPPORTED', new Error(message, cause ? { cause } : {}));
+}

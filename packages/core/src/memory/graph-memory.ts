@@ -1,0 +1,48 @@
+import { cuMemAllocAsync, cuMemFreeAsync } from '@cuda-ts/bindings/driver';
+import { hasCode } from '../common/errors.js';
+import type { Context } from '../context/context.js';
+import type { Queue } from '../context/queue.js';
+import { type Allocator, invalidState, wrongDevice } from './block.js';
+import { afterWork, spareQueue } from './freeing.js';
+import { withRoom } from './shortage.js';
+
+/** During its capture this adds a node, so that no replay leaks. Later it frees the last replay's. */
+function free(context: Context, address: bigint, users: readonly Queue[]): void {
+  const [last, ...others] = users.filter((queue) => queue.isCapturing());
+  if (last) {
+    for (const other of others) last.follow(other);
+    return cuMemFreeAsync(address, last.handle);
+  }
+  afterWork(context, users, () => {
+    try {
+      cuMemFreeAsync(address, spareQueue(context).handle);
+    } catch (error) {
+      // A graph that was never launched has allocated nothing.
+      if (!hasCode(error, 'CUDA_ERROR_INVALID_VALUE')) throw error;
+    }
+  });
+}
+
+/** Memory that a graph allocates each time it runs, always at the same address. */
+export function graphAllocator(context: Context): Allocator {
+  const kind = 'device';
+  return {
+    kind,
+    allocate(queue, byteLength) {
+      if (queue.context !== context) throw wrongDevice('resource', context.gpu, queue.context.gpu);
+      if (!queue.isCapturing()) {
+        throw invalidState('Graph memory can be allocated only while the stream is being captured');
+      }
+      const address = withRoom({ queue, byteLength, kind }, () =>
+        cuMemAllocAsync(byteLength, queue.handle),
+      );
+      return {
+        address,
+        kind,
+        inGraph: true,
+        admits: () => false,
+        free: (users) => free(context, address, users),
+      };
+    },
+  };
+}

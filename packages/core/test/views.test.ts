@@ -3,13 +3,7 @@ import { array, pointer, StridedMemoryView, struct } from '@cuda-ts/core';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { seeded } from '../../../test/support.js';
-
-const counting = (length) => Int32Array.from({ length }, (_, i) => i);
-
-function nested(view) {
-  if (view.shape.length === 0) return view.get();
-  return Array.from({ length: view.shape[0] }, (_, i) => nested(view.slice(i)));
-}
+import { counting, nested } from './views/elements.js';
 
 describe('a view', () => {
   const matrix = StridedMemoryView.from(counting(6), { shape: [2, 3] });
@@ -104,7 +98,7 @@ describe('a view', () => {
     [() => matrix.slice({ step: 0 }), 'other than 0'],
     [() => matrix.permute([0, 0]), 'an ordering of all 2 axes'],
     [() => matrix.reshape(5), 'of 6 elements'],
-    [() => matrix.permute([1, 0]).reshape(6), 'Only a contiguous view'],
+    [() => matrix.permute([1, 0]).reshape(6), 'without a copy'],
     [() => matrix.broadcastTo([2, 4]), 'can be broadcast to'],
     [() => matrix.broadcastTo([2, 3]).set(1, 0, 0), 'read-only'],
     [() => matrix.set(2 ** 31, 0, 0), 'from -2147483648 to 2147483647'],

@@ -1,11 +1,13 @@
 import { show, withCode, wrongType } from '../common/errors.js';
 import type { Queue } from '../context/queue.js';
 import type { Allocation } from '../memory/allocation.js';
+import { isBigEndian } from '../views/composites.js';
 import type { ElementType } from '../views/dtype.js';
 import { type Region, regionOf } from '../views/region.js';
 import { addressScalar, scalarError, tryWriteScalar } from '../views/scalar.js';
 import { isTypedArray } from '../views/typed-arrays.js';
 import { encodeValue } from '../views/values.js';
+import { readElement } from '../views/window.js';
 import { layoutOf, type Plan, type Slot } from './plan.js';
 
 function refuse(code: string, slot: Slot, complaint: string, value: unknown): TypeError {
@@ -19,6 +21,14 @@ function unknownTypeError(slot: Slot, value: unknown): TypeError {
   return withCode('ERR_UNKNOWN_SIGNATURE', new TypeError(message));
 }
 
+/** CUDA's `cuComplex` and `cuDoubleComplex` are other names for these. */
+const vectorOfComplex: Record<string, string> = { complex64: 'float32x2', complex128: 'float64x2' };
+
+/** Whether it may stand for a struct of which only the size is known. */
+function isRecordLike(type: ElementType): boolean {
+  return (type.form === 'struct' || type.form === 'bytes') && !isBigEndian(type);
+}
+
 function pointsTo(slot: Slot, type: ElementType): boolean {
   const target = slot.pointer?.target;
   // An array of arrays is, to C, an array of their elements.
@@ -27,9 +37,9 @@ function pointsTo(slot: Slot, type: ElementType): boolean {
   if (target === 'void' || target === type.name) return true;
   if (target === 'char') return type.name === 'int8' || type.name === 'uint8';
   if (target?.endsWith('*')) return type.form === 'pointer' || type.name === 'uint64';
-  if (target !== 'struct' || type.form !== 'struct') return false;
+  if (target !== 'struct') return target === (vectorOfComplex[type.name] ?? type.name);
   const { layout, targetSize = type.itemSize } = slot.parameter;
-  return layout ? layout.name === type.name : targetSize === type.itemSize;
+  return layout ? layout.key === type.key : isRecordLike(type) && targetSize === type.itemSize;
 }
 
 function checkElements(slot: Slot, type: ElementType, value: unknown): void {
@@ -47,7 +57,7 @@ function admit(slot: Slot, region: Region, value: unknown, queue: Queue): void {
   const { targetAlignment = 1 } = slot.parameter;
   if (type) checkElements(slot, type, value);
   if (!region.contiguous) throw refuse('ERR_NOT_CONTIGUOUS', slot, 'must be contiguous', value);
-  if (!region.aligned || region.byteOffset % targetAlignment !== 0) {
+  if (!region.aligned || region.addressLow % targetAlignment !== 0) {
     const alignment = Math.max(type?.alignment ?? 1, targetAlignment);
     throw refuse('ERR_MISALIGNED', slot, `must be aligned to ${alignment} bytes`, value);
   }
@@ -94,12 +104,13 @@ function encodeObject(slot: Slot, value: unknown): Uint8Array {
   if (!region && layout) return encodeValue(layout, value, slot.what);
   if (!region && type === 'unknown') throw unknownTypeError(slot, value);
 
-  const given = region?.source.host && region.type;
-  const fits = layout
-    ? given?.name === layout.name
-    : type === 'unknown' || given?.form !== 'scalar';
-  if (region && fits && given?.itemSize === size && region.byteLength === size) {
-    return region.hostElement().slice();
+  // CUDA memory is left out, even if pinned: work that is queued may be about to change it.
+  const given = region?.device ? undefined : region?.type;
+  if (region && given?.itemSize === size && region.byteLength === size) {
+    const fits = layout
+      ? layout.key === given.key || layout.name === vectorOfComplex[given.name]
+      : !isBigEndian(given) && (type === 'unknown' || given.form !== 'scalar');
+    if (fits) return readElement(region);
   }
   const expected = `a host view of one ${layout?.name ?? `struct(${size} bytes)`}`;
   const advice = 'To pass an object, give its layout: getKernel(name, [struct({ … }), …])';

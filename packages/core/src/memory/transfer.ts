@@ -3,7 +3,7 @@ import type { Steps } from '../common/steps.js';
 import type { Queue } from '../context/queue.js';
 import { sizeOf } from '../views/layout.js';
 import { anyRegionOf, type Region } from '../views/region.js';
-import { isTypedArray, newTypedArray, type TypedArray } from '../views/typed-arrays.js';
+import { isTypedArray, constructorOf, type TypedArray } from '../views/typed-arrays.js';
 import { StridedMemoryView } from '../views/view.js';
 import type { Allocation } from './allocation.js';
 import { newArray } from './device-array.js';
@@ -77,7 +77,8 @@ export function* upload(queue: Queue, source: unknown, into: unknown): Steps<unk
 
 function hostArrayLike({ dtype, shape, byteLength }: Region): unknown {
   return (
-    newTypedArray(dtype, sizeOf(shape)) ??
+    (constructorOf(dtype) &&
+      new (constructorOf(dtype) as new (n: number) => unknown)(sizeOf(shape))) ??
     StridedMemoryView.from(new Uint8Array(byteLength), { dtype, shape })
   );
 }

@@ -1,12 +1,23 @@
-import { checkBoolean, checkInteger, checkOptions, isRecord } from '../common/checks.js';
-import { outOfRange, wrongType, wrongValue } from '../common/errors.js';
-import { addressScalar, type Scalar, type ScalarName, scalars, scalarSizes } from './scalar.js';
+import { wrongValue } from '../common/errors.js';
+import { type Scalar, type ScalarName, scalars, scalarSizes } from './scalar.js';
+import { resolveTypestr } from './typestr.js';
 
 /** One of CUDA's vector types: `'float32x4'` is `float4`, with its alignment. */
 export type VectorName =
   | `${Exclude<ScalarName, 'bool' | 'float16' | 'bfloat16'>}x${1 | 2 | 3 | 4}`
   | 'float16x2'
   | 'bfloat16x2';
+
+/** A pair of floats, aligned as CUDA's `cuComplex` and `cuDoubleComplex`. */
+export type ComplexName = 'complex64' | 'complex128';
+
+/** The value of a {@link ComplexName}. */
+export interface Complex {
+  /** The real part. */
+  re: number;
+  /** The imaginary part. */
+  im: number;
+}
 
 /** What the dtypes that are not names have in common. */
 export interface CompositeType {
@@ -20,6 +31,8 @@ export interface CompositeType {
 export interface Field {
   /** Its name. */
   readonly name: string;
+  /** Its second name, if NumPy gave it one. */
+  readonly title?: string;
   /** Bytes from the start of the struct. */
   readonly offset: number;
   /** Its type, or that of one element if it is an array. */
@@ -63,8 +76,26 @@ export interface PointerType<Target extends DType = DType> extends CompositeType
   readonly const: boolean;
 }
 
+/** A type of NumPy's that CUDA lacks, by its typestr: big-endian, a time, text or raw bytes. */
+export type NumPyName =
+  | `>${'i' | 'u' | 'f' | 'c'}${number}`
+  | `${'<' | '>'}${'M' | 'm'}8${'' | `[${string}]`}`
+  | `${'<U' | '>U' | '|S' | '|V'}${number}`;
+
+/** One element of a {@link NumPyName} in JavaScript. */
+export type NumPyValue<D extends NumPyName, Wide = bigint> = D extends `|${string}`
+  ? Uint8Array
+  : D extends `${'<' | '>'}U${string}`
+    ? string
+    : D extends '>i8' | '>u8' | `${'<' | '>'}${'M' | 'm'}${string}`
+      ? Wide
+      : D extends `>c${string}`
+        ? Complex
+        : number;
+
 /** The type of an array's elements, or of a value passed to a kernel. */
-export type DType = ScalarName | VectorName | StructType | ArrayType | PointerType;
+export type DType =
+  ScalarName | VectorName | ComplexName | NumPyName | StructType | ArrayType | PointerType;
 
 /** One element in JavaScript. `Wide` is what stands for a 64-bit integer. */
 export type ValueOf<D extends DType, Wide = bigint> = DType extends D
@@ -81,17 +112,50 @@ export type ValueOf<D extends DType, Wide = bigint> = DType extends D
             ? readonly ValueOf<Element, Wide>[]
             : D extends PointerType
               ? bigint
-              : number;
+              : D extends ComplexName
+                ? Complex
+                : D extends NumPyName
+                  ? NumPyValue<D, Wide>
+                  : number;
+
+/** The names of a dtype's fields. */
+export type FieldName<D extends DType> =
+  D extends StructType<infer M> ? keyof M & string : D extends ComplexName ? keyof Complex : never;
+
+/** What is left of a dtype once its arrays have become axes. */
+export type Unnested<D extends DType> = DType extends D
+  ? DType
+  : D extends ArrayType<infer Element>
+    ? Unnested<Element>
+    : D;
+
+/** The dtype of the view of a field. */
+export type FieldType<D extends DType, Name extends string> =
+  D extends StructType<infer M>
+    ? Unnested<M[Name]>
+    : D extends ComplexName
+      ? { complex64: 'float32'; complex128: 'float64' }[D]
+      : never;
 
 /** A dtype, resolved. Two are the same type exactly when their names are equal. */
-export type ElementType = CompositeType & { readonly dtype: DType; readonly name: string } & (
+export type ElementType = CompositeType & {
+  readonly dtype: DType;
+  readonly name: string;
+  /** Equal for types that hold the same values in the same bytes: a vector and an array, say. */
+  readonly key: string;
+} & (
     | { readonly form: 'scalar' | 'pointer'; readonly scalar: Scalar }
     | { readonly form: 'sequence'; readonly element: ElementType; readonly length: number }
     | { readonly form: 'struct'; readonly members: readonly Member[] }
+    | { readonly form: 'bytes' }
+    | { readonly form: 'text' }
+    /** As `native`, but with each run of `word` bytes reversed. */
+    | { readonly form: 'swapped'; readonly native: ElementType; readonly word: number }
   );
 
-interface Member {
+export interface Member {
   readonly name: string;
+  readonly title?: string | undefined;
   readonly offset: number;
   readonly type: ElementType;
 }
@@ -99,28 +163,45 @@ interface Member {
 const named = new Map<string, ElementType>();
 const composites = new WeakMap<object, ElementType>();
 
+const naming = (name: string): Pick<ElementType, 'dtype' | 'name' | 'key'> => ({
+  dtype: name as DType,
+  name,
+  key: name,
+});
+
 for (const [name, size] of Object.entries(scalarSizes)) {
   const layout = { itemSize: size, alignment: size, scalar: scalars.get(name) as Scalar };
-  const element: ElementType = { form: 'scalar', dtype: name as DType, name, ...layout };
+  const element: ElementType = { form: 'scalar', ...naming(name), ...layout };
   named.set(name, element);
   for (const length of name === 'bool' ? [] : name.endsWith('float16') ? [2] : [1, 2, 3, 4]) {
-    const dtype = `${name}x${length}` as DType & string;
     const itemSize = size * length;
     const alignment = length === 3 ? size : Math.min(itemSize, 16);
-    named.set(dtype, {
-      form: 'sequence',
-      dtype,
-      name: dtype,
-      itemSize,
-      alignment,
-      element,
-      length,
-    });
+    const names = { ...naming(`${name}x${length}`), key: `${name}[${length}]` };
+    named.set(names.name, { form: 'sequence', ...names, itemSize, alignment, element, length });
+  }
+  if (name === 'float32' || name === 'float64') {
+    const members = ['re', 'im'].map((part, i) => ({
+      name: part,
+      offset: i * size,
+      type: element,
+    }));
+    const [names, itemSize] = [naming(`complex${16 * size}`), 2 * size];
+    named.set(names.name, { form: 'struct', ...names, itemSize, alignment: itemSize, members });
   }
 }
 
 export function findElementType(dtype: unknown): ElementType | undefined {
-  return typeof dtype === 'string' ? named.get(dtype) : composites.get(dtype as object);
+  if (typeof dtype !== 'string') return composites.get(dtype as object);
+  const type = named.get(dtype) ?? resolveTypestr(dtype, named);
+  // Each type has one name: '<f4' is called 'float32'.
+  return type?.name === dtype ? type : undefined;
+}
+
+export function parseTypestr(what: string, typestr: unknown): ElementType {
+  const type = typeof typestr === 'string' && resolveTypestr(typestr, named);
+  if (type) return type;
+  const advice = 'Python objects and long doubles have no dtype';
+  throw wrongValue(what, "a typestr such as '<f4', '|u1' or '|V16'", typestr, advice);
 }
 
 export function elementType(what: string, dtype: unknown): ElementType {
@@ -129,88 +210,12 @@ export function elementType(what: string, dtype: unknown): ElementType {
   throw wrongValue(what, "a dtype such as 'float32', 'uint8x4' or struct({ … })", dtype);
 }
 
-function register(type: ElementType): void {
-  checkInteger('The size of a dtype', type.itemSize, 1);
+/** Makes a composite's `dtype` usable as one. */
+export function register(type: ElementType): ElementType {
   composites.set(Object.freeze(type.dtype as object), type);
+  return type;
 }
 
 export function alignUp(offset: number, alignment: number): number {
   return Math.ceil(offset / alignment) * alignment;
-}
-
-/** The type of a C array, such as `float[3]`. */
-export function array<const Element extends DType>(
-  dtype: Element,
-  length: number,
-): ArrayType<Element> {
-  const element = elementType('dtype', dtype);
-  const itemSize = element.itemSize * checkInteger('length', length, 1);
-  const layout = { itemSize, alignment: element.alignment, length };
-  const result = { kind: 'array', element: dtype, ...layout } as const;
-  const name = `${element.name}[${length}]`;
-  register({ form: 'sequence', dtype: result, name, element, ...layout });
-  return result;
-}
-
-/** The type of a pointer to device memory. */
-export function pointer<const Target extends DType>(
-  dtype: Target,
-  options: { readonly const?: boolean } = {},
-): PointerType<Target> {
-  checkOptions('pointer', options, ['const']);
-  const isConst = checkBoolean('const', options.const ?? false);
-  const name = `${isConst ? 'const ' : ''}${elementType('dtype', dtype).name}*`;
-  const layout = { itemSize: 8, alignment: 8 };
-  const result = { kind: 'pointer', target: dtype, const: isConst, ...layout } as const;
-  register({ form: 'pointer', dtype: result, name, scalar: addressScalar, ...layout });
-  return result;
-}
-
-function toField({ name, offset, type }: Member): Field {
-  const shape: number[] = [];
-  let { dtype } = type;
-  for (; typeof dtype === 'object' && dtype.kind === 'array'; dtype = dtype.element) {
-    shape.push(dtype.length);
-  }
-  return Object.freeze({ name, offset, dtype, shape: Object.freeze(shape) });
-}
-
-/** How a struct departs from C's usual layout. */
-export interface StructOptions {
-  /** No padding between members, as with `__attribute__((packed))`. */
-  readonly packed?: boolean;
-  /** The least alignment of the whole, as with `alignas`. */
-  readonly align?: number;
-}
-
-/** The type of a struct, laid out as C does. */
-export function struct<const M extends Members>(
-  members: M,
-  options: StructOptions = {},
-): StructType<M> {
-  if (!isRecord(members)) throw wrongType('members', 'an object of dtypes', members);
-  checkOptions('struct', options, ['packed', 'align']);
-  const packed = checkBoolean('packed', options.packed ?? false);
-  let alignment = checkInteger('align', options.align ?? 1, 1);
-  if (!Number.isInteger(Math.log2(alignment))) throw outOfRange('align', 'a power of 2', alignment);
-
-  const own = Object.freeze({ ...members });
-  let end = 0;
-  const placed = Object.entries(own).map(([name, dtype]): Member => {
-    // JavaScript moves such keys to the front, which would change the layout.
-    if (/^\d+$/.test(name)) throw wrongValue("A member's name", 'more than digits', name);
-    const type = elementType(`The member ${name}`, dtype);
-    const offset = packed ? end : alignUp(end, type.alignment);
-    if (!packed) alignment = Math.max(alignment, type.alignment);
-    end = offset + type.itemSize;
-    return { name, offset, type };
-  });
-
-  const layout = { itemSize: alignUp(end, alignment), alignment };
-  const fields = Object.freeze(placed.map(toField));
-  const result = { kind: 'struct', members: own, fields, ...layout } as const;
-  const parts = placed.map(({ name, type, offset }) => `${name}: ${type.name} at ${offset}`);
-  const name = `struct(${layout.itemSize} bytes) { ${parts.join(', ')} }`;
-  register({ form: 'struct', dtype: result, name, members: placed, ...layout });
-  return result;
 }

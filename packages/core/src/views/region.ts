@@ -1,12 +1,16 @@
+import { unnest } from './composites.js';
 import { type DType, elementType, type ElementType } from './dtype.js';
-import { checkBounds, isDense, type Layout, sizeOf } from './layout.js';
-import type { DeviceStorage } from './storage.js';
+import { denseLayout, denseStrides, isDense, type Layout, sizeOf } from './layout.js';
+import type { DeviceStorage, Storage } from './storage.js';
 import { checkAttached, dtypeOf, isTypedArray, type TypedArray } from './typed-arrays.js';
+import { type ByteRange, bytesOf } from './window.js';
 
-/** The memory under a view. Exactly one of `device` and `host` is set. */
+/** The memory under a view. Exactly one of `device`, `host` and `foreign` is set. */
 export interface Source {
   readonly device: DeviceStorage | undefined;
   readonly host: TypedArray | undefined;
+  /** Host memory that neither JavaScript nor CUDA allocated. */
+  readonly foreign?: Storage | undefined;
   /** The object whose collection would free the memory. */
   readonly owner: object;
 }
@@ -23,7 +27,9 @@ export class Region implements Layout {
   /** Its type if it is in CUDA memory, contiguous, aligned and writable: all a kernel can ask. */
   readonly plainType: ElementType | undefined;
   readonly device: DeviceStorage | undefined;
-  /** Of the first element, in CUDA memory. 0 for JavaScript memory. */
+  /** Undefined for JavaScript memory. */
+  readonly storage: Storage | undefined;
+  /** Of the first element. 0 for JavaScript memory. */
   readonly address: bigint;
   /** The address again, as two 32-bit halves, which V8 stores much faster than a bigint. */
   readonly addressLow: number;
@@ -42,33 +48,47 @@ export class Region implements Layout {
     this.byteOffset = layout.byteOffset;
     this.byteLength = sizeOf(layout.shape) * itemSize;
     this.contiguous = isDense(layout, itemSize);
-    this.aligned = layout.byteOffset % (type?.alignment ?? 1) === 0;
     this.device = source.device;
-    this.plainType =
-      source.device && this.contiguous && this.aligned && !readonly ? type : undefined;
-    this.address = source.device ? source.device.address + BigInt(layout.byteOffset) : 0n;
+    this.storage = source.device ?? source.foreign;
+    this.address = this.storage ? this.storage.address + BigInt(layout.byteOffset) : 0n;
     this.addressLow = Number(BigInt.asIntN(32, this.address));
     this.addressHigh = Number(BigInt.asIntN(32, this.address >> 32n));
+    this.aligned = this.addressLow % (type?.alignment ?? 1) === 0;
+    this.plainType =
+      source.device && this.contiguous && this.aligned && !readonly ? type : undefined;
   }
 
   get dtype(): DType {
     return this.type?.dtype ?? 'uint8';
   }
 
-  /** The bytes of one element of JavaScript memory, which may have shrunk since the view was made. */
-  hostElement(byteOffset = this.byteOffset): Uint8Array {
-    const host = this.source.host as TypedArray;
-    const itemSize = this.type?.itemSize ?? 1;
-    checkAttached("The view's array", host);
-    checkBounds({ shape: [], byteStrides: [], byteOffset }, itemSize, host.byteLength);
-    return new Uint8Array(host.buffer, host.byteOffset + byteOffset, itemSize);
+  get itemSize(): number {
+    return this.type?.itemSize ?? 1;
+  }
+
+  get isHostAccessible(): boolean {
+    return this.device?.kind !== 'device';
+  }
+
+  /** The part of each element that starts at `offset`, with the extents of an array as more axes. */
+  part(type: ElementType, offset: number, vectors: Parameters<typeof unnest>[1]): Region {
+    const { element, shape } = unnest(type, vectors);
+    const layout = {
+      shape: [...this.shape, ...shape],
+      byteStrides: [...this.byteStrides, ...denseStrides(shape, element.itemSize)],
+      byteOffset: this.byteOffset + (this.byteLength === 0 ? 0 : offset),
+    };
+    return new Region(this.source, element, layout, this.readonly);
   }
 
   static ofTypedArray(what: string, array: TypedArray): Region {
     checkAttached(what, array);
     const type = elementType(what, dtypeOf(what, array));
-    const layout = { shape: [array.length], byteStrides: [type.itemSize], byteOffset: 0 };
-    return new Region({ device: undefined, host: array, owner: array }, type, layout, false);
+    // Node-API does not know a Float16Array.
+    const isHalf = type.name === 'float16';
+    const host = isHalf ? new Uint16Array(array.buffer, array.byteOffset, array.length) : array;
+    const layout = denseLayout([array.length], type.itemSize);
+    return new Region({ device: undefined, host, owner: array }, type, layout, false);
   }
 }
 
@@ -94,9 +114,17 @@ export abstract class Memory {
     return this.#region.byteLength;
   }
 
-  /** Whether its CUDA memory has been released. */
+  /** Whether its memory has been released. JavaScript's never is. */
   get closed(): boolean {
-    return this.#region.source.device?.closed ?? false;
+    return this.#region.storage?.closed ?? false;
+  }
+
+  /**
+   * A window on contiguous, writable memory that the host can reach. It copies nothing and waits
+   * for no stream. The memory lasts until the window is collected, even if it is closed before.
+   */
+  bytes(range: ByteRange = {}): Uint8Array {
+    return bytesOf(this.#region, range);
   }
 }
 

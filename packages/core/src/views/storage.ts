@@ -1,16 +1,20 @@
 /** Where CUDA memory lies. JavaScript can reach the last two. */
 export type MemoryKind = 'device' | 'pinned' | 'managed';
 
-/** CUDA memory, as far as a view needs to know it. */
-export interface DeviceStorage {
+/** Memory outside JavaScript's heap. */
+export interface Storage {
   readonly address: bigint;
   readonly byteLength: number;
   readonly closed: boolean;
+  /** Keeps the memory, even if it is closed, until the returned function is called once. */
+  retain(): () => void;
+}
+
+/** CUDA memory, as far as a view needs to know it. */
+export interface DeviceStorage extends Storage {
   readonly kind: MemoryKind;
   /** The device whose context it belongs to. */
   readonly ordinal: number;
-  /** Keeps the memory, even if it is closed, until the returned function is called once. */
-  retain(): () => void;
   /** Makes a raw CUDA stream wait for the work that has been queued with this memory. */
   orderBefore(stream: bigint): void;
 }

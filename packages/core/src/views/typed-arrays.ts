@@ -1,5 +1,6 @@
+import { constants } from 'node:buffer';
 import { types } from 'node:util';
-import { withCode, wrongType } from '../common/errors.js';
+import { outOfRange, withCode, wrongType } from '../common/errors.js';
 import type { DType } from './dtype.js';
 
 const constructors = {
@@ -68,7 +69,20 @@ export function dtypeOf(what: string, array: TypedArray): DType {
   return dtype;
 }
 
-export function newTypedArray(dtype: DType, length: number): TypedArray | undefined {
-  const has = typeof dtype === 'string' && dtype in constructors;
-  return has ? new constructors[dtype as keyof TypedArrays](length) : undefined;
+interface Constructor {
+  new (length: number): TypedArray;
+  new (buffer: ArrayBufferLike, byteOffset: number, length: number): TypedArray;
+  readonly BYTES_PER_ELEMENT: number;
+}
+
+export function constructorOf(dtype: unknown): Constructor | undefined {
+  const has = typeof dtype === 'string' && Object.hasOwn(constructors, dtype);
+  return has ? constructors[dtype as keyof TypedArrays] : undefined;
+}
+
+/** The engine's limit on one array of bytes: 4 GiB on Node 20. */
+export function checkWindowLength(what: string, byteLength: number, advice: string): void {
+  if (byteLength <= constants.MAX_LENGTH) return;
+  const expected = `at most ${constants.MAX_LENGTH} bytes on this version of Node`;
+  throw outOfRange(what, expected, byteLength, advice);
 }

@@ -4,6 +4,26 @@ import { wrongType, wrongValue } from '../common/errors.js';
 import type { ElementType } from './dtype.js';
 import { readScalar, scalarError, tryWriteScalar } from './scalar.js';
 
+function bytesAt(data: DataView, offset: number, { itemSize }: ElementType): Uint8Array {
+  return new Uint8Array(data.buffer, data.byteOffset + offset, itemSize);
+}
+
+function swap(bytes: Uint8Array, word: number): Uint8Array {
+  for (let start = 0; start < bytes.length; start += word) {
+    bytes.subarray(start, start + word).reverse();
+  }
+  return bytes;
+}
+
+/** NumPy's text is UTF-32, padded with zeros. */
+function decodeText(data: DataView, offset: number, length: number): string {
+  const points = Array.from({ length }, (_, i) => data.getUint32(offset + 4 * i, true));
+  return points
+    .slice(0, points.findLastIndex((point) => point !== 0) + 1)
+    .map((point) => String.fromCodePoint(point > 0x10ffff ? 0xfffd : point))
+    .join('');
+}
+
 function write(
   data: DataView,
   offset: number,
@@ -33,6 +53,22 @@ function write(
     for (let i = 0; i < type.length; i++) {
       write(data, offset + i * type.element.itemSize, type.element, value[i], `${what}[${i}]`);
     }
+  } else if (type.form === 'swapped') {
+    write(data, offset, type.native, value, what);
+    swap(bytesAt(data, offset, type), type.word);
+  } else if (type.form === 'bytes') {
+    if (!types.isUint8Array(value) || value.length > type.itemSize) {
+      throw wrongType(what, `a Uint8Array of at most ${type.itemSize}`, value);
+    }
+    bytesAt(data, offset, type).set(value);
+  } else if (type.form === 'text') {
+    const most = type.itemSize / 4;
+    const fits = typeof value === 'string' && value.length <= 2 * most;
+    const points = fits ? Array.from(value, (each) => each.codePointAt(0) as number) : undefined;
+    if (!points || points.length > most) {
+      throw wrongType(what, `a string of at most ${most} code points`, value);
+    }
+    points.forEach((point, i) => data.setUint32(offset + 4 * i, point, true));
   } else if (type.form === 'pointer' && typeof value !== 'bigint') {
     if (value !== null) throw wrongType(what, 'an address (a bigint) or null', value);
   } else if (!tryWriteScalar(data, offset, type.scalar, value)) {
@@ -48,14 +84,24 @@ export function encodeValue(type: ElementType, value: unknown, what: string): Ui
 }
 
 export function decodeValue(data: DataView, offset: number, type: ElementType): unknown {
-  if (type.form === 'struct') {
-    return Object.fromEntries(
-      type.members.map((each) => [each.name, decodeValue(data, offset + each.offset, each.type)]),
-    );
+  switch (type.form) {
+    case 'struct':
+      return Object.fromEntries(
+        type.members.map((each) => [each.name, decodeValue(data, offset + each.offset, each.type)]),
+      );
+    case 'sequence':
+      return Array.from({ length: type.length }, (_, i) =>
+        decodeValue(data, offset + i * type.element.itemSize, type.element),
+      );
+    case 'swapped': {
+      const { buffer } = swap(bytesAt(data, offset, type).slice(), type.word);
+      return decodeValue(new DataView(buffer), 0, type.native);
+    }
+    case 'bytes':
+      return bytesAt(data, offset, type).slice();
+    case 'text':
+      return decodeText(data, offset, type.itemSize / 4);
+    default:
+      return readScalar(data, offset, type.scalar);
   }
-  if (type.form !== 'sequence') return readScalar(data, offset, type.scalar);
-  const { element, length } = type;
-  return Array.from({ length }, (_, i) =>
-    decodeValue(data, offset + i * element.itemSize, element),
-  );
 }

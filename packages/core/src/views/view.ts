@@ -1,65 +1,44 @@
-import { inspect } from 'node:util';
-import {
-  checkArray,
-  checkBoolean,
-  checkInteger,
-  checkOneOf,
-  checkOptions,
-} from '../common/checks.js';
+import { checkArray, checkOptions } from '../common/checks.js';
 import { closedError, outOfRange, withCode, wrongType, wrongValue } from '../common/errors.js';
-import { type DType, elementType, type ElementType, type ValueOf } from './dtype.js';
 import {
-  broadcast,
-  checkBounds,
-  checkShape,
-  checkSigned,
-  denseStrides,
-  isDense,
-  type Layout,
-  permuted,
-  type Range,
-  reshaped,
-  type Shape,
-  sizeOf,
-  sliced,
-} from './layout.js';
-import { anyRegionOf, Memory, Region } from './region.js';
-import type { DTypeOf, TypedArray } from './typed-arrays.js';
+  type ArrayInterface,
+  type BorrowOptions,
+  consumerOf,
+  type CudaArrayInterface,
+  type DataPointer,
+  exportArrayInterface,
+  exportCudaArrayInterface,
+  type ExportOptions,
+  importArrayInterface,
+  importCudaArrayInterface,
+} from './array-interface.js';
+import type { ArrowColumn } from './arrow.js';
+import type { BorrowedSource } from './borrowed.js';
+import { cloned } from './clone.js';
+import { exportTensor, type ImportOptions, importTensor } from './dlpack.js';
+import {
+  type DType,
+  elementType,
+  type ElementType,
+  type FieldName,
+  type FieldType,
+  type ValueOf,
+} from './dtype.js';
+import { checkSigned, type Layout, type Shape } from './layout.js';
+import * as rearrange from './rearrange.js';
+import { type Memory, Region } from './region.js';
+import { type NdArrayLike, type TensorLike, viewedRegion, type ViewOptions } from './sources.js';
+import { Strided } from './strided.js';
+import type { DTypeOf, TypedArray, TypedArrays } from './typed-arrays.js';
 import { decodeValue, encodeValue } from './values.js';
+import { readElement, typedArrayOf, writeElement } from './window.js';
 
-/** How {@link StridedMemoryView.from} reads its source. */
-export interface ViewOptions {
-  /** By default the source's if that still fits, or else one axis over all after `offset`. */
-  readonly shape?: Shape;
-  /** In elements. By default, dense with the last axis varying fastest. */
-  readonly strides?: readonly number[];
-  /** Of the first element, in elements. */
-  readonly offset?: number;
-  /** Refuse writes through this view, and kernels that take it as a mutable pointer. */
-  readonly readonly?: boolean;
-}
-
-function layoutWithin(whole: Region, itemSize: number, options: ViewOptions): Layout {
-  const byteOffset = checkInteger('offset', options.offset ?? 0) * itemSize;
-  const rest = Math.max(whole.byteLength - byteOffset, 0);
-  if (options.shape === undefined && rest % itemSize !== 0) {
-    throw outOfRange("The source's byte length", `a multiple of ${itemSize}`, whole.byteLength);
-  }
-  const unchanged = whole.type?.itemSize === itemSize && byteOffset === 0;
-  const shape = checkShape(options.shape ?? (unchanged ? whole.shape : rest / itemSize), itemSize);
-  const byteStrides =
-    options.strides === undefined
-      ? denseStrides(shape, itemSize)
-      : checkArray('strides', options.strides, checkSigned).map((stride) => stride * itemSize);
-  if (byteStrides.length !== shape.length) {
-    throw wrongValue('strides', `an array of ${shape.length}, one for each axis`, options.strides);
-  }
-  checkBounds({ shape, byteStrides, byteOffset }, itemSize, whole.byteLength);
-  return { shape, byteStrides, byteOffset: whole.byteOffset + byteOffset };
-}
+/** All that {@link StridedMemoryView.from} can view. */
+export type Viewable =
+  TypedArray | DataView | ArrayBufferLike | Memory | NdArrayLike | TensorLike | ArrowColumn;
 
 /** An n-dimensional window on host or device memory. Making one copies nothing. */
-export class StridedMemoryView<out D extends DType = DType> extends Memory {
+export class StridedMemoryView<out D extends DType = DType> extends Strided<D> {
   readonly #region: Region;
   readonly #type: ElementType;
 
@@ -68,146 +47,197 @@ export class StridedMemoryView<out D extends DType = DType> extends Memory {
     if (!(region instanceof Region) || !region.type) {
       throw wrongType('A view', 'made by StridedMemoryView.from() or by a stream', region);
     }
-    super(() => region);
+    super(region);
     this.#region = region;
     this.#type = region.type;
   }
 
-  /** Views the bytes of a typed array, a buffer or a contiguous view as elements of `dtype`. */
+  /** Views the bytes of its source as elements of `dtype`. */
   static from<const D extends DType>(
-    source: TypedArray | Memory,
+    source: Viewable,
     options: ViewOptions & { readonly dtype: D },
   ): StridedMemoryView<D>;
-  /** Views a typed array. */
+  /** Views a typed array or an `ndarray`. */
   static from<A extends TypedArray>(
-    source: A,
+    source: A | NdArrayLike<A>,
     options?: ViewOptions,
   ): StridedMemoryView<DTypeOf<A>>;
-  /** Views a contiguous view anew, or a buffer as bytes. */
+  /** Views a view anew, or a buffer as bytes. */
   static from<D extends DType = 'uint8'>(
-    source: StridedMemoryView<D> | Memory,
+    source: StridedMemoryView<D> | Memory | DataView | ArrayBufferLike,
     options?: ViewOptions,
   ): StridedMemoryView<D>;
+  /** Views a tensor of ONNX Runtime or Transformers.js. */
+  static from<const Type extends string>(
+    source: TensorLike<Type>,
+    options?: ViewOptions,
+  ): StridedMemoryView<string extends Type ? DType : Extract<Type, DType>>;
+  /** Views an Apache Arrow column that has one chunk and no nulls. */
+  static from(source: Viewable, options?: ViewOptions): StridedMemoryView;
   static from(source: unknown, options: ViewOptions & { dtype?: DType } = {}): unknown {
-    checkOptions('from', options, ['shape', 'strides', 'offset', 'dtype', 'readonly']);
-    const whole = anyRegionOf('source', source);
-    if (!whole?.contiguous) {
-      throw wrongType('source', 'a typed array, a CudaBuffer or a contiguous view', source);
-    }
-    if (whole.source.device?.closed) throw closedError('source');
-    const type = elementType('dtype', options.dtype ?? whole.dtype);
-    const readonly = checkBoolean('readonly', options.readonly ?? false) || whole.readonly;
-    const layout = layoutWithin(whole, type.itemSize, options);
-    return new StridedMemoryView(new Region(whole.source, type, layout, readonly));
+    checkOptions('from', options, ['shape', 'strides', 'order', 'offset', 'dtype', 'readonly']);
+    return new StridedMemoryView(viewedRegion(source, options));
   }
 
-  /** The type of its elements. */
-  get dtype(): D {
-    return this.#type.dtype as D;
+  /** Views the host memory that NumPy's array interface describes. An address is trusted. */
+  static fromArrayInterface(array: ArrayInterface, options: BorrowOptions = {}): StridedMemoryView {
+    checkOptions('fromArrayInterface', options, ['owner']);
+    return new StridedMemoryView(importArrayInterface(array, options));
   }
 
-  /** Its extent along each axis. */
-  get shape(): readonly number[] {
-    return this.#region.shape;
+  /** Views the CUDA memory that an interface describes, after the work on its `stream`. */
+  static fromCudaArrayInterface(
+    array: CudaArrayInterface,
+    options: BorrowOptions = {},
+  ): ImportedView {
+    checkOptions('fromCudaArrayInterface', options, ['owner']);
+    return new ImportedView(importCudaArrayInterface(array, options));
   }
 
-  /** The distance between neighbours along each axis, in elements. */
-  get strides(): readonly number[] {
-    return this.byteStrides.map((stride) => stride / this.#type.itemSize);
+  /** Takes over a `DLManagedTensorVersioned*`. Its deleter runs once, also if it is refused. */
+  static fromDLPack(address: bigint, options: ImportOptions = {}): ImportedView {
+    checkOptions('fromDLPack', options, ['stream']);
+    return new ImportedView(importTensor(address, options));
   }
 
-  /** The distance between neighbours along each axis, in bytes. */
-  get byteStrides(): readonly number[] {
-    return this.#region.byteStrides;
+  /** A new `DLManagedTensorVersioned*`. The memory lasts until its taker calls the deleter. */
+  toDLPack(options: ExportOptions = {}): bigint {
+    checkOptions('toDLPack', options, ['stream']);
+    return exportTensor(this.#region, consumerOf(options));
   }
 
-  /** Bytes from the start of its memory to its first element. */
-  get byteOffset(): number {
-    return this.#region.byteOffset;
+  /** NumPy's array interface, for memory that the host can reach. An address keeps nothing alive. */
+  toArrayInterface(): ArrayInterface<Uint8Array | DataPointer<bigint>> {
+    return exportArrayInterface(this.#region);
   }
 
-  /** The number of its elements. */
-  get size(): number {
-    return sizeOf(this.shape);
-  }
-
-  /** The address of its first element. JavaScript memory has none that CUDA could use. */
-  get address(): bigint | undefined {
-    if (this.closed) throw closedError('The array');
-    return this.#region.source.device && this.#region.address;
-  }
-
-  /** Whether writing through it is refused. */
-  get readonly(): boolean {
-    return this.#region.readonly;
-  }
-
-  /** Whether it has no gaps, with the last axis (`'C'`) or the first (`'F'`) varying fastest. */
-  isContiguous(order: 'C' | 'F' = 'C'): boolean {
-    if (checkOneOf('order', order, ['C', 'F']) === 'C') return this.#region.contiguous;
-    const reversed = { shape: this.shape.toReversed(), byteStrides: this.byteStrides.toReversed() };
-    return isDense(reversed, this.#type.itemSize);
+  /** The CUDA array interface. It keeps nothing alive, so keep the array open while it is used. */
+  toCudaArrayInterface(options: ExportOptions = {}): CudaArrayInterface<bigint> {
+    checkOptions('toCudaArrayInterface', options, ['stream']);
+    return exportCudaArrayInterface(this.#region, options);
   }
 
   /** Selects along the leading axes. An index drops its axis, and a range keeps it. */
-  slice(...selectors: (number | Range)[]): StridedMemoryView<D> {
-    return this.#derive(sliced(this.#region, selectors));
+  slice(...selectors: (number | rearrange.Range)[]): StridedMemoryView<D> {
+    return this.#derive(rearrange.sliced(this.#region, selectors));
   }
 
   /** Reorders the axes: `[1, 0]` transposes a matrix. */
   permute(axes: readonly number[]): StridedMemoryView<D> {
-    return this.#derive(permuted(this.#region, axes));
+    return this.#derive(rearrange.permuted(this.#region, axes));
   }
 
-  /** The same elements in another shape. The view must be contiguous. */
+  /** The same elements in another shape, where -1 is the rest. It throws if that needs a copy. */
   reshape(shape: Shape): StridedMemoryView<D> {
-    return this.#derive(reshaped(this.#region, this.#type.itemSize, shape));
+    return this.#derive(rearrange.reshaped(this.#region, this.itemSize, shape));
+  }
+
+  /** Joins the axes from `first` to `last` into one. It throws if that needs a copy. */
+  flatten(first = 0, last = -1): StridedMemoryView<D> {
+    return this.#derive(rearrange.flattened(this.#region, this.itemSize, first, last));
+  }
+
+  /** Drops the given axes of extent 1, or by default all of them. */
+  squeeze(axes?: number | readonly number[]): StridedMemoryView<D> {
+    return this.#derive(rearrange.squeezed(this.#region, axes));
+  }
+
+  /** Adds axes of extent 1, at these places in the result. */
+  unsqueeze(axes: number | readonly number[]): StridedMemoryView<D> {
+    return this.#derive(rearrange.unsqueezed(this.#region, this.itemSize, axes));
   }
 
   /** Repeats it along new axes and those of extent 1. The result is read-only. */
   broadcastTo(shape: Shape): StridedMemoryView<D> {
-    return this.#derive(broadcast(this.#region, this.#type.itemSize, shape), true);
+    return this.#derive(rearrange.broadcast(this.#region, this.itemSize, shape), this.#type, true);
   }
 
-  /** Reads one element of host memory. */
+  /** The same bytes as another dtype. If its size differs, so does the extent of the last axis. */
+  reinterpret<const T extends DType>(dtype: T): StridedMemoryView<T> {
+    const type = elementType('dtype', dtype);
+    return this.#derive(rearrange.repacked(this.#region, this.itemSize, type.itemSize), type);
+  }
+
+  /** One field of every record, or `'re'` or `'im'`. The extents of an array become further axes. */
+  field<T extends DType, const Name extends FieldName<T>>(
+    this: StridedMemoryView<T>,
+    name: Name,
+  ): StridedMemoryView<FieldType<T, Name>> {
+    const type = this.#type;
+    if (type.form !== 'struct') throw wrongType('The view', 'of records to have a field', this);
+    const member = type.members.find((each) => [each.name, each.title ?? each.name].includes(name));
+    if (!member) {
+      throw wrongValue('name', `one of ${type.members.map((each) => each.name).join(', ')}`, name);
+    }
+    const part = this.#region.part(member.type, member.offset, 'but not vectors');
+    return this.#derive(part, part.type);
+  }
+
+  /** Reads one element of memory that the host can reach. It waits for no stream. */
   get<T extends DType>(this: StridedMemoryView<T>, ...index: number[]): ValueOf<T> {
-    const { buffer, byteOffset, byteLength } = this.#element(index);
-    return decodeValue(new DataView(buffer, byteOffset, byteLength), 0, this.#type) as ValueOf<T>;
+    const { buffer } = readElement(this.#region, this.#offsetOf(index));
+    return decodeValue(new DataView(buffer), 0, this.#type) as ValueOf<T>;
   }
 
-  /** Writes one element of host memory. A value that is refused changes nothing. */
+  /** Writes one element of memory that the host can reach. A refused value changes nothing. */
   set<T extends DType>(
     this: StridedMemoryView<T>,
     value: NoInfer<ValueOf<T, bigint | number>>,
     ...index: number[]
   ): void {
     if (this.readonly) throw withCode('ERR_READ_ONLY', new TypeError('The view is read-only'));
-    const bytes = encodeValue(this.#type, value, 'value');
-    this.#element(index).set(bytes);
+    writeElement(this.#region, this.#offsetOf(index), encodeValue(this.#type, value, 'value'));
   }
 
-  /** @internal */
-  [inspect.custom](): string {
-    const notes = [this.#region.source.device ? 'device' : 'host'];
-    if (this.readonly) notes.push('read-only');
-    if (!this.#region.contiguous) notes.push(`strides [${this.strides.join(', ')}]`);
-    if (this.closed) notes.push('closed');
-    const shape = this.shape.join(', ');
-    return `${this.constructor.name}<${this.#type.name}> [${shape}] (${notes.join(', ')})`;
+  /** As {@link bytes}, but as the typed array of its dtype. */
+  toTypedArray<T extends keyof TypedArrays>(this: StridedMemoryView<T>): TypedArrays[T];
+  /** As {@link bytes}, but as the typed array of `dtype`. No value is converted. */
+  toTypedArray<T extends keyof TypedArrays>(dtype: T): TypedArrays[T];
+  /** For a dtype that is known only at run time. */
+  toTypedArray(): TypedArray;
+  toTypedArray(dtype?: unknown): TypedArray {
+    return typedArrayOf(this.#region, dtype);
   }
 
-  #derive(layout: Layout, readonly = this.readonly): StridedMemoryView<D> {
+  /** A contiguous, writable copy in JavaScript's memory, of memory that the host can reach. */
+  clone(): StridedMemoryView<D> {
+    return new StridedMemoryView(cloned(this.#region));
+  }
+
+  #derive<T extends DType>(
+    layout: Layout,
+    type = this.#type,
+    readonly = this.readonly,
+  ): StridedMemoryView<T> {
     if (this.closed) throw closedError('The array');
-    return new StridedMemoryView(new Region(this.#region.source, this.#type, layout, readonly));
+    return new StridedMemoryView(new Region(this.#region.source, type, layout, readonly));
   }
 
-  #element(index: number[]): Uint8Array {
-    if (!this.#region.source.host)
-      throw wrongValue('The view', 'of host memory', this, 'Download it first');
+  #offsetOf(index: number[]): number {
     if (index.length !== this.shape.length) {
       throw outOfRange('The number of indices', String(this.shape.length), index.length);
     }
-    const { byteOffset } = sliced(this.#region, checkArray('index', index, checkSigned));
-    return this.#region.hostElement(byteOffset);
+    return rearrange.sliced(this.#region, checkArray('index', index, checkSigned)).byteOffset;
+  }
+}
+
+/** A view of another library's memory. Its own views are valid until it is closed. */
+export class ImportedView<D extends DType = DType> extends StridedMemoryView<D> {
+  readonly #owner: BorrowedSource['owner'];
+
+  /** @internal */
+  constructor(region: Region) {
+    super(region);
+    this.#owner = (region.source as BorrowedSource).owner;
+  }
+
+  /** Gives the memory back, once no queued work, window or exported tensor uses it. */
+  close(): void {
+    this.#owner.close();
+  }
+
+  /** The same as {@link close}. */
+  [Symbol.dispose](): void {
+    this.close();
   }
 }

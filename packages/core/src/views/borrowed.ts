@@ -1,0 +1,100 @@
+// Memory that another library owns, and the streams on which it is handed over.
+import { outOfRange, wrongType } from '../common/errors.js';
+import { closeWhenCollected, warnOfCleanUp } from '../common/lifetime.js';
+import { type Layout, spanOf } from './layout.js';
+import type { Source } from './region.js';
+import { foreignMemory, type ForeignMemory, type Storage } from './storage.js';
+
+/** A `Stream`, or the handle of any CUDA stream. 1 and 2 are CUDA's default streams. */
+export type AnyStream = { readonly handle: bigint } | bigint | number;
+
+/** For a release that has no caller to throw at. */
+export function releaseOrWarn(release: (() => void) | undefined): void {
+  try {
+    release?.();
+  } catch (error) {
+    warnOfCleanUp(error);
+  }
+}
+
+/** Python's addresses and handles come as numbers through JSON. */
+export function checkAddress(what: string, value: unknown): bigint {
+  if (typeof value !== 'bigint' && typeof value !== 'number') {
+    throw wrongType(what, 'a bigint or a number', value);
+  }
+  const isExact = typeof value === 'bigint' || Number.isSafeInteger(value);
+  if (!isExact || value < 0 || value >= 2n ** 64n) {
+    throw outOfRange(what, 'an exact integer from 0 to 2^64 - 1', value);
+  }
+  return BigInt(value);
+}
+
+/** Undefined where there is nothing to wait for. */
+export function handleOf(stream: unknown): bigint | undefined {
+  if (stream === undefined || stream === null) return undefined;
+  const handle = checkAddress('stream', (stream as { handle?: unknown }).handle ?? stream);
+  if (handle !== 0n) return handle;
+  const advice = 'The legacy default stream is 1, and the per-thread one 2';
+  throw outOfRange('stream', 'other than 0, which is ambiguous', stream, advice);
+}
+
+class HostStorage implements Storage {
+  closed = false;
+  #holders = 1;
+  readonly address: bigint;
+  readonly byteLength: number;
+  readonly #release: (() => void) | undefined;
+
+  constructor({ address, byteLength, release }: ForeignMemory) {
+    [this.address, this.byteLength, this.#release] = [address, byteLength, release];
+  }
+
+  retain(): () => void {
+    this.#holders++;
+    return () => this.#letGo();
+  }
+
+  close(): void {
+    if (this.closed) return;
+    this.closed = true;
+    this.#letGo();
+  }
+
+  #letGo(): void {
+    if (--this.#holders === 0) this.#release?.();
+  }
+}
+
+/** Borrowed memory, whose `owner` gives it back when it is closed or collected. */
+export interface BorrowedSource extends Source {
+  readonly owner: { close(): void };
+}
+
+/** Takes on the memory that `layout` covers, where `address` is that of offset 0. */
+export function borrow(
+  side: 'host' | 'cuda',
+  memory: Omit<ForeignMemory, 'byteLength'>,
+  layout: Layout,
+  itemSize: number,
+): { source: BorrowedSource; layout: Layout } {
+  const { start, end } = spanOf(layout, itemSize);
+  const byteLength = end - start;
+  if (!Number.isSafeInteger(byteLength)) {
+    throw outOfRange('The reach of the strides', 'under 2^53 bytes', byteLength);
+  }
+  const address = memory.address + BigInt(start);
+  const isNull = byteLength > 0 && (memory.address === 0n || address <= 0n);
+  if (isNull || address + BigInt(byteLength) > 2n ** 64n) {
+    throw outOfRange('The address of the data', 'one that can hold it', memory.address);
+  }
+  const described = { ...memory, address, byteLength };
+  const { adopt } = foreignMemory as Required<typeof foreignMemory>;
+  const device = side === 'cuda' ? adopt(described) : undefined;
+  const storage = device ?? new HostStorage(described);
+  const owner = { close: (): void => storage.close() };
+  closeWhenCollected(owner, storage);
+  return {
+    source: { device, host: undefined, foreign: device ? undefined : storage, owner },
+    layout: { ...layout, byteOffset: layout.byteOffset - start },
+  };
+}

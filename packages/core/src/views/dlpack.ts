@@ -1,0 +1,154 @@
+import { isMainThread, markAsUntransferable } from 'node:worker_threads';
+import { readHostMemory, writeHostMemory } from '@cuda-ts/bindings';
+import { addressOf, createTensor, deleteTensor, takeTensor } from '@cuda-ts/bindings/support';
+import { checkInteger } from '../common/checks.js';
+import { closedError, outOfRange, withCode, wrongType, wrongValue } from '../common/errors.js';
+import { type AnyStream, borrow, checkAddress, handleOf, releaseOrWarn } from './borrowed.js';
+import { codeOf, deviceTypes, offsets, readOnlyFlag, typeFromCode } from './dlpack-format.js';
+import type { ElementType } from './dtype.js';
+import { checkBounds, checkShape, checkStrides, denseStrides } from './layout.js';
+import { Region } from './region.js';
+import { checkAttached, type TypedArray } from './typed-arrays.js';
+
+/** For taking a tensor from another library. */
+export interface ImportOptions {
+  /** The stream on which the tensor becomes ready. Our streams wait for its work so far. */
+  readonly stream?: AnyStream | null | undefined;
+}
+
+/** More than any library makes, and so the sign of a wrong address. */
+const mostAxes = 1024;
+
+function read(address: bigint, byteLength: number): DataView {
+  return readHostMemory(address, new DataView(new ArrayBuffer(byteLength)));
+}
+
+function readAxes(what: string, address: bigint, rank: number): number[] {
+  if (rank === 0) return [];
+  if (address === 0n) throw wrongValue(`The tensor's ${what}`, 'an address', null);
+  return Array.from(readHostMemory(address, new BigInt64Array(rank)), Number);
+}
+
+function describedRegion(
+  tensor: DataView,
+  stream: bigint | undefined,
+  release: () => void,
+): Region {
+  const word = (at: number): bigint => tensor.getBigUint64(at, true);
+  const deviceType = tensor.getInt32(offsets.deviceType, true);
+  const kinds = Object.keys(deviceTypes) as (keyof typeof deviceTypes)[];
+  const kind = kinds.find((each) => deviceTypes[each] === deviceType);
+  if (!kind) throw wrongValue("The tensor's device type", "the CPU's or CUDA's", deviceType);
+  if (kind === 'host' && stream !== undefined) {
+    throw wrongValue('stream', 'left out for a tensor in ordinary memory', stream);
+  }
+  const type = typeFromCode(
+    tensor.getUint8(offsets.code),
+    tensor.getUint8(offsets.bits),
+    tensor.getUint16(offsets.lanes, true),
+  );
+  const { itemSize } = type;
+  const rank = checkInteger("The tensor's rank", tensor.getInt32(offsets.rank, true), 0, mostAxes);
+  const shape = checkShape(readAxes('shape', word(offsets.shape), rank), itemSize);
+  const byteStrides =
+    word(offsets.strides) === 0n
+      ? denseStrides(shape, itemSize)
+      : checkStrides(readAxes('strides', word(offsets.strides), rank), shape, itemSize);
+  const address = word(offsets.data) && word(offsets.data) + word(offsets.byteOffset);
+  // Only device memory comes with its device's number.
+  const told = kind === 'device' || shape.includes(0);
+  const ordinal = told ? tensor.getInt32(offsets.deviceId, true) : undefined;
+  const layout = { shape, byteStrides, byteOffset: 0 };
+  const lent =
+    kind === 'host'
+      ? borrow('host', { address, release }, layout, itemSize)
+      : borrow('cuda', { address, release, kind, ordinal, stream }, layout, itemSize);
+  const readonly = (tensor.getUint8(offsets.flags) & readOnlyFlag) !== 0;
+  return new Region(lent.source, type, lent.layout, readonly);
+}
+
+export function importTensor(address: unknown, options: ImportOptions): Region {
+  if (typeof address !== 'bigint') throw wrongType('address', 'a bigint', address);
+  if (checkAddress('address', address) === 0n || address % 8n !== 0n) {
+    throw outOfRange('address', 'that of a DLManagedTensorVersioned', address);
+  }
+  const stream = handleOf(options.stream);
+  // Past the deleter, another major version may lay things out differently.
+  const major = read(address, offsets.minor).getUint32(offsets.major, true);
+  const tensor = major === 1 ? read(address, offsets.end) : undefined;
+  // A kernel may outlast the worker that launched it, so CUDA memory does not end with its thread.
+  const isHost = tensor?.getInt32(offsets.deviceType, true) === deviceTypes.host;
+  if (!takeTensor(address, isHost && !isMainThread)) {
+    throw wrongValue('address', 'that of a tensor that has not been taken yet', address);
+  }
+  let deleted = false;
+  const release = (): void => {
+    if (!deleted) deleteTensor(address);
+    deleted = true;
+  };
+  try {
+    if (!tensor) throw wrongValue("The tensor's major version", '1', major);
+    return describedRegion(tensor, stream, release);
+  } catch (error) {
+    release();
+    throw error;
+  }
+}
+
+/** The address of JavaScript memory, which is then kept from moving as far as Node allows. */
+function pin(host: TypedArray, region: Region): bigint {
+  checkAttached("The view's array", host);
+  checkBounds(region, region.itemSize, host.byteLength);
+  if ((host.buffer as { resizable?: boolean }).resizable) {
+    throw wrongValue("The view's ArrayBuffer", 'of fixed length', host.buffer, 'Export a clone()');
+  }
+  markAsUntransferable(host.buffer);
+  return addressOf(host) + BigInt(region.byteOffset);
+}
+
+function elementStrides({ shape, byteStrides, itemSize }: Region): number[] {
+  return byteStrides.map((stride, axis) => {
+    if (stride % itemSize === 0) return stride / itemSize;
+    if (shape[axis] === 1 || shape.includes(0)) return 1;
+    const message =
+      `DLPack counts strides in elements, and ${stride} bytes are no multiple of ${itemSize}. ` +
+      'Export a contiguous copy';
+    throw withCode('ERR_MISALIGNED', new TypeError(message));
+  });
+}
+
+/** Keeps the memory, of either kind, for as long as the result is held and not called. */
+function holder({ storage, source }: Region): () => void {
+  const held = { release: storage?.retain(), array: source.host };
+  return () => releaseOrWarn(held.release);
+}
+
+export function exportTensor(view: Region, stream: bigint | undefined): bigint {
+  // Few libraries take lanes, and all take one more axis.
+  const region = view.part(view.type as ElementType, 0, 'and vectors');
+  const { shape, device, storage, source } = region;
+  if (storage?.closed) throw closedError('The array');
+  const rank = checkInteger("The view's rank", shape.length, 0, mostAxes);
+  const code = codeOf(region.type as ElementType);
+  const axes = [...shape, ...elementStrides(region)];
+  const data = source.host ? pin(source.host, region) : region.address;
+
+  const bytes = new Uint8Array(offsets.end + 8 * axes.length);
+  const tensor = new DataView(bytes.buffer);
+  tensor.setUint32(offsets.major, 1, true);
+  tensor.setUint8(offsets.flags, region.readonly ? readOnlyFlag : 0);
+  tensor.setBigUint64(offsets.data, region.byteLength === 0 ? 0n : data, true);
+  tensor.setInt32(offsets.deviceType, deviceTypes[device?.kind ?? 'host'], true);
+  tensor.setInt32(offsets.deviceId, device?.kind === 'device' ? device.ordinal : 0, true);
+  tensor.setInt32(offsets.rank, rank, true);
+  tensor.setUint8(offsets.code, code);
+  tensor.setUint8(offsets.bits, 8 * region.itemSize);
+  tensor.setUint16(offsets.lanes, 1, true);
+  new BigInt64Array(bytes.buffer, offsets.end).set(axes.map(BigInt));
+
+  if (stream !== undefined) device?.orderBefore(stream);
+  const address = createTensor(bytes, holder(region));
+  const pointers = [0, rank].map((skipped) => address + BigInt(offsets.end + 8 * skipped));
+  writeHostMemory(address + BigInt(offsets.shape), BigUint64Array.from(pointers));
+  return address;
+}

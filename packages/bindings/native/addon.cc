@@ -72,6 +72,16 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
       {"createTensor", Guarded<CreateTensor>},
       {"takeTensor", Guarded<TakeTensor>},
       {"deleteTensor", Guarded<DeleteTensor>},
+      {"createMemoryFile", Guarded<CreateMemoryFile>},
+      {"openDescriptor", Guarded<OpenDescriptor>},
+      {"takeDescriptor", Guarded<TakeDescriptor>},
+      {"lockDescriptor", Guarded<LockDescriptor>},
+      {"closeDescriptor", Guarded<CloseDescriptor>},
+      {"updateProcessEntry", Guarded<UpdateProcessEntry>},
+      {"adjustExternalMemory", Guarded<AdjustExternalMemory>},
+      {"referWeakly", Guarded<ReferWeakly>},
+      {"isCollected", Guarded<IsCollected>},
+      {"deleteReference", Guarded<DeleteReference>},
       {"demangle", Guarded<Demangle>},
   };
   try {

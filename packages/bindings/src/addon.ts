@@ -65,6 +65,17 @@ export interface Addon {
   createTensor(contents: Uint8Array, onDelete: () => void): bigint;
   takeTensor(address: bigint, endsWithThread: boolean): boolean;
   deleteTensor(address: bigint): void;
+  /** These five give a failure as a negative errno. */
+  createMemoryFile(name: string): number;
+  openDescriptor(path: string): number;
+  takeDescriptor(pid: number, fd: number): number;
+  lockDescriptor(fd: number, exclusive: boolean): number;
+  closeDescriptor(fd: number): number;
+  updateProcessEntry(key: string, update: (value: string) => string): void;
+  adjustExternalMemory(change: number): void;
+  referWeakly(object: object): bigint;
+  isCollected(reference: bigint): boolean;
+  deleteReference(reference: bigint): void;
   demangle(symbol: string): string | undefined;
 }
 

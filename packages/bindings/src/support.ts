@@ -10,6 +10,8 @@ import { driverIdentity } from './generated/driver-identity.js';
 import { Library } from './library.js';
 
 export type { Launcher };
+export * from './support/collector.js';
+export * from './support/process.js';
 
 const driver = new Library(driverIdentity);
 let lastWatch = 0;

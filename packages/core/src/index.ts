@@ -17,8 +17,16 @@ export * from './compiler/exports.js';
 export type { MemoryKind } from './views/storage.js';
 export { type AddressOptions, BufferSlice, CudaBuffer } from './memory/buffer.js';
 export { DeviceArray } from './memory/device-array.js';
+export type { Imported, SharedArray, ShareOptions } from './memory/sharing/arrays.js';
+export type { Descriptor } from './memory/sharing/descriptor.js';
+export type { SharedDType } from './memory/sharing/dtype-json.js';
+export type { Origin } from './memory/sharing/lease.js';
+export type { SharedPool } from './memory/sharing/pools.js';
+export type { Route } from './memory/sharing/routes.js';
+export type { SharedChunk } from './memory/virtual/chunk.js';
 
 export type { Dimensions, LaunchConfig } from './execution/config.js';
+export type { SharedEvent } from './execution/shared-event.js';
 
 export { Device } from './device/device.js';
 export { Event, type EventOptions } from './device/event.js';

@@ -17,6 +17,16 @@ napi_value AddressOf(napi_env env, napi_callback_info info);
 napi_value CreateTensor(napi_env env, napi_callback_info info);
 napi_value TakeTensor(napi_env env, napi_callback_info info);
 napi_value DeleteTensor(napi_env env, napi_callback_info info);
+napi_value CreateMemoryFile(napi_env env, napi_callback_info info);
+napi_value OpenDescriptor(napi_env env, napi_callback_info info);
+napi_value TakeDescriptor(napi_env env, napi_callback_info info);
+napi_value LockDescriptor(napi_env env, napi_callback_info info);
+napi_value CloseDescriptor(napi_env env, napi_callback_info info);
+napi_value UpdateProcessEntry(napi_env env, napi_callback_info info);
+napi_value AdjustExternalMemory(napi_env env, napi_callback_info info);
+napi_value ReferWeakly(napi_env env, napi_callback_info info);
+napi_value IsCollected(napi_env env, napi_callback_info info);
+napi_value DeleteReference(napi_env env, napi_callback_info info);
 napi_value Demangle(napi_env env, napi_callback_info info);
 
 }  // namespace cudats

@@ -3,11 +3,15 @@ import { type AbortOptions, checkOptions } from '../common/checks.js';
 import { wrongType } from '../common/errors.js';
 import { closeWhenCollected } from '../common/lifetime.js';
 import { EventState } from '../execution/event-state.js';
+import { type SharedEvent, SharedEventState } from '../execution/shared-event.js';
+import { notShareable } from '../memory/sharing/errors.js';
 
 /** Options of {@link Device.createEvent}. */
 export interface EventOptions {
   /** Whether it can measure time, which is the default. One that cannot is cheaper to record. */
   readonly timing?: boolean | undefined;
+  /** Whether {@link Event.share} works. Such an event cannot measure time. */
+  readonly shareable?: boolean | undefined;
 }
 
 export let stateOf: (what: string, event: unknown) => EventState;
@@ -56,6 +60,12 @@ export class Event {
   /** The GPU's time from `start` to this event, in milliseconds. Both must be done. */
   elapsedSince(start: Event): number {
     return this.#state.elapsedSince(stateOf('start', start));
+  }
+
+  /** Plain JSON, with which another thread or process can record it and wait for it. */
+  share(): SharedEvent {
+    if (this.#state instanceof SharedEventState) return this.#state.share(this);
+    throw notShareable('Only an event that was made with { shareable: true } can be shared');
   }
 
   /** Releases it. Waits that have begun are not affected. */

@@ -15,7 +15,16 @@ import { copyBatch } from '../memory/copy-batch.js';
 import { type DeviceArray, newArray } from '../memory/device-array.js';
 import { discard, prefetch } from '../memory/managed.js';
 import { operandOf } from '../memory/operand.js';
+import {
+  type Imported,
+  importArray,
+  share,
+  type SharedArray,
+  type ShareOptions,
+  shareOptions,
+} from '../memory/sharing/arrays.js';
 import { download, upload } from '../memory/transfer.js';
+import { grow } from '../memory/virtual/allocator.js';
 import type { DType } from '../views/dtype.js';
 import type { Shape } from '../views/layout.js';
 import type { DTypeOf, TypedArray, TypedArrays, Unshared } from '../views/typed-arrays.js';
@@ -116,6 +125,14 @@ export class Stream {
   }
 
   /**
+   * A longer buffer that begins with the same memory as one from a {@link VirtualMemoryResource},
+   * at the same address if its reservation has room. Nothing is copied, and both need closing.
+   */
+  grow(buffer: CudaBuffer, byteLength: number): CudaBuffer {
+    return grow(this.#queue, buffer, byteLength);
+  }
+
+  /**
    * Returns the address of `memory`, for work that you queue here by other means. The memory is
    * then ready for that work, and outlasts whatever is queued here before it is closed.
    */
@@ -193,6 +210,32 @@ export class Stream {
   ): NoInfer<TransferResult<Into, Downloaded<Source>>> {
     checkOptions('downloadSync', options, ['into']);
     return runSync(download(this.#queue, source, options.into, true)) as never;
+  }
+
+  /**
+   * Waits for the work queued so far, and gives plain JSON with which another thread or process
+   * can {@link import} the same memory. Keep `memory` open until it has.
+   */
+  async share<Source extends DeviceData>(
+    memory: Source,
+    options: ShareOptions & AbortOptions = {},
+  ): Promise<SharedArray<Source extends StridedMemoryView<infer D> ? D : null>> {
+    checkOptions('share', options, [...shareOptions, 'signal']);
+    return runAsync(share(this.#queue, memory, options), options.signal);
+  }
+
+  /** The blocking twin of {@link share}. */
+  shareSync<Source extends DeviceData>(
+    memory: Source,
+    options: ShareOptions = {},
+  ): SharedArray<Source extends StridedMemoryView<infer D> ? D : null> {
+    checkOptions('shareSync', options, shareOptions);
+    return runSync(share(this.#queue, memory, options));
+  }
+
+  /** Maps what was shared, without a copy. The memory lasts until every side has closed it. */
+  import<D extends DType | null = DType>(shared: SharedArray<D>): Imported<D> {
+    return importArray(this.#queue, shared) as Imported<D>;
   }
 
   /** Marks the end of the work queued so far with `event`, or with a new one. */

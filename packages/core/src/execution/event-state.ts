@@ -40,7 +40,7 @@ export class EventState {
 
   record(queue: Queue): void {
     if (this.closed) throw closedError('The event');
-    this.#checkSameDevice(queue.context, 'stream');
+    this.checkSameDevice(queue.context, 'stream');
     const previous = this.#recording;
     this.context.run(() => {
       if (previous?.holders === 1) {
@@ -77,7 +77,7 @@ export class EventState {
   }
 
   elapsedSince(start: EventState): number {
-    this.#checkSameDevice(start.context, 'start');
+    this.checkSameDevice(start.context, 'start');
     if (!this.timing || !start.timing) {
       throw stateError('An event made with { timing: false } cannot measure time');
     }
@@ -104,7 +104,7 @@ export class EventState {
       this.context.cleanUp(() => cuEventDestroy(recording.recorded.event));
   }
 
-  #checkSameDevice(other: Context, what: string): void {
+  protected checkSameDevice(other: Context, what: string): void {
     if (other === this.context) return;
     const [here, there] = [this.context.gpu.ordinal, other.gpu.ordinal];
     const message = `The event is on device ${here}, but the ${what} is on device ${there}`;

@@ -6,6 +6,7 @@ import type { Mark } from '../context/mark.js';
 import { Queue } from '../context/queue.js';
 import type { DeviceStorage, MemoryKind } from '../views/storage.js';
 import { type Allocator, type Block, wrongDevice } from './block.js';
+import { weigh } from './collection.js';
 import { defaultAllocator } from './default-allocator.js';
 import { Users } from './users.js';
 
@@ -52,6 +53,7 @@ export class Allocation implements DeviceStorage {
     }
     this.address = this.block?.address ?? 0n;
     this.kind = (this.block ?? allocator).kind;
+    weigh(this.kind, byteLength);
   }
 
   get ordinal(): number {
@@ -137,6 +139,7 @@ export class Allocation implements DeviceStorage {
     const { block } = this;
     if (!this.closed || this.#upload || this.#holders > 0 || !block) return;
     this.block = undefined;
+    weigh(this.kind, -this.byteLength);
     this.#ready?.release();
     this.#ready = undefined;
     this.context.cleanUp(() => block.free(this.#users.live()));

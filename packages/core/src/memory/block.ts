@@ -19,12 +19,14 @@ export interface Block {
 /** Where blocks come from. */
 export interface Allocator {
   readonly kind: MemoryKind;
+  /** Its memory cannot be written, not even to clear it. */
+  readonly readonly?: boolean;
   /** The queue's context is current, and `byteLength` is above 0. */
   allocate(queue: Queue, byteLength: number): Block;
 }
 
-export function wrongDevice(what: string, here: Gpu, there: Gpu): TypeError {
-  const message = `${what} is on device ${here.ordinal}, but the stream is on device ${there.ordinal}`;
+export function wrongDevice(what: string, here: Gpu, there: Gpu, user = 'stream'): TypeError {
+  const message = `${what} is on device ${here.ordinal}, but the ${user} is on device ${there.ordinal}`;
   return withCode('ERR_WRONG_DEVICE', new TypeError(message));
 }
 

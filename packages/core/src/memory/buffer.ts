@@ -5,6 +5,7 @@ import { closeWhenCollected } from '../common/lifetime.js';
 import { Memory, Region, regionOf } from '../views/region.js';
 import type { MemoryKind } from '../views/storage.js';
 import { Allocation } from './allocation.js';
+import { watchOwner } from './collection.js';
 import { adopt, checkAddress } from './foreign.js';
 
 /** Options of {@link CudaBuffer.fromAddress}. */
@@ -97,6 +98,7 @@ export class CudaBuffer extends BufferSlice {
     );
     this.#allocation = allocation;
     closeWhenCollected(this, allocation);
+    watchOwner(this, allocation);
   }
 
   /**

@@ -1,4 +1,5 @@
 import { cuMemsetD8Async } from '@cuda-ts/bindings/driver';
+import { withCode } from '../common/errors.js';
 import type { Queue } from '../context/queue.js';
 import { type DType, elementType } from '../views/dtype.js';
 import { checkShape, denseStrides, sizeOf } from '../views/layout.js';
@@ -51,6 +52,9 @@ export function newArray<D extends DType>(
   const byteLength = sizeOf(extents) * type.itemSize;
   const clear = (address: bigint): void => cuMemsetD8Async(address, 0, byteLength, queue.handle);
   queue.checkUsable();
+  if (contents === 'zeros' && allocator?.readonly) {
+    throw withCode('ERR_READ_ONLY', new TypeError("The resource's memory is read-only"));
+  }
   const initialize = contents === 'zeros' ? clear : undefined;
   const allocation = new Allocation(queue, byteLength, initialize, allocator);
   const { source, readonly } = regionOf(new CudaBuffer(allocation)) as Region;

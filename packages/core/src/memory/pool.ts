@@ -66,6 +66,7 @@ export interface PoolTraits {
 export class Pool implements Allocator, Reserve {
   readonly kind: MemoryKind;
   readonly maxSize: number | undefined;
+  onDestroy: (() => void) | undefined;
   readonly #most: number;
   readonly #admitted = new Set<Gpu>();
   #holders = 1;
@@ -141,6 +142,7 @@ export class Pool implements Allocator, Reserve {
   release(): void {
     if (--this.#holders > 0) return;
     reservesOf(this.context).delete(this);
+    this.onDestroy?.();
     this.context.cleanUp(() => this.traits.destroy?.());
   }
 

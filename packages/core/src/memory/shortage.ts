@@ -5,6 +5,7 @@ import { perContext } from '../context/context.js';
 import type { Queue } from '../context/queue.js';
 import { sweepAll } from '../context/release.js';
 import type { MemoryKind } from '../views/storage.js';
+import { closeDropped } from './collection.js';
 import { reclaimOn, spareQueue } from './freeing.js';
 
 export const outOfMemory = 'CUDA_ERROR_OUT_OF_MEMORY';
@@ -61,12 +62,19 @@ function trimOtherPools({ queue, pool }: Request): boolean {
   return shrunk.length > 0;
 }
 
-function reclaim(request: Request): boolean {
+function releaseClosed(request: Request): boolean {
   const before = cuMemGetInfo().free - (request.pool?.used ?? 0);
   sweepAll();
   // Each of these is to run, whatever the others have found.
   const found = [reclaimOn(request.queue), trimOtherPools(request)];
   return found.includes(true) || cuMemGetInfo().free - (request.pool?.used ?? 0) > before;
+}
+
+function reclaim(request: Request): boolean {
+  // Reclaiming waits for streams and queries them, either of which would end a capture.
+  if (request.queue.isCapturing()) return false;
+  // The second has to collect garbage, which takes longest.
+  return releaseClosed(request) || closeDropped();
 }
 
 /**
@@ -75,8 +83,7 @@ function reclaim(request: Request): boolean {
  */
 export function retryWithRoom<T>(request: Request, failure: unknown, attempt: () => T): T {
   let error = failure;
-  // Reclaiming waits for streams and queries them, either of which would end a capture.
-  while (hasCode(error, outOfMemory) && !request.queue.isCapturing() && reclaim(request)) {
+  while (hasCode(error, outOfMemory) && reclaim(request)) {
     try {
       return attempt();
     } catch (next) {

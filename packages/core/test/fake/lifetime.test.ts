@@ -2,7 +2,7 @@ import { inspect } from 'node:util';
 import { Device, Linker, Program } from '@cuda-ts/core';
 import { expect, test, vi } from 'vitest';
 import { fake } from '../../../../test/fake.js';
-import { isPending, thrownBy } from '../../../../test/support.js';
+import { isPending, printed, runNode, thrownBy } from '../../../../test/support.js';
 
 const device = Device.get();
 const program = new Program('extern "C" __global__ void touch(int*) {}');
@@ -181,4 +181,27 @@ test('code is loaded once, even when a launch overtakes load()', async () => {
   await code.load(device);
   stream.launch(code.getKernel('touch'), one, null);
   expect(fake.takeCalls()).toEqual(['cuLaunchKernel']);
+});
+
+// In a process of its own, with finalizers and without a way to ask for a collection.
+test('arrays that are dropped are reclaimed, and those that are kept or on their way are not', () => {
+  const script = `
+    import { fake } from './test/fake-driver/load.mjs';
+    import { Device, VirtualMemoryResource } from '@cuda-ts/core';
+    const device = Device.get();
+    const stream = device.createStream();
+    const { totalMemory } = device.properties;
+    const kept = stream.zeros(2 ** 20, 'uint8');
+    const shared = stream.shareSync(stream.zeros(2 ** 20, 'uint8'));
+    const drop = (share, resource) => void stream.allocate(Math.floor(share * totalMemory), { resource });
+    for (const resource of [undefined, new VirtualMemoryResource(device)]) {
+      for (let i = 0; i < 17; i++) drop(0.6, resource);
+    }
+    // These are too small to be watched, so V8 has to collect them of its own accord.
+    for (let taken = 0, i = 0; taken < 3 * totalMemory; taken += 1e6) {
+      stream.allocate(1e6);
+      if (++i % 100 === 0) await new Promise(setImmediate);
+    }
+    console.log(kept.closed, stream.import(shared).size, fake.takeViolations());`;
+  expect(runNode(['--input-type=module', '--eval', script])).toEqual(printed('false 1048576 []'));
 });

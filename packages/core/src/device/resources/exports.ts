@@ -2,6 +2,7 @@
 export type { AllocateOptions, CustomMemoryResource } from './custom.js';
 export { DeviceMemoryResource } from './device.js';
 export { GraphMemoryResource } from './graph.js';
+export { ImportedPool, type ImportPoolOptions } from './imported-pool.js';
 export {
   type Advice,
   ManagedMemoryResource,
@@ -11,3 +12,4 @@ export {
 export { PinnedMemoryResource, type PinnedOptions } from './pinned.js';
 export { type MemoryUsage, type PoolOptions, PoolResource, type PoolSettings } from './pool.js';
 export { MemoryResource } from './resource.js';
+export { VirtualMemoryResource, type VirtualOptions } from './virtual.js';

@@ -10,6 +10,7 @@ import { sweepAll } from '../../context/release.js';
 import { type Allocator, invalidState } from '../../memory/block.js';
 import { spareQueue } from '../../memory/freeing.js';
 import { keepEverything, Pool } from '../../memory/pool.js';
+import { type SharedPool, sharePool } from '../../memory/sharing/pools.js';
 import type { Device } from '../device.js';
 import { MemoryResource } from './resource.js';
 
@@ -145,6 +146,11 @@ export abstract class PoolResource extends MemoryResource {
     const { handle } = poolOf(this);
     cuMemPoolSetAttribute(handle, Attribute.CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH, 0n);
     cuMemPoolSetAttribute(handle, Attribute.CU_MEMPOOL_ATTR_USED_MEM_HIGH, 0n);
+  }
+
+  /** Plain JSON for {@link ImportedPool}. The pool must be `shareable`. */
+  share(): SharedPool {
+    return sharePool(poolOf(this));
   }
 
   /** Gives unused memory back to the system. First wait for the streams that last used it. */

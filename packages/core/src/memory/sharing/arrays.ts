@@ -1,0 +1,164 @@
+import { checkBoolean } from '../../common/checks.js';
+import { closedError, hasCode } from '../../common/errors.js';
+import type { Steps } from '../../common/steps.js';
+import type { Context } from '../../context/context.js';
+import type { Queue } from '../../context/queue.js';
+import type { DType } from '../../views/dtype.js';
+import { checkBounds, checkShape, checkStrides } from '../../views/layout.js';
+import { Region, regionOf } from '../../views/region.js';
+import type { MemoryKind } from '../../views/storage.js';
+import { Allocation } from '../allocation.js';
+import { type Block, invalidState } from '../block.js';
+import { CudaBuffer } from '../buffer.js';
+import { DeviceArray } from '../device-array.js';
+import { borrowedBlock, locate } from '../foreign.js';
+import { operandOf } from '../operand.js';
+import { type Descriptor, seal, unseal } from './descriptor.js';
+import { dtypeToJson, type SharedDType, typeFromJson } from './dtype-json.js';
+import { damaged, notShareable } from './errors.js';
+import { claim, Lease } from './lease.js';
+import { follow, type Route, routeOf, threadsOnly } from './routes.js';
+
+declare const elements: unique symbol;
+
+/** An array or a buffer, for {@link Stream.import}. `D` is `null` for a buffer. */
+export interface SharedArray<D extends DType | null = DType> extends Descriptor<'array'> {
+  /** The type of its elements, or `null` for untyped bytes. */
+  readonly dtype: SharedDType | null;
+  /** Its extent along each axis. */
+  readonly shape: readonly number[];
+  /** The distance between neighbours along each axis, in bytes. */
+  readonly byteStrides: readonly number[];
+  /** Bytes from the start of the allocation to its first element. */
+  readonly byteOffset: number;
+  /** Whether the importer is to refuse writes. */
+  readonly readonly: boolean;
+  /** Where the allocation lies. */
+  readonly kind: MemoryKind;
+  /** The size of the whole allocation. */
+  readonly byteLength: number;
+  /** Of the allocation in the exporter's process, in hexadecimal. */
+  readonly address: string;
+  /** How another process maps it. */
+  readonly route: Route;
+  /** @internal */
+  readonly [elements]?: D;
+}
+
+/** What importing a {@link SharedArray} gives. */
+export type Imported<D extends DType | null> = [D] extends [DType] ? DeviceArray<D> : CudaBuffer;
+
+/** Options of {@link Stream.share}. */
+export interface ShareOptions {
+  /** `true` throws here, and not in the importer, if another process could not import it. */
+  readonly processes?: boolean | undefined;
+}
+
+export const shareOptions = ['processes'];
+
+const leases = new WeakMap<Allocation, Lease>();
+
+/** One for each allocation, which it keeps until that is closed and every importer is done. */
+function leaseOf(allocation: Allocation, owner: object): Lease {
+  const known = leases.get(allocation);
+  if (known) return known;
+  const lease = new Lease(allocation.context);
+  const release = allocation.retain();
+  leases.set(allocation, lease);
+  allocation.onClose(() => lease.revoke(release));
+  lease.keepUntilClaimed(owner);
+  return lease;
+}
+
+export function* share(
+  queue: Queue,
+  memory: unknown,
+  { processes }: ShareOptions,
+): Steps<SharedArray<never>> {
+  if (processes !== undefined) checkBoolean('processes', processes);
+  const { what, region, allocation } = operandOf('memory', memory);
+  queue.checkUsable();
+  if (queue.isCapturing()) throw invalidState('Nothing can be shared during a capture');
+  allocation.useOn(queue, what);
+  yield* queue.drain();
+  if (allocation.closed) throw closedError(what);
+  const { context, kind, byteLength, address } = allocation;
+  const route: Route =
+    processes === false ? { by: 'none' } : context.run(() => routeOf(allocation));
+  if (processes && route.by === 'none' && byteLength > 0) throw notShareable(threadsOnly);
+  const { shape, byteStrides, byteOffset, readonly } = region;
+  return seal('array', context, leaseOf(allocation, region.source.owner).origin, {
+    dtype: region.type ? dtypeToJson(region.dtype) : null,
+    shape,
+    byteStrides,
+    byteOffset,
+    readonly,
+    kind,
+    byteLength,
+    address: `0x${address.toString(16)}`,
+    route,
+  });
+}
+
+function map(context: Context, shared: SharedArray): Block {
+  const { origin, kind, byteLength } = shared;
+  const release = claim(origin);
+  try {
+    if (origin.pid !== process.pid && byteLength > 0) {
+      return follow(context, shared.route, origin, release);
+    }
+    const address = byteLength > 0 ? BigInt(shared.address) : 0n;
+    return borrowedBlock(context, { address, kind, release });
+  } catch (error) {
+    release();
+    throw error;
+  }
+}
+
+/** A descriptor with a good checksum may still come from a faulty exporter. */
+function checkMapping({ address, kind }: Block, shared: SharedArray): void {
+  if (shared.byteLength === 0) return;
+  const found = locate('its address', address, shared.byteLength);
+  if (kind !== 'device' && found.kind !== kind) throw damaged(`it is not ${kind} memory`);
+}
+
+function refusing<T>(check: () => T): T {
+  try {
+    return check();
+  } catch (error) {
+    const codes = ['ERR_OUT_OF_RANGE', 'ERR_INVALID_ARG_TYPE', 'ERR_INVALID_ARG_VALUE'];
+    throw hasCode(error, ...codes) ? damaged(error.message, error) : error;
+  }
+}
+
+export function importArray(queue: Queue, descriptor: unknown): DeviceArray | CudaBuffer {
+  const { context } = queue;
+  const shared = unseal<SharedArray>('array', context, descriptor);
+  const { byteOffset, readonly } = shared;
+  const { type, layout } = refusing(() => {
+    const type = shared.dtype === null ? undefined : typeFromJson(shared.dtype);
+    const shape = checkShape(shared.shape, type?.itemSize ?? 1);
+    const byteStrides = type ? checkStrides(shared.byteStrides, shape, 1) : [1];
+    const layout = { shape, byteStrides, byteOffset };
+    checkBounds(layout, type?.itemSize ?? 1, shared.byteLength);
+    return { type, layout };
+  });
+  queue.checkUsable();
+  const block = context.run(() => map(context, shared));
+  // A buffer is only the slice that was shared, whereas a view keeps its place in the whole.
+  const [skipped, byteLength] = type ? [0, shared.byteLength] : [byteOffset, layout.shape[0] ?? 0];
+  const address = block.address + BigInt(skipped);
+  const allocation = new Allocation(
+    { context, block: { ...block, address, readonly } },
+    byteLength,
+  );
+  try {
+    context.run(() => refusing(() => checkMapping(block, shared)));
+  } catch (error) {
+    allocation.close();
+    throw error;
+  }
+  const buffer = new CudaBuffer(allocation);
+  if (!type) return buffer;
+  return new DeviceArray(new Region((regionOf(buffer) as Region).source, type, layout, readonly));
+}

@@ -1,0 +1,149 @@
+// How an exporter learns that its importers are done. Each holds a shared lock on a small file in
+// the exporter's memory, which the kernel drops even if the importer is killed. The file has two
+// bytes: whether the exporter has closed, and whether anyone has ever imported.
+import { randomUUID } from 'node:crypto';
+import { closeSync, constants, openSync, readlinkSync, readSync, writeSync } from 'node:fs';
+import { cuCtxSynchronize } from '@cuda-ts/bindings/driver';
+import {
+  closeDescriptor,
+  createMemoryFile,
+  openDescriptor,
+  takeDescriptor,
+  tryLock,
+  updateProcessEntry,
+} from '@cuda-ts/bindings/support';
+import { hasCode, withCode } from '../../common/errors.js';
+import { warnOfCleanUp } from '../../common/lifetime.js';
+import type { Context } from '../../context/context.js';
+import { releaseWhenIdle } from '../../context/release.js';
+import { notPermitted } from './errors.js';
+
+const flags = { revoked: 0, claimed: 1 };
+
+/** Where an exporter's lease is found. */
+export interface Origin {
+  /** The exporter's process. */
+  readonly pid: number;
+  /** The lease's file descriptor there. */
+  readonly fd: number;
+  /** Unique to what was exported. */
+  readonly id: string;
+}
+
+function isRaised(fd: number, flag: number): boolean {
+  const byte = new Uint8Array(1);
+  readSync(fd, byte, 0, 1, flag);
+  return byte[0] === 1;
+}
+
+function raise(fd: number, flag: number): void {
+  writeSync(fd, Uint8Array.of(1), 0, 1, flag);
+}
+
+/** Counts the claims of this process's own threads, and returns the new count. */
+function countClaims(id: string, change: (before: number) => number): number {
+  let count = 0;
+  updateProcessEntry(`claims ${id}`, (before) => String((count = change(Number(before))) || ''));
+  return count;
+}
+
+/** The exporter's side. */
+export class Lease {
+  readonly origin: Origin;
+  readonly #context: Context;
+  #revoked = false;
+
+  constructor(context: Context) {
+    const id = randomUUID();
+    this.#context = context;
+    this.origin = { pid: process.pid, fd: createMemoryFile(`cuda-ts-${id}`), id };
+  }
+
+  /** Keeps an object from being collected while its first importer may be on the way. */
+  keepUntilClaimed(owner: object): void {
+    const isSettled = (): boolean => this.#revoked || isRaised(this.origin.fd, flags.claimed);
+    releaseWhenIdle(this.#context, isSettled, () => owner);
+  }
+
+  /** Refuses further importers, and calls `release` when the present ones are done. Call once. */
+  revoke(release: () => void): void {
+    const [context, { fd, id }] = [this.#context, this.origin];
+    this.#revoked = true;
+    raise(fd, flags.revoked);
+    releaseWhenIdle(
+      context,
+      () => tryLock(fd, 'exclusive'),
+      () => {
+        closeDescriptor(fd);
+        if (countClaims(id, (count) => count) === 0) return release();
+        // A worker has ended without closing its import, and may have left work on its streams.
+        countClaims(id, () => 0);
+        context
+          .settle(cuCtxSynchronize.async())
+          .then(() => context.cleanUp(release))
+          .catch((error: unknown) => context.fault ?? warnOfCleanUp(error));
+      },
+    );
+  }
+}
+
+function gone({ pid }: Origin): TypeError {
+  const message =
+    `What was shared has been closed, or process ${pid} has ended or is in another PID ` +
+    'namespace. Keep it open until it has been imported';
+  return withCode('ERR_CLOSED', new TypeError(message));
+}
+
+/** The importer's side. What was exported lasts until the returned function is called, once. */
+export function claim(origin: Origin): () => void {
+  const { pid, id } = origin;
+  const path = `/proc/${pid}/fd/${origin.fd}`;
+  // A descriptor of Node's ends with its worker. That suits only a thread of the exporter's
+  // process: another process's worker leaves behind a mapping, and work that no one can wait for.
+  const isLocal = pid === process.pid;
+  const close = isLocal ? closeSync : closeDescriptor;
+  const isLease = (link: string): boolean => readlinkSync(link).startsWith(`/memfd:cuda-ts-${id}`);
+  let fd: number | undefined;
+  try {
+    // The number may have been used again, for something that must not even be opened.
+    if (!isLease(path)) throw gone(origin);
+    fd = isLocal ? openSync(path, constants.O_RDWR) : openDescriptor(path);
+    if (!isLease(`/proc/self/fd/${fd}`) || !tryLock(fd, 'shared') || isRaised(fd, flags.revoked)) {
+      throw gone(origin);
+    }
+    raise(fd, flags.claimed);
+  } catch (error) {
+    if (fd !== undefined) close(fd);
+    if (hasCode(error, 'ENOENT', 'ESRCH')) throw gone(origin);
+    if (!hasCode(error, 'EACCES', 'EPERM')) throw error;
+    throw notPermitted(`Only the same user can import from process ${pid}`, error);
+  }
+  if (isLocal) countClaims(id, (count) => count + 1);
+  const held = fd;
+  return () => {
+    if (isLocal) countClaims(id, (count) => count - 1);
+    close(held);
+  };
+}
+
+/** Lends `work` our own copies of some of the exporter's file descriptors. Hold a claim meanwhile. */
+export function withDescriptors<T>(
+  pid: number,
+  theirs: readonly number[],
+  work: (ours: number[]) => T,
+): T {
+  const ours: number[] = [];
+  try {
+    for (const fd of theirs) ours.push(takeDescriptor(pid, fd));
+    return work(ours);
+  } catch (error) {
+    if (!hasCode(error, 'EPERM', 'ENOSYS')) throw error;
+    const message =
+      `The system does not let this process take a file descriptor from process ${pid} ` +
+      '(pidfd_getfd needs Linux 5.6 and the right to ptrace it). Hand the descriptor to the child ' +
+      'in its stdio, or share memory from DeviceMemoryResource with { pooled: false }, which needs none';
+    throw notPermitted(message, error);
+  } finally {
+    ours.forEach((fd) => closeDescriptor(fd));
+  }
+}

@@ -1,0 +1,92 @@
+// The ways by which memory reaches another process.
+import {
+  cuIpcCloseMemHandle,
+  cuIpcGetMemHandle,
+  CUipcMem_flags,
+  cuIpcOpenMemHandle,
+  cuMemPoolExportPointer,
+} from '@cuda-ts/bindings/driver';
+import type { Context } from '../../context/context.js';
+import type { Allocation } from '../allocation.js';
+import type { Block } from '../block.js';
+import { borrowedBlock } from '../foreign.js';
+import { afterWork, whenDeviceIsIdle } from '../freeing.js';
+import { PoolBlock } from '../pool.js';
+import { UnpooledBlock } from '../unpooled.js';
+import { importChunks, VirtualBlock } from '../virtual/allocator.js';
+import type { SharedChunk } from '../virtual/chunk.js';
+import { fromBase64, toBase64 } from './descriptor.js';
+import { notShareable } from './errors.js';
+import { type Origin, withDescriptors } from './lease.js';
+import { importFromPool, type SharedPool, sharePool } from './pools.js';
+
+/** How another process maps some memory. Handles and pointers are 64 bytes in base64. */
+export type Route =
+  | { readonly by: 'handle'; readonly handle: string }
+  | { readonly by: 'pool'; readonly pool: SharedPool; readonly pointer: string }
+  | { readonly by: 'chunks'; readonly chunks: readonly SharedChunk[] }
+  | { readonly by: 'none' };
+
+export const threadsOnly =
+  'This memory can be shared only between threads. For another process, allocate it from a ' +
+  'DeviceMemoryResource with { pooled: false }, a pool with { shareable: true }, or a ' +
+  'VirtualMemoryResource. What was itself imported cannot be passed on';
+
+/** Needs the context. */
+export function routeOf({ block, byteLength }: Allocation): Route {
+  if (block instanceof UnpooledBlock && block.kind === 'device') {
+    return { by: 'handle', handle: toBase64(cuIpcGetMemHandle(block.address)) };
+  }
+  if (block instanceof PoolBlock && block.pool.traits.shareable) {
+    const pool = sharePool(block.pool);
+    return { by: 'pool', pool, pointer: toBase64(cuMemPoolExportPointer(block.address)) };
+  }
+  const chunks = block instanceof VirtualBlock && block.share(byteLength);
+  return chunks ? { by: 'chunks', chunks } : { by: 'none' };
+}
+
+function openHandle(context: Context, handle: string, onFree: () => void): Block {
+  const flags = CUipcMem_flags.CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS;
+  const address = cuIpcOpenMemHandle(fromBase64(handle), flags);
+  const close = (): void => {
+    cuIpcCloseMemHandle(address);
+    onFree();
+  };
+  const release = (): void => whenDeviceIsIdle(context, close);
+  return borrowedBlock(context, { address, kind: 'device', release });
+}
+
+function openChunks(
+  context: Context,
+  chunks: readonly SharedChunk[],
+  pid: number,
+  onFree: () => void,
+): Block {
+  const who = { context, access: 'readWrite', peers: [], peerAccess: 'read' } as const;
+  const theirs = chunks.flatMap((chunk) => ('fd' in chunk ? [chunk.fd] : []));
+  const { address, kind, reservation } = withDescriptors(pid, theirs, (ours) =>
+    importChunks(
+      who,
+      chunks.map((chunk, i) => ('fd' in chunk ? { ...chunk, fd: ours[i] as number } : chunk)),
+    ),
+  );
+  const letGo = (): void => {
+    reservation.release();
+    onFree();
+  };
+  return { address, kind, admits: () => false, free: (users) => afterWork(context, users, letGo) };
+}
+
+/** Maps another process's memory. `onFree` is called when that is undone, unless this throws. */
+export function follow(context: Context, route: Route, origin: Origin, onFree: () => void): Block {
+  switch (route.by) {
+    case 'handle':
+      return openHandle(context, route.handle, onFree);
+    case 'pool':
+      return importFromPool(context, route, origin.id, onFree);
+    case 'chunks':
+      return openChunks(context, route.chunks, origin.pid, onFree);
+    default:
+      throw notShareable(threadsOnly);
+  }
+}

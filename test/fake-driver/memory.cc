@@ -75,6 +75,16 @@ static CUresult Copy(Call& call, CUstream stream, uintptr_t to, uintptr_t from, 
   });
 }
 
+// As the real driver does, for the side of a copy that its name calls the device's.
+static bool IsRefused(CUdeviceptr address) {
+  const auto found = Find(address);
+  if (found == state().allocations.end()) return false;
+  const CUmemoryPool pool = found->second.pool;
+  if (!pool || pool->device >= 0 || pool->managed) return false;
+  state().violations.push_back("A pinned pool's memory is not the device's: use cuMemcpyAsync");
+  return true;
+}
+
 CUresult cuMemGetInfo(size_t* free, size_t* total) {
   ENTER(kContext);
   *free = kDeviceMemory - used[current->device];
@@ -171,16 +181,19 @@ CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, size_t size) {
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t size, CUstream stream) {
   ENTER(kContext);
+  if (IsRefused(to)) return CUDA_ERROR_INVALID_VALUE;
   return Copy(call, stream, to, reinterpret_cast<uintptr_t>(from), size);
 }
 
 CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t size, CUstream stream) {
   ENTER(kContext);
+  if (IsRefused(from)) return CUDA_ERROR_INVALID_VALUE;
   return Copy(call, stream, reinterpret_cast<uintptr_t>(to), from, size);
 }
 
 CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
   ENTER(kContext);
+  if (IsRefused(to) || IsRefused(from)) return CUDA_ERROR_INVALID_VALUE;
   return Copy(call, stream, to, from, size);
 }
 

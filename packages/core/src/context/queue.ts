@@ -96,6 +96,8 @@ export class Queue {
       () => {
         this.retired = true;
         queuesOf(this.context).delete(this);
+        // It is idle. Only this tells a pool that what was freed here can be trimmed.
+        this.sync();
         cuStreamDestroy(this.handle);
       },
     );

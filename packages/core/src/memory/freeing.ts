@@ -81,3 +81,12 @@ export function reclaimOn(queue: Queue): boolean {
   }
   return any;
 }
+
+/**
+ * Call before trimming. The driver gives memory back only once the stream that freed it has been
+ * synchronized, for which a query does not count. This waits for no work of the user's.
+ */
+export function settleFrees(context: Context): void {
+  spareQueue(context).sync();
+  for (const queue of queuesOf(context)) if (!queue.isCapturing() && queue.isIdle()) queue.sync();
+}

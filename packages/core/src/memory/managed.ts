@@ -14,7 +14,7 @@ import {
   CU_DEVICE_INVALID,
 } from '@cuda-ts/bindings/driver';
 import { checkArray } from '../common/checks.js';
-import { hasCode, wrongValue } from '../common/errors.js';
+import { hasCode, withAdvice, wrongValue } from '../common/errors.js';
 import { Gpu } from '../context/gpu.js';
 import type { Queue } from '../context/queue.js';
 import { notSupported } from './block.js';
@@ -44,8 +44,14 @@ export function advise(memory: unknown, advice: RawAdvice): void {
   const operand = managedOperandOf('memory', memory);
   const { address, byteLength } = operand.region;
   const { readMostly, preferredLocation, accessedBy } = advice;
-  const give = (which: Advice, location = onHost): void =>
-    cuMemAdvise(address, byteLength, which, location);
+  const give = (which: Advice, location = onHost): void => {
+    try {
+      cuMemAdvise(address, byteLength, which, location);
+    } catch (error) {
+      if (!hasCode(error, 'CUDA_ERROR_NOT_SUPPORTED')) throw error;
+      throw withAdvice(error, 'Managed memory from a pool does not take all advice.');
+    }
+  };
   if (byteLength === 0) return;
   operand.allocation.context.run(() => {
     if (readMostly === true) give(Advice.CU_MEM_ADVISE_SET_READ_MOSTLY);

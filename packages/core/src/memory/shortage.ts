@@ -6,7 +6,7 @@ import type { Queue } from '../context/queue.js';
 import { sweepAll } from '../context/release.js';
 import type { MemoryKind } from '../views/storage.js';
 import { closeDropped } from './collection.js';
-import { reclaimOn, spareQueue } from './freeing.js';
+import { reclaimOn, settleFrees } from './freeing.js';
 
 export const outOfMemory = 'CUDA_ERROR_OUT_OF_MEMORY';
 
@@ -52,8 +52,7 @@ export function checkCouldFit(request: Request, call: string, most: number): voi
 function trimOtherPools({ queue, pool }: Request): boolean {
   const others = [...reservesOf(queue.context)].filter((other) => other !== pool);
   if (others.length === 0) return false;
-  // A pool counts memory as in use until the host has seen the end of the work that freed it.
-  for (const each of [queue, spareQueue(queue.context)]) each.isIdle();
+  settleFrees(queue.context);
   const shrunk = others.filter((other) => {
     const before = other.reserved;
     other.trim(0);

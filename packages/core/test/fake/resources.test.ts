@@ -34,7 +34,7 @@ describe.each([
   ['pinned', 'pinned', () => new PinnedMemoryResource(device)],
   ['pinned', 'pinned', () => new PinnedMemoryResource(device, { pooled: false })],
   ['managed', 'managed', () => new ManagedMemoryResource(device)],
-  ['managed', 'managed', () => new ManagedMemoryResource(device, { pooled: false })],
+  ['managed', 'managed', () => new ManagedMemoryResource(device, { pooled: hasCuda13 })],
 ])('%s memory %#', (kind, tally, make) => {
   test('holds data, outlives its resource, and lasts until other streams are done', async () => {
     const resource = make();

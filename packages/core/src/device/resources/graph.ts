@@ -6,7 +6,7 @@ import {
 } from '@cuda-ts/bindings/driver';
 import { closedError } from '../../common/errors.js';
 import { sweepAll } from '../../context/release.js';
-import { spareQueue } from '../../memory/freeing.js';
+import { settleFrees } from '../../memory/freeing.js';
 import { graphAllocator } from '../../memory/graph-memory.js';
 import type { Device } from '../device.js';
 import { contextOf } from '../identity.js';
@@ -46,7 +46,7 @@ export class GraphMemoryResource extends MemoryResource {
   /** Gives back to the system what no running or queued graph needs. */
   trim(): void {
     sweepAll();
-    spareQueue(contextOf(this.device)).sync();
+    settleFrees(contextOf(this.device));
     this.#run(cuDeviceGraphMemTrim);
   }
 

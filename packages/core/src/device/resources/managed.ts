@@ -14,7 +14,7 @@ import { PoolResource } from './pool.js';
 
 /** Options of {@link ManagedMemoryResource}. */
 export interface ManagedOptions {
-  /** `false` asks the driver for each allocation. The default is a pool, from CUDA 13 on. */
+  /** Take it from a pool, which needs CUDA 13. Not the default: the driver refuses it some advice. */
   readonly pooled?: boolean | undefined;
   /** Where its pages should stay. By default they go wherever they are used. */
   readonly preferredLocation?: MemoryLocation | undefined;
@@ -48,15 +48,16 @@ function allocatorFor(device: Device, options: ManagedOptions | undefined): Allo
   if (!context.gpu.attribute('CONCURRENT_MANAGED_ACCESS')) {
     throw notSupported(`Device ${device.ordinal} cannot use managed memory alongside the host`);
   }
+  if (!pooled) return unpooledManaged(preferred);
+  // A pool stays in one place, whereas the calling thread's node is asked for each allocation.
+  if (preferred?.type === CUmemLocationType.CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT) {
+    throw wrongValue("A pool's preferredLocation", 'a fixed place', given);
+  }
   return context.run(() => {
     const current = currentPool(context, 'managed');
-    if (!current && pooled) throw notSupported('A pool of managed memory needs CUDA 13');
-    // A pool stays in one place, whereas the calling thread's node is asked for each allocation.
-    const follows = preferred?.type === CUmemLocationType.CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT;
-    if (follows && pooled) throw wrongValue("A pool's preferredLocation", 'a fixed place', given);
-    if (!current || follows || pooled === false) return unpooledManaged(preferred);
-    if (!options) return borrowPool(context, current, 'managed');
-    return createPool(context, { kind: 'managed', location: preferred ?? nowhere });
+    if (!current) throw notSupported('A pool of managed memory needs CUDA 13');
+    if (!preferred) return borrowPool(context, current, 'managed');
+    return createPool(context, { kind: 'managed', location: preferred });
   });
 }
 
@@ -74,7 +75,7 @@ function named({ type, id }: CUmemLocation): MemoryLocation | null {
 
 /** Memory whose pages move to whoever uses them: JavaScript or any device. */
 export class ManagedMemoryResource extends PoolResource {
-  /** Without options it borrows the current managed pool. With any, even `{}`, it makes one. */
+  /** With `pooled` it borrows the current managed pool, or makes one for a `preferredLocation`. */
   constructor(device: Device, options?: ManagedOptions) {
     super(device, allocatorFor(device, options));
   }

@@ -8,7 +8,7 @@ import { checkBoolean, checkInteger, checkOptions } from '../../common/checks.js
 import { closedError, withCode } from '../../common/errors.js';
 import { sweepAll } from '../../context/release.js';
 import { type Allocator, invalidState } from '../../memory/block.js';
-import { spareQueue } from '../../memory/freeing.js';
+import { settleFrees } from '../../memory/freeing.js';
 import { keepEverything, Pool } from '../../memory/pool.js';
 import { type SharedPool, sharePool } from '../../memory/sharing/pools.js';
 import type { Device } from '../device.js';
@@ -158,8 +158,7 @@ export abstract class PoolResource extends MemoryResource {
     checkInteger('byteLengthToKeep', byteLengthToKeep);
     sweepAll();
     const pool = poolOf(this);
-    // The pool counts memory as in use until the host has seen its free happen.
-    spareQueue(pool.context).sync();
+    settleFrees(pool.context);
     pool.trim(byteLengthToKeep);
   }
 }

@@ -23,7 +23,8 @@ function attempt(entry: Deferred): void {
   });
 }
 
-function sweep(most: number): void {
+/** Releases what it can of the oldest entries, without waiting for the timer. */
+export function sweep(most = Infinity): void {
   // A release can itself sweep, and so empty the line.
   for (let left = Math.min(most, deferred.size); left > 0 && deferred.size > 0; left--) {
     try {
@@ -32,11 +33,6 @@ function sweep(most: number): void {
       warnOfCleanUp(error);
     }
   }
-}
-
-/** Releases all that can be, without waiting for the timer. */
-export function sweepAll(): void {
-  sweep(Infinity);
 }
 
 function scheduleSweep(): void {

@@ -23,6 +23,7 @@ export class Allocation implements DeviceStorage {
   readonly address: bigint = 0n;
   readonly kind: MemoryKind;
   readonly context: Context;
+  readonly resource: object | undefined;
   closed = false;
   /** A queue that can use this memory with no further ado. It is all that a launch checks. */
   readyOn: Queue | undefined;
@@ -43,6 +44,7 @@ export class Allocation implements DeviceStorage {
     allocator: Allocator = defaultAllocator,
   ) {
     this.context = origin.context;
+    this.resource = allocator.resource;
     if (origin instanceof Queue) {
       this.#users = new Users((this.readyOn = origin));
       if (byteLength > 0) this.context.run(() => this.#allocate(origin, allocator, initialize));

@@ -10,6 +10,10 @@ export interface Block {
   readonly inGraph?: boolean;
   readonly kind: MemoryKind;
   readonly readonly?: boolean;
+  /** It was mapped from another thread's or process's descriptor. */
+  readonly imported?: boolean;
+  /** Kept from the collector for as long as the block is. */
+  readonly owner?: object | undefined;
   /** Whether a device other than its own can use it. */
   admits(gpu: Gpu): boolean;
   /** Gives it back after the work now on `users`, without blocking. */
@@ -19,6 +23,8 @@ export interface Block {
 /** Where blocks come from. */
 export interface Allocator {
   readonly kind: MemoryKind;
+  /** What the user named, if anything. */
+  readonly resource?: object | undefined;
   /** Its memory cannot be written, not even to clear it. */
   readonly readonly?: boolean;
   /** The queue's context is current, and `byteLength` is above 0. */

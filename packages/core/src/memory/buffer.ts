@@ -122,10 +122,25 @@ export class CudaBuffer extends BufferSlice {
       byteLength: checkInteger('byteLength', byteLength),
       stream: stream === undefined ? undefined : checkAddress('stream', stream),
       readonly: checkBoolean('readonly', readonly),
-      // Binding to the owner is what keeps it until then.
-      release: (release ?? owner) && (release ?? ((): void => undefined)).bind(owner),
+      owner,
+      release,
     });
     return new CudaBuffer(allocation);
+  }
+
+  /** The resource that was named for it, if one was. */
+  get resource(): object | undefined {
+    return this.#allocation.resource;
+  }
+
+  /** The `owner` that {@link fromAddress} was given, until the memory is released. */
+  get owner(): object | undefined {
+    return this.#allocation.block?.owner;
+  }
+
+  /** Whether it maps what someone has shared, until the memory is released. */
+  get imported(): boolean {
+    return this.#allocation.block?.imported === true;
   }
 
   /** Frees it once the work that was queued with it, on any stream, is over. */

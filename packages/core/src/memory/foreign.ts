@@ -64,6 +64,7 @@ export interface Loan {
   readonly address: bigint;
   readonly kind: MemoryKind;
   readonly readonly?: boolean;
+  readonly owner?: object | undefined;
   readonly release?: (() => void) | undefined;
 }
 
@@ -72,13 +73,16 @@ export function borrowedBlock(context: Context, { release, ...traits }: Loan): B
   return {
     ...traits,
     admits: () => traits.kind !== 'device',
-    free: (users) => release && afterWork(context, users, release),
+    free(users) {
+      // The closure is what keeps the owner until the work is over.
+      if (release || traits.owner) afterWork(context, users, () => release?.() ?? traits.owner);
+    },
   };
 }
 
 /** If this throws, the memory was not taken, and `release` is not called. */
-export function adopt(memory: ForeignMemory & { readonly readonly?: boolean }): Allocation {
-  const { address, byteLength, stream, release, readonly = false } = memory;
+export function adopt(memory: ForeignMemory & Pick<Loan, 'readonly' | 'owner'>): Allocation {
+  const { address, byteLength, stream, release, owner, readonly = false } = memory;
   checkAddress('address', address);
   runSync(initialize());
   const found = byteLength > 0 ? locate('address', address, byteLength) : undefined;
@@ -92,7 +96,7 @@ export function adopt(memory: ForeignMemory & { readonly readonly?: boolean }): 
   const context = runSync(Gpu.get(ordinal).context());
   context.throwIfLost();
   const ready = stream === undefined ? undefined : new Mark(context, stream as CUstream);
-  const block = borrowedBlock(context, { address, kind, readonly, release });
+  const block = borrowedBlock(context, { address, kind, readonly, owner, release });
   return new Allocation({ context, block, ready }, byteLength);
 }
 

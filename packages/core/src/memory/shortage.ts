@@ -3,7 +3,7 @@ import { cuMemGetInfo, CUresult } from '@cuda-ts/bindings/driver';
 import { hasCode, withAdvice } from '../common/errors.js';
 import { perContext } from '../context/context.js';
 import type { Queue } from '../context/queue.js';
-import { sweepAll } from '../context/release.js';
+import { sweep } from '../context/release.js';
 import type { MemoryKind } from '../views/storage.js';
 import { closeDropped } from './collection.js';
 import { reclaimOn, settleFrees } from './freeing.js';
@@ -63,7 +63,7 @@ function trimOtherPools({ queue, pool }: Request): boolean {
 
 function releaseClosed(request: Request): boolean {
   const before = cuMemGetInfo().free - (request.pool?.used ?? 0);
-  sweepAll();
+  sweep();
   // Each of these is to run, whatever the others have found.
   const found = [reclaimOn(request.queue), trimOtherPools(request)];
   return found.includes(true) || cuMemGetInfo().free - (request.pool?.used ?? 0) > before;

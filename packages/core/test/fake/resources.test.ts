@@ -41,6 +41,7 @@ describe.each([
     const before = fake.live(tally);
     const buffer = stream.allocate(1000, { resource });
     expect([buffer.kind, stream.allocate(0, { resource }).kind]).toEqual([kind, kind]);
+    expect(buffer.resource).toBe(resource);
     resource.close();
     expect(thrownBy(() => stream.allocate(1, { resource })).code).toBe('ERR_CLOSED');
     stream.uploadSync(pattern(1000), { into: buffer });
@@ -268,7 +269,8 @@ describe("memory of the user's", () => {
 
   test('at an address is no longer than it is, and can be read-only', () => {
     expect(() => CudaBuffer.fromAddress(arena, 1025)).toThrow('at most the 1024 allocated');
-    using buffer = CudaBuffer.fromAddress(arena, 8, { readonly: true });
+    using buffer = CudaBuffer.fromAddress(arena, 8, { readonly: true, owner: fake });
+    expect([buffer.owner === fake, buffer.imported]).toEqual([true, false]);
     expect(thrownBy(() => run(stream, buffer.slice(4))).code).toBe('ERR_READ_ONLY');
   });
 });

@@ -96,7 +96,7 @@ describe('within a process', () => {
   test('a slice arrives as a buffer of just those bytes, and an empty array as one', () => {
     using whole = stream.uploadSync(pattern(32));
     using slice = other.import(stream.shareSync(whole.buffer.slice(8, 12)));
-    expect(slice).toBeInstanceOf(CudaBuffer);
+    expect([slice instanceof CudaBuffer, slice.imported]).toEqual([true, true]);
     expect(other.downloadSync(slice)).toEqual(pattern(32).slice(8, 12));
     using empty = stream.empty([0, 2], 'int8');
     using imported = other.import(stream.shareSync(empty));

@@ -1,6 +1,6 @@
 import { checkOptions } from '../../common/checks.js';
 import { wrongType, wrongValue } from '../../common/errors.js';
-import { sweepAll } from '../../context/release.js';
+import { sweep } from '../../context/release.js';
 import { type Allocator, wrongDevice } from '../../memory/block.js';
 import { Gpu } from '../../context/gpu.js';
 import { borrowedBlock, checkAddress, locate } from '../../memory/foreign.js';
@@ -26,15 +26,18 @@ export interface AllocateOptions {
 
 /** What the widest of CUDA's own types needs. */
 const alignment = 16n;
+/** Enough for an arena, and few enough to keep a long backlog from slowing each allocation. */
+const mostToTakeBack = 64;
 const what = "The address from the resource's allocate()";
 
 function customAllocator(resource: CustomMemoryResource, stream: Stream): Allocator {
   return {
     kind: 'device',
+    resource,
     allocate(queue, byteLength) {
       const { context } = queue;
-      // It cannot ask for what it has lent, so it first gets back all that it can.
-      sweepAll();
+      // It cannot ask for what it has lent, so it first gets back what it can.
+      sweep(mostToTakeBack);
       const address = checkAddress(what, resource.allocate(byteLength, stream));
       const release = (): void => resource.deallocate(address, byteLength);
       try {

@@ -5,7 +5,7 @@ import {
   CUgraphMem_attribute as Attribute,
 } from '@cuda-ts/bindings/driver';
 import { closedError } from '../../common/errors.js';
-import { sweepAll } from '../../context/release.js';
+import { sweep } from '../../context/release.js';
 import { settleFrees } from '../../memory/freeing.js';
 import { graphAllocator } from '../../memory/graph-memory.js';
 import type { Device } from '../device.js';
@@ -45,7 +45,7 @@ export class GraphMemoryResource extends MemoryResource {
 
   /** Gives back to the system what no running or queued graph needs. */
   trim(): void {
-    sweepAll();
+    sweep();
     settleFrees(contextOf(this.device));
     this.#run(cuDeviceGraphMemTrim);
   }

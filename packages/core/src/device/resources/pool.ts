@@ -6,7 +6,7 @@ import {
 } from '@cuda-ts/bindings/driver';
 import { checkBoolean, checkInteger, checkOptions } from '../../common/checks.js';
 import { closedError, withCode } from '../../common/errors.js';
-import { sweepAll } from '../../context/release.js';
+import { sweep } from '../../context/release.js';
 import { type Allocator, invalidState } from '../../memory/block.js';
 import { settleFrees } from '../../memory/freeing.js';
 import { keepEverything, Pool } from '../../memory/pool.js';
@@ -156,7 +156,7 @@ export abstract class PoolResource extends MemoryResource {
   /** Gives unused memory back to the system. First wait for the streams that last used it. */
   trim(byteLengthToKeep = 0): void {
     checkInteger('byteLengthToKeep', byteLengthToKeep);
-    sweepAll();
+    sweep();
     const pool = poolOf(this);
     settleFrees(pool.context);
     pool.trim(byteLengthToKeep);

@@ -43,7 +43,13 @@ export abstract class MemoryResource {
       throw wrongType('A MemoryResource', 'of a class that is built in', new.target, advice);
     }
     this.device = device;
-    this.#allocator = allocator;
+    const { kind, readonly } = allocator;
+    this.#allocator = {
+      kind,
+      readonly,
+      resource: this,
+      allocate: allocator.allocate.bind(allocator),
+    };
     this.#hold = new Hold(release);
     if (release) closeWhenCollected(this, this.#hold);
   }

@@ -149,7 +149,7 @@ export function importArray(queue: Queue, descriptor: unknown): DeviceArray | Cu
   const [skipped, byteLength] = type ? [0, shared.byteLength] : [byteOffset, layout.shape[0] ?? 0];
   const address = block.address + BigInt(skipped);
   const allocation = new Allocation(
-    { context, block: { ...block, address, readonly } },
+    { context, block: { ...block, address, readonly, imported: true } },
     byteLength,
   );
   try {

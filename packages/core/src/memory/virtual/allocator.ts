@@ -68,6 +68,10 @@ export class VirtualBlock implements Block {
     this.#who = who;
   }
 
+  get imported(): boolean {
+    return !this.plan;
+  }
+
   admits(gpu: Gpu): boolean {
     return this.#who.peers.includes(gpu);
   }
@@ -145,7 +149,8 @@ export function grow(queue: Queue, buffer: unknown, byteLength: unknown): CudaBu
   // Making room must not take the old one away, though the caller may have dropped it.
   const release = allocation.retain();
   try {
-    const allocator = virtualAllocator(block.plan, block.reservation);
+    const { resource } = allocation;
+    const allocator = { ...virtualAllocator(block.plan, block.reservation), resource };
     return new CudaBuffer(new Allocation(queue, size, undefined, allocator));
   } finally {
     release();

@@ -81,7 +81,7 @@ export class ManagedMemoryResource extends PoolResource {
   }
 
   /** Changes the advice that is named, for any contiguous managed memory. */
-  static advise(memory: DeviceData, advice: Partial<Advice>): void {
+  static advise(this: void, memory: DeviceData, advice: Partial<Advice>): void {
     checkOptions('advise', advice, ['readMostly', 'preferredLocation', 'accessedBy']);
     const { readMostly, preferredLocation: place, accessedBy } = advice;
     const preferred = place === null ? nowhere : undefined;
@@ -95,7 +95,7 @@ export class ManagedMemoryResource extends PoolResource {
   }
 
   /** Asks the driver about any contiguous managed memory. */
-  static placementOf(memory: DeviceData): Placement {
+  static placementOf(this: void, memory: DeviceData): Placement {
     const { readMostly, preferredLocation, accessedBy, lastPrefetchLocation } = placementOf(memory);
     return {
       readMostly,

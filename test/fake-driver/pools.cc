@@ -33,7 +33,8 @@ CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* properties) {
   expected.handleTypes = CUmemAllocationHandleType(properties->handleTypes & 1);
   expected.location = properties->location;
   expected.maxSize = properties->maxSize;
-  const auto [type, id] = properties->location;
+  const CUmemLocationType type = properties->location.type;
+  const int id = properties->location.id;
   const bool onDevice = type == CU_MEM_LOCATION_TYPE_DEVICE;
   const bool onHost = type == CU_MEM_LOCATION_TYPE_HOST || type == CU_MEM_LOCATION_TYPE_HOST_NUMA;
   if (std::memcmp(&expected, properties, sizeof expected) || !(onDevice || onHost || managed) ||

@@ -63,7 +63,8 @@ CUresult cuMemAddressFree(CUdeviceptr address, size_t) {
 CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, size_t size,
                      const CUmemAllocationProp* properties, unsigned long long) {
   ENTER(kInit);
-  const auto [type, id] = properties->location;
+  const CUmemLocationType type = properties->location.type;
+  const int id = properties->location.id;
   const int device = type == CU_MEM_LOCATION_TYPE_DEVICE ? id : -1;
   if (size % kGranularity) return CUDA_ERROR_INVALID_VALUE;
   if (!Charge(device, size)) return CUDA_ERROR_OUT_OF_MEMORY;

@@ -46,8 +46,9 @@ const inChild = (shared, body) =>
     if (violations.length > 0) console.log(violations);`);
 
 /** What a faulty exporter would send: wrong, but with a good checksum. */
-function resealed({ checksum: _, ...fields }) {
-  const text = JSON.stringify(fields, (__, value) =>
+function resealed(shared) {
+  const fields = { ...shared, checksum: undefined };
+  const text = JSON.stringify(fields, (_, value) =>
     value?.constructor === Object
       ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
       : value,

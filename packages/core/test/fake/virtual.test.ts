@@ -9,7 +9,8 @@ const MiB = 2 ** 20;
 const resource = new VirtualMemoryResource(device, { reserve: 8 * MiB });
 const live = () => ['reservations', 'mappings', 'chunks'].map((name) => fake.live(name));
 
-afterEach(() => vi.waitFor(() => expect(live()).toEqual([0, 0, 0]), 30_000));
+// No test may leave anything mapped.
+afterEach(() => vi.waitUntil(() => live().every((count) => count === 0), 30_000));
 
 test('a buffer grows in place within its reservation, and beyond it as an alias', () => {
   const first = stream.allocate(100, { resource });

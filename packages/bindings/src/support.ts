@@ -51,11 +51,11 @@ export interface HostWalk {
   readonly conversion?: readonly [string, string] | undefined;
 }
 
-// One core moves a fraction of what PCIe can. Past eight, memory bandwidth is the limit.
-const copyThreads = Math.min(availableParallelism(), 8);
+// Twelve cores keep up with PCIe 5. Some are left free, since a preempted helper stalls its caller.
+const copyThreads = Math.min(Math.ceil(0.75 * availableParallelism()), 12);
 
 /**
- * Packs up to `count` units at `staging`, on several threads and for about a millisecond. Returns
+ * Packs up to `count` units at `staging`, on several threads and for half a millisecond. Returns
  * how many, or `-1 - position` of a unit that cannot be converted.
  */
 export function gather(staging: bigint, walk: HostWalk, first: number, count: number): number {

@@ -87,6 +87,12 @@ describe('DLPack', () => {
     expect(() => last.get()).toThrow('closed');
   });
 
+  test("reads a negative stride that has wrapped, as CuPy's do", () => {
+    const described = { shape: [2], strides: [2n ** 62n - 2n], byteOffset: 12 };
+    using view = fromDLPack(foreignTensor(counting(4), described).address);
+    expect(nested(view)).toEqual([3, 1]);
+  });
+
   test('keeps memory that was exported again until that deleter runs, on any thread', async () => {
     const tensor = foreignTensor(counting(2), { shape: [2] });
     const view = fromDLPack(tensor.address);

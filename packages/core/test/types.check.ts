@@ -1,5 +1,15 @@
 // Never run: `npm run typecheck` holds each line to its static type.
-import { type ObjectCode, pointer, type Stream, struct } from '@cuda-ts/core';
+import {
+  array,
+  type DeviceArray,
+  type ObjectCode,
+  pointer,
+  type Stream,
+  StridedMemoryView,
+  struct,
+} from '@cuda-ts/core';
+import { makeVector } from 'apache-arrow';
+import ndarray from 'ndarray';
 
 declare const code: ObjectCode;
 declare const stream: Stream;
@@ -35,3 +45,30 @@ stream.launch(step, one, { mass: 1, velocity: [0, 0, 0] }, floats, true);
 (await stream.download(bodies)).get(0).mass satisfies number;
 // @ts-expect-error the dtype shows in the result
 (await stream.download(integers)) satisfies Float32Array;
+
+const halves = await stream.upload(new Float32Array(1), { dtype: 'float16' });
+halves satisfies DeviceArray<'float16'>;
+stream.copy(floats.permute([0])) satisfies DeviceArray<'float32'>;
+stream.fill(bodies, { mass: 1, velocity: [0, 0, 0] });
+stream.fill(bodies.buffer, new Uint8Array(2));
+// @ts-expect-error a number for a record
+stream.fill(bodies, 1);
+
+const Cell = struct({ id: '>i8', phase: 'complex64', bodies: array(Body, 2), name: '<U4' });
+const cells = StridedMemoryView.from(new Uint8Array(), { dtype: Cell });
+cells.get(0) satisfies { id: bigint; phase: { re: number; im: number }; name: string };
+cells.field('bodies').field('mass').toTypedArray() satisfies Float32Array;
+cells.field('phase').field('im') satisfies StridedMemoryView<'float32'>;
+cells.reinterpret('int16').get(0) satisfies number;
+// @ts-expect-error no such field
+cells.field('mass');
+// @ts-expect-error no fields at all
+floats.field('x');
+
+StridedMemoryView.from(ndarray(new Int16Array(1))) satisfies StridedMemoryView<'int16'>;
+const tensor = { type: 'float16', dims: [1], data: new Uint16Array(1) } as const;
+StridedMemoryView.from(tensor) satisfies StridedMemoryView<'float16'>;
+StridedMemoryView.from(makeVector(new Int8Array(1))).get(0) satisfies unknown;
+StridedMemoryView.fromDLPack(floats.toDLPack({ stream })).field('any').toTypedArray();
+// @ts-expect-error what a foreign tensor holds is not known
+StridedMemoryView.fromDLPack(0n).get() satisfies number;

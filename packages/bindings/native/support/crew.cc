@@ -14,7 +14,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr std::chrono::microseconds kSlice{750};
+constexpr std::chrono::microseconds kSlice{500};
 // Waking a thread takes about as long as its share of a chunk, so it stays up for the next one.
 constexpr std::chrono::microseconds kLinger{500};
 constexpr size_t kMostHelpers = 15;

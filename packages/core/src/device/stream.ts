@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import type { CUstream } from '@cuda-ts/bindings/driver';
-import { type AbortOptions, checkInteger, checkOptions } from '../common/checks.js';
+import { type AbortOptions, checkInteger, checkOptions, isRecord } from '../common/checks.js';
 import { wrongType } from '../common/errors.js';
 import { closeWhenCollected } from '../common/lifetime.js';
 import { runAsync, runSync } from '../common/steps.js';
@@ -11,6 +11,9 @@ import { EventState } from '../execution/event-state.js';
 import { launch } from '../execution/launch.js';
 import { Allocation } from '../memory/allocation.js';
 import { type BufferSlice, CudaBuffer } from '../memory/buffer.js';
+import { copy, copyToNew } from '../memory/copy/copy.js';
+import { fill } from '../memory/copy/fill.js';
+import { loadKernels } from '../memory/copy/kernels.js';
 import { copyBatch } from '../memory/copy-batch.js';
 import { type DeviceArray, newArray } from '../memory/device-array.js';
 import { discard, prefetch } from '../memory/managed.js';
@@ -25,7 +28,7 @@ import {
 } from '../memory/sharing/arrays.js';
 import { download, upload } from '../memory/transfer.js';
 import { grow } from '../memory/virtual/allocator.js';
-import type { DType } from '../views/dtype.js';
+import type { DType, ValueOf } from '../views/dtype.js';
 import type { Shape } from '../views/layout.js';
 import type { DTypeOf, TypedArray, TypedArrays, Unshared } from '../views/typed-arrays.js';
 import type { StridedMemoryView } from '../views/view.js';
@@ -41,19 +44,21 @@ import {
 } from './memory-options.js';
 import { type AllocateOptions, allocatorFor } from './resources/custom.js';
 
-/** Memory that JavaScript can read. */
-export type HostData = TypedArray | StridedMemoryView;
+/** Memory that JavaScript can read: its own, or a view or buffer that is pinned or managed. */
+export type HostData = TypedArray | StridedMemoryView | BufferSlice;
 
 /** Memory on a GPU. */
 export type DeviceData = BufferSlice | StridedMemoryView;
 
-/** The array that uploading `Source` makes. */
-export type Uploaded<Source extends HostData> = DeviceArray<
-  Source extends TypedArray
-    ? DTypeOf<Source>
-    : Source extends StridedMemoryView<infer D>
-      ? D
-      : never
+/** The array that uploading `Source` makes, if need be converted to `To`. */
+export type Uploaded<Source extends HostData, To extends DType = never> = DeviceArray<
+  [To] extends [never]
+    ? Source extends TypedArray
+      ? DTypeOf<Source>
+      : Source extends StridedMemoryView<infer D>
+        ? D
+        : 'uint8'
+    : To
 >;
 
 /** What downloading `Source` gives: a typed array, or a host view if its dtype has none. */
@@ -142,6 +147,45 @@ export class Stream {
     return region.address;
   }
 
+  /** Queues a copy of `source`, whatever its layout, into a new contiguous array. */
+  copy<D extends DType>(source: StridedMemoryView<D>): DeviceArray<D>;
+  /** Queues a copy of `source` into a new buffer. */
+  copy(source: BufferSlice): CudaBuffer;
+  /**
+   * Queues a copy between CUDA memory of one type and shape, and returns `destination`. The two may
+   * have any layouts and may overlap, unless there are `options`.
+   */
+  copy<Into extends DeviceData>(source: DeviceData, destination: Into, options?: CopyOptions): Into;
+  copy(source: DeviceData, destination?: DeviceData, options: CopyOptions = {}): unknown {
+    const copyInto = (target: DeviceData): void => {
+      if (isRecord(options) && Object.keys(options).length === 0) copy(this.#queue, source, target);
+      else this.copyBatch([source], [target], options);
+    };
+    if (destination === undefined) return copyToNew(this.#queue, source, copyInto);
+    copyInto(destination);
+    return destination;
+  }
+
+  /** Queues the work of setting every element of a view to `value`. */
+  fill<D extends DType>(
+    destination: StridedMemoryView<D>,
+    value: NoInfer<ValueOf<D, bigint | number>>,
+  ): void;
+  /** Queues the work of filling a buffer with a byte, or with the bytes of a typed array repeated. */
+  fill(destination: BufferSlice, value: number | TypedArray): void;
+  fill(destination: DeviceData, value: unknown): void {
+    fill(this.#queue, destination, value);
+  }
+
+  /**
+   * Loads the kernels of strided copies and fills for this device, without blocking. Otherwise the
+   * first {@link copy} or {@link fill} that needs one blocks to load them.
+   */
+  async loadCopyKernels(options: AbortOptions = {}): Promise<void> {
+    checkOptions('loadCopyKernels', options, ['signal']);
+    await runAsync(loadKernels(this.#usable().context), options.signal);
+  }
+
   /** Queues many contiguous copies as one operation, within which they have no order. */
   copyBatch(
     sources: readonly DeviceData[],
@@ -168,26 +212,39 @@ export class Stream {
 
   /**
    * Copies host data to the device, after the work queued so far. Leave `source` alone until the
-   * promise settles; from then on any stream can use the result.
+   * promise settles; from then on any stream can use the result. `dtype` converts each value, and
+   * refuses one that it cannot hold.
    */
-  async upload<Source extends HostData, Into extends DeviceData = never>(
+  async upload<
+    Source extends HostData,
+    Into extends DeviceData = never,
+    const D extends DType = never,
+  >(
     source: Source,
-    options: TransferOptions<Into> & AbortOptions = {},
-  ): Promise<NoInfer<TransferResult<Into, Uploaded<Source>>>> {
-    checkOptions('upload', options, ['into', 'signal']);
-    const { into, signal } = options;
+    options: TransferOptions<Into> & { readonly dtype?: D | undefined } & AbortOptions = {},
+  ): Promise<NoInfer<TransferResult<Into, Uploaded<Source, D>>>> {
+    checkOptions('upload', options, ['into', 'dtype', 'signal']);
+    const { into, dtype, signal } = options;
     const drop =
       into === undefined ? (made: unknown): void => (made as DeviceArray).close() : undefined;
-    return (await runAsync(upload(this.#queue, source, into), signal, drop)) as never;
+    return (await runAsync(
+      upload(this.#queue, source, { into, dtype }, false),
+      signal,
+      drop,
+    )) as never;
   }
 
   /** The blocking twin of {@link upload}. */
-  uploadSync<Source extends HostData, Into extends DeviceData = never>(
+  uploadSync<
+    Source extends HostData,
+    Into extends DeviceData = never,
+    const D extends DType = never,
+  >(
     source: Source,
-    options: TransferOptions<Into> = {},
-  ): NoInfer<TransferResult<Into, Uploaded<Source>>> {
-    checkOptions('uploadSync', options, ['into']);
-    return runSync(upload(this.#queue, source, options.into)) as never;
+    options: TransferOptions<Into> & { readonly dtype?: D | undefined } = {},
+  ): NoInfer<TransferResult<Into, Uploaded<Source, D>>> {
+    checkOptions('uploadSync', options, ['into', 'dtype']);
+    return runSync(upload(this.#queue, source, options, true)) as never;
   }
 
   /**

@@ -1,12 +1,13 @@
+import { CU_MEMHOSTALLOC_PORTABLE, cuMemHostAlloc } from '@cuda-ts/bindings/driver';
 import { untilSettled } from '../common/abort.js';
 import { Fifo } from '../common/fifo.js';
 import { perform, type Step, type Steps } from '../common/steps.js';
 import { type Context, perContext } from '../context/context.js';
 import { Queue } from '../context/queue.js';
-import { takeStagingBlock } from './staging.js';
+import { sharedStep } from './copy/shared-step.js';
 
-/** One thread copies this much in about a millisecond. */
-export const chunkBytes = 4 * 1024 * 1024;
+/** Chunks of a quarter of this size move at half the rate. */
+export const chunkBytes = 16 * 1024 * 1024;
 /** More transfers at once would pin more memory and only share the same bus. */
 const mostChannels = 4;
 
@@ -27,7 +28,10 @@ interface Ticket {
 
 class Channels {
   readonly #context: Context;
-  readonly #spare: Lane[] = [];
+  readonly #spare: Channel[] = [];
+  /** Pinned for a channel, whose streams have yet to be made. */
+  readonly #pinned: bigint[] = [];
+  readonly #pinning = sharedStep(() => this.#pin());
   readonly #waiting = new Fifo<Ticket>();
   #busy = 0;
 
@@ -40,14 +44,14 @@ class Channels {
     try {
       if (this.#busy >= mostChannels) yield* perform(this.#turn(ticket));
       this.#admit(ticket);
-      while (this.#spare.length < 2) this.#spare.push(this.#newLane());
-      const channel = this.#spare.splice(-2) as [Lane, Lane];
+      while (this.#spare.length + this.#pinned.length === 0) yield* perform(this.#pinning);
+      const channel = this.#spare.pop() ?? this.#newChannel();
       try {
         yield* work(channel);
       } finally {
         // After an abort or an error, each lane may have one chunk in flight.
         for (const { queue } of channel) this.#context.cleanUp(() => queue.sync());
-        this.#spare.push(...channel);
+        this.#spare.push(channel);
       }
     } finally {
       if (ticket.state === 'admitted') this.#busy--;
@@ -65,12 +69,23 @@ class Channels {
     ticket.wake?.();
   }
 
-  #newLane(): Lane {
-    const block = takeStagingBlock(this.#context, chunkBytes);
+  /** It takes milliseconds, and so is done off this thread. */
+  *#pin(): Steps<void> {
+    const flags = CU_MEMHOSTALLOC_PORTABLE;
+    this.#pinned.push(yield* this.#context.call(cuMemHostAlloc, 2 * chunkBytes, flags));
+  }
+
+  #newChannel(): Channel {
+    const first = new Queue(this.#context);
     try {
-      return { queue: new Queue(this.#context), staging: block.address };
+      const second = new Queue(this.#context);
+      const staging = this.#pinned.pop() as bigint;
+      return [
+        { queue: first, staging },
+        { queue: second, staging: staging + BigInt(chunkBytes) },
+      ];
     } catch (error) {
-      block.release();
+      first.close();
       throw error;
     }
   }

@@ -1,49 +1,50 @@
-import { cuMemcpyDtoDAsync, cuMemcpyDtoHAsync, cuMemcpyHtoDAsync } from '@cuda-ts/bindings/driver';
-import { gather, scatter } from '@cuda-ts/bindings/support';
+// Transfers between CUDA memory and the host's ordinary memory, through pinned staging.
+import { setImmediate } from 'node:timers/promises';
+import { cuMemcpyDtoHAsync, cuMemcpyHtoDAsync } from '@cuda-ts/bindings/driver';
 import { hasCode, withAdvice } from '../common/errors.js';
-import { Hurriable } from '../common/hurriable.js';
-import type { Steps } from '../common/steps.js';
-import type { Queue } from '../context/queue.js';
+import { perform, type Steps } from '../common/steps.js';
+import type { Mark } from '../context/mark.js';
+import { Queue } from '../context/queue.js';
 import { releaseAfter } from '../context/release.js';
-import type { TypedArray } from '../views/typed-arrays.js';
 import { Allocation } from './allocation.js';
 import { type Channel, chunkBytes, type Lane, withChannel } from './channel.js';
-import { takeStagingBlock } from './staging.js';
+import { hasBacklog, inTurn } from './copy/backlog.js';
+import { type End, enqueueCopy, needsLoading } from './copy/enqueue.js';
+import { loadKernels } from './copy/kernels.js';
+import { advance, type Route, type Stage } from './copy/route.js';
+import { type StagingBlock, takeStagingBlock } from './staging.js';
 
-/** Up to this size a transfer is one copy on its own stream, with a staging block to itself. */
-const smallBytes = 256 * 1024;
-
-/** A run of bytes in JavaScript's memory and one as long on the device. */
-export interface Transfer {
-  readonly queue: Queue;
-  readonly host: TypedArray;
-  readonly hostOffset: number;
-  readonly device: bigint;
-  readonly byteLength: number;
+function packedAt({ packed }: Route, base: bigint, isPinned: boolean): End {
+  return { base, layout: packed, isPinned };
 }
 
-const whole =
-  (move: typeof gather) =>
-  (staging: bigint, memory: TypedArray, offset: number, length: number): void => {
-    const walk = { memory, layout: BigInt64Array.from([offset, 1, length, 1], BigInt) };
-    for (let at = 0; at < length;) at += move(staging + BigInt(at), walk, at, length - at);
-  };
-const [copyToAddress, copyFromAddress] = [whole(gather), whole(scatter)];
+/** The source and the destination of the copy between packed elements and the device's. */
+function endsOf(way: 'in' | 'out', route: Route, packed: End): [End, End] {
+  return way === 'in' ? [packed, route.device] : [route.device, packed];
+}
 
-/** Queues a copy that uses a staging block, waits for it, and lets `finish` read the block. */
-function* throughOneBlock(
-  { queue, byteLength }: Transfer,
-  enqueue: (staging: bigint) => void,
-  finish?: (staging: bigint) => void,
-): Steps<void> {
-  const block = takeStagingBlock(queue.context, byteLength);
+/** Whether its copy on the device can be queued now, with no blocking. */
+function isReady(way: 'in' | 'out', route: Route): boolean {
+  const { queue, allocation, itemSize, direct } = route;
+  if (hasBacklog(allocation)) return false;
+  const ends = endsOf(way, route, packedAt(route, 0n, true));
+  return direct !== undefined || !needsLoading(queue, ...ends, itemSize);
+}
+
+function* throughOneBlock(way: 'in' | 'out', route: Route, block: StagingBlock): Steps<void> {
+  const { queue, byteLength, itemSize } = route;
+  const move = (): void => {
+    const stage = { staging: block.address, offset: 0, length: byteLength };
+    for (let done = 0; done < byteLength;) done = advance(way, route, stage, done);
+  };
   let inFlight = false;
   try {
-    queue.context.run(() => enqueue(block.address));
+    if (way === 'in') move();
+    enqueueCopy(queue, ...endsOf(way, route, packedAt(route, block.address, true)), itemSize);
     inFlight = true;
     yield* queue.drain();
     inFlight = false;
-    finish?.(block.address);
+    if (way === 'out') move();
   } finally {
     const { context } = queue;
     if (!inFlight || queue.retired) block.release();
@@ -51,103 +52,128 @@ function* throughOneBlock(
   }
 }
 
-interface Chunk extends Lane {
-  readonly device: bigint;
-  readonly hostOffset: number;
-  readonly length: number;
-}
-
-function chunksOf({ device, hostOffset, byteLength }: Transfer, channel: Channel): Chunk[] {
-  return Array.from({ length: Math.ceil(byteLength / chunkBytes) }, (_, i) => ({
+/** Moves packed elements at `device`. While the CPU works on one lane, the GPU works on the other. */
+function* throughChannel(
+  way: 'in' | 'out',
+  route: Route,
+  device: bigint,
+  channel: Channel,
+): Steps<void> {
+  const { context } = route.queue;
+  const chunkAt = (i: number): Lane & Stage => ({
     ...(channel[i % 2] as Lane),
-    device: device + BigInt(i * chunkBytes),
-    hostOffset: hostOffset + i * chunkBytes,
-    length: Math.min(chunkBytes, byteLength - i * chunkBytes),
-  }));
-}
-
-function* uploadChunks(transfer: Transfer, channel: Channel): Steps<void> {
-  for (const { queue, staging, device, hostOffset, length } of chunksOf(transfer, channel)) {
-    yield* queue.drain();
-    copyToAddress(staging, transfer.host, hostOffset, length);
-    queue.context.run(() => cuMemcpyHtoDAsync(device, staging, length, queue.handle));
+    offset: i * chunkBytes,
+    length: Math.min(chunkBytes, route.byteLength - i * chunkBytes),
+  });
+  const cross = ({ queue, staging, offset, length }: Lane & Stage): void => {
+    const there = device + BigInt(offset);
+    if (length <= 0) return;
+    if (way === 'in') context.run(() => cuMemcpyHtoDAsync(there, staging, length, queue.handle));
+    else context.run(() => cuMemcpyDtoHAsync(staging, there, length, queue.handle));
+  };
+  if (way === 'out') [0, 1].map(chunkAt).forEach(cross);
+  for (let i = 0; i * chunkBytes < route.byteLength; i++) {
+    const chunk = chunkAt(i);
+    for (let done = 0; done < chunk.length; done = advance(way, route, chunk, done)) {
+      // Even where the lane is idle, this gives the event loop its turn.
+      yield* chunk.queue.drain();
+    }
+    cross(way === 'in' ? chunk : chunkAt(i + 2));
   }
-  for (const { queue } of channel) yield* queue.drain();
+  if (way === 'in') for (const { queue } of channel) yield* queue.drain();
 }
 
-function* downloadChunks(transfer: Transfer, channel: Channel): Steps<void> {
-  const fetch = ({ queue, staging, device, length }: Chunk): void =>
-    queue.context.run(() => cuMemcpyDtoHAsync(staging, device, length, queue.handle));
-  const chunks = chunksOf(transfer, channel);
-  chunks.slice(0, 2).forEach(fetch);
-  for (const [i, { queue, staging, hostOffset, length }] of chunks.entries()) {
-    yield* queue.drain();
-    copyFromAddress(staging, transfer.host, hostOffset, length);
-    const next = chunks[i + 2];
-    if (next) fetch(next);
+function move(way: 'in' | 'out', route: Route, device: bigint): Steps<void> {
+  return withChannel(route.queue.context, (channel) => throughChannel(way, route, device, channel));
+}
+
+/** Moves the elements where they lie. Pinned memory is the host's own, and needs no channel. */
+function* moveDirectly(way: 'in' | 'out', route: Route, direct: bigint): Steps<void> {
+  if (!route.device.isPinned) return yield* move(way, route, direct);
+  const stage = { staging: direct, offset: 0, length: route.byteLength };
+  for (let done = 0; done < stage.length; done = advance(way, route, stage, done)) {
+    yield* perform({ block: () => undefined, start: () => setImmediate(undefined) });
   }
 }
 
-/** Runs a transfer on a channel, after the work that is now on its queue. */
-function* throughChannel(transfer: Transfer, move: typeof uploadChunks): Steps<void> {
-  const mark = transfer.queue.mark();
+/** Copies between scratch memory and the device's layout, on a stream with no other work. */
+function* rearrange(way: 'in' | 'out', route: Route, scratch: Allocation): Steps<void> {
+  const { context } = route.queue;
+  const ends = endsOf(way, route, packedAt(route, scratch.address, false));
+  if (needsLoading(route.queue, ...ends, route.itemSize)) yield* loadKernels(context);
+  const queue = new Queue(context);
   try {
-    yield* mark.reach();
+    enqueueCopy(queue, ...ends, route.itemSize);
+    yield* queue.drain();
+  } finally {
+    // After an abort the copy must not outlast our hold on its memory.
+    context.cleanUp(() => queue.sync());
+    queue.close();
+  }
+}
+
+/** Gives `work` a wait for what is on the queue now, whatever is added before that is used. */
+function* fromNow(queue: Queue, work: (mark: Mark) => Steps<void>): Steps<void> {
+  const mark = queue.mark();
+  try {
+    yield* work(mark);
   } finally {
     mark.release();
   }
-  yield* withChannel(transfer.queue.context, (channel) => move(transfer, channel));
 }
 
-/** Ends when the bytes are on the device, where any stream can use them. */
-export function* copyToDevice(transfer: Transfer, allocation: Allocation): Steps<void> {
-  const { queue, host, hostOffset, device, byteLength } = transfer;
-  if (byteLength === 0) return;
-  if (byteLength <= smallBytes) {
-    return yield* throughOneBlock(transfer, (staging) => {
-      copyToAddress(staging, host, hostOffset, byteLength);
-      cuMemcpyHtoDAsync(device, staging, byteLength, queue.handle);
-    });
-  }
-  const upload = new Hurriable(
-    (function* () {
-      try {
-        yield* throughChannel(transfer, uploadChunks);
-      } finally {
-        allocation.endUpload();
-      }
-    })(),
-  );
-  allocation.beginUpload(upload);
-  yield* upload.run();
+function* after(mark: Mark, ...all: Steps<void>[]): Steps<void> {
+  yield* mark.reach();
+  for (const steps of all) yield* steps;
 }
 
-function snapshot({ queue, device, byteLength }: Transfer): Allocation {
+/** Ends when the elements are on the device, where any stream can use them. */
+export function* copyToDevice(route: Route): Steps<void> {
+  const { queue, host, allocation, byteLength } = route;
+  // Queued work may be writing a source that is pinned or managed.
+  const block =
+    !host.device && isReady('in', route) ? takeStagingBlock(queue.context, byteLength) : undefined;
+  if (block) return yield* throughOneBlock('in', route, block);
+
+  const direct = host.device === allocation ? undefined : route.direct;
+  const scratch = direct === undefined ? new Allocation(queue, byteLength) : undefined;
+  const work = scratch
+    ? [move('in', route, scratch.address), rearrange('in', route, scratch)]
+    : [moveDirectly('in', route, direct as bigint)];
   try {
-    return new Allocation(queue, byteLength, (address) =>
-      cuMemcpyDtoDAsync(address, device, byteLength, queue.handle),
-    );
+    yield* fromNow(queue, (mark) => inTurn(allocation, after(mark, ...work)));
+  } finally {
+    scratch?.close();
+  }
+}
+
+function roomForSnapshot({ queue, byteLength, direct }: Route): Allocation {
+  try {
+    return new Allocation(queue, byteLength);
   } catch (error) {
-    if (!hasCode(error, 'CUDA_ERROR_OUT_OF_MEMORY')) throw error;
+    if (!hasCode(error, 'CUDA_ERROR_OUT_OF_MEMORY') || direct === undefined) throw error;
     throw withAdvice(error, 'download() needs room for a snapshot, and downloadSync() does not.');
   }
 }
 
-/** Gives the bytes as of this call. Unless it `blocks`, the caller may change them straight after. */
-export function* copyToHost(transfer: Transfer, blocks: boolean): Steps<void> {
-  const { queue, host, hostOffset, device, byteLength } = transfer;
-  if (byteLength === 0) return;
-  if (byteLength <= smallBytes) {
-    return yield* throughOneBlock(
-      transfer,
-      (staging) => cuMemcpyDtoHAsync(staging, device, byteLength, queue.handle),
-      (staging) => copyFromAddress(staging, host, hostOffset, byteLength),
-    );
+/** Gives the elements as of this call. Unless it `blocks`, the caller may change them straight after. */
+export function* copyToHost(route: Route, blocks: boolean): Steps<void> {
+  const { queue, allocation, byteLength, itemSize, direct } = route;
+  const ready = blocks || isReady('out', route);
+  const block = ready ? takeStagingBlock(queue.context, byteLength) : undefined;
+  if (block) return yield* throughOneBlock('out', route, block);
+  if (blocks && direct !== undefined && route.host.device !== allocation) {
+    return yield* fromNow(queue, (mark) => after(mark, moveDirectly('out', route, direct)));
   }
-  const scratch = blocks ? undefined : snapshot(transfer);
+
+  const snapshot = roomForSnapshot(route);
   try {
-    yield* throughChannel({ ...transfer, device: scratch?.address ?? device }, downloadChunks);
+    if (ready) enqueueCopy(queue, route.device, packedAt(route, snapshot.address, false), itemSize);
+    yield* fromNow(queue, (mark) =>
+      ready ? mark.reach() : inTurn(allocation, after(mark, rearrange('out', route, snapshot))),
+    );
+    yield* move('out', route, snapshot.address);
   } finally {
-    scratch?.close();
+    snapshot.close();
   }
 }

@@ -1,85 +1,96 @@
-import { show, withCode, wrongType, wrongValue } from '../common/errors.js';
+import { closedError, wrongType } from '../common/errors.js';
 import type { Steps } from '../common/steps.js';
 import type { Queue } from '../context/queue.js';
+import { hostRegionLike } from '../views/clone.js';
+import { elementType } from '../views/dtype.js';
 import { sizeOf } from '../views/layout.js';
 import { anyRegionOf, type Region } from '../views/region.js';
-import { isTypedArray, constructorOf, type TypedArray } from '../views/typed-arrays.js';
+import { newTypedArray } from '../views/typed-arrays.js';
 import { StridedMemoryView } from '../views/view.js';
 import type { Allocation } from './allocation.js';
+import { hasBacklog, useInTurn } from './copy/backlog.js';
+import { copyRegion, spansMeet, use } from './copy/copy.js';
+import { endOf, needsLoading } from './copy/enqueue.js';
+import { fit, type Side } from './copy/fit.js';
+import { conversionOf, routeBetween } from './copy/route.js';
 import { newArray } from './device-array.js';
-import { copyToDevice, copyToHost, type Transfer } from './staged-copy.js';
+import { copyToDevice, copyToHost } from './staged-copy.js';
 
 const expectations = {
   host: 'a typed array or a view of host memory',
   device: 'a DeviceArray, a view of one or a CudaBuffer',
 };
 
-function regionIn(place: 'host' | 'device', what: string, value: unknown): Region {
+function sideIn(place: 'host' | 'device', what: string, value: unknown): Side {
   const region = anyRegionOf(what, value);
-  if (!region?.source[place]) throw wrongType(what, expectations[place], value);
-  if (region.contiguous) return region;
-  const message = `${what} must be contiguous, but got ${show(value)}`;
-  throw withCode('ERR_NOT_CONTIGUOUS', new TypeError(message));
-}
-
-/** Typed arrays are flat and buffers untyped, so each is held only to what it can say. */
-function checkFit(source: Region, into: Region, values: [unknown, unknown]): void {
-  const typed = source.type && into.type;
-  const shaped = typed && !values.some(isTypedArray);
-  if (into.readonly) throw withCode('ERR_READ_ONLY', new TypeError('into is read-only'));
-  if (
-    source.byteLength !== into.byteLength ||
-    (typed && source.type?.name !== into.type?.name) ||
-    (shaped && source.shape.join() !== into.shape.join())
-  ) {
-    throw wrongValue('into', `of the same type and shape as ${show(values[0])}`, values[1]);
+  if (!region || !(place === 'host' ? region.isHostAccessible : region.device)) {
+    throw wrongType(what, expectations[place], value);
   }
+  if (region.storage?.closed) throw closedError(what);
+  return { what, value, region };
 }
 
-function between(queue: Queue, host: Region, device: Region): Transfer {
-  return {
-    queue,
-    host: host.source.host as TypedArray,
-    hostOffset: host.byteOffset,
-    device: device.address,
-    byteLength: device.byteLength,
-  };
+/** Pinned and managed memory need no staging, unless the CPU has to convert or wait. */
+function goesDirect(queue: Queue, from: Region, to: Region): boolean {
+  if (!from.device || !to.device || from.type?.key !== to.type?.key) return false;
+  if ([from, to].some(({ device }) => hasBacklog(device as Allocation))) return false;
+  return !spansMeet(from, to) && !needsLoading(queue, endOf(from), endOf(to), to.itemSize);
 }
 
-function use(queue: Queue, what: string, region: Region): Allocation {
-  const allocation = region.source.device as Allocation;
+function* transfer(
+  queue: Queue,
+  way: 'in' | 'out',
+  [from, to]: [Region, Region],
+  blocks: boolean,
+): Steps<void> {
+  const [host, device] = way === 'in' ? [from, to] : [to, from];
+  const [hostName, deviceName] = way === 'in' ? ['source', 'into'] : ['into', 'source'];
   queue.checkUsable();
-  allocation.useOn(queue, what);
-  return allocation;
-}
-
-function* fill(queue: Queue, host: Region, device: Region): Steps<void> {
-  yield* copyToDevice(between(queue, host, device), use(queue, 'into', device));
-}
-
-export function* upload(queue: Queue, source: unknown, into: unknown): Steps<unknown> {
-  const host = regionIn('host', 'source', source);
-  if (into !== undefined) {
-    const device = regionIn('device', 'into', into);
-    checkFit(host, device, [source, into]);
-    yield* fill(queue, host, device);
-    return into;
+  if (host.device) use(queue, hostName, host);
+  if (blocks) use(queue, deviceName, device);
+  else useInTurn(device.device as Allocation, queue, deviceName);
+  if (to.byteLength === 0) return;
+  if (goesDirect(queue, from, to)) {
+    copyRegion(queue, from, to);
+    return yield* queue.drain();
   }
-  const array = newArray(queue, host.shape, host.dtype, 'arbitrary');
+  const route = routeBetween(queue, host, device);
+  const release = host.storage?.retain();
   try {
-    yield* fill(queue, host, regionIn('device', 'into', array));
-    return array;
+    yield* way === 'in' ? copyToDevice(route) : copyToHost(route, blocks);
+  } finally {
+    release?.();
+  }
+}
+
+export function* upload(
+  queue: Queue,
+  source: unknown,
+  { into, dtype }: { readonly into?: unknown; readonly dtype?: unknown },
+  blocks: boolean,
+): Steps<unknown> {
+  const from = sideIn('host', 'source', source);
+  const own = from.region.type;
+  if (dtype !== undefined && !own) throw wrongType('source', 'typed, to be converted', source);
+  const type = dtype === undefined ? own : elementType('dtype', dtype);
+  conversionOf(own, type);
+  const made =
+    into === undefined
+      ? newArray(queue, from.region.shape, type?.dtype ?? 'uint8', 'arbitrary')
+      : undefined;
+  try {
+    yield* transfer(queue, 'in', fit(from, sideIn('device', 'into', made ?? into), type), blocks);
+    return made ?? into;
   } catch (error) {
-    array.close();
+    made?.close();
     throw error;
   }
 }
 
-function hostArrayLike({ dtype, shape, byteLength }: Region): unknown {
+function hostArrayLike(region: Region): unknown {
   return (
-    (constructorOf(dtype) &&
-      new (constructorOf(dtype) as new (n: number) => unknown)(sizeOf(shape))) ??
-    StridedMemoryView.from(new Uint8Array(byteLength), { dtype, shape })
+    newTypedArray(region.dtype, sizeOf(region.shape)) ??
+    new StridedMemoryView(hostRegionLike(region))
   );
 }
 
@@ -89,11 +100,8 @@ export function* download(
   into: unknown,
   blocks: boolean,
 ): Steps<unknown> {
-  const device = regionIn('device', 'source', source);
-  const result = into === undefined ? hostArrayLike(device) : into;
-  const host = regionIn('host', 'into', result);
-  checkFit(device, host, [source, result]);
-  use(queue, 'source', device);
-  yield* copyToHost(between(queue, host, device), blocks);
+  const from = sideIn('device', 'source', source);
+  const result = into === undefined ? hostArrayLike(from.region) : into;
+  yield* transfer(queue, 'out', fit(from, sideIn('host', 'into', result)), blocks);
   return result;
 }

@@ -23,10 +23,12 @@ function read(address: bigint, byteLength: number): DataView {
   return readHostMemory(address, new DataView(new ArrayBuffer(byteLength)));
 }
 
-function readAxes(what: string, address: bigint, rank: number): number[] {
+function readAxes(what: string, address: bigint, rank: number, scale = 1): number[] {
   if (rank === 0) return [];
   if (address === 0n) throw wrongValue(`The tensor's ${what}`, 'an address', null);
-  return Array.from(readHostMemory(address, new BigInt64Array(rank)), Number);
+  // Products wrap as C's addresses do: CuPy divides a negative stride as if it were unsigned.
+  const scaled = readHostMemory(address, new BigInt64Array(rank)).map((n) => n * BigInt(scale));
+  return Array.from(scaled, Number);
 }
 
 function describedRegion(
@@ -53,7 +55,7 @@ function describedRegion(
   const byteStrides =
     word(offsets.strides) === 0n
       ? denseStrides(shape, itemSize)
-      : checkStrides(readAxes('strides', word(offsets.strides), rank), shape, itemSize);
+      : checkStrides(readAxes('strides', word(offsets.strides), rank, itemSize), shape, 1);
   const address = word(offsets.data) && word(offsets.data) + word(offsets.byteOffset);
   // Only device memory comes with its device's number.
   const told = kind === 'device' || shape.includes(0);

@@ -80,9 +80,20 @@ export function constructorOf(dtype: unknown): Constructor | undefined {
   return has ? constructors[dtype as keyof TypedArrays] : undefined;
 }
 
-/** The engine's limit on one array of bytes: 4 GiB on Node 20. */
-export function checkWindowLength(what: string, byteLength: number, advice: string): void {
-  if (byteLength <= constants.MAX_LENGTH) return;
-  const expected = `at most ${constants.MAX_LENGTH} bytes on this version of Node`;
-  throw outOfRange(what, expected, byteLength, advice);
+/** The engine's limit on the elements of one typed array: 2^32 on Node 20. */
+export function checkArrayLength(what: string, length: number, advice: string): void {
+  if (length <= constants.MAX_LENGTH) return;
+  throw outOfRange(what, `at most ${constants.MAX_LENGTH} on this version of Node`, length, advice);
+}
+
+/** Undefined if the dtype has no typed array. */
+export function newTypedArray(dtype: DType, length: number): TypedArray | undefined {
+  const Type = constructorOf(dtype);
+  if (!Type) return undefined;
+  checkArrayLength('The length of a typed array', length, 'Take it in parts, with slice()');
+  try {
+    return new Type(length);
+  } catch (error) {
+    throw withCode('ERR_MEMORY_ALLOCATION_FAILED', error as Error);
+  }
 }

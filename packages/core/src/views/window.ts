@@ -7,12 +7,7 @@ import { releaseOrWarn } from './borrowed.js';
 import { checkBounds, denseLayout } from './layout.js';
 import type { Region } from './region.js';
 import type { Storage } from './storage.js';
-import {
-  checkAttached,
-  checkWindowLength,
-  constructorOf,
-  type TypedArray,
-} from './typed-arrays.js';
+import { checkAttached, checkArrayLength, constructorOf, type TypedArray } from './typed-arrays.js';
 
 /** A part of some memory. */
 export interface ByteRange {
@@ -85,7 +80,11 @@ export function bytesOf(region: Region, range: ByteRange): Uint8Array {
     const message = 'The view is read-only, and no typed array is. clone() makes a writable copy';
     throw withCode('ERR_READ_ONLY', new TypeError(message));
   }
-  checkWindowLength('A window', length, 'Take it in parts: bytes({ offset, length }) or slice()');
+  checkArrayLength(
+    'The bytes of a window',
+    length,
+    'Take it in parts: bytes({ offset, length }) or slice()',
+  );
   const start = region.byteOffset + offset;
   return region.storage
     ? mapStorage(region.storage, start, length)

@@ -1,12 +1,13 @@
 import { getEventListeners } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
+import { cuMemGetInfo } from '@cuda-ts/bindings/driver';
 import { Device, StridedMemoryView, struct } from '@cuda-ts/core';
 import { describe, expect, test, vi } from 'vitest';
 import { fake } from '../../../../test/fake.js';
 import { isPending, pattern, rejectionOf, sameBytes, thrownBy } from '../../../../test/support.js';
 
 const [stream, other] = [Device.get().createStream(), Device.get().createStream()];
-const [small, large] = [1000, 9 * 2 ** 20 + 7];
+const [small, large] = [1000, 2 ** 20 + 7];
 const transfer = (array) => structuredClone(array.buffer, { transfer: [array.buffer] });
 
 test.each([
@@ -30,7 +31,7 @@ test('a view keeps its shape, and a dtype with no typed array comes back as a vi
   expect([back.shape, back.get(2)]).toEqual([[3], { a: 1.5 }]);
 });
 
-describe.each([0, small, large])('%i bytes', (length) => {
+describe.each([0, small, 33 * 2 ** 20 + 7])('%i bytes', (length) => {
   test('go into part of an array and into part of a typed array, in either manner', async () => {
     for (const [upload, download] of [
       ['upload', 'download'],
@@ -188,10 +189,12 @@ test('many transfers that share a signal add one listener to it', async () => {
 });
 
 test('a download with no room for its snapshot points to downloadSync', async () => {
-  using array = stream.zeros(large, 'uint8');
-  fake.fail('cuMemAllocFromPoolAsync', 2);
-  await expect(stream.download(array)).rejects.toThrow(/close\(\).*downloadSync\(\)/);
-  expect(fake.takeCalls()).toContain('cuMemPoolTrimTo');
+  using array = stream.empty(2 ** 30, 'uint8');
+  Device.get().setCurrent();
+  using _rest = stream.allocate(cuMemGetInfo().free);
+  expect((await rejectionOf(stream.download(array))).message).toMatch(
+    /close\(\).*downloadSync\(\)/,
+  );
 });
 
 describe('misuse', () => {
@@ -213,7 +216,7 @@ describe('misuse', () => {
     ],
     [() => stream.uploadSync(six, { into: matrix.broadcastTo([2, 3]) }), 'into is read-only'],
     [() => stream.downloadSync(six), 'source must be a DeviceArray'],
-    [() => stream.downloadSync(matrix.permute([1, 0])), 'source must be contiguous'],
+    [() => stream.uploadSync(six, { into: matrix, dtype: 'int32' }), 'converted to int32'],
     [() => stream.empty([2, -1], 'float32'), 'shape[1] must be an integer from 0'],
     [() => stream.empty([2 ** 30, 2 ** 30], 'float32'), 'fewer than 2^53 bytes'],
     [() => stream.zeros(1), 'dtype must be a dtype'],

@@ -1,0 +1,72 @@
+import type { Queue } from '../../context/queue.js';
+import { denseLayout, spanOf } from '../../views/layout.js';
+import type { Region } from '../../views/region.js';
+import { Allocation } from '../allocation.js';
+import { CudaBuffer } from '../buffer.js';
+import { type DeviceArray, newArray } from '../device-array.js';
+import { operandOf } from '../operand.js';
+import { type End, endOf, enqueueCopy } from './enqueue.js';
+import { fit, type Side } from './fit.js';
+
+export function cudaSide(what: string, value: unknown): Side {
+  return { what, value, region: operandOf(what, value).region };
+}
+
+export function use(queue: Queue, what: string, region: Region): void {
+  (region.device as Allocation).useOn(queue, what);
+}
+
+/** By address, since the same memory can be imported twice. */
+export function spansMeet(a: Region, b: Region): boolean {
+  const bounds = (region: Region): [bigint, bigint] => {
+    const [{ base }, { start, end }] = [endOf(region), spanOf(region, region.itemSize)];
+    return [base + BigInt(start), base + BigInt(end)];
+  };
+  const [[aStart, aEnd], [bStart, bEnd]] = [bounds(a), bounds(b)];
+  return aStart < bEnd && bStart < aEnd;
+}
+
+/** Between regions of one shape, which the queue is ready to use. They may overlap. */
+export function copyRegion(queue: Queue, from: Region, to: Region): void {
+  const { shape, itemSize, byteLength } = to;
+  if (byteLength === 0) return;
+  if (!spansMeet(from, to)) return enqueueCopy(queue, endOf(from), endOf(to), itemSize);
+  if (from.address === to.address && from.byteStrides.join() === to.byteStrides.join()) return;
+  const scratch = new Allocation(queue, byteLength);
+  try {
+    const layout = denseLayout(shape, itemSize);
+    const between: End = { base: scratch.address, layout, isPinned: false };
+    enqueueCopy(queue, endOf(from), between, itemSize);
+    enqueueCopy(queue, between, endOf(to), itemSize);
+  } finally {
+    scratch.close();
+  }
+}
+
+export function copy(queue: Queue, source: unknown, destination: unknown): void {
+  const [from, to] = fit(cudaSide('source', source), cudaSide('destination', destination));
+  queue.checkUsable();
+  use(queue, 'source', from);
+  use(queue, 'destination', to);
+  copyRegion(queue, from, to);
+}
+
+/** Makes contiguous device memory like `source`, and has `fill` copy into it. */
+export function copyToNew(
+  queue: Queue,
+  source: unknown,
+  fill: (made: CudaBuffer | DeviceArray) => void,
+): unknown {
+  const { type, shape, byteLength } = cudaSide('source', source).region;
+  queue.checkUsable();
+  const made = type
+    ? newArray(queue, shape, type.dtype, 'arbitrary')
+    : new CudaBuffer(new Allocation(queue, byteLength));
+  try {
+    fill(made);
+    return made;
+  } catch (error) {
+    made.close();
+    throw error;
+  }
+}

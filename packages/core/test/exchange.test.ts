@@ -203,6 +203,8 @@ describe('a window', () => {
   });
 });
 
+const gone = new ArrayBuffer(4);
+structuredClone(gone, { transfer: [gone] });
 const floats = { shape: [2], typestr: '<f4', data: new Uint8Array(8) };
 const packed = from(new Uint8Array(6), {
   dtype: struct({ a: 'int8', b: 'int16' }, { packed: true }),
@@ -212,6 +214,7 @@ test.each([
   [() => from({ type: 'string', dims: [1], data: ['a'] }), 'source.type must be a dtype'],
   [() => from({ type: 'float32', dims: [1], data: counting(1) }), 'an array of float32'],
   [() => from({ type: 'int32', dims: [2], data: counting(3) }), 'of 3 elements'],
+  [() => from(gone), 'source must be memory that a Uint8Array can show'],
   [() => fromArrayInterface(null), 'must be an object'],
   [() => fromArrayInterface({ ...floats, offset: 1 }), 'from byte 1 to 9 of 8'],
   [() => fromArrayInterface({ ...floats, strides: [-4] }), 'from byte -4'],

@@ -35,12 +35,25 @@ struct Task {
   std::atomic<size_t> done{0};
 };
 
+// All helpers want the lock at the same moment. A mutex would put them to sleep and wake them one
+// by one, which takes longer than their task.
+class SpinLock {
+ public:
+  void lock() {
+    while (held_.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
+  }
+  void unlock() { held_.store(false, std::memory_order_release); }
+
+ private:
+  std::atomic<bool> held_ = false;
+};
+
 // Helpers serve the latest task of any environment. Its own thread finishes an earlier one.
 class Crew {
  public:
   void Offer(std::shared_ptr<Task> task, size_t helpers) {
     {
-      const std::lock_guard lock(mutex_);
+      const std::lock_guard lock(lock_);
       latest_ = std::move(task);
     }
     ++offers_;
@@ -58,7 +71,7 @@ class Crew {
 
  private:
   std::shared_ptr<Task> Latest() {
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(lock_);
     return latest_;
   }
 
@@ -73,7 +86,7 @@ class Crew {
   }
 
   ThreadPool* const pool_ = new ThreadPool(kMostHelpers);
-  std::mutex mutex_;
+  SpinLock lock_;
   std::shared_ptr<Task> latest_;
   std::atomic<size_t> offers_{0};
   std::atomic<size_t> awake_{0};

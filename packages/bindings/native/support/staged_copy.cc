@@ -47,7 +47,7 @@ struct Chunk {
   // Gives `row` the runs of as many units as there is time for, and returns that number.
   size_t Move(auto row) const {
     // One unbroken run has no such misses.
-    const size_t piece = walk.IsFlat() ? (128 << 10) / walk.unit() : kPieceUnits;
+    const size_t piece = walk.IsFlat() ? (64 << 10) / walk.unit() : kPieceUnits;
     const size_t pieces = WorkBriefly((count + piece - 1) / piece, threads, [&](size_t i) {
       walk.ForEachRow(first + i * piece, std::min(piece, count - i * piece), row);
     });

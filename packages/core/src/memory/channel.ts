@@ -6,19 +6,19 @@ import { type Context, perContext } from '../context/context.js';
 import { Queue } from '../context/queue.js';
 import { sharedStep } from './copy/shared-step.js';
 
-/** Chunks of a quarter of this size move at half the rate. */
-export const chunkBytes = 16 * 1024 * 1024;
+/** Blocks of a quarter of this size move at little more than half the rate. */
+export const blockBytes = 16 * 1024 * 1024;
 /** More transfers at once would pin more memory and only share the same bus. */
 const mostChannels = 4;
 
-/** A private stream with a staging block of `chunkBytes`. */
+/** A private stream with a staging block of `blockBytes`. */
 export interface Lane {
   readonly queue: Queue;
   readonly staging: bigint;
 }
 
-/** Two lanes, so that the CPU works on one block while the GPU works on the other. */
-export type Channel = readonly [Lane, Lane];
+/** Two lanes, so that the CPU works on one while the GPU works on the other. One block needs one. */
+export type Channel = readonly Lane[];
 
 /** A transfer's claim on one of the channels. */
 interface Ticket {
@@ -28,10 +28,8 @@ interface Ticket {
 
 class Channels {
   readonly #context: Context;
-  readonly #spare: Channel[] = [];
-  /** Pinned for a channel, whose streams have yet to be made. */
-  readonly #pinned: bigint[] = [];
-  readonly #pinning = sharedStep(() => this.#pin());
+  readonly #spare: Lane[] = [];
+  readonly #pinning = sharedStep(() => this.#addLane());
   readonly #waiting = new Fifo<Ticket>();
   #busy = 0;
 
@@ -39,21 +37,24 @@ class Channels {
     this.#context = context;
   }
 
-  *with(work: (channel: Channel) => Steps<void>): Steps<void> {
+  *with(byteLength: number, work: (channel: Channel) => Steps<void>): Steps<void> {
     const ticket: Ticket = { state: 'waiting' };
+    const lanes: Lane[] = [];
     try {
       if (this.#busy >= mostChannels) yield* perform(this.#turn(ticket));
       this.#admit(ticket);
-      while (this.#spare.length + this.#pinned.length === 0) yield* perform(this.#pinning);
-      const channel = this.#spare.pop() ?? this.#newChannel();
+      while (lanes.length < Math.min(byteLength / blockBytes, 2)) {
+        if (this.#spare.length === 0) yield* perform(this.#pinning);
+        else lanes.push(this.#spare.pop() as Lane);
+      }
       try {
-        yield* work(channel);
+        yield* work(lanes);
       } finally {
-        // After an abort or an error, each lane may have one chunk in flight.
-        for (const { queue } of channel) this.#context.cleanUp(() => queue.sync());
-        this.#spare.push(channel);
+        // After an abort or an error, each lane may have one block in flight.
+        for (const { queue } of lanes) this.#context.cleanUp(() => queue.sync());
       }
     } finally {
+      this.#spare.push(...lanes);
       if (ticket.state === 'admitted') this.#busy--;
       ticket.state = 'gone';
       while (this.#busy < mostChannels && this.#waiting.size > 0) {
@@ -69,23 +70,18 @@ class Channels {
     ticket.wake?.();
   }
 
-  /** It takes milliseconds, and so is done off this thread. */
-  *#pin(): Steps<void> {
-    const flags = CU_MEMHOSTALLOC_PORTABLE;
-    this.#pinned.push(yield* this.#context.call(cuMemHostAlloc, 2 * chunkBytes, flags));
-  }
-
-  #newChannel(): Channel {
-    const first = new Queue(this.#context);
+  /** Pinning takes some ten milliseconds, and so is done off this thread. */
+  *#addLane(): Steps<void> {
+    const queue = new Queue(this.#context);
     try {
-      const second = new Queue(this.#context);
-      const staging = this.#pinned.pop() as bigint;
-      return [
-        { queue: first, staging },
-        { queue: second, staging: staging + BigInt(chunkBytes) },
-      ];
+      const staging = yield* this.#context.call(
+        cuMemHostAlloc,
+        blockBytes,
+        CU_MEMHOSTALLOC_PORTABLE,
+      );
+      this.#spare.push({ queue, staging });
     } catch (error) {
-      first.close();
+      queue.close();
       throw error;
     }
   }
@@ -112,7 +108,8 @@ const channelsOf = perContext((context) => new Channels(context));
  */
 export function withChannel(
   context: Context,
+  byteLength: number,
   work: (channel: Channel) => Steps<void>,
 ): Steps<void> {
-  return channelsOf(context).with(work);
+  return channelsOf(context).with(byteLength, work);
 }

@@ -1,17 +1,15 @@
 // Transfers between CUDA memory and the host's ordinary memory, through pinned staging.
-import { setImmediate } from 'node:timers/promises';
-import { cuMemcpyDtoHAsync, cuMemcpyHtoDAsync } from '@cuda-ts/bindings/driver';
 import { hasCode, withAdvice } from '../common/errors.js';
-import { perform, type Steps } from '../common/steps.js';
+import type { Steps } from '../common/steps.js';
 import type { Mark } from '../context/mark.js';
 import { Queue } from '../context/queue.js';
 import { releaseAfter } from '../context/release.js';
 import { Allocation } from './allocation.js';
-import { type Channel, chunkBytes, type Lane, withChannel } from './channel.js';
 import { hasBacklog, inTurn } from './copy/backlog.js';
 import { type End, enqueueCopy, needsLoading } from './copy/enqueue.js';
 import { loadKernels } from './copy/kernels.js';
-import { advance, type Route, type Stage } from './copy/route.js';
+import { move, moveDirectly } from './copy/pipeline.js';
+import { advance, type Route } from './copy/route.js';
 import { type StagingBlock, takeStagingBlock } from './staging.js';
 
 function packedAt({ packed }: Route, base: bigint, isPinned: boolean): End {
@@ -49,50 +47,6 @@ function* throughOneBlock(way: 'in' | 'out', route: Route, block: StagingBlock):
     const { context } = queue;
     if (!inFlight || queue.retired) block.release();
     else context.cleanUp(() => releaseAfter(context, [queue.mark()], () => block.release()));
-  }
-}
-
-/** Moves packed elements at `device`. While the CPU works on one lane, the GPU works on the other. */
-function* throughChannel(
-  way: 'in' | 'out',
-  route: Route,
-  device: bigint,
-  channel: Channel,
-): Steps<void> {
-  const { context } = route.queue;
-  const chunkAt = (i: number): Lane & Stage => ({
-    ...(channel[i % 2] as Lane),
-    offset: i * chunkBytes,
-    length: Math.min(chunkBytes, route.byteLength - i * chunkBytes),
-  });
-  const cross = ({ queue, staging, offset, length }: Lane & Stage): void => {
-    const there = device + BigInt(offset);
-    if (length <= 0) return;
-    if (way === 'in') context.run(() => cuMemcpyHtoDAsync(there, staging, length, queue.handle));
-    else context.run(() => cuMemcpyDtoHAsync(staging, there, length, queue.handle));
-  };
-  if (way === 'out') [0, 1].map(chunkAt).forEach(cross);
-  for (let i = 0; i * chunkBytes < route.byteLength; i++) {
-    const chunk = chunkAt(i);
-    for (let done = 0; done < chunk.length; done = advance(way, route, chunk, done)) {
-      // Even where the lane is idle, this gives the event loop its turn.
-      yield* chunk.queue.drain();
-    }
-    cross(way === 'in' ? chunk : chunkAt(i + 2));
-  }
-  if (way === 'in') for (const { queue } of channel) yield* queue.drain();
-}
-
-function move(way: 'in' | 'out', route: Route, device: bigint): Steps<void> {
-  return withChannel(route.queue.context, (channel) => throughChannel(way, route, device, channel));
-}
-
-/** Moves the elements where they lie. Pinned memory is the host's own, and needs no channel. */
-function* moveDirectly(way: 'in' | 'out', route: Route, direct: bigint): Steps<void> {
-  if (!route.device.isPinned) return yield* move(way, route, direct);
-  const stage = { staging: direct, offset: 0, length: route.byteLength };
-  for (let done = 0; done < stage.length; done = advance(way, route, stage, done)) {
-    yield* perform({ block: () => undefined, start: () => setImmediate(undefined) });
   }
 }
 

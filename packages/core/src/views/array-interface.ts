@@ -14,7 +14,7 @@ import {
 } from './layout.js';
 import { type Memory, Region } from './region.js';
 import { bytesRegion } from './sources.js';
-import type { TypedArray } from './typed-arrays.js';
+import { checkArrayLength, type TypedArray } from './typed-arrays.js';
 import { checkHostAccessible, withinArray } from './window.js';
 
 /** The address of an array's first element, and whether the array is read-only. */
@@ -143,6 +143,7 @@ export function exportArrayInterface(
   const { address, readonly, source } = region;
   if (!source.host) return { ...describeLayout(region), data: [address, readonly] };
   const { start, end } = spanOf(region, region.itemSize);
+  checkArrayLength("The bytes of the view's span", end - start, 'Export it in parts, with slice()');
   const data = withinArray(source.host, start, end - start);
   const offset = region.byteOffset - start;
   return { ...describeLayout(region), data, offset, ...(readonly && { readonly }) };

@@ -51,11 +51,18 @@ export interface TensorLike<Type extends string = string> {
   readonly data: unknown;
 }
 
+function asBytes(what: string, value: ArrayBufferLike | DataView): Uint8Array {
+  try {
+    if (!types.isDataView(value)) return new Uint8Array(value);
+    return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
+  } catch (error) {
+    throw wrongType(what, 'memory that a Uint8Array can show', value, (error as Error).message);
+  }
+}
+
 export function bytesRegion(what: string, value: unknown): Region | undefined {
-  if (types.isAnyArrayBuffer(value)) return Region.ofTypedArray(what, new Uint8Array(value));
-  if (!types.isDataView(value)) return anyRegionOf(what, value);
-  const bytes = new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
-  return Region.ofTypedArray(what, bytes);
+  const isBytes = types.isAnyArrayBuffer(value) || types.isDataView(value);
+  return anyRegionOf(what, isBytes ? asBytes(what, value) : value);
 }
 
 function dataOf({ data }: Record<string, unknown>): Region {

@@ -18,6 +18,14 @@ const stream = Device.get().createStream();
 const resource = new PinnedMemoryResource(Device.get());
 const large = 2 ** 20;
 
+test('a failure to pin staging memory is reported, and the next transfer works', async () => {
+  fake.fail('cuMemHostAlloc', 2);
+  expect((await rejectionOf(stream.upload(pattern(large)))).code).toBe('CUDA_ERROR_OUT_OF_MEMORY');
+  expect(
+    sameBytes(await stream.download(await stream.upload(pattern(large))), pattern(large)),
+  ).toBe(true);
+});
+
 test('any host layout goes to and from a small array that has no gaps', () => {
   fc.assert(
     fc.property(pairs, ({ dtype, layouts: [layout] }) => {
@@ -178,7 +186,7 @@ test('any number of small transfers share a bounded amount of pinned memory', as
     (await Promise.all(uploads)).map((each) => stream.download(each)),
   );
   expect(results.every((each, i) => sameBytes(each, pattern(length, i)))).toBe(true);
-  expect(fake.live('pinned') - before).toBeLessThanOrEqual(16 + 4);
+  expect(fake.live('pinned') - before).toBeLessThanOrEqual(16 + 8);
 });
 
 test('a source that is transferred between two chunks is an error', async () => {

@@ -64,7 +64,7 @@ function declare({ members, packed, align }, lines) {
     `struct ${attributes} ${name} { ${parts.map(({ text }) => text).join(' ')} };`,
     ...facts.map((fact) => `static_assert(${fact}, "${fact}");`),
   );
-  return [name, dtype];
+  return [name, dtype] as const;
 }
 
 test("struct() agrees with the compiler's sizeof, alignof and offsetof", () => {

@@ -1,0 +1,22 @@
+import { setImmediate } from 'node:timers/promises';
+import { perform, type Steps } from '../../common/steps.js';
+
+/** How long all transfers together may go on starting work before the event loop has a turn. */
+const turnMilliseconds = 1;
+
+let turn: { readonly start: number; readonly end: Promise<boolean> } | undefined;
+
+async function endTurn(): Promise<boolean> {
+  await setImmediate();
+  turn = undefined;
+  return true;
+}
+
+/** Comes straight before each slice of the CPU's work. Blocking steps pass without a wait. */
+export function* pace(): Steps<void> {
+  for (let waited = true; waited;) {
+    const { start, end } = (turn ??= { start: performance.now(), end: endTurn() });
+    if (performance.now() - start < turnMilliseconds) return;
+    waited = yield* perform({ block: () => false, start: () => end });
+  }
+}

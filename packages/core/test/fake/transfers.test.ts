@@ -88,6 +88,8 @@ describe.each([small, large])('a transfer of %i bytes', (length) => {
     const [data] = await Promise.all(pending);
     expect(sameBytes(data, pattern(length))).toBe(true);
     expect(fake.live('allocations')).toBe(before - 2);
+    // Its release in the background would otherwise take a failure that a later test plants.
+    await vi.waitFor(() => expect(fake.takeCalls()).toContain('cuStreamDestroy'), 30_000);
   });
 
   test('can be aborted, which leaks nothing and spoils no later transfer', async () => {

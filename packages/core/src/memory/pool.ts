@@ -21,6 +21,9 @@ import { checkCouldFit, type Reserve, reservesOf, retryWithRoom } from './shorta
 
 export const keepEverything = 2n ** 64n - 1n;
 
+/** The pools that this thread has let peers into. Any other refuses one without asking the driver. */
+const opened = new Set<CUmemoryPool>();
+
 export class PoolBlock implements Block {
   constructor(
     readonly pool: Pool,
@@ -111,10 +114,11 @@ export class Pool implements Allocator, Reserve {
       flags: accessFlags[peers.includes(gpu) ? 'readWrite' : 'none'],
     }));
     if (access.length > 0) cuMemPoolSetAccess(this.handle, access);
+    if (peers.length > 0) opened.add(this.handle);
   }
 
   admits(gpu: Gpu): boolean {
-    if (this.kind === 'device') return this.#isPeer(gpu);
+    if (this.kind === 'device') return opened.has(this.handle) && this.#isPeer(gpu);
     if (this.kind === 'pinned' && !this.#admitted.has(gpu)) {
       // A pool of host memory starts out closed to every device.
       cuMemPoolSetAccess(this.handle, [{ location: onDevice(gpu), flags: accessFlags.readWrite }]);

@@ -11,45 +11,62 @@ const weights: Record<MemoryKind, number> = { device: 1 / 32, managed: 1 / 8, pi
 const leastToReport = 4 * 2 ** 20;
 /** Smaller allocations are not worth a reference each, and are left to their finalizers. */
 const leastToWatch = 2 ** 20;
+const mostYoung = 64;
 /** Far more than the growth that V8 answers with a full collection. */
 const overwhelming = 2 ** 40;
 
-let unreported = 0;
-let reporting = false;
-
-function report(): void {
-  const change = Math.trunc(unreported);
-  unreported -= change;
-  reporting = false;
-  adjustExternalMemory(change);
-}
-
-/** Notes memory that was taken, or with a negative length given up. */
-export function weigh(kind: MemoryKind, byteLength: number): void {
-  unreported += weights[kind] * byteLength;
-  if (reporting || Math.abs(unreported) < leastToReport) return;
-  // What is closed within the turn then costs no collection.
-  reporting = true;
-  setImmediate(report).unref();
-}
-
 interface Watchable {
   readonly byteLength: number;
+  readonly closed: boolean;
   close(): void;
   onClose(listener: () => void): void;
 }
 
 const watched = new Map<Watchable, WeakReference>();
+/** Held strongly for a moment, so that what is soon closed never pays for a weak reference. */
+const young: { readonly owner: object; readonly memory: Watchable }[] = [];
+let unreported = 0;
+let reporting = false;
+
+function watchSurvivors(): void {
+  for (const { owner, memory } of young.splice(0)) {
+    if (memory.closed) continue;
+    const reference = new WeakReference(owner);
+    watched.set(memory, reference);
+    memory.onClose(forget.bind(undefined, memory, reference));
+  }
+}
+
+function forget(memory: Watchable, reference: WeakReference): void {
+  watched.delete(memory);
+  reference.close();
+}
+
+function report(): void {
+  const change = Math.trunc(unreported);
+  unreported -= change;
+  reporting = false;
+  watchSurvivors();
+  adjustExternalMemory(change);
+}
+
+/** At the end of the turn, so that what is closed within it costs no collection. */
+function reportSoon(): void {
+  if (!reporting) setImmediate(report).unref();
+  reporting = true;
+}
+
+/** Notes memory that was taken, or with a negative length given up. */
+export function weigh(kind: MemoryKind, byteLength: number): void {
+  unreported += weights[kind] * byteLength;
+  if (Math.abs(unreported) >= leastToReport) reportSoon();
+}
 
 /** Lets a shortage find out that `owner` is gone, without waiting for a finalizer. */
 export function watchOwner(owner: object, memory: Watchable): void {
   if (memory.byteLength < leastToWatch) return;
-  const reference = new WeakReference(owner);
-  watched.set(memory, reference);
-  memory.onClose(() => {
-    watched.delete(memory);
-    reference.close();
-  });
+  if (young.push({ owner, memory }) > mostYoung) watchSurvivors();
+  reportSoon();
 }
 
 function closeCollected(): boolean {
@@ -66,6 +83,7 @@ function closeCollected(): boolean {
 
 /** Closes the memory that nothing refers to any more. Returns whether there was any. */
 export function closeDropped(): boolean {
+  watchSurvivors();
   if (watched.size === 0) return false;
   if (closeCollected()) return true;
   adjustExternalMemory(overwhelming);

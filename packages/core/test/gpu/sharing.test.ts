@@ -36,7 +36,7 @@ async function start(where) {
       side.stream.launch(side.code.getKernel(name), { grid: 1, block: 1 }, ...args);
   }, kernels);
   const end = async () => {
-    await (peer instanceof Worker ? peer.terminate() : Promise.resolve(peer.kill()));
+    await (peer instanceof Worker ? peer.terminate() : Promise.resolve(peer.kill('SIGKILL')));
     await exited;
   };
   return { ask, end };

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
+import { constants } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import {
   array,
@@ -271,6 +272,20 @@ describe('another process', () => {
     expect(resource.attributes.used).toBe(8);
     child.kill('SIGKILL');
     await eventually(() => expect(resource.attributes.used).toBe(0));
+  });
+
+  test('that may not take file descriptors is told what to do instead', () => {
+    using buffer = stream.allocate(1, { resource: resources[3] });
+    const script = `
+      const dlopen = process.dlopen;
+      process.dlopen = (module, ...rest) => {
+        dlopen(module, ...rest);
+        module.exports.takeDescriptor = () => -${constants.errno.EPERM};
+      };
+      ${prelude}
+      try { stream.import(${JSON.stringify(stream.shareSync(buffer))}); }
+      catch (error) { console.log(error.code, error.cause.code, error.message.includes('pooled: false')); }`;
+    expect(runScript(script)).toEqual(printed('ERR_NOT_PERMITTED EPERM true'));
   });
 
   test('lets peers into an imported pool', () => {

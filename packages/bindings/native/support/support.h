@@ -8,10 +8,25 @@ namespace cudats {
 napi_value CreateLauncher(napi_env env, napi_callback_info info);
 napi_value WatchEvent(napi_env env, napi_callback_info info);
 napi_value UnwatchEvent(napi_env env, napi_callback_info info);
-napi_value CopyToAddress(napi_env env, napi_callback_info info);
-napi_value CopyFromAddress(napi_env env, napi_callback_info info);
+napi_value Gather(napi_env env, napi_callback_info info);
+napi_value Scatter(napi_env env, napi_callback_info info);
 napi_value ReadHostMemory(napi_env env, napi_callback_info info);
 napi_value WriteHostMemory(napi_env env, napi_callback_info info);
+napi_value MapHostMemory(napi_env env, napi_callback_info info);
+napi_value AddressOf(napi_env env, napi_callback_info info);
+napi_value CreateTensor(napi_env env, napi_callback_info info);
+napi_value TakeTensor(napi_env env, napi_callback_info info);
+napi_value DeleteTensor(napi_env env, napi_callback_info info);
+napi_value CreateMemoryFile(napi_env env, napi_callback_info info);
+napi_value OpenDescriptor(napi_env env, napi_callback_info info);
+napi_value TakeDescriptor(napi_env env, napi_callback_info info);
+napi_value LockDescriptor(napi_env env, napi_callback_info info);
+napi_value CloseDescriptor(napi_env env, napi_callback_info info);
+napi_value UpdateProcessEntry(napi_env env, napi_callback_info info);
+napi_value AdjustExternalMemory(napi_env env, napi_callback_info info);
+napi_value ReferWeakly(napi_env env, napi_callback_info info);
+napi_value IsCollected(napi_env env, napi_callback_info info);
+napi_value DeleteReference(napi_env env, napi_callback_info info);
 napi_value Demangle(napi_env env, napi_callback_info info);
 
 }  // namespace cudats

@@ -4,6 +4,7 @@ import {
   CUstream_flags,
   cuStreamCreate,
   cuStreamDestroy,
+  cuStreamIsCapturing,
   cuStreamQuery,
   cuStreamSynchronize,
   cuStreamWaitEvent,
@@ -59,6 +60,11 @@ export class Queue {
     return this.retired || this.context.run(() => cuStreamQuery(this.handle));
   }
 
+  /** Whether its work is being recorded into a graph, by way of the bindings. */
+  isCapturing(): boolean {
+    return !this.retired && this.context.run(() => cuStreamIsCapturing(this.handle)) !== 0;
+  }
+
   sync(): void {
     this.context.run(() => cuStreamSynchronize(this.handle));
   }
@@ -90,6 +96,8 @@ export class Queue {
       () => {
         this.retired = true;
         queuesOf(this.context).delete(this);
+        // It is idle. Only this tells a pool that what was freed here can be trimmed.
+        this.sync();
         cuStreamDestroy(this.handle);
       },
     );

@@ -23,8 +23,10 @@ function attempt(entry: Deferred): void {
   });
 }
 
-function sweep(most: number): void {
-  for (let left = Math.min(most, deferred.size); left > 0; left--) {
+/** Releases what it can of the oldest entries, without waiting for the timer. */
+export function sweep(most = Infinity): void {
+  // A release can itself sweep, and so empty the line.
+  for (let left = Math.min(most, deferred.size); left > 0 && deferred.size > 0; left--) {
     try {
       attempt(deferred.shift() as Deferred);
     } catch (error) {

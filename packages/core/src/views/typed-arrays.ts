@@ -1,5 +1,6 @@
+import { constants } from 'node:buffer';
 import { types } from 'node:util';
-import { withCode, wrongType } from '../common/errors.js';
+import { outOfRange, withCode, wrongType } from '../common/errors.js';
 import type { DType } from './dtype.js';
 
 const constructors = {
@@ -68,7 +69,31 @@ export function dtypeOf(what: string, array: TypedArray): DType {
   return dtype;
 }
 
+interface Constructor {
+  new (length: number): TypedArray;
+  new (buffer: ArrayBufferLike, byteOffset: number, length: number): TypedArray;
+  readonly BYTES_PER_ELEMENT: number;
+}
+
+export function constructorOf(dtype: unknown): Constructor | undefined {
+  const has = typeof dtype === 'string' && Object.hasOwn(constructors, dtype);
+  return has ? constructors[dtype as keyof TypedArrays] : undefined;
+}
+
+/** The engine's limit on the elements of one typed array: 2^32 on Node 20. */
+export function checkArrayLength(what: string, length: number, advice: string): void {
+  if (length <= constants.MAX_LENGTH) return;
+  throw outOfRange(what, `at most ${constants.MAX_LENGTH} on this version of Node`, length, advice);
+}
+
+/** Undefined if the dtype has no typed array. */
 export function newTypedArray(dtype: DType, length: number): TypedArray | undefined {
-  const has = typeof dtype === 'string' && dtype in constructors;
-  return has ? new constructors[dtype as keyof TypedArrays](length) : undefined;
+  const Type = constructorOf(dtype);
+  if (!Type) return undefined;
+  checkArrayLength('The length of a typed array', length, 'Take it in parts, with slice()');
+  try {
+    return new Type(length);
+  } catch (error) {
+    throw withCode('ERR_MEMORY_ALLOCATION_FAILED', error as Error);
+  }
 }

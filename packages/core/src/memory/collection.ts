@@ -1,0 +1,92 @@
+// The garbage collector sees a small object where there may be gigabytes. This makes up for that.
+import { adjustExternalMemory, WeakReference } from '@cuda-ts/bindings/support';
+import { warnOfCleanUp } from '../common/lifetime.js';
+import type { MemoryKind } from '../views/storage.js';
+
+/**
+ * V8 starts to collect after 64 MiB of outside memory, and stops the thread to do so after a
+ * gigabyte or two. Those figures suit the host's memory, so a GPU's is counted at a discount.
+ */
+const weights: Record<MemoryKind, number> = { device: 1 / 32, managed: 1 / 8, pinned: 1 };
+const leastToReport = 4 * 2 ** 20;
+/** Smaller allocations are not worth a reference each, and are left to their finalizers. */
+const leastToWatch = 2 ** 20;
+const mostYoung = 64;
+/** Far more than the growth that V8 answers with a full collection. */
+const overwhelming = 2 ** 40;
+
+interface Watchable {
+  readonly byteLength: number;
+  readonly closed: boolean;
+  close(): void;
+  onClose(listener: () => void): void;
+}
+
+const watched = new Map<Watchable, WeakReference>();
+/** Held strongly for a moment, so that what is soon closed never pays for a weak reference. */
+const young: { readonly owner: object; readonly memory: Watchable }[] = [];
+let unreported = 0;
+let reporting = false;
+
+function watchSurvivors(): void {
+  for (const { owner, memory } of young.splice(0)) {
+    if (memory.closed) continue;
+    const reference = new WeakReference(owner);
+    watched.set(memory, reference);
+    memory.onClose(forget.bind(undefined, memory, reference));
+  }
+}
+
+function forget(memory: Watchable, reference: WeakReference): void {
+  watched.delete(memory);
+  reference.close();
+}
+
+function report(): void {
+  const change = Math.trunc(unreported);
+  unreported -= change;
+  reporting = false;
+  watchSurvivors();
+  adjustExternalMemory(change);
+}
+
+/** At the end of the turn, so that what is closed within it costs no collection. */
+function reportSoon(): void {
+  if (!reporting) setImmediate(report).unref();
+  reporting = true;
+}
+
+/** Notes memory that was taken, or with a negative length given up. */
+export function weigh(kind: MemoryKind, byteLength: number): void {
+  unreported += weights[kind] * byteLength;
+  if (Math.abs(unreported) >= leastToReport) reportSoon();
+}
+
+/** Lets a shortage find out that `owner` is gone, without waiting for a finalizer. */
+export function watchOwner(owner: object, memory: Watchable): void {
+  if (memory.byteLength < leastToWatch) return;
+  if (young.push({ owner, memory }) > mostYoung) watchSurvivors();
+  reportSoon();
+}
+
+function closeCollected(): boolean {
+  const dropped = [...watched].filter(([, owner]) => owner.isCollected);
+  for (const [memory] of dropped) {
+    try {
+      memory.close();
+    } catch (error) {
+      warnOfCleanUp(error);
+    }
+  }
+  return dropped.length > 0;
+}
+
+/** Closes the memory that nothing refers to any more. Returns whether there was any. */
+export function closeDropped(): boolean {
+  watchSurvivors();
+  if (watched.size === 0) return false;
+  if (closeCollected()) return true;
+  adjustExternalMemory(overwhelming);
+  adjustExternalMemory(-overwhelming);
+  return closeCollected();
+}

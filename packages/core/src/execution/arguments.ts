@@ -2,7 +2,7 @@ import { show, withCode, wrongType } from '../common/errors.js';
 import type { Queue } from '../context/queue.js';
 import type { Allocation } from '../memory/allocation.js';
 import { isBigEndian } from '../views/composites.js';
-import type { ElementType } from '../views/dtype.js';
+import { type ElementType, findElementType } from '../views/dtype.js';
 import { type Region, regionOf } from '../views/region.js';
 import { addressScalar, scalarError, tryWriteScalar } from '../views/scalar.js';
 import { isTypedArray } from '../views/typed-arrays.js';
@@ -54,7 +54,8 @@ function admit(slot: Slot, region: Region, value: unknown, queue: Queue): void {
   const allocation = region.source.device as Allocation | undefined;
   if (!allocation) throw notPointerError(slot, value);
   const { type } = region;
-  const { targetAlignment = 1 } = slot.parameter;
+  const { targetAlignment = findElementType(slot.pointer?.target)?.alignment ?? 1 } =
+    slot.parameter;
   if (type) checkElements(slot, type, value);
   if (!region.contiguous) throw refuse('ERR_NOT_CONTIGUOUS', slot, 'must be contiguous', value);
   if (!region.aligned || region.addressLow % targetAlignment !== 0) {
@@ -85,8 +86,7 @@ function writePointer(data: DataView, slot: Slot, value: unknown, queue: Queue):
   const region = regionOf(value);
   if (region) {
     admit(slot, region, value, queue);
-    data.setInt32(slot.offset, region.addressLow, true);
-    data.setInt32(slot.offset + 4, region.addressHigh, true);
+    data.setBigUint64(slot.offset, region.address, true);
   } else if (value === null) {
     data.setBigUint64(slot.offset, 0n, true);
   } else if (typeof value !== 'bigint') {

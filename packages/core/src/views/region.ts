@@ -29,9 +29,7 @@ export class Region implements Layout {
   readonly device: DeviceStorage | undefined;
   /** Undefined for JavaScript memory. */
   readonly storage: Storage | undefined;
-  /** Of the first element. 0 for JavaScript memory. */
-  readonly address: bigint;
-  /** The address again, as two 32-bit halves, which V8 stores much faster than a bigint. */
+  /** Its first address, as two 32-bit halves, which V8 stores much faster than a bigint. */
   readonly addressLow: number;
   readonly addressHigh: number;
 
@@ -50,12 +48,17 @@ export class Region implements Layout {
     this.contiguous = isDense(layout, itemSize);
     this.device = source.device;
     this.storage = source.device ?? source.foreign;
-    this.address = this.storage ? this.storage.address + BigInt(layout.byteOffset) : 0n;
-    this.addressLow = Number(BigInt.asIntN(32, this.address));
-    this.addressHigh = Number(BigInt.asIntN(32, this.address >> 32n));
+    const { address } = this;
+    this.addressLow = Number(BigInt.asIntN(32, address));
+    this.addressHigh = Number(BigInt.asIntN(32, address >> 32n));
     this.aligned = this.addressLow % (type?.alignment ?? 1) === 0;
     this.plainType =
       source.device && this.contiguous && this.aligned && !readonly ? type : undefined;
+  }
+
+  /** Of the first element, and 0 for JavaScript memory. Sharing can move the storage. */
+  get address(): bigint {
+    return this.storage ? this.storage.address + BigInt(this.byteOffset) : 0n;
   }
 
   get dtype(): DType {

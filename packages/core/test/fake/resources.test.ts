@@ -286,10 +286,11 @@ test('use() makes memory outlast work that is queued by address', () => {
   fake.resume(other.handle);
 });
 
-test('slices are exact past 4 GiB, and closed with their buffer', () => {
+test('slices are exact past 4 GiB, checked for alignment, and closed with their buffer', () => {
   const buffer = stream.allocate(5 * GiB);
   const slice = buffer.slice(4 * GiB).slice(3, -1);
   expect([slice.address - buffer.address, slice.byteLength]).toEqual([2n ** 32n + 3n, GiB - 4]);
+  expect(thrownBy(() => run(stream, slice)).code).toBe('ERR_MISALIGNED');
   expect(() => buffer.slice(5, 4)).toThrow('end must be an integer from 5 to');
   expect(thrownBy(() => buffer.slice(-1, -2)).code).toBe('ERR_OUT_OF_RANGE');
   buffer.close();

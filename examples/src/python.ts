@@ -2,16 +2,13 @@
 import { execFile } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { Device, DeviceMemoryResource } from '@cuda-ts/core';
+import { Device } from '@cuda-ts/core';
 
 const library = process.argv[2] ?? 'cupy';
 const script = fileURLToPath(new URL('../python/square.py', import.meta.url));
 
-const device = Device.get();
-const stream = device.createStream();
-const resource = new DeviceMemoryResource(device, { pooled: false });
-const into = stream.empty(4, 'float32', { resource });
-const array = await stream.upload(Float32Array.of(1, 2, 3, 4), { into });
+const stream = Device.get().createStream();
+const array = await stream.upload(Float32Array.of(1, 2, 3, 4));
 
 const shared = await stream.share(array);
 await promisify(execFile)('python3', ['-B', script, library, JSON.stringify(shared)]);

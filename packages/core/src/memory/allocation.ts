@@ -1,4 +1,4 @@
-import { type CUstream, cuStreamWaitEvent } from '@cuda-ts/bindings/driver';
+import { cuMemcpyDtoDAsync, type CUstream, cuStreamWaitEvent } from '@cuda-ts/bindings/driver';
 import { closedError } from '../common/errors.js';
 import type { Hurriable } from '../common/hurriable.js';
 import type { Context } from '../context/context.js';
@@ -20,7 +20,7 @@ export interface Existing {
 
 /** CUDA memory that outlasts all the work queued on it, whenever it is closed. */
 export class Allocation implements DeviceStorage {
-  readonly address: bigint = 0n;
+  address = 0n;
   readonly kind: MemoryKind;
   readonly context: Context;
   readonly resource: object | undefined;
@@ -30,11 +30,12 @@ export class Allocation implements DeviceStorage {
   /** Undefined if there are no bytes, and once they have been given back. */
   block: Block | undefined;
   #closeListeners: (() => void)[] | undefined;
-  readonly #users: Users;
+  #users: Users;
   /** Before this point in the allocating stream, the memory may still be another array's. */
   #ready: Mark | undefined;
   #upload: Hurriable | undefined;
   #holders = 0;
+  #moved = false;
 
   /** `initialize` queues work that other streams wait for, as they do for the allocation. */
   constructor(
@@ -60,6 +61,11 @@ export class Allocation implements DeviceStorage {
 
   get ordinal(): number {
     return this.context.gpu.ordinal;
+  }
+
+  /** Whether something outside our own calls, such as another library, depends on its address. */
+  get isRetained(): boolean {
+    return this.#holders > 0;
   }
 
   retain(): () => void {
@@ -95,8 +101,26 @@ export class Allocation implements DeviceStorage {
     this.#upload?.finishNow();
     if (this.#ready && !this.#users.has(queue)) queue.waitFor(this.#ready.event);
     this.#users.add(queue);
-    // A peer's access can be taken away, so it is checked each time.
-    if (isHome) this.readyOn = queue;
+    // A peer's access can be taken away, and a launch's shortcut knows only the first address.
+    if (isHome && !this.#moved) this.readyOn = queue;
+  }
+
+  /** Takes its contents to new memory, after the work that any queue has with it. Views follow. */
+  moveTo(allocator: Allocator, queue: Queue): void {
+    const { address, byteLength, block: old } = this;
+    const ready = this.#ready;
+    this.context.run(() => {
+      this.#allocate(queue, allocator, (to) => {
+        this.orderBefore(queue.handle);
+        cuMemcpyDtoDAsync(to, address, byteLength, queue.handle);
+      });
+      this.address = (this.block as Block).address;
+      this.#moved = true;
+      this.readyOn = undefined;
+      this.#users = new Users(queue);
+      ready?.release();
+      old?.free([queue]);
+    });
   }
 
   /** Until `endUpload`, any use finishes the upload first, and closing waits for it. */

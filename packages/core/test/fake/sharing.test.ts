@@ -12,6 +12,7 @@ import {
   ImportedPool,
   PinnedMemoryResource,
   pointer,
+  Program,
   StridedMemoryView,
   struct,
   VirtualMemoryResource,
@@ -78,6 +79,35 @@ describe('within a process', () => {
     array.close();
     fake.resume(stream.handle);
     expect((await rejectionOf(closed)).code).toBe('ERR_CLOSED');
+  });
+
+  test('an array stays where it is if it is for threads, or if there is no room to move it', () => {
+    using array = stream.uploadSync(pattern(8));
+    const { address } = array;
+    fake.fail('cuMemAlloc', 999);
+    expect(thrownBy(() => stream.shareSync(array)).status).toBe(999);
+    expect(stream.shareSync(array, { processes: false }).route).toEqual({ by: 'none' });
+    expect(thrownBy(() => stream.shareSync(array, { processes: true })).code).toBe(
+      'ERR_NOT_SHAREABLE',
+    );
+    expect([array.address, stream.downloadSync(array)]).toEqual([address, pattern(8)]);
+    using large = stream.allocate(9 * 2 ** 30);
+    expect(() => stream.shareSync(large)).toThrow('unless { processes: false }');
+  });
+
+  test('launches and views follow an array that has moved', () => {
+    const touch = new Program('extern "C" __global__ void touch(unsigned char*) {}').compileSync();
+    fake.declareKernel('touch', [8]);
+    using array = stream.uploadSync(pattern(8));
+    const view = array.slice({ start: 4 });
+    const launch = () => stream.launch(touch.getKernel('touch'), { grid: 1, block: 1 }, view);
+    launch();
+    const moved = BigInt(stream.shareSync(array).address) + 4n;
+    launch();
+    launch();
+    const addresses = fake.takeLaunches().map(({ parameters }) => parameters[0].readBigUInt64LE());
+    expect(addresses.map((address) => address === moved)).toEqual([false, true, true]);
+    expect(other.downloadSync(view)).toEqual(pattern(8).slice(4));
   });
 
   test('a view keeps its layout, its dtype and its being read-only', () => {

@@ -46,6 +46,7 @@ describeOnGpu('sharing', () => {
   let device, code, stream;
   const run = (name, ...args) => stream.launch(code.getKernel(name), one, ...args);
   const routes = {
+    'an array that moves': () => undefined,
     'a handle': () => new DeviceMemoryResource(device, { pooled: false }),
     'a pool': () => new DeviceMemoryResource(device, { shareable: true }),
     'a pinned pool': () => new PinnedMemoryResource(device, { shareable: true }),
@@ -170,6 +171,18 @@ describeOnGpu('sharing', () => {
     const [chunk] = VirtualMemoryResource.chunksOf(first);
     const inflated = [{ ...chunk, byteLength: 2 * chunk.byteLength }];
     expect(() => resource.import(inflated)).toThrow('of the size that it claims');
+  });
+
+  test('an array moves after the work of every stream, and its views follow', async () => {
+    using other = device.createStream();
+    using array = stream.zeros(2, 'int32');
+    const [last, before] = [array.slice(1), array.address];
+    other.launch(code.getKernel('pause'), one, 50);
+    other.launch(code.getKernel('set'), one, array, 3);
+    using imported = stream.import(await stream.share(array, { processes: true }));
+    other.launch(code.getKernel('set'), one, last, 4);
+    expect([array.address === before, array.address]).toEqual([false, imported.address]);
+    expect(await other.download(imported)).toEqual(Int32Array.of(3, 4));
   });
 
   test('imports outlive the process that shared them', async () => {

@@ -17,7 +17,7 @@ import { type Descriptor, seal, unseal } from './descriptor.js';
 import { dtypeToJson, type SharedDType, typeFromJson } from './dtype-json.js';
 import { damaged, notShareable } from './errors.js';
 import { claim, Lease } from './lease.js';
-import { follow, type Route, routeOf, threadsOnly } from './routes.js';
+import { follow, makeReachable, type Route, routeOf, threadsOnly } from './routes.js';
 
 declare const elements: unique symbol;
 
@@ -50,7 +50,10 @@ export type Imported<D extends DType | null> = [D] extends [DType] ? DeviceArray
 
 /** Options of {@link Stream.share}. */
 export interface ShareOptions {
-  /** `true` throws here, and not in the importer, if another process could not import it. */
+  /**
+   * Whether other processes are to import it: by default, if they can. `true` throws if they
+   * cannot, and `false` spares an array of the default pool its move to a new address.
+   */
   readonly processes?: boolean | undefined;
 }
 
@@ -80,6 +83,7 @@ export function* share(
   queue.checkUsable();
   if (queue.isCapturing()) throw invalidState('Nothing can be shared during a capture');
   allocation.useOn(queue, what);
+  if (processes !== false) makeReachable(allocation, queue);
   yield* queue.drain();
   if (allocation.closed) throw closedError(what);
   const { context, kind, byteLength, address } = allocation;

@@ -6,13 +6,16 @@ import {
   cuIpcOpenMemHandle,
   cuMemPoolExportPointer,
 } from '@cuda-ts/bindings/driver';
+import { hasCode, withAdvice } from '../../common/errors.js';
 import type { Context } from '../../context/context.js';
+import type { Queue } from '../../context/queue.js';
 import type { Allocation } from '../allocation.js';
 import type { Block } from '../block.js';
 import { borrowedBlock } from '../foreign.js';
 import { afterWork, whenDeviceIsIdle } from '../freeing.js';
 import { PoolBlock } from '../pool.js';
-import { UnpooledBlock } from '../unpooled.js';
+import { outOfMemory } from '../shortage.js';
+import { UnpooledBlock, unpooledDevice } from '../unpooled.js';
 import { importChunks, VirtualBlock } from '../virtual/allocator.js';
 import type { SharedChunk } from '../virtual/chunk.js';
 import { fromBase64, toBase64 } from './descriptor.js';
@@ -28,9 +31,25 @@ export type Route =
   | { readonly by: 'none' };
 
 export const threadsOnly =
-  'This memory can be shared only between threads. For another process, allocate it from a ' +
-  'DeviceMemoryResource with { pooled: false }, a pool with { shareable: true }, or a ' +
-  'VirtualMemoryResource. What was itself imported cannot be passed on';
+  'This memory can be shared only between threads. Another process needs device memory that is of ' +
+  'the default pool and not lent out, or memory of a pool with { shareable: true }, of a ' +
+  'DeviceMemoryResource with { pooled: false } or of a VirtualMemoryResource';
+
+/**
+ * No other process can open the default pool, and one that it could open would never give memory
+ * back to the system. So its arrays move out when they are first shared.
+ */
+export function makeReachable(allocation: Allocation, queue: Queue): void {
+  const { block, context, resource, isRetained } = allocation;
+  if (!(block instanceof PoolBlock) || resource || isRetained || queue.context !== context) return;
+  if (block.pool.peers.length > 0) return;
+  try {
+    allocation.moveTo(unpooledDevice(context), queue);
+  } catch (error) {
+    if (!hasCode(error, outOfMemory)) throw error;
+    throw withAdvice(error, 'share() needs room to move the array, unless { processes: false }.');
+  }
+}
 
 /** Needs the context. */
 export function routeOf({ block, byteLength }: Allocation): Route {

@@ -5,6 +5,7 @@ import { findDriver, selectToolkit } from '@cuda-ts/pathfinder';
 import { measureCompiles, timedRounds } from './compile.js';
 import { callsPerBatch, measureLaunches, timedBatches } from './launches.js';
 import type { Spread } from './statistics.js';
+import { measureTransfers } from './transfers.js';
 
 function cell({ lower, median, upper }: Spread): string {
   return `${median} (${lower}-${upper})`;
@@ -26,10 +27,11 @@ const machine = {
   node: process.versions.node,
 };
 const rows = device ? await measureLaunches(device) : [];
+const transfers = device ? await measureTransfers(device) : [];
 const compiles = await measureCompiles();
 
 if (values.json) {
-  console.log(JSON.stringify({ machine, rows, compiles }, null, 2));
+  console.log(JSON.stringify({ machine, rows, transfers, compiles }, null, 2));
 } else {
   console.log(
     Object.entries(machine)
@@ -49,6 +51,15 @@ if (values.json) {
         ]),
       ],
     );
+    const figure = (value: number | undefined): string => value?.toFixed(1) ?? '';
+    printTable('Median GB/s, and the longest stall of the event loop in ms', [
+      ['', 'CuPy', 'cuda-ts', 'cuda-ts / CuPy', 'stall (first call)'],
+      ...transfers.map((row) => [
+        row.title,
+        ...[row.cupyGigabytesPerSecond, row.gigabytesPerSecond, row.timesCupy].map(figure),
+        `${figure(row.stallMilliseconds)} (${figure(row.firstStallMilliseconds)})`,
+      ]),
+    ]);
   } else {
     console.log('The cases that need a GPU were skipped, because this machine has none.');
   }

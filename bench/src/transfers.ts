@@ -3,7 +3,7 @@ import { spawn, spawnSync } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { setImmediate } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { Device } from '@cuda-ts/core';
+import type { Device } from '@cuda-ts/core';
 
 const side = 8192;
 const byteLength = side * side * 4;
@@ -144,11 +144,4 @@ export async function measureTransfers(device: Device): Promise<TransferRow[]> {
     transposed.every((value, i) => value === (i % side) * side + Math.floor(i / side));
   if (!isRight) throw new Error('A transfer gave wrong values');
   return rows;
-}
-
-if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const rows = await measureTransfers(Device.get());
-  const rounded = (_: string, value: unknown): unknown =>
-    typeof value === 'number' ? Number(value.toFixed(2)) : value;
-  console.log(JSON.stringify({ gpu: Device.get().properties.name, rows }, rounded, 2));
 }

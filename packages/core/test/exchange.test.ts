@@ -241,3 +241,26 @@ test.each([
 ])('mistake %# is refused', (action, message) => {
   expect(action).toThrow(message);
 });
+
+test('a typed array is taken at its true length, whatever its properties say', () => {
+  const array = Object.defineProperties(new Uint8Array(8), {
+    length: { value: 2 ** 31 },
+    byteLength: { value: 2 ** 31 },
+  });
+  expect(StridedMemoryView.fromDLPack(StridedMemoryView.from(array).toDLPack()).shape).toEqual([8]);
+});
+
+test('a view tells what holds its memory', () => {
+  const [array, owner] = [new Float32Array(2), {}];
+  const lent = { shape: [0], typestr: '<f4', data: [0n, false] };
+  expect(StridedMemoryView.from(array).slice(1).owner).toBe(array);
+  expect(StridedMemoryView.fromArrayInterface(lent, { owner }).reshape([0, 2]).owner).toBe(owner);
+});
+
+test('an empty view takes any element size, and a clone of a lost array says so', () => {
+  const array = new Float32Array(1);
+  const view = StridedMemoryView.from(array);
+  expect(view.broadcastTo([0, 4]).reinterpret('float64').shape).toEqual([0, 2]);
+  structuredClone(array, { transfer: [array.buffer] });
+  expect(() => view.clone()).toThrow("The view's array is detached");
+});

@@ -121,3 +121,19 @@ test.each([
 ])('mistake %# is refused', (action, message) => {
   expect(action).toThrow(message);
 });
+
+test('set leaves alone the fields that a descr shows only as padding', () => {
+  const data = Int32Array.of(1, 2, 3, 4, 5, 6);
+  const inner = [
+    ['a', '<i4'],
+    ['', '|V4'],
+  ];
+  const descr = [
+    ['pair', inner, [2]],
+    ['', '|V4'],
+    ['c', '<i4'],
+  ];
+  const view = StridedMemoryView.fromArrayInterface({ shape: [1], typestr: '|V24', descr, data });
+  view.set({ pair: [{ a: 7 }, { a: 8 }], c: 9 }, 0);
+  expect([...data]).toEqual([7, 2, 8, 4, 5, 9]);
+});

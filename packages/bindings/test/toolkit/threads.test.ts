@@ -1,6 +1,7 @@
 // The compilers' handles are made on one thread and used on others. A crash is the failure.
+import { spawnSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
-import { printed, runScript } from '../../../../test/support.js';
+import { printed, root, runScript } from '../../../../test/support.js';
 import { hasRelease } from '../release.js';
 
 const prelude = `
@@ -106,4 +107,16 @@ test('a second copy of the modules has errors of its own', () => {
       console.log(error instanceof second.CudaError, error instanceof first.CudaError);
     }`;
   expect(runScript(script)).toEqual(printed('true false'));
+});
+
+test.each(['SIGINT', 'SIGTERM'])('%s still ends the process after a compile', (name) => {
+  const script = `${prelude}
+    await compile();
+    setTimeout(() => process.exit(1), 10_000);
+    process.kill(process.pid, '${name}');`;
+  // If the handler spins, no signal that can be caught would end it.
+  const options = { cwd: root, timeout: 30_000, killSignal: 'SIGKILL' };
+  expect(spawnSync(process.execPath, ['--input-type=module', '-e', script], options).signal).toBe(
+    name,
+  );
 });

@@ -23,6 +23,12 @@ export interface Parameter extends KernelParameter {
   readonly layout?: ElementType;
 }
 
+/** CUDA's `cuComplex` and `cuDoubleComplex` are other names for these. */
+export const vectorOfComplex: Record<string, string> = {
+  complex64: 'float32x2',
+  complex128: 'float64x2',
+};
+
 export function parsePointer(type: string): { target: string; isConst: boolean } | undefined {
   if (!type.endsWith('*')) return undefined;
   const isConst = type.startsWith('const ');

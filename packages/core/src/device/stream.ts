@@ -248,8 +248,8 @@ export class Stream {
   }
 
   /**
-   * Copies device data to the host, as the work queued so far leaves it. It is safe to overwrite
-   * or close `source` straight after the call.
+   * Copies device data to the host, as the work queued so far leaves it. It is safe to close
+   * `source`, or to queue work that overwrites it, straight after the call.
    */
   async download<Source extends DeviceData, Into extends HostData = never>(
     source: Source,

@@ -1,4 +1,5 @@
 import { show, withCode, wrongType } from '../common/errors.js';
+import { vectorOfComplex } from '../compiler/parameter.js';
 import type { Queue } from '../context/queue.js';
 import type { Allocation } from '../memory/allocation.js';
 import { isBigEndian } from '../views/composites.js';
@@ -20,9 +21,6 @@ function unknownTypeError(slot: Slot, value: unknown): TypeError {
     "Give the signature, as in getKernel(name, ['float32', 'const float32*'])";
   return withCode('ERR_UNKNOWN_SIGNATURE', new TypeError(message));
 }
-
-/** CUDA's `cuComplex` and `cuDoubleComplex` are other names for these. */
-const vectorOfComplex: Record<string, string> = { complex64: 'float32x2', complex128: 'float64x2' };
 
 /** Whether it may stand for a struct of which only the size is known. */
 function isRecordLike(type: ElementType): boolean {

@@ -89,7 +89,7 @@ export function* copyToDevice(route: Route): Steps<void> {
     !host.device && isReady('in', route) ? takeStagingBlock(queue.context, byteLength) : undefined;
   if (block) return yield* throughOneBlock('in', route, block);
 
-  const direct = host.device === allocation ? undefined : route.direct;
+  const direct = route.isAliased ? undefined : route.direct;
   const scratch = direct === undefined ? new Allocation(queue, byteLength) : undefined;
   const work = scratch
     ? [move('in', route, scratch.address), rearrange('in', route, scratch)]
@@ -116,7 +116,7 @@ export function* copyToHost(route: Route, blocks: boolean): Steps<void> {
   const ready = blocks || isReady('out', route);
   const block = ready ? takeStagingBlock(queue.context, byteLength) : undefined;
   if (block) return yield* throughOneBlock('out', route, block);
-  if (blocks && direct !== undefined && route.host.device !== allocation) {
+  if (blocks && direct !== undefined && !route.isAliased) {
     return yield* fromNow(queue, (mark) => after(mark, moveDirectly('out', route, direct)));
   }
 

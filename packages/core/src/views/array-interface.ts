@@ -102,7 +102,7 @@ export function importArrayInterface(given: ArrayInterface, { owner }: BorrowOpt
     if (offset !== 0) throw wrongValue('offset', '0 where data is an address', offset);
     const [address, readonly] = readPointer(data);
     const lent = borrow('host', { address, release: keeping(owner) }, layout, type.itemSize);
-    return new Region(lent.source, type, lent.layout, readonly || marked);
+    return new Region({ ...lent.source, lender: owner }, type, lent.layout, readonly || marked);
   }
   const whole = bytesRegion('data', data);
   if (!whole?.contiguous) throw wrongType('data', 'contiguous bytes or [address, readonly]', data);
@@ -123,7 +123,7 @@ export function importCudaArrayInterface(
   const place = layout.shape.includes(0) && ({ kind: 'device', ordinal: 0 } as const);
   const memory = { address, ...place, stream: handleOf(given.stream), release: keeping(owner) };
   const lent = borrow('cuda', memory, layout, type.itemSize);
-  return new Region(lent.source, type, lent.layout, readonly);
+  return new Region({ ...lent.source, lender: owner }, type, lent.layout, readonly);
 }
 
 function describeLayout(region: Region): InterfaceLayout {

@@ -1,8 +1,8 @@
 import { addressOf, gather } from '@cuda-ts/bindings/support';
-import { denseLayout } from './layout.js';
+import { checkBounds, denseLayout } from './layout.js';
 import { walkOver } from './pairing.js';
 import { Region } from './region.js';
-import { newTypedArray, type TypedArray } from './typed-arrays.js';
+import { checkAttached, newTypedArray, type TypedArray } from './typed-arrays.js';
 import { checkHostAccessible } from './window.js';
 
 /** Zeros in JavaScript's memory, in the shape and type of a region and without its gaps. */
@@ -17,6 +17,10 @@ export function cloned(region: Region): Region {
   checkHostAccessible(region);
   const copy = hostRegionLike(region);
   if (copy.byteLength === 0) return copy;
+  if (region.source.host) {
+    checkAttached("The view's array", region.source.host);
+    checkBounds(region, region.itemSize, region.source.host.byteLength);
+  }
   const memory = region.source.host ?? region.address - BigInt(region.byteOffset);
   const walk = walkOver(memory, region, region.itemSize);
   const start = addressOf(copy.source.host as TypedArray);

@@ -8,7 +8,7 @@ import { codeOf, deviceTypes, offsets, readOnlyFlag, typeFromCode } from './dlpa
 import type { ElementType } from './dtype.js';
 import { checkBounds, checkShape, checkStrides, denseStrides } from './layout.js';
 import { Region } from './region.js';
-import { checkAttached, type TypedArray } from './typed-arrays.js';
+import { checkAttached, trueByteLength, type TypedArray } from './typed-arrays.js';
 
 /** For taking a tensor from another library. */
 export interface ImportOptions {
@@ -41,9 +41,6 @@ function describedRegion(
   const kinds = Object.keys(deviceTypes) as (keyof typeof deviceTypes)[];
   const kind = kinds.find((each) => deviceTypes[each] === deviceType);
   if (!kind) throw wrongValue("The tensor's device type", "the CPU's or CUDA's", deviceType);
-  if (kind === 'host' && stream !== undefined) {
-    throw wrongValue('stream', 'left out for a tensor in ordinary memory', stream);
-  }
   const type = typeFromCode(
     tensor.getUint8(offsets.code),
     tensor.getUint8(offsets.bits),
@@ -66,7 +63,7 @@ function describedRegion(
       ? borrow('host', { address, release }, layout, itemSize)
       : borrow('cuda', { address, release, kind, ordinal, stream }, layout, itemSize);
   const readonly = (tensor.getUint8(offsets.flags) & readOnlyFlag) !== 0;
-  return new Region(lent.source, type, lent.layout, readonly);
+  return new Region({ ...lent.source, lender: undefined }, type, lent.layout, readonly);
 }
 
 export function importTensor(address: unknown, options: ImportOptions): Region {
@@ -80,6 +77,9 @@ export function importTensor(address: unknown, options: ImportOptions): Region {
   const tensor = major === 1 ? read(address, offsets.end) : undefined;
   // A kernel may outlast the worker that launched it, so CUDA memory does not end with its thread.
   const isHost = tensor?.getInt32(offsets.deviceType, true) === deviceTypes.host;
+  if (isHost && stream !== undefined) {
+    throw wrongValue('stream', 'left out for a tensor in ordinary memory', stream);
+  }
   if (!takeTensor(address, isHost && !isMainThread)) {
     throw wrongValue('address', 'that of a tensor that has not been taken yet', address);
   }
@@ -100,7 +100,7 @@ export function importTensor(address: unknown, options: ImportOptions): Region {
 /** The address of JavaScript memory, which is then kept from moving as far as Node allows. */
 function pin(host: TypedArray, region: Region): bigint {
   checkAttached("The view's array", host);
-  checkBounds(region, region.itemSize, host.byteLength);
+  checkBounds(region, region.itemSize, trueByteLength(host));
   if ((host.buffer as { resizable?: boolean }).resizable) {
     throw wrongValue("The view's ArrayBuffer", 'of fixed length', host.buffer, 'Export a clone()');
   }

@@ -14,6 +14,7 @@ export interface Range {
 }
 
 function resolveIndex(what: string, index: unknown, extent: number): number {
+  if (extent === 0) throw outOfRange(what, 'left out, as there is nothing to index', index);
   const checked = checkInteger(what, index, -extent, extent - 1);
   return checked < 0 ? checked + extent : checked;
 }
@@ -163,7 +164,10 @@ export function repacked(layout: Layout, itemSize: number, newSize: number): Lay
   if (newSize === itemSize) return layout;
   const { shape, byteStrides, byteOffset } = layout;
   const extent = shape.at(-1);
-  if (extent === undefined || (extent > 1 && byteStrides.at(-1) !== itemSize)) {
+  if (
+    extent === undefined ||
+    (extent > 1 && byteStrides.at(-1) !== itemSize && !shape.includes(0))
+  ) {
     const message = 'Only a view whose last axis has no gaps can change the size of its elements';
     throw withCode('ERR_NOT_CONTIGUOUS', new TypeError(message));
   }

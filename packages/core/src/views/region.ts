@@ -2,7 +2,13 @@ import { unnest } from './composites.js';
 import { type DType, elementType, type ElementType } from './dtype.js';
 import { denseLayout, denseStrides, isDense, type Layout, sizeOf } from './layout.js';
 import type { DeviceStorage, Storage } from './storage.js';
-import { checkAttached, dtypeOf, isTypedArray, type TypedArray } from './typed-arrays.js';
+import {
+  checkAttached,
+  dtypeOf,
+  isTypedArray,
+  trueByteLength,
+  type TypedArray,
+} from './typed-arrays.js';
 import { type ByteRange, bytesOf } from './window.js';
 
 /** The memory under a view. Exactly one of `device`, `host` and `foreign` is set. */
@@ -13,6 +19,8 @@ export interface Source {
   readonly foreign?: Storage | undefined;
   /** The object whose collection would free the memory. */
   readonly owner: object;
+  /** For borrowed memory, the object that the user named as its owner. */
+  readonly lender?: unknown;
 }
 
 /** All that is known of a buffer or a view, worked out once so that a launch only compares. */
@@ -90,7 +98,7 @@ export class Region implements Layout {
     // Node-API does not know a Float16Array.
     const isHalf = type.name === 'float16';
     const host = isHalf ? new Uint16Array(array.buffer, array.byteOffset, array.length) : array;
-    const layout = denseLayout([array.length], type.itemSize);
+    const layout = denseLayout([trueByteLength(array) / type.itemSize], type.itemSize);
     return new Region({ device: undefined, host, owner: array }, type, layout, false);
   }
 }

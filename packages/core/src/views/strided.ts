@@ -50,6 +50,12 @@ export abstract class Strided<out D extends DType = DType> extends Memory {
     return spanOf(this.#region, this.itemSize);
   }
 
+  /** What holds its memory: a typed array, a buffer, or the `owner` that an import was given. */
+  get owner(): unknown {
+    const { source } = this.#region;
+    return 'lender' in source ? source.lender : source.owner;
+  }
+
   /** The number of its elements. */
   get size(): number {
     return sizeOf(this.shape);

@@ -52,6 +52,13 @@ export function isTypedArray(value: unknown): value is TypedArray {
   return types.isTypedArray(value);
 }
 
+const typedArrayPrototype = Object.getPrototypeOf(Uint8Array.prototype) as object;
+
+/** The engine's own figure. An array can be given a property that says otherwise. */
+export function trueByteLength(array: TypedArray): number {
+  return Reflect.get(typedArrayPrototype, 'byteLength', array) as number;
+}
+
 /** Throws if the array has been transferred, after which it would pass for an empty one. */
 export function checkAttached(what: string, array: TypedArray): void {
   if (array.length > 0) return;

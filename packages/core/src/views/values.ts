@@ -83,6 +83,36 @@ export function encodeValue(type: ElementType, value: unknown, what: string): Ui
   return bytes;
 }
 
+/** A run of an element's bytes. */
+export interface Piece {
+  readonly start: number;
+  end: number;
+}
+
+/** What is not padding. NumPy describes a record's hidden fields as padding, so that is never written. */
+export function piecesOf(type: ElementType): Piece[] {
+  const pieces: Piece[] = [];
+  const add = (inner: readonly Piece[], offset: number): void => {
+    for (const { start, end } of inner) {
+      const last = pieces.at(-1);
+      if (last?.end === offset + start) last.end = offset + end;
+      else if (end > start) pieces.push({ start: offset + start, end: offset + end });
+    }
+  };
+  if (type.form === 'struct') {
+    for (const member of type.members) add(piecesOf(member.type), member.offset);
+    return pieces;
+  }
+  if (type.form === 'sequence') {
+    const [inner, { itemSize }] = [piecesOf(type.element), type.element];
+    if (inner[0]?.start !== 0 || inner[0].end !== itemSize) {
+      for (let i = 0; i < type.length; i++) add(inner, i * itemSize);
+      return pieces;
+    }
+  }
+  return [{ start: 0, end: type.itemSize }];
+}
+
 export function decodeValue(data: DataView, offset: number, type: ElementType): unknown {
   switch (type.form) {
     case 'struct':

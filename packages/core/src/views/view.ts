@@ -30,7 +30,7 @@ import { type Memory, Region } from './region.js';
 import { type NdArrayLike, type TensorLike, viewedRegion, type ViewOptions } from './sources.js';
 import { Strided } from './strided.js';
 import type { DTypeOf, TypedArray, TypedArrays } from './typed-arrays.js';
-import { decodeValue, encodeValue } from './values.js';
+import { decodeValue, encodeValue, piecesOf } from './values.js';
 import { readElement, typedArrayOf, writeElement } from './window.js';
 
 /** All that {@link StridedMemoryView.from} can view. */
@@ -94,7 +94,7 @@ export class StridedMemoryView<out D extends DType = DType> extends Strided<D> {
     return new ImportedView(importCudaArrayInterface(array, options));
   }
 
-  /** Takes over a `DLManagedTensorVersioned*`. Its deleter runs once, also if it is refused. */
+  /** Takes over a `DLManagedTensorVersioned*`. Its deleter runs once, also if the tensor is refused. */
   static fromDLPack(address: bigint, options: ImportOptions = {}): ImportedView {
     checkOptions('fromDLPack', options, ['stream']);
     return new ImportedView(importTensor(address, options));
@@ -186,7 +186,11 @@ export class StridedMemoryView<out D extends DType = DType> extends Strided<D> {
     ...index: number[]
   ): void {
     if (this.readonly) throw withCode('ERR_READ_ONLY', new TypeError('The view is read-only'));
-    writeElement(this.#region, this.#offsetOf(index), encodeValue(this.#type, value, 'value'));
+    const [offset, bytes] = [this.#offsetOf(index), encodeValue(this.#type, value, 'value')];
+    // From the end, so that an array that has shrunk refuses before anything is written.
+    for (const { start, end } of piecesOf(this.#type).reverse()) {
+      writeElement(this.#region, offset + start, bytes.subarray(start, end));
+    }
   }
 
   /** As {@link bytes}, but as the typed array of its dtype. */

@@ -2,6 +2,7 @@ import {
   array,
   Device,
   ManagedMemoryResource,
+  parseDType,
   PinnedMemoryResource,
   StridedMemoryView,
   struct,
@@ -22,6 +23,31 @@ describeOnGpu('strided copies', () => {
     using all = whole;
     return sameBytes(stream.downloadSync(all.buffer), bytes);
   };
+
+  test('a fill leaves the padding of records, which may be hidden fields', async () => {
+    const whole = await stream.upload(Int32Array.of(1, 2, 3, 4, 5, 6));
+    const dtype = parseDType({
+      typestr: '|V12',
+      descr: [
+        ['a', '<i4'],
+        ['', '|V4'],
+        ['c', '<i4'],
+      ],
+    });
+    stream.fill(StridedMemoryView.from(whole, { dtype }), { a: 7, c: 9 });
+    expect([...(await stream.download(whole))]).toEqual([7, 2, 9, 7, 5, 9]);
+  });
+
+  test('pinned memory is reversed in place from its own window', async () => {
+    using resource = new PinnedMemoryResource(stream.device);
+    using pinned = stream.empty(2 ** 20, 'int32', { resource });
+    await stream.done();
+    const window = pinned.toTypedArray();
+    window.forEach((_, i) => (window[i] = i));
+    const expected = window.toReversed();
+    await stream.upload(window, { into: pinned.slice({ step: -1 }) });
+    expect(sameBytes(window, expected)).toBe(true);
+  });
 
   test('copy, fill, upload and download touch the right bytes of any layout', async () => {
     await fc.assert(

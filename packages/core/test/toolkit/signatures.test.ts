@@ -233,6 +233,13 @@ describe('a supplied signature', () => {
     );
   });
 
+  test('may call a pair of floats complex', () => {
+    const code = compile('__global__ void k(const float2*, double2) {}');
+    expect(code.getKernel('k', ['const complex64*', 'complex128']).toString()).toBe(
+      'k(const complex64*, complex128)',
+    );
+  });
+
   test('may not contradict it', () => {
     const code = compile(source);
     const Q = struct({ x: 'float32' });

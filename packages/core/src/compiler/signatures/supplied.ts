@@ -2,7 +2,7 @@ import { checkArray } from '../../common/checks.js';
 import { withCode, wrongValue } from '../../common/errors.js';
 import { type ElementType, elementType, findElementType } from '../../views/dtype.js';
 import { scalars } from '../../views/scalar.js';
-import { type Parameter, parsePointer, showParameters } from '../parameter.js';
+import { type Parameter, parsePointer, showParameters, vectorOfComplex } from '../parameter.js';
 
 /** A dtype as `kernel.parameters` would name it. An array, to C, is its first element. */
 function typeName({ dtype }: ElementType): string {
@@ -33,13 +33,17 @@ function toParameter(what: string, given: unknown): Parameter {
   return pointerTo(typeName(target), dtype.const, target);
 }
 
+function isSame(known: string, supplied: string): boolean {
+  return known === supplied || known === vectorOfComplex[supplied];
+}
+
 function pointersAgree(known: Parameter, supplied: Parameter): boolean {
   const [was, is] = [parsePointer(known.type), parsePointer(supplied.type)];
   // Claiming const would let a read-only view reach a kernel that writes.
   if (!was || !is || (is.isConst && !was.isConst)) return false;
   if (was.target === 'void' || (was.target === 'char' && /^u?int8$/.test(is.target))) return true;
   const sizes = [known.targetSize, supplied.targetSize];
-  return was.target === is.target && (sizes.includes(undefined) || sizes[0] === sizes[1]);
+  return isSame(was.target, is.target) && (sizes.includes(undefined) || sizes[0] === sizes[1]);
 }
 
 function agrees(known: Parameter, supplied: Parameter): boolean {
@@ -54,7 +58,7 @@ function agrees(known: Parameter, supplied: Parameter): boolean {
   // Vectors and halves are structs too, and PTX shows no more than that.
   if (known.type === 'struct')
     return !isPointer && !/^(u?int\d+|float(32|64)|bool)$/.test(supplied.type);
-  return isPointer ? pointersAgree(known, supplied) : known.type === supplied.type;
+  return isPointer ? pointersAgree(known, supplied) : isSame(known.type, supplied.type);
 }
 
 /** Throws unless a signature from the user can describe a kernel with the `known` parameters. */

@@ -12,7 +12,7 @@ import type { Queue } from '../../context/queue.js';
 import { denseLayout, type Layout } from '../../views/layout.js';
 import type { Region } from '../../views/region.js';
 import { checkAttached, isTypedArray } from '../../views/typed-arrays.js';
-import { encodeValue } from '../../views/values.js';
+import { encodeValue, piecesOf } from '../../views/values.js';
 import { Allocation } from '../allocation.js';
 import { cudaSide, use } from './copy.js';
 import { type End, endOf, enqueueCopy } from './enqueue.js';
@@ -92,6 +92,11 @@ export function fill(queue: Queue, destination: unknown, value: unknown): void {
   if (region.byteLength === 0) return;
   const repeats = [region.byteLength / pattern.length];
   const layout = region.type ? region : denseLayout(repeats, pattern.length, region.byteOffset);
-  const to = endOf(region, layout);
-  queue.context.run(() => tryMemset(queue, to, pattern) || broadcast(queue, to, pattern));
+  const { shape, byteStrides, byteOffset } = layout;
+  const pieces = region.type ? piecesOf(region.type) : [{ start: 0, end: pattern.length }];
+  for (const { start, end } of pieces) {
+    const to = endOf(region, { shape, byteStrides, byteOffset: byteOffset + start });
+    const piece = pattern.subarray(start, end);
+    queue.context.run(() => tryMemset(queue, to, piece) || broadcast(queue, to, piece));
+  }
 }

@@ -19,7 +19,7 @@ let launcher: Launcher | undefined;
 const loaded = new Map<Context, Map<string, CUfunction>>();
 
 function* load(context: Context): Steps<void> {
-  image ??= new Image(Buffer.from(`${copyKernelsPtx()}\0`), (error) =>
+  image ??= new Image(Buffer.from(`${copyKernelsPtx()}\0`), true, (error) =>
     withAdvice(error, "A strided copy needs the driver's PTX compiler."),
   );
   const module = yield* image.load(context, symbols);

@@ -1,10 +1,10 @@
 // The order in which a transfer packs its elements, and the host's part in that.
-import { gather, scatter } from '@cuda-ts/bindings/support';
+import { addressOf, gather, scatter } from '@cuda-ts/bindings/support';
 import { outOfRange, withCode } from '../../common/errors.js';
 import type { Queue } from '../../context/queue.js';
 import { unnest } from '../../views/composites.js';
 import { elementType, type ElementType } from '../../views/dtype.js';
-import { denseLayout, isDense, type Layout } from '../../views/layout.js';
+import { denseLayout, isDense, type Layout, spanOf } from '../../views/layout.js';
 import { pair, sideOf, type Walk, walkOver } from '../../views/pairing.js';
 import { Region } from '../../views/region.js';
 import { type Scalar, scalars } from '../../views/scalar.js';
@@ -26,6 +26,8 @@ export interface Route {
   readonly byteLength: number;
   /** The address of the elements, if on the device they lie packed already. */
   readonly direct: bigint | undefined;
+  /** The host's end lies in the allocation too, as a window on it does. */
+  readonly isAliased: boolean;
 }
 
 /** The scalars of which a type is made, if they are all alike, and how they are arranged. */
@@ -45,7 +47,7 @@ export function conversionOf(
   if (a.scalar && b.scalar && a.arrangement === b.arrangement) return [a.scalar, b.scalar];
   const message =
     `dtype cannot turn ${from.name} into ${to.name}. ` +
-    'It converts between scalars, between complex numbers, and between vectors of one length';
+    'It converts between little-endian scalars, between complex numbers, and between vectors of one length';
   throw withCode('ERR_UNSUPPORTED_DTYPE', new TypeError(message));
 }
 
@@ -59,6 +61,13 @@ function inPackedOrder(host: Region, device: Region): [host: Layout, device: Lay
   return [sideOf(byHost, 0), sideOf(byHost, 1)];
 }
 
+function liesIn(host: Region, { kind, address, byteLength }: Allocation): boolean {
+  if (kind === 'device') return false;
+  const base = host.source.host ? addressOf(host.source.host) : endOf(host).base;
+  const { start, end } = spanOf(host, host.itemSize);
+  return base + BigInt(start) < address + BigInt(byteLength) && address < base + BigInt(end);
+}
+
 export function routeBetween(queue: Queue, host: Region, device: Region): Route {
   const [hostLayout, deviceLayout] = inPackedOrder(host, device);
   const { itemSize, byteLength } = device;
@@ -69,6 +78,7 @@ export function routeBetween(queue: Queue, host: Region, device: Region): Route 
     host,
     walk: walkOver(memory, hostLayout, host.itemSize, conversionOf(host.type, device.type)),
     allocation: device.device as Allocation,
+    isAliased: liesIn(host, device.device as Allocation),
     device: end,
     packed: denseLayout(deviceLayout.shape, itemSize),
     itemSize,

@@ -124,8 +124,12 @@ describe('NVVM IR', () => {
       const bitcode = isCut
         ? libdevice.subarray(0, at)
         : Buffer.from(libdevice).fill(at, at, at + 64);
-      const compiling = nvvm(irCalling('__nv_sinf'), { extraSources: { bitcode } }).compile('ptx');
-      expect(await rejectionOf(compiling)).toBeInstanceOf(CompileError);
+      // Some damage makes some releases hang.
+      const signal = AbortSignal.timeout(8000);
+      const program = nvvm(irCalling('__nv_sinf'), { extraSources: { bitcode } });
+      expect((await rejectionOf(program.compile('ptx', { signal }))).name).toMatch(
+        /^(Compile|Timeout)Error$/,
+      );
     }
   });
 

@@ -15,7 +15,12 @@ export type { DeviceProperties, Triple } from './context/gpu.js';
 export * from './compiler/exports.js';
 
 export type { MemoryKind } from './views/storage.js';
-export { type AddressOptions, BufferSlice, CudaBuffer } from './memory/buffer.js';
+export {
+  type AddressOptions,
+  type CloseOptions,
+  BufferSlice,
+  CudaBuffer,
+} from './memory/buffer.js';
 export { DeviceArray } from './memory/device-array.js';
 export type { Imported, SharedArray, ShareOptions } from './memory/sharing/arrays.js';
 export type { Descriptor } from './memory/sharing/descriptor.js';

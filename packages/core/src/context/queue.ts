@@ -19,6 +19,13 @@ import { spinOrWatch, watch } from './waiting.js';
 /** The queues of a context that are not retired. */
 export const queuesOf = perContext(() => new Set<Queue>());
 
+const byHandle = new Map<bigint, Queue>();
+
+/** The queue of this thread that a raw handle stands for, if any. */
+export function queueWith(handle: bigint): Queue | undefined {
+  return byHandle.get(handle);
+}
+
 /** A CUDA stream, as the folders below `device` see it. */
 export class Queue {
   readonly handle: CUstream;
@@ -29,6 +36,7 @@ export class Queue {
   constructor(readonly context: Context) {
     this.handle = context.run(() => cuStreamCreate(CUstream_flags.CU_STREAM_NON_BLOCKING));
     queuesOf(context).add(this);
+    byHandle.set(this.handle, this);
   }
 
   checkUsable(): void {
@@ -96,6 +104,7 @@ export class Queue {
       () => {
         this.retired = true;
         queuesOf(this.context).delete(this);
+        byHandle.delete(this.handle);
         // It is idle. Only this tells a pool that what was freed here can be trimmed.
         this.sync();
         cuStreamDestroy(this.handle);

@@ -1,11 +1,17 @@
-import { cuMemcpyDtoDAsync, type CUstream, cuStreamWaitEvent } from '@cuda-ts/bindings/driver';
+import {
+  cuMemcpyDtoDAsync,
+  type CUstream,
+  cuStreamIsCapturing,
+  cuStreamWaitEvent,
+} from '@cuda-ts/bindings/driver';
 import { closedError } from '../common/errors.js';
 import type { Hurriable } from '../common/hurriable.js';
 import type { Context } from '../context/context.js';
-import type { Mark } from '../context/mark.js';
-import { Queue } from '../context/queue.js';
+import { Mark } from '../context/mark.js';
+import { Queue, queueWith } from '../context/queue.js';
+import { releaseAfter } from '../context/release.js';
 import type { DeviceStorage, MemoryKind } from '../views/storage.js';
-import { type Allocator, type Block, wrongDevice } from './block.js';
+import { type Allocator, type Block, invalidState, wrongDevice } from './block.js';
 import { weigh } from './collection.js';
 import { defaultAllocator } from './default-allocator.js';
 import { Users } from './users.js';
@@ -68,11 +74,15 @@ export class Allocation implements DeviceStorage {
     return this.#holders > 0;
   }
 
-  retain(): () => void {
+  retain(): (after?: bigint) => void {
     this.#holders++;
-    return () => {
-      this.#holders--;
-      this.#freeIfUnused();
+    return (after) => {
+      try {
+        if (after !== undefined) this.#keepFor(after);
+      } finally {
+        this.#holders--;
+        this.#freeIfUnused();
+      }
     };
   }
 
@@ -147,6 +157,25 @@ export class Allocation implements DeviceStorage {
     } finally {
       this.#freeIfUnused();
     }
+  }
+
+  /** Closes it, and frees it no sooner than the work so far on a raw stream is over. */
+  closeAfter(stream: bigint): void {
+    if (this.closed) return;
+    const queue = queueWith(stream);
+    if (queue) this.#users.add(queue);
+    else if (!this.#keepFor(stream)) throw invalidState('after is a stream that is being captured');
+    this.close();
+  }
+
+  /** False for a stream that is being captured, whose work no event can stand for. */
+  #keepFor(handle: bigint): boolean {
+    const stream = handle as CUstream;
+    const { context } = queueWith(handle) ?? this;
+    if (!this.block || context.fault) return true;
+    if (context.run(() => cuStreamIsCapturing(stream)) !== 0) return false;
+    releaseAfter(context, [new Mark(context, stream)], this.retain());
+    return true;
   }
 
   #allocate(queue: Queue, allocator: Allocator, initialize?: (address: bigint) => void): void {

@@ -2,6 +2,7 @@ import { inspect } from 'node:util';
 import { checkBoolean, checkInteger, checkOptions } from '../common/checks.js';
 import { closedError, wrongType } from '../common/errors.js';
 import { closeWhenCollected } from '../common/lifetime.js';
+import { type AnyStream, handleOf } from '../views/borrowed.js';
 import { Memory, Region, regionOf } from '../views/region.js';
 import type { MemoryKind } from '../views/storage.js';
 import { Allocation } from './allocation.js';
@@ -18,6 +19,23 @@ export interface AddressOptions {
   readonly stream?: bigint | undefined;
   /** Refuse writes, and kernels that take it as a mutable pointer. */
   readonly readonly?: boolean | undefined;
+}
+
+/** Options of {@link CudaBuffer.close}. */
+export interface CloseOptions {
+  /** A stream whose work so far also uses the memory, such as another library's. */
+  readonly after?: AnyStream | undefined;
+}
+
+/** A bound `close` may be a listener, and so what is neither options nor a stream is let pass. */
+function streamToFollow(options: unknown): bigint | undefined {
+  const isObject = typeof options === 'object' && options !== null;
+  if (typeof options === 'bigint' || (isObject && 'handle' in options)) {
+    throw wrongType('The options of close', 'an object', options, 'Write close({ after: stream })');
+  }
+  if (!isObject || !('after' in options || options.constructor === Object)) return undefined;
+  checkOptions('close', options, ['after']);
+  return handleOf((options as CloseOptions).after);
 }
 
 function bytesAt(byteOffset: number, byteLength: number): ConstructorParameters<typeof Region>[2] {
@@ -144,8 +162,10 @@ export class CudaBuffer extends BufferSlice {
   }
 
   /** Frees it once the work that was queued with it, on any stream, is over. */
-  close(): void {
-    this.#allocation.close();
+  close(options?: CloseOptions): void {
+    const after = streamToFollow(options);
+    if (after === undefined) this.#allocation.close();
+    else this.#allocation.closeAfter(after);
   }
 
   /** The same as {@link close}. */

@@ -7,7 +7,7 @@ import { Region, regionOf } from '../views/region.js';
 import { StridedMemoryView } from '../views/view.js';
 import { Allocation } from './allocation.js';
 import type { Allocator } from './block.js';
-import { CudaBuffer } from './buffer.js';
+import { type CloseOptions, CudaBuffer } from './buffer.js';
 
 /** An array in CUDA memory, which it owns. Its views are valid until it is closed. */
 export class DeviceArray<D extends DType = DType> extends StridedMemoryView<D> {
@@ -30,8 +30,8 @@ export class DeviceArray<D extends DType = DType> extends StridedMemoryView<D> {
   }
 
   /** Frees it once the work that was queued with it, on any stream, is over. */
-  close(): void {
-    this.#buffer.close();
+  close(options?: CloseOptions): void {
+    this.#buffer.close(options);
   }
 
   /** The same as {@link close}. */

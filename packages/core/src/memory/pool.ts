@@ -159,8 +159,14 @@ export class Pool implements Allocator, Reserve {
     this.admits(queue.context.gpu);
     const spare = spareQueue(this.context);
     const address = this.context.run(() => this.#take(spare, byteLength));
-    spare.sync();
-    return new PoolBlock(this, address);
+    const block = new PoolBlock(this, address);
+    try {
+      spare.sync();
+    } catch (error) {
+      block.free([]);
+      throw error;
+    }
+    return block;
   }
 
   #take(queue: Queue, byteLength: number): bigint {

@@ -6,8 +6,11 @@ export interface Storage {
   readonly address: bigint;
   readonly byteLength: number;
   readonly closed: boolean;
-  /** Keeps the memory, even if it is closed, until the returned function is called once. */
-  retain(): () => void;
+  /**
+   * Keeps the memory, even if it is closed, until the returned function is called once. Given a raw
+   * stream that still exists, that keeps CUDA memory until the stream's work so far is over.
+   */
+  retain(): (after?: bigint) => void;
 }
 
 /** CUDA memory, as far as a view needs to know it. */

@@ -1,0 +1,64 @@
+import { cuStreamCreate, cuStreamDestroy } from '@cuda-ts/bindings/driver';
+import { Device, PinnedMemoryResource } from '@cuda-ts/core';
+import { expect, test, vi } from 'vitest';
+import { fake } from '../../../../test/fake.js';
+import { thrownBy } from '../../../../test/support.js';
+import { regionOf } from '../../dist/views/region.js';
+
+const device = Device.get();
+const stream = device.createStream();
+const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 10 });
+
+function lent() {
+  const backing = stream.allocate(64);
+  const resource = { allocate: () => backing.address, deallocate: vi.fn() };
+  return { array: stream.empty(4, 'int32', { resource }), freed: resource.deallocate };
+}
+
+test.each([
+  ['close({ after })', (array, after) => array.close({ after })],
+  [
+    'the end of a hold',
+    (array, after) => {
+      const release = regionOf(array).device.retain();
+      array.close();
+      release(after.handle ?? after);
+    },
+  ],
+])('%s waits for a foreign stream, and for a Stream of any device', async (_, close) => {
+  device.setCurrent();
+  const raw = cuStreamCreate(1);
+  for (const after of [raw, device.createStream(), Device.get(1).createStream()]) {
+    const { array, freed } = lent();
+    fake.hold(after.handle ?? after);
+    close(array, after);
+    expect([array.closed, freed.mock.calls.length]).toEqual([true, 0]);
+    fake.resume(after.handle ?? after);
+    await eventually(() => expect(freed).toHaveBeenCalledOnce());
+  }
+  cuStreamDestroy(raw);
+});
+
+test('close() refuses a bare stream and unknown options, and serves as a listener', () => {
+  const { array, freed } = lent();
+  const wrong = [stream, stream.handle, { stream }, { after: 0 }, { after: 'x' }];
+  expect(wrong.map((each) => thrownBy(() => array.close(each)).code)).toEqual([
+    'ERR_INVALID_ARG_TYPE',
+    'ERR_INVALID_ARG_TYPE',
+    'ERR_UNSUPPORTED_OPTION',
+    'ERR_OUT_OF_RANGE',
+    'ERR_INVALID_ARG_TYPE',
+  ]);
+  expect(array.closed).toBe(false);
+  const controller = new AbortController();
+  controller.signal.addEventListener('abort', array.close.bind(array));
+  controller.abort();
+  expect(freed).toHaveBeenCalledOnce();
+});
+
+test('a pinned block is given back if the wait for its allocation fails', () => {
+  using resource = new PinnedMemoryResource(device, { pooled: true });
+  fake.fail('cuStreamSynchronize', 1);
+  expect(thrownBy(() => stream.allocate(64, { resource })).code).toBe('CUDA_ERROR_INVALID_VALUE');
+  expect(resource.attributes.used).toBe(0);
+});

@@ -78,6 +78,7 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
       {"lockDescriptor", Guarded<LockDescriptor>},
       {"closeDescriptor", Guarded<CloseDescriptor>},
       {"updateProcessEntry", Guarded<UpdateProcessEntry>},
+      {"endEntryWithThread", Guarded<EndEntryWithThread>},
       {"adjustExternalMemory", Guarded<AdjustExternalMemory>},
       {"referWeakly", Guarded<ReferWeakly>},
       {"isCollected", Guarded<IsCollected>},

@@ -72,6 +72,7 @@ export interface Addon {
   lockDescriptor(fd: number, exclusive: boolean): number;
   closeDescriptor(fd: number): number;
   updateProcessEntry(key: string, update: (value: string) => string): void;
+  endEntryWithThread(key: string): void;
   adjustExternalMemory(change: number): void;
   referWeakly(object: object): bigint;
   isCollected(reference: bigint): boolean;

@@ -1,19 +1,44 @@
 #include <map>
+#include <memory>
 #include <mutex>
 
 #include "support/support.h"
 #include "values/sequence.h"
 
 namespace cudats {
+namespace {
 
-napi_value UpdateProcessEntry(napi_env env, napi_callback_info info) {
-  struct Table {
-    std::recursive_mutex mutex;
-    std::map<std::string, std::string> entries;
-  };
+struct Table {
+  std::recursive_mutex mutex;
+  std::map<std::string, std::string> entries;
+};
+
+Table& TheTable() {
   // Never destroyed: a worker may be here while the process exits.
   static Table& table = *new Table;
+  return table;
+}
 
+void EraseEntry(void* data) {
+  const std::unique_ptr<std::string> key(static_cast<std::string*>(data));
+  const std::lock_guard lock(TheTable().mutex);
+  TheTable().entries.erase(*key);
+}
+
+}  // namespace
+
+napi_value EndEntryWithThread(napi_env env, napi_callback_info info) {
+  constexpr const char* kName = "endEntryWithThread";
+  napi_value argument;
+  ReadArguments(env, info, kName, 1, &argument);
+  auto key = std::make_unique<std::string>(ReadText({env, kName, "key"}, argument));
+  Check(env, napi_add_env_cleanup_hook(env, EraseEntry, key.get()));
+  key.release();
+  return nullptr;
+}
+
+napi_value UpdateProcessEntry(napi_env env, napi_callback_info info) {
+  Table& table = TheTable();
   constexpr const char* kName = "updateProcessEntry";
   napi_value arguments[2];
   ReadArguments(env, info, kName, 2, arguments);

@@ -23,6 +23,7 @@ napi_value TakeDescriptor(napi_env env, napi_callback_info info);
 napi_value LockDescriptor(napi_env env, napi_callback_info info);
 napi_value CloseDescriptor(napi_env env, napi_callback_info info);
 napi_value UpdateProcessEntry(napi_env env, napi_callback_info info);
+napi_value EndEntryWithThread(napi_env env, napi_callback_info info);
 napi_value AdjustExternalMemory(napi_env env, napi_callback_info info);
 napi_value ReferWeakly(napi_env env, napi_callback_info info);
 napi_value IsCollected(napi_env env, napi_callback_info info);

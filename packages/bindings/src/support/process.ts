@@ -38,3 +38,8 @@ export function closeDescriptor(fd: number): void {
 export function updateProcessEntry(key: string, update: (value: string) => string): void {
   anyAddon().updateProcessEntry(key, update);
 }
+
+/** Removes an entry when this thread ends, even if it is terminated. */
+export function endEntryWithThread(key: string): void {
+  anyAddon().endEntryWithThread(key);
+}

@@ -33,8 +33,14 @@ export class Queue {
   /** It was closed, its work is over, and its handle is gone. */
   retired = false;
 
-  constructor(readonly context: Context) {
-    this.handle = context.run(() => cuStreamCreate(CUstream_flags.CU_STREAM_NON_BLOCKING));
+  /** `inherited` is the stream of a queue whose thread has ended. */
+  constructor(
+    readonly context: Context,
+    inherited?: bigint,
+  ) {
+    this.handle =
+      (inherited as CUstream | undefined) ??
+      context.run(() => cuStreamCreate(CUstream_flags.CU_STREAM_NON_BLOCKING));
     queuesOf(context).add(this);
     byHandle.set(this.handle, this);
   }

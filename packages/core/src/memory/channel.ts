@@ -4,6 +4,7 @@ import { Fifo } from '../common/fifo.js';
 import { perform, type Step, type Steps } from '../common/steps.js';
 import { type Context, perContext } from '../context/context.js';
 import { Queue } from '../context/queue.js';
+import { bequeath, inherit } from '../context/threads.js';
 import { sharedStep } from './copy/shared-step.js';
 
 /** Blocks of a quarter of this size move at little more than half the rate. */
@@ -72,13 +73,18 @@ class Channels {
 
   /** Pinning takes some ten milliseconds, and so is done off this thread. */
   *#addLane(): Steps<void> {
-    const queue = new Queue(this.#context);
+    const kind = `lane ${this.#context.gpu.ordinal}`;
+    const [stream, block] = inherit(kind) ?? [];
+    const queue = new Queue(this.#context, stream);
+    // A terminated worker's last copy may be in flight, but each use of a lane follows its stream.
+    if (block !== undefined) return void this.#spare.push({ queue, staging: block });
     try {
       const staging = yield* this.#context.call(
         cuMemHostAlloc,
         blockBytes,
         CU_MEMHOSTALLOC_PORTABLE,
       );
+      bequeath(kind, queue.handle, staging);
       this.#spare.push({ queue, staging });
     } catch (error) {
       queue.close();

@@ -3,9 +3,16 @@ import { type Context, perContext } from '../context/context.js';
 import type { Mark } from '../context/mark.js';
 import { Queue, queuesOf } from '../context/queue.js';
 import { releaseAfter, releaseWhenIdle } from '../context/release.js';
+import { bequeath, inherit } from '../context/threads.js';
 
 /** For memory whose own queues may be gone. Nothing here ever waits. */
-export const spareQueue = perContext((context) => new Queue(context));
+export const spareQueue = perContext((context) => {
+  const kind = `spare queue ${context.gpu.ordinal}`;
+  const [inherited] = inherit(kind) ?? [];
+  const queue = new Queue(context, inherited);
+  if (inherited === undefined) bequeath(kind, queue.handle);
+  return queue;
+});
 
 /** Pool memory that several busy queues still use, by address. */
 const pendingFrees = perContext(() => new Map<bigint, readonly Mark[]>());

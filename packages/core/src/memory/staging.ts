@@ -1,14 +1,20 @@
-import { CU_MEMHOSTALLOC_PORTABLE, cuMemHostAlloc } from '@cuda-ts/bindings/driver';
-import type { Context } from '../context/context.js';
+import { isMainThread } from 'node:worker_threads';
+import {
+  CU_MEMHOSTALLOC_PORTABLE,
+  cuCtxSynchronize,
+  cuMemHostAlloc,
+} from '@cuda-ts/bindings/driver';
+import { updateProcessEntry } from '@cuda-ts/bindings/support';
+import { warnOfCleanUp } from '../common/lifetime.js';
+import { type Context, perContext } from '../context/context.js';
+import { queuesOf } from '../context/queue.js';
+import { bequeath, inherit, readProcessEntry, thisThread } from '../context/threads.js';
 
 const smallestBlock = 4096;
 /** The largest block. Pinning costs about as much for this as for one page. */
 export const slabBytes = 256 * 1024;
 /** Of each block size, from 4 to 256 KiB. */
 const mostSlabs = 16;
-
-/** By block size. Blocks are never unpinned, because that waits for the whole device. */
-const shelves = new Map<number, { readonly spare: bigint[]; slabs: number }>();
 
 /** Pinned host memory, through which JavaScript's memory reaches the GPU. */
 export interface StagingBlock {
@@ -17,18 +23,79 @@ export interface StagingBlock {
   release(): void;
 }
 
+/** Blocks are never unpinned, because that waits for the whole device. */
+class Shelves {
+  readonly #context: Context;
+  readonly #kind: string;
+  readonly #bySize = new Map<number, { readonly spare: bigint[]; slabs: number }>();
+  #lent = 0;
+  #outwaiting = false;
+
+  constructor(context: Context) {
+    this.#context = context;
+    this.#kind = `slab ${context.gpu.ordinal}`;
+  }
+
+  take(size: number): StagingBlock | undefined {
+    const shelf = this.#bySize.get(size) ?? { spare: [], slabs: 0 };
+    this.#bySize.set(size, shelf);
+    const { spare } = shelf;
+    const slab = spare.length === 0 && shelf.slabs < mostSlabs ? this.#newSlab() : undefined;
+    if (slab !== undefined) {
+      shelf.slabs++;
+      for (let offset = 0; offset < slabBytes; offset += size) spare.push(slab + BigInt(offset));
+    }
+    const address = spare.pop();
+    if (address === undefined) return undefined;
+    if (this.#lent++ === 0 && !isMainThread) this.#setBusy(thisThread(), true);
+    const release = (): void => {
+      spare.push(address);
+      if (--this.#lent === 0 && !isMainThread) this.#setBusy(thisThread(), false);
+    };
+    return { address, release };
+  }
+
+  #busyKey(thread: number): string {
+    return `${this.#kind} busy ${thread}`;
+  }
+
+  /** A worker that ends while it is busy may leave copies queued that use its slabs. */
+  #setBusy(thread: number, busy: boolean): void {
+    updateProcessEntry(this.#busyKey(thread), () => (busy ? 'busy' : ''));
+  }
+
+  /** Undefined while there are slabs to inherit that may still be in use. */
+  #newSlab(): bigint | undefined {
+    const busy = new Set<number>();
+    const isDone = (thread: number): boolean => {
+      if (readProcessEntry(this.#busyKey(thread))) busy.add(thread);
+      return !busy.has(thread);
+    };
+    const [inherited] = inherit(this.#kind, isDone) ?? [];
+    if (inherited !== undefined) return inherited;
+    if (busy.size > 0) return void this.#outwait(busy);
+    const slab = this.#context.run(() => cuMemHostAlloc(slabBytes, CU_MEMHOSTALLOC_PORTABLE));
+    bequeath(this.#kind, slab);
+    return slab;
+  }
+
+  /** Their streams are not known, so this waits for the device, which would end a capture. */
+  #outwait(threads: ReadonlySet<number>): void {
+    const context = this.#context;
+    if (this.#outwaiting || [...queuesOf(context)].some((queue) => queue.isCapturing())) return;
+    const over = context.settle(context.run(() => cuCtxSynchronize.async()));
+    this.#outwaiting = true;
+    over
+      .then(() => threads.forEach((thread) => this.#setBusy(thread, false)))
+      .finally(() => (this.#outwaiting = false))
+      .catch((error: unknown) => context.fault ?? warnOfCleanUp(error));
+  }
+}
+
+const shelvesOf = perContext((context) => new Shelves(context));
+
 /** Undefined if the size is above a slab's, or if all the blocks of its size are in use. */
 export function takeStagingBlock(context: Context, byteLength: number): StagingBlock | undefined {
   if (byteLength > slabBytes) return undefined;
-  const size = Math.max(2 ** Math.ceil(Math.log2(byteLength)), smallestBlock);
-  const shelf = shelves.get(size) ?? { spare: [], slabs: 0 };
-  shelves.set(size, shelf);
-  const { spare } = shelf;
-  if (spare.length === 0 && shelf.slabs < mostSlabs) {
-    const slab = context.run(() => cuMemHostAlloc(slabBytes, CU_MEMHOSTALLOC_PORTABLE));
-    shelf.slabs++;
-    for (let offset = 0; offset < slabBytes; offset += size) spare.push(slab + BigInt(offset));
-  }
-  const address = spare.pop();
-  return address === undefined ? address : { address, release: () => void spare.push(address) };
+  return shelvesOf(context).take(Math.max(2 ** Math.ceil(Math.log2(byteLength)), smallestBlock));
 }

@@ -1,0 +1,70 @@
+import { expect, test } from 'vitest';
+import { printed, root, runScript } from '../../../../test/support.js';
+
+const prelude = `
+  const { fake } = await import(${JSON.stringify(`${root}test/fake-driver/load.mjs`)});
+  const core = await import(${JSON.stringify(`${root}packages/core/dist/index.js`)});
+  const { Worker, parentPort } = await import('node:worker_threads');
+  const { once } = await import('node:events');
+  const { setTimeout: sleep } = await import('node:timers/promises');
+  const device = core.Device.get();
+  const stream = device.createStream();
+`;
+
+/** Runs `main` in a new process, where `start()` runs `worker` in a thread. */
+function withWorkers(worker, main) {
+  const source = JSON.stringify(`(async () => { ${prelude} ${worker} })()`);
+  return runScript(`${prelude}
+    const start = () => new Worker(${source}, { eval: true, execArgv: [] });
+    const until = async (check) => { while (!check()) await sleep(5); };
+    ${main}
+    const violations = fake.takeViolations();
+    if (violations.length > 0) console.log(violations);`);
+}
+
+test.each(['exit', 'terminate'])('workers that %s pass their staging on', (end) => {
+  const worker = `
+    for (const size of [64, 17 * 2 ** 20]) (await stream.upload(new Uint8Array(size))).close();
+    stream.allocate(1, { resource: new core.PinnedMemoryResource(device) }).close();
+    await stream.done();
+    stream.close();
+    parentPort.postMessage(0);
+    ${end === 'terminate' ? 'setInterval(() => {}, 1000);' : ''}`;
+  const main = `
+    const seen = new Set();
+    for (let i = 0; i < 3; i++) {
+      const worker = start();
+      const exited = once(worker, 'exit');
+      await once(worker, 'message');
+      ${end === 'terminate' ? 'worker.terminate();' : ''}
+      await exited;
+      seen.add(fake.live('pinned') + ' ' + fake.live('streams'));
+    }
+    console.log([...seen].join());`;
+  expect(withWorkers(worker, main)).toEqual(printed('3 4'));
+});
+
+test('staging that a terminated worker has a copy queued from is not reused before that', () => {
+  const worker = `
+    const array = stream.zeros(64, 'uint8');
+    fake.hold(stream.handle);
+    stream.upload(new Uint8Array(64).fill(1), { into: array });
+    parentPort.postMessage([stream.handle, array.address]);`;
+  const main = `
+    const worker = start();
+    const [[held, address]] = await once(worker, 'message');
+    await worker.terminate();
+    const twos = new Uint8Array(64).fill(2);
+    await stream.upload(twos);
+    const pinned = fake.live('pinned');
+    fake.resume(held);
+    const theirs = core.CudaBuffer.fromAddress(address, 64, { stream: held });
+    // Only a transfer that has no small block makes a snapshot.
+    for (let snapshots = true; snapshots; await sleep(5)) {
+      fake.takeCalls();
+      await stream.download(theirs);
+      snapshots = fake.takeCalls().includes('cuMemAllocFromPoolAsync');
+    }
+    console.log(stream.downloadSync(theirs)[0], fake.live('pinned') - pinned);`;
+  expect(withWorkers(worker, main)).toEqual(printed('1 0'));
+});

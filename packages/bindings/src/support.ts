@@ -98,7 +98,7 @@ export function takeTensor(address: bigint, endsWithThread: boolean): boolean {
   return anyAddon().takeTensor(address, endsWithThread);
 }
 
-/** Calls the deleter of a tensor that was taken. */
+/** Calls the deleter of a tensor that was taken. If this thread made it, `onDelete` runs at once. */
 export function deleteTensor(address: bigint): void {
   anyAddon().deleteTensor(address);
 }

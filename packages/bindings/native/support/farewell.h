@@ -20,6 +20,14 @@ class Farewell : public Message {
     background->Post(std::move(message));
   }
 
+  // Calls it before returning, if `env` is the function's own.
+  static void SendFrom(napi_env env, void* farewell) {
+    auto* const self = static_cast<Farewell*>(farewell);
+    Background& background = self->function_.background();
+    if (&background != &Instance::Of(env).background()) return Send(farewell);
+    std::unique_ptr<Farewell>(self)->Receive(env, background);
+  }
+
  private:
   static napi_value Checked(const Site& site, napi_value function) {
     if (TypeOf(site.env(), function) != napi_function) site.WrongType("a function", function);

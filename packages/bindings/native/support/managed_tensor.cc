@@ -35,18 +35,15 @@ void DeleteOurs(TensorHead* tensor) {
   std::free(tensor);
 }
 
-// `first` is told whether the tensor has a clean-up hook.
-void DeleteTaken(TensorHead* tensor, auto first) {
-  std::unique_lock lock(taken().mutex);
-  const auto entry = taken().tensors.extract(tensor);
-  lock.unlock();
-  if (!entry) return;
-  first(entry.mapped());
-  if (tensor->deleter) tensor->deleter(tensor);
+// Ends the claim on a tensor. The result is empty if there was none.
+auto Untake(TensorHead* tensor) {
+  const std::lock_guard lock(taken().mutex);
+  return taken().tensors.extract(tensor);
 }
 
-void DeleteWithEnvironment(void* tensor) {
-  DeleteTaken(static_cast<TensorHead*>(tensor), [](bool) {});
+void DeleteWithEnvironment(void* data) {
+  auto* const tensor = static_cast<TensorHead*>(data);
+  if (Untake(tensor) && tensor->deleter) tensor->deleter(tensor);
 }
 
 TensorHead* ReadTensor(napi_env env, const char* function, napi_value address) {
@@ -87,9 +84,17 @@ napi_value DeleteTensor(napi_env env, napi_callback_info info) {
   napi_value address;
   ReadArguments(env, info, "deleteTensor", 1, &address);
   TensorHead* const tensor = ReadTensor(env, "deleteTensor", address);
-  DeleteTaken(tensor, [&](bool hooked) {
-    if (hooked) napi_remove_env_cleanup_hook(env, DeleteWithEnvironment, tensor);
-  });
+  const auto entry = Untake(tensor);
+  if (!entry) return nullptr;
+  if (entry.mapped()) napi_remove_env_cleanup_hook(env, DeleteWithEnvironment, tensor);
+  if (tensor->deleter == DeleteOurs) {
+    // An allocation that is short of memory cannot wait for another turn.
+    void* const farewell = tensor->manager;
+    std::free(tensor);
+    Farewell::SendFrom(env, farewell);
+  } else if (tensor->deleter) {
+    tensor->deleter(tensor);
+  }
   return nullptr;
 }
 

@@ -12,6 +12,13 @@ const turnMilliseconds = 1;
 let recordings = 0;
 let turn: { readonly start: number; readonly end: Promise<void>; spent: boolean } | undefined;
 
+let chore: Promise<void> | undefined;
+
+/** Has every wait last until `work` is over, so that a loop of waits cannot outrun it. */
+export function holdWaitsFor(work: () => Promise<void>): void {
+  chore ??= work().finally(() => (chore = undefined));
+}
+
 async function endTurn(): Promise<void> {
   await setImmediate();
   turn = undefined;
@@ -41,6 +48,10 @@ export async function spinOrWatch(
     await context.settle(handOver());
   } else if (current.spent) {
     await current.end;
+    signal?.throwIfAborted();
+  }
+  if (chore) {
+    await chore;
     signal?.throwIfAborted();
   }
 }

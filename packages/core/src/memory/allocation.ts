@@ -15,6 +15,7 @@ import { type Allocator, type Block, invalidState, wrongDevice } from './block.j
 import { weigh } from './collection.js';
 import { defaultAllocator } from './default-allocator.js';
 import { Users } from './users.js';
+import { noteClosedUnderWindow } from './windows.js';
 
 /** Memory that is there already, and so was allocated on none of our queues. */
 export interface Existing {
@@ -42,6 +43,7 @@ export class Allocation implements DeviceStorage {
   #upload: Hurriable | undefined;
   #holders = 0;
   #moved = false;
+  #hadWindow = false;
 
   /** `initialize` queues work that other streams wait for, as they do for the allocation. */
   constructor(
@@ -84,6 +86,10 @@ export class Allocation implements DeviceStorage {
         this.#freeIfUnused();
       }
     };
+  }
+
+  noteWindow(): void {
+    this.#hadWindow = true;
   }
 
   orderBefore(stream: bigint): void {
@@ -157,6 +163,8 @@ export class Allocation implements DeviceStorage {
     } finally {
       this.#freeIfUnused();
     }
+    const pool = this.#hadWindow && this.block?.pool;
+    if (pool) noteClosedUnderWindow(pool, this.byteLength);
   }
 
   /** Closes it, and frees it no sooner than the work so far on a raw stream is over. */

@@ -14,6 +14,8 @@ export interface Block {
   readonly imported?: boolean;
   /** Kept from the collector for as long as the block is. */
   readonly owner?: object | undefined;
+  /** The pool that it is of, if any. */
+  readonly pool?: { readonly maxSize: number | undefined };
   /** Whether a device other than its own can use it. */
   admits(gpu: Gpu): boolean;
   /** Gives it back after the work now on `users`, without blocking. */

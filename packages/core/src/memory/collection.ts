@@ -9,13 +9,11 @@ import type { MemoryKind } from '../views/storage.js';
  */
 const weights: Record<MemoryKind, number> = { device: 1 / 32, managed: 1 / 8, pinned: 1 };
 const leastToReport = 4 * 2 ** 20;
-/** Smaller allocations are not worth a reference each, and are left to their finalizers. */
-const leastToWatch = 2 ** 20;
 const mostYoung = 64;
 /** Far more than the growth that V8 answers with a full collection. */
 const overwhelming = 2 ** 40;
 
-interface Watchable {
+export interface Watchable {
   readonly byteLength: number;
   readonly closed: boolean;
   close(): void;
@@ -64,7 +62,7 @@ export function weigh(kind: MemoryKind, byteLength: number): void {
 
 /** Lets a shortage find out that `owner` is gone, without waiting for a finalizer. */
 export function watchOwner(owner: object, memory: Watchable): void {
-  if (memory.byteLength < leastToWatch) return;
+  if (memory.byteLength === 0) return;
   if (young.push({ owner, memory }) > mostYoung) watchSurvivors();
   reportSoon();
 }
@@ -81,12 +79,16 @@ function closeCollected(): boolean {
   return dropped.length > 0;
 }
 
+export function collectGarbage(): void {
+  adjustExternalMemory(overwhelming);
+  adjustExternalMemory(-overwhelming);
+}
+
 /** Closes the memory that nothing refers to any more. Returns whether there was any. */
 export function closeDropped(): boolean {
   watchSurvivors();
   if (watched.size === 0) return false;
   if (closeCollected()) return true;
-  adjustExternalMemory(overwhelming);
-  adjustExternalMemory(-overwhelming);
+  collectGarbage();
   return closeCollected();
 }

@@ -13,6 +13,7 @@ import { Mark } from '../context/mark.js';
 import { type ForeignMemory, foreignMemory, type MemoryKind } from '../views/storage.js';
 import { Allocation } from './allocation.js';
 import type { Block } from './block.js';
+import { watchOwner } from './collection.js';
 import { afterWork } from './freeing.js';
 
 function badAddress(what: string, address: bigint, complaint: string): TypeError {
@@ -100,4 +101,8 @@ export function adopt(memory: ForeignMemory & Pick<Loan, 'readonly' | 'owner'>):
   return new Allocation({ context, block, ready }, byteLength);
 }
 
-foreignMemory.adopt = adopt;
+foreignMemory.adopt = (memory, holder) => {
+  const allocation = adopt(memory);
+  watchOwner(holder, allocation);
+  return allocation;
+};

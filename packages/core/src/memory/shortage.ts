@@ -29,6 +29,10 @@ export interface Request {
   readonly pool?: Reserve | undefined;
 }
 
+const windowAdvice =
+  ' One that had a window, from bytes() or toTypedArray(), lasts until the window is collected ' +
+  'and the event loop has turned. get(), set() and copies hold nothing.';
+
 function describe({ queue, byteLength, kind, pool }: Request): string {
   const { free, total } = cuMemGetInfo();
   const pools = pool ? [pool] : [...reservesOf(queue.context)];
@@ -38,7 +42,8 @@ function describe({ queue, byteLength, kind, pool }: Request): string {
     `${byteLength} bytes${kind === 'device' ? '' : ` of ${kind} memory`} were asked for, ` +
     `and ${free} of the device's ${total} are free. ` +
     `${pool ? 'The pool holds' : 'Its pools hold'} ${sum('reserved')} bytes, ` +
-    `of which ${sum('used')} are in use.${limit} Release arrays with close() or \`using\`.`
+    `of which ${sum('used')} are in use.${limit} Release arrays with close() or \`using\`.` +
+    (kind === 'device' ? '' : windowAdvice)
   );
 }
 

@@ -89,9 +89,9 @@ export function borrow(
   }
   const described = { ...memory, address, byteLength };
   const { adopt } = foreignMemory as Required<typeof foreignMemory>;
-  const device = side === 'cuda' ? adopt(described) : undefined;
-  const storage = device ?? new HostStorage(described);
   const owner = { close: (): void => storage.close() };
+  const device = side === 'cuda' ? adopt(described, owner) : undefined;
+  const storage = device ?? new HostStorage(described);
   closeWhenCollected(owner, storage);
   return {
     source: { device, host: undefined, foreign: device ? undefined : storage, owner },

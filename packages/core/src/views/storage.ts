@@ -11,6 +11,8 @@ export interface Storage {
    * stream that still exists, that keeps CUDA memory until the stream's work so far is over.
    */
   retain(): (after?: bigint) => void;
+  /** Says that one of those holds is a window's, which only a collection ends. */
+  noteWindow?(): void;
 }
 
 /** CUDA memory, as far as a view needs to know it. */
@@ -37,5 +39,6 @@ export interface ForeignMemory {
 
 /** The `memory` folder comes later than this one, and so fills this in when it is loaded. */
 export const foreignMemory: {
-  adopt?: (memory: ForeignMemory) => DeviceStorage & { close(): void };
+  /** It is closed when `holder` is collected, if that is what a shortage needs. */
+  adopt?: (memory: ForeignMemory, holder: object) => DeviceStorage & { close(): void };
 } = {};

@@ -63,6 +63,7 @@ function mapStorage(storage: Storage, byteOffset: number, length: number): Uint8
     throw withCode('ERR_NO_EXTERNAL_BUFFERS', new Error(message));
   }
   release = storage.retain();
+  storage.noteWindow?.();
   return new Uint8Array(buffer);
 }
 

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import {
@@ -233,6 +233,37 @@ describe('a descriptor', () => {
       code: 'ERR_INVALID_DESCRIPTOR',
       message: expect.stringContaining(message),
     });
+  });
+
+  const record = (...members) => ({
+    itemSize: 4,
+    alignment: 4,
+    members: members.map((member) => ({ name: 'a', offset: 0, dtype: 'int32', ...member })),
+  });
+  test.each([
+    ...[2 ** 40, 1, -4, 0.5, undefined].map((offset) => ({ dtype: record({ offset }) })),
+    ...[record({}, {}), record({ name: 5 }), record({ dtype: null })].map((dtype) => ({ dtype })),
+    { dtype: { ...record({}), alignment: 3 } },
+    { dtype: { element: 'int8', length: -1 } },
+    { dtype: { element: 'int32', length: 0.5 } },
+    { dtype: 5 },
+    { dtype: null },
+    { shape: [1, 1], byteOffset: 0.5 },
+    { address: 'here' },
+    { origin: { ...shared.origin, id: '' } },
+    { origin: { ...shared.origin, fd: '../fd/1' } },
+    { route: { by: 'handle', handle: 'AA==' } },
+    { route: { by: 'pool' } },
+    { route: { by: 'chunks', chunks: [{ byteLength: 1 }] } },
+    ...Object.keys(shared)
+      .filter((key) => key !== 'checksum')
+      .map((key) => ({ [key]: undefined })),
+  ])('with a good checksum is refused for %o, and claims nothing', (change) => {
+    using fresh = stream.zeros([2, 3], 'int32');
+    const good = stream.shareSync(fresh);
+    const error = thrownBy(() => stream.import(resealed({ ...good, ...change })));
+    expect(error.code).toBe('ERR_INVALID_DESCRIPTOR');
+    expect(readFileSync(`/proc/self/fd/${good.origin.fd}`)).toHaveLength(0);
   });
 
   test.each([

@@ -1,5 +1,5 @@
-import { checkBoolean } from '../../common/checks.js';
-import { closedError, hasCode } from '../../common/errors.js';
+import { checkArray, checkBoolean, checkInteger, checkOneOf } from '../../common/checks.js';
+import { closedError, wrongValue } from '../../common/errors.js';
 import type { Steps } from '../../common/steps.js';
 import type { Context } from '../../context/context.js';
 import type { Queue } from '../../context/queue.js';
@@ -15,7 +15,8 @@ import { borrowedBlock, locate } from '../foreign.js';
 import { operandOf } from '../operand.js';
 import { type Descriptor, seal, unseal } from './descriptor.js';
 import { dtypeToJson, type SharedDType, typeFromJson } from './dtype-json.js';
-import { damaged, notShareable } from './errors.js';
+import { damaged, notShareable, refusing } from './errors.js';
+import { checkRoute, checkText } from './fields.js';
 import { claim, Lease } from './lease.js';
 import { follow, makeReachable, type Route, routeOf, threadsOnly } from './routes.js';
 
@@ -126,23 +127,23 @@ function checkMapping({ address, kind }: Block, shared: SharedArray): void {
   if (kind !== 'device' && found.kind !== kind) throw damaged(`it is not ${kind} memory`);
 }
 
-function refusing<T>(check: () => T): T {
-  try {
-    return check();
-  } catch (error) {
-    const codes = ['ERR_OUT_OF_RANGE', 'ERR_INVALID_ARG_TYPE', 'ERR_INVALID_ARG_VALUE'];
-    throw hasCode(error, ...codes) ? damaged(error.message, error) : error;
-  }
-}
-
 export function importArray(queue: Queue, descriptor: unknown): DeviceArray | CudaBuffer {
   const { context } = queue;
   const shared = unseal<SharedArray>('array', context, descriptor);
   const { byteOffset, readonly } = shared;
   const { type, layout } = refusing(() => {
+    checkInteger('byteOffset', byteOffset);
+    checkInteger('byteLength', shared.byteLength);
+    checkBoolean('readonly', readonly);
+    checkOneOf('kind', shared.kind, ['device', 'pinned', 'managed']);
+    checkText('address', shared.address, /^0x[\da-f]{1,16}$/, 'hexadecimal');
+    checkRoute(shared.route);
     const type = shared.dtype === null ? undefined : typeFromJson(shared.dtype);
-    const shape = checkShape(shared.shape, type?.itemSize ?? 1);
-    const byteStrides = type ? checkStrides(shared.byteStrides, shape, 1) : [1];
+    const shape = checkShape(checkArray('shape', shared.shape, checkInteger), type?.itemSize ?? 1);
+    const byteStrides = checkStrides(shared.byteStrides, shape, 1);
+    if (!type && byteStrides.join() !== '1') {
+      throw wrongValue("A buffer's strides", '[1]', byteStrides);
+    }
     const layout = { shape, byteStrides, byteOffset };
     checkBounds(layout, type?.itemSize ?? 1, shared.byteLength);
     return { type, layout };

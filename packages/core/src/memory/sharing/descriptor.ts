@@ -1,11 +1,12 @@
 // What the descriptors of arrays, pools and events have in common.
 import { createHash } from 'node:crypto';
-import { isRecord } from '../../common/checks.js';
+import { checkString, isRecord } from '../../common/checks.js';
 import { show, withCode, wrongType } from '../../common/errors.js';
 import type { Context } from '../../context/context.js';
 import { allGpus } from '../../context/gpu.js';
 import { wrongDevice } from '../block.js';
-import { damaged } from './errors.js';
+import { damaged, refusing } from './errors.js';
+import { checkOrigin, checkPool } from './fields.js';
 import type { Origin } from './lease.js';
 
 /** Plain JSON that stands for something on a GPU, in another thread or process. */
@@ -64,6 +65,11 @@ export function unseal<Shared extends Descriptor<string>>(
   if (fields.type !== type) throw damaged(`its type is ${show(fields.type)}, not '${type}'`);
   if (fields.version !== 1) throw damaged(`its version is ${show(fields.version)}, not 1`);
   if (checksum !== checksumOf(fields)) throw damaged('it has changed since it was made');
+  refusing(() => {
+    checkString('gpu', fields.gpu);
+    if (type === 'pool') checkPool('pool', fields);
+    else checkOrigin('origin', fields.origin);
+  });
   if (fields.gpu === context.gpu.uuid) return fields as unknown as Shared;
   const home = allGpus().find(({ uuid }) => uuid === fields.gpu);
   if (home) throw wrongDevice(`The shared ${type}`, home, context.gpu, 'importer');

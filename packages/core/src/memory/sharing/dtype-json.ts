@@ -1,6 +1,14 @@
 // NumPy's descr would lose alignment, vectors, pointers and bfloat16, so dtypes have their own JSON.
+import {
+  checkArray,
+  checkBoolean,
+  checkInteger,
+  checkString,
+  isRecord,
+} from '../../common/checks.js';
+import { outOfRange, wrongType, wrongValue } from '../../common/errors.js';
 import { arrayOf, pointer, structOf } from '../../views/composites.js';
-import { type DType, elementType, type ElementType } from '../../views/dtype.js';
+import { type DType, elementType, type ElementType, type Member } from '../../views/dtype.js';
 
 /** A dtype as JSON: its name if it has one, and otherwise its parts. */
 export type SharedDType =
@@ -31,13 +39,42 @@ export function dtypeToJson(dtype: DType): SharedDType {
   return { itemSize: dtype.itemSize, alignment: dtype.alignment, members };
 }
 
-export function typeFromJson(json: SharedDType): ElementType {
+/** Far more than any real type has, and far less than would overflow the stack. */
+const mostDepth = 100;
+
+function memberFromJson(what: string, json: unknown, room: number, depth: number): Member {
+  if (!isRecord(json)) throw wrongType(what, 'an object', json);
+  const type = typeFromJson(json.dtype, depth);
+  return {
+    name: checkString(`${what}.name`, json.name),
+    ...(json.title === undefined ? {} : { title: checkString(`${what}.title`, json.title) }),
+    offset: checkInteger(`${what}.offset`, json.offset, 0, room - type.itemSize),
+    type,
+  };
+}
+
+function structFromJson(json: Record<string, unknown>, depth: number): ElementType {
+  const itemSize = checkInteger('itemSize', json.itemSize, 1);
+  const alignment = checkInteger('alignment', json.alignment, 1);
+  if (!Number.isInteger(Math.log2(alignment)))
+    throw outOfRange('alignment', 'a power of 2', alignment);
+  const members = checkArray('members', json.members, (what, member) =>
+    memberFromJson(what, member, itemSize, depth),
+  );
+  const names = members.map(({ name }) => name);
+  if (new Set(names).size < names.length) throw wrongValue("The members' names", 'distinct', names);
+  return structOf(members, { itemSize, alignment });
+}
+
+/** Trusts nothing: a member that lay outside its struct would be read outside the memory. */
+export function typeFromJson(json: unknown, depth = 0): ElementType {
   if (typeof json === 'string') return elementType('dtype', json);
-  if ('element' in json) return arrayOf(typeFromJson(json.element), json.length);
-  if ('target' in json) {
-    return elementType('dtype', pointer(typeFromJson(json.target).dtype, { const: json.const }));
+  if (!isRecord(json)) throw wrongType('dtype', 'a name or an object', json);
+  const inner = checkInteger('The depth of a dtype', depth + 1, 1, mostDepth);
+  if ('element' in json) {
+    return arrayOf(typeFromJson(json.element, inner), checkInteger('length', json.length));
   }
-  const { members, itemSize, alignment } = json;
-  const placed = members.map(({ dtype, ...member }) => ({ ...member, type: typeFromJson(dtype) }));
-  return structOf(placed, { itemSize, alignment });
+  if (!('target' in json)) return structFromJson(json, inner);
+  const options = { const: checkBoolean('const', json.const) };
+  return elementType('dtype', pointer(typeFromJson(json.target, inner).dtype, options));
 }

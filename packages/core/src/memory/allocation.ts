@@ -88,6 +88,11 @@ export class Allocation implements DeviceStorage {
     };
   }
 
+  /** For its one holder, once it is closed. Undefined if anything else may still use it. */
+  lastUsers(): Queue[] | undefined {
+    return this.#holders > 1 || this.#upload ? undefined : this.#users.live();
+  }
+
   noteWindow(): void {
     this.#hadWindow = true;
   }

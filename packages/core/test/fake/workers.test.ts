@@ -68,3 +68,34 @@ test('staging that a terminated worker has a copy queued from is not reused befo
     console.log(stream.downloadSync(theirs)[0], fake.live('pinned') - pinned);`;
   expect(withWorkers(worker, main)).toEqual(printed('1 0'));
 });
+
+test.each([
+  ['the default pool', '{}', '{ processes: false }'],
+  ['memory that has moved', '{}', '{}'],
+  ['pinned memory', '{ resource: new core.PinnedMemoryResource(device) }', '{}'],
+])("the importer frees an ended worker's result in %s, after its work", (_, from, how) => {
+  const worker = `
+    const array = stream.zeros(64, 'uint8', ${from});
+    parentPort.postMessage(await stream.share(array, ${how}));
+    await once(parentPort, 'message');
+    fake.hold(stream.handle);
+    stream.fill(array, 1);
+    array.close();
+    parentPort.postMessage(stream.handle);`;
+  const main = `
+    const { existsSync } = await import('node:fs');
+    const live = () => fake.live('allocations') + fake.live('pinned');
+    const worker = start();
+    const exited = once(worker, 'exit');
+    const [shared] = await once(worker, 'message');
+    const imports = [stream.import(shared), stream.import(shared)];
+    worker.postMessage(0);
+    const [held] = await once(worker, 'message');
+    await exited;
+    for (const each of imports) each.close();
+    const before = live();
+    fake.resume(held);
+    await until(() => live() === 0);
+    console.log(before, existsSync('/proc/self/fd/' + shared.origin.fd));`;
+  expect(withWorkers(worker, main)).toEqual(printed('1 false'));
+});

@@ -19,6 +19,7 @@ import { damaged, notShareable, refusing } from './errors.js';
 import { checkRoute, checkText } from './fields.js';
 import { claim, Lease } from './lease.js';
 import { follow, makeReachable, type Route, routeOf, threadsOnly } from './routes.js';
+import { attendToWill, leaveWill } from './will.js';
 
 declare const elements: unique symbol;
 
@@ -69,7 +70,14 @@ function leaseOf(allocation: Allocation, owner: object): Lease {
   const lease = new Lease(allocation.context);
   const release = allocation.retain();
   leases.set(allocation, lease);
-  allocation.onClose(() => lease.revoke(release));
+  allocation.onClose(() => {
+    let withdraw: (() => void) | undefined;
+    try {
+      withdraw = leaveWill(lease.origin, allocation);
+    } finally {
+      lease.revoke(release, withdraw);
+    }
+  });
   lease.keepUntilClaimed(owner);
   return lease;
 }
@@ -107,7 +115,11 @@ export function* share(
 
 function map(context: Context, shared: SharedArray): Block {
   const { origin, kind, byteLength } = shared;
-  const release = claim(origin);
+  const unclaim = claim(origin);
+  const release = (): void => {
+    unclaim();
+    if (origin.pid === process.pid) attendToWill(context, origin);
+  };
   try {
     if (origin.pid !== process.pid && byteLength > 0) {
       return follow(context, shared.route, origin, release);

@@ -47,6 +47,18 @@ function countClaims(id: string, change: (before: number) => number): number {
   return count;
 }
 
+/** For whoever has the exclusive lock. Needs the context. */
+export function endLease(context: Context, { fd, id }: Origin, release: () => void): void {
+  closeDescriptor(fd);
+  if (countClaims(id, (count) => count) === 0) return release();
+  // A worker has ended without closing its import, and may have left work on its streams.
+  countClaims(id, () => 0);
+  context
+    .settle(cuCtxSynchronize.async())
+    .then(() => context.cleanUp(release))
+    .catch((error: unknown) => context.fault ?? warnOfCleanUp(error));
+}
+
 /** The exporter's side. */
 export class Lease {
   readonly origin: Origin;
@@ -65,23 +77,20 @@ export class Lease {
     releaseWhenIdle(this.#context, isSettled, () => owner);
   }
 
-  /** Refuses further importers, and calls `release` when the present ones are done. Call once. */
-  revoke(release: () => void): void {
-    const [context, { fd, id }] = [this.#context, this.origin];
+  /**
+   * Refuses further importers, and calls `release` when the present ones are done. `first` comes
+   * just before the lease's file is closed. Call once.
+   */
+  revoke(release: () => void, first?: () => void): void {
+    const [context, { fd }] = [this.#context, this.origin];
     this.#revoked = true;
     raise(fd, flags.revoked);
     releaseWhenIdle(
       context,
       () => tryLock(fd, 'exclusive'),
       () => {
-        closeDescriptor(fd);
-        if (countClaims(id, (count) => count) === 0) return release();
-        // A worker has ended without closing its import, and may have left work on its streams.
-        countClaims(id, () => 0);
-        context
-          .settle(cuCtxSynchronize.async())
-          .then(() => context.cleanUp(release))
-          .catch((error: unknown) => context.fault ?? warnOfCleanUp(error));
+        first?.();
+        endLease(context, this.origin, release);
       },
     );
   }

@@ -12,7 +12,7 @@ import { Queue, queueWith } from '../context/queue.js';
 import { releaseAfter } from '../context/release.js';
 import type { DeviceStorage, MemoryKind } from '../views/storage.js';
 import { type Allocator, type Block, invalidState, wrongDevice } from './block.js';
-import { weigh } from './collection.js';
+import { allWatched, weigh } from './collection.js';
 import { defaultAllocator } from './default-allocator.js';
 import { Users } from './users.js';
 import { noteClosedUnderWindow } from './windows.js';
@@ -24,6 +24,12 @@ export interface Existing {
   /** The work that comes before any use of it. */
   readonly ready?: Mark | undefined;
 }
+
+type Upload = Pick<Hurriable, 'finishNow'>;
+
+/** The open allocations whose bytes may be another's too: imported, borrowed and virtual memory. */
+const aliases = new Set<Allocation>();
+const uploading = new Set<Allocation>();
 
 /** CUDA memory that outlasts all the work queued on it, whenever it is closed. */
 export class Allocation implements DeviceStorage {
@@ -40,7 +46,7 @@ export class Allocation implements DeviceStorage {
   #users: Users;
   /** Before this point in the allocating stream, the memory may still be another array's. */
   #ready: Mark | undefined;
-  #upload: Hurriable | undefined;
+  #upload: Upload | undefined;
   #holders = 0;
   #moved = false;
   #hadWindow = false;
@@ -65,6 +71,10 @@ export class Allocation implements DeviceStorage {
     this.address = this.block?.address ?? 0n;
     this.kind = (this.block ?? allocator).kind;
     weigh(this.kind, byteLength);
+    if (!(origin instanceof Queue) || this.block?.lineage) {
+      aliases.add(this);
+      this.onClose(aliases.delete.bind(aliases, this));
+    }
   }
 
   get ordinal(): number {
@@ -100,7 +110,7 @@ export class Allocation implements DeviceStorage {
   orderBefore(stream: bigint): void {
     const waitFor = ({ event }: Mark): void =>
       this.context.run(() => cuStreamWaitEvent(stream as CUstream, event, 0));
-    this.#upload?.finishNow();
+    this.#finishUploads();
     if (this.#ready) waitFor(this.#ready);
     for (const queue of this.#users.live()) {
       const mark = queue.mark();
@@ -119,7 +129,7 @@ export class Allocation implements DeviceStorage {
     if (!isHome && !(this.block?.admits(queue.context.gpu) ?? this.kind !== 'device')) {
       throw wrongDevice(what, this.context.gpu, queue.context.gpu);
     }
-    this.#upload?.finishNow();
+    this.#finishUploads();
     if (this.#ready && !this.#users.has(queue)) queue.waitFor(this.#ready.event);
     this.#users.add(queue);
     // A peer's access can be taken away, and a launch's shortcut knows only the first address.
@@ -144,14 +154,21 @@ export class Allocation implements DeviceStorage {
     });
   }
 
-  /** Until `endUpload`, any use finishes the upload first, and closing waits for it. */
-  beginUpload(upload: Hurriable): void {
+  /** Until `endUpload`, any use of its bytes finishes the upload first, and closing waits for it. */
+  beginUpload(upload: Upload): void {
     this.#upload = upload;
     this.readyOn = undefined;
+    if (uploading.has(this)) return;
+    uploading.add(this);
+    // Their launches must not take the shortcut either.
+    for (const other of aliases.has(this) ? allWatched() : aliases) {
+      if (other instanceof Allocation && this.#meets(other)) other.readyOn = undefined;
+    }
   }
 
   endUpload(): void {
     this.#upload = undefined;
+    uploading.delete(this);
     this.#freeIfUnused();
   }
 
@@ -179,6 +196,26 @@ export class Allocation implements DeviceStorage {
     if (queue) this.#users.add(queue);
     else if (!this.#keepFor(stream)) throw invalidState('after is a stream that is being captured');
     this.close();
+  }
+
+  /** Whether the two begin with the same bytes at different addresses, as after a grow that moved. */
+  mirrors(other: Allocation): boolean {
+    const lineage = this.block?.lineage;
+    return (
+      lineage !== undefined && lineage === other.block?.lineage && this.address !== other.address
+    );
+  }
+
+  #meets(other: Allocation): boolean {
+    const startsIn = (a: Allocation, b: Allocation): boolean =>
+      a.address >= b.address && a.address - b.address < b.byteLength;
+    return startsIn(this, other) || startsIn(other, this) || this.mirrors(other);
+  }
+
+  #finishUploads(): void {
+    if (uploading.size === 0) return;
+    for (const other of uploading)
+      if (other === this || this.#meets(other)) other.#upload?.finishNow();
   }
 
   /** False for a stream that is being captured, whose work no event can stand for. */

@@ -14,6 +14,8 @@ export interface Block {
   readonly imported?: boolean;
   /** Kept from the collector for as long as the block is. */
   readonly owner?: object | undefined;
+  /** The same for blocks that begin with the same bytes, though perhaps at other addresses. */
+  readonly lineage?: object;
   /** The pool that it is of, if any. */
   readonly pool?: { readonly maxSize: number | undefined };
   /** Whether a device other than its own can use it. */

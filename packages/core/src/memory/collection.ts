@@ -67,6 +67,11 @@ export function watchOwner(owner: object, memory: Watchable): void {
   reportSoon();
 }
 
+/** All the open memory that a buffer or a view stands for. */
+export function allWatched(): Watchable[] {
+  return [...watched.keys(), ...young.map(({ memory }) => memory)];
+}
+
 function closeCollected(): boolean {
   const dropped = [...watched].filter(([, owner]) => owner.isCollected);
   for (const [memory] of dropped) {

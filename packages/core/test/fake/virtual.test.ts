@@ -28,6 +28,26 @@ test('a buffer grows in place within its reservation, and beyond it as an alias'
   expect(stream.downloadSync(moved.slice(2 * MiB - 4, 2 * MiB + 4))).toEqual(pattern(8, 5));
 });
 
+test('two grows of one buffer have their own tails, which closing frees', () => {
+  using first = stream.allocate(2 * MiB, { resource });
+  const grown = [stream.grow(first, 4 * MiB), stream.grow(first, 4 * MiB)];
+  stream.fill(first, 7);
+  grown.forEach((buffer, i) => stream.fill(buffer.slice(2 * MiB), i + 1));
+  const seams = grown.map((buffer) => stream.downloadSync(buffer.slice(2 * MiB - 1, 2 * MiB + 1)));
+  expect(seams).toEqual([Uint8Array.of(7, 1), Uint8Array.of(7, 2)]);
+  for (const buffer of grown) buffer.close();
+  expect(live()).toEqual([1, 1, 1]);
+  using again = stream.grow(first, 4 * MiB);
+  expect(again.address).toBe(first.address);
+});
+
+test('a closed resource does not grow its buffers', () => {
+  const closing = new VirtualMemoryResource(device);
+  using buffer = stream.allocate(1, { resource: closing });
+  closing.close();
+  expect(thrownBy(() => stream.grow(buffer, 4 * MiB)).code).toBe('ERR_CLOSED');
+});
+
 test('nothing is unmapped under queued work', () => {
   const buffer = stream.allocate(1, { resource });
   fake.hold(other.handle);

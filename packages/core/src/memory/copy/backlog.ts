@@ -72,7 +72,7 @@ class Backlog implements Pick<Hurriable, 'finishNow'> {
   }
 
   #guard(): void {
-    this.#allocation.beginUpload(this as Pick<Hurriable, 'finishNow'> as Hurriable);
+    this.#allocation.beginUpload(this);
   }
 }
 

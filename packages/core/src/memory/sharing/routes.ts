@@ -83,14 +83,14 @@ function openChunks(
 ): Block {
   const who = { context, access: 'readWrite', peers: [], peerAccess: 'read' } as const;
   const theirs = chunks.flatMap((chunk) => ('fd' in chunk ? [chunk.fd] : []));
-  const { address, kind, reservation } = withDescriptors(pid, theirs, (ours) =>
+  const { address, kind, reservation, size } = withDescriptors(pid, theirs, (ours) =>
     importChunks(
       who,
       chunks.map((chunk, i) => ('fd' in chunk ? { ...chunk, fd: ours[i] as number } : chunk)),
     ),
   );
   const letGo = (): void => {
-    reservation.release();
+    reservation.release(size);
     onFree();
   };
   return { address, kind, admits: () => false, free: (users) => afterWork(context, users, letGo) };

@@ -6,7 +6,7 @@ import {
   CUmemLocationType,
 } from '@cuda-ts/bindings/driver';
 import { checkInteger } from '../../common/checks.js';
-import { hasCode, wrongValue } from '../../common/errors.js';
+import { closedError, hasCode, wrongValue } from '../../common/errors.js';
 import type { Context } from '../../context/context.js';
 import type { Gpu } from '../../context/gpu.js';
 import type { Queue } from '../../context/queue.js';
@@ -58,6 +58,8 @@ export class VirtualBlock implements Block {
 
   constructor(
     readonly reservation: Reservation,
+    /** Its bytes, up to the end of a chunk. */
+    readonly size: number,
     readonly kind: MemoryKind,
     who: Access,
     /** Undefined for an import, which can neither grow nor be exported again. */
@@ -72,26 +74,23 @@ export class VirtualBlock implements Block {
     return !this.plan;
   }
 
+  get lineage(): object {
+    return this.reservation.lineage;
+  }
+
   admits(gpu: Gpu): boolean {
     return this.#who.peers.includes(gpu);
   }
 
   free(users: readonly Queue[]): void {
-    afterWork(this.#who.context, users, () => this.reservation.release());
+    afterWork(this.#who.context, users, () => this.reservation.release(this.size));
   }
 
   /** The chunks under its first bytes, or undefined if other processes cannot have them. */
   share(byteLength: number): SharedChunk[] | undefined {
     const type = this.plan?.handleType;
     if (!type || type === 'none') return undefined;
-    const shared: SharedChunk[] = [];
-    let covered = 0;
-    for (const chunk of this.reservation.chunks) {
-      if (covered >= byteLength) break;
-      shared.push(chunk.share(type));
-      covered += chunk.byteLength;
-    }
-    return shared;
+    return this.reservation.chunksUnder(byteLength).map((chunk) => chunk.share(type));
   }
 }
 
@@ -101,35 +100,43 @@ function capacityFor({ reserve, granularity, context }: VirtualPlan, size: numbe
   return alignUp(Math.max(reserve ?? ample, size), granularity);
 }
 
-/** Memory that begins with what `old` has mapped, and at the same address if there is room. */
-function extend(plan: VirtualPlan, queue: Queue, byteLength: number, old?: Reservation): Block {
+/** Memory that begins with the bytes of `old`, and at the same address if there is room. */
+function extend(plan: VirtualPlan, queue: Queue, byteLength: number, old?: VirtualBlock): Block {
   const { context, properties } = plan;
   if (queue.context !== context) throw wrongDevice('resource', context.gpu, queue.context.gpu);
   const kind = kindAt(properties.location);
   const access = accessList(plan, properties.location);
   const size = alignUp(byteLength, plan.granularity);
-  const missing = size - (old?.mapped ?? 0);
+  const missing = size - (old?.size ?? 0);
   const request = { queue, byteLength: missing, kind };
   const added = missing > 0 && withRoom(request, () => Chunk.create(missing, properties));
   let reservation: Reservation | undefined;
   try {
-    if (old && size <= old.capacity) {
-      (reservation = old).retain();
+    // What is mapped after the old bytes is another buffer's.
+    if (
+      old &&
+      (!added || (old.reservation.mapped === old.size && size <= old.reservation.capacity))
+    ) {
+      (reservation = old.reservation).retain(size);
     } else {
-      reservation = withRoom(request, () => new Reservation(capacityFor(plan, size), plan));
-      for (const chunk of old?.chunks ?? []) reservation.append(chunk, access);
+      reservation = withRoom(
+        request,
+        () => new Reservation(capacityFor(plan, size), plan, size, old?.lineage),
+      );
+      for (const chunk of old?.reservation.chunksUnder(old.size) ?? [])
+        reservation.append(chunk, access);
     }
     if (added) reservation.append(added, access);
-    return new VirtualBlock(reservation, kind, plan, plan);
+    return new VirtualBlock(reservation, size, kind, plan, plan);
   } catch (error) {
-    reservation?.release();
+    reservation?.release(size);
     throw error;
   } finally {
     if (added) added.release();
   }
 }
 
-export function virtualAllocator(plan: VirtualPlan, old?: Reservation): Allocator {
+export function virtualAllocator(plan: VirtualPlan, old?: VirtualBlock): Allocator {
   return {
     kind: kindAt(plan.properties.location),
     readonly: plan.access === 'read',
@@ -144,13 +151,14 @@ export function grow(queue: Queue, buffer: unknown, byteLength: unknown): CudaBu
     throw wrongValue(what, 'a whole buffer that a VirtualMemoryResource allocated', buffer);
   }
   const size = checkInteger('byteLength', byteLength, allocation.byteLength);
+  const { resource } = allocation;
+  if (resource && 'closed' in resource && resource.closed) throw closedError('The resource');
   queue.checkUsable();
   allocation.useOn(queue, what);
   // Making room must not take the old one away, though the caller may have dropped it.
   const release = allocation.retain();
   try {
-    const { resource } = allocation;
-    const allocator = { ...virtualAllocator(block.plan, block.reservation), resource };
+    const allocator = { ...virtualAllocator(block.plan, block), resource };
     return new CudaBuffer(new Allocation(queue, size, undefined, allocator));
   } finally {
     release();
@@ -160,23 +168,21 @@ export function grow(queue: Queue, buffer: unknown, byteLength: unknown): CudaBu
 /** The driver maps a chunk only at its true size, which is the check on what was claimed. */
 export function importChunks(who: Access, shared: readonly SharedChunk[]): VirtualBlock {
   const chunks: Chunk[] = [];
+  const size = shared.reduce((sum, chunk) => sum + chunk.byteLength, 0);
   let reservation: Reservation | undefined;
   try {
     for (const each of shared) chunks.push(Chunk.import(each));
     const locations = chunks.map(
       ({ handle }) => cuMemGetAllocationPropertiesFromHandle(handle).location,
     );
-    reservation = new Reservation(
-      chunks.reduce((sum, chunk) => sum + chunk.byteLength, 0),
-      {},
-    );
+    reservation = new Reservation(size, {}, size);
     for (const [i, chunk] of chunks.entries()) {
       reservation.append(chunk, accessList(who, locations[i] as CUmemLocation));
     }
     const kind = locations.map(kindAt).includes('device') ? 'device' : 'pinned';
-    return new VirtualBlock(reservation, kind, who);
+    return new VirtualBlock(reservation, size, kind, who);
   } catch (error) {
-    reservation?.release();
+    reservation?.release(size);
     if (!hasCode(error, 'CUDA_ERROR_NOT_SUPPORTED', 'CUDA_ERROR_INVALID_VALUE')) throw error;
     throw damaged('a chunk is not GPU memory of the size that it claims', error);
   } finally {

@@ -18,12 +18,17 @@ export class Reservation {
   readonly address: bigint;
   readonly chunks: Chunk[] = [];
   mapped = 0;
-  #holders = 1;
+  /** How many bytes from the start each holder needs. */
+  readonly #holds: number[];
 
   constructor(
     readonly capacity: number,
     { alignment = 0, addressHint = 0n }: Placing,
+    held: number,
+    /** Shared by the reservations that begin with the same chunk. */
+    readonly lineage: object = {},
   ) {
+    this.#holds = [held];
     this.address = cuMemAddressReserve(capacity, alignment, addressHint, 0);
   }
 
@@ -41,19 +46,24 @@ export class Reservation {
     this.mapped += chunk.byteLength;
   }
 
-  retain(): void {
-    this.#holders++;
+  chunksUnder(byteLength: number): Chunk[] {
+    let end = 0;
+    return this.chunks.filter((chunk) => (end += chunk.byteLength) - chunk.byteLength < byteLength);
   }
 
-  /** Unmapping does not wait for the GPU, so the caller must have. */
-  release(): void {
-    if (--this.#holders > 0) return;
-    let start = this.address;
-    for (const chunk of this.chunks) {
-      cuMemUnmap(start, chunk.byteLength);
-      start += BigInt(chunk.byteLength);
+  retain(held: number): void {
+    this.#holds.push(held);
+  }
+
+  /** Unmaps what no other holder needs. That does not wait for the GPU, so the caller must have. */
+  release(held: number): void {
+    this.#holds.splice(this.#holds.indexOf(held), 1);
+    const needed = this.#holds.reduce((most, each) => Math.max(most, each), 0);
+    for (const chunk of this.chunks.splice(this.chunksUnder(needed).length).toReversed()) {
+      this.mapped -= chunk.byteLength;
+      cuMemUnmap(this.address + BigInt(this.mapped), chunk.byteLength);
       chunk.release();
     }
-    cuMemAddressFree(this.address, this.capacity);
+    if (this.#holds.length === 0) cuMemAddressFree(this.address, this.capacity);
   }
 }

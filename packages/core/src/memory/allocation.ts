@@ -71,7 +71,7 @@ export class Allocation implements DeviceStorage {
     this.address = this.block?.address ?? 0n;
     this.kind = (this.block ?? allocator).kind;
     weigh(this.kind, byteLength);
-    if (!(origin instanceof Queue) || this.block?.lineage) {
+    if (!(origin instanceof Queue) || this.block?.lineage || this.block?.borrowed) {
       aliases.add(this);
       this.onClose(aliases.delete.bind(aliases, this));
     }

@@ -16,6 +16,8 @@ export interface Block {
   readonly owner?: object | undefined;
   /** The same for blocks that begin with the same bytes, though perhaps at other addresses. */
   readonly lineage?: object;
+  /** Someone else allocated it, perhaps out of memory of ours. */
+  readonly borrowed?: boolean;
   /** The pool that it is of, if any. */
   readonly pool?: { readonly maxSize: number | undefined };
   /** Whether a device other than its own can use it. */

@@ -73,6 +73,7 @@ export interface Loan {
 export function borrowedBlock(context: Context, { release, ...traits }: Loan): Block {
   return {
     ...traits,
+    borrowed: true,
     admits: () => traits.kind !== 'device',
     free(users) {
       // The closure is what keeps the owner until the work is over.

@@ -73,7 +73,10 @@ class Shelves {
     };
     const [inherited] = inherit(this.#kind, isDone) ?? [];
     if (inherited !== undefined) return inherited;
-    if (busy.size > 0) return void this.#outwait(busy);
+    if (busy.size > 0) {
+      this.#outwait(busy);
+      return undefined;
+    }
     const slab = this.#context.run(() => cuMemHostAlloc(slabBytes, CU_MEMHOSTALLOC_PORTABLE));
     bequeath(this.#kind, slab);
     return slab;

@@ -27,6 +27,12 @@ describe.each([
   ['a grow that moves', ...growing(size)],
   ['DLPack', {}, (array) => StridedMemoryView.fromDLPack(array.toDLPack())],
   ['an import', {}, (array) => stream.import(stream.shareSync(array, { processes: false }))],
+  [
+    'a resource of your own',
+    {},
+    ({ address }) =>
+      stream.allocate(size, { resource: { allocate: () => address, deallocate() {} } }),
+  ],
   ['an address', {}, (array) => CudaBuffer.fromAddress(array.address, size)],
 ])('with a second handle from %s, a large upload', (_, options, aliasOf) => {
   test.each([0, 1])('into handle %d comes before work on the other', async (which) => {

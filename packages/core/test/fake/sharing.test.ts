@@ -235,6 +235,18 @@ describe('a descriptor', () => {
     });
   });
 
+  test('of an event or a pool has its own fields checked', () => {
+    using event = device.createEvent({ shareable: true });
+    using resource = new DeviceMemoryResource(device, { shareable: true });
+    const imports = [
+      () => device.importEvent(resealed({ ...event.share(), address: 'here' })),
+      () => device.importEvent(resealed({ ...event.share(), handle: 5 })),
+      () => new ImportedPool(device, resealed({ ...resource.share(), kind: 'managed' })),
+      () => new ImportedPool(device, resealed({ ...resource.share(), fd: -1 })),
+    ];
+    for (const each of imports) expect(thrownBy(each).code).toBe('ERR_INVALID_DESCRIPTOR');
+  });
+
   const record = (...members) => ({
     itemSize: 4,
     alignment: 4,

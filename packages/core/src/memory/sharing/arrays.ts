@@ -16,7 +16,7 @@ import { operandOf } from '../operand.js';
 import { type Descriptor, seal, unseal } from './descriptor.js';
 import { dtypeToJson, type SharedDType, typeFromJson } from './dtype-json.js';
 import { damaged, notShareable, refusing } from './errors.js';
-import { checkRoute, checkText } from './fields.js';
+import { checkAddressText, checkRoute } from './fields.js';
 import { claim, Lease } from './lease.js';
 import { follow, makeReachable, type Route, routeOf, threadsOnly } from './routes.js';
 import { attendToWill, leaveWill } from './will.js';
@@ -148,7 +148,7 @@ export function importArray(queue: Queue, descriptor: unknown): DeviceArray | Cu
     checkInteger('byteLength', shared.byteLength);
     checkBoolean('readonly', readonly);
     checkOneOf('kind', shared.kind, ['device', 'pinned', 'managed']);
-    checkText('address', shared.address, /^0x[\da-f]{1,16}$/, 'hexadecimal');
+    checkAddressText(shared.address);
     checkRoute(shared.route);
     const type = shared.dtype === null ? undefined : typeFromJson(shared.dtype);
     const shape = checkShape(checkArray('shape', shared.shape, checkInteger), type?.itemSize ?? 1);

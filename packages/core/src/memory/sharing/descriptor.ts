@@ -6,7 +6,7 @@ import type { Context } from '../../context/context.js';
 import { allGpus } from '../../context/gpu.js';
 import { wrongDevice } from '../block.js';
 import { damaged, refusing } from './errors.js';
-import { checkOrigin, checkPool } from './fields.js';
+import { checkAddressText, checkHandle, checkOrigin, checkPool } from './fields.js';
 import type { Origin } from './lease.js';
 
 /** Plain JSON that stands for something on a GPU, in another thread or process. */
@@ -69,6 +69,10 @@ export function unseal<Shared extends Descriptor<string>>(
     checkString('gpu', fields.gpu);
     if (type === 'pool') checkPool('pool', fields);
     else checkOrigin('origin', fields.origin);
+    if (type === 'event') {
+      checkAddressText(fields.address);
+      checkHandle('handle', fields.handle);
+    }
   });
   if (fields.gpu === context.gpu.uuid) return fields as unknown as Shared;
   const home = allGpus().find(({ uuid }) => uuid === fields.gpu);

@@ -15,8 +15,12 @@ function checkRecord(what: string, value: unknown): Record<string, unknown> {
   return value;
 }
 
-export function checkText(what: string, value: unknown, form: RegExp, expected: string): void {
+function checkText(what: string, value: unknown, form: RegExp, expected: string): void {
   if (!form.test(checkString(what, value))) throw wrongValue(what, expected, value);
+}
+
+export function checkAddressText(value: unknown): void {
+  checkText('address', value, /^0x[\da-f]{1,16}$/, 'hexadecimal');
 }
 
 export function checkHandle(what: string, value: unknown): void {

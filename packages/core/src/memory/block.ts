@@ -14,6 +14,12 @@ export interface Block {
   readonly imported?: boolean;
   /** Kept from the collector for as long as the block is. */
   readonly owner?: object | undefined;
+  /** The same for blocks that begin with the same bytes, though perhaps at other addresses. */
+  readonly lineage?: object;
+  /** Someone else allocated it, perhaps out of memory of ours. */
+  readonly borrowed?: boolean;
+  /** The pool that it is of, if any. */
+  readonly pool?: { readonly maxSize: number | undefined };
   /** Whether a device other than its own can use it. */
   admits(gpu: Gpu): boolean;
   /** Gives it back after the work now on `users`, without blocking. */

@@ -6,8 +6,13 @@ export interface Storage {
   readonly address: bigint;
   readonly byteLength: number;
   readonly closed: boolean;
-  /** Keeps the memory, even if it is closed, until the returned function is called once. */
-  retain(): () => void;
+  /**
+   * Keeps the memory, even if it is closed, until the returned function is called once. Given a raw
+   * stream that still exists, that keeps CUDA memory until the stream's work so far is over.
+   */
+  retain(): (after?: bigint) => void;
+  /** Says that one of those holds is a window's, which only a collection ends. */
+  noteWindow?(): void;
 }
 
 /** CUDA memory, as far as a view needs to know it. */
@@ -34,5 +39,6 @@ export interface ForeignMemory {
 
 /** The `memory` folder comes later than this one, and so fills this in when it is loaded. */
 export const foreignMemory: {
-  adopt?: (memory: ForeignMemory) => DeviceStorage & { close(): void };
+  /** It is closed when `holder` is collected, if that is what a shortage needs. */
+  adopt?: (memory: ForeignMemory, holder: object) => DeviceStorage & { close(): void };
 } = {};

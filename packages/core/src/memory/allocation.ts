@@ -126,7 +126,8 @@ export class Allocation implements DeviceStorage {
   useOn(queue: Queue, what: string): void {
     if (this.closed) throw closedError(what);
     const isHome = queue.context === this.context;
-    if (!isHome && !(this.block?.admits(queue.context.gpu) ?? this.kind !== 'device')) {
+    // An empty array has no bytes on any device, and an imported one does not tell its own.
+    if (!isHome && this.byteLength > 0 && !this.block?.admits(queue.context.gpu)) {
       throw wrongDevice(what, this.context.gpu, queue.context.gpu);
     }
     this.#finishUploads();

@@ -1,7 +1,7 @@
 // NumPy's array interface, and the CUDA array interface that is modelled on it.
 import { checkBoolean, checkInteger, isRecord } from '../common/checks.js';
 import { closedError, wrongType, wrongValue } from '../common/errors.js';
-import { type AnyStream, borrow, checkAddress, handleOf } from './borrowed.js';
+import { type AnyStream, borrow, checkAddress, handleOf, legacyStream } from './borrowed.js';
 import { describeDType, readDescription, type TypeDescription } from './descr.js';
 import type { ElementType } from './dtype.js';
 import {
@@ -64,8 +64,6 @@ export interface ExportOptions {
    */
   readonly stream?: AnyStream | null | undefined;
 }
-
-const legacyStream = 1n;
 
 export function consumerOf({ stream = legacyStream }: ExportOptions): bigint | undefined {
   return handleOf(stream);

@@ -8,6 +8,8 @@ import { foreignMemory, type ForeignMemory, type Storage } from './storage.js';
 /** A `Stream`, or the handle of any CUDA stream. 1 and 2 are CUDA's default streams. */
 export type AnyStream = { readonly handle: bigint } | bigint | number;
 
+export const legacyStream = 1n;
+
 /** For a release that has no caller to throw at. */
 export function releaseOrWarn(release: (() => void) | undefined): void {
   try {

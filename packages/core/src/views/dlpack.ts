@@ -3,7 +3,14 @@ import { readHostMemory, writeHostMemory } from '@cuda-ts/bindings';
 import { addressOf, createTensor, deleteTensor, takeTensor } from '@cuda-ts/bindings/support';
 import { checkInteger } from '../common/checks.js';
 import { closedError, outOfRange, withCode, wrongType, wrongValue } from '../common/errors.js';
-import { type AnyStream, borrow, checkAddress, handleOf, releaseOrWarn } from './borrowed.js';
+import {
+  type AnyStream,
+  borrow,
+  checkAddress,
+  handleOf,
+  legacyStream,
+  releaseOrWarn,
+} from './borrowed.js';
 import { codeOf, deviceTypes, offsets, readOnlyFlag, typeFromCode } from './dlpack-format.js';
 import type { ElementType } from './dtype.js';
 import { checkBounds, checkShape, checkStrides, denseStrides } from './layout.js';
@@ -120,9 +127,10 @@ function elementStrides({ shape, byteStrides, itemSize }: Region): number[] {
 }
 
 /** Keeps the memory, of either kind, for as long as the result is held and not called. */
-function holder({ storage, source }: Region): () => void {
+function holder({ storage, source }: Region, stream: bigint | undefined): () => void {
   const held = { release: storage?.retain(), array: source.host };
-  return () => releaseOrWarn(held.release);
+  // Any other stream may have been destroyed by then.
+  return () => releaseOrWarn(() => held.release?.(stream === legacyStream ? stream : undefined));
 }
 
 export function exportTensor(view: Region, stream: bigint | undefined): bigint {
@@ -149,7 +157,7 @@ export function exportTensor(view: Region, stream: bigint | undefined): bigint {
   new BigInt64Array(bytes.buffer, offsets.end).set(axes.map(BigInt));
 
   if (stream !== undefined) device?.orderBefore(stream);
-  const address = createTensor(bytes, holder(region));
+  const address = createTensor(bytes, holder(region, stream));
   const pointers = [0, rank].map((skipped) => address + BigInt(offsets.end + 8 * skipped));
   writeHostMemory(address + BigInt(offsets.shape), BigUint64Array.from(pointers));
   return address;

@@ -96,3 +96,11 @@ describe('a launch', () => {
     expect(thrownBy(() => launch(pairs, odd)).code).toBe('ERR_MISALIGNED');
   });
 });
+
+test('an empty array that was imported suits any device', async () => {
+  const second = Device.get(1).createStream();
+  const view = StridedMemoryView.fromCudaArrayInterface(
+    second.empty([0, 3], 'float32').toCudaArrayInterface(),
+  );
+  expect(await second.download(view)).toEqual(new Float32Array());
+});

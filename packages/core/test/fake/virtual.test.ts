@@ -1,7 +1,7 @@
 import { Device, VirtualMemoryResource } from '@cuda-ts/core';
 import { afterEach, expect, test, vi } from 'vitest';
 import { fake } from '../../../../test/fake.js';
-import { pattern, thrownBy } from '../../../../test/support.js';
+import { pattern, sameBytes, thrownBy } from '../../../../test/support.js';
 
 const [device, second] = Device.all();
 const [stream, other, far] = [device.createStream(), device.createStream(), second.createStream()];
@@ -110,4 +110,16 @@ test.each([
   [() => new VirtualMemoryResource(second, { peers: [device] }), 'has no way to reach'],
 ])('misuse %# is explained', (misuse, message) => {
   expect(misuse).toThrow(message);
+});
+
+test('a copy sees that a buffer which moved as it grew overlaps the old one', () => {
+  using first = stream.allocate(2 * MiB, { resource });
+  using moved = stream.grow(first, 10 * MiB);
+  stream.uploadSync(pattern(2 * MiB), { into: first });
+  fake.takeCalls();
+  stream.copy(first, moved.slice(4096, 4096 + 2 * MiB));
+  expect(JSON.stringify(fake.takeCalls()).match(/cuMemcpy/g)).toHaveLength(2);
+  expect(sameBytes(stream.downloadSync(moved.slice(4096, 4096 + 2 * MiB)), pattern(2 * MiB))).toBe(
+    true,
+  );
 });

@@ -18,6 +18,8 @@ export function use(queue: Queue, what: string, region: Region): void {
 
 /** By address, since the same memory can be imported twice. */
 export function spansMeet(a: Region, b: Region): boolean {
+  // A buffer that has moved as it grew has its bytes at two addresses.
+  if (a.device && b.device && (a.device as Allocation).mirrors(b.device as Allocation)) return true;
   const bounds = (region: Region): [bigint, bigint] => {
     const [{ base }, { start, end }] = [endOf(region), spanOf(region, region.itemSize)];
     return [base + BigInt(start), base + BigInt(end)];

@@ -75,7 +75,7 @@ void Instance::ThrowStatus(const char* library, const char* call, int32_t status
 void Instance::Open(const Library& library, const std::string& path) {
   void* handle = OpenSharedLibrary(path);
   if (library.name == Driver::kLibrary) driver_ = Driver(handle);
-  if (library.name == "nvrtc") KeepFromSignals(handle);
+  if (library.name == std::string_view("nvrtc")) KeepFromSignals(handle);
   std::array<void*, sizeof(Services) / sizeof(void*)> services;
   std::ranges::transform(library.services, services.begin(),
                          [&](const char* symbols) { return FindSymbol(handle, symbols); });

@@ -15,7 +15,9 @@ export const spareQueue = perContext((context) => {
 });
 
 /** Pool memory that several busy queues still use, by address. */
-const pendingFrees = perContext(() => new Map<bigint, readonly Mark[]>());
+const pendingFrees = perContext(
+  () => new Map<bigint, { marks: readonly Mark[]; freeOn: (queue: Queue) => void }>(),
+);
 
 /** Frees of memory that no work uses, which only wait for the device to fall idle. */
 const blockingFrees = perContext(() => new Set<() => void>());
@@ -25,27 +27,58 @@ function isBusy(queue: Queue): boolean {
   return !queue.context.fault && !queue.isIdle();
 }
 
-/** Frees pool memory after the work now on `users`, holding up none of them. Needs the context. */
+/**
+ * Frees pool memory after the work now on `users`, holding up none of them. `onQueued` is told of the
+ * queue that has got the free, at once or later. Needs the context.
+ */
 export function freeInStreamOrder(
   context: Context,
   address: bigint,
   users: readonly Queue[],
+  onQueued?: (queue: Queue) => void,
 ): void {
+  const freeOn = (queue: Queue): void => {
+    cuMemFreeAsync(address, queue.handle);
+    onQueued?.(queue);
+  };
   const [only] = users;
-  if (users.length === 1 && only?.context === context) return cuMemFreeAsync(address, only.handle);
+  if (users.length === 1 && only?.context === context) return freeOn(only);
   const busy = users.filter(isBusy);
   if (busy.length === 0 || (busy.length === 1 && busy[0]?.context === context)) {
     const last = busy[0] ?? users.find((queue) => queue.context === context);
-    return cuMemFreeAsync(address, (last ?? spareQueue(context)).handle);
+    return freeOn(last ?? spareQueue(context));
   }
   const marks = busy.map((queue) => queue.mark());
-  const pending = pendingFrees(context).set(address, marks);
+  const pending = pendingFrees(context).set(address, { marks, freeOn });
   releaseAfter(context, marks, () => {
     // It may have been reclaimed, and its address used again.
-    if (pending.get(address) !== marks) return;
+    if (pending.get(address)?.marks !== marks) return;
     pending.delete(address);
-    cuMemFreeAsync(address, spareQueue(context).handle);
+    freeOn(spareQueue(context));
   });
+}
+
+/**
+ * Calls `destroy` once the frees on `queues` are over, and the driver has seen that in a synchronize.
+ * Driver 580 would otherwise finish destroying the pool inside some later one, and corrupt its heap.
+ */
+export function afterFrees(context: Context, queues: readonly Queue[], destroy: () => void): void {
+  const marks: Mark[] = [];
+  for (const queue of queues) {
+    if (isBusy(queue)) marks.push(queue.mark());
+    else queue.sync();
+  }
+  if (marks.length === 0) return destroy();
+  const spare = spareQueue(context);
+  const settle = (): void => {
+    for (const mark of marks) {
+      spare.waitFor(mark.event);
+      mark.release();
+    }
+    spare.sync();
+    destroy();
+  };
+  releaseWhenIdle(context, () => marks.every((mark) => mark.isReached()), settle);
 }
 
 /** Calls `release`, in the context, once the work now on `users` is over: at once if there is none. */
@@ -77,10 +110,10 @@ export function whenDeviceIsIdle(context: Context, free: () => void): void {
 export function reclaimOn(queue: Queue): boolean {
   const [pending, blocking] = [pendingFrees(queue.context), blockingFrees(queue.context)];
   const any = pending.size + blocking.size > 0;
-  for (const [address, marks] of pending) {
+  for (const [address, { marks, freeOn }] of pending) {
     for (const mark of marks) queue.waitFor(mark.event);
-    cuMemFreeAsync(address, queue.handle);
     pending.delete(address);
+    freeOn(queue);
   }
   for (const free of blocking) {
     blocking.delete(free);

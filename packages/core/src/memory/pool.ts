@@ -1,6 +1,5 @@
 import {
   cuMemAllocFromPoolAsync,
-  cuMemFreeAsync,
   type CUmemoryPool,
   CUmemPool_attribute as Attribute,
   cuMemPoolGetAccess,
@@ -15,9 +14,10 @@ import { allGpus, type Gpu } from '../context/gpu.js';
 import type { Queue } from '../context/queue.js';
 import type { MemoryKind } from '../views/storage.js';
 import { type Allocator, type Block, wrongDevice } from './block.js';
-import { afterWork, freeInStreamOrder, spareQueue } from './freeing.js';
+import { afterFrees, afterWork, freeInStreamOrder, spareQueue } from './freeing.js';
 import { accessFlags, checkPeers, onDevice } from './location.js';
 import { checkCouldFit, type Reserve, reservesOf, retryWithRoom } from './shortage.js';
+import { Users } from './users.js';
 
 export const keepEverything = 2n ** 64n - 1n;
 
@@ -43,15 +43,9 @@ export class PoolBlock implements Block {
   free(users: readonly Queue[]): void {
     const { pool, address } = this;
     const { context } = pool;
-    if (pool.kind === 'device') {
-      freeInStreamOrder(context, address, users);
-      return pool.release();
-    }
+    if (pool.kind === 'device') return freeInStreamOrder(context, address, users, pool.onFreed);
     // JavaScript writes to its next owner at once, and so out of stream order.
-    afterWork(context, users, () => {
-      cuMemFreeAsync(address, spareQueue(context).handle);
-      pool.release();
-    });
+    afterWork(context, users, () => freeInStreamOrder(context, address, [], pool.onFreed));
   }
 }
 
@@ -72,6 +66,8 @@ export class Pool implements Allocator, Reserve {
   onDestroy: (() => void) | undefined;
   readonly #most: number;
   readonly #admitted = new Set<Gpu>();
+  /** The queues that have been given a free of its memory. */
+  readonly #freers = new Users(undefined);
   #holders = 1;
 
   constructor(
@@ -143,11 +139,18 @@ export class Pool implements Allocator, Reserve {
     this.#holders++;
   }
 
+  /** Takes the place of `release` for a block. */
+  readonly onFreed = (queue: Queue): void => {
+    if (this.traits.destroy) this.#freers.add(queue);
+    this.release();
+  };
+
   release(): void {
     if (--this.#holders > 0) return;
     reservesOf(this.context).delete(this);
     this.onDestroy?.();
-    this.context.cleanUp(() => this.traits.destroy?.());
+    const { destroy } = this.traits;
+    if (destroy) this.context.cleanUp(() => afterFrees(this.context, this.#freers.live(), destroy));
   }
 
   #isPeer(gpu: Gpu): boolean {

@@ -1,5 +1,5 @@
 import { cuStreamCreate, cuStreamDestroy } from '@cuda-ts/bindings/driver';
-import { Device, PinnedMemoryResource } from '@cuda-ts/core';
+import { Device, DeviceMemoryResource, PinnedMemoryResource } from '@cuda-ts/core';
 import { expect, test, vi } from 'vitest';
 import { fake } from '../../../../test/fake.js';
 import { thrownBy } from '../../../../test/support.js';
@@ -61,4 +61,27 @@ test('a pinned block is given back if the wait for its allocation fails', () => 
   fake.fail('cuStreamSynchronize', 1);
   expect(thrownBy(() => stream.allocate(64, { resource })).code).toBe('CUDA_ERROR_INVALID_VALUE');
   expect(resource.attributes.used).toBe(0);
+});
+
+test('a pool is destroyed only after its last free has been synchronized', async () => {
+  const own = Device.get().createStream();
+  const resource = new DeviceMemoryResource(Device.get(), {});
+  const buffer = own.allocate(16, { resource });
+  fake.hold(own.handle);
+  own.fill(buffer, 1);
+  fake.takeCalls();
+  buffer.close();
+  resource.close();
+  const order = () =>
+    JSON.stringify(fake.takeCalls()).match(
+      /cuMemFreeAsync|cuStreamSynchronize|cuMemPoolDestroy/g,
+    ) ?? [];
+  expect(order()).toEqual(['cuMemFreeAsync']);
+  fake.resume(own.handle);
+  const later = [];
+  await vi.waitFor(() => {
+    later.push(...order());
+    expect(later).toContain('cuMemPoolDestroy');
+  });
+  expect(later[later.indexOf('cuMemPoolDestroy') - 1]).toBe('cuStreamSynchronize');
 });

@@ -1,6 +1,9 @@
 // Importing this makes the fake the driver of this process. Plain JavaScript, for child processes.
 import { fileURLToPath } from 'node:url';
 
+// A worker that evaluates text gets no preload, and would use another copy of the addon.
+if (process.env.CUDA_TS_TEST_SANITIZED) await import('../use-sanitized.mjs');
+
 const module = { exports: {} };
 process.dlopen(module, fileURLToPath(new URL('build/libcuda.so.1', import.meta.url)));
 

@@ -24,6 +24,6 @@ export function contiguousOperandOf(what: string, value: unknown): Operand {
   throw withCode('ERR_NOT_CONTIGUOUS', new TypeError(message));
 }
 
-export function checkWritable({ what, region }: Operand): void {
+export function checkWritable({ what, region }: Pick<Operand, 'what' | 'region'>): void {
   if (region.readonly) throw withCode('ERR_READ_ONLY', new TypeError(`${what} is read-only`));
 }

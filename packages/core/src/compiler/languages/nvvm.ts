@@ -6,6 +6,7 @@ import { virtualArch } from '../arch.js';
 import { runHere, runIsolated } from '../backends/isolation.js';
 import type { Output } from '../backends/job.js';
 import { CompileError } from '../errors.js';
+import type { Variant } from '../formats/contents.js';
 import { decodeText, readPtx } from '../formats/ptx.js';
 import { backendOf } from '../linking/plan.js';
 import { linkAlone } from '../linking/run.js';
@@ -61,11 +62,12 @@ function* compileTo(target: 'ptx' | 'ltoir', task: Task): Steps<Output> {
 }
 
 /** NVVM reports success in each of these cases. */
-function checkPtx({ name, options }: Task, ptx: string): void {
+function readChecked({ name, options }: Task, ptx: string): Variant {
   if (!ptx.includes('.version')) {
     throw new CompileError(`${name} gave no PTX: extraFlags ask for other output`);
   }
-  const missing = readPtx(ptx).externals.find((symbol) => symbol.startsWith('__nv_'));
+  const contents = readPtx(ptx);
+  const missing = contents.externals.find((symbol) => symbol.startsWith('__nv_'));
   if (missing) {
     const cure = options.useLibdevice ? 'libdevice does not have' : 'needs { useLibdevice: true }';
     throw new CompileError(`${name} calls ${missing}, which ${cure}`);
@@ -74,6 +76,7 @@ function checkPtx({ name, options }: Task, ptx: string): void {
   if (asked && !/^\s*\.(loc|file)\s/m.test(ptx)) {
     throw unsupportedOption(asked, `${name} has no debug metadata`);
   }
+  return contents;
 }
 
 function* toLtoir(task: Task, ptx: CodeParts): Steps<CodeParts> {
@@ -103,9 +106,8 @@ export const nvvm: Pipeline = {
 
   *compile(task): Steps<CodeParts> {
     const { bytes, log } = yield* compileTo('ptx', task);
-    const text = decodeText(bytes);
-    checkPtx(task, text);
-    const kernels = readPtx(text).kernels.map((entry) => ({ ...entry, aliases: [] }));
+    const contents = readChecked(task, decodeText(bytes));
+    const kernels = contents.kernels.map((entry) => ({ ...entry, aliases: [] }));
     const origin = {
       name: task.name,
       isOwn: isText(task),

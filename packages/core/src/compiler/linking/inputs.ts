@@ -66,11 +66,18 @@ export function definedTwice(symbol: string, first: string, second: string): Lin
   return new LinkError(`${declarationOf(symbol).name} is defined in ${where}`);
 }
 
+/** A container may have other kernels for other architectures, and an archive need not give any. */
+export function promisedKernels({ parts, taken }: Input): Variant['kernels'] {
+  if (parts.type === 'library') return [];
+  return parts.type === 'ltoir' ? parts.kernels : taken.flatMap((each) => each.kernels);
+}
+
 /** An archive is left to the linker, which takes only some of its members. */
 export function checkDefinitions(inputs: readonly Input[]): void {
   const definedIn = new Map<string, string>();
-  for (const { parts, taken } of inputs.filter((input) => input.parts.type !== 'library')) {
-    const kernels = parts.type === 'ltoir' ? parts.kernels : taken.flatMap((each) => each.kernels);
+  for (const input of inputs.filter(({ parts }) => parts.type !== 'library')) {
+    const { parts, taken } = input;
+    const kernels = promisedKernels(input);
     for (const symbol of [
       ...kernels.filter(({ weak }) => !weak).map((kernel) => kernel.symbol),
       ...taken.flatMap(({ functions, variables }) => [...functions, ...variables]),

@@ -7,18 +7,11 @@ import { type KernelRecord, mergeKernels } from '../kernel-table.js';
 import { declarationOf } from '../names.js';
 import type { CheckedOptions } from '../options/table.js';
 import { type CodeParts, unitsOf } from '../parts.js';
-import { checkDefinitions, checkRelocatable, type Input } from './inputs.js';
+import { checkDefinitions, checkRelocatable, promisedKernels } from './inputs.js';
 import { checkLtoDuplicates } from './lto-duplicates.js';
 import { type LinkPlan, planLink } from './plan.js';
 import { belongsToDeviceRuntime, isTrusted, runPlan } from './run.js';
 import { checkReach } from './settings.js';
-
-/** A container may have other kernels for other architectures, and an archive need not give any. */
-function promisedKernels({ parts, taken }: Input): string[] {
-  if (parts.type === 'library') return [];
-  const kernels = parts.type === 'ltoir' ? parts.kernels : taken.flatMap((each) => each.kernels);
-  return kernels.map(({ symbol }) => symbol);
-}
 
 /** The linkers report success in each of these cases. */
 function checkOutput(plan: LinkPlan, made: Variant, { bytes, log }: Output): void {
@@ -34,7 +27,10 @@ function checkOutput(plan: LinkPlan, made: Variant, { bytes, log }: Output): voi
   if (unmatched)
     throw new LinkError(`kernelsUsed has '${unmatched}', which no kernel matches`, log);
 
-  const dropped = inputs.flatMap(promisedKernels).filter((symbol) => !symbols.has(symbol));
+  const dropped = inputs
+    .flatMap(promisedKernels)
+    .map(({ symbol }) => symbol)
+    .filter((symbol) => !symbols.has(symbol));
   if (dropped.length > 0 && !flags.some((flag) => flag.startsWith('-kernels-used'))) {
     const names = new Set(dropped.map((symbol) => declarationOf(symbol).name));
     throw new LinkError(`The link dropped ${[...names].join(', ')}`, log);

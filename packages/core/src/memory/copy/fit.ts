@@ -1,8 +1,9 @@
 // Whether two things can be the ends of one copy.
-import { show, withCode, wrongValue } from '../../common/errors.js';
+import { show, wrongValue } from '../../common/errors.js';
 import { denseLayout, mayOverlap } from '../../views/layout.js';
 import { Region } from '../../views/region.js';
 import { isTypedArray } from '../../views/typed-arrays.js';
+import { checkWritable } from '../operand.js';
 
 /** An argument of a copy. */
 export interface Side {
@@ -12,8 +13,9 @@ export interface Side {
   readonly region: Region;
 }
 
-export function checkDestination({ what, value, region }: Side): void {
-  if (region.readonly) throw withCode('ERR_READ_ONLY', new TypeError(`${what} is read-only`));
+export function checkDestination(side: Side): void {
+  checkWritable(side);
+  const { what, value, region } = side;
   if (!region.contiguous && mayOverlap(region, region.itemSize)) {
     throw wrongValue(what, 'a view whose elements do not overlap', value);
   }

@@ -1,7 +1,6 @@
 // How an exporter learns that its importers are done. Each holds a shared lock on a small file in
 // the exporter's memory, which the kernel drops even if the importer is killed. The file has two
 // bytes: whether the exporter has closed, and whether anyone has ever imported.
-import { randomUUID } from 'node:crypto';
 import { closeSync, constants, openSync, readlinkSync, readSync, writeSync } from 'node:fs';
 import { cuCtxSynchronize } from '@cuda-ts/bindings/driver';
 import {
@@ -66,7 +65,7 @@ export class Lease {
   #revoked = false;
 
   constructor(context: Context) {
-    const id = randomUUID();
+    const id = crypto.randomUUID();
     this.#context = context;
     this.origin = { pid: process.pid, fd: createMemoryFile(`cuda-ts-${id}`), id };
   }

@@ -10,7 +10,7 @@ export type { AbortOptions } from './common/checks.js';
 
 export * from './views/exports.js';
 
-export type { DeviceProperties, Triple } from './context/gpu.js';
+export type { KernelHandle } from './context/handle.js';
 
 export * from './compiler/exports.js';
 
@@ -30,11 +30,10 @@ export type { SharedPool } from './memory/sharing/pools.js';
 export type { Route } from './memory/sharing/routes.js';
 export type { SharedChunk } from './memory/virtual/chunk.js';
 
-export type { Dimensions, LaunchConfig } from './execution/config.js';
 export type { SharedEvent } from './execution/shared-event.js';
 
-export { Device } from './device/device.js';
-export { Event, type EventOptions } from './device/event.js';
+export * from './device/exports.js';
+export * from './device/work-exports.js';
 export type {
   CopyOptions,
   DiscardOptions,
@@ -42,12 +41,12 @@ export type {
   NumaNode,
 } from './device/memory-options.js';
 export * from './device/resources/exports.js';
-export {
-  type DeviceData,
-  type Downloaded,
-  type HostData,
-  Stream,
-  type TransferOptions,
-  type TransferResult,
-  type Uploaded,
-} from './device/stream.js';
+export type { DeviceData, StreamMemory } from './device/streams/memory.js';
+export type {
+  Downloaded,
+  HostData,
+  StreamTransfers,
+  TransferOptions,
+  TransferResult,
+  Uploaded,
+} from './device/streams/transfers.js';

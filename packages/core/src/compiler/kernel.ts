@@ -1,4 +1,5 @@
 import { inspect } from 'node:util';
+import type { KernelHandle } from '../context/handle.js';
 import type { Image } from '../context/module.js';
 import type {
   ArrayType,
@@ -23,10 +24,10 @@ export type ParameterType =
 
 /** What a launch accepts for a {@link PartialType}. */
 export interface PartialArguments {
-  /** A host view of one struct. */
-  struct: StridedMemoryView<StructType | ArrayType | VectorName>;
+  /** A host view of one struct, or a tensor map. */
+  struct: StridedMemoryView<StructType | ArrayType | VectorName> | KernelHandle<'struct'>;
   /** A view, or an address if it has 8 bytes. */
-  unknown: StridedMemoryView | UntypedPointer;
+  unknown: StridedMemoryView | UntypedPointer | KernelHandle;
   /** Any device memory. */
   'unknown*': StridedMemoryView | UntypedPointer;
   /** Of either sign. */
@@ -35,8 +36,8 @@ export interface PartialArguments {
   integer16: number | bigint;
   /** Of either sign. */
   integer32: number | bigint;
-  /** Of either sign, or any device memory. */
-  integer64: number | StridedMemoryView | UntypedPointer;
+  /** Of either sign, any device memory, or a handle. */
+  integer64: number | StridedMemoryView | UntypedPointer | KernelHandle<'integer' | 'pointer'>;
 }
 
 /** What fits a pointer to any type: a buffer, an address or null. */
@@ -48,7 +49,7 @@ export type ArgumentOf<P> = P extends `const ${infer Rest}`
   : P extends PartialType
     ? PartialArguments[P]
     : P extends 'struct*'
-      ? StridedMemoryView<StructType | ArrayType> | UntypedPointer
+      ? StridedMemoryView<StructType | ArrayType> | UntypedPointer | KernelHandle<'pointer'>
       : P extends 'char*'
         ? StridedMemoryView<'int8' | 'uint8'> | UntypedPointer
         : P extends `${infer Target extends DType & string}*`
@@ -58,7 +59,12 @@ export type ArgumentOf<P> = P extends `const ${infer Rest}`
             : P extends `${string}*`
               ? StridedMemoryView | UntypedPointer
               : P extends DType
-                ? ValueOf<P, bigint | number> | (P extends string ? never : StridedMemoryView<P>)
+                ? | ValueOf<P, bigint | number>
+                  | (P extends 'uint64'
+                      ? KernelHandle<'integer'>
+                      : P extends string
+                        ? never
+                        : StridedMemoryView<P>)
                 : never;
 
 /** The arguments of a kernel with the given signature. */

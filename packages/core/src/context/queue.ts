@@ -1,4 +1,5 @@
 import {
+  type CUcontext,
   type CUevent,
   type CUstream,
   CUstream_flags,
@@ -9,15 +10,23 @@ import {
   cuStreamSynchronize,
   cuStreamWaitEvent,
 } from '@cuda-ts/bindings/driver';
-import { closedError } from '../common/errors.js';
+import { closedError, withCode } from '../common/errors.js';
 import { perform, type Steps } from '../common/steps.js';
 import { type Context, perContext } from './context.js';
 import { Mark } from './mark.js';
 import { releaseWhenIdle } from './release.js';
+import type { Consumer, Resource } from './resource.js';
 import { spinOrWatch, watch } from './waiting.js';
 
 /** The queues of a context that are not retired. */
 export const queuesOf = perContext(() => new Set<Queue>());
+
+function recordingError(): TypeError {
+  const message =
+    'The stream is being captured. Queue the work on the builder that the callback is given, ' +
+    'as in stream.capture((c) => c.launch(…))';
+  return withCode('ERR_INVALID_STATE', new TypeError(message));
+}
 
 const byHandle = new Map<bigint, Queue>();
 
@@ -26,10 +35,23 @@ export function queueWith(handle: bigint): Queue | undefined {
   return byHandle.get(handle);
 }
 
+/** The share of a device that a green context has. */
+export interface Partition extends Resource {
+  /** The green context, in the form that a graph's kernel node takes. */
+  readonly handle: CUcontext;
+  readonly multiprocessorCount: number;
+}
+
 /** A CUDA stream, as the folders below `device` see it. */
-export class Queue {
+export class Queue implements Consumer {
   readonly handle: CUstream;
+  /** Undefined if its kernels have the whole device. */
+  readonly partition: Partition | undefined;
   closed = false;
+  /** The callback of `stream.capture()` is running, and is to queue its work elsewhere. */
+  recording = false;
+  /** Resolves when the host callbacks queued so far have been called. It never rejects. */
+  callbacks: Promise<void> | undefined;
   /** It was closed, its work is over, and its handle is gone. */
   retired = false;
 
@@ -47,7 +69,13 @@ export class Queue {
 
   checkUsable(): void {
     if (this.closed) throw closedError('The stream');
+    if (this.recording) throw recordingError();
     this.context.throwIfLost();
+  }
+
+  use(resource: Resource, what: string): void {
+    resource.checkFor(this.context, what);
+    resource.prepareFor(this);
   }
 
   /** The end of the work queued so far. */

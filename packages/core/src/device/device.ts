@@ -1,14 +1,13 @@
 import { inspect } from 'node:util';
 import { cuCtxSetCurrent } from '@cuda-ts/bindings/driver';
-import { checkBoolean, checkOptions } from '../common/checks.js';
-import { wrongType, wrongValue } from '../common/errors.js';
+import { checkOptions } from '../common/checks.js';
+import { wrongType } from '../common/errors.js';
 import { runSync } from '../common/steps.js';
 import type { Context } from '../context/context.js';
 import { countGpus, type DeviceProperties, Gpu, meansNoGpu } from '../context/gpu.js';
 import { Queue } from '../context/queue.js';
-import { EventState } from '../execution/event-state.js';
 import { type SharedEvent, SharedEventState } from '../execution/shared-event.js';
-import { Event, type EventOptions } from './event.js';
+import { createEvent, Event, type EventOptions } from './event.js';
 import { gpusOfDevices } from './identity.js';
 import { Stream } from './stream.js';
 
@@ -73,12 +72,7 @@ export class Device {
 
   /** Makes an event for {@link Stream.record}. */
   createEvent(options: EventOptions = {}): Event {
-    checkOptions('createEvent', options, ['timing', 'shareable']);
-    const shareable = checkBoolean('shareable', options.shareable ?? false);
-    const timing = checkBoolean('timing', options.timing ?? !shareable);
-    if (!shareable) return new Event(new EventState(this.#context(), timing));
-    if (timing) throw wrongValue('timing', 'false for a shareable event', timing);
-    return new Event(SharedEventState.create(this.#context()));
+    return createEvent(() => this.#context(), options);
   }
 
   /** Opens an event of this GPU that another thread or process has shared. */

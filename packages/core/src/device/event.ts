@@ -1,7 +1,8 @@
 import { inspect } from 'node:util';
-import { type AbortOptions, checkOptions } from '../common/checks.js';
-import { wrongType } from '../common/errors.js';
+import { type AbortOptions, checkBoolean, checkOptions } from '../common/checks.js';
+import { wrongType, wrongValue } from '../common/errors.js';
 import { closeWhenCollected } from '../common/lifetime.js';
+import type { Context } from '../context/context.js';
 import { EventState } from '../execution/event-state.js';
 import { type SharedEvent, SharedEventState } from '../execution/shared-event.js';
 import { notShareable } from '../memory/sharing/errors.js';
@@ -82,4 +83,13 @@ export class Event {
   [inspect.custom](): string {
     return `Event (device ${this.#state.context.gpu.ordinal}${this.closed ? ', closed' : ''})`;
   }
+}
+
+export function createEvent(getContext: () => Context, options: EventOptions): Event {
+  checkOptions('createEvent', options, ['timing', 'shareable']);
+  const shareable = checkBoolean('shareable', options.shareable ?? false);
+  const timing = checkBoolean('timing', options.timing ?? !shareable);
+  if (!shareable) return new Event(new EventState(getContext(), timing));
+  if (timing) throw wrongValue('timing', 'false for a shareable event', timing);
+  return new Event(SharedEventState.create(getContext()));
 }

@@ -1,6 +1,7 @@
 import { show, withCode, wrongType } from '../common/errors.js';
 import { vectorOfComplex } from '../compiler/parameter.js';
-import type { Queue } from '../context/queue.js';
+import { type HandleDetails, handleDetailsOf } from '../context/handle.js';
+import type { Consumer } from '../context/resource.js';
 import type { Allocation } from '../memory/allocation.js';
 import { isBigEndian } from '../views/composites.js';
 import { type ElementType, findElementType } from '../views/dtype.js';
@@ -48,7 +49,7 @@ function checkElements(slot: Slot, type: ElementType, value: unknown): void {
   throw refuse('ERR_INVALID_ARG_TYPE', slot, `must have elements of ${elements}`, value);
 }
 
-function admit(slot: Slot, region: Region, value: unknown, queue: Queue): void {
+function admit(slot: Slot, region: Region, value: unknown, consumer: Consumer): void {
   const allocation = region.source.device as Allocation | undefined;
   if (!allocation) throw notPointerError(slot, value);
   const { type } = region;
@@ -63,7 +64,7 @@ function admit(slot: Slot, region: Region, value: unknown, queue: Queue): void {
   if (region.readonly && !slot.pointer?.isConst) {
     throw refuse('ERR_READ_ONLY', slot, 'is not const, so it must be writable', value);
   }
-  if (allocation.readyOn !== queue) allocation.useOn(queue, slot.what);
+  consumer.use(allocation, slot.what);
   if (type && type.alignment >= targetAlignment) slot.fitted = type;
 }
 
@@ -80,10 +81,10 @@ function notPointerError(slot: Slot, value: unknown): TypeError {
   return wrongType(slot.what, 'device memory, an address (a bigint) or null', value, advice);
 }
 
-function writePointer(data: DataView, slot: Slot, value: unknown, queue: Queue): void {
+function writePointer(data: DataView, slot: Slot, value: unknown, consumer: Consumer): void {
   const region = regionOf(value);
   if (region) {
-    admit(slot, region, value, queue);
+    admit(slot, region, value, consumer);
     data.setBigUint64(slot.offset, region.address, true);
   } else if (value === null) {
     data.setBigUint64(slot.offset, 0n, true);
@@ -121,19 +122,40 @@ function encodeObject(slot: Slot, value: unknown): Uint8Array {
  */
 export function encodeObjects({ slots }: Plan, args: unknown[]): void {
   slots.forEach((slot, i) => {
-    if (!slot.scalar && !slot.pointer) args[i] = encodeObject(slot, args[i]);
+    if (slot.scalar || slot.pointer || handleDetailsOf(args[i])) return;
+    args[i] = encodeObject(slot, args[i]);
   });
 }
 
-function writeArgument(data: DataView, slot: Slot, value: unknown, queue: Queue): void {
-  if (slot.scalar && (!slot.pointer || typeof value !== 'object')) {
+function takesHandle({ parameter }: Slot, { passedAs, bytes }: HandleDetails): boolean {
+  const { type, size, targetSize } = parameter;
+  if (size !== bytes.length) return false;
+  if (type === 'unknown') return true;
+  if (passedAs === 'struct') return type === 'struct';
+  if (type === 'integer64') return true;
+  return passedAs === 'integer' ? type === 'uint64' : type === 'struct*' && !targetSize;
+}
+
+function writeBytes(data: DataView, slot: Slot, bytes: Uint8Array): void {
+  new Uint8Array(data.buffer, data.byteOffset).set(bytes, slot.offset);
+}
+
+function writeArgument(data: DataView, slot: Slot, value: unknown, consumer: Consumer): void {
+  const handle = handleDetailsOf(value);
+  if (handle) {
+    if (!takesHandle(slot, handle)) {
+      throw refuse('ERR_INVALID_ARG_TYPE', slot, 'must be a value of that type', value);
+    }
+    consumer.use(handle.resource, slot.what);
+    writeBytes(data, slot, handle.bytes);
+  } else if (slot.scalar && (!slot.pointer || typeof value !== 'object')) {
     if (!tryWriteScalar(data, slot.offset, slot.scalar, value)) {
       throw scalarError(slot.what, slot.scalar, value);
     }
   } else if (slot.pointer) {
-    writePointer(data, slot, value, queue);
+    writePointer(data, slot, value, consumer);
   } else {
-    new Uint8Array(data.buffer, data.byteOffset).set(value as Uint8Array, slot.offset);
+    writeBytes(data, slot, value as Uint8Array);
   }
 }
 
@@ -147,7 +169,7 @@ export function writeArguments(
   data: DataView,
   slots: readonly Slot[],
   args: unknown[],
-  queue: Queue,
+  consumer: Consumer,
 ): void {
   for (let i = 0; i < slots.length; i++) {
     const slot = slots[i] as Slot;
@@ -158,7 +180,7 @@ export function writeArguments(
       if (
         region !== undefined &&
         region.plainType === slot.fitted &&
-        (region.device as Allocation).readyOn === queue
+        (region.device as Allocation).readyOn === consumer
       ) {
         data.setInt32(offset, region.addressLow, true);
         data.setInt32(offset + 4, region.addressHigh, true);
@@ -175,6 +197,6 @@ export function writeArguments(
       data.setInt32(offset + 4, 0, true);
       continue;
     }
-    writeArgument(data, slot, value, queue);
+    writeArgument(data, slot, value, consumer);
   }
 }

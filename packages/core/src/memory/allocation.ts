@@ -10,6 +10,7 @@ import type { Context } from '../context/context.js';
 import { Mark } from '../context/mark.js';
 import { Queue, queueWith } from '../context/queue.js';
 import { releaseAfter } from '../context/release.js';
+import type { Resource } from '../context/resource.js';
 import type { DeviceStorage, MemoryKind } from '../views/storage.js';
 import { type Allocator, type Block, invalidState, wrongDevice } from './block.js';
 import { allWatched, weigh } from './collection.js';
@@ -32,7 +33,7 @@ const aliases = new Set<Allocation>();
 const uploading = new Set<Allocation>();
 
 /** CUDA memory that outlasts all the work queued on it, whenever it is closed. */
-export class Allocation implements DeviceStorage {
+export class Allocation implements DeviceStorage, Resource {
   address = 0n;
   readonly kind: MemoryKind;
   readonly context: Context;
@@ -124,17 +125,25 @@ export class Allocation implements DeviceStorage {
 
   /** Call before queuing work that touches this memory. */
   useOn(queue: Queue, what: string): void {
+    this.checkFor(queue.context, what);
+    this.prepareFor(queue);
+  }
+
+  checkFor(context: Context, what: string): void {
     if (this.closed) throw closedError(what);
-    const isHome = queue.context === this.context;
     // An empty array has no bytes on any device, and an imported one does not tell its own.
-    if (!isHome && this.byteLength > 0 && !this.block?.admits(queue.context.gpu)) {
-      throw wrongDevice(what, this.context.gpu, queue.context.gpu);
+    if (context !== this.context && this.byteLength > 0 && !this.block?.admits(context.gpu)) {
+      throw wrongDevice(what, this.context.gpu, context.gpu);
     }
+  }
+
+  prepareFor(queue: Queue): void {
+    if (this.readyOn === queue) return;
     this.#finishUploads();
     if (this.#ready && !this.#users.has(queue)) queue.waitFor(this.#ready.event);
     this.#users.add(queue);
     // A peer's access can be taken away, and a launch's shortcut knows only the first address.
-    if (isHome && !this.#moved) this.readyOn = queue;
+    if (queue.context === this.context && !this.#moved && !this.closed) this.readyOn = queue;
   }
 
   /** Takes its contents to new memory, after the work that any queue has with it. Views follow. */

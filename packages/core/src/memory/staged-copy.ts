@@ -10,6 +10,7 @@ import { type End, enqueueCopy, needsLoading } from './copy/enqueue.js';
 import { loadKernels } from './copy/kernels.js';
 import { move, moveDirectly } from './copy/pipeline.js';
 import { advance, type Route } from './copy/route.js';
+import { QueueSink } from './copy/sink.js';
 import { type StagingBlock, takeStagingBlock } from './staging.js';
 
 function packedAt({ packed }: Route, base: bigint, isPinned: boolean): End {
@@ -38,7 +39,11 @@ function* throughOneBlock(way: 'in' | 'out', route: Route, block: StagingBlock):
   let inFlight = false;
   try {
     if (way === 'in') move();
-    enqueueCopy(queue, ...endsOf(way, route, packedAt(route, block.address, true)), itemSize);
+    enqueueCopy(
+      new QueueSink(queue),
+      ...endsOf(way, route, packedAt(route, block.address, true)),
+      itemSize,
+    );
     inFlight = true;
     yield* queue.drain();
     inFlight = false;
@@ -57,7 +62,7 @@ function* rearrange(way: 'in' | 'out', route: Route, scratch: Allocation): Steps
   if (needsLoading(route.queue, ...ends, route.itemSize)) yield* loadKernels(context);
   const queue = new Queue(context);
   try {
-    enqueueCopy(queue, ...ends, route.itemSize);
+    enqueueCopy(new QueueSink(queue), ...ends, route.itemSize);
     yield* queue.drain();
   } finally {
     // After an abort the copy must not outlast our hold on its memory.
@@ -122,7 +127,13 @@ export function* copyToHost(route: Route, blocks: boolean): Steps<void> {
 
   const snapshot = roomForSnapshot(route);
   try {
-    if (ready) enqueueCopy(queue, route.device, packedAt(route, snapshot.address, false), itemSize);
+    if (ready)
+      enqueueCopy(
+        new QueueSink(queue),
+        route.device,
+        packedAt(route, snapshot.address, false),
+        itemSize,
+      );
     yield* fromNow(queue, (mark) =>
       ready ? mark.reach() : inTurn(allocation, after(mark, rearrange('out', route, snapshot))),
     );

@@ -13,6 +13,7 @@ import { copyRegion, spansMeet, use } from './copy/copy.js';
 import { endOf, needsLoading } from './copy/enqueue.js';
 import { fit, type Side } from './copy/fit.js';
 import { conversionOf, routeBetween } from './copy/route.js';
+import { QueueSink } from './copy/sink.js';
 import { newArray } from './device-array.js';
 import { copyToDevice, copyToHost } from './staged-copy.js';
 
@@ -51,7 +52,7 @@ function* transfer(
   else useInTurn(device.device as Allocation, queue, deviceName);
   if (to.byteLength === 0) return;
   if (goesDirect(queue, from, to)) {
-    copyRegion(queue, from, to);
+    copyRegion(new QueueSink(queue), from, to);
     return yield* queue.drain();
   }
   const route = routeBetween(queue, host, device);

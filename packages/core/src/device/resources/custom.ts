@@ -5,6 +5,7 @@ import { type Allocator, wrongDevice } from '../../memory/block.js';
 import { Gpu } from '../../context/gpu.js';
 import { borrowedBlock, checkAddress, locate } from '../../memory/foreign.js';
 import type { Stream } from '../stream.js';
+import type { StreamOrdering } from '../streams/ordering.js';
 import { builtInAllocatorOf, type MemoryResource } from './resource.js';
 
 /** A source of memory that you write. It is never asked for 0 bytes. */
@@ -66,7 +67,7 @@ function isCustom(value: unknown): value is CustomMemoryResource {
 export function allocatorFor(
   call: string,
   options: AllocateOptions | undefined,
-  stream: Stream,
+  stream: StreamOrdering,
 ): Allocator | undefined {
   if (options === undefined) return undefined;
   checkOptions(call, options, ['resource']);
@@ -74,7 +75,7 @@ export function allocatorFor(
   if (resource === undefined) return undefined;
   const builtIn = builtInAllocatorOf(resource);
   if (builtIn) return builtIn;
-  if (isCustom(resource)) return customAllocator(resource, stream);
+  if (isCustom(resource)) return customAllocator(resource, stream as Stream);
   const expected = 'a MemoryResource, or an object with allocate() and deallocate()';
   throw wrongType('resource', expected, resource);
 }

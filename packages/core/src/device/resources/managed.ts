@@ -9,7 +9,7 @@ import { unpooledManaged } from '../../memory/unpooled.js';
 import { Device } from '../device.js';
 import { contextOf } from '../identity.js';
 import { locationOf, type MemoryLocation } from '../memory-options.js';
-import type { DeviceData } from '../stream.js';
+import type { DeviceData } from '../streams/memory.js';
 import { PoolResource } from './pool.js';
 
 /** Options of {@link ManagedMemoryResource}. */

@@ -1,4 +1,5 @@
 import type { Queue } from '../../context/queue.js';
+import type { Consumer } from '../../context/resource.js';
 import { denseLayout, spanOf } from '../../views/layout.js';
 import type { Region } from '../../views/region.js';
 import { Allocation } from '../allocation.js';
@@ -7,13 +8,14 @@ import { type DeviceArray, newArray } from '../device-array.js';
 import { operandOf } from '../operand.js';
 import { type End, endOf, enqueueCopy } from './enqueue.js';
 import { fit, type Side } from './fit.js';
+import type { Sink } from './sink.js';
 
 export function cudaSide(what: string, value: unknown): Side {
   return { what, value, region: operandOf(what, value).region };
 }
 
-export function use(queue: Queue, what: string, region: Region): void {
-  (region.device as Allocation).useOn(queue, what);
+export function use(consumer: Consumer, what: string, region: Region): void {
+  consumer.use(region.device as Allocation, what);
 }
 
 /** By address, since the same memory can be imported twice. */
@@ -28,29 +30,25 @@ export function spansMeet(a: Region, b: Region): boolean {
   return aStart < bEnd && bStart < aEnd;
 }
 
-/** Between regions of one shape, which the queue is ready to use. They may overlap. */
-export function copyRegion(queue: Queue, from: Region, to: Region): void {
+/** Between regions of one shape, which the sink is ready to use. They may overlap. */
+export function copyRegion(sink: Sink, from: Region, to: Region): void {
   const { shape, itemSize, byteLength } = to;
   if (byteLength === 0) return;
-  if (!spansMeet(from, to)) return enqueueCopy(queue, endOf(from), endOf(to), itemSize);
+  if (!spansMeet(from, to)) return enqueueCopy(sink, endOf(from), endOf(to), itemSize);
   if (from.address === to.address && from.byteStrides.join() === to.byteStrides.join()) return;
-  const scratch = new Allocation(queue, byteLength);
-  try {
-    const layout = denseLayout(shape, itemSize);
-    const between: End = { base: scratch.address, layout, isPinned: false };
-    enqueueCopy(queue, endOf(from), between, itemSize);
-    enqueueCopy(queue, between, endOf(to), itemSize);
-  } finally {
-    scratch.close();
-  }
+  sink.withScratch(byteLength, (base) => {
+    const between: End = { base, layout: denseLayout(shape, itemSize), isPinned: false };
+    enqueueCopy(sink, endOf(from), between, itemSize);
+    enqueueCopy(sink, between, endOf(to), itemSize);
+  });
 }
 
-export function copy(queue: Queue, source: unknown, destination: unknown): void {
+export function copy(sink: Sink, source: unknown, destination: unknown): void {
   const [from, to] = fit(cudaSide('source', source), cudaSide('destination', destination));
-  queue.checkUsable();
-  use(queue, 'source', from);
-  use(queue, 'destination', to);
-  copyRegion(queue, from, to);
+  sink.checkUsable();
+  use(sink, 'source', from);
+  use(sink, 'destination', to);
+  copyRegion(sink, from, to);
 }
 
 /** Makes contiguous device memory like `source`, and has `fill` copy into it. */

@@ -1,16 +1,9 @@
-import {
-  cuMemcpy2DAsync,
-  cuMemcpyDtoDAsync,
-  cuMemcpyDtoHAsync,
-  cuMemcpyHtoDAsync,
-  CUmemorytype,
-} from '@cuda-ts/bindings/driver';
 import type { Queue } from '../../context/queue.js';
 import type { Region } from '../../views/region.js';
 import type { Layout } from '../../views/layout.js';
-import { Allocation } from '../allocation.js';
 import { areKernelsLoaded, launchKernel } from './kernels.js';
 import { type Placed, planKernel, type Runs, runsOf, suitsDriver } from './plan.js';
+import type { Sink } from './sink.js';
 
 /** One end of a copy. */
 export interface End extends Placed {
@@ -35,43 +28,22 @@ export function needsLoading({ context }: Queue, from: End, to: End, itemSize: n
 const mostToBounce = 32 * 2 ** 20;
 
 /** One run from pinned memory to pinned memory, by way of the device's. */
-function bounce(queue: Queue, { to, from, runBytes }: Runs): void {
-  const scratch = new Allocation(queue, Math.min(runBytes, mostToBounce));
-  try {
-    for (let done = 0; done < runBytes; done += mostToBounce) {
-      const length = Math.min(runBytes - done, mostToBounce);
-      cuMemcpyHtoDAsync(scratch.address, from + BigInt(done), length, queue.handle);
-      cuMemcpyDtoHAsync(to + BigInt(done), scratch.address, length, queue.handle);
+function bounce(sink: Sink, { to, from, runBytes: total }: Runs): void {
+  sink.withScratch(Math.min(total, mostToBounce), (scratch) => {
+    for (let done = 0; done < total; done += mostToBounce) {
+      const runBytes = Math.min(total - done, mostToBounce);
+      sink.copy({ to: scratch, from: from + BigInt(done), runBytes, axes: [] }, 'in');
+      sink.copy({ to: to + BigInt(done), from: scratch, runBytes, axes: [] }, 'out');
     }
-  } finally {
-    scratch.close();
-  }
+  });
 }
 
 /** Queues a copy between layouts of one shape, which are not empty and do not overlap. */
-export function enqueueCopy(queue: Queue, from: End, to: End, itemSize: number): void {
+export function enqueueCopy(sink: Sink, from: End, to: End, itemSize: number): void {
   const runs = runsOf(from, to, itemSize);
-  const [rows] = runs.axes;
-  queue.context.run(() => {
-    if (takesKernel(from, to, runs)) return launchKernel(queue, planKernel(runs));
-    if (from.isPinned && to.isPinned) return bounce(queue, runs);
-    if (!rows) {
-      const outward = to.isPinned ? cuMemcpyDtoHAsync : cuMemcpyDtoDAsync;
-      const copy = from.isPinned ? cuMemcpyHtoDAsync : outward;
-      return copy(runs.to, runs.from, runs.runBytes, queue.handle);
-    }
-    cuMemcpy2DAsync(
-      {
-        srcMemoryType: CUmemorytype.CU_MEMORYTYPE_UNIFIED,
-        srcDevice: runs.from,
-        srcPitch: rows.strides[1],
-        dstMemoryType: CUmemorytype.CU_MEMORYTYPE_UNIFIED,
-        dstDevice: runs.to,
-        dstPitch: rows.strides[0],
-        WidthInBytes: runs.runBytes,
-        Height: rows.extent,
-      },
-      queue.handle,
-    );
+  sink.context.run(() => {
+    if (takesKernel(from, to, runs)) launchKernel(sink, planKernel(runs));
+    else if (from.isPinned && to.isPinned) bounce(sink, runs);
+    else sink.copy(runs, from.isPinned ? 'in' : to.isPinned ? 'out' : 'within');
   });
 }

@@ -1,30 +1,29 @@
-import type { CUfunction } from '@cuda-ts/bindings/driver';
-import { createLauncher, type Launcher } from '@cuda-ts/bindings/support';
 import { withAdvice } from '../../common/errors.js';
 import { perform, runSync, type Steps } from '../../common/steps.js';
 import { type Context, perContext } from '../../context/context.js';
-import { Image } from '../../context/module.js';
-import type { Queue } from '../../context/queue.js';
+import { Image, type LoadedKernel } from '../../context/module.js';
 import { sizeOf } from '../../views/layout.js';
 import type { KernelPlan } from './plan.js';
-import { blockSize, copyKernelsPtx, job, tileSide, words } from './ptx.js';
+import { blockSize, copyKernelsPtx, job, jobBytes, tileSide, words } from './ptx.js';
 import { sharedStep } from './shared-step.js';
+import type { Sink } from './sink.js';
 
 const symbols = words.flatMap((word) => [`copy${word}`, `transpose${word}`]);
 /** Enough to fill any GPU many times over. */
 const mostBlocks = 2 ** 16;
 
 let image: Image | undefined;
-let launcher: Launcher | undefined;
-const loaded = new Map<Context, Map<string, CUfunction>>();
+const parameter = new Uint8Array(jobBytes);
+const parameters = new DataView(parameter.buffer);
+const loaded = new Map<Context, Map<string, LoadedKernel>>();
 
 function* load(context: Context): Steps<void> {
   image ??= new Image(Buffer.from(`${copyKernelsPtx()}\0`), true, (error) =>
     withAdvice(error, "A strided copy needs the driver's PTX compiler."),
   );
   const module = yield* image.load(context, symbols);
-  const functions = new Map<string, CUfunction>();
-  for (const symbol of symbols) functions.set(symbol, (yield* module.find(symbol)).function);
+  const functions = new Map<string, LoadedKernel>();
+  for (const symbol of symbols) functions.set(symbol, yield* module.find(symbol));
   loaded.set(context, functions);
 }
 
@@ -45,10 +44,10 @@ function blocksFor({ kernel, word, axes }: KernelPlan, count: number): number {
 }
 
 /** The context must be current. It blocks if the kernels have yet to be loaded. */
-export function launchKernel({ context, handle }: Queue, plan: KernelPlan): void {
+export function launchKernel(sink: Sink, plan: KernelPlan): void {
+  const { context } = sink;
   runSync(loadKernels(context));
   const { kernel, word, to, from, axes } = plan;
-  const { handles, shape, parameters, launch } = (launcher ??= createLauncher());
   const write = (offset: number, value: number | bigint): void =>
     parameters.setBigInt64(offset, BigInt(value), true);
   const count = sizeOf(axes.map(({ extent }) => extent));
@@ -59,7 +58,6 @@ export function launchKernel({ context, handle }: Queue, plan: KernelPlan): void
   axes.forEach(({ extent, strides }, i) => {
     [extent, ...strides].forEach((value, j) => write(job.axes + i * job.axisBytes + 8 * j, value));
   });
-  handles.set([context.handle, handle, loaded.get(context)?.get(kernel + word) as CUfunction]);
-  shape.set([blocksFor(plan, count), 1, 1, blockSize, 1, 1, 0, 1]);
-  launch();
+  const found = loaded.get(context)?.get(kernel + word) as LoadedKernel;
+  sink.launch(found, blocksFor(plan, count), blockSize, parameter);
 }

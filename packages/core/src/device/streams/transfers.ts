@@ -1,0 +1,143 @@
+import { type AbortOptions, checkOptions } from '../../common/checks.js';
+import { runAsync, runSync } from '../../common/steps.js';
+import { refuseInCapture, unlessCapturing } from '../../context/capturing.js';
+import type { BufferSlice } from '../../memory/buffer.js';
+import type { DeviceArray } from '../../memory/device-array.js';
+import {
+  type Imported,
+  importArray,
+  share,
+  type SharedArray,
+  type ShareOptions,
+  shareOptions,
+} from '../../memory/sharing/arrays.js';
+import { download, upload } from '../../memory/transfer.js';
+import type { DType } from '../../views/dtype.js';
+import type { DTypeOf, TypedArray, TypedArrays, Unshared } from '../../views/typed-arrays.js';
+import type { StridedMemoryView } from '../../views/view.js';
+import { type DeviceData, StreamMemory } from './memory.js';
+import { queueOf } from './ordering.js';
+
+/** Memory that JavaScript can read: its own, or a view or buffer that is pinned or managed. */
+export type HostData = TypedArray | StridedMemoryView | BufferSlice;
+
+/** The array that uploading `Source` makes, if need be converted to `To`. */
+export type Uploaded<Source extends HostData, To extends DType = never> = DeviceArray<
+  [To] extends [never]
+    ? Source extends TypedArray
+      ? DTypeOf<Source>
+      : Source extends StridedMemoryView<infer D>
+        ? D
+        : 'uint8'
+    : To
+>;
+
+/** What downloading `Source` gives: a typed array, or a host view if its dtype has none. */
+export type Downloaded<Source extends DeviceData> =
+  Source extends StridedMemoryView<infer D>
+    ? D extends keyof TypedArrays
+      ? Unshared<TypedArrays[D]>
+      : StridedMemoryView<D>
+    : Unshared<Uint8Array>;
+
+/** Where a transfer goes. */
+export interface TransferOptions<Into> {
+  /** Existing memory of the same type and shape, which is then the result. */
+  readonly into?: Into | undefined;
+}
+
+/** `Into` if a transfer was given one, and otherwise what it makes. */
+export type TransferResult<Into, Made> = [Into] extends [never] ? Made : Into;
+
+/** The part of a {@link Stream} that moves data to and from the host, and to other processes. */
+export abstract class StreamTransfers extends StreamMemory {
+  /**
+   * Copies host data to the device, after the work queued so far. Leave `source` alone until the
+   * promise settles; from then on any stream can use the result. `dtype` converts each value, and
+   * refuses one that it cannot hold.
+   */
+  upload<Source extends HostData, Into extends DeviceData = never, const D extends DType = never>(
+    source: Source,
+    options: TransferOptions<Into> & { readonly dtype?: D | undefined } & AbortOptions = {},
+  ): Promise<NoInfer<TransferResult<Into, Uploaded<Source, D>>>> {
+    return unlessCapturing('upload', async () => {
+      checkOptions('upload', options, ['into', 'dtype', 'signal']);
+      const { into, dtype, signal } = options;
+      const drop =
+        into === undefined ? (made: unknown): void => (made as DeviceArray).close() : undefined;
+      return (await runAsync(
+        upload(queueOf(this), source, { into, dtype }, false),
+        signal,
+        drop,
+      )) as never;
+    });
+  }
+
+  /** The blocking twin of {@link upload}. */
+  uploadSync<
+    Source extends HostData,
+    Into extends DeviceData = never,
+    const D extends DType = never,
+  >(
+    source: Source,
+    options: TransferOptions<Into> & { readonly dtype?: D | undefined } = {},
+  ): NoInfer<TransferResult<Into, Uploaded<Source, D>>> {
+    refuseInCapture('uploadSync');
+    checkOptions('uploadSync', options, ['into', 'dtype']);
+    return runSync(upload(queueOf(this), source, options, true)) as never;
+  }
+
+  /**
+   * Copies device data to the host, as the work queued so far leaves it. It is safe to close
+   * `source`, or to queue work that overwrites it, straight after the call.
+   */
+  download<Source extends DeviceData, Into extends HostData = never>(
+    source: Source,
+    options: TransferOptions<Into> & AbortOptions = {},
+  ): Promise<NoInfer<TransferResult<Into, Downloaded<Source>>>> {
+    return unlessCapturing('download', async () => {
+      checkOptions('download', options, ['into', 'signal']);
+      const steps = download(queueOf(this), source, options.into, false);
+      return (await runAsync(steps, options.signal)) as never;
+    });
+  }
+
+  /** The blocking twin of {@link download}. */
+  downloadSync<Source extends DeviceData, Into extends HostData = never>(
+    source: Source,
+    options: TransferOptions<Into> = {},
+  ): NoInfer<TransferResult<Into, Downloaded<Source>>> {
+    refuseInCapture('downloadSync');
+    checkOptions('downloadSync', options, ['into']);
+    return runSync(download(queueOf(this), source, options.into, true)) as never;
+  }
+
+  /**
+   * Waits for the work queued so far, and gives plain JSON with which another thread or process
+   * can {@link import} the same memory. Keep `memory` open until it has.
+   */
+  share<Source extends DeviceData>(
+    memory: Source,
+    options: ShareOptions & AbortOptions = {},
+  ): Promise<SharedArray<Source extends StridedMemoryView<infer D> ? D : null>> {
+    return unlessCapturing('share', async () => {
+      checkOptions('share', options, [...shareOptions, 'signal']);
+      return runAsync(share(queueOf(this), memory, options), options.signal);
+    });
+  }
+
+  /** The blocking twin of {@link share}. */
+  shareSync<Source extends DeviceData>(
+    memory: Source,
+    options: ShareOptions = {},
+  ): SharedArray<Source extends StridedMemoryView<infer D> ? D : null> {
+    refuseInCapture('shareSync');
+    checkOptions('shareSync', options, shareOptions);
+    return runSync(share(queueOf(this), memory, options));
+  }
+
+  /** Maps what was shared, without a copy. The memory lasts until every side has closed it. */
+  import<D extends DType | null = DType>(shared: SharedArray<D>): Imported<D> {
+    return importArray(queueOf(this), shared) as Imported<D>;
+  }
+}

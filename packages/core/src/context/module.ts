@@ -81,6 +81,7 @@ export class Image {
   readonly #explain: (error: Error, deviceArch: string) => void;
   readonly #mayHavePtx: boolean;
   #log: JitLog | undefined;
+  #retainers = 0;
 
   /** `explain` adds to a refusal by the driver. Only PTX can have a log to add. */
   constructor(
@@ -111,8 +112,24 @@ export class Image {
     }
   }
 
+  /** Keeps what is loaded, even if it is closed, until the returned function is called. */
+  retain(): () => void {
+    let held = true;
+    this.#retainers++;
+    return () => {
+      if (held) this.#retainers--;
+      held = false;
+      this.#unloadIfUnused();
+    };
+  }
+
   close(): void {
     this.closed = true;
+    this.#unloadIfUnused();
+  }
+
+  #unloadIfUnused(): void {
+    if (!this.closed || this.#retainers > 0) return;
     for (const [context, module] of this.#modules) {
       this.#modules.delete(context);
       module.unload();

@@ -6,6 +6,19 @@ export function warnOfCleanUp(error: unknown): void {
   });
 }
 
+/** Takes each step of a clean-up even if one fails, and then throws the first failure. */
+export function releaseAll(steps: readonly (() => void)[]): void {
+  const failures: unknown[] = [];
+  for (const step of steps) {
+    try {
+      step();
+    } catch (error) {
+      failures.push(error);
+    }
+  }
+  if (failures.length > 0) throw failures[0];
+}
+
 interface Closable {
   close(): void;
 }

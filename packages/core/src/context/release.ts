@@ -1,3 +1,4 @@
+import { hasCode } from '../common/errors.js';
 import { Fifo } from '../common/fifo.js';
 import { warnOfCleanUp } from '../common/lifetime.js';
 import type { Context } from './context.js';
@@ -7,31 +8,62 @@ interface Deferred {
   readonly context: Context;
   readonly isIdle: () => boolean;
   readonly release: () => void;
+  /** How often `isIdle` has thrown. */
+  failures: number;
 }
 
 const sweepMilliseconds = 50;
 /** Few enough to take a millisecond or two. */
 const mostPerSweep = 1000;
+/** One failure must leak nothing, and a lasting one must not be warned of for ever. */
+const mostFailures = 3;
 const deferred = new Fifo<Deferred>();
 let timer: NodeJS.Timeout | undefined;
 
+/** A clean-up that fails is a warning, unless the context is lost: that has its own report. */
+export function warnUnlessLost(context: Context, error: unknown): void {
+  context.interpret(error);
+  if (!context.fault) warnOfCleanUp(error);
+}
+
+/** Runs a part of a clean-up in the context. Undefined if that fails, or if the context is lost. */
+export function quietly<T>(context: Context, work: () => T): T | undefined {
+  try {
+    return context.fault ? undefined : context.run(work);
+  } catch (error) {
+    warnUnlessLost(context, error);
+    return undefined;
+  }
+}
+
+/** Asks whether some work is over. On a device that has faulted, all of it is. */
+export function isOverOrLost(isOver: () => boolean): boolean {
+  try {
+    return isOver();
+  } catch (error) {
+    if (hasCode(error, 'ERR_CONTEXT_LOST')) return true;
+    throw error;
+  }
+}
+
+export function areReached(marks: readonly Mark[]): boolean {
+  return marks.every((mark) => isOverOrLost(() => mark.isReached()));
+}
+
 /** Releases one entry, or moves it to the back of the line. */
 function attempt(entry: Deferred): void {
-  entry.context.cleanUp(() => {
-    if (entry.isIdle()) entry.release();
-    else deferred.push(entry);
-  });
+  const { context } = entry;
+  const isIdle = quietly(context, entry.isIdle);
+  if (isIdle) quietly(context, entry.release);
+  else if (isIdle === false) deferred.push(entry);
+  else if (!context.fault && ++entry.failures < mostFailures) deferred.push(entry);
 }
 
 /** Releases what it can of the oldest entries, without waiting for the timer. */
 export function sweep(most = Infinity): void {
   // A release can itself sweep, and so empty the line.
   for (let left = Math.min(most, deferred.size); left > 0 && deferred.size > 0; left--) {
-    try {
-      attempt(deferred.shift() as Deferred);
-    } catch (error) {
-      warnOfCleanUp(error);
-    }
+    attempt(deferred.shift() as Deferred);
   }
 }
 
@@ -44,7 +76,10 @@ function scheduleSweep(): void {
   }, sweepMilliseconds).unref();
 }
 
-/** Releases something once the GPU is done with it. This never blocks or keeps the process up. */
+/**
+ * Releases something once the GPU is done with it. This never blocks, throws or keeps the process
+ * up. If `isIdle` fails it is asked again, whereas `release` is called only once.
+ */
 export function releaseWhenIdle(
   context: Context,
   isIdle: () => boolean,
@@ -52,7 +87,7 @@ export function releaseWhenIdle(
 ): void {
   // A loop that never yields gets no timer, so each newcomer pays for two that came before.
   sweep(2);
-  attempt({ context, isIdle, release });
+  attempt({ context, isIdle, release, failures: 0 });
   scheduleSweep();
 }
 
@@ -60,7 +95,7 @@ export function releaseWhenIdle(
 export function releaseAfter(context: Context, marks: readonly Mark[], release: () => void): void {
   releaseWhenIdle(
     context,
-    () => marks.every((mark) => mark.isReached()),
+    () => areReached(marks),
     () => {
       for (const mark of marks) mark.release();
       release();

@@ -4,6 +4,7 @@ import { Fifo } from '../common/fifo.js';
 import { perform, type Step, type Steps } from '../common/steps.js';
 import { type Context, perContext } from '../context/context.js';
 import { Queue } from '../context/queue.js';
+import { quietly } from '../context/release.js';
 import { bequeath, inherit } from '../context/threads.js';
 import { sharedStep } from './copy/shared-step.js';
 
@@ -52,7 +53,7 @@ class Channels {
         yield* work(lanes);
       } finally {
         // After an abort or an error, each lane may have one block in flight.
-        for (const { queue } of lanes) this.#context.cleanUp(() => queue.sync());
+        for (const { queue } of lanes) quietly(this.#context, () => queue.sync());
       }
     } finally {
       this.#spare.push(...lanes);

@@ -2,7 +2,14 @@ import { cuMemFreeAsync } from '@cuda-ts/bindings/driver';
 import { type Context, perContext } from '../context/context.js';
 import type { Mark } from '../context/mark.js';
 import { Queue, queuesOf } from '../context/queue.js';
-import { releaseAfter, releaseWhenIdle } from '../context/release.js';
+import {
+  areReached,
+  isOverOrLost,
+  quietly,
+  releaseAfter,
+  releaseWhenIdle,
+  warnUnlessLost,
+} from '../context/release.js';
 import { bequeath, inherit } from '../context/threads.js';
 
 /** For memory whose own queues may be gone. Nothing here ever waits. */
@@ -22,9 +29,35 @@ const pendingFrees = perContext(
 /** Frees of memory that no work uses, which only wait for the device to fall idle. */
 const blockingFrees = perContext(() => new Set<() => void>());
 
-/** A queue of a device that has faulted runs nothing more. */
 function isBusy(queue: Queue): boolean {
-  return !queue.context.fault && !queue.isIdle();
+  return !queue.context.fault && !isOverOrLost(() => queue.isIdle());
+}
+
+/** Unlike `isBusy`, this can be asked of any queue at any time: a query would end a capture. */
+function isAtRest(queue: Queue): boolean {
+  return isOverOrLost(() => !queue.isCapturing() && queue.isIdle());
+}
+
+function markAll(queues: readonly Queue[]): Mark[] {
+  const marks: Mark[] = [];
+  try {
+    for (const queue of queues) marks.push(queue.mark());
+    return marks;
+  } catch (error) {
+    for (const mark of marks) mark.release();
+    throw error;
+  }
+}
+
+/** The queue that can be given a free now, or the points that the free has to wait for. */
+function placeForFree(context: Context, users: readonly Queue[]): Queue | Mark[] {
+  const busy = users.filter(isBusy);
+  if (busy.length === 0 || (busy.length === 1 && busy[0]?.context === context)) {
+    return busy[0] ?? users.find((queue) => queue.context === context) ?? spareQueue(context);
+  }
+  // Made now, while a failure to make it can still be got round.
+  spareQueue(context);
+  return markAll(busy);
 }
 
 /**
@@ -38,17 +71,19 @@ export function freeInStreamOrder(
   onQueued?: (queue: Queue) => void,
 ): void {
   const freeOn = (queue: Queue): void => {
-    cuMemFreeAsync(address, queue.handle);
+    try {
+      cuMemFreeAsync(address, queue.handle);
+    } catch (error) {
+      warnUnlessLost(context, error);
+    }
     onQueued?.(queue);
   };
   const [only] = users;
   if (users.length === 1 && only?.context === context) return freeOn(only);
-  const busy = users.filter(isBusy);
-  if (busy.length === 0 || (busy.length === 1 && busy[0]?.context === context)) {
-    const last = busy[0] ?? users.find((queue) => queue.context === context);
-    return freeOn(last ?? spareQueue(context));
-  }
-  const marks = busy.map((queue) => queue.mark());
+  const place = quietly(context, () => placeForFree(context, users));
+  if (place instanceof Queue) return freeOn(place);
+  if (!place) return afterWork(context, users, () => freeOn(spareQueue(context)));
+  const marks = place;
   const pending = pendingFrees(context).set(address, { marks, freeOn });
   releaseAfter(context, marks, () => {
     // It may have been reclaimed, and its address used again.
@@ -63,28 +98,32 @@ export function freeInStreamOrder(
  * Driver 580 would otherwise finish destroying the pool inside some later one, and corrupt its heap.
  */
 export function afterFrees(context: Context, queues: readonly Queue[], destroy: () => void): void {
-  const marks: Mark[] = [];
-  for (const queue of queues) {
-    if (isBusy(queue)) marks.push(queue.mark());
-    else queue.sync();
-  }
-  if (marks.length === 0) return destroy();
-  const spare = spareQueue(context);
-  const settle = (): void => {
-    for (const mark of marks) {
-      spare.waitFor(mark.event);
-      mark.release();
+  let marks: Mark[] | undefined;
+  const areSettled = (): boolean => {
+    if (!marks) {
+      const busy = queues.filter(isBusy);
+      for (const queue of queues) if (!queue.retired && !busy.includes(queue)) queue.sync();
+      marks = markAll(busy);
     }
+    if (marks.length === 0) return true;
+    if (!areReached(marks)) return false;
+    const spare = spareQueue(context);
+    for (const mark of marks) spare.waitFor(mark.event);
     spare.sync();
-    destroy();
+    return true;
   };
-  releaseWhenIdle(context, () => marks.every((mark) => mark.isReached()), settle);
+  releaseWhenIdle(context, areSettled, () => {
+    marks?.forEach((mark) => mark.release());
+    destroy();
+  });
 }
 
 /** Calls `release`, in the context, once the work now on `users` is over: at once if there is none. */
 export function afterWork(context: Context, users: readonly Queue[], release: () => void): void {
-  const marks = users.filter(isBusy).map((queue) => queue.mark());
-  if (marks.length === 0) context.cleanUp(release);
+  const marks = quietly(context, () => markAll(users.filter(isBusy)));
+  // Without marks, the next best sign is that the queues have drained.
+  if (!marks) releaseWhenIdle(context, () => users.every(isAtRest), release);
+  else if (marks.length === 0) quietly(context, release);
   else releaseAfter(context, marks, release);
 }
 
@@ -97,8 +136,7 @@ export function whenDeviceIsIdle(context: Context, free: () => void): void {
   const queues = queuesOf(context);
   releaseWhenIdle(
     context,
-    () =>
-      !waiting.has(free) || [...queues].every((queue) => !queue.isCapturing() && !isBusy(queue)),
+    () => !waiting.has(free) || [...queues].every(isAtRest),
     () => waiting.delete(free) && free(),
   );
 }

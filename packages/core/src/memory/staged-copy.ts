@@ -3,7 +3,7 @@ import { hasCode, withAdvice } from '../common/errors.js';
 import type { Steps } from '../common/steps.js';
 import type { Mark } from '../context/mark.js';
 import { Queue } from '../context/queue.js';
-import { releaseAfter } from '../context/release.js';
+import { quietly } from '../context/release.js';
 import { Allocation } from './allocation.js';
 import { hasBacklog, inTurn } from './copy/backlog.js';
 import { type End, enqueueCopy, needsLoading } from './copy/enqueue.js';
@@ -11,6 +11,7 @@ import { loadKernels } from './copy/kernels.js';
 import { move, moveDirectly } from './copy/pipeline.js';
 import { advance, type Route } from './copy/route.js';
 import { QueueSink } from './copy/sink.js';
+import { afterWork } from './freeing.js';
 import { type StagingBlock, takeStagingBlock } from './staging.js';
 
 function packedAt({ packed }: Route, base: bigint, isPinned: boolean): End {
@@ -49,9 +50,8 @@ function* throughOneBlock(way: 'in' | 'out', route: Route, block: StagingBlock):
     inFlight = false;
     if (way === 'out') move();
   } finally {
-    const { context } = queue;
-    if (!inFlight || queue.retired) block.release();
-    else context.cleanUp(() => releaseAfter(context, [queue.mark()], () => block.release()));
+    if (inFlight) afterWork(queue.context, [queue], () => block.release());
+    else block.release();
   }
 }
 
@@ -66,7 +66,7 @@ function* rearrange(way: 'in' | 'out', route: Route, scratch: Allocation): Steps
     yield* queue.drain();
   } finally {
     // After an abort the copy must not outlast our hold on its memory.
-    context.cleanUp(() => queue.sync());
+    quietly(context, () => queue.sync());
     queue.close();
   }
 }

@@ -13,9 +13,9 @@ import {
   cuMemHostAlloc,
   type CUmemLocation,
 } from '@cuda-ts/bindings/driver';
-import { warnOfCleanUp } from '../common/lifetime.js';
 import type { Context } from '../context/context.js';
 import type { Queue } from '../context/queue.js';
+import { warnUnlessLost } from '../context/release.js';
 import type { MemoryKind } from '../views/storage.js';
 import { type Allocator, type Block, wrongDevice } from './block.js';
 import { afterWork, whenDeviceIsIdle } from './freeing.js';
@@ -40,9 +40,7 @@ export class UnpooledBlock implements Block {
     const { context, address } = this;
     if (this.kind !== 'pinned') return cuMemFree(address);
     // Unpinning takes time in proportion to the size.
-    context.settle(cuMemFreeHost.async(address)).catch((error: unknown) => {
-      if (!context.fault) warnOfCleanUp(error);
-    });
+    cuMemFreeHost.async(address).catch((error: unknown) => warnUnlessLost(context, error));
   }
 }
 

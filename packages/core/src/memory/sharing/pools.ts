@@ -7,7 +7,9 @@ import {
   cuMemPoolImportPointer,
 } from '@cuda-ts/bindings/driver';
 import { closeDescriptor, updateProcessEntry } from '@cuda-ts/bindings/support';
+import { releaseAll } from '../../common/lifetime.js';
 import type { Context } from '../../context/context.js';
+import { quietly } from '../../context/release.js';
 import type { Block } from '../block.js';
 import { afterWork, spareQueue } from '../freeing.js';
 import { Pool } from '../pool.js';
@@ -34,14 +36,17 @@ export function sharePool(pool: Pool): SharedPool {
     throw notShareable('Only a pool that was made with { shareable: true } can be shared');
   }
   const fd = cuMemPoolExportToShareableHandle(pool.handle, byDescriptor, 0);
+  let lease: Lease | undefined;
+  const close = (): void => closeDescriptor(fd);
+  const withdraw = (): void => (lease ? lease.revoke(close) : close());
   try {
-    const lease = new Lease(context);
-    pool.onDestroy = () => lease.revoke(() => closeDescriptor(fd));
+    lease = new Lease(context);
     exported.set(pool, seal('pool', context, lease.origin, { kind, fd }));
   } catch (error) {
-    closeDescriptor(fd);
+    withdraw();
     throw error;
   }
+  pool.onDestroy = withdraw;
   return sharePool(pool);
 }
 
@@ -50,6 +55,7 @@ export function sharePool(pool: Pool): SharedPool {
  * the first release. So they are counted here, across all the threads of the process.
  */
 function counted(
+  context: Context,
   key: string,
   open: () => bigint,
   close: (handle: bigint) => void,
@@ -60,7 +66,8 @@ function counted(
       const [before = '0', known] = entry ? entry.split(' ') : [];
       handle = known === undefined ? open() : BigInt(known);
       const count = Number(before) + by;
-      if (count === 0) close(handle);
+      // The entry goes even if this fails, or the next import would be given a dead handle.
+      if (count === 0) quietly(context, () => close(handle));
       return count === 0 ? '' : `${count} ${handle}`;
     });
   change(1);
@@ -81,6 +88,7 @@ export function importPool(context: Context, shared: SharedPool, fd?: number): P
     }
   };
   const { handle, release } = counted(
+    context,
     `pool ${origin.id}`,
     fd === undefined ? take : () => from([fd]),
     (pool) => cuMemPoolDestroy(pool as CUmemoryPool),
@@ -95,11 +103,12 @@ export function importFromPool(
   id: string,
   onFree: () => void,
 ): Block {
-  const pool = importPool(context, shared);
   const spare = spareQueue(context);
+  const pool = importPool(context, shared);
   try {
     pool.admits(context.gpu);
     const { handle: address, release } = counted(
+      context,
       `pointer ${id}`,
       () => cuMemPoolImportPointer(pool.handle, fromBase64(pointer)),
       (imported) => {
@@ -108,11 +117,7 @@ export function importFromPool(
         spare.sync();
       },
     );
-    const letGo = (): void => {
-      release();
-      pool.release();
-      onFree();
-    };
+    const letGo = (): void => releaseAll([release, () => pool.release(), onFree]);
     return {
       address,
       kind: pool.kind,

@@ -7,6 +7,7 @@ import {
   cuMemPoolExportPointer,
 } from '@cuda-ts/bindings/driver';
 import { hasCode, withAdvice } from '../../common/errors.js';
+import { releaseAll } from '../../common/lifetime.js';
 import type { Context } from '../../context/context.js';
 import type { Queue } from '../../context/queue.js';
 import type { Allocation } from '../allocation.js';
@@ -67,10 +68,7 @@ export function routeOf({ block, byteLength }: Allocation): Route {
 function openHandle(context: Context, handle: string, onFree: () => void): Block {
   const flags = CUipcMem_flags.CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS;
   const address = cuIpcOpenMemHandle(fromBase64(handle), flags);
-  const close = (): void => {
-    cuIpcCloseMemHandle(address);
-    onFree();
-  };
+  const close = (): void => releaseAll([() => cuIpcCloseMemHandle(address), onFree]);
   const release = (): void => whenDeviceIsIdle(context, close);
   return borrowedBlock(context, { address, kind: 'device', release });
 }
@@ -89,10 +87,7 @@ function openChunks(
       chunks.map((chunk, i) => ('fd' in chunk ? { ...chunk, fd: ours[i] as number } : chunk)),
     ),
   );
-  const letGo = (): void => {
-    reservation.release(size);
-    onFree();
-  };
+  const letGo = (): void => releaseAll([() => reservation.release(size), onFree]);
   return { address, kind, admits: () => false, free: (users) => afterWork(context, users, letGo) };
 }
 

@@ -6,6 +6,7 @@ import {
   cuMemSetAccess,
   cuMemUnmap,
 } from '@cuda-ts/bindings/driver';
+import { releaseAll } from '../../common/lifetime.js';
 import type { Chunk } from './chunk.js';
 
 export interface Placing {
@@ -59,11 +60,15 @@ export class Reservation {
   release(held: number): void {
     this.#holds.splice(this.#holds.indexOf(held), 1);
     const needed = this.#holds.reduce((most, each) => Math.max(most, each), 0);
+    const steps: (() => void)[] = [];
     for (const chunk of this.chunks.splice(this.chunksUnder(needed).length).toReversed()) {
-      this.mapped -= chunk.byteLength;
-      cuMemUnmap(this.address + BigInt(this.mapped), chunk.byteLength);
-      chunk.release();
+      const start = this.address + BigInt((this.mapped -= chunk.byteLength));
+      steps.push(
+        () => cuMemUnmap(start, chunk.byteLength),
+        () => chunk.release(),
+      );
     }
-    if (this.#holds.length === 0) cuMemAddressFree(this.address, this.capacity);
+    if (this.#holds.length === 0) steps.push(() => cuMemAddressFree(this.address, this.capacity));
+    releaseAll(steps);
   }
 }

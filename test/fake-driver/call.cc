@@ -6,6 +6,7 @@
 namespace fake {
 
 thread_local CUcontext current = nullptr;
+thread_local bool unobserved = false;
 
 State& state() {
   static State* const only = new State;
@@ -42,9 +43,9 @@ bool State::Touch(const char* by, uintptr_t address, size_t size) {
 Call::Call(const char* name, Needs needs) : name_(name), lock_(state().mutex) {
   State& all = state();
   const std::string plain(name, std::strcspn(name, "_"));
-  all.calls.push_back(plain);
+  if (!unobserved) all.calls.push_back(plain);
   if (auto found = all.failures.find(plain);
-      found != all.failures.end() && found->second.after-- == 0) {
+      !unobserved && found != all.failures.end() && found->second.after-- == 0) {
     status_ = found->second.status;
   } else if (needs != Needs::kNothing && !all.initialized) {
     status_ = CUDA_ERROR_NOT_INITIALIZED;

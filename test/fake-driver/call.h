@@ -5,6 +5,8 @@
 namespace fake {
 
 extern thread_local CUcontext current;
+// This thread's calls are a test's own, and so are neither recorded nor made to fail.
+extern thread_local bool unobserved;
 
 enum class Needs { kNothing, kInit, kContext };
 

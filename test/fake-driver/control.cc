@@ -4,7 +4,7 @@
 #include <chrono>
 #include <utility>
 
-#include "state.h"
+#include "call.h"
 
 namespace {
 
@@ -56,6 +56,12 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
       [](Info info) { return ToArray(info.Env(), std::exchange(state().violations, {})); });
   add("live",
       [](Info info) { return Napi::Number::New(info.Env(), state().live[info[0].ToString()]); });
+  add("tallies", [](Info info) {
+    Napi::Object all = Napi::Object::New(info.Env());
+    for (const auto& [name, count] : state().live) all[name] = count;
+    return all;
+  });
+  add("setUnobserved", [](Info info) { fake::unobserved = info[0].ToBoolean(); });
   add("declareKernel", [](Info info) {
     std::vector<size_t>& sizes = state().parameterSizes[info[0].ToString()] = {};
     const auto given = info[1].As<Napi::Array>();

@@ -1,6 +1,7 @@
 #include <cstdio>
 
 #include "call.h"
+#include "green.h"
 
 using namespace fake;
 
@@ -87,10 +88,20 @@ CUresult cuDeviceCanAccessPeer(int* can, CUdevice device, CUdevice peer) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuDeviceGetPCIBusId(char* text, int length, CUdevice device) {
+  ENTER(kInit);
+  std::snprintf(text, length, "0000:0%d:00.0", device + 1);
+  return CUDA_SUCCESS;
+}
+
+CUcontext fake::PrimaryContext(int device) {
+  static CUctx_st contexts[kDevices] = {{0}, {1}};
+  return &contexts[device];
+}
+
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   ENTER(kInit);
-  static CUctx_st contexts[kDevices] = {{0}, {1}};
-  *context = &contexts[device];
+  *context = PrimaryContext(device);
   return CUDA_SUCCESS;
 }
 

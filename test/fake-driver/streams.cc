@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "call.h"
+#include "green.h"
 
 using namespace fake;
 
@@ -9,10 +10,79 @@ static Flag Reached(CUevent event) {
   return event->reached;
 }
 
-CUresult cuStreamCreate(CUstream* stream, unsigned) {
-  ENTER(kContext);
-  *stream = state().streams.emplace_back(new CUstream_st{current->device, false, {}, {}});
+namespace {
+
+struct Traits {
+  unsigned flags = 0;
+  int priority = 0;
+  CUgreenCtx green = nullptr;
+};
+
+constexpr int kGreatestPriority = -5;
+// Never destroyed, since a thread may outlive the process's static objects.
+auto& traits = *new std::map<CUstream, Traits>;
+
+CUstream NewStream(int device, Traits own) {
+  const CUstream stream = state().streams.emplace_back(new CUstream_st{device, false, {}, {}});
+  own.priority = std::clamp(own.priority, kGreatestPriority, 0);
+  traits[stream] = own;
   ++state().live["streams"];
+  return stream;
+}
+
+}  // namespace
+
+CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
+  ENTER(kContext);
+  *stream = NewStream(current->device, {flags});
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned flags, int priority) {
+  ENTER(kContext);
+  *stream = NewStream(current->device, {flags, priority});
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGreenCtxStreamCreate(CUstream* stream, CUgreenCtx green, unsigned flags, int priority) {
+  ENTER(kInit);
+  ++Use(green)->streams;
+  *stream = NewStream(green->context.device, {flags, priority, green});
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetStreamPriorityRange(int* least, int* greatest) {
+  ENTER(kContext);
+  *least = 0;
+  *greatest = kGreatestPriority;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetPriority(CUstream stream, int* priority) {
+  ENTER(kContext);
+  if (!call.Use(stream)) return CUDA_ERROR_INVALID_HANDLE;
+  *priority = traits[stream].priority;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetFlags(CUstream stream, unsigned* flags) {
+  ENTER(kContext);
+  if (!(stream = call.Use(stream))) return CUDA_ERROR_INVALID_HANDLE;
+  if (stream->capturing) state().violations.push_back("A question about flags ended a capture");
+  *flags = traits[stream].flags;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
+  ENTER(kContext);
+  const CUgreenCtx green = traits[stream].green;
+  *context = green ? &green->context : PrimaryContext(stream->device);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetGreenCtx(CUstream stream, CUgreenCtx* green) {
+  ENTER(kContext);
+  *green = traits[stream].green;
   return CUDA_SUCCESS;
 }
 
@@ -20,6 +90,8 @@ CUresult cuStreamDestroy(CUstream stream) {
   ENTER(kContext);
   if (!call.Use(stream)) return CUDA_ERROR_INVALID_HANDLE;
   stream->destroyed = true;
+  if (traits[stream].green) --traits[stream].green->streams;
+  traits.erase(stream);
   --state().live["streams"];
   return CUDA_SUCCESS;
 }
@@ -92,6 +164,24 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
   ENTER(kContext);
   event->reached = std::make_shared<bool>(false);
   return call.Enqueue(stream, [reached = Reached(event)] { return *reached = true; });
+}
+
+CUresult cuCtxRecordEvent(CUcontext context, CUevent event) {
+  ENTER(kInit);
+  const auto left = std::make_shared<int>(0);
+  const Flag reached = event->reached = std::make_shared<bool>(true);
+  for (const CUstream stream : state().streams) {
+    if (stream->device != context->device) continue;
+    if (stream->capturing) state().violations.push_back("A context's event ended a capture");
+    if (stream->work.empty()) continue;
+    ++*left;
+    *reached = false;
+    stream->work.push_back([=] {
+      *reached = --*left == 0;
+      return true;
+    });
+  }
+  return CUDA_SUCCESS;
 }
 
 CUresult cuEventQuery(CUevent event) {

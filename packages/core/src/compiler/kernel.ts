@@ -1,6 +1,13 @@
 import { inspect } from 'node:util';
+import { type CUfunction, type CUkernel, cuKernelGetName } from '@cuda-ts/bindings/driver';
+import { checkOptions } from '../common/checks.js';
+import { outOfRange, withCode, wrongType } from '../common/errors.js';
+import { runSync, type Steps } from '../common/steps.js';
+import type { Context } from '../context/context.js';
+import { Gpu, initialize } from '../context/gpu.js';
 import type { KernelHandle } from '../context/handle.js';
-import type { Image } from '../context/module.js';
+import { Image, type LoadedKernel } from '../context/module.js';
+import { checkAddress } from '../views/borrowed.js';
 import type {
   ArrayType,
   DType,
@@ -11,7 +18,9 @@ import type {
 } from '../views/dtype.js';
 import type { Memory } from '../views/region.js';
 import type { StridedMemoryView } from '../views/view.js';
+import { declarationOf } from './names.js';
 import { type KernelParameter, type Parameter, showParameters } from './parameter.js';
+import { applySignature } from './signatures/supplied.js';
 
 /** A type of `kernel.parameters` that leaves something open. A signature can only repeat it. */
 export type PartialType = 'struct' | 'unknown' | 'unknown*' | `integer${8 | 16 | 32 | 64}`;
@@ -89,6 +98,36 @@ export interface KernelDetails {
 
 export let detailsOf: (kernel: unknown) => KernelDetails | undefined;
 
+export function notLinkedError(): TypeError {
+  const message =
+    'LTO-IR, objects and archives cannot run as they are. Link it first: await new Linker([code]).link()';
+  return withCode('ERR_NOT_LINKED', new TypeError(message));
+}
+
+/** This folder comes before that of `Device`, and so knows one by its ordinal. */
+export function* contextOn(device: { readonly ordinal: number } | undefined): Steps<Context> {
+  const ordinal = device?.ordinal;
+  if (typeof ordinal !== 'number') throw wrongType('device', 'a Device', device);
+  return yield* Gpu.get(ordinal).context();
+}
+
+/** Blocks to load it, unless it is loaded. */
+export function loadKernel(kernel: unknown, context: Context): LoadedKernel {
+  const details = detailsOf(kernel);
+  if (!details) throw wrongType('kernel', 'a Kernel, from code.getKernel()', kernel);
+  const { image, symbol } = details;
+  if (!image) throw notLinkedError();
+  return runSync(runSync(image.load(context, [symbol])).find(symbol));
+}
+
+/** Options of {@link Kernel.fromHandle}. */
+export interface BorrowKernelOptions {
+  /** Its parameters, as for {@link ObjectCode.getKernel}. Otherwise only their sizes are known. */
+  readonly signature?: readonly ParameterType[] | undefined;
+  /** An object whose collection would unload it. The kernel keeps it alive. */
+  readonly owner?: object | undefined;
+}
+
 declare const argumentTypes: unique symbol;
 
 /** A `__global__` function in an {@link ObjectCode}. It is plain data, and needs no GPU. */
@@ -121,6 +160,46 @@ export class Kernel<Arguments extends readonly unknown[] = unknown[]> {
         ),
       );
     Object.freeze(this);
+  }
+
+  /** Borrows a `CUkernel`, with a signature that types its launch. */
+  static fromHandle<const Signature extends readonly ParameterType[]>(
+    handle: bigint,
+    options: BorrowKernelOptions & { readonly signature: Signature },
+  ): Kernel<ArgumentsOf<Signature>>;
+  /** Borrows a `CUkernel` that was loaded elsewhere, and never unloads it. The handle is trusted. */
+  static fromHandle(handle: bigint, options?: BorrowKernelOptions): Kernel;
+  static fromHandle(handle: bigint, options: BorrowKernelOptions = {}): Kernel {
+    checkOptions('Kernel.fromHandle', options, ['signature', 'owner']);
+    const { signature, owner = {} } = options;
+    const kernel = checkAddress('handle', handle) as CUkernel;
+    if (kernel === 0n) throw outOfRange('handle', 'other than 0', handle);
+    runSync(initialize());
+    const symbol = cuKernelGetName(kernel);
+    const { name } = declarationOf(symbol);
+    const image = Image.around({ kernel, owner });
+    const parameters =
+      signature === undefined ? undefined : applySignature(name, undefined, signature);
+    const unverified = true;
+    return new Kernel({
+      name,
+      symbol,
+      parameters,
+      unverified,
+      image,
+      owner,
+      launchable: undefined,
+    });
+  }
+
+  /** Its `CUkernel`, for the bindings. This loads it, blocking. It lasts until its code is closed. */
+  getHandle(device: { readonly ordinal: number }): CUkernel {
+    return loadKernel(this, runSync(contextOn(device))).kernel;
+  }
+
+  /** Its `CUfunction` on a device, on the same terms as {@link getHandle}. */
+  getFunction(device: { readonly ordinal: number }): CUfunction {
+    return loadKernel(this, runSync(contextOn(device))).function;
   }
 
   /** Such as `saxpy(float32, const float32*, float32*, uint64)`. */

@@ -2,11 +2,13 @@ import { basename } from 'node:path';
 import { inspect } from 'node:util';
 import type { CUmodule } from '@cuda-ts/bindings/driver';
 import { type AbortOptions, checkOptions, checkString } from '../common/checks.js';
-import { closedError, withCode, wrongType } from '../common/errors.js';
+import { closedError, wrongType } from '../common/errors.js';
 import { closeWhenCollected } from '../common/lifetime.js';
 import { runAsync, runSync, type Steps } from '../common/steps.js';
-import { Gpu } from '../context/gpu.js';
+import type { Context } from '../context/context.js';
 import { Image, type Module } from '../context/module.js';
+import type { DType } from '../views/dtype.js';
+import type { ImportedView } from '../views/view.js';
 import type { PchStatus } from './backends/nvrtc.js';
 import { readInput } from './files.js';
 import {
@@ -18,8 +20,15 @@ import {
 import { invalidCode } from './formats/contents.js';
 import type { CodeType } from './formats/index.js';
 import { decodeText } from './formats/ptx.js';
+import { type GlobalOptions, viewOfGlobal } from './globals.js';
 import { KernelTable, type NamedKernel } from './kernel-table.js';
-import { type ArgumentsOf, Kernel, type ParameterType } from './kernel.js';
+import {
+  type ArgumentsOf,
+  contextOn,
+  Kernel,
+  notLinkedError,
+  type ParameterType,
+} from './kernel.js';
 import { explainLoadFailure } from './load-failure.js';
 import type { CodeParts } from './parts.js';
 import { deserializeParts, serializeParts } from './serialized.js';
@@ -27,11 +36,7 @@ import { applySignature } from './signatures/supplied.js';
 
 export let partsOf: (what: string, code: unknown) => CodeParts;
 
-export function notLinkedError(): TypeError {
-  const message =
-    'LTO-IR, objects and archives cannot run as they are. Link it first: await new Linker([code]).link()';
-  return withCode('ERR_NOT_LINKED', new TypeError(message));
-}
+export { notLinkedError };
 
 function isLoadable({ type }: CodeParts): boolean {
   return type === 'cubin' || type === 'ptx' || type === 'fatbin';
@@ -140,6 +145,21 @@ export class ObjectCode {
     return this.#toKernel(found, applySignature(found.name, found.parameters, signature));
   }
 
+  /**
+   * A view of a `__device__`, `__constant__` or `__managed__` variable, by its name in the source or
+   * its symbol. This loads the code, blocking, which then stays until the view is closed too.
+   */
+  getGlobal<const D extends DType = 'uint8'>(
+    name: string,
+    options: GlobalOptions<D> = {},
+  ): ImportedView<D> {
+    checkString('name', name);
+    checkOptions('getGlobal', options, ['device', 'dtype', 'shape']);
+    const { device = { ordinal: 0 }, dtype, shape } = options;
+    const context = runSync(this.#contextOn(device));
+    return viewOfGlobal(this.#parts, this.#image, context, { name, dtype, shape });
+  }
+
   /** Loads it off the event loop. Otherwise it loads, blocking, at each kernel's first launch. */
   async load(device: { readonly ordinal: number }, options: AbortOptions = {}): Promise<void> {
     checkOptions('load', options, ['signal']);
@@ -205,10 +225,13 @@ export class ObjectCode {
     });
   }
 
-  *#load(device: { readonly ordinal: number } | undefined): Steps<Module> {
-    if (typeof device?.ordinal !== 'number') throw wrongType('device', 'a Device', device);
+  *#contextOn(device: { readonly ordinal: number }): Steps<Context> {
     if (!isLoadable(this.#code())) throw notLinkedError();
-    const context = yield* Gpu.get(device.ordinal).context();
+    return yield* contextOn(device);
+  }
+
+  *#load(device: { readonly ordinal: number }): Steps<Module> {
+    const context = yield* this.#contextOn(device);
     const symbols = this.#parts.kernels.map(({ symbol }) => symbol);
     return yield* this.#image.load(context, symbols);
   }

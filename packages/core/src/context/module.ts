@@ -4,23 +4,29 @@ import {
   type CUkernel,
   cuKernelGetFunction,
   type CUlibrary,
+  cuLibraryGetGlobal,
   cuLibraryGetKernel,
+  cuLibraryGetManaged,
   cuLibraryGetModule,
   cuLibraryLoadData,
   cuLibraryUnload,
   type CUmodule,
 } from '@cuda-ts/bindings/driver';
 import { closedError, hasCode, withAdvice } from '../common/errors.js';
-import { perform, type Steps } from '../common/steps.js';
+import type { Steps } from '../common/steps.js';
 import type { Context } from './context.js';
+import { letQueuesDrain } from './draining.js';
 import { JitLog } from './jit-log.js';
-import { queuesOf } from './queue.js';
+import { isQuiet } from './queue.js';
 import { releaseWhenIdle } from './release.js';
 
 export interface LoadedKernel {
   readonly kernel: CUkernel;
   readonly function: CUfunction;
 }
+
+/** The open code of this thread that each kernel's handle comes from. */
+const imagesByKernel = new Map<CUkernel, Image>();
 
 /**
  * Code that is loaded in one context. To load a kernel or unload a library, the driver waits for
@@ -29,17 +35,33 @@ export interface LoadedKernel {
  */
 export class Module {
   readonly #context: Context;
-  readonly #library: CUlibrary;
+  readonly #image: Image;
+  /** Null for a kernel that was borrowed, whose library is not our concern. */
+  readonly #library: CUlibrary | null;
   readonly #kernels = new Map<string, LoadedKernel>();
   #lookUps = 0;
 
-  constructor(context: Context, library: CUlibrary) {
+  constructor(context: Context, image: Image, library: CUlibrary | null) {
     this.#context = context;
+    this.#image = image;
     this.#library = library;
   }
 
   get handle(): CUmodule {
     return this.#context.run(() => cuLibraryGetModule(this.#library));
+  }
+
+  /** Where a variable is. Undefined if the driver knows no such symbol. */
+  findVariable(symbol: string): { address: bigint; byteLength: number } | undefined {
+    for (const get of [cuLibraryGetManaged, cuLibraryGetGlobal]) {
+      try {
+        const { dptr, bytes } = this.#context.run(() => get(this.#library, symbol));
+        return { address: dptr, byteLength: bytes };
+      } catch (error) {
+        if (!hasCode(error, 'CUDA_ERROR_NOT_FOUND')) throw error;
+      }
+    }
+    return undefined;
   }
 
   /** The driver loads a kernel's code lazily, here. */
@@ -48,10 +70,13 @@ export class Module {
     if (known) return known;
     this.#lookUps++;
     try {
-      yield* perform({ block: () => undefined, start: (signal) => this.#drainQueues(signal) });
-      const kernel = this.#context.run(() => cuLibraryGetKernel(this.#library, symbol));
+      yield* letQueuesDrain(this.#context);
+      const kernel =
+        this.#image.borrowed?.kernel ??
+        this.#context.run(() => cuLibraryGetKernel(this.#library, symbol));
       const loaded = { kernel, function: yield* this.#context.call(cuKernelGetFunction, kernel) };
       this.#kernels.set(symbol, loaded);
+      if (this.#library && !this.#image.closed) imagesByKernel.set(kernel, this.#image);
       return loaded;
     } finally {
       this.#lookUps--;
@@ -59,29 +84,40 @@ export class Module {
   }
 
   unload(): void {
-    const queues = queuesOf(this.#context);
+    if (!this.#library) return;
+    for (const { kernel } of this.#kernels.values()) imagesByKernel.delete(kernel);
     releaseWhenIdle(
       this.#context,
-      () => this.#lookUps === 0 && [...queues].every((queue) => queue.isIdle()),
+      () => this.#lookUps === 0 && isQuiet(this.#context),
       () => cuLibraryUnload(this.#library),
     );
   }
+}
 
-  async #drainQueues(signal: AbortSignal | undefined): Promise<void> {
-    const busy = [...queuesOf(this.#context)].filter((queue) => !queue.isIdle());
-    await Promise.all(busy.map((queue) => queue.done(signal)));
-  }
+/** A kernel that someone else has loaded. */
+export interface BorrowedKernel {
+  readonly kernel: CUkernel;
+  /** Kept from the collector. */
+  readonly owner: unknown;
 }
 
 /** A cubin, PTX or a fatbin, which is loaded into each context that needs it. */
 export class Image {
   closed = false;
+  /** If set, it has no bytes of its own, and only stands for this. */
+  borrowed: BorrowedKernel | undefined;
   readonly #bytes: Uint8Array;
   readonly #modules = new Map<Context, Module>();
   readonly #explain: (error: Error, deviceArch: string) => void;
   readonly #mayHavePtx: boolean;
   #log: JitLog | undefined;
   #retainers = 0;
+
+  /** The image of ours that a raw kernel is in, or else one that never unloads it. */
+  static around(borrowed: BorrowedKernel): Image {
+    const own = imagesByKernel.get(borrowed.kernel);
+    return own ?? Object.assign(new Image(new Uint8Array(), false, () => undefined), { borrowed });
+  }
 
   /** `explain` adds to a refusal by the driver. Only PTX can have a log to add. */
   constructor(
@@ -139,8 +175,10 @@ export class Image {
   *#loadModule(context: Context): Steps<Module> {
     if (this.#mayHavePtx) this.#log = new JitLog();
     const { options = [], values = [] } = this.#log ?? {};
-    const library = yield* context.call(cuLibraryLoadData, this.#bytes, options, values, [], []);
-    const module = new Module(context, library);
+    const library = this.borrowed
+      ? null
+      : yield* context.call(cuLibraryLoadData, this.#bytes, options, values, [], []);
+    const module = new Module(context, this, library);
     // Meanwhile a launch may have loaded it too, or it may have been closed.
     const first = this.#modules.get(context);
     if (first || this.closed) module.unload();

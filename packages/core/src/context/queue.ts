@@ -1,4 +1,5 @@
 import {
+  CU_STREAM_PER_THREAD,
   type CUcontext,
   type CUevent,
   type CUstream,
@@ -10,16 +11,22 @@ import {
   cuStreamSynchronize,
   cuStreamWaitEvent,
 } from '@cuda-ts/bindings/driver';
-import { closedError, withCode } from '../common/errors.js';
+import { closedError, hasCode, withCode } from '../common/errors.js';
 import { perform, type Steps } from '../common/steps.js';
 import { type Context, perContext } from './context.js';
 import { Mark } from './mark.js';
-import { releaseWhenIdle } from './release.js';
+import { quietly, releaseWhenIdle } from './release.js';
 import type { Consumer, Resource } from './resource.js';
 import { spinOrWatch, watch } from './waiting.js';
 
 /** The queues of a context that are not retired. */
 export const queuesOf = perContext(() => new Set<Queue>());
+
+/** Whether none of its queues has work. This asks nothing that would end a capture. */
+export function isQuiet(context: Context): boolean {
+  const queues = [...queuesOf(context)];
+  return !queues.some((queue) => queue.isCapturing()) && queues.every((queue) => queue.isIdle());
+}
 
 function recordingError(): TypeError {
   const message =
@@ -44,9 +51,12 @@ export interface Partition extends Resource {
 
 /** A CUDA stream, as the folders below `device` see it. */
 export class Queue implements Consumer {
-  readonly handle: CUstream;
+  /** Only the closing of a borrowed stream changes it. */
+  handle: CUstream;
   /** Undefined if its kernels have the whole device. */
   readonly partition: Partition | undefined;
+  /** Undefined for a borrowed stream, until the driver has been asked. */
+  nonBlocking: boolean | undefined = true;
   closed = false;
   /** The callback of `stream.capture()` is running, and is to queue its work elsewhere. */
   recording = false;
@@ -54,17 +64,25 @@ export class Queue implements Consumer {
   callbacks: Promise<void> | undefined;
   /** It was closed, its work is over, and its handle is gone. */
   retired = false;
+  #borrowers = 0;
+  readonly #releasePartition: (() => void) | undefined;
 
-  /** `inherited` is the stream of a queue whose thread has ended. */
+  /** It takes over `existing`, such as the stream of a queue whose thread has ended. */
   constructor(
     readonly context: Context,
-    inherited?: bigint,
+    existing?: bigint,
+    partition?: Partition,
   ) {
     this.handle =
-      (inherited as CUstream | undefined) ??
+      (existing as CUstream | undefined) ??
       context.run(() => cuStreamCreate(CUstream_flags.CU_STREAM_NON_BLOCKING));
+    this.partition = partition;
+    this.#releasePartition = partition?.retain();
     queuesOf(context).add(this);
-    byHandle.set(this.handle, this);
+    // A default stream has the same handle on every device.
+    if (this.handle > CU_STREAM_PER_THREAD && !byHandle.has(this.handle)) {
+      byHandle.set(this.handle, this);
+    }
   }
 
   checkUsable(): void {
@@ -104,7 +122,13 @@ export class Queue implements Consumer {
 
   /** Whether its work is being recorded into a graph, by way of the bindings. */
   isCapturing(): boolean {
-    return !this.retired && this.context.run(() => cuStreamIsCapturing(this.handle)) !== 0;
+    try {
+      return !this.retired && this.context.run(() => cuStreamIsCapturing(this.handle)) !== 0;
+    } catch (error) {
+      // The legacy stream, while one that it waits for is being captured.
+      if (hasCode(error, 'CUDA_ERROR_STREAM_CAPTURE_IMPLICIT')) return true;
+      throw error;
+    }
   }
 
   sync(): void {
@@ -128,21 +152,50 @@ export class Queue implements Consumer {
     return perform({ block: () => this.sync(), start: (signal) => this.done(signal) });
   }
 
+  /** Keeps it from destroying its handle, until the returned function is called once. */
+  retain(): () => void {
+    this.#borrowers++;
+    return () => {
+      this.#borrowers--;
+    };
+  }
+
   /** The handle lasts until the work is over, so that what that work uses can be ordered after it. */
   close(): void {
     if (this.closed) return;
     this.closed = true;
     releaseWhenIdle(
       this.context,
-      () => this.isIdle(),
+      () => this.#borrowers === 0 && !this.isCapturing() && this.isIdle(),
       () => {
-        this.retired = true;
-        queuesOf(this.context).delete(this);
-        byHandle.delete(this.handle);
+        this.#forget();
         // It is idle. Only this tells a pool that what was freed here can be trimmed.
-        this.sync();
-        cuStreamDestroy(this.handle);
+        quietly(this.context, () => this.sync());
+        quietly(this.context, () => cuStreamDestroy(this.handle));
+        this.#releasePartition?.();
       },
     );
+  }
+
+  /** Ends it at once, and leaves its handle alone. */
+  protected retire(): void {
+    this.closed = true;
+    this.#forget();
+    this.#releasePartition?.();
+  }
+
+  protected replaceHandle(handle: CUstream): void {
+    this.#unlist();
+    this.handle = handle;
+  }
+
+  #forget(): void {
+    this.retired = true;
+    queuesOf(this.context).delete(this);
+    this.#unlist();
+  }
+
+  #unlist(): void {
+    if (byHandle.get(this.handle) === this) byHandle.delete(this.handle);
   }
 }

@@ -1,3 +1,23 @@
-export type { DeviceProperties, Triple } from '../context/gpu.js';
-export { Device } from './device.js';
+export type { GlobalOptions } from '../compiler/globals.js';
+export type { BorrowKernelOptions } from '../compiler/kernel.js';
+export type { ComputeProperties } from '../context/properties/compute.js';
+export type { DeviceProperties } from '../context/properties/index.js';
+export type { MemoryProperties } from '../context/properties/memory.js';
+export type { Triple } from '../context/properties/readers.js';
+export type { SystemProperties } from '../context/properties/system.js';
+export type { TextureProperties } from '../context/properties/textures.js';
+export type { KernelAttributes, ParameterPlace } from '../execution/kernel-attributes.js';
+export { Device, type MemoryInfo } from './device.js';
+export { GreenContext, type GreenContextOptions } from './green/context.js';
+export { MultiprocessorSet, type Split } from './green/multiprocessors.js';
+export type { EvenSplitOptions, OneOrEach, SplitOptions } from './green/splitting.js';
+export type { WorkQueueOptions, WorkQueues } from './green/work-queues.js';
+export {
+  type BlockQuery,
+  type BlockSizeQuery,
+  type BlockSizeSuggestion,
+  type ClusterQuery,
+  Occupancy,
+} from './occupancy.js';
+export type { ForeignStream, PriorityRange, StreamOptions } from './streams/creation.js';
 export type { StreamOrdering } from './streams/ordering.js';

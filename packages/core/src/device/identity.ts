@@ -2,6 +2,9 @@ import { wrongType } from '../common/errors.js';
 import { runSync } from '../common/steps.js';
 import type { Context } from '../context/context.js';
 import type { Gpu } from '../context/gpu.js';
+import type { GreenContext } from './green/context.js';
+
+export const greenContextsOfStreams = new WeakMap<object, GreenContext>();
 
 /** Lets the files that `Device` itself imports tell a device from a look-alike. */
 export const gpusOfDevices = new WeakMap<object, Gpu>();

@@ -16,6 +16,8 @@ export interface Variant {
   readonly functions: readonly string[];
   /** The variables that no other linked unit may define too. */
   readonly variables: readonly string[];
+  /** All its `__device__`, `__constant__` and `__managed__` variables, whatever their linkage. */
+  readonly globals: readonly string[];
   /** The functions that it leaves to another unit, or to the driver. */
   readonly externals: readonly string[];
   /** Of a cubin's kernels, by symbol. It is worked out when it is asked for. */
@@ -46,6 +48,7 @@ export const opaque = {
   kernels: [],
   functions: [],
   variables: [],
+  globals: [],
   externals: [],
   relocatable: true,
 } as const;

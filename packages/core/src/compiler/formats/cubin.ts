@@ -15,6 +15,9 @@ import {
 const globalBinding = 1;
 const weakBinding = 2;
 const functionSymbol = 2;
+/** An object, and CUDA's own kind of one in relocatable code. */
+const variableSymbols = [1, 13];
+const variableSections = /^\.nv\.(global(\.init)?|constant3)$/;
 const cudaMachine = 190;
 const cudaEntryFlag = 0x10;
 /** Sections that take no room in the file: NOBITS, and CUDA's global, local and shared memory. */
@@ -58,11 +61,14 @@ export function readCubin(bytes: Uint8Array): Variant {
   const kernels: Entry[] = [];
   const functions: string[] = [];
   const variables: string[] = [];
+  const globals: string[] = [];
   const externals: string[] = [];
   for (const row of rowsOf(table.body, symbolSize)) {
     const symbol = nameAt(file, names.body, row.readUInt32LE(0));
     symbols.push(symbol);
     const [binding, type] = [row.readUInt8(4) >> 4, row.readUInt8(4) & 0xf];
+    const section = sections[row.readUInt16LE(6)]?.name ?? '';
+    if (variableSymbols.includes(type) && variableSections.test(section)) globals.push(symbol);
     if (row.readUInt16LE(6) === 0) {
       if (type === functionSymbol) externals.push(symbol);
     } else if (type === functionSymbol && row.readUInt8(5) & cudaEntryFlag) {
@@ -78,6 +84,7 @@ export function readCubin(bytes: Uint8Array): Variant {
     kernels,
     functions,
     variables,
+    globals,
     externals,
     usage: () => readUsage(sections, symbols),
     relocatable,

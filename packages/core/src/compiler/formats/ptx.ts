@@ -8,6 +8,8 @@ const visibleFunctions = /\.visible\s+\.func\s*(?:\([^()]*\)\s*)?([\w$%]+)/g;
 const externalFunctions = /\.extern\s+\.func\s*(?:\([^()]*\)\s*)?([\w$%]+)/g;
 const visibleVariables =
   /\.visible\s+\.(?:global|const)\s+(?:\.\S+\s+|\d+\s+)*([A-Za-z_$%][\w$]*)/g;
+const definedVariables =
+  /(?<![\w.]|\.(?:extern|ptr)\s+)\.(?:global|const)\s+(?:\.\S+\s+|\d+\s+)+([A-Za-z_$%][\w$]*)/g;
 
 function readParameter(declaration: string): Parameter {
   // Textures, samplers and surfaces have no width, and are passed as handles.
@@ -54,6 +56,7 @@ export function readPtx(text: string): Variant {
     kernels: [...new Map(kernels.map((kernel) => [kernel.symbol, kernel])).values()],
     functions: symbols(visibleFunctions),
     variables: symbols(visibleVariables),
+    globals: symbols(definedVariables),
     externals: symbols(externalFunctions),
     relocatable: true,
   };

@@ -5,8 +5,8 @@ import type { Allocator } from '../../memory/block.js';
 import type { MemoryKind } from '../../views/storage.js';
 import type { Device } from '../device.js';
 
-/** Apart from its resource, which can then be collected. */
-class Hold {
+/** Apart from its owner, which can then be collected. */
+export class Hold {
   closed = false;
 
   constructor(readonly release: (() => void) | undefined) {}

@@ -1,15 +1,33 @@
 import { inspect } from 'node:util';
-import type { CUstream } from '@cuda-ts/bindings/driver';
+import {
+  type CUstream,
+  CUstream_flags,
+  cuStreamGetFlags,
+  cuStreamGetPriority,
+} from '@cuda-ts/bindings/driver';
 import { type AbortOptions, checkOptions } from '../../common/checks.js';
-import { wrongType } from '../../common/errors.js';
+import { closedError, wrongType } from '../../common/errors.js';
 import { closeWhenCollected } from '../../common/lifetime.js';
 import { refuseInCapture } from '../../context/capturing.js';
+import type { Green } from '../../context/green.js';
 import { Queue } from '../../context/queue.js';
 import { EventState } from '../../execution/event-state.js';
+import { invalidState } from '../../memory/block.js';
 import type { Device } from '../device.js';
 import { Event, stateOf } from '../event.js';
+import type { GreenContext } from '../green/context.js';
+import { type MultiprocessorSet, multiprocessorsOf } from '../green/multiprocessors.js';
+import { type WorkQueues, workQueuesOf } from '../green/work-queues.js';
+import { greenContextsOfStreams } from '../identity.js';
 
 export let queueOf: (stream: unknown, what?: string) => Queue;
+
+const streamsByQueue = new WeakMap<Queue, WeakRef<StreamOrdering>>();
+
+/** Undefined for a queue that is private to us. */
+export function streamOf(queue: Queue): StreamOrdering | undefined {
+  return streamsByQueue.get(queue)?.deref();
+}
 
 export function usableQueueOf(stream: unknown, what?: string): Queue {
   const queue = queueOf(stream, what);
@@ -35,6 +53,7 @@ export abstract class StreamOrdering {
     if (!(queue instanceof Queue)) throw wrongType('A Stream', 'made by createStream()', device);
     this.device = device;
     this.#queue = queue;
+    streamsByQueue.set(queue, new WeakRef(this));
     closeWhenCollected(this, queue);
   }
 
@@ -43,9 +62,48 @@ export abstract class StreamOrdering {
     return usableQueueOf(this).handle;
   }
 
+  /** Within {@link Device.priorityRange}. Kernels of a stream with a lower number start first. */
+  get priority(): number {
+    const { context, handle } = this.#open();
+    return context.run(() => cuStreamGetPriority(handle));
+  }
+
+  /** Whether its work and that of the legacy default stream go on without waiting for each other. */
+  get nonBlocking(): boolean {
+    const queue = this.#open();
+    if (queue.nonBlocking !== undefined) return queue.nonBlocking;
+    if (queue.isCapturing()) {
+      throw invalidState("A borrowed stream's flags cannot be read while it is being captured");
+    }
+    const flags = queue.context.run(() => cuStreamGetFlags(queue.handle));
+    return (queue.nonBlocking = (flags & CUstream_flags.CU_STREAM_NON_BLOCKING) !== 0);
+  }
+
+  /** The green context that made it, if one did. */
+  get greenContext(): GreenContext | undefined {
+    return greenContextsOfStreams.get(this);
+  }
+
+  /** Those that its kernels run on. */
+  get multiprocessors(): MultiprocessorSet {
+    const { context, partition } = this.#open();
+    return multiprocessorsOf(context.gpu, partition as Green | undefined, this);
+  }
+
+  /** How its work shares the hardware's queues. This needs a driver for CUDA 13.1. */
+  get workQueues(): WorkQueues {
+    const { context, partition } = this.#open();
+    return workQueuesOf(context.gpu, partition as Green | undefined);
+  }
+
   /** Whether {@link close} has been called. */
   get closed(): boolean {
     return this.#queue.closed;
+  }
+
+  /** What Python's `__cuda_stream__` gives: the protocol's version, and the handle. */
+  toCudaStream(): [version: 0, handle: bigint] {
+    return [0, this.handle];
   }
 
   /** Marks the end of the work queued so far with `event`, or with a new one. */
@@ -90,6 +148,12 @@ export abstract class StreamOrdering {
   /** @internal */
   [inspect.custom](): string {
     return `Stream (device ${this.device.ordinal}${this.closed ? ', closed' : ''})`;
+  }
+
+  /** For questions, which can be asked inside a capture too. */
+  #open(): Queue {
+    if (this.closed) throw closedError('The stream');
+    return this.#queue;
   }
 
   async #done(options: AbortOptions | undefined): Promise<void> {

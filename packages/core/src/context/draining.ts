@@ -1,0 +1,70 @@
+// Waiting for a whole device.
+import {
+  cuCtxRecordEvent,
+  cuCtxSynchronize,
+  CUevent_flags,
+  cuEventCreate,
+  cuEventDestroy,
+  type CUstream,
+} from '@cuda-ts/bindings/driver';
+import { untilSettled } from '../common/abort.js';
+import { hasCode, withCode } from '../common/errors.js';
+import { perform, type Steps } from '../common/steps.js';
+import type { Context } from './context.js';
+import type { Gpu } from './gpu.js';
+import { queuesOf } from './queue.js';
+import { quietly } from './release.js';
+import { waitForEvent } from './waiting.js';
+
+let recordings = 0;
+
+async function watchContext(context: Context, signal: AbortSignal | undefined): Promise<void> {
+  const event = context.run(() => cuEventCreate(CUevent_flags.CU_EVENT_DISABLE_TIMING));
+  try {
+    context.run(() => cuCtxRecordEvent(context.handle, event));
+    // The watcher needs only a key that these events share with no stream's.
+    const stream = context.handle as bigint as CUstream;
+    await waitForEvent(context, { event, stream, order: ++recordings }, signal);
+  } catch (error) {
+    if (!hasCode(error, 'ERR_CUDA_FUNCTION_NOT_FOUND')) throw error;
+    // Before CUDA 12.5 a thread of ours has to block.
+    const over = context.settle(context.run(() => cuCtxSynchronize.async()));
+    await untilSettled(over, signal, () => undefined);
+  } finally {
+    quietly(context, () => cuEventDestroy(event));
+  }
+}
+
+/**
+ * Comes before a call that waits for every running kernel and meanwhile blocks each launch on any
+ * thread. When blocking, the call may as well do the waiting itself.
+ */
+export function letQueuesDrain(context: Context): Steps<void> {
+  return perform({
+    block: () => undefined,
+    async start(signal) {
+      const busy = [...queuesOf(context)].filter(
+        (queue) => !queue.isCapturing() && !queue.isIdle(),
+      );
+      await Promise.all(busy.map((queue) => queue.done(signal)));
+    },
+  });
+}
+
+/** Waits for the work so far of every stream. Unless it blocks, it waits for their callbacks too. */
+export function* drainDevice(gpu: Gpu): Steps<void> {
+  const context = yield* gpu.context();
+  const queues = [...queuesOf(context)];
+  if (queues.some((queue) => queue.isCapturing())) {
+    const message = 'A stream of this device is being captured, and a wait would end that capture';
+    throw withCode('ERR_INVALID_STATE', new TypeError(message));
+  }
+  const callbacks = queues.flatMap((queue) => queue.callbacks ?? []);
+  yield* perform({
+    block: () => context.run(() => cuCtxSynchronize()),
+    async start(signal) {
+      await watchContext(context, signal);
+      await Promise.all(callbacks);
+    },
+  });
+}

@@ -1,0 +1,246 @@
+import { inspect } from 'node:util';
+import {
+  cuFuncGetAttribute,
+  cuFuncSetAttribute,
+  type CUfunction,
+  CUfunction_attribute as Attribute,
+  CUlaunchAttributeID,
+  type CUlaunchConfig,
+  cuOccupancyMaxActiveBlocksPerMultiprocessor,
+  cuOccupancyMaxActiveClusters,
+  cuOccupancyMaxPotentialBlockSize,
+  cuOccupancyMaxPotentialClusterSize,
+} from '@cuda-ts/bindings/driver';
+import { checkBoolean, checkInteger, checkOptions } from '../common/checks.js';
+import { hasCode, outOfRange, wrongType } from '../common/errors.js';
+import { type Kernel, loadKernel } from '../compiler/kernel.js';
+import { Context } from '../context/context.js';
+import type { Triple } from '../context/gpu.js';
+import { type Dimensions, readExtent } from '../execution/config.js';
+import { attributesOf, type KernelAttributes } from '../execution/kernel-attributes.js';
+import { notSupported, wrongDevice } from '../memory/block.js';
+import type { Stream } from './stream.js';
+import { usableQueueOf } from './streams/ordering.js';
+
+/** A block, as a launch would give it. */
+export interface BlockQuery {
+  /** Threads in a block. */
+  readonly block: Dimensions;
+  /** Bytes of `extern __shared__` memory for each block. */
+  readonly sharedMemory?: number | undefined;
+}
+
+/** A launch in clusters. */
+export interface ClusterQuery extends BlockQuery {
+  /** Counts only the multiprocessors that this stream has. */
+  readonly stream?: Stream | undefined;
+}
+
+/** Options of {@link Occupancy.maxPotentialBlockSize}. */
+export interface BlockSizeQuery {
+  /** Bytes for each block, or a function that gives them for a number of threads. */
+  readonly sharedMemory?: number | ((block: number) => number) | undefined;
+  /** The most threads that the kernel was written for. */
+  readonly maxBlock?: number | undefined;
+}
+
+/** A launch that keeps as many threads on the device as there can be. */
+export interface BlockSizeSuggestion {
+  /** Threads in a block. */
+  readonly block: number;
+  /** The fewest blocks that fill the device. */
+  readonly minGrid: number;
+}
+
+const sharedLimit = Attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+const largeClusters = Attribute.CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED;
+
+const product = ([x, y, z]: Triple): number => x * y * z;
+
+/** A question leaves the kernel as it found it. */
+function having<T>(target: CUfunction, attribute: Attribute, value: number, ask: () => T): T {
+  const before = cuFuncGetAttribute(attribute, target);
+  if (before === value) return ask();
+  cuFuncSetAttribute(target, attribute, value);
+  try {
+    return ask();
+  } finally {
+    cuFuncSetAttribute(target, attribute, before);
+  }
+}
+
+/** How much of one kernel a device can run at once. A count of 0 means that it cannot be launched so. */
+export class Occupancy {
+  readonly #kernel: Kernel<readonly unknown[]>;
+  readonly #context: Context;
+  readonly #attributes: KernelAttributes;
+  /** The dynamic shared memory that a launch can ask for. */
+  readonly #mostShared: number;
+
+  /** @internal */
+  constructor(kernel: Kernel<readonly unknown[]>, context: Context) {
+    if (!(context instanceof Context)) {
+      throw wrongType('An Occupancy', 'made by device.occupancy()', kernel);
+    }
+    this.#kernel = kernel;
+    this.#context = context;
+    this.#attributes = attributesOf(kernel, context);
+    this.#mostShared =
+      context.gpu.properties.maxSharedMemoryPerBlockOptin - this.#attributes.staticSharedMemory;
+  }
+
+  /** The blocks that one multiprocessor holds at once. */
+  maxActiveBlocksPerMultiprocessor(query: BlockQuery): number {
+    checkOptions('maxActiveBlocksPerMultiprocessor', query, ['block', 'sharedMemory']);
+    const { block, bytes, fits } = this.#readBlock(query);
+    return this.#ask((target) =>
+      fits ? cuOccupancyMaxActiveBlocksPerMultiprocessor(target, product(block), bytes) : 0,
+    );
+  }
+
+  /** The size of block with which the most threads run at once. */
+  maxPotentialBlockSize(query: BlockSizeQuery = {}): BlockSizeSuggestion {
+    checkOptions('maxPotentialBlockSize', query, ['sharedMemory', 'maxBlock']);
+    const { maxThreadsPerBlock } = this.#attributes;
+    const { warpSize } = this.#context.gpu.properties;
+    const { sharedMemory = 0, maxBlock = maxThreadsPerBlock } = query;
+    const limit = Math.min(checkInteger('maxBlock', maxBlock, 1), maxThreadsPerBlock);
+    const bytesFor = (block: number): number =>
+      typeof sharedMemory === 'function'
+        ? checkInteger(`sharedMemory(${block})`, sharedMemory(block))
+        : checkInteger('sharedMemory', sharedMemory);
+    // Asked beforehand, so that none of the user's code runs inside the driver.
+    const byWarps = Array.from({ length: Math.ceil(limit / warpSize) }, (_, i) =>
+      bytesFor(Math.min((i + 1) * warpSize, limit)),
+    );
+    const tooMuch = this.#mostShared + 1;
+    const lookUp = (block: number): number =>
+      Math.min(byWarps[Math.ceil(block / warpSize) - 1] ?? tooMuch, tooMuch);
+    const { blockSize, minGridSize } = this.#ask((target) =>
+      cuOccupancyMaxPotentialBlockSize(target, lookUp, 0, limit),
+    );
+    if (blockSize > 0) return { block: blockSize, minGrid: minGridSize };
+    const expected = `at most ${this.#mostShared} for some size of block`;
+    throw outOfRange('sharedMemory', expected, Math.min(...byWarps));
+  }
+
+  /** The most `sharedMemory` with which a multiprocessor still holds that many blocks. */
+  availableSharedMemory(query: {
+    /** Threads in a block. */
+    readonly block: Dimensions;
+    /** The blocks that are to run at once on each. */
+    readonly blocksPerMultiprocessor: number;
+  }): number {
+    checkOptions('availableSharedMemory', query, ['block', 'blocksPerMultiprocessor']);
+    const { block } = this.#readBlock({ block: query.block });
+    const threads = product(block);
+    checkInteger(
+      'The number of threads in a block',
+      threads,
+      1,
+      this.#attributes.maxThreadsPerBlock,
+    );
+    const most = this.maxActiveBlocksPerMultiprocessor({ block });
+    const blocks = checkInteger('blocksPerMultiprocessor', query.blocksPerMultiprocessor, 1, most);
+    return this.#ask((target) => {
+      const holds = (bytes: number): boolean =>
+        cuOccupancyMaxActiveBlocksPerMultiprocessor(target, threads, bytes) >= blocks;
+      // The driver's own answer leaves out what it reserves for each block, and so does not fit.
+      let [fitting, beyond] = [0, this.#mostShared + 1];
+      while (beyond - fitting > 1) {
+        const middle = Math.floor((fitting + beyond) / 2);
+        if (holds(middle)) fitting = middle;
+        else beyond = middle;
+      }
+      return fitting;
+    });
+  }
+
+  /** The most blocks in a cluster. For a kernel with `__cluster_dims__`, that many or 0. */
+  maxPotentialClusterSize(
+    query: ClusterQuery & {
+      /** Counts sizes that this device can run, though others cannot. */
+      readonly nonPortable?: boolean | undefined;
+    },
+  ): number {
+    const known = ['block', 'sharedMemory', 'stream', 'nonPortable'];
+    checkOptions('maxPotentialClusterSize', query, known);
+    const nonPortable = checkBoolean('nonPortable', query.nonPortable ?? false);
+    const { requiredCluster: required } = this.#attributes;
+    const grid = required ?? [1, 1, 1];
+    const most = this.#askOfClusters(query, grid, nonPortable, cuOccupancyMaxPotentialClusterSize);
+    // The driver's answer takes no notice of `__cluster_dims__`.
+    if (!required) return most;
+    return product(required) <= most ? product(required) : 0;
+  }
+
+  /** The clusters that the device holds at once. */
+  maxActiveClusters(
+    query: ClusterQuery & {
+      /** Blocks in a cluster. By default, the kernel's `__cluster_dims__`. */
+      readonly cluster?: Dimensions | undefined;
+    },
+  ): number {
+    checkOptions('maxActiveClusters', query, ['block', 'sharedMemory', 'stream', 'cluster']);
+    const { requiredCluster } = this.#attributes;
+    const { cluster: given = requiredCluster } = query;
+    const cluster = readExtent('cluster', given, 1, this.#context.gpu.properties.maxGridDim);
+    const [x, y, z] = cluster;
+    const id = CUlaunchAttributeID.CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+    const attrs = [{ id, value: { clusterDim: { x, y, z } } }];
+    return this.#askOfClusters(query, cluster, true, (target, config) =>
+      cuOccupancyMaxActiveClusters(target, { ...config, attrs }),
+    );
+  }
+
+  /** @internal */
+  [inspect.custom](): string {
+    return `Occupancy (${this.#kernel.name} on device ${this.#context.gpu.ordinal})`;
+  }
+
+  #readBlock(query: BlockQuery): { block: Triple; bytes: number; fits: boolean } {
+    const block = readExtent('block', query.block, 1, this.#context.gpu.properties.maxBlockDim);
+    const bytes = checkInteger('sharedMemory', query.sharedMemory ?? 0);
+    const fits = bytes <= this.#mostShared && product(block) <= this.#attributes.maxThreadsPerBlock;
+    return { block, bytes, fits };
+  }
+
+  /** With all the shared memory allowed, as it would be to a launch that asked for it. */
+  #ask<T>(question: (target: CUfunction) => T): T {
+    const target = loadKernel(this.#kernel, this.#context).function;
+    return this.#context.run(() =>
+      having(target, sharedLimit, this.#mostShared, () => question(target)),
+    );
+  }
+
+  #askOfClusters(
+    query: ClusterQuery,
+    [gridDimX, gridDimY, gridDimZ]: Triple,
+    nonPortable: boolean,
+    question: (target: CUfunction, config: CUlaunchConfig.Init) => number,
+  ): number {
+    const { gpu } = this.#context;
+    const { block, bytes: sharedMemBytes, fits } = this.#readBlock(query);
+    const { stream } = query;
+    const queue = stream === undefined ? undefined : usableQueueOf(stream);
+    if (queue && queue.context.gpu !== gpu) {
+      throw wrongDevice('stream', queue.context.gpu, gpu, 'kernel');
+    }
+    if (!gpu.attribute('CLUSTER_LAUNCH')) {
+      throw notSupported(`Device ${gpu.ordinal} (${gpu.arch}) has no clusters`);
+    }
+    const [blockDimX, blockDimY, blockDimZ] = block;
+    const shape = { gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ };
+    const config = { ...shape, sharedMemBytes, hStream: queue?.handle ?? null };
+    try {
+      return this.#ask((target) =>
+        having(target, largeClusters, Number(nonPortable), () =>
+          fits ? question(target, config) : 0,
+        ),
+      );
+    } catch (error) {
+      if (hasCode(error, 'CUDA_ERROR_INVALID_CLUSTER_SIZE')) return 0;
+      throw error;
+    }
+  }
+}

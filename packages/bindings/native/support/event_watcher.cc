@@ -18,6 +18,9 @@ constexpr int32_t kNotReady = 600;
 constexpr int kLatenessDivisor = 16;
 constexpr std::chrono::nanoseconds kShortestNap = 10us;
 constexpr std::chrono::nanoseconds kLongestNap = 1ms;
+// With many streams to poll it is stretched, so that polling takes a small share of a core.
+constexpr int kNapsPerPoll = 64;
+constexpr std::chrono::nanoseconds kLongestStretchedNap = 16ms;
 constexpr unsigned long kTimerSlackNanoseconds = 5000;
 
 }  // namespace
@@ -80,13 +83,16 @@ void EventWatcher::Work() {
   prctl(PR_SET_TIMERSLACK, kTimerSlackNanoseconds);
   std::unique_lock lock(mutex_);
   while (!stopping_) {
+    const Clock::time_point start = Clock::now();
     for (auto& [key, lane] : lanes_) Poll(lane);
     std::erase_if(lanes_, [](const auto& entry) { return entry.second.empty(); });
     if (lanes_.empty()) {
       changed_.wait(lock);
     } else {
-      const std::chrono::nanoseconds quiet = Clock::now() - lastChange_;
-      changed_.wait_for(lock, std::clamp(quiet / kLatenessDivisor, kShortestNap, kLongestNap));
+      const Clock::time_point now = Clock::now();
+      const std::chrono::nanoseconds quiet = now - lastChange_, poll = now - start;
+      const auto longest = std::clamp(poll * kNapsPerPoll, kLongestNap, kLongestStretchedNap);
+      changed_.wait_for(lock, std::clamp(quiet / kLatenessDivisor, kShortestNap, longest));
     }
   }
 }

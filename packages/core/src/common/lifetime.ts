@@ -1,5 +1,9 @@
+import { hasCode } from './errors.js';
+
 /** Reports a failure that has no caller to be thrown at. */
 export function warnOfCleanUp(error: unknown): void {
+  // A driver that is shutting down has released everything itself.
+  if (hasCode(error, 'CUDA_ERROR_DEINITIALIZED')) return;
   process.emitWarning(`A CUDA resource could not be released: ${String(error)}`, {
     type: 'CudaWarning',
     code: 'ERR_CUDA_CLEAN_UP',

@@ -1,3 +1,4 @@
+import { isMainThread } from 'node:worker_threads';
 import { hasCode } from '../common/errors.js';
 import { Fifo } from '../common/fifo.js';
 import { warnOfCleanUp } from '../common/lifetime.js';
@@ -19,6 +20,8 @@ const mostPerSweep = 1000;
 const mostFailures = 3;
 const deferred = new Fifo<Deferred>();
 let timer: NodeJS.Timeout | undefined;
+let releases = 0;
+let sweepsBeforeExit = false;
 
 /** A clean-up that fails is a warning, unless the context is lost: that has its own report. */
 export function warnUnlessLost(context: Context, error: unknown): void {
@@ -54,9 +57,12 @@ export function areReached(marks: readonly Mark[]): boolean {
 function attempt(entry: Deferred): void {
   const { context } = entry;
   const isIdle = quietly(context, entry.isIdle);
-  if (isIdle) quietly(context, entry.release);
-  else if (isIdle === false) deferred.push(entry);
-  else if (!context.fault && ++entry.failures < mostFailures) deferred.push(entry);
+  if (isIdle) {
+    releases++;
+    quietly(context, entry.release);
+  } else if (isIdle === false || (!context.fault && ++entry.failures < mostFailures)) {
+    deferred.push(entry);
+  }
 }
 
 /** Releases what it can of the oldest entries, without waiting for the timer. */
@@ -67,8 +73,16 @@ export function sweep(most = Infinity): void {
   }
 }
 
+/** What a worker has put off would otherwise stay until the process ends. */
+function sweepBeforeExit(): void {
+  // One release can lead to another, as memory's does to its pool's.
+  for (let before = -1; before !== releases; sweep()) before = releases;
+}
+
 function scheduleSweep(): void {
   if (timer || deferred.size === 0) return;
+  if (!isMainThread && !sweepsBeforeExit) process.on('beforeExit', sweepBeforeExit);
+  sweepsBeforeExit = true;
   timer = setTimeout(() => {
     timer = undefined;
     sweep(mostPerSweep);

@@ -99,3 +99,35 @@ test.each([
     console.log(before, existsSync('/proc/self/fd/' + shared.origin.fd));`;
   expect(withWorkers(worker, main)).toEqual(printed('1 false'));
 });
+
+test('a worker that ends by itself first releases what it had put off', () => {
+  const worker = `
+    const resource = new core.DeviceMemoryResource(device, { pooled: false });
+    const array = stream.zeros(64, 'uint8', { resource });
+    const { handle } = stream;
+    fake.hold(handle);
+    for (const each of [array, stream]) each.close();
+    fake.resume(handle);`;
+  const main = `
+    await once(start(), 'exit');
+    console.log(fake.live('allocations'), fake.live('streams'));`;
+  expect(withWorkers(worker, main)).toEqual(printed('0 1'));
+});
+
+test('memory that a terminated worker had imported is freed, though the wait for its work fails once', () => {
+  const worker = `
+    const [shared] = await once(parentPort, 'message');
+    globalThis.kept = stream.import(shared);
+    parentPort.postMessage(0);
+    setInterval(() => {}, 1000);`;
+  const main = `
+    process.emitWarning = (_, { code }) => console.log(code);
+    const [worker, array] = [start(), stream.zeros(64, 'uint8')];
+    worker.postMessage(await stream.share(array, { processes: false }));
+    await once(worker, 'message');
+    await worker.terminate();
+    fake.fail('cuCtxSynchronize', 900);
+    array.close();
+    await until(() => fake.live('allocations') === 0);`;
+  expect(withWorkers(worker, main)).toEqual(printed('ERR_CUDA_CLEAN_UP'));
+});

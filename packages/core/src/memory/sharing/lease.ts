@@ -12,12 +12,12 @@ import {
   updateProcessEntry,
 } from '@cuda-ts/bindings/support';
 import { hasCode, withCode } from '../../common/errors.js';
-import { warnOfCleanUp } from '../../common/lifetime.js';
 import type { Context } from '../../context/context.js';
-import { releaseWhenIdle } from '../../context/release.js';
+import { quietly, releaseWhenIdle, warnUnlessLost } from '../../context/release.js';
 import { notPermitted } from './errors.js';
 
 const flags = { revoked: 0, claimed: 1 };
+const retryMilliseconds = 50;
 
 /** Where an exporter's lease is found. */
 export interface Origin {
@@ -46,16 +46,25 @@ function countClaims(id: string, change: (before: number) => number): number {
   return count;
 }
 
+/** The driver refuses this wait while any thread captures a stream, so it is tried again. */
+function releaseAfterDevice(context: Context, release: () => void, attempts = 3): void {
+  const again = (): void => releaseAfterDevice(context, release, attempts - 1);
+  quietly(context, () => cuCtxSynchronize.async())?.then(
+    () => quietly(context, release),
+    (error: unknown) => {
+      warnUnlessLost(context, error);
+      if (attempts > 1) setTimeout(again, retryMilliseconds).unref();
+    },
+  );
+}
+
 /** For whoever has the exclusive lock. Needs the context. */
 export function endLease(context: Context, { fd, id }: Origin, release: () => void): void {
   closeDescriptor(fd);
   if (countClaims(id, (count) => count) === 0) return release();
   // A worker has ended without closing its import, and may have left work on its streams.
   countClaims(id, () => 0);
-  context
-    .settle(cuCtxSynchronize.async())
-    .then(() => context.cleanUp(release))
-    .catch((error: unknown) => context.fault ?? warnOfCleanUp(error));
+  releaseAfterDevice(context, release);
 }
 
 /** The exporter's side. */

@@ -1,5 +1,6 @@
 #include "call.h"
 
+#include <cstdio>
 #include <cstring>
 #include <thread>
 
@@ -43,6 +44,7 @@ bool State::Touch(const char* by, uintptr_t address, size_t size) {
 Call::Call(const char* name, Needs needs) : name_(name), lock_(state().mutex) {
   State& all = state();
   const std::string plain(name, std::strcspn(name, "_"));
+  if (all.loud) std::fprintf(stderr, "%s was called\n", plain.c_str());
   if (!unobserved) all.calls.push_back(plain);
   if (auto found = all.failures.find(plain);
       !unobserved && found != all.failures.end() && found->second.after-- == 0) {

@@ -61,6 +61,7 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
     for (const auto& [name, count] : state().live) all[name] = count;
     return all;
   });
+  add("printCalls", [](Info) { state().loud = true; });
   add("setUnobserved", [](Info info) { fake::unobserved = info[0].ToBoolean(); });
   add("declareKernel", [](Info info) {
     std::vector<size_t>& sizes = state().parameterSizes[info[0].ToString()] = {};

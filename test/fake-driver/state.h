@@ -54,6 +54,8 @@ struct State {
 
   std::mutex mutex;
   bool initialized = false;
+  // Each call is then told of on stderr, which can be read after the process has ended.
+  bool loud = false;
   CUresult faults[kDevices] = {};
   std::vector<CUstream> streams;
   // Freed ones stay, and no address is used twice, so a late use is always noticed.

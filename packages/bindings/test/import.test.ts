@@ -1,5 +1,6 @@
+import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { folderWith, printed, runNode, runScript } from '../../../test/support.js';
+import { folderWith, printed, root, runNode, runScript } from '../../../test/support.js';
 import { libraries } from '../api/index.js';
 
 const entryPoints = ['', '12/', '13/'].flatMap((major) =>
@@ -30,4 +31,26 @@ test("a driver file that cannot be loaded gives its path and the loader's words"
   expect(runScript(script, { LD_LIBRARY_PATH: folder }).stdout).toMatch(
     /^ERR_CUDA_LIBRARY_LOAD .*libcuda.so.1 could not be loaded: .*too short/,
   );
+});
+
+test("an addon that cannot be loaded keeps the loader's error as its cause", () => {
+  const script = `
+    import { addressOf } from '@cuda-ts/bindings/support';
+    process.dlopen = () => { throw new Error("version 'GLIBC_9' not found"); };
+    try { addressOf(new Uint8Array(1)); } catch (error) { console.log(error.code, error.cause.message); }`;
+  expect(runScript(script)).toEqual(printed("ERR_CUDA_ADDON_LOAD version 'GLIBC_9' not found"));
+});
+
+test.each([12, 13])('the addon of CUDA %i needs only Node-API and the C library', (major) => {
+  const file = `${root}packages/bindings/prebuilds/linux-${process.arch}/cuda${major}.node`;
+  const read = (flag) => execFileSync('readelf', ['--wide', flag, file], { encoding: 'utf8' });
+  const needed = [...read('--dynamic').matchAll(/Shared library: \[(.*)]/g)].map(
+    ([, name]) => name,
+  );
+  const imported = [...read('--dyn-syms').matchAll(/GLOBAL +DEFAULT +UND (\S+)/g)].map(
+    ([, name]) => name,
+  );
+  expect(imported).toContain('napi_create_function');
+  expect(imported.filter((name) => !/^(napi|node_api)_|@GLIBC_/.test(name))).toEqual([]);
+  expect(needed.filter((name) => !/^(lib(c|m|dl|rt|pthread)\.so|ld-linux)/.test(name))).toEqual([]);
 });

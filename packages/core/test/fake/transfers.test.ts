@@ -207,6 +207,8 @@ describe('misuse', () => {
 
   test.each([
     [() => stream.uploadSync([1, 2]), 'source must be a typed array or a view of host memory'],
+    [() => stream.uploadSync(new DataView(six.buffer)), 'source must be a typed array'],
+    [() => stream.uploadSync({ buffer: six.buffer, length: 6 }), 'source must be a typed array'],
     [() => stream.uploadSync(matrix), 'source must be a typed array'],
     [() => stream.uploadSync(gone), 'source is detached'],
     [() => stream.uploadSync(six, { to: matrix }), "no option 'to'"],

@@ -1,9 +1,17 @@
+import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { CompileError, Device, Program } from '@cuda-ts/core';
 import { describe, expect, test } from 'vitest';
-import { folderWith, printed, rejectionOf, runScript, thrownBy } from '../../../../test/support.js';
+import {
+  folderWith,
+  printed,
+  root,
+  rejectionOf,
+  runScript,
+  thrownBy,
+} from '../../../../test/support.js';
 
 const arch = 'sm_90';
 const store = (value) => `__global__ void k(int* p) { *p = ${value}; }`;
@@ -171,6 +179,16 @@ describe('a file', () => {
   });
 });
 
+test('a log is plain text with no terminator, and has the warnings of a success', () => {
+  const compile = (source) => new Program(source, { arch: 'sm_90' }).compileSync();
+  const logs = [
+    compile('__global__ void k() { int unused; }').log,
+    thrownBy(() => compile('__global__ void k() { unused; }')).log,
+  ];
+  for (const log of logs) expect(log).toContain('"unused"');
+  expect([logs.join().includes('\0'), compile('__global__ void k() {}').log]).toEqual([false, '']);
+});
+
 describe('in a process of its own', () => {
   const compiling = `import { Program } from '@cuda-ts/core';
     const compile = () => new Program(${JSON.stringify(slowSource)}, { arch: 'sm_90' }).compile();`;
@@ -180,6 +198,16 @@ describe('in a process of its own', () => {
       for (let i = 0; i < 8; i++) void compile();
       setTimeout(() => process.exit(3), 100);`;
     expect(runScript(script)).toEqual(printed('', 3));
+  });
+
+  test("a compile has a deep stack, however small the threads' default is", () => {
+    // The compiler takes over 4 KiB of stack for each level.
+    const deep = `__global__ void k(int* p, int x) { *p = ${'(x + '.repeat(2000)}x${')'.repeat(2000)}; }`;
+    const script = `import { Program } from '@cuda-ts/core';
+      console.log((await new Program('${deep}', { arch: 'sm_90' }).compile('ptx')).kernelNames);`;
+    const command = 'ulimit -s 2048 && exec "$0" --input-type=module --eval "$1"';
+    const output = execFileSync('sh', ['-c', command, process.execPath, script], { cwd: root });
+    expect(String(output)).toBe("[ 'k' ]\n");
   });
 
   test('a worker can be terminated during a compile, even the only one that used the addon', () => {

@@ -1,8 +1,9 @@
+import { availableParallelism } from 'node:os';
 import { delimiter } from 'node:path';
 import { findToolkits, selectToolkit, type Toolkit } from '@cuda-ts/pathfinder';
 import { defineConfig } from 'vitest/config';
 import type { TestedToolkit } from './scripts/lib/vitest.js';
-import { CountsReporter } from './test/counts-reporter.js';
+import CountsReporter from './test/counts-reporter.js';
 
 function toolkitAt(root: string): Toolkit {
   const before = process.env.CUDA_TS_TOOLKIT;
@@ -52,6 +53,7 @@ export default defineConfig({
             },
           ];
         }
+        const onGpu = { ...common, env, setupFiles: 'test/memcheck/left-out.ts' };
         return [
           {
             test: {
@@ -73,13 +75,22 @@ export default defineConfig({
           },
           {
             test: {
-              ...common,
+              ...onGpu,
               name: `GPU, ${name}`,
               include: ['{packages/*,examples}/test/gpu/*.test.ts'],
-              env,
-              // One file at a time, since some fill the GPU's memory.
+              // Processes take turns on a GPU, so more than this only slows each of them down.
+              maxWorkers: Math.min(availableParallelism(), 8),
+              sequence: { groupOrder: 2 * i + 1 },
+            },
+          },
+          {
+            test: {
+              ...onGpu,
+              name: `GPU alone, ${name}`,
+              // These fill the GPU's memory, or measure it.
+              include: ['packages/*/test/gpu/alone/*.test.ts'],
               maxWorkers: 1,
-              sequence: { groupOrder: i + 1 },
+              sequence: { groupOrder: 2 * i + 2 },
             },
           },
         ];

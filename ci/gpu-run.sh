@@ -5,14 +5,15 @@ set -euo pipefail
 usage() {
   cat >&2 <<'TEXT'
 Usage: run <command> [arguments]
-  test [filters]    the tests; those that need a GPU fail without one
-  start [file.cu]   the example of `npm start`
-  bench             the benchmark
-  node [arguments]  Node, in the unpacked project
+  test [filters]      the tests; those that need a GPU fail without one
+  sanitize [filters]  core's GPU tests, under compute-sanitizer's memcheck
+  start [file.cu]     the example of `npm start`
+  bench               the benchmark
+  node [arguments]    Node, in the unpacked project
 TEXT
   exit 2
 }
-[[ "${1:-}" =~ ^(test|start|bench|node)$ ]] || usage
+[[ "${1:-}" =~ ^(test|sanitize|start|bench|node)$ ]] || usage
 command=$1
 shift
 
@@ -37,6 +38,7 @@ export PATH=$project/bin:$PATH
 case $command in
   start) exec node "$project/examples/dist/start.js" "$@" ;;
   bench) exec node "$project/bench/dist/main.js" "$@" ;;
+  sanitize) exec node "$project/test/memcheck/run.mjs" "$@" ;;
   test)
     cd "$project"
     CUDA_TS_REQUIRE_GPU=${CUDA_TS_REQUIRE_GPU:-1} exec node node_modules/vitest/vitest.mjs run "$@"

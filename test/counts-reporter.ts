@@ -1,7 +1,7 @@
 import type { Reporter, TestModule } from 'vitest/node';
 
 /** Ends the output with one plain line of counts. */
-export class CountsReporter implements Reporter {
+export default class CountsReporter implements Reporter {
   onTestRunEnd(modules: readonly TestModule[], unhandledErrors: readonly unknown[]): void {
     const count = (state: 'passed' | 'failed' | 'skipped' | 'pending'): number =>
       modules.reduce((sum, module) => sum + [...module.children.allTests(state)].length, 0);

@@ -1,4 +1,4 @@
-import { spawnSync } from 'node:child_process';
+import { execFile, spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -32,9 +32,25 @@ export function runNode(args: string[], options: { cwd?: string; env?: object } 
   return { status: status ?? signal, stdout: stdout.trim(), stderr: stderr.trim() };
 }
 
+const evaluating = ['--expose-gc', '--input-type=module', '--eval'];
+
 /** Runs a module in a process of its own, where a crash or a hang is a failure and no more. */
 export function runScript(source: string, env: object = {}) {
-  return runNode(['--expose-gc', '--input-type=module', '--eval', source], { env });
+  return runNode([...evaluating, source], { env });
+}
+
+/** As `runScript`, for tests that run side by side. */
+export function runScriptAsync(source: string, env: object = {}) {
+  const options = { cwd: root, env: { ...process.env, ...env }, timeout: 55_000 };
+  return new Promise<ReturnType<typeof runScript>>((resolve) => {
+    const child = execFile(process.execPath, [...evaluating, source], options, (_, out, error) =>
+      resolve({
+        status: child.exitCode ?? child.signalCode,
+        stdout: out.trim(),
+        stderr: error.trim(),
+      }),
+    );
+  });
 }
 
 /** What `runScript` gives when all is well. */

@@ -5,7 +5,7 @@ import { folderWith, root, runNode } from '../../test/support.js';
 test('the closing counts include every test, however it was skipped', () => {
   const cwd = folderWith({
     'vitest.config.mjs': `
-      import { CountsReporter } from ${JSON.stringify(join(root, 'test/counts-reporter.ts'))};
+      import CountsReporter from ${JSON.stringify(join(root, 'test/counts-reporter.ts'))};
       export default { test: { globals: true, reporters: [new CountsReporter()] } };`,
     'sample.test.mjs': `
       test('passes', () => {});

@@ -1,5 +1,8 @@
 export const one = { grid: 1, block: 1 };
 
+/** A test that is stuck at a gate must not use up the time of a whole run under the sanitizer. */
+const gateSeconds = process.env.CUDA_TS_TEST_MEMCHECK ? 8 : 60;
+
 export const kernels = `
   __global__ void set(int* out, int value) { *out = value; }
   __global__ void copyOne(int* to, const int* from) { *to = *from; }
@@ -13,9 +16,11 @@ export const kernels = `
     do asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
     while (now - start < milliseconds * 1000000);
   }
-  // Runs until the host opens the gate, or for a minute if the test has failed to.
+  __global__ void count(unsigned long long* total, unsigned long long step) { atomicAdd(total, step); }
+  __global__ void trap() { __trap(); }
+  // Runs until the host opens the gate, or for a while if the test has failed to.
   __global__ void waitAt(const volatile int* gate) {
-    for (int i = 0; i < 600000 && !*gate; ++i) __nanosleep(100000);
+    for (int i = 0; i < ${gateSeconds * 10_000} && !*gate; ++i) __nanosleep(100000);
   }`;
 
 /** The start of a script for a child process. */
@@ -26,4 +31,26 @@ export const prelude = `
   await code.load(device);
   const stream = device.createStream();
   const one = { grid: 1, block: 1 };
+`;
+
+/** Follows the prelude. It leaves one of everything that can be closed in `open`, and in use. */
+export const everything = `
+  import * as core from '@cuda-ts/core';
+  const resources = [
+    new core.DeviceMemoryResource(device, { shareable: true }),
+    new core.DeviceMemoryResource(device, { pooled: false }),
+    new core.PinnedMemoryResource(device, {}),
+    new core.PinnedMemoryResource(device, { pooled: false }),
+    new core.ManagedMemoryResource(device),
+    new core.VirtualMemoryResource(device),
+  ];
+  const other = device.createStream();
+  const arrays = [undefined, ...resources].map((resource) => stream.zeros(4, 'int32', { resource }));
+  const [array] = arrays;
+  const imported = other.import(await stream.share(arrays[1]));
+  const sharedEvent = stream.record(device.createEvent({ shareable: true }));
+  const importedEvent = device.importEvent(sharedEvent.share());
+  await stream.loadCopyKernels();
+  for (const each of [...arrays, imported]) other.launch(code.getKernel('set'), one, each, 1);
+  const open = [...resources, ...arrays, imported, sharedEvent, importedEvent, other.record(), other, stream, code];
 `;

@@ -11,8 +11,8 @@ import {
 } from '@cuda-ts/core';
 import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { describeOnGpu } from '../../../../test/gpu.js';
-import { pattern, printed, runNode, sameBytes, thrownBy } from '../../../../test/support.js';
-import { kernels, one, prelude } from './kernels.js';
+import { pattern, sameBytes, thrownBy } from '../../../../test/support.js';
+import { kernels, one } from './kernels.js';
 
 const [MiB, GiB] = [2 ** 20, 2 ** 30];
 const plus = (bytes, amount) => bytes.map((byte) => byte + amount);
@@ -120,15 +120,6 @@ describeOnGpu('memory resources', () => {
     held.close();
     using next = stream.zeros(2, 'int32', { resource });
     expect(await stream.download(next)).toEqual(Int32Array.of(0, 0));
-  });
-
-  test('what a pool keeps is given up for virtual memory', async () => {
-    const size = Math.floor(0.6 * device.properties.totalMemory);
-    stream.allocate(size).close();
-    await stream.done();
-    using buffer = stream.allocate(size, { resource: new VirtualMemoryResource(device) });
-    await stream.upload(pattern(8), { into: buffer.slice(-8) });
-    expect(await stream.download(buffer.slice(size - 8))).toEqual(pattern(8));
   });
 
   test('managed memory takes advice, and is prefetched', async () => {
@@ -260,23 +251,5 @@ describeOnGpu('memory resources', () => {
     for (const source of sources) source.close();
     const expected = [2, 1, 0].flatMap((i) => [...pattern(100, i)]);
     expect([...(await stream.download(all.slice(-300)))]).toEqual(expected);
-  });
-
-  test.each([0.4, 0.002])('a loop drops ten times the memory in shares of %d', (share) => {
-    new DeviceMemoryResource(device).trim();
-    const script = `${prelude}
-      const other = device.createStream();
-      const size = Math.floor((${share} * device.properties.totalMemory) / 4);
-      const out = stream.zeros(1, 'int32');
-      let wrong = 0;
-      for (let i = 0; i < ${10 / share}; i++) {
-        const array = stream.empty(size, 'int32');
-        stream.launch(code.getKernel('set'), one, array.slice(-1), i);
-        other.wait(stream);
-        other.launch(code.getKernel('copyOne'), one, out, array.slice(-1));
-        if ((await other.download(out))[0] !== i) wrong++;
-      }
-      console.log(wrong);`;
-    expect(runNode(['--input-type=module', '--eval', script])).toEqual(printed('0'));
   });
 });

@@ -1,9 +1,8 @@
 import { readFile } from 'node:fs/promises';
-import { cuMemGetInfo } from '@cuda-ts/bindings/driver';
 import { Device, Program } from '@cuda-ts/core';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { describeOnGpu } from '../../../../test/gpu.js';
-import { isPending, pattern, rejectionOf, sameBytes, thrownBy } from '../../../../test/support.js';
+import { isPending, pattern, rejectionOf, sameBytes } from '../../../../test/support.js';
 import { kernels, one } from './kernels.js';
 
 describeOnGpu('streams and memory', () => {
@@ -154,49 +153,4 @@ describeOnGpu('streams and memory', () => {
     expect(await stream.download(out)).toEqual(Int32Array.of(123));
     for (const filler of fillers) filler.close();
   });
-
-  test('500 tasks on 16 streams each get their own result', async () => {
-    const streams = Array.from({ length: 16 }, () => device.createStream());
-    const tasks = Array.from({ length: 500 }, async (_, i) => {
-      const data = pattern(i % 25 === 0 ? 2 ** 22 + i : 1000 + i, i);
-      using array = await streams[i % 16].upload(data);
-      increment(streams[(i + 1) % 16], array);
-      const result = await streams[(i + 1) % 16].download(array);
-      return sameBytes(
-        result,
-        data.map((byte) => byte + 1),
-      );
-    });
-    expect(await Promise.all(tasks)).toEqual(Array(500).fill(true));
-  });
-
-  test('memory that two busy streams hold is reclaimed when there is no other', async () => {
-    const third = device.createStream();
-    const size = Math.floor((0.6 * device.properties.totalMemory) / 4);
-    const [first, out] = [stream.empty(size, 'int32'), stream.zeros(1, 'int32')];
-    run(stream, 'set', first, 5);
-    await stream.done();
-    for (const each of [stream, third]) run(each, 'pause', 300);
-    for (const each of [stream, third]) run(each, 'copyOne', out, first);
-    first.close();
-    using second = other.empty(size, 'int32');
-    run(other, 'set', second, 6);
-    expect(await other.download(second.slice(0))).toEqual(Int32Array.of(6));
-    expect(await third.download(out)).toEqual(Int32Array.of(5));
-  });
-
-  test.each([1, 2])(
-    'asking for %i times the memory fails, and leaves it to others',
-    async (times) => {
-      const { totalMemory } = device.properties;
-      device.setCurrent();
-      const before = cuMemGetInfo().free;
-      expect(thrownBy(() => stream.allocate(times * totalMemory))).toMatchObject({
-        code: 'CUDA_ERROR_OUT_OF_MEMORY',
-        message: expect.stringMatching(new RegExp(`${times * totalMemory} bytes.*close\\(\\)`)),
-      });
-      expect(cuMemGetInfo().free).toBeGreaterThan(before / 2);
-      expect(await stream.download(stream.zeros(2, 'int32'))).toEqual(Int32Array.of(0, 0));
-    },
-  );
 });

@@ -1,23 +1,11 @@
-#include <cstring>
+#include "kernels.h"
 
-#include "call.h"
+#include <cstring>
+#include <set>
 
 using namespace fake;
 
-struct CUlib_st {
-  bool loaded = true;
-};
-
-struct CUkern_st {
-  CUlibrary library;
-  std::string name;
-};
-
-struct CUfunc_st {
-  CUkernel kernel;
-  int device;
-  int sharedMemoryLimit = 48 * 1024;
-};
+static auto& functions = *new std::set<CUfunction>;
 
 CUresult cuLibraryLoadData(CUlibrary* library, const void*, CUjit_option*, void**, unsigned,
                            CUlibraryOption*, void**, unsigned) {
@@ -43,12 +31,25 @@ CUresult cuLibraryGetKernel(CUkernel* kernel, CUlibrary library, const char* nam
 
 CUresult cuKernelGetFunction(CUfunction* function, CUkernel kernel) {
   ENTER(kContext);
-  *function = new CUfunc_st{kernel, current->device};
+  functions.insert(*function = new CUfunc_st{kernel, current->device});
   return CUDA_SUCCESS;
 }
 
 CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t* offset, size_t* size) {
   ENTER(kInit);
+  const std::vector<size_t>& sizes = state().parameterSizes[kernel->name];
+  if (index >= sizes.size()) return CUDA_ERROR_INVALID_VALUE;
+  *offset = 64 * index;
+  *size = sizes[index];
+  return CUDA_SUCCESS;
+}
+
+// The bindings ask this of a function or a kernel for their own checks, so it is left out of the
+// record.
+CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t* offset, size_t* size) {
+  const std::lock_guard lock(state().mutex);
+  const CUkernel kernel =
+      functions.contains(function) ? function->kernel : reinterpret_cast<CUkernel>(function);
   const std::vector<size_t>& sizes = state().parameterSizes[kernel->name];
   if (index >= sizes.size()) return CUDA_ERROR_INVALID_VALUE;
   *offset = 64 * index;
@@ -72,27 +73,54 @@ CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
   return CUDA_SUCCESS;
 }
 
-CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY, unsigned gridZ,
-                        unsigned blockX, unsigned blockY, unsigned blockZ, unsigned sharedMemory,
-                        CUstream stream, void** parameters, void**) {
-  ENTER(kContext);
-  if (function->device != current->device) return CUDA_ERROR_INVALID_HANDLE;
-  if (static_cast<int>(sharedMemory) > function->sharedMemoryLimit) return CUDA_ERROR_INVALID_VALUE;
-
-  const CUkernel kernel = function->kernel;
-  Launch& launch = state().launches.emplace_back(Launch{
-      kernel->name, {gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedMemory, stream, {}});
-  std::vector<uintptr_t> arrays;
+std::vector<std::string> fake::ReadArguments(CUkernel kernel, void** parameters) {
+  std::vector<std::string> values;
   for (const size_t size : state().parameterSizes[kernel->name]) {
-    const char* value = static_cast<const char*>(*parameters++);
-    launch.parameters.emplace_back(value, size);
+    values.emplace_back(static_cast<const char*>(*parameters++), size);
+  }
+  return values;
+}
+
+CUresult fake::Run(Call& call, CUkernel kernel, Launch launch) {
+  std::vector<uintptr_t> arrays;
+  for (const std::string& value : launch.parameters) {
     uintptr_t address = 0;
-    if (size == sizeof address) std::memcpy(&address, value, size);
+    if (value.size() == sizeof address) std::memcpy(&address, value.data(), sizeof address);
     if (state().allocations.contains(address)) arrays.push_back(address);
   }
-  return call.Enqueue(stream, [=] {
+  return call.Enqueue(state().launches.emplace_back(std::move(launch)).stream, [=] {
     if (!kernel->library->loaded) state().violations.push_back("An unloaded kernel ran");
     for (const uintptr_t address : arrays) state().Touch("A kernel", address, 1);
     return true;
   });
+}
+
+static CUresult Start(Call& call, CUfunction function, const CUlaunchConfig& config,
+                      void** parameters) {
+  if (function->device != current->device) return CUDA_ERROR_INVALID_HANDLE;
+  if (static_cast<int>(config.sharedMemBytes) > function->sharedMemoryLimit)
+    return CUDA_ERROR_INVALID_VALUE;
+  const CUkernel kernel = function->kernel;
+  return Run(call, kernel,
+             {kernel->name,
+              {config.gridDimX, config.gridDimY, config.gridDimZ},
+              {config.blockDimX, config.blockDimY, config.blockDimZ},
+              config.sharedMemBytes,
+              config.hStream,
+              ReadArguments(kernel, parameters)});
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY, unsigned gridZ,
+                        unsigned blockX, unsigned blockY, unsigned blockZ, unsigned sharedMemory,
+                        CUstream stream, void** parameters, void**) {
+  ENTER(kContext);
+  return Start(call, function,
+               {gridX, gridY, gridZ, blockX, blockY, blockZ, sharedMemory, stream, nullptr, 0},
+               parameters);
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** parameters,
+                          void**) {
+  ENTER(kContext);
+  return Start(call, function, *config, parameters);
 }

@@ -63,6 +63,8 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
       {"createLauncher", Guarded<CreateLauncher>},
       {"watchEvent", Guarded<WatchEvent>},
       {"unwatchEvent", Guarded<UnwatchEvent>},
+      {"createHostFunction", Guarded<CreateHostFunction>},
+      {"deleteHostFunction", Guarded<DeleteHostFunction>},
       {"gather", Guarded<Gather>},
       {"scatter", Guarded<Scatter>},
       {"readHostMemory", Guarded<ReadHostMemory>},

@@ -56,6 +56,8 @@ export interface Addon {
     event: bigint,
   ): Promise<void>;
   unwatchEvent(id: number): void;
+  createHostFunction(callback: () => void): [address: bigint, userData: bigint];
+  deleteHostFunction(userData: bigint): void;
   gather(...args: [...chunk: ChunkArguments, from: string, to: string]): number;
   scatter(...args: ChunkArguments): number;
   readHostMemory<Target extends Bytes>(address: bigint, target: Target): Target;

@@ -41,6 +41,19 @@ export function watchEvent(
   };
 }
 
+/**
+ * A C function for a graph's host node, which only queues a call of `callback`. Unlike a function
+ * that is given to the bindings, it can be let go of. Calls that are queued by then are still made.
+ */
+export function createHostFunction(callback: () => void): {
+  fn: { address: bigint; userData: bigint };
+  close: () => void;
+} {
+  const { addon } = driver.open();
+  const [address, userData] = addon.createHostFunction(callback);
+  return { fn: { address, userData }, close: () => addon.deleteHostFunction(userData) };
+}
+
 /** Strided host memory, as a sequence of units of 1, 2, 4, 8 or 16 bytes. */
 export interface HostWalk {
   /** An array is checked against the layout at every call. An address is trusted. */

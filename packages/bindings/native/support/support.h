@@ -8,6 +8,8 @@ namespace cudats {
 napi_value CreateLauncher(napi_env env, napi_callback_info info);
 napi_value WatchEvent(napi_env env, napi_callback_info info);
 napi_value UnwatchEvent(napi_env env, napi_callback_info info);
+napi_value CreateHostFunction(napi_env env, napi_callback_info info);
+napi_value DeleteHostFunction(napi_env env, napi_callback_info info);
 napi_value Gather(napi_env env, napi_callback_info info);
 napi_value Scatter(napi_env env, napi_callback_info info);
 napi_value ReadHostMemory(napi_env env, napi_callback_info info);

@@ -5,7 +5,11 @@
 #include <unordered_map>
 
 #include "background/reference.h"
+#include "instance.h"
+#include "support/support.h"
 #include "types/record.h"
+#include "values/scalar.h"
+#include "values/sequence.h"
 
 namespace cudats {
 namespace {
@@ -195,6 +199,30 @@ napi_value CallbackField::Read(Scope scope, const char* record) const {
   }
   const uint64_t native[] = {at_.Load(record), userData_.Load(record)};
   return kNativeCallback.Read(scope, reinterpret_cast<const char*>(native));
+}
+
+napi_value CreateHostFunction(napi_env env, napi_callback_info info) {
+  static const Signature signature{};
+  napi_value function;
+  ReadArguments(env, info, "createHostFunction", 1, &function);
+  if (TypeOf(env, function) != napi_function) {
+    Site(env, "createHostFunction", "callback").WrongType("a function", function);
+  }
+  Background& background = Instance::Of(env).background();
+  const uint64_t id = Listeners::All().Add({
+      std::shared_ptr<Listener>(
+          new Listener{Reference(env, background, function), signature, false}),
+      nullptr,
+  });
+  const uint64_t native[] = {reinterpret_cast<uint64_t>(NotifierFor(signature)), id};
+  return MakeArray(env, 2, [&](size_t i) { return MakeScalar(env, kAddress, &native[i]); });
+}
+
+napi_value DeleteHostFunction(napi_env env, napi_callback_info info) {
+  napi_value id;
+  ReadArguments(env, info, "deleteHostFunction", 1, &id);
+  Listeners::All().Remove(Read<kUint64>({env, "deleteHostFunction", "userData"}, id));
+  return nullptr;
 }
 
 }  // namespace cudats

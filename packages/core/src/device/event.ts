@@ -1,9 +1,11 @@
 import { inspect } from 'node:util';
+import type { CUevent } from '@cuda-ts/bindings/driver';
 import { type AbortOptions, checkBoolean, checkOptions } from '../common/checks.js';
 import { wrongType, wrongValue } from '../common/errors.js';
 import { closeWhenCollected } from '../common/lifetime.js';
+import { refuseInCapture, unlessCapturing } from '../context/capturing.js';
 import type { Context } from '../context/context.js';
-import { EventState } from '../execution/event-state.js';
+import { EventState, eventStates, stateOf } from '../execution/event-state.js';
 import { type SharedEvent, SharedEventState } from '../execution/shared-event.js';
 import { notShareable } from '../memory/sharing/errors.js';
 
@@ -13,20 +15,15 @@ export interface EventOptions {
   readonly timing?: boolean | undefined;
   /** Whether {@link Event.share} works. Such an event cannot measure time. */
   readonly shareable?: boolean | undefined;
+  /** Whether {@link Event.sync} sleeps instead of spinning. `done()` never spins for long. */
+  readonly blockingSync?: boolean | undefined;
 }
 
-export let stateOf: (what: string, event: unknown) => EventState;
+export { stateOf };
 
 /** A point in a stream's work, once {@link Stream.record} has put it there. */
 export class Event {
   readonly #state: EventState;
-
-  static {
-    stateOf = (what, value) => {
-      if (typeof value === 'object' && value !== null && #state in value) return value.#state;
-      throw wrongType(what, 'an Event', value);
-    };
-  }
 
   /** @internal */
   constructor(state: EventState) {
@@ -34,7 +31,28 @@ export class Event {
       throw wrongType('An Event', 'made by device.createEvent() or stream.record()', state);
     }
     this.#state = state;
+    eventStates.set(this, state);
     closeWhenCollected(this, state);
+  }
+
+  /** Whether it can measure time. */
+  get timing(): boolean {
+    return this.#state.timing;
+  }
+
+  /** Whether {@link sync} sleeps instead of spinning. */
+  get blockingSync(): boolean {
+    return this.#state.blockingSync;
+  }
+
+  /** Whether {@link share} works. */
+  get shareable(): boolean {
+    return this.#state.shareable;
+  }
+
+  /** Its latest recording, for the bindings to query or wait for until it is recorded again. */
+  get handle(): CUevent {
+    return this.#state.handle;
   }
 
   /** Whether the GPU has reached it. */
@@ -48,13 +66,16 @@ export class Event {
   }
 
   /** Resolves when the GPU reaches the point that it marks now. */
-  async done(options: AbortOptions = {}): Promise<void> {
-    checkOptions('done', options, ['signal']);
-    await this.#state.done(options.signal);
+  done(options: AbortOptions = {}): Promise<void> {
+    return unlessCapturing('done', async () => {
+      checkOptions('done', options, ['signal']);
+      await this.#state.done(options.signal);
+    });
   }
 
   /** The blocking twin of {@link done}. */
   sync(): void {
+    refuseInCapture('sync');
     this.#state.sync();
   }
 
@@ -86,10 +107,11 @@ export class Event {
 }
 
 export function createEvent(getContext: () => Context, options: EventOptions): Event {
-  checkOptions('createEvent', options, ['timing', 'shareable']);
+  checkOptions('createEvent', options, ['timing', 'shareable', 'blockingSync']);
   const shareable = checkBoolean('shareable', options.shareable ?? false);
   const timing = checkBoolean('timing', options.timing ?? !shareable);
-  if (!shareable) return new Event(new EventState(getContext(), timing));
+  const blockingSync = checkBoolean('blockingSync', options.blockingSync ?? false);
+  if (!shareable) return new Event(new EventState(getContext(), timing, blockingSync));
   if (timing) throw wrongValue('timing', 'false for a shareable event', timing);
-  return new Event(SharedEventState.create(getContext()));
+  return new Event(SharedEventState.create(getContext(), blockingSync));
 }

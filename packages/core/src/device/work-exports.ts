@@ -1,3 +1,13 @@
-export type { Dimensions, LaunchConfig } from '../execution/config.js';
+export type { HostFunction } from '../execution/callbacks.js';
+export type { AccessPolicy, Dimensions, LaunchConfig, UntimedEvent } from '../execution/config.js';
+export type { DotOptions } from '../graph/dot.js';
+export type { EdgeType } from '../graph/edges.js';
+export type { GraphNodeType } from '../graph/work.js';
 export { Event, type EventOptions } from './event.js';
+export { type BuilderAllocateOptions, GraphBuilder, type Recorder } from './graphs/builder.js';
+export { type ConditionOptions, GraphCondition } from './graphs/condition.js';
+export { GraphDefinition, type GraphEdge, type InstantiateOptions } from './graphs/definition.js';
+export { Graph } from './graphs/graph.js';
+export { GraphNode, type NodeChanges, type NodeParameters } from './graphs/node.js';
+export type { GraphMemoryOptions } from './resources/graph.js';
 export { Stream } from './stream.js';

@@ -16,6 +16,12 @@ function refuse(code: string, slot: Slot, complaint: string, value: unknown): Ty
   return withCode(code, new TypeError(`${slot.what} ${complaint}, but got ${show(value)}`));
 }
 
+export function countError({ description, slots }: Plan, count: number): TypeError {
+  const expected = `${slots.length} argument${slots.length === 1 ? '' : 's'}`;
+  const message = `${description} takes ${expected}, but got ${count}`;
+  return withCode('ERR_ARGUMENT_COUNT', new TypeError(message));
+}
+
 function unknownTypeError(slot: Slot, value: unknown): TypeError {
   const message =
     `${slot.what} is of a type that the code does not tell, so ${show(value)} cannot be passed. ` +

@@ -1,11 +1,30 @@
 import { unknownOption } from '../common/checks.js';
 import { outOfRange, wrongType } from '../common/errors.js';
 import type { Triple } from '../context/gpu.js';
+import type { Memory } from '../views/region.js';
 
 /** Sizes along x, and optionally y and z, which are otherwise 1. */
 export type Dimensions = number | readonly number[];
 
-/** The shape of a launch. */
+/** How the L2 cache treats one range of memory while a kernel runs. */
+export interface AccessPolicy {
+  /** A contiguous buffer or view. */
+  readonly memory: Memory;
+  /** The share of its lines that get `hit`, from 0 to 1, which is the default. The rest get `miss`. */
+  readonly hitRatio?: number | undefined;
+  /** By default `'persisting'`. */
+  readonly hit?: 'normal' | 'streaming' | 'persisting' | undefined;
+  /** By default `'streaming'`. */
+  readonly miss?: 'normal' | 'streaming' | undefined;
+}
+
+/** An {@link Event} that was made with `{ timing: false }`. */
+export interface UntimedEvent {
+  /** It must be false. */
+  readonly timing: boolean;
+}
+
+/** The shape of a launch, and its attributes. */
 export interface LaunchConfig {
   /** Blocks in the grid. A grid of 0 does nothing. */
   readonly grid: Dimensions;
@@ -13,7 +32,49 @@ export interface LaunchConfig {
   readonly block: Dimensions;
   /** Bytes of `extern __shared__` memory for each block. The kernel's limit is raised as needed. */
   readonly sharedMemory?: number | undefined;
+  /** Blocks in a cluster, which must divide `grid` along each axis. Compute capability 9.0. */
+  readonly cluster?: Dimensions | undefined;
+  /** A multiple of `cluster` that the GPU uses where it has room. Compute capability 10.0. */
+  readonly preferredCluster?: Dimensions | undefined;
+  /** How the blocks of a cluster are placed. */
+  readonly clusterSchedulingPolicy?: 'spread' | 'loadBalancing' | undefined;
+  /** All blocks run at once, and so can wait for each other in `this_grid().sync()`. */
+  readonly cooperative?: boolean | undefined;
+  /**
+   * It may start once the kernel before it has called `cudaTriggerProgrammaticLaunchCompletion()`.
+   * It must call `cudaGridDependencySynchronize()` before it reads that kernel's results.
+   */
+  readonly programmaticStreamSerialization?: boolean | undefined;
+  /** Is recorded when every block has called `cudaTriggerProgrammaticLaunchCompletion()`. */
+  readonly programmaticEvent?: UntimedEvent | undefined;
+  /** Is recorded when every block has started. */
+  readonly launchCompletionEvent?: UntimedEvent | undefined;
+  /** In place of the stream's. A lower number is more urgent. */
+  readonly priority?: number | undefined;
+  /** Fences in one domain do not wait for the writes of the other. */
+  readonly memorySyncDomain?: 'default' | 'remote' | undefined;
+  /** The percentage of the L1 cache that it would rather have as shared memory. */
+  readonly sharedMemoryCarveout?: number | undefined;
+  /** Keeps a range of memory in the L2 cache, or out of it. */
+  readonly accessPolicy?: AccessPolicy | undefined;
 }
+
+export const launchKeys: readonly string[] = [
+  'grid',
+  'block',
+  'sharedMemory',
+  'cluster',
+  'preferredCluster',
+  'clusterSchedulingPolicy',
+  'cooperative',
+  'programmaticStreamSerialization',
+  'programmaticEvent',
+  'launchCompletionEvent',
+  'priority',
+  'memorySyncDomain',
+  'sharedMemoryCarveout',
+  'accessPolicy',
+] satisfies (keyof LaunchConfig)[];
 
 function badSize(what: string, size: unknown, lowest: number, most: number): Error {
   if (typeof size !== 'number') return wrongType(what, 'a number', size);
@@ -45,7 +106,8 @@ export function readExtent(what: string, value: unknown, lowest: number, most: T
   ];
 }
 
-export function checkKeys(config: LaunchConfig): void {
+/** Returns whether it is sure to have no attributes. */
+export function checkKeys(config: LaunchConfig): boolean {
   if (typeof config !== 'object' || config === null) {
     throw wrongType(
       'The launch configuration',
@@ -53,9 +115,12 @@ export function checkKeys(config: LaunchConfig): void {
       config,
     );
   }
+  // The getters of a class are not enumerable.
+  let isPlain = config.constructor === Object;
   for (const key in config) {
-    if (key !== 'grid' && key !== 'block' && key !== 'sharedMemory') {
-      throw unknownOption('launch', key, ['grid', 'block', 'sharedMemory']);
-    }
+    if (key === 'grid' || key === 'block' || key === 'sharedMemory') continue;
+    if (!launchKeys.includes(key)) throw unknownOption('launch', key, launchKeys);
+    isPlain = false;
   }
+  return isPlain;
 }

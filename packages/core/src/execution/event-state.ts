@@ -5,17 +5,16 @@ import {
   cuEventDestroy,
   cuEventElapsedTime,
   cuEventQuery,
+  cuEventRecord,
   cuEventSynchronize,
 } from '@cuda-ts/bindings/driver';
 import type { Recorded } from '@cuda-ts/bindings/support';
-import { closedError, withCode } from '../common/errors.js';
+import { closedError, withCode, wrongType } from '../common/errors.js';
 import type { Context } from '../context/context.js';
-import type { Queue } from '../context/queue.js';
+import { Queue } from '../context/queue.js';
+import type { Resource } from '../context/resource.js';
 import { record, waitForEvent } from '../context/waiting.js';
-
-function stateError(message: string): TypeError {
-  return withCode('ERR_INVALID_STATE', new TypeError(message));
-}
+import { invalidState } from '../memory/block.js';
 
 interface Recording {
   recorded: Recorded;
@@ -23,39 +22,85 @@ interface Recording {
   holders: number;
 }
 
+export function flagsOf(timing: boolean, blockingSync: boolean): number {
+  return (
+    (timing ? 0 : CUevent_flags.CU_EVENT_DISABLE_TIMING) |
+    (blockingSync ? CUevent_flags.CU_EVENT_BLOCKING_SYNC : 0)
+  );
+}
+
+/** The state behind each `Event`. */
+export const eventStates = new WeakMap<object, EventState>();
+
+export function stateOf(what: string, event: unknown): EventState {
+  const state = eventStates.get(event as object);
+  if (!state) throw wrongType(what, 'an Event', event);
+  return state;
+}
+
 /** A user's event. A wait keeps the recording that it began with, whatever happens to the event. */
 export class EventState {
   closed = false;
+  readonly shareable: boolean = false;
+  /** Its one handle for good, if a graph or another process records it or waits for it. */
+  protected fixed: CUevent | undefined;
+  protected isRecorded = false;
+  /** Until it is fixed. */
   #recording: Recording | undefined;
+  #holders = 1;
 
   constructor(
     readonly context: Context,
     readonly timing: boolean,
+    readonly blockingSync = false,
   ) {}
 
   /** The CUDA event of its latest recording. CUDA would call one without any complete. */
   get handle(): CUevent {
-    return this.#latest().recorded.event;
+    if (this.closed) throw closedError('The event');
+    this.#checkRecorded();
+    return this.fixed ?? (this.#recording as Recording).recorded.event;
+  }
+
+  checkFor(context: Context, user = 'stream'): void {
+    if (this.closed) throw closedError('The event');
+    if (context === this.context) return;
+    const [here, there] = [this.context.gpu.ordinal, context.gpu.ordinal];
+    const message = `The event is on device ${here}, but the ${user} is on device ${there}`;
+    throw withCode('ERR_WRONG_DEVICE', new TypeError(message));
   }
 
   record(queue: Queue): void {
-    if (this.closed) throw closedError('The event');
-    this.checkSameDevice(queue.context, 'stream');
+    this.checkFor(queue.context);
     const previous = this.#recording;
     this.context.run(() => {
-      if (previous?.holders === 1) {
+      if (this.fixed) {
+        cuEventRecord(this.fixed, queue.handle);
+      } else if (previous?.holders === 1) {
         previous.recorded = record(previous.recorded.event, queue.handle);
-        return;
+      } else {
+        const recorded = this.#create((handle) => record(handle, queue.handle));
+        this.#recording = { recorded, holders: 1 };
+        if (previous) this.#letGo(previous);
       }
-      const handle = cuEventCreate(this.timing ? 0 : CUevent_flags.CU_EVENT_DISABLE_TIMING);
-      try {
-        this.#recording = { recorded: record(handle, queue.handle), holders: 1 };
-      } catch (error) {
-        cuEventDestroy(handle);
-        throw error;
-      }
-      if (previous) this.#letGo(previous);
     });
+    this.isRecorded = true;
+  }
+
+  /** For a graph's node that records it or waits for it. */
+  lend(use: 'record' | 'wait'): { handle: CUevent; resource: Resource } {
+    if (this.closed) throw closedError('The event');
+    return {
+      handle: (this.fixed ??= this.context.run(() => this.#fix())),
+      resource: {
+        checkFor: (context) => this.checkFor(use === 'wait' ? this.context : context, 'graph'),
+        prepareFor: () => (use === 'wait' ? this.#checkRecorded() : void (this.isRecorded = true)),
+        retain: () => {
+          this.#holders++;
+          return () => this.#release();
+        },
+      },
+    };
   }
 
   isDone(): boolean {
@@ -67,7 +112,9 @@ export class EventState {
   }
 
   async done(signal: AbortSignal | undefined): Promise<void> {
-    const recording = this.#latest();
+    const { handle } = this;
+    const recording = this.#recording;
+    if (!recording) return this.#doneBehind(handle, signal);
     recording.holders++;
     try {
       await waitForEvent(this.context, recording.recorded, signal);
@@ -77,12 +124,12 @@ export class EventState {
   }
 
   elapsedSince(start: EventState): number {
-    this.checkSameDevice(start.context, 'start');
+    this.checkFor(start.context, 'start');
     if (!this.timing || !start.timing) {
-      throw stateError('An event made with { timing: false } cannot measure time');
+      throw invalidState('An event made with { timing: false } cannot measure time');
     }
     if (!start.isDone() || !this.isDone()) {
-      throw stateError('The GPU has not reached both events yet. Wait first: await end.done()');
+      throw invalidState('The GPU has not reached both events yet. Wait first: await end.done()');
     }
     return this.context.run(() => cuEventElapsedTime(start.handle, this.handle));
   }
@@ -90,24 +137,71 @@ export class EventState {
   close(): void {
     if (this.closed) return;
     this.closed = true;
-    if (this.#recording) this.#letGo(this.#recording);
+    this.#release();
   }
 
-  #latest(): Recording {
-    if (this.closed) throw closedError('The event');
-    if (!this.#recording) throw stateError('The event has not been recorded: stream.record(event)');
-    return this.#recording;
+  /** When it is closed and no graph has it. */
+  protected destroy(): void {
+    const { fixed } = this;
+    if (fixed) this.context.cleanUp(() => cuEventDestroy(fixed));
+    else if (this.#recording) this.#letGo(this.#recording);
+  }
+
+  #release(): void {
+    if (--this.#holders === 0) this.destroy();
+  }
+
+  #checkRecorded(): void {
+    if (this.isRecorded) return;
+    throw invalidState('The event has not been recorded: stream.record(event)');
+  }
+
+  #create<T>(initialize: (handle: CUevent) => T): T {
+    const handle = cuEventCreate(flagsOf(this.timing, this.blockingSync));
+    try {
+      return initialize(handle);
+    } catch (error) {
+      cuEventDestroy(handle);
+      throw error;
+    }
+  }
+
+  #fix(): CUevent {
+    const previous = this.#recording;
+    if (previous?.holders === 1) {
+      this.#recording = undefined;
+      return previous.recorded.event;
+    }
+    // Pending waits keep their handle, and the new one is recorded just behind it.
+    const fixed = this.#create((handle) => {
+      if (!previous) return handle;
+      const waiter = new Queue(this.context);
+      try {
+        waiter.waitFor(previous.recorded.event);
+        cuEventRecord(handle, waiter.handle);
+      } finally {
+        waiter.close();
+      }
+      return handle;
+    });
+    this.#recording = undefined;
+    if (previous) this.#letGo(previous);
+    return fixed;
+  }
+
+  /** A stream's wait fixes on the present recording, whatever is recorded afterwards. */
+  async #doneBehind(handle: CUevent, signal: AbortSignal | undefined): Promise<void> {
+    const waiter = new Queue(this.context);
+    try {
+      waiter.waitFor(handle);
+      await waiter.done(signal);
+    } finally {
+      waiter.close();
+    }
   }
 
   #letGo(recording: Recording): void {
     if (--recording.holders === 0)
       this.context.cleanUp(() => cuEventDestroy(recording.recorded.event));
-  }
-
-  protected checkSameDevice(other: Context, what: string): void {
-    if (other === this.context) return;
-    const [here, there] = [this.context.gpu.ordinal, other.gpu.ordinal];
-    const message = `The event is on device ${here}, but the ${what} is on device ${there}`;
-    throw withCode('ERR_WRONG_DEVICE', new TypeError(message));
   }
 }

@@ -1,24 +1,21 @@
 import { createLauncher, type Launcher } from '@cuda-ts/bindings/support';
-import { closedError, withCode } from '../common/errors.js';
+import { closedError, hasCode } from '../common/errors.js';
 import type { Queue } from '../context/queue.js';
-import { encodeObjects, writeArguments } from './arguments.js';
-import { type LaunchConfig, readExtent } from './config.js';
+import { countError, encodeObjects, writeArguments } from './arguments.js';
+import { checkKeys, type LaunchConfig, readExtent } from './config.js';
+import { launchWithAttributes } from './extended-launch.js';
 import { Launchable } from './launchable.js';
-import type { Plan } from './plan.js';
+import { checkShape, readShape } from './shape.js';
 
 let shared: Launcher | undefined;
 /** The set-up that is in the buffer's header. By id, so as not to keep its code alive. */
 let installed = 0;
 
-function countError({ description, slots }: Plan, count: number): TypeError {
-  const expected = `${slots.length} argument${slots.length === 1 ? '' : 's'}`;
-  const message = `${description} takes ${expected}, but got ${count}`;
-  return withCode('ERR_ARGUMENT_COUNT', new TypeError(message));
-}
-
 /** Checks a launch, writes it into the one reused buffer, and makes one native call. */
 export function launch(queue: Queue, kernel: object, config: LaunchConfig, args: unknown[]): void {
-  const setup = Launchable.of(kernel, queue.context).setUp(queue, config);
+  const launchable = Launchable.of(kernel, queue.context);
+  if (!checkKeys(config)) return launchWithAttributes(queue, launchable, config, args);
+  const setup = launchable.setUp(queue, config);
   const { plan } = setup;
   const { grid } = config;
   const flat =
@@ -46,6 +43,11 @@ export function launch(queue: Queue, kernel: object, config: LaunchConfig, args:
   try {
     launcher.launch();
   } catch (error) {
-    throw queue.context.interpret(error);
+    const { context, partition } = queue;
+    // A kernel can be compiled for clusters. Only this rare case pays for finding out.
+    if (hasCode(error, 'CUDA_ERROR_INVALID_CLUSTER_SIZE', 'CUDA_ERROR_INVALID_VALUE')) {
+      checkShape(launchable.in(context), readShape(context, config), partition);
+    }
+    throw context.interpret(error);
   }
 }

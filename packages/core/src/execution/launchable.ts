@@ -1,19 +1,33 @@
-import { wrongType } from '../common/errors.js';
+import { closedError, wrongType } from '../common/errors.js';
 import { detailsOf, type KernelDetails } from '../compiler/kernel.js';
 import { notLinkedError } from '../compiler/object-code.js';
 import { checkAgreement } from '../compiler/signatures/supplied.js';
 import type { Context } from '../context/context.js';
 import type { Image } from '../context/module.js';
 import type { Queue } from '../context/queue.js';
-import { checkKeys, type LaunchConfig } from './config.js';
+import type { Resource } from '../context/resource.js';
+import type { LaunchConfig } from './config.js';
 import { EntryPoint } from './entry-point.js';
 import { type Plan, planLaunch } from './plan.js';
 import { Setup } from './setup.js';
+
+/** Code is unloaded only when every queue is idle, so it need not know which of them use it. */
+function codeOf(image: Image): Resource {
+  return {
+    checkFor() {
+      if (image.closed) throw closedError("The kernel's ObjectCode");
+    },
+    prepareFor: () => undefined,
+    retain: () => image.retain(),
+  };
+}
 
 /** What is worked out at a kernel's first launch and kept for the rest. */
 export class Launchable {
   readonly plan: Plan;
   readonly image: Image;
+  /** The image, for a graph to keep. */
+  readonly code: Resource;
   readonly #details: KernelDetails;
   readonly #entryPoints = new Map<Context, EntryPoint>();
   #lastSetup: Setup | undefined;
@@ -28,12 +42,12 @@ export class Launchable {
     if (!details.image) throw notLinkedError();
     this.#details = details;
     this.image = details.image;
+    this.code = codeOf(details.image);
     const { name, parameters } = details;
     this.plan = planLaunch(name, parameters ?? this.in(context).readParameters());
   }
 
   setUp(queue: Queue, config: LaunchConfig): Setup {
-    checkKeys(config);
     const { block, sharedMemory = 0 } = config;
     if (this.#lastSetup?.matches(queue, block, sharedMemory)) return this.#lastSetup;
     return (this.#lastSetup = new Setup(this, queue, block, sharedMemory));

@@ -1,6 +1,5 @@
 import type { Launcher } from '@cuda-ts/bindings/support';
 import { checkInteger } from '../common/checks.js';
-import { outOfRange } from '../common/errors.js';
 import type { Context } from '../context/context.js';
 import type { Triple } from '../context/gpu.js';
 import type { Image } from '../context/module.js';
@@ -61,11 +60,7 @@ export class Setup {
     const { context, handle } = this.#queue;
     const entryPoint = this.#launchable.in(context);
     const [x, y, z] = this.#block;
-    if (x * y * z > entryPoint.mostThreads) {
-      const limit = `at most ${entryPoint.mostThreads} for this kernel on this device`;
-      throw outOfRange('The number of threads in a block', limit, x * y * z);
-    }
-    entryPoint.allowSharedMemory(this.#sharedMemory);
+    entryPoint.allowBlock(x * y * z, this.#sharedMemory);
 
     handles[0] = context.handle;
     handles[1] = handle;

@@ -3,13 +3,11 @@ import {
   CUevent_flags,
   cuEventCreate,
   cuEventDestroy,
-  cuEventRecord,
   cuIpcGetEventHandle,
   cuIpcOpenEventHandle,
 } from '@cuda-ts/bindings/driver';
-import { closedError } from '../common/errors.js';
 import type { Context } from '../context/context.js';
-import { Queue, queuesOf } from '../context/queue.js';
+import { queuesOf } from '../context/queue.js';
 import { notSupported } from '../memory/block.js';
 import { afterWork } from '../memory/freeing.js';
 import {
@@ -20,7 +18,7 @@ import {
   unseal,
 } from '../memory/sharing/descriptor.js';
 import { claim, Lease } from '../memory/sharing/lease.js';
-import { EventState } from './event-state.js';
+import { EventState, flagsOf } from './event-state.js';
 
 /** An event, for {@link Device.importEvent}. */
 export interface SharedEvent extends Descriptor<'event'> {
@@ -32,24 +30,31 @@ export interface SharedEvent extends Descriptor<'event'> {
 
 /** An event that others record and wait for too, and which must therefore keep its one handle. */
 export class SharedEventState extends EventState {
-  readonly #handle: CUevent;
+  override readonly shareable = true;
   readonly #release: () => void;
   #lease: Lease | undefined;
   #shared: SharedEvent | undefined;
 
-  private constructor(context: Context, handle: CUevent, release: () => void) {
-    super(context, false);
-    this.#handle = handle;
+  private constructor(
+    context: Context,
+    handle: CUevent,
+    release: () => void,
+    blockingSync = false,
+  ) {
+    super(context, false, blockingSync);
+    this.fixed = handle;
+    // Whether anyone has recorded it cannot be known here. CUDA calls it complete until then.
+    this.isRecorded = true;
     this.#release = release;
   }
 
-  static create(context: Context): SharedEventState {
+  static create(context: Context, blockingSync: boolean): SharedEventState {
     if (!context.gpu.attribute('IPC_EVENT_SUPPORTED')) {
       throw notSupported(`Device ${context.gpu.ordinal} cannot share events`);
     }
-    const flags = CUevent_flags.CU_EVENT_INTERPROCESS | CUevent_flags.CU_EVENT_DISABLE_TIMING;
+    const flags = CUevent_flags.CU_EVENT_INTERPROCESS | flagsOf(false, blockingSync);
     const handle = context.run(() => cuEventCreate(flags));
-    return new SharedEventState(context, handle, () => cuEventDestroy(handle));
+    return new SharedEventState(context, handle, () => cuEventDestroy(handle), blockingSync);
   }
 
   static import(context: Context, descriptor: unknown): SharedEventState {
@@ -73,30 +78,6 @@ export class SharedEventState extends EventState {
     }
   }
 
-  /** Whether anyone has recorded it cannot be known here. CUDA calls it complete until then. */
-  override get handle(): CUevent {
-    if (this.closed) throw closedError('The event');
-    return this.#handle;
-  }
-
-  override record(queue: Queue): void {
-    const { handle } = this;
-    this.checkSameDevice(queue.context, 'stream');
-    this.context.run(() => cuEventRecord(handle, queue.handle));
-  }
-
-  /** A stream's wait fixes on the present recording, whatever is recorded afterwards. */
-  override async done(signal: AbortSignal | undefined): Promise<void> {
-    const { handle } = this;
-    const waiter = new Queue(this.context);
-    try {
-      waiter.waitFor(handle);
-      await waiter.done(signal);
-    } finally {
-      waiter.close();
-    }
-  }
-
   share(owner: object): SharedEvent {
     const { context, handle } = this;
     if (!this.#shared) {
@@ -109,9 +90,7 @@ export class SharedEventState extends EventState {
     return structuredClone(this.#shared);
   }
 
-  override close(): void {
-    if (this.closed) return;
-    this.closed = true;
+  protected override destroy(): void {
     const { context } = this;
     // Any of our streams may have been told to wait for it.
     const release = (): void => afterWork(context, [...queuesOf(context)], this.#release);

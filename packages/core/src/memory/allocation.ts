@@ -111,6 +111,7 @@ export class Allocation implements DeviceStorage, Resource {
   orderBefore(stream: bigint): void {
     const waitFor = ({ event }: Mark): void =>
       this.context.run(() => cuStreamWaitEvent(stream as CUstream, event, 0));
+    this.block?.checkPresent?.();
     this.#finishUploads();
     if (this.#ready) waitFor(this.#ready);
     for (const queue of this.#users.live()) {
@@ -139,6 +140,7 @@ export class Allocation implements DeviceStorage, Resource {
 
   prepareFor(queue: Queue): void {
     if (this.readyOn === queue) return;
+    this.block?.checkPresent?.();
     this.#finishUploads();
     if (this.#ready && !this.#users.has(queue)) queue.waitFor(this.#ready.event);
     this.#users.add(queue);

@@ -22,6 +22,8 @@ export interface Block {
   readonly pool?: { readonly maxSize: number | undefined };
   /** Whether a device other than its own can use it. */
   admits(gpu: Gpu): boolean;
+  /** Throws if a graph has yet to allocate it. */
+  checkPresent?(): void;
   /** Gives it back after the work now on `users`, without blocking. */
   free(users: readonly Queue[]): void;
 }

@@ -7,7 +7,7 @@ import { afterWork, spareQueue } from './freeing.js';
 import { withRoom } from './shortage.js';
 
 /** During its capture this adds a node, so that no replay leaks. Later it frees the last replay's. */
-function free(context: Context, address: bigint, users: readonly Queue[]): void {
+export function freeGraphMemory(context: Context, address: bigint, users: readonly Queue[]): void {
   const [last, ...others] = users.filter((queue) => queue.isCapturing());
   if (last) {
     for (const other of others) last.follow(other);
@@ -23,15 +23,17 @@ function free(context: Context, address: bigint, users: readonly Queue[]): void 
   });
 }
 
-/** Memory that a graph allocates each time it runs, always at the same address. */
-export function graphAllocator(context: Context): Allocator {
+/** For a capture that was begun through the bindings, which can have only plain device memory. */
+export function graphAllocator(context: Context, isPlain: boolean): Allocator {
   const kind = 'device';
   return {
     kind,
     allocate(queue, byteLength) {
       if (queue.context !== context) throw wrongDevice('resource', context.gpu, queue.context.gpu);
-      if (!queue.isCapturing()) {
-        throw invalidState('Graph memory can be allocated only while the stream is being captured');
+      if (!isPlain || !queue.isCapturing()) {
+        throw invalidState(
+          'Graph memory can be allocated only while the stream is being captured, by the builder',
+        );
       }
       const address = withRoom({ queue, byteLength, kind }, () =>
         cuMemAllocAsync(byteLength, queue.handle),
@@ -41,7 +43,7 @@ export function graphAllocator(context: Context): Allocator {
         kind,
         inGraph: true,
         admits: () => false,
-        free: (users) => free(context, address, users),
+        free: (users) => freeGraphMemory(context, address, users),
       };
     },
   };

@@ -4,23 +4,52 @@ import {
   cuDeviceSetGraphMemAttribute,
   CUgraphMem_attribute as Attribute,
 } from '@cuda-ts/bindings/driver';
+import { checkArray, checkOneOf, checkOptions } from '../../common/checks.js';
 import { closedError } from '../../common/errors.js';
 import { sweep } from '../../context/release.js';
+import { type Placement, placements } from '../../graph/memory.js';
 import { settleFrees } from '../../memory/freeing.js';
 import { graphAllocator } from '../../memory/graph-memory.js';
+import { checkPeers, nowhere, onDevice, onHost } from '../../memory/location.js';
 import type { Device } from '../device.js';
-import { contextOf } from '../identity.js';
+import { contextOf, gpuOf } from '../identity.js';
 import type { MemoryUsage } from './pool.js';
 import { MemoryResource } from './resource.js';
 
+/** Options of a {@link GraphMemoryResource}. */
+export interface GraphMemoryOptions {
+  /** Where the memory lies. The last two need a recent driver, and JavaScript can reach none. */
+  readonly location?: 'device' | 'host' | 'managed' | undefined;
+  /** Other devices that can use it. */
+  readonly peers?: readonly Device[] | undefined;
+}
+
+function placementOf(device: Device, options: GraphMemoryOptions): Placement {
+  checkOptions('GraphMemoryResource', options, ['location', 'peers']);
+  const where = checkOneOf('location', options.location ?? 'device', ['device', 'host', 'managed']);
+  const context = contextOf(device);
+  const { gpu } = context;
+  const peers = checkArray('peers', options.peers ?? [], gpuOf).filter((peer) => peer !== gpu);
+  if (where === 'device') checkPeers(gpu, peers);
+  return {
+    context,
+    isManaged: where === 'managed',
+    location: where === 'device' ? onDevice(gpu) : where === 'host' ? onHost : nowhere,
+    guests: [...new Set(where === 'host' ? [gpu, ...peers] : peers)],
+  };
+}
+
 /**
- * Memory that belongs to a graph. It allocates only while the stream is being captured. Close an
- * array within the capture, and each replay frees it.
+ * Memory that a graph allocates in each run, for a {@link GraphBuilder}. Close an array within the
+ * capture, and each run also frees it, so that other nodes and graphs can have the same memory.
  */
 export class GraphMemoryResource extends MemoryResource {
   /** All those of one device share their memory and their counters. */
-  constructor(device: Device) {
-    super(device, graphAllocator(contextOf(device)));
+  constructor(device: Device, options: GraphMemoryOptions = {}) {
+    const placement = placementOf(device, options);
+    const isPlain = !placement.isManaged && placement.guests.length === 0;
+    super(device, graphAllocator(placement.context, isPlain));
+    placements.set(this, placement);
   }
 
   /** What all the device's graphs have, as it is now. */

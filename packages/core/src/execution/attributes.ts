@@ -1,0 +1,181 @@
+import {
+  type CUaccessPolicyWindow,
+  CUaccessProperty,
+  CUclusterSchedulingPolicy,
+  cuCtxGetStreamPriorityRange,
+  type CUlaunchAttribute,
+  CUlaunchAttributeID,
+  type CUlaunchAttributeValue,
+  CUlaunchMemSyncDomain,
+} from '@cuda-ts/bindings/driver';
+import { checkBoolean, checkInteger, checkOneOf, checkOptions } from '../common/checks.js';
+import { outOfRange, wrongValue } from '../common/errors.js';
+import type { Context } from '../context/context.js';
+import type { Triple } from '../context/gpu.js';
+import { notSupported } from '../memory/block.js';
+import { contiguousOperandOf, type Operand } from '../memory/operand.js';
+import { type AccessPolicy, type LaunchConfig, readExtent } from './config.js';
+import { type EventState, stateOf } from './event-state.js';
+
+type AttributeName = keyof typeof CUlaunchAttributeID extends `CU_LAUNCH_ATTRIBUTE_${infer Rest}`
+  ? Rest
+  : never;
+
+export function attribute(
+  name: AttributeName,
+  value: CUlaunchAttributeValue.Init,
+): CUlaunchAttribute.Init {
+  return { id: CUlaunchAttributeID[`CU_LAUNCH_ATTRIBUTE_${name}`], value };
+}
+
+/** A launch's attributes, checked against the device. */
+export interface Attributes {
+  readonly cluster: Triple | undefined;
+  readonly preferredCluster: Triple | undefined;
+  readonly cooperative: boolean;
+  /** The next three order work, which a graph does by its edges. */
+  readonly overlapsPrevious: boolean;
+  readonly programmaticEvent: EventState | undefined;
+  readonly launchCompletionEvent: EventState | undefined;
+  readonly window: (Operand & { readonly policy: CUaccessPolicyWindow.Init }) | undefined;
+  /** For the driver: all but the window, whose address is taken last, and those three. */
+  readonly list: readonly CUlaunchAttribute.Init[];
+}
+
+const policies = {
+  spread: CUclusterSchedulingPolicy.CU_CLUSTER_SCHEDULING_POLICY_SPREAD,
+  loadBalancing: CUclusterSchedulingPolicy.CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING,
+};
+const domains = {
+  default: CUlaunchMemSyncDomain.CU_LAUNCH_MEM_SYNC_DOMAIN_DEFAULT,
+  remote: CUlaunchMemSyncDomain.CU_LAUNCH_MEM_SYNC_DOMAIN_REMOTE,
+};
+const accesses = {
+  normal: CUaccessProperty.CU_ACCESS_PROPERTY_NORMAL,
+  streaming: CUaccessProperty.CU_ACCESS_PROPERTY_STREAMING,
+  persisting: CUaccessProperty.CU_ACCESS_PROPERTY_PERSISTING,
+};
+
+function oneOf<T>(what: string, value: unknown, choices: Record<string, T>): T {
+  return choices[checkOneOf(what, value, Object.keys(choices))] as T;
+}
+
+function needs({ gpu }: Context, what: string, major: number): void {
+  if (gpu.properties.computeCapabilityMajor >= major) return;
+  throw notSupported(
+    `${what} needs compute capability ${major}.0, but device ${gpu.ordinal} is ${gpu.arch}`,
+  );
+}
+
+function readCluster(
+  context: Context,
+  what: string,
+  value: unknown,
+  major: number,
+): Triple | undefined {
+  if (value === undefined) return undefined;
+  const cluster = readExtent(what, value, 1, context.gpu.properties.maxGridDim);
+  needs(context, what, major);
+  return cluster;
+}
+
+function readEvent(context: Context, what: string, event: unknown): EventState | undefined {
+  if (event === undefined) return undefined;
+  const state = stateOf(what, event);
+  if (state.timing || state.shareable) {
+    throw wrongValue(what, 'made with { timing: false }, and not shareable', event);
+  }
+  needs(context, what, 9);
+  return state;
+}
+
+function readWindow(context: Context, policy: AccessPolicy | undefined): Attributes['window'] {
+  if (policy === undefined) return undefined;
+  checkOptions('accessPolicy', policy, ['memory', 'hitRatio', 'hit', 'miss']);
+  const { memory, hitRatio = 1, hit = 'persisting', miss = 'streaming' } = policy;
+  if (typeof hitRatio !== 'number' || !(hitRatio >= 0 && hitRatio <= 1)) {
+    throw outOfRange('accessPolicy.hitRatio', 'a number from 0 to 1', hitRatio);
+  }
+  const hitProp = oneOf('accessPolicy.hit', hit, accesses);
+  const missProp =
+    accesses[checkOneOf('accessPolicy.miss', miss, ['normal', 'streaming'] as const)];
+  needs(context, 'accessPolicy', 8);
+  const operand = contiguousOperandOf('accessPolicy.memory', memory);
+  const { byteLength } = operand.region;
+  const windowBytes = context.gpu.attribute('MAX_ACCESS_POLICY_WINDOW_SIZE');
+  if (byteLength > windowBytes) {
+    const limit = `at most this device's limit, ${windowBytes}`;
+    throw outOfRange('The byte length of accessPolicy.memory', limit, byteLength);
+  }
+  return { ...operand, policy: { num_bytes: byteLength, hitRatio, hitProp, missProp } };
+}
+
+/** The hints that a graph's node takes as they are. */
+function readHints(context: Context, config: LaunchConfig): CUlaunchAttribute.Init[] {
+  const { priority, clusterSchedulingPolicy, memorySyncDomain, sharedMemoryCarveout } = config;
+  const list: CUlaunchAttribute.Init[] = [];
+  if (priority !== undefined) {
+    const { greatestPriority, leastPriority } = context.run(cuCtxGetStreamPriorityRange);
+    checkInteger('priority', priority, greatestPriority, leastPriority);
+    list.push(attribute('PRIORITY', { priority }));
+  }
+  if (clusterSchedulingPolicy !== undefined) {
+    const policy = oneOf('clusterSchedulingPolicy', clusterSchedulingPolicy, policies);
+    needs(context, 'clusterSchedulingPolicy', 9);
+    const value = { clusterSchedulingPolicyPreference: policy };
+    list.push(attribute('CLUSTER_SCHEDULING_POLICY_PREFERENCE', value));
+  }
+  if (memorySyncDomain !== undefined) {
+    const memSyncDomain = oneOf('memorySyncDomain', memorySyncDomain, domains);
+    needs(context, 'memorySyncDomain', 9);
+    list.push(attribute('MEM_SYNC_DOMAIN', { memSyncDomain }));
+  }
+  if (sharedMemoryCarveout !== undefined) {
+    const sharedMemCarveout = checkInteger('sharedMemoryCarveout', sharedMemoryCarveout, 0, 100);
+    list.push(attribute('PREFERRED_SHARED_MEMORY_CARVEOUT', { sharedMemCarveout }));
+  }
+  return list;
+}
+
+export function readAttributes(context: Context, config: LaunchConfig): Attributes {
+  const { cooperative = false, programmaticStreamSerialization: overlapsPrevious = false } = config;
+  const list = readHints(context, config);
+  const axes = ([x, y, z]: Triple): { x: number; y: number; z: number } => ({ x, y, z });
+  const cluster = readCluster(context, 'cluster', config.cluster, 9);
+  if (cluster) list.push(attribute('CLUSTER_DIMENSION', { clusterDim: axes(cluster) }));
+  const preferredCluster = readCluster(context, 'preferredCluster', config.preferredCluster, 10);
+  if (preferredCluster) {
+    const preferredClusterDim = axes(preferredCluster);
+    list.push(attribute('PREFERRED_CLUSTER_DIMENSION', { preferredClusterDim }));
+  }
+  if (checkBoolean('cooperative', cooperative)) {
+    if (!context.gpu.attribute('COOPERATIVE_LAUNCH')) {
+      throw notSupported(`Device ${context.gpu.ordinal} has no cooperative launches`);
+    }
+    list.push(attribute('COOPERATIVE', { cooperative: 1 }));
+  }
+  if (checkBoolean('programmaticStreamSerialization', overlapsPrevious)) {
+    needs(context, 'programmaticStreamSerialization', 9);
+  }
+  return {
+    cluster,
+    preferredCluster,
+    cooperative,
+    overlapsPrevious,
+    programmaticEvent: readEvent(context, 'programmaticEvent', config.programmaticEvent),
+    launchCompletionEvent: readEvent(
+      context,
+      'launchCompletionEvent',
+      config.launchCompletionEvent,
+    ),
+    window: readWindow(context, config.accessPolicy),
+    list,
+  };
+}
+
+/** `list` and the window. No user code may run between this and the driver's call. */
+export function driverAttributes({ list, window }: Attributes): CUlaunchAttribute.Init[] {
+  if (!window) return [...list];
+  const accessPolicyWindow = { ...window.policy, base_ptr: window.region.address };
+  return [...list, attribute('ACCESS_POLICY_WINDOW', { accessPolicyWindow })];
+}

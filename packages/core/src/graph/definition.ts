@@ -1,0 +1,318 @@
+import {
+  type CUcontext,
+  type CUgraph,
+  cuGraphAddNode,
+  cuGraphCreate,
+  cuGraphDestroy,
+  cuGraphDestroyNode,
+  cuGraphKernelNodeSetAttribute,
+  type CUgraphNode,
+  type CUgraphNodeParams,
+  cuGraphNodeSetParams,
+} from '@cuda-ts/bindings/driver';
+import { closedError, withCode, wrongType } from '../common/errors.js';
+import type { Context } from '../context/context.js';
+import type { Partition } from '../context/queue.js';
+import type { Resource } from '../context/resource.js';
+import { invalidState } from '../memory/block.js';
+import { Kept } from '../memory/kept.js';
+import type { Condition } from './condition.js';
+import {
+  connect,
+  edgeData,
+  type EdgeType,
+  lastHandle,
+  link,
+  runsKernel,
+  unlink,
+  withAncestors,
+} from './edges.js';
+import { Holdings } from './holdings.js';
+import type { GraphBlock } from './memory.js';
+import { nodeType, type Operation, type Work } from './work.js';
+
+export interface Node {
+  readonly definition: Definition;
+  /** The driver's nodes, in a row. Work with no operations has an empty one. */
+  readonly handles: readonly CUgraphNode[];
+  /** What the driver wrote: an allocation's address, or a conditional node's bodies. */
+  readonly outputs: CUgraphNodeParams;
+  work: Work;
+  readonly predecessors: Map<Node, EdgeType>;
+  readonly successors: Set<Node>;
+  readonly bodies: Definition[];
+}
+
+/** The definition behind each `GraphDefinition`. */
+export const definitions = new WeakMap<object, Definition>();
+
+export function definitionOf(what: string, value: unknown): Definition {
+  const definition = definitions.get(value as object);
+  if (!definition) throw wrongType(what, 'a GraphDefinition', value);
+  return definition;
+}
+
+const nothing: Operation = { params: { type: nodeType('EMPTY') } };
+const allowedInBodies = [
+  'kernel',
+  'copy',
+  'fill',
+  'child',
+  'foreign',
+  'empty',
+  'if',
+  'while',
+  'switch',
+];
+
+/** Sets the values of the driver's nodes: all of them, or after a failure none. */
+export function rewrite(
+  before: readonly Operation[],
+  after: readonly Operation[],
+  set: (index: number, params: CUgraphNodeParams.Init) => void,
+): void {
+  let done = 0;
+  try {
+    for (const { params } of after) {
+      set(done, params);
+      done++;
+    }
+  } catch (error) {
+    before.slice(0, done).forEach(({ params }, i) => set(i, params));
+    throw error;
+  }
+}
+
+/** A graph that is being described, or the body of a conditional node in one. */
+export class Definition {
+  readonly root: Definition;
+  readonly nodes = new Set<Node>();
+  /** The rest is the root's, and a body shares it. The driver's graph outlasts its instances. */
+  readonly kept: Kept;
+  readonly conditions: Condition[] = [];
+  /** What foreign work was said to use. */
+  readonly extras = new Set<Resource>();
+  /** The driver then lets it have one instance at a time, and does not copy it. */
+  isSingleUse = false;
+  hasMemory = false;
+  instances = 0;
+  /** The definition whose callback is running, which alone can be added to. */
+  recording: Definition | undefined;
+  /** What left it incomplete. */
+  failure: { readonly cause: unknown } | undefined;
+  readonly #operands: Holdings;
+  readonly #code: Holdings;
+
+  static create(context: Context, partition: Partition | undefined): Definition {
+    return new Definition(
+      context,
+      partition,
+      context.run(() => cuGraphCreate(0)),
+      undefined,
+    );
+  }
+
+  constructor(
+    readonly context: Context,
+    readonly partition: Partition | undefined,
+    readonly handle: CUgraph,
+    /** The conditional node that it is a body of. */
+    readonly parent: Node | undefined,
+  ) {
+    const root = parent?.definition.root;
+    this.root = root ?? this;
+    this.#operands = root ? root.#operands : new Holdings();
+    const code = (this.#code = root ? root.#code : new Holdings());
+    const destroy = (): void => {
+      try {
+        cuGraphDestroy(handle);
+      } finally {
+        code.clear();
+      }
+    };
+    this.kept = root?.kept ?? new Kept(context, destroy, partition ? [partition] : []);
+  }
+
+  /** The context that its nodes run in. */
+  get nodeContext(): CUcontext {
+    return this.partition?.handle ?? this.context.handle;
+  }
+
+  checkOpen(): void {
+    if (this.kept.closed) throw closedError('The graph definition');
+    this.context.throwIfLost();
+  }
+
+  checkEditable(): void {
+    this.checkOpen();
+    const { recording } = this.root;
+    if (!recording || recording === this) return;
+    throw invalidState(
+      'Inside the callback for a body, only the builder that it is given can be used',
+    );
+  }
+
+  /** For instantiating or embedding it. */
+  checkWhole(): void {
+    this.checkOpen();
+    if (this.parent)
+      throw invalidState('The body of a conditional node is part of its graph, and not one itself');
+    if (this.recording) throw invalidState('The graph is still being captured');
+    if (!this.failure) return;
+    const message = 'The graph is incomplete, because an error interrupted the recording of a part';
+    throw withCode('ERR_INVALID_STATE', new TypeError(message, this.failure));
+  }
+
+  checkMember(what: string, node: Node): void {
+    if (node.definition !== this) throw invalidState(`${what} belongs to another graph or body`);
+    if (!this.nodes.has(node)) throw invalidState(`${what} has been removed from its graph`);
+  }
+
+  /** For removing a node or an edge. */
+  checkRemovable(): void {
+    this.checkEditable();
+    if (this.root.hasMemory)
+      throw invalidState('Nothing can be removed from a graph that has graph memory');
+  }
+
+  add(work: Work, after: readonly Node[]): Node {
+    this.checkEditable();
+    for (const node of after) this.checkMember('The node to follow', node);
+    if (this.parent && !allowedInBodies.includes(work.type)) {
+      throw invalidState(
+        `The body of a conditional node cannot have a node of type '${work.type}'`,
+      );
+    }
+    const edges = new Map<Node, EdgeType>();
+    const overlaps = runsKernel({ work }) && work.call?.shape.attributes.overlapsPrevious;
+    for (const node of after)
+      edges.set(node, overlaps && runsKernel(node) ? 'programmatic' : 'completion');
+    for (const block of work.graphMemory) this.#follow(block, edges);
+
+    const made = this.context.run(() => this.#create(work.operations, edges));
+    const node: Node = {
+      definition: this,
+      ...made,
+      work,
+      predecessors: new Map(),
+      successors: new Set(),
+      bodies: [],
+    };
+    this.nodes.add(node);
+    for (const [earlier, edge] of edges) link(earlier, node, edge);
+    for (const block of work.graphMemory) block.users.add(outermost(node));
+    this.#hold(work);
+    return node;
+  }
+
+  /** For a resource that is known only once the node exists, or that no node of ours stands for. */
+  hold(resource: Resource, holder: Set<Resource> = this.root.extras): void {
+    if (holder.has(resource)) return;
+    holder.add(resource);
+    this.#operands.add([resource]);
+  }
+
+  replace(node: Node, work: Work): void {
+    this.checkEditable();
+    this.checkMember('The node', node);
+    this.context.run(() =>
+      rewrite(node.work.operations, work.operations, (i, params) =>
+        cuGraphNodeSetParams(node.handles[i] as CUgraphNode, params),
+      ),
+    );
+    const previous = node.work;
+    node.work = work;
+    this.#hold(work);
+    this.#letGo(previous);
+  }
+
+  remove(node: Node): void {
+    this.checkRemovable();
+    this.checkMember('The node', node);
+    if (node.bodies.length > 0) throw invalidState('A conditional node cannot be removed');
+    for (const earlier of node.predecessors.keys()) unlink(earlier, node);
+    for (const later of node.successors) unlink(node, later);
+    this.nodes.delete(node);
+    this.#destroy(node.handles);
+    this.#letGo(node.work);
+  }
+
+  /** Of a body, this closes the whole graph. */
+  close(): void {
+    try {
+      this.kept.close();
+    } finally {
+      this.#operands.clear();
+    }
+  }
+
+  /** Orders a new node, or the conditional node around it, after the allocation of its memory. */
+  #follow(block: GraphBlock, edges: Map<Node, EdgeType>): void {
+    if (block.isFreedByNode) throw closedError('The graph memory that the node uses');
+    const around = this.parent && outermost(this.parent);
+    for (const node of withAncestors(around ? [around] : edges.keys())) {
+      if (node === block.node || block.users.has(node)) return;
+    }
+    if (around) connect(block.node, around, 'completion');
+    else edges.set(block.node, 'completion');
+  }
+
+  #create(
+    operations: readonly Operation[],
+    edges: ReadonlyMap<Node, EdgeType>,
+  ): Pick<Node, 'handles' | 'outputs'> {
+    const handles: CUgraphNode[] = [];
+    let outputs: CUgraphNodeParams | undefined;
+    let after = Array.from(edges.keys(), lastHandle);
+    const types = [...edges.values()];
+    let data = types.every((edge) => edge === 'completion')
+      ? null
+      : types.map((edge) => edgeData[edge]);
+    try {
+      for (const { params, attributes = [] } of operations.length > 0 ? operations : [nothing]) {
+        const { phGraphNode, nodeParams } = cuGraphAddNode(this.handle, after, data, params);
+        handles.push(phGraphNode);
+        [after, data, outputs] = [[phGraphNode], null, nodeParams];
+        for (const { id = 0, value = {} } of attributes) {
+          cuGraphKernelNodeSetAttribute(phGraphNode, id, value);
+        }
+      }
+    } catch (error) {
+      try {
+        this.#destroy(handles);
+      } catch {
+        // That has marked the graph, and the first error says more.
+      }
+      throw error;
+    }
+    return { handles, outputs: outputs as CUgraphNodeParams };
+  }
+
+  #destroy(handles: readonly CUgraphNode[]): void {
+    try {
+      this.context.run(() => handles.forEach((handle) => cuGraphDestroyNode(handle)));
+    } catch (cause) {
+      this.root.failure ??= { cause };
+      throw cause;
+    }
+  }
+
+  #hold({ resources, code }: Work): void {
+    this.#operands.add(resources);
+    this.#code.add(code);
+  }
+
+  #letGo({ resources, code }: Work): void {
+    this.#operands.remove(resources);
+    this.#code.remove(code);
+  }
+}
+
+export function isPresent(node: Node): boolean {
+  return node.definition.nodes.has(node);
+}
+
+function outermost(node: Node): Node {
+  const { parent } = node.definition;
+  return parent ? outermost(parent) : node;
+}

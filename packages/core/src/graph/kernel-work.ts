@@ -1,0 +1,92 @@
+import { show, withCode, wrongType } from '../common/errors.js';
+import type { Resource } from '../context/resource.js';
+import { driverAttributes } from '../execution/attributes.js';
+import { checkKeys, type LaunchConfig, launchKeys } from '../execution/config.js';
+import type { EntryPoint } from '../execution/entry-point.js';
+import { Launchable } from '../execution/launchable.js';
+import { packArguments, readArguments } from '../execution/packing.js';
+import { checkShape, readShape, type Shape } from '../execution/shape.js';
+import type { Work } from './work.js';
+
+/** A kernel node, as far as an update can leave it unchanged. By then any part may be closed. */
+export interface KernelCall {
+  readonly launchable: Launchable;
+  readonly entryPoint: EntryPoint;
+  readonly shape: Shape;
+  readonly values: Uint8Array[];
+  /** What the arguments use. */
+  readonly operands: readonly Resource[];
+}
+
+interface KernelParameters {
+  readonly kernel?: unknown;
+  readonly config?: unknown;
+  readonly args?: unknown;
+}
+
+/** A copy, so that what the user does to their object later changes no update. */
+function copyOf(config: unknown): Partial<LaunchConfig> {
+  checkKeys(config as LaunchConfig);
+  const given = config as Record<string, unknown>;
+  const entries = launchKeys.flatMap((key) => {
+    const value = given[key];
+    if (value === undefined) return [];
+    return [[key, Array.isArray(value) ? Object.freeze(value.slice(0, 4)) : value]];
+  });
+  return Object.fromEntries(entries) as Partial<LaunchConfig>;
+}
+
+function refuseEvents(config: LaunchConfig): void {
+  const edges = { programmaticEvent: 'programmatic', launchCompletionEvent: 'launchCompletion' };
+  for (const [key, edge] of Object.entries(edges)) {
+    if (config[key as keyof typeof edges] === undefined) continue;
+    const message =
+      `${key} is for streams. ` +
+      `In a graph, write definition.connect(from, to, { type: ${show(edge)} })`;
+    throw withCode('ERR_UNSUPPORTED_OPTION', new TypeError(message));
+  }
+}
+
+/** Checks what `changes` gives as a launch would, and takes the rest from `previous`. */
+export function planKernel(work: Work, changes: KernelParameters, previous?: Work): void {
+  const { context } = work;
+  const old = (previous?.parameters ?? {}) as KernelParameters;
+  const { kernel = old.kernel } = changes;
+  const isSameKernel = previous !== undefined && kernel === old.kernel;
+  const kept = previous?.call;
+  const launchable = Launchable.of(kernel, context);
+
+  let [config, shape] = [old.config as LaunchConfig, kept?.shape];
+  if (changes.config !== undefined || !shape) {
+    config = Object.freeze({ ...config, ...copyOf(changes.config) });
+    refuseEvents(config);
+    shape = readShape(context, config);
+  }
+  const given = changes.args === undefined ? old.args : changes.args;
+  if (!Array.isArray(given)) throw wrongType('args', 'an array', given);
+  const args = Object.freeze([...(given as unknown[])]);
+  const encoded = isSameKernel && changes.args === undefined ? undefined : [...args];
+  if (encoded) readArguments(launchable.plan, encoded);
+
+  // From here on no user code runs.
+  if (!isSameKernel) launchable.code.checkFor(context, 'kernel');
+  const entryPoint = isSameKernel && kept ? kept.entryPoint : launchable.in(context);
+  if (!isSameKernel || shape !== kept?.shape) checkShape(entryPoint, shape, work.root.partition);
+  let values = kept?.values ?? [];
+  if (encoded) {
+    values = packArguments(launchable.plan, encoded, work).map((value) => value.slice());
+  } else {
+    for (const resource of kept?.operands ?? []) work.keep(resource);
+    for (const block of previous?.graphMemory ?? []) work.graphMemory.add(block);
+  }
+  work.call = { launchable, entryPoint, shape, values, operands: [...work.resources] };
+  work.parameters = { kernel, config, args };
+  work.code.add(launchable.code);
+
+  const { window } = shape.attributes;
+  if (window && shape === kept?.shape) work.keep(window.allocation);
+  else if (window) work.use(window.allocation, window.what);
+  if (config.priority !== undefined) work.traits.add('priorities');
+  if (shape.grid.includes(0)) return;
+  work.addKernel(entryPoint, shape, values, driverAttributes(shape.attributes));
+}

@@ -1,0 +1,209 @@
+import * as cu from '@cuda-ts/bindings/driver';
+import { GraphDefinition, GraphMemoryResource, Program } from '@cuda-ts/core';
+import { expect, test } from 'vitest';
+import { describeOnGpu } from '../../../../test/gpu.js';
+import { withKernels } from './graph-kernels.js';
+import { one } from './kernels.js';
+
+describeOnGpu('control flow in a graph', () => {
+  const world = withKernels();
+  const { k, read, ints, run } = world;
+
+  /** What the graph leaves in `out` for each value that its condition is given. */
+  async function outcomes(values, branch) {
+    const { stream } = world;
+    using input = ints(0);
+    using out = ints(0);
+    const setting = (value) => (body) => body.launch(k.set, one, out, value);
+    using definition = stream.capture((c) => {
+      const condition = c.createCondition();
+      c.fill(out, 0);
+      c.launch(k.choose, one, condition, input);
+      branch(c, condition, setting);
+      c.launch(k.append, one, out, 9);
+    });
+    using graph = definition.instantiate();
+    const results = [];
+    for (const value of values) {
+      stream.fill(input, value);
+      graph.launch(stream);
+      results.push(...(await read(out)));
+    }
+    return results;
+  }
+
+  test('if', async () => {
+    expect(await outcomes([0, 5, 0], (c, on, set) => c.if(on, set(1)))).toEqual([9, 19, 9]);
+  });
+
+  test('if and else', async () => {
+    expect(await outcomes([0, 1], (c, on, set) => c.if(on, set(1), set(2)))).toEqual([29, 19]);
+  });
+
+  test('switch', async () => {
+    const branch = (c, on, set) => c.switch(on, [set(1), () => undefined, set(3)]);
+    expect(await outcomes([0, 1, 2, 3], branch)).toEqual([19, 9, 39, 9]);
+  });
+
+  test('while, nested, with copies, children and foreign work in a body', async () => {
+    const { stream, device } = world;
+    const [outer, inner, three, count, raw] = [4, 0, 3, 0, 0].map((value) => ints(value));
+    const child = stream.capture((c) => c.launch(k.add, one, count, 100));
+    device.setCurrent();
+    run(
+      stream.capture((c) => {
+        const more = c.createCondition({ default: true });
+        c.while(more, (round) => {
+          const again = round.createCondition();
+          round.copy(three, inner);
+          round.launch(k.choose, one, again, inner);
+          round.while(again, (step) => {
+            step.launch(k.add, one, count, 1);
+            step.launch(k.countDown, one, again, inner);
+          });
+          round.embed(child);
+          cu.cuMemcpyDtoDAsync(round.use(raw), round.use(count), 4, round.handle);
+          round.launch(k.countDown, one, more, outer);
+        });
+      }),
+    );
+    expect([await read(count), await read(raw)]).toEqual([[412], [412]]);
+  });
+
+  test('a body is filled by explicit nodes, which can be changed in the graph', async () => {
+    const { stream, device } = world;
+    using out = ints(0);
+    const build = (digit) => {
+      const definition = new GraphDefinition(device);
+      const branch = definition.start().if(definition.createCondition({ default: 1 }), () => {});
+      const [body] = branch.bodies;
+      const node = body.start().launch(k.append, one, out, digit);
+      return { definition, node, last: body.after(node).launch(k.append, one, out, 0) };
+    };
+    const [first, second] = [build(1), build(3)];
+    const graph = first.definition.instantiate();
+    expect(() => first.definition.instantiate()).toThrow('one graph at a time');
+    graph.launch(stream);
+    graph.setArguments(first.node, out, 2);
+    graph.setEnabled(first.last, false);
+    graph.launch(stream);
+    graph.update(second.definition);
+    graph.launch(stream);
+    graph.close();
+    run(first.definition);
+    expect(await read(out)).toEqual([102310]);
+  });
+
+  test('a loop still ends after a whole update, and after new arguments', async () => {
+    const { stream } = world;
+    const [left, count] = [ints(0), ints(0)];
+    const build = (rounds) => {
+      let step;
+      const definition = stream.capture((c) => {
+        const more = c.createCondition({ default: 1 });
+        c.fill(left, rounds);
+        c.while(more, (body) => {
+          body.launch(k.add, one, count, 1);
+          step = body.launch(k.countDown, one, more, left);
+        });
+      });
+      return { definition, step };
+    };
+    const [first, second] = [build(2), build(30)];
+    using graph = first.definition.instantiate();
+    graph.update(second.definition);
+    second.definition.close();
+    graph.launch(stream);
+    expect(await read(count)).toEqual([30]);
+    graph.setArguments(second.step, ...second.step.parameters.args);
+    graph.launch(stream);
+    expect(await read(count)).toEqual([60]);
+  });
+
+  test('a kernel launches another graph', async () => {
+    const { stream } = world;
+    using code = await new Program(`__global__ void start(cudaGraphExec_t graph) {
+      cudaGraphLaunch(graph, cudaStreamGraphFireAndForget);
+    }`).compile();
+    using out = ints(0);
+    const inner = stream
+      .capture((c) => c.launch(k.add, one, out, 21))
+      .instantiate({ deviceLaunch: true, uploadStream: stream });
+    const outer = stream.capture((c) => c.launch(code.getKernel('start'), one, inner));
+    inner.close();
+    run(outer, 2);
+    expect(await read(out)).toEqual([42]);
+  });
+});
+
+describeOnGpu('allocating in a graph', () => {
+  const world = withKernels();
+  const { k, read, ints, run } = world;
+
+  test('an ordinary array is cleared in each run, in a body too', async () => {
+    using out = ints(0);
+    run(
+      world.stream.capture((c) =>
+        c.if(c.createCondition({ default: true }), (body) => {
+          using scratch = body.zeros(1, 'int32');
+          body.launch(k.add, one, scratch, 5);
+          body.launch(k.sum, one, out, out, scratch);
+        }),
+      ),
+      3,
+    );
+    expect(await read(out)).toEqual([15]);
+  });
+
+  test.each(['device', 'host', 'managed'])(
+    'graph memory in %s is freed after its uses on every branch, and used again',
+    async (location) => {
+      const { stream, device } = world;
+      const resource = new GraphMemoryResource(device, { location });
+      using out = ints(0);
+      const definition = stream.capture((c) => {
+        for (const value of [1, 10]) {
+          const side = c.fork();
+          using scratch = c.zeros(2 ** 20, 'int32', { resource });
+          side.wait(c.launch(k.add, one, scratch, value));
+          side.launch(k.pause, one, 1);
+          side.if(side.createCondition({ default: 1 }), (body) =>
+            body.launch(k.sum, one, out, out, scratch),
+          );
+        }
+      });
+      const addresses = definition.nodes
+        .filter(({ type }) => type === 'allocate')
+        .map((node) => node.parameters.address);
+      expect([addresses.length, new Set(addresses).size]).toEqual([2, 1]);
+      run(definition, 20);
+      expect(await read(out)).toEqual([220]);
+    },
+  );
+
+  test('graph memory that stays open has the last result, and no run leaks it', async () => {
+    const { stream, device } = world;
+    const resource = new GraphMemoryResource(device);
+    using count = ints(0);
+    const definition = new GraphDefinition(device);
+    const builder = definition.start();
+    const result = builder.empty(2 ** 24, 'int32', { resource });
+    builder.launch(k.add, one, count, 1);
+    builder.launch(k.copyOne, one, result, count);
+    expect(() => stream.downloadSync(result)).toThrow('does not exist until');
+    for (const round of [1, 2]) {
+      using graph = definition.instantiate();
+      for (let i = 0; i < 50; i++) graph.launch(stream);
+      expect(await read(result.slice({ stop: 1 }))).toEqual([50 * round]);
+    }
+    definition.close();
+    expect(await read(result.slice({ stop: 1 }))).toEqual([100]);
+    expect(resource.attributes.reserved).toBeLessThanOrEqual(3 * result.byteLength);
+    result.close();
+    const reserved = () => {
+      resource.trim();
+      return resource.attributes.reserved;
+    };
+    await expect.poll(reserved).toBe(0);
+  });
+});

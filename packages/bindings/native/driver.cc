@@ -22,6 +22,7 @@ Driver::Driver(void* library) {
   Resolve(library, "cuCtxSetCurrent", cuCtxSetCurrent);
   Resolve(library, "cuEventQuery", cuEventQuery);
   Resolve(library, "cuLaunchKernel", cuLaunchKernel);
+  Resolve(library, "cuLaunchKernelEx", cuLaunchKernelEx);
 }
 
 }  // namespace cudats

@@ -17,6 +17,7 @@ struct Driver {
   abi::cuCtxSetCurrent cuCtxSetCurrent;
   abi::cuEventQuery cuEventQuery;
   abi::cuLaunchKernel cuLaunchKernel;
+  abi::cuLaunchKernelEx cuLaunchKernelEx;
 };
 
 }  // namespace cudats

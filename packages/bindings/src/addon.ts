@@ -15,8 +15,10 @@ export interface NativeFunction {
 export interface Launcher {
   /** The context, the stream and the function. */
   readonly handles: BigUint64Array;
-  /** The grid's x, y and z, the block's, the bytes of shared memory, and the parameter count. */
+  /** The grid's x, y and z, the block's, the bytes of shared memory, and the two counts below. */
   readonly shape: Uint32Array;
+  /** Up to 16 of `CUlaunchAttribute`. Their count is the last of `shape`. */
+  readonly attributes: DataView;
   /** Where each parameter starts in `parameters`. */
   readonly offsets: Uint16Array;
   readonly parameters: DataView;

@@ -16,6 +16,23 @@ constexpr size_t kCapacity = 32768;
 // Lets JavaScript write the last parameter, however narrow, as 8 bytes.
 constexpr size_t kSlack = 8;
 
+constexpr size_t kMostAttributes = 16;
+
+// CUlaunchAttribute and CUlaunchConfig, which are the same in every release.
+struct Attribute {
+  uint64_t id;
+  char value[64];
+};
+
+struct Config {
+  uint32_t grid[3];
+  uint32_t block[3];
+  uint32_t sharedMemory;
+  void* stream;
+  const Attribute* attributes;
+  uint32_t attributeCount;
+};
+
 // The buffer that JavaScript fills before each launch.
 struct LaunchBuffer {
   struct Handles {
@@ -28,7 +45,9 @@ struct LaunchBuffer {
     uint32_t block[3];
     uint32_t sharedMemory;
     uint32_t parameterCount;
+    uint32_t attributeCount;
   } shape;
+  Attribute attributes[kMostAttributes];
   uint16_t offsets[kCapacity];
   char parameters[kCapacity + kSlack];
 };
@@ -43,7 +62,7 @@ napi_value Launch(napi_env env, napi_callback_info info) {
   void* data;
   Check(env, napi_get_cb_info(env, info, nullptr, nullptr, nullptr, &data));
   auto& [driver, buffer, pointers] = *static_cast<Launcher*>(data);
-  const auto& [handles, shape, offsets, parameters] = *buffer;
+  const auto& [handles, shape, attributes, offsets, parameters] = *buffer;
 
   const size_t count = std::min<size_t>(shape.parameterCount, kCapacity);
   for (size_t i = 0; i < count; ++i) pointers[i] = const_cast<char*>(parameters) + offsets[i];
@@ -52,13 +71,25 @@ napi_value Launch(napi_env env, napi_callback_info info) {
   int32_t status = driver.cuCtxGetCurrent(&previous);
   const bool switches = status == 0 && previous != handles.context;
   if (switches) status = driver.cuCtxSetCurrent(handles.context);
-  if (status == 0) {
+  const uint32_t attributeCount = std::min<uint32_t>(shape.attributeCount, kMostAttributes);
+  if (status == 0 && attributeCount > 0) {
+    Config config{{shape.grid[0], shape.grid[1], shape.grid[2]},
+                  {shape.block[0], shape.block[1], shape.block[2]},
+                  shape.sharedMemory,
+                  handles.stream,
+                  attributes,
+                  attributeCount};
+    status = driver.cuLaunchKernelEx(&config, handles.function, pointers, nullptr);
+  } else if (status == 0) {
     status = driver.cuLaunchKernel(handles.function, shape.grid[0], shape.grid[1], shape.grid[2],
                                    shape.block[0], shape.block[1], shape.block[2],
                                    shape.sharedMemory, handles.stream, pointers, nullptr);
   }
   if (switches) driver.cuCtxSetCurrent(previous);
-  if (status) Instance::Of(env).ThrowStatus(Driver::kLibrary.data(), "cuLaunchKernel", status);
+  if (status) {
+    const char* const call = attributeCount > 0 ? "cuLaunchKernelEx" : "cuLaunchKernel";
+    Instance::Of(env).ThrowStatus(Driver::kLibrary.data(), call, status);
+  }
   return nullptr;
 }
 
@@ -84,6 +115,8 @@ napi_value CreateLauncher(napi_env rawEnv, napi_callback_info) {
                                                 offsetof(LaunchBuffer, handles));
   result["shape"] = Napi::Uint32Array::New(env, sizeof(LaunchBuffer::Shape) / 4, buffer,
                                            offsetof(LaunchBuffer, shape));
+  result["attributes"] = Napi::DataView::New(env, buffer, offsetof(LaunchBuffer, attributes),
+                                             sizeof(LaunchBuffer::attributes));
   result["offsets"] =
       Napi::Uint16Array::New(env, kCapacity, buffer, offsetof(LaunchBuffer, offsets));
   result["parameters"] = Napi::DataView::New(env, buffer, offsetof(LaunchBuffer, parameters),

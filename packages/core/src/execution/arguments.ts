@@ -16,7 +16,7 @@ function refuse(code: string, slot: Slot, complaint: string, value: unknown): Ty
   return withCode(code, new TypeError(`${slot.what} ${complaint}, but got ${show(value)}`));
 }
 
-export function countError({ description, slots }: Plan, count: number): TypeError {
+function countError({ description, slots }: Plan, count: number): TypeError {
   const expected = `${slots.length} argument${slots.length === 1 ? '' : 's'}`;
   const message = `${description} takes ${expected}, but got ${count}`;
   return withCode('ERR_ARGUMENT_COUNT', new TypeError(message));
@@ -126,11 +126,17 @@ function encodeObject(slot: Slot, value: unknown): Uint8Array {
  * Replaces each struct and vector in `args` with its bytes. Reading them can run getters, which
  * could close an array or launch another kernel, so this comes before anything is written.
  */
-export function encodeObjects({ slots }: Plan, args: unknown[]): void {
+function encodeObjects({ slots }: Plan, args: unknown[]): void {
   slots.forEach((slot, i) => {
     if (slot.scalar || slot.pointer || handleDetailsOf(args[i])) return;
     args[i] = encodeObject(slot, args[i]);
   });
+}
+
+/** The part of checking arguments that can run user code. It changes `args`. */
+export function readArguments(plan: Plan, args: unknown[]): void {
+  if (args.length !== plan.slots.length) throw countError(plan, args.length);
+  if (plan.takesObjects) encodeObjects(plan, args);
 }
 
 function takesHandle({ parameter }: Slot, { passedAs, bytes }: HandleDetails): boolean {

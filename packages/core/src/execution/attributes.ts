@@ -107,7 +107,7 @@ function readWindow(context: Context, policy: AccessPolicy | undefined): Attribu
     const limit = `at most this device's limit, ${windowBytes}`;
     throw outOfRange('The byte length of accessPolicy.memory', limit, byteLength);
   }
-  return { ...operand, policy: { num_bytes: byteLength, hitRatio, hitProp, missProp } };
+  return { ...operand, policy: { num_bytes: BigInt(byteLength), hitRatio, hitProp, missProp } };
 }
 
 /** The hints that a graph's node takes as they are. */
@@ -176,6 +176,6 @@ export function readAttributes(context: Context, config: LaunchConfig): Attribut
 /** `list` and the window. No user code may run between this and the driver's call. */
 export function driverAttributes({ list, window }: Attributes): CUlaunchAttribute.Init[] {
   if (!window) return [...list];
-  const accessPolicyWindow = { ...window.policy, base_ptr: window.region.address };
+  const accessPolicyWindow = { base_ptr: window.region.address, ...window.policy };
   return [...list, attribute('ACCESS_POLICY_WINDOW', { accessPolicyWindow })];
 }

@@ -59,7 +59,7 @@ export interface LaunchConfig {
   readonly accessPolicy?: AccessPolicy | undefined;
 }
 
-export const launchKeys: readonly string[] = [
+const launchKeys: readonly string[] = [
   'grid',
   'block',
   'sharedMemory',
@@ -123,4 +123,42 @@ export function checkKeys(config: LaunchConfig): boolean {
     isPlain = false;
   }
   return isPlain;
+}
+
+/** So that what the user does to their object later changes nothing. It has no undefined values. */
+export function copyConfig(config: LaunchConfig): Partial<LaunchConfig> {
+  const copy: Record<string, unknown> = {};
+  for (const key of launchKeys) {
+    const value: unknown = config[key as keyof LaunchConfig];
+    if (value === undefined) continue;
+    // One more than it may have is enough to be refused.
+    copy[key] = Array.isArray(value) ? Object.freeze(value.slice(0, 4)) : value;
+  }
+  return copy;
+}
+
+function isSameExtent(copy: Dimensions | undefined, given: Dimensions | undefined): boolean {
+  if (typeof copy !== 'object') return copy === given;
+  if (!Array.isArray(given) || given.length !== copy.length) return false;
+  return given[0] === copy[0] && given[1] === copy[1] && given[2] === copy[2];
+}
+
+/** Key by key, which V8 does many times faster than a loop over their names. */
+export function isSameConfig(copy: LaunchConfig, given: LaunchConfig): boolean {
+  return (
+    isSameExtent(copy.grid, given.grid) &&
+    isSameExtent(copy.block, given.block) &&
+    isSameExtent(copy.cluster, given.cluster) &&
+    isSameExtent(copy.preferredCluster, given.preferredCluster) &&
+    copy.sharedMemory === given.sharedMemory &&
+    copy.clusterSchedulingPolicy === given.clusterSchedulingPolicy &&
+    copy.cooperative === given.cooperative &&
+    copy.programmaticStreamSerialization === given.programmaticStreamSerialization &&
+    copy.programmaticEvent === given.programmaticEvent &&
+    copy.launchCompletionEvent === given.launchCompletionEvent &&
+    copy.priority === given.priority &&
+    copy.memorySyncDomain === given.memorySyncDomain &&
+    copy.sharedMemoryCarveout === given.sharedMemoryCarveout &&
+    copy.accessPolicy === given.accessPolicy
+  );
 }

@@ -1,7 +1,7 @@
 import { createLauncher, type Launcher } from '@cuda-ts/bindings/support';
 import { closedError, hasCode } from '../common/errors.js';
 import type { Queue } from '../context/queue.js';
-import { countError, encodeObjects, writeArguments } from './arguments.js';
+import { readArguments, writeArguments } from './arguments.js';
 import { checkKeys, type LaunchConfig, readExtent } from './config.js';
 import { launchWithAttributes } from './extended-launch.js';
 import { Launchable } from './launchable.js';
@@ -23,8 +23,7 @@ export function launch(queue: Queue, kernel: object, config: LaunchConfig, args:
   const axes = flat
     ? undefined
     : readExtent('grid', grid, 0, queue.context.gpu.properties.maxGridDim);
-  if (args.length !== plan.slots.length) throw countError(plan, args.length);
-  if (plan.takesObjects) encodeObjects(plan, args);
+  readArguments(plan, args);
 
   // From here on no user code runs, so what is checked stays true.
   queue.checkUsable();

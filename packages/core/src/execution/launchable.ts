@@ -8,6 +8,7 @@ import type { Queue } from '../context/queue.js';
 import type { Resource } from '../context/resource.js';
 import type { LaunchConfig } from './config.js';
 import { EntryPoint } from './entry-point.js';
+import type { Extended } from './extended-launch.js';
 import { type Plan, planLaunch } from './plan.js';
 import { Setup } from './setup.js';
 
@@ -28,6 +29,8 @@ export class Launchable {
   readonly image: Image;
   /** The image, for a graph to keep. */
   readonly code: Resource;
+  /** Kept here for `launchWithAttributes`. */
+  lastExtended: Extended | undefined;
   readonly #details: KernelDetails;
   readonly #entryPoints = new Map<Context, EntryPoint>();
   #lastSetup: Setup | undefined;

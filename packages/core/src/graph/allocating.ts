@@ -1,8 +1,8 @@
 // The memory of a builder's arrays: ordinary memory that the graph keeps, or allocation nodes.
 import { CUmemAllocationType } from '@cuda-ts/bindings/driver';
-import { wrongValue } from '../common/errors.js';
+import { hasCode, wrongValue } from '../common/errors.js';
 import type { Allocation } from '../memory/allocation.js';
-import { type Allocator, invalidState, wrongDevice } from '../memory/block.js';
+import { type Allocator, invalidState, notSupported, wrongDevice } from '../memory/block.js';
 import { accessFlags, onDevice } from '../memory/location.js';
 import { operandOf } from '../memory/operand.js';
 import type { Chain } from './chain.js';
@@ -14,6 +14,15 @@ import { nodeType, Work } from './work.js';
 function checkNoInstance({ definition }: Chain): void {
   if (definition.root.instances === 0) return;
   throw invalidState('Graph memory cannot be allocated or freed in a graph that has an instance');
+}
+
+function addAllocation(chain: Chain, work: Work): Node {
+  try {
+    return chain.append(work);
+  } catch (error) {
+    if (!hasCode(error, 'CUDA_ERROR_NOT_SUPPORTED')) throw error;
+    throw notSupported("The driver cannot put graph memory in the resource's location", error);
+  }
 }
 
 /** Each allocation adds a node to the chain. Give what comes of it to {@link adopt}. */
@@ -41,7 +50,7 @@ export function nodeAllocator(chain: Chain, placement: Placement, resource: obje
       };
       const work = new Work(root, 'allocate', {});
       work.operations.push({ params: { type: nodeType('MEM_ALLOC'), alloc } });
-      const node = chain.append(work);
+      const node = addAllocation(chain, work);
       root.hasMemory = root.isSingleUse = true;
       const block = new GraphBlock(node, node.outputs.alloc?.dptr as bigint, placement);
       work.parameters = { address: block.address, byteLength };

@@ -31,7 +31,7 @@ function explainRefusal(error: unknown): unknown {
   if (!(error instanceof CudaError) || !hasCode(error, 'CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE')) {
     return error;
   }
-  const { result } = error.outputs?.resultInfo as { result: number };
+  const { result } = (error.outputs?.resultInfo ?? {}) as { result?: number };
   const [name = ''] = Object.entries(CUgraphExecUpdateResult).find(([, is]) => is === result) ?? [];
   const reason = name.replace('CU_GRAPH_EXEC_UPDATE_', '').toLowerCase().replaceAll('_', ' ');
   return mismatch(`The driver cannot update the graph from this definition (${reason})`, error);

@@ -1,10 +1,11 @@
 import { show, withCode, wrongType } from '../common/errors.js';
 import type { Resource } from '../context/resource.js';
+import { readArguments, writeArguments } from '../execution/arguments.js';
 import { driverAttributes } from '../execution/attributes.js';
-import { checkKeys, type LaunchConfig, launchKeys } from '../execution/config.js';
+import { checkKeys, copyConfig, type LaunchConfig } from '../execution/config.js';
 import type { EntryPoint } from '../execution/entry-point.js';
 import { Launchable } from '../execution/launchable.js';
-import { packArguments, readArguments } from '../execution/packing.js';
+import type { Plan } from '../execution/plan.js';
 import { checkShape, readShape, type Shape } from '../execution/shape.js';
 import type { Work } from './work.js';
 
@@ -24,16 +25,15 @@ interface KernelParameters {
   readonly args?: unknown;
 }
 
-/** A copy, so that what the user does to their object later changes no update. */
-function copyOf(config: unknown): Partial<LaunchConfig> {
-  checkKeys(config as LaunchConfig);
-  const given = config as Record<string, unknown>;
-  const entries = launchKeys.flatMap((key) => {
-    const value = given[key];
-    if (value === undefined) return [];
-    return [[key, Array.isArray(value) ? Object.freeze(value.slice(0, 4)) : value]];
-  });
-  return Object.fromEntries(entries) as Partial<LaunchConfig>;
+/** The last argument, however narrow, may be written as 8 bytes. */
+const slack = 8;
+
+/** Each argument's bytes, as the bindings take them. */
+function packArguments({ slots }: Plan, args: unknown[], work: Work): Uint8Array[] {
+  const bytes = Buffer.allocUnsafe(slots.reduce((sum, slot) => sum + slot.parameter.size, slack));
+  const { buffer, byteOffset, length } = bytes;
+  writeArguments(new DataView(buffer, byteOffset, length), slots, args, work);
+  return slots.map((slot) => new Uint8Array(buffer, byteOffset + slot.offset, slot.parameter.size));
 }
 
 function refuseEvents(config: LaunchConfig): void {
@@ -58,7 +58,8 @@ export function planKernel(work: Work, changes: KernelParameters, previous?: Wor
 
   let [config, shape] = [old.config as LaunchConfig, kept?.shape];
   if (changes.config !== undefined || !shape) {
-    config = Object.freeze({ ...config, ...copyOf(changes.config) });
+    checkKeys(changes.config as LaunchConfig);
+    config = Object.freeze({ ...config, ...copyConfig(changes.config as LaunchConfig) });
     refuseEvents(config);
     shape = readShape(context, config);
   }
@@ -74,7 +75,7 @@ export function planKernel(work: Work, changes: KernelParameters, previous?: Wor
   if (!isSameKernel || shape !== kept?.shape) checkShape(entryPoint, shape, work.root.partition);
   let values = kept?.values ?? [];
   if (encoded) {
-    values = packArguments(launchable.plan, encoded, work).map((value) => value.slice());
+    values = packArguments(launchable.plan, encoded, work);
   } else {
     for (const resource of kept?.operands ?? []) work.keep(resource);
     for (const block of previous?.graphMemory ?? []) work.graphMemory.add(block);

@@ -57,7 +57,7 @@ export function withKernels() {
     read: async (array) => [...(await world.stream.download(array))],
     ints: (...values) => world.stream.uploadSync(Int32Array.from(values)),
     /** Instantiates a definition, launches it and closes both. */
-    run(definition, times = 1) {
+    run: (definition, times = 1) => {
       using graph = definition.instantiate();
       definition.close();
       for (let i = 0; i < times; i++) graph.launch(world.stream);

@@ -50,7 +50,7 @@ describeOnGpu('making a graph', () => {
     definition.remove(c);
     const { from, to } = cu.cuGraphGetEdges(definition.handle);
     expect(from.map((handle, i) => `${handle}>${to[i]}`).sort()).toEqual(
-      definition.edges.map((edge) => `${edge.from.handles}>${edge.to.handles}`).sort(),
+      definition.edges.map((edge) => `${edge.from.handles[0]}>${edge.to.handles[0]}`).sort(),
     );
     run(definition);
     expect(await read(out)).toEqual([2415]);
@@ -303,13 +303,13 @@ describeOnGpu('changing a graph', () => {
   });
 
   test('every kind of node can be updated, in the graph or in its definition', async () => {
-    const { stream, device } = world;
+    const { stream, other, device } = world;
     for (const inGraph of [true, false]) {
       using out = ints(0, 0, 0, 0, 0);
       const at = (i) => out.slice({ start: i, stop: i + 1 });
       const [early, late] = [0, 1].map(() => stream.record());
       const [calls, event] = [[], device.createEvent()];
-      const setting = (value) => stream.capture((c) => c.launch(k.set, one, at(4), value));
+      const setting = (value) => other.capture((c) => c.launch(k.set, one, at(4), value));
       let changes;
       using definition = stream.capture((c) => {
         changes = [

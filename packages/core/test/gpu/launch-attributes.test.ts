@@ -1,4 +1,4 @@
-import { cuCtxGetStreamPriorityRange } from '@cuda-ts/bindings/driver';
+import * as cu from '@cuda-ts/bindings/driver';
 import { PinnedMemoryResource, Program } from '@cuda-ts/core';
 import { expect, test } from 'vitest';
 import { describeOnGpu } from '../../../../test/gpu.js';
@@ -97,7 +97,7 @@ describeOnGpu('launch attributes', () => {
     },
   );
 
-  test('every hint is taken, on a stream and in a graph', async () => {
+  test('every hint reaches the driver, on a stream and in a graph', async () => {
     const { stream, device } = world;
     using out = stream.zeros(1024, 'int32');
     device.setCurrent();
@@ -106,16 +106,42 @@ describeOnGpu('launch attributes', () => {
       block: 1,
       cluster: 2,
       clusterSchedulingPolicy: 'spread',
-      priority: cuCtxGetStreamPriorityRange().greatestPriority,
+      priority: cu.cuCtxGetStreamPriorityRange().greatestPriority,
       memorySyncDomain: 'remote',
       sharedMemoryCarveout: 50,
       accessPolicy: { memory: out, hitRatio: 0.5 },
     };
     stream.launch(k.add, config, out, 1);
     const definition = stream.capture((c) => c.launch(k.add, config, out, 10));
-    expect(definition.toDot({ kernelNodeAttributes: true })).toMatch(
-      new RegExp(`num_bytes[^]*4096[^]*priority \\| ${config.priority}`),
-    );
+    cu.cuStreamBeginCapture(stream.handle, cu.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED);
+    stream.launch(k.add, config, out, 1);
+    const launched = cu.cuStreamEndCapture(stream.handle);
+    const expected = {
+      CLUSTER_DIMENSION: { clusterDim: { x: 2, y: 1, z: 1 } },
+      CLUSTER_SCHEDULING_POLICY_PREFERENCE: { clusterSchedulingPolicyPreference: 1 },
+      PRIORITY: { priority: config.priority },
+      MEM_SYNC_DOMAIN: { memSyncDomain: 1 },
+      PREFERRED_SHARED_MEMORY_CARVEOUT: { sharedMemCarveout: 50 },
+      ACCESS_POLICY_WINDOW: {
+        accessPolicyWindow: {
+          base_ptr: out.address,
+          num_bytes: 4096,
+          hitRatio: 0.5,
+          hitProp: 2,
+          missProp: 1,
+        },
+      },
+    };
+    for (const graph of [launched, definition.handle]) {
+      const [node] = cu.cuGraphGetNodes(graph);
+      const attribute = (name) =>
+        cu.cuGraphKernelNodeGetAttribute(
+          node,
+          cu.CUlaunchAttributeID[`CU_LAUNCH_ATTRIBUTE_${name}`],
+        );
+      expect(Object.keys(expected).map(attribute)).toEqual(Object.values(expected));
+    }
+    cu.cuGraphDestroy(launched);
     world.run(definition);
     expect((await read(out))[0]).toBe(22);
   });

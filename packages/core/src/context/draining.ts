@@ -23,7 +23,7 @@ async function watchContext(context: Context, signal: AbortSignal | undefined): 
   try {
     context.run(() => cuCtxRecordEvent(context.handle, event));
     // The watcher needs only a key that these events share with no stream's.
-    const stream = context.handle as bigint as CUstream;
+    const stream = (context.handle - 1n) as CUstream;
     await waitForEvent(context, { event, stream, order: ++recordings }, signal);
   } catch (error) {
     if (!hasCode(error, 'ERR_CUDA_FUNCTION_NOT_FOUND')) throw error;

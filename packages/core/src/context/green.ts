@@ -8,7 +8,7 @@ import {
 } from '@cuda-ts/bindings/driver';
 import { withCode } from '../common/errors.js';
 import type { Context } from './context.js';
-import { isQuiet, type Partition } from './queue.js';
+import { areQuiet, type Partition, type Queue } from './queue.js';
 import { quietly, releaseWhenIdle } from './release.js';
 
 const byHandle = new Map<CUgreenCtx, Green>();
@@ -23,6 +23,8 @@ export class Green implements Partition {
   /** Nothing holds it any more, and its handles may be gone. */
   released = false;
   #holders = 0;
+  /** Other queues than its own that have had work for it, by way of a graph. */
+  readonly #users = new Set<Queue>();
   readonly #onDestroyed: (() => void) | undefined;
 
   /** Ours if we made it, and otherwise one that is never destroyed. */
@@ -49,8 +51,11 @@ export class Green implements Partition {
     throw withCode('ERR_WRONG_DEVICE', new TypeError(message));
   }
 
-  /** It outlasts the work of every queue, so it need not know which ones use it. */
-  prepareFor(): void {}
+  prepareFor(queue: Queue): void {
+    if (this.#users.has(queue)) return;
+    for (const user of this.#users) if (user.retired) this.#users.delete(user);
+    this.#users.add(queue);
+  }
 
   retain(): () => void {
     this.#holders++;
@@ -66,7 +71,7 @@ export class Green implements Partition {
     byHandle.delete(green);
     releaseWhenIdle(
       context,
-      () => isQuiet(context),
+      () => areQuiet(this.#users),
       () => {
         quietly(context, () => cuGreenCtxDestroy(green));
         this.#onDestroyed?.();

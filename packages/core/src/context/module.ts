@@ -17,7 +17,7 @@ import type { Steps } from '../common/steps.js';
 import type { Context } from './context.js';
 import { letQueuesDrain } from './draining.js';
 import { JitLog } from './jit-log.js';
-import { isQuiet } from './queue.js';
+import { areQuiet, queuesOf } from './queue.js';
 import { releaseWhenIdle } from './release.js';
 
 export interface LoadedKernel {
@@ -88,7 +88,7 @@ export class Module {
     for (const { kernel } of this.#kernels.values()) imagesByKernel.delete(kernel);
     releaseWhenIdle(
       this.#context,
-      () => this.#lookUps === 0 && isQuiet(this.#context),
+      () => this.#lookUps === 0 && areQuiet(queuesOf(this.#context)),
       () => cuLibraryUnload(this.#library),
     );
   }

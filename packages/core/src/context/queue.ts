@@ -22,9 +22,9 @@ import { spinOrWatch, watch } from './waiting.js';
 /** The queues of a context that are not retired. */
 export const queuesOf = perContext(() => new Set<Queue>());
 
-/** Whether none of its queues has work. This asks nothing that would end a capture. */
-export function isQuiet(context: Context): boolean {
-  const queues = [...queuesOf(context)];
+/** Whether none of them has work. This asks nothing that would end a capture. */
+export function areQuiet(all: Iterable<Queue>): boolean {
+  const queues = [...all];
   return !queues.some((queue) => queue.isCapturing()) && queues.every((queue) => queue.isIdle());
 }
 

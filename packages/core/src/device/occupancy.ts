@@ -215,7 +215,7 @@ export class Occupancy {
 
   #askOfClusters(
     query: ClusterQuery,
-    [gridDimX, gridDimY, gridDimZ]: Triple,
+    cluster: Triple,
     nonPortable: boolean,
     question: (target: CUfunction, config: CUlaunchConfig.Init) => number,
   ): number {
@@ -229,14 +229,15 @@ export class Occupancy {
     if (!gpu.attribute('CLUSTER_LAUNCH')) {
       throw notSupported(`Device ${gpu.ordinal} (${gpu.arch}) has no clusters`);
     }
+    // The driver multiplies a cluster's extents in 32 bits.
+    if (!fits || product(cluster) >= 2 ** 31) return this.#ask(() => 0);
+    const [gridDimX, gridDimY, gridDimZ] = cluster;
     const [blockDimX, blockDimY, blockDimZ] = block;
     const shape = { gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ };
     const config = { ...shape, sharedMemBytes, hStream: queue?.handle ?? null };
     try {
       return this.#ask((target) =>
-        having(target, largeClusters, Number(nonPortable), () =>
-          fits ? question(target, config) : 0,
-        ),
+        having(target, largeClusters, Number(nonPortable), () => question(target, config)),
       );
     } catch (error) {
       if (hasCode(error, 'CUDA_ERROR_INVALID_CLUSTER_SIZE')) return 0;

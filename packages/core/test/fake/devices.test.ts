@@ -14,6 +14,7 @@ import { fake } from '../../../../test/fake.js';
 import { isPending, rejectionOf, thrownBy } from '../../../../test/support.js';
 import { whileCapturing } from '../../dist/context/capturing.js';
 import { readers } from '../../dist/context/properties/index.js';
+import { queueOf } from '../../dist/device/streams/ordering.js';
 
 const [device, second] = Device.all();
 const callsAtStart = fake.takeCalls();
@@ -244,6 +245,8 @@ describe('streams', () => {
       stream.launch(touch, one, array);
       expect(stream.downloadSync(array)).toEqual(Int32Array.of(3));
     }
+    // Else a wait for one would be held behind a wait for another.
+    expect(new Set(all.map((stream) => queueOf(stream).mark().stream)).size).toBe(3);
     expect(device.defaultStream).toBe(all[0]);
     all[0].close();
     expect(device.defaultStream.handle).toBe(1n);

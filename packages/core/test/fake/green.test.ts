@@ -144,6 +144,22 @@ test('it outlasts its streams, their borrowers, its children and what retains it
   }
 });
 
+test('its release waits for the streams that used it, and for no others', async () => {
+  using user = device.createStream();
+  using bystander = device.createStream();
+  using _ = holding(bystander);
+  using held = holding(user);
+  {
+    using green = greenOf(8);
+    using stream = green.createStream();
+    queueOf(user).use(queueOf(stream).partition, 'green');
+  }
+  await isPending(new Promise(() => undefined));
+  expect(fake.live('green contexts')).toBe(1);
+  held[Symbol.dispose]();
+  await allGone();
+});
+
 test("another library's green context is noticed and left alone", () => {
   const whole = cu.cuDeviceGetDevResource(0, cu.CUdevResourceType.CU_DEV_RESOURCE_TYPE_SM);
   const { result } = cu.cuDevSmResourceSplitByCount(1, whole, 0, 16);

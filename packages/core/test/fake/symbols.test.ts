@@ -126,6 +126,12 @@ test('a question about occupancy is checked before the driver hears it', () => {
   for (const [ask, message] of cases) expect(ask).toThrow(message);
 });
 
+test('a cluster whose size would wrap round does not fit', () => {
+  const occupancy = device.occupancy(program.compileSync().getKernel('touch'));
+  fake.setAttribute(cu.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, 1);
+  expect(occupancy.maxActiveClusters({ block: 32, cluster: [2 ** 30 + 1, 4] })).toBe(0);
+});
+
 test('whichever call fails, a view or a question leaks nothing', async () => {
   const scenario = () => {
     using code = program.compileSync();

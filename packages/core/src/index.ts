@@ -41,6 +41,7 @@ export type {
   NumaNode,
 } from './device/memory-options.js';
 export * from './device/resources/exports.js';
+export * from './device/textures/exports.js';
 export type { DeviceData, StreamMemory } from './device/streams/memory.js';
 export type {
   Downloaded,

@@ -16,29 +16,38 @@ interface Copy {
   readonly attributes: CUmemcpyAttributes;
 }
 
+/** An argument, and the value that errors show for it. */
+type End = Operand & { readonly value: unknown };
+
+function endOf(what: string, value: unknown): End {
+  return { ...contiguousOperandOf(what, value), value };
+}
+
+function pair(from: End, to: End, attributes: CUmemcpyAttributes): Copy {
+  const [a, b] = [from.region, to.region];
+  const typed = a.type && b.type;
+  if (
+    a.byteLength !== b.byteLength ||
+    (typed && (a.type.key !== b.type.key || a.shape.join() !== b.shape.join()))
+  ) {
+    throw wrongValue(to.what, `of the same type and shape as ${show(from.value)}`, to.value);
+  }
+  checkWritable(to);
+  return { from, to, attributes };
+}
+
 function pairUp(sources: unknown, destinations: unknown, how: Attributes): Copy[] {
-  const froms = checkArray('sources', sources, contiguousOperandOf);
-  const tos = checkArray('destinations', destinations, contiguousOperandOf);
+  const froms = checkArray('sources', sources, endOf);
+  const tos = checkArray('destinations', destinations, endOf);
   const expected = `${froms.length}, one for each source`;
   if (tos.length !== froms.length)
     throw wrongValue('The number of destinations', expected, tos.length);
   if (Array.isArray(how) && how.length !== froms.length) {
     throw wrongValue('The number of options', expected, how.length);
   }
-  return froms.map((from, i) => {
-    const to = tos[i] as Operand;
-    const [a, b] = [from.region, to.region];
-    const typed = a.type && b.type;
-    if (
-      a.byteLength !== b.byteLength ||
-      (typed && (a.type.name !== b.type.name || a.shape.join() !== b.shape.join()))
-    ) {
-      const like = `of the same type and shape as ${show((sources as unknown[])[i])}`;
-      throw wrongValue(to.what, like, (destinations as unknown[])[i]);
-    }
-    checkWritable(to);
-    return { from, to, attributes: Array.isArray(how) ? (how[i] as CUmemcpyAttributes) : how };
-  });
+  return froms.map((from, i) =>
+    pair(from, tos[i] as End, Array.isArray(how) ? (how[i] as CUmemcpyAttributes) : how),
+  );
 }
 
 /** The copies of a batch run in no order, so none may touch what another writes. */
@@ -79,13 +88,8 @@ function copyOneByOne({ handle }: Queue, copies: readonly Copy[], cause: unknown
 /** One set for the whole batch, or one for each copy. */
 export type Attributes = CUmemcpyAttributes | CUmemcpyAttributes[];
 
-export function copyBatch(
-  queue: Queue,
-  sources: unknown,
-  destinations: unknown,
-  how: Attributes,
-): void {
-  const copies = pairUp(sources, destinations, how).filter(({ to }) => to.region.byteLength > 0);
+function enqueue(queue: Queue, all: readonly Copy[], how: Attributes): void {
+  const copies = all.filter(({ to }) => to.region.byteLength > 0);
   checkIndependent(copies);
   queue.checkUsable();
   if (queue.isCapturing()) throw invalidState('A batch of copies cannot be captured in a graph');
@@ -109,4 +113,23 @@ export function copyBatch(
       copyOneByOne(queue, copies, error);
     }
   });
+}
+
+export function copyBatch(
+  queue: Queue,
+  sources: unknown,
+  destinations: unknown,
+  how: Attributes,
+): void {
+  enqueue(queue, pairUp(sources, destinations, how), how);
+}
+
+/** A batch of one, whose errors name the arguments of `copy`. */
+export function copyWith(
+  queue: Queue,
+  source: unknown,
+  destination: unknown,
+  how: CUmemcpyAttributes,
+): void {
+  enqueue(queue, [pair(endOf('source', source), endOf('destination', destination), how)], how);
 }

@@ -22,7 +22,7 @@ const expectations = {
   device: 'a DeviceArray, a view of one or a CudaBuffer',
 };
 
-function sideIn(place: 'host' | 'device', what: string, value: unknown): Side {
+export function sideIn(place: 'host' | 'device', what: string, value: unknown): Side {
   const region = anyRegionOf(what, value);
   if (!region || !(place === 'host' ? region.isHostAccessible : region.device)) {
     throw wrongType(what, expectations[place], value);
@@ -38,7 +38,7 @@ function goesDirect(queue: Queue, from: Region, to: Region): boolean {
   return !spansMeet(from, to) && !needsLoading(queue, endOf(from), endOf(to), to.itemSize);
 }
 
-function* transfer(
+export function* transfer(
   queue: Queue,
   way: 'in' | 'out',
   [from, to]: [Region, Region],
@@ -64,17 +64,23 @@ function* transfer(
   }
 }
 
+/** The source of an upload, and the type of its elements when they arrive. */
+export function uploadedSide(source: unknown, dtype: unknown): [Side, Region['type']] {
+  const from = sideIn('host', 'source', source);
+  const own = from.region.type;
+  if (dtype !== undefined && !own) throw wrongType('source', 'typed, to be converted', source);
+  const type = dtype === undefined ? own : elementType('dtype', dtype);
+  conversionOf(own, type);
+  return [from, type];
+}
+
 export function* upload(
   queue: Queue,
   source: unknown,
   { into, dtype }: { readonly into?: unknown; readonly dtype?: unknown },
   blocks: boolean,
 ): Steps<unknown> {
-  const from = sideIn('host', 'source', source);
-  const own = from.region.type;
-  if (dtype !== undefined && !own) throw wrongType('source', 'typed, to be converted', source);
-  const type = dtype === undefined ? own : elementType('dtype', dtype);
-  conversionOf(own, type);
+  const [from, type] = uploadedSide(source, dtype);
   const made =
     into === undefined
       ? newArray(queue, from.region.shape, type?.dtype ?? 'uint8', 'arbitrary')
@@ -88,7 +94,7 @@ export function* upload(
   }
 }
 
-function hostArrayLike(region: Region): unknown {
+export function hostArrayLike(region: Region): unknown {
   return (
     newTypedArray(region.dtype, sizeOf(region.shape)) ??
     new StridedMemoryView(hostRegionLike(region))

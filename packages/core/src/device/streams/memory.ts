@@ -1,16 +1,21 @@
 import { type AbortOptions, checkInteger, checkOptions, isRecord } from '../../common/checks.js';
+import { wrongValue } from '../../common/errors.js';
 import { runAsync } from '../../common/steps.js';
+import { refuseInCapture } from '../../context/capturing.js';
 import { Allocation } from '../../memory/allocation.js';
 import { type BufferSlice, CudaBuffer } from '../../memory/buffer.js';
-import { copy, copyToNew } from '../../memory/copy/copy.js';
+import { copyToNew } from '../../memory/copy/copy.js';
 import { fill } from '../../memory/copy/fill.js';
 import { loadKernels } from '../../memory/copy/kernels.js';
 import { QueueSink } from '../../memory/copy/sink.js';
-import { copyBatch } from '../../memory/copy-batch.js';
+import { copyBatch, copyWith } from '../../memory/copy-batch.js';
 import { type DeviceArray, newArray } from '../../memory/device-array.js';
 import { discard, prefetch } from '../../memory/managed.js';
 import { operandOf } from '../../memory/operand.js';
 import { grow } from '../../memory/virtual/allocator.js';
+import { arrayIn, copy, copyOut } from '../../texture/copy.js';
+import type { TexelType } from '../../texture/format.js';
+import type { MapOptions } from '../../texture/mapped.js';
 import type { DType, ValueOf } from '../../views/dtype.js';
 import type { Shape } from '../../views/layout.js';
 import type { TypedArray } from '../../views/typed-arrays.js';
@@ -24,6 +29,8 @@ import {
   oneOrEach,
 } from '../memory-options.js';
 import { type AllocateOptions, allocatorFor } from '../resources/custom.js';
+import type { MipmappedArray, TextureArray } from '../textures/arrays.js';
+import { type GraphicsResource, map } from '../textures/graphics.js';
 import { queueOf, StreamOrdering, usableQueueOf } from './ordering.js';
 
 /** Memory on a GPU. */
@@ -75,15 +82,47 @@ export abstract class StreamMemory extends StreamOrdering {
    * have any layouts and may overlap, unless there are `options`.
    */
   copy<Into extends DeviceData>(source: DeviceData, destination: Into, options?: CopyOptions): Into;
-  copy(source: DeviceData, destination?: DeviceData, options: CopyOptions = {}): unknown {
-    const copyInto = (target: DeviceData): void => {
-      if (isRecord(options) && Object.keys(options).length === 0)
-        copy(new QueueSink(queueOf(this)), source, target);
-      else this.copyBatch([source], [target], options);
+  /** Queues a copy of a texture array into a new contiguous array. */
+  copy<D extends TexelType>(source: TextureArray<D>): DeviceArray<D>;
+  /**
+   * Queues a copy to or from a texture array, and returns `destination`. The other end has its type
+   * and shape, or the type of one channel and the channels as a last axis.
+   */
+  copy<Into extends DeviceData | TextureArray>(
+    source: DeviceData | TextureArray,
+    destination: Into,
+  ): Into;
+  copy(source: unknown, destination?: unknown, options: CopyOptions = {}): unknown {
+    const queue = queueOf(this);
+    const isPlain = isRecord(options) && Object.keys(options).length === 0;
+    const attributes = isPlain ? undefined : copyAttributesOf('options', options);
+    const array = arrayIn('source', source);
+    if (attributes && (array ?? arrayIn('destination', destination))) {
+      throw wrongValue('options', 'left out for a TextureArray', options);
+    }
+    const copyInto = (target: unknown): void => {
+      if (attributes) copyWith(queue, source, target, attributes);
+      else copy(new QueueSink(queue), source, target);
     };
-    if (destination === undefined) return copyToNew(queueOf(this), source, copyInto);
+    if (destination === undefined) {
+      return array ? copyOut(queue, array) : copyToNew(queue, source, copyInto);
+    }
     copyInto(destination);
     return destination;
+  }
+
+  /**
+   * Lends an OpenGL buffer to CUDA, after OpenGL's work so far. Any stream can use the result, and
+   * closing it hands the buffer back after the work that was queued with it.
+   */
+  map(resource: GraphicsResource<'buffer'>): CudaBuffer;
+  /** Lends the first `levels` levels of an OpenGL texture to CUDA, until the result is closed. */
+  map(resource: GraphicsResource<'image'>, options: { readonly levels: number }): MipmappedArray;
+  /** Lends one level of an OpenGL image to CUDA, until the result is closed. */
+  map(resource: GraphicsResource<'image'>, options?: MapOptions): TextureArray;
+  map(resource: GraphicsResource, options: object = {}): unknown {
+    refuseInCapture('map');
+    return map(queueOf(this), resource, options);
   }
 
   /** Queues the work of setting every element of a view to `value`. */

@@ -11,10 +11,11 @@ import {
   type ShareOptions,
   shareOptions,
 } from '../../memory/sharing/arrays.js';
-import { download, upload } from '../../memory/transfer.js';
+import { download, upload } from '../../texture/transfer.js';
 import type { DType } from '../../views/dtype.js';
 import type { DTypeOf, TypedArray, TypedArrays, Unshared } from '../../views/typed-arrays.js';
 import type { StridedMemoryView } from '../../views/view.js';
+import type { TextureArray } from '../textures/arrays.js';
 import { type DeviceData, StreamMemory } from './memory.js';
 import { queueOf } from './ordering.js';
 
@@ -33,12 +34,14 @@ export type Uploaded<Source extends HostData, To extends DType = never> = Device
 >;
 
 /** What downloading `Source` gives: a typed array, or a host view if its dtype has none. */
-export type Downloaded<Source extends DeviceData> =
-  Source extends StridedMemoryView<infer D>
-    ? D extends keyof TypedArrays
-      ? Unshared<TypedArrays[D]>
-      : StridedMemoryView<D>
-    : Unshared<Uint8Array>;
+export type Downloaded<Source extends DeviceData | TextureArray> =
+  Source extends TextureArray<infer Texel>
+    ? Downloaded<StridedMemoryView<Texel>>
+    : Source extends StridedMemoryView<infer D>
+      ? D extends keyof TypedArrays
+        ? Unshared<TypedArrays[D]>
+        : StridedMemoryView<D>
+      : Unshared<Uint8Array>;
 
 /** Where a transfer goes. */
 export interface TransferOptions<Into> {
@@ -56,7 +59,11 @@ export abstract class StreamTransfers extends StreamMemory {
    * promise settles; from then on any stream can use the result. `dtype` converts each value, and
    * refuses one that it cannot hold.
    */
-  upload<Source extends HostData, Into extends DeviceData = never, const D extends DType = never>(
+  upload<
+    Source extends HostData,
+    Into extends DeviceData | TextureArray = never,
+    const D extends DType = never,
+  >(
     source: Source,
     options: TransferOptions<Into> & { readonly dtype?: D | undefined } & AbortOptions = {},
   ): Promise<NoInfer<TransferResult<Into, Uploaded<Source, D>>>> {
@@ -76,7 +83,7 @@ export abstract class StreamTransfers extends StreamMemory {
   /** The blocking twin of {@link upload}. */
   uploadSync<
     Source extends HostData,
-    Into extends DeviceData = never,
+    Into extends DeviceData | TextureArray = never,
     const D extends DType = never,
   >(
     source: Source,
@@ -91,7 +98,7 @@ export abstract class StreamTransfers extends StreamMemory {
    * Copies device data to the host, as the work queued so far leaves it. It is safe to close
    * `source`, or to queue work that overwrites it, straight after the call.
    */
-  download<Source extends DeviceData, Into extends HostData = never>(
+  download<Source extends DeviceData | TextureArray, Into extends HostData = never>(
     source: Source,
     options: TransferOptions<Into> & AbortOptions = {},
   ): Promise<NoInfer<TransferResult<Into, Downloaded<Source>>>> {
@@ -103,7 +110,7 @@ export abstract class StreamTransfers extends StreamMemory {
   }
 
   /** The blocking twin of {@link download}. */
-  downloadSync<Source extends DeviceData, Into extends HostData = never>(
+  downloadSync<Source extends DeviceData | TextureArray, Into extends HostData = never>(
     source: Source,
     options: TransferOptions<Into> = {},
   ): NoInfer<TransferResult<Into, Downloaded<Source>>> {

@@ -72,3 +72,31 @@ StridedMemoryView.from(makeVector(new Int8Array(1))).get(0) satisfies unknown;
 StridedMemoryView.fromDLPack(floats.toDLPack({ stream })).field('any').toTypedArray();
 // @ts-expect-error what a foreign tensor holds is not known
 StridedMemoryView.fromDLPack(0n).get() satisfies number;
+
+const definition = stream.capture((c) => c.copy(floats) satisfies DeviceArray<'float32'>);
+const builder = definition.start();
+const steered = code.getKernel('steered', ['uint64', 'float32*']);
+const node = builder.launch(
+  steered,
+  { grid: 2, block: 1, cluster: 2 },
+  builder.createCondition(),
+  floats,
+);
+const graph = definition.instantiate();
+graph.setArguments(node, 0, floats);
+graph.updateNode(node, { config: { grid: 4 } });
+graph.updateNode(builder.fill(floats, 0), { value: 1 });
+graph.setEnabled(node, false);
+definition.after(node, builder.record()).join(builder);
+node.parameters.config.grid satisfies number | readonly number[];
+// @ts-expect-error a node keeps its kernel's signature
+graph.setArguments(node, 0, integers);
+// @ts-expect-error only a kernel has arguments
+graph.setArguments(builder.record());
+// @ts-expect-error a fill has no source
+graph.updateNode(builder.fill(floats, 0), { source: floats });
+// @ts-expect-error a condition is no pointer
+builder.launch(steered, { grid: 1, block: 1 }, 0, builder.createCondition());
+// @ts-expect-error nothing can be waited for in a graph
+builder.sync();
+(await stream.callback(() => Promise.resolve(1))) satisfies number;

@@ -27,6 +27,10 @@ import type { Work } from './work.js';
 
 const switchable = ['kernel', 'copy', 'fill'];
 
+function blocksOf({ type, resources }: Work): GraphBlock[] {
+  return type === 'allocate' ? [...resources].filter((each) => each instanceof GraphBlock) : [];
+}
+
 function explainRefusal(error: unknown): unknown {
   if (!(error instanceof CudaError) || !hasCode(error, 'CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE')) {
     return error;
@@ -46,6 +50,8 @@ export class Executable implements Resource {
   readonly #slotOf = new WeakMap<Node, Slot>();
   readonly #held = new Holdings();
   readonly #kept: Kept;
+  /** The graph memory that may outlast a run, which no update can change. */
+  readonly #blocks: readonly GraphBlock[];
   #extras: readonly Resource[];
   #callbacks = 0;
   #isPreparing = false;
@@ -58,6 +64,7 @@ export class Executable implements Resource {
       deviceLaunch,
       useNodePriority: useNodePriority ?? all.some(({ work }) => work.traits.has('priorities')),
     });
+    this.#blocks = all.flatMap(({ work }) => blocksOf(work));
     const destroy = (): void => {
       definition.instances--;
       try {
@@ -104,7 +111,9 @@ export class Executable implements Resource {
   launch(queue: Queue): void {
     this.#checkQueue(queue);
     this.#held.prepareFor(queue);
+    for (const block of this.#blocks) block.beforeRun(this, queue);
     this.context.run(() => cuGraphLaunch(this.handle, queue.handle));
+    for (const block of this.#blocks) block.afterRun(this, queue);
     if (this.#callbacks === 0) return;
     // This keeps the process up for them. Waits report a fault.
     callAfterWork(queue, () => undefined, undefined).catch(() => undefined);
@@ -157,8 +166,7 @@ export class Executable implements Resource {
     const pairs = pair(this.#slots, definition);
     for (const [slot, { work }] of pairs) {
       checkSameForm(slot.form, work);
-      const blocks = work.type === 'allocate' ? [...work.resources, ...slot.work.resources] : [];
-      if (blocks.some((block) => block instanceof GraphBlock && !block.isFreedByNode)) {
+      if ([work, slot.work].flatMap(blocksOf).some((block) => !block.isFreedByNode)) {
         throw mismatch('A graph cannot be updated as a whole if its graph memory outlasts a run');
       }
     }

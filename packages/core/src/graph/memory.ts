@@ -1,4 +1,4 @@
-import type { CUmemLocation } from '@cuda-ts/bindings/driver';
+import { cuMemFreeAsync, type CUmemLocation } from '@cuda-ts/bindings/driver';
 import type { Context } from '../context/context.js';
 import type { Gpu } from '../context/gpu.js';
 import type { Queue } from '../context/queue.js';
@@ -30,7 +30,8 @@ export class GraphBlock implements Block, Resource {
   readonly users = new Set<Node>();
   allocation: Allocation | undefined;
   isFreedByNode = false;
-  #isPresent = false;
+  /** The run that left it allocated, if one has. */
+  #lastRun: { readonly queue: Queue; readonly graph: object } | undefined;
   readonly #placement: Placement;
   readonly #kept: Kept;
 
@@ -42,7 +43,7 @@ export class GraphBlock implements Block, Resource {
     const { context } = placement;
     this.#placement = placement;
     this.#kept = new Kept(context, () => {
-      if (this.#isPresent) freeGraphMemory(context, address, []);
+      if (this.#lastRun) freeGraphMemory(context, address, []);
     });
   }
 
@@ -51,7 +52,7 @@ export class GraphBlock implements Block, Resource {
   }
 
   checkPresent(): void {
-    if (this.#isPresent) return;
+    if (this.#lastRun && !this.isFreedByNode) return;
     throw invalidState(
       this.isFreedByNode
         ? 'The memory belongs to a graph that frees it, and only that graph can use it'
@@ -67,9 +68,23 @@ export class GraphBlock implements Block, Resource {
   checkFor(): void {}
 
   prepareFor(queue: Queue): void {
-    this.#isPresent = !this.isFreedByNode;
     this.#kept.prepareFor(queue);
-    if (this.#isPresent && this.allocation?.block) this.allocation.prepareFor(queue);
+  }
+
+  /** A graph frees what its own last run left. What another instance left, the driver would leak. */
+  beforeRun(graph: object, queue: Queue): void {
+    const last = this.#lastRun;
+    if (!last || last.graph === graph) return;
+    if (last.queue !== queue && !last.queue.retired) queue.follow(last.queue);
+    queue.context.run(() => cuMemFreeAsync(this.address, queue.handle));
+    this.#lastRun = undefined;
+    if (this.allocation) this.allocation.readyOn = undefined;
+  }
+
+  afterRun(graph: object, queue: Queue): void {
+    if (this.isFreedByNode) return;
+    this.#lastRun = { graph, queue };
+    if (this.allocation?.block) this.allocation.prepareFor(queue);
   }
 
   retain(): () => void {

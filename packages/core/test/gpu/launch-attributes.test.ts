@@ -82,20 +82,40 @@ describeOnGpu('launch attributes', () => {
     expect(await read(state)).toEqual([7, 0, 0]);
   });
 
-  test.each(['programmaticEvent', 'launchCompletionEvent'])(
-    'another stream starts early by a %s',
-    async (key) => {
-      const { stream, other, device } = world;
-      using state = ints(0, 0, 0);
-      using event = device.createEvent({ timing: false });
-      stream.launch(k.primary, { ...one, [key]: event }, state);
+  test('another stream starts early by a launchCompletionEvent', async () => {
+    const { stream, other, device } = world;
+    using state = ints(0, 0, 0);
+    using event = device.createEvent({ timing: false });
+    stream.launch(k.primary, { ...one, launchCompletionEvent: event }, state);
+    other.wait(event);
+    other.launch(k.secondary, one, state, false);
+    await other.done();
+    expect(await read(state)).toEqual([7, 7, 0]);
+  });
+
+  // Whether the other stream then starts early is the driver's choice.
+  test('a programmaticEvent orders another stream, and is programmatic to the driver', async () => {
+    const { stream, other, device } = world;
+    using out = ints(0);
+    using event = device.createEvent({ timing: false });
+    const queue = (value) => {
+      stream.launch(k.append, { ...one, programmaticEvent: event }, value, 1);
       other.wait(event);
-      other.launch(k.secondary, one, state, false);
-      await event.done();
-      await other.done();
-      expect(await read(state)).toEqual([7, 7, 0]);
-    },
-  );
+      other.launch(k.append, one, value, 2);
+    };
+    stream.launch(k.pause, one, 20);
+    queue(out);
+    await event.done();
+    expect([...(await other.download(out))]).toEqual([12]);
+
+    device.setCurrent();
+    cu.cuStreamBeginCapture(stream.handle, cu.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED);
+    queue(null);
+    stream.wait(other);
+    const graph = cu.cuStreamEndCapture(stream.handle);
+    expect(cu.cuGraphGetEdges(graph).edgeData).toMatchObject([{ from_port: 1, type: 1 }]);
+    cu.cuGraphDestroy(graph);
+  });
 
   test('every hint reaches the driver, on a stream and in a graph', async () => {
     const { stream, device } = world;

@@ -10,7 +10,7 @@ import { sweep } from '../../context/release.js';
 import { type Placement, placements } from '../../graph/memory.js';
 import { settleFrees } from '../../memory/freeing.js';
 import { graphAllocator } from '../../memory/graph-memory.js';
-import { checkPeers, nowhere, onDevice, onHost } from '../../memory/location.js';
+import { checkPeers, onDevice, onHost } from '../../memory/location.js';
 import type { Device } from '../device.js';
 import { contextOf, gpuOf } from '../identity.js';
 import type { MemoryUsage } from './pool.js';
@@ -18,7 +18,7 @@ import { MemoryResource } from './resource.js';
 
 /** Options of a {@link GraphMemoryResource}. */
 export interface GraphMemoryOptions {
-  /** Where the memory lies. The last two need a recent driver, and JavaScript can reach none. */
+  /** Where the memory lies. JavaScript can reach none of them. */
   readonly location?: 'device' | 'host' | 'managed' | undefined;
   /** Other devices that can use it. */
   readonly peers?: readonly Device[] | undefined;
@@ -34,7 +34,7 @@ function placementOf(device: Device, options: GraphMemoryOptions): Placement {
   return {
     context,
     isManaged: where === 'managed',
-    location: where === 'device' ? onDevice(gpu) : where === 'host' ? onHost : nowhere,
+    location: where === 'host' ? onHost : onDevice(gpu),
     guests: [...new Set(where === 'host' ? [gpu, ...peers] : peers)],
   };
 }

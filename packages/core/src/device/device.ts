@@ -13,6 +13,7 @@ import { refuseInCapture } from '../context/capturing.js';
 import type { Context } from '../context/context.js';
 import { drainDevice } from '../context/draining.js';
 import { countGpus, Gpu, meansNoGpu } from '../context/gpu.js';
+import { type PriorityRange, priorityRangeOf } from '../context/priority.js';
 import type { DeviceProperties } from '../context/properties/index.js';
 import { attributesOf, type KernelAttributes } from '../execution/kernel-attributes.js';
 import { type SharedEvent, SharedEventState } from '../execution/shared-event.js';
@@ -36,8 +37,6 @@ import {
   borrowQueue,
   createQueue,
   type ForeignStream,
-  type PriorityRange,
-  priorityRangeOf,
   type StreamOptions,
 } from './streams/creation.js';
 
@@ -184,12 +183,12 @@ export class Device {
 
   /** Makes an event for {@link Stream.record}. */
   createEvent(options: EventOptions = {}): Event {
-    return createEvent(() => this.#context(), options);
+    return createEvent(this, () => this.#context(), options);
   }
 
   /** Opens an event of this GPU that another thread or process has shared. */
   importEvent(shared: SharedEvent): Event {
-    return new Event(SharedEventState.import(this.#context(), shared));
+    return new Event(this, SharedEventState.import(this.#context(), shared));
   }
 
   /** What a kernel takes and allows on this device. This loads it, blocking. */

@@ -8,6 +8,7 @@ import type { Context } from '../context/context.js';
 import { EventState, eventStates, stateOf } from '../execution/event-state.js';
 import { type SharedEvent, SharedEventState } from '../execution/shared-event.js';
 import { notShareable } from '../memory/sharing/errors.js';
+import type { Device } from './device.js';
 
 /** Options of {@link Device.createEvent}. */
 export interface EventOptions {
@@ -19,17 +20,18 @@ export interface EventOptions {
   readonly blockingSync?: boolean | undefined;
 }
 
-export { stateOf };
-
 /** A point in a stream's work, once {@link Stream.record} has put it there. */
 export class Event {
+  /** The device whose streams can record it. */
+  readonly device: Device;
   readonly #state: EventState;
 
   /** @internal */
-  constructor(state: EventState) {
+  constructor(device: Device, state: EventState) {
     if (!(state instanceof EventState)) {
-      throw wrongType('An Event', 'made by device.createEvent() or stream.record()', state);
+      throw wrongType('An Event', 'made by device.createEvent() or stream.record()', device);
     }
+    this.device = device;
     this.#state = state;
     eventStates.set(this, state);
     closeWhenCollected(this, state);
@@ -106,12 +108,16 @@ export class Event {
   }
 }
 
-export function createEvent(getContext: () => Context, options: EventOptions): Event {
+export function createEvent(
+  device: Device,
+  getContext: () => Context,
+  options: EventOptions,
+): Event {
   checkOptions('createEvent', options, ['timing', 'shareable', 'blockingSync']);
   const shareable = checkBoolean('shareable', options.shareable ?? false);
   const timing = checkBoolean('timing', options.timing ?? !shareable);
   const blockingSync = checkBoolean('blockingSync', options.blockingSync ?? false);
-  if (!shareable) return new Event(new EventState(getContext(), timing, blockingSync));
+  if (!shareable) return new Event(device, new EventState(getContext(), timing, blockingSync));
   if (timing) throw wrongValue('timing', 'false for a shareable event', timing);
-  return new Event(SharedEventState.create(getContext(), blockingSync));
+  return new Event(device, SharedEventState.create(getContext(), blockingSync));
 }

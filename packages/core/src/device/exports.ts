@@ -19,5 +19,6 @@ export {
   type ClusterQuery,
   Occupancy,
 } from './occupancy.js';
-export type { ForeignStream, PriorityRange, StreamOptions } from './streams/creation.js';
+export type { PriorityRange } from '../context/priority.js';
+export type { ForeignStream, StreamOptions } from './streams/creation.js';
 export type { StreamOrdering } from './streams/ordering.js';

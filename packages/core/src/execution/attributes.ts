@@ -2,7 +2,6 @@ import {
   type CUaccessPolicyWindow,
   CUaccessProperty,
   CUclusterSchedulingPolicy,
-  cuCtxGetStreamPriorityRange,
   type CUlaunchAttribute,
   CUlaunchAttributeID,
   type CUlaunchAttributeValue,
@@ -12,6 +11,7 @@ import { checkBoolean, checkInteger, checkOneOf, checkOptions } from '../common/
 import { outOfRange, wrongValue } from '../common/errors.js';
 import type { Context } from '../context/context.js';
 import type { Triple } from '../context/gpu.js';
+import { checkPriority } from '../context/priority.js';
 import { notSupported } from '../memory/block.js';
 import { contiguousOperandOf, type Operand } from '../memory/operand.js';
 import { type AccessPolicy, type LaunchConfig, readExtent } from './config.js';
@@ -115,9 +115,7 @@ function readHints(context: Context, config: LaunchConfig): CUlaunchAttribute.In
   const { priority, clusterSchedulingPolicy, memorySyncDomain, sharedMemoryCarveout } = config;
   const list: CUlaunchAttribute.Init[] = [];
   if (priority !== undefined) {
-    const { greatestPriority, leastPriority } = context.run(cuCtxGetStreamPriorityRange);
-    checkInteger('priority', priority, greatestPriority, leastPriority);
-    list.push(attribute('PRIORITY', { priority }));
+    list.push(attribute('PRIORITY', { priority: checkPriority(context, priority) }));
   }
   if (clusterSchedulingPolicy !== undefined) {
     const policy = oneOf('clusterSchedulingPolicy', clusterSchedulingPolicy, policies);

@@ -4,14 +4,14 @@ import {
   cuFuncGetAttribute,
   cuFuncSetAttribute,
   type CUkernel,
-  cuKernelGetParamInfo,
 } from '@cuda-ts/bindings/driver';
-import { hasCode, outOfRange } from '../common/errors.js';
+import { outOfRange } from '../common/errors.js';
 import { runSync } from '../common/steps.js';
 import { type Parameter, unknownParameter } from '../compiler/parameter.js';
 import type { Context } from '../context/context.js';
 import type { Triple } from '../context/gpu.js';
 import type { Image } from '../context/module.js';
+import { placesOf } from './kernel-attributes.js';
 
 /** A kernel in one context. Making it loads the code, unless that has been done. */
 export class EntryPoint {
@@ -36,19 +36,7 @@ export class EntryPoint {
 
   /** The sizes of its parameters, from the driver. */
   readParameters(): Parameter[] {
-    const parameters: Parameter[] = [];
-    this.context.run(() => {
-      try {
-        for (;;) {
-          const { paramSize } = cuKernelGetParamInfo(this.kernel, parameters.length);
-          parameters.push(unknownParameter(paramSize));
-        }
-      } catch (error) {
-        // Before CUDA 13.2 this is the only way to learn that there are no more.
-        if (!hasCode(error, 'CUDA_ERROR_INVALID_VALUE')) throw error;
-      }
-    });
-    return parameters;
+    return this.context.run(() => placesOf(this.kernel)).map(({ size }) => unknownParameter(size));
   }
 
   /** The cluster that it was compiled for, with `__cluster_dims__`. */

@@ -61,7 +61,7 @@ const policies = ['default', 'spread', 'loadBalancing'] as const;
 /** It is newer than the headers that the bindings were made from. */
 const deviceNodeUpdate = 16 as Attribute;
 
-function placesOf(kernel: CUkernel): readonly ParameterPlace[] {
+export function placesOf(kernel: CUkernel): readonly ParameterPlace[] {
   const places: ParameterPlace[] = [];
   for (;;) {
     const found = unlessUnknown(() => cuKernelGetParamInfo(kernel, places.length));

@@ -1,5 +1,4 @@
 import { cuDeviceGetDefaultMemPool } from '@cuda-ts/bindings/driver';
-import { wrongValue } from '../common/errors.js';
 import { perContext } from '../context/context.js';
 import type { Gpu } from '../context/gpu.js';
 import type { Queue } from '../context/queue.js';
@@ -20,22 +19,25 @@ export const chosenAllocators = new Map<Gpu, (queue: Queue) => Allocator | undef
 /** A resource that the user wrote may itself allocate, and must not be asked for that. */
 let asking = false;
 
-/** Memory for whoever names no resource. */
+/** For our own scratch memory, where no code of the user's may run. */
 export const defaultAllocator: Allocator = {
   kind: 'device',
-  allocate(queue, byteLength) {
-    const { context } = queue;
-    const chosen = asking ? undefined : chosenAllocators.get(context.gpu)?.(queue);
-    if (!chosen) return allocatorOf(context).allocate(queue, byteLength);
-    asking = true;
-    try {
-      const block = chosen.allocate(queue, byteLength);
-      if (block.kind !== 'pinned') return block;
-      // Copies take their scratch memory from here, and the driver treats pinned memory otherwise.
-      block.free([queue]);
-      throw wrongValue('What device.memoryResource gives', 'device or managed memory', block.kind);
-    } finally {
-      asking = false;
-    }
-  },
+  allocate: (queue, byteLength) => allocatorOf(queue.context).allocate(queue, byteLength),
 };
+
+/** For an array or a buffer of the user's, who has named no resource. */
+export function chosenAllocator(queue: Queue): Allocator {
+  const chosen = asking ? undefined : chosenAllocators.get(queue.context.gpu)?.(queue);
+  if (!chosen) return defaultAllocator;
+  return {
+    ...chosen,
+    allocate(on, byteLength) {
+      asking = true;
+      try {
+        return chosen.allocate(on, byteLength);
+      } finally {
+        asking = false;
+      }
+    },
+  };
+}

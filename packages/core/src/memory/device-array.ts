@@ -8,6 +8,7 @@ import { StridedMemoryView } from '../views/view.js';
 import { Allocation } from './allocation.js';
 import type { Allocator } from './block.js';
 import { type CloseOptions, CudaBuffer } from './buffer.js';
+import { chosenAllocator } from './default-allocator.js';
 
 /** An array in CUDA memory, which it owns. Its views are valid until it is closed. */
 export class DeviceArray<D extends DType = DType> extends StridedMemoryView<D> {
@@ -45,14 +46,14 @@ export function newArray<D extends DType>(
   shape: unknown,
   dtype: D,
   contents: 'arbitrary' | 'zeros',
-  allocator?: Allocator,
+  allocator: Allocator = chosenAllocator(queue),
 ): DeviceArray<D> {
   const type = elementType('dtype', dtype);
   const extents = checkShape(shape, type.itemSize);
   const byteLength = sizeOf(extents) * type.itemSize;
   const clear = (address: bigint): void => cuMemsetD8Async(address, 0, byteLength, queue.handle);
   queue.checkUsable();
-  if (contents === 'zeros' && allocator?.readonly) {
+  if (contents === 'zeros' && allocator.readonly) {
     throw withCode('ERR_READ_ONLY', new TypeError("The resource's memory is read-only"));
   }
   const initialize = contents === 'zeros' ? clear : undefined;

@@ -139,15 +139,21 @@ describe('the default memory resource', () => {
   });
 
   test('is left as it was by one that will not do', () => {
-    const pinned = new PinnedMemoryResource(device);
-    const buffer = stream.allocate(16, { resource: pinned });
-    const resource = choose({ allocate: () => buffer.address, deallocate: vi.fn() });
-    for (const wrong of [null, {}, pinned, new DeviceMemoryResource(second)]) {
+    const resource = choose(new PinnedMemoryResource(device));
+    for (const wrong of [null, {}, new DeviceMemoryResource(second)]) {
       expect(() => choose(wrong)).toThrow(TypeError);
     }
-    expect(device.memoryResource).toBe(resource);
-    expect(() => stream.allocate(16)).toThrow("device or managed memory, but got 'pinned'");
-    expect(resource.deallocate).toHaveBeenCalledOnce();
+    expect(stream.allocate(16).resource).toBe(resource);
+  });
+
+  test("is not asked for a copy's scratch memory, since it could close the operands", () => {
+    using array = stream.uploadSync(Int32Array.of(1, 2, 3));
+    const resource = choose({ allocate: vi.fn(), deallocate: vi.fn() });
+    stream.copy(array.slice({ stop: 2 }), array.slice({ start: 1 }));
+    expect([[...stream.downloadSync(array)], resource.allocate.mock.calls]).toEqual([
+      [1, 1, 2],
+      [],
+    ]);
   });
 });
 

@@ -70,3 +70,28 @@ test('a launch with attributes has the same shape and arguments, and a grid of 0
   const [plain, ...rest] = fake.takeLaunches();
   expect([rest, event.isDone]).toEqual([[plain], true]);
 });
+
+test('an event tells its device and its options', () => {
+  const all = [
+    older.createEvent({ blockingSync: true }),
+    device.createEvent({ shareable: true }),
+    stream.record(),
+  ];
+  expect(
+    all.map((each) => [each.device.ordinal, each.timing, each.shareable, each.blockingSync]),
+  ).toEqual([
+    [1, true, false, true],
+    [0, false, true, false],
+    [0, true, false, false],
+  ]);
+});
+
+test('a configuration that is changed in place is read again', () => {
+  const config = { grid: [2, 1], block: 1, memorySyncDomain: 'remote' };
+  stream.launch(kernel, config, 0);
+  config.grid[1] = 3;
+  stream.launch(kernel, config, 0);
+  config.memorySyncDomain = 'near';
+  expect(() => stream.launch(kernel, config, 0)).toThrow('memorySyncDomain');
+  expect(fake.takeLaunches().map(({ grid }) => grid.join())).toEqual(['2,1,1', '2,3,1']);
+});

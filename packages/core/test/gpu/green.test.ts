@@ -67,6 +67,36 @@ describeOnGpu('green contexts', () => {
     },
   );
 
+  test('a graph captured from a green stream keeps to its share, and a cooperative grid to its size', () => {
+    const green = device.createGreenContextSync({
+      multiprocessors: all.split({ count: 16 }).groups,
+    });
+    const stream = green.createStream();
+    const share = visitedBy(stream);
+    using whole = device.createStream();
+    using ids = whole.zeros([3, 4096], 'uint32');
+    const [kernel, config] = [code.getKernel('where'), { grid: 4096, block: 1024 }];
+    expect(() => stream.launch(kernel, { ...config, cooperative: true }, null)).toThrow(
+      'the 32 that 16 multiprocessors',
+    );
+    stream.launch(kernel, { ...config, grid: 32, cooperative: true }, ids);
+    stream.sync();
+    let node;
+    const definition = stream.capture((c) => {
+      c.fill(ids, 1000);
+      node = c.launch(kernel, config, null);
+      c.if(c.createCondition({ default: 1 }), (body) => {
+        body.launch(kernel, config, ids.slice(1));
+        body.copy(ids.slice(1), ids.slice(2));
+      });
+    });
+    using graph = definition.instantiate();
+    for (const each of [definition, stream, green]) each.close();
+    graph.setArguments(node, ids);
+    graph.launch(whole);
+    expect([...new Set(whole.downloadSync(ids))].sort((a, b) => a - b)).toEqual(share);
+  });
+
   test('a green context splits further, and lasts as long as what was made of it', async () => {
     const outer = await device.createGreenContext({
       multiprocessors: all.split({ count: 32 }).groups,

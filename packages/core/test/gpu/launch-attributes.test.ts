@@ -193,9 +193,18 @@ describeOnGpu('launch attributes', () => {
   });
 });
 
-describeOnGpu('host callbacks', () => {
+describeOnGpu('host callbacks and events', () => {
   const world = withKernels();
   const { k, read, ints } = world;
+
+  test('an event with blockingSync is waited for, and measures time', () => {
+    const { stream, device } = world;
+    using start = stream.record();
+    stream.launch(k.pause, one, 10);
+    using end = stream.record(device.createEvent({ blockingSync: true }));
+    end.sync();
+    expect(end.elapsedSince(start)).toBeGreaterThanOrEqual(9.9);
+  });
 
   test('come in order after the work, and may wait for their own stream', async () => {
     const { stream } = world;

@@ -16,6 +16,7 @@ import { Allocation } from '../../memory/allocation.js';
 import type { Allocator } from '../../memory/block.js';
 import { type BufferSlice, CudaBuffer } from '../../memory/buffer.js';
 import { copyToNew } from '../../memory/copy/copy.js';
+import { chosenAllocator } from '../../memory/default-allocator.js';
 import { type DeviceArray, newArray } from '../../memory/device-array.js';
 import { spareQueue } from '../../memory/freeing.js';
 import { operandOf } from '../../memory/operand.js';
@@ -269,11 +270,11 @@ export class GraphBuilder {
     throw wrongValue(what, 'a builder of the same graph or body', value);
   }
 
-  #allocator(call: string, options: BuilderAllocateOptions): Allocator | undefined {
+  #allocator(call: string, options: BuilderAllocateOptions): Allocator {
     checkOptions(call, options, ['resource']);
     const { resource } = options;
     this.#chain.checkUsable();
-    if (resource === undefined) return undefined;
+    if (resource === undefined) return chosenAllocator(spareQueue(this.#chain.definition.context));
     const allocator = builtInAllocatorOf(resource);
     if (!allocator) {
       const advice = 'Allocate from a resource of your own before the capture';

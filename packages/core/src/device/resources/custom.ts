@@ -3,9 +3,10 @@ import { wrongType, wrongValue } from '../../common/errors.js';
 import { sweep } from '../../context/release.js';
 import { type Allocator, wrongDevice } from '../../memory/block.js';
 import { Gpu } from '../../context/gpu.js';
+import { chosenAllocator } from '../../memory/default-allocator.js';
 import { borrowedBlock, checkAddress, locate } from '../../memory/foreign.js';
 import type { Stream } from '../stream.js';
-import type { StreamOrdering } from '../streams/ordering.js';
+import { queueOf, type StreamOrdering } from '../streams/ordering.js';
 import { builtInAllocatorOf, type MemoryResource } from './resource.js';
 
 /** A source of memory that you write. It is never asked for 0 bytes. */
@@ -21,7 +22,7 @@ export interface CustomMemoryResource {
 
 /** Where {@link Stream.allocate} and its like take their memory from. */
 export interface AllocateOptions {
-  /** By default, the device's default pool. */
+  /** By default, {@link Device.memoryResource}. */
   readonly resource?: MemoryResource | CustomMemoryResource | undefined;
 }
 
@@ -63,16 +64,14 @@ function isCustom(value: unknown): value is CustomMemoryResource {
   return typeof allocate === 'function' && typeof deallocate === 'function';
 }
 
-/** Undefined stands for the default. */
 export function allocatorFor(
   call: string,
   options: AllocateOptions | undefined,
   stream: StreamOrdering,
-): Allocator | undefined {
-  if (options === undefined) return undefined;
-  checkOptions(call, options, ['resource']);
-  const { resource } = options;
-  if (resource === undefined) return undefined;
+): Allocator {
+  if (options !== undefined) checkOptions(call, options, ['resource']);
+  const resource = options?.resource;
+  if (resource === undefined) return chosenAllocator(queueOf(stream));
   const builtIn = builtInAllocatorOf(resource);
   if (builtIn) return builtIn;
   if (isCustom(resource)) return customAllocator(resource, stream as Stream);

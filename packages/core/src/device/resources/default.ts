@@ -12,7 +12,6 @@ function chooseBuiltIn(gpu: Gpu, resource: MemoryResource): void {
   const allocator = builtInAllocatorOf(resource);
   const own = gpuOf(what, resource.device);
   if (own !== gpu) throw wrongValue(what, `a resource of device ${gpu.ordinal}`, resource);
-  if (resource.kind === 'pinned') throw wrongValue(what, 'of device or managed memory', resource);
   if (allocator?.readonly) {
     throw withCode('ERR_READ_ONLY', new TypeError(`${what} must give memory that can be written`));
   }

@@ -2,17 +2,17 @@
 import {
   CU_STREAM_LEGACY,
   CU_STREAM_PER_THREAD,
-  cuCtxGetStreamPriorityRange,
   cuGreenCtxStreamCreate,
   type CUstream,
   CUstream_flags,
   cuStreamCreateWithPriority,
 } from '@cuda-ts/bindings/driver';
-import { checkBoolean, checkInteger, checkOneOf, checkOptions } from '../../common/checks.js';
+import { checkBoolean, checkOneOf, checkOptions } from '../../common/checks.js';
 import { closedError, wrongType, wrongValue } from '../../common/errors.js';
 import { BorrowedQueue } from '../../context/borrowed-queue.js';
 import type { Context } from '../../context/context.js';
 import type { Green } from '../../context/green.js';
+import { checkPriority } from '../../context/priority.js';
 import { Queue } from '../../context/queue.js';
 import { wrongDevice } from '../../memory/block.js';
 import type { BorrowOptions } from '../../views/array-interface.js';
@@ -27,31 +27,11 @@ export interface StreamOptions {
   readonly nonBlocking?: boolean | undefined;
 }
 
-/** The priorities of a device's streams. The greatest is the lowest number. */
-export interface PriorityRange {
-  /** The least urgent, which is the default. */
-  readonly least: number;
-  /** The most urgent. */
-  readonly greatest: number;
-}
-
 /** A handle or an object with one, what Python's `__cuda_stream__` gives, or a default stream. */
 export type ForeignStream =
   AnyStream | readonly [version: 0, handle: bigint | number] | 'legacy' | 'perThread';
 
 const { CU_STREAM_DEFAULT, CU_STREAM_NON_BLOCKING } = CUstream_flags;
-
-export function priorityRangeOf(context: Context): PriorityRange {
-  const { leastPriority, greatestPriority } = context.run(cuCtxGetStreamPriorityRange);
-  return { least: leastPriority, greatest: greatestPriority };
-}
-
-/** The driver would silently take the nearest that it has. */
-function checkPriority(context: Context, priority: unknown): number {
-  if (priority === undefined) return 0;
-  const { least, greatest } = priorityRangeOf(context);
-  return checkInteger('priority', priority, greatest, least);
-}
 
 export function createQueue(context: Context, options: StreamOptions): Queue {
   checkOptions('createStream', options, ['priority', 'nonBlocking']);

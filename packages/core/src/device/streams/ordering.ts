@@ -11,10 +11,10 @@ import { closeWhenCollected } from '../../common/lifetime.js';
 import { refuseInCapture } from '../../context/capturing.js';
 import type { Green } from '../../context/green.js';
 import { Queue } from '../../context/queue.js';
-import { EventState } from '../../execution/event-state.js';
+import { EventState, stateOf } from '../../execution/event-state.js';
 import { invalidState } from '../../memory/block.js';
 import type { Device } from '../device.js';
-import { Event, stateOf } from '../event.js';
+import { Event } from '../event.js';
 import type { GreenContext } from '../green/context.js';
 import { type MultiprocessorSet, multiprocessorsOf } from '../green/multiprocessors.js';
 import { type WorkQueues, workQueuesOf } from '../green/work-queues.js';
@@ -109,7 +109,8 @@ export abstract class StreamOrdering {
   /** Marks the end of the work queued so far with `event`, or with a new one. */
   record(event?: Event): Event {
     const queue = usableQueueOf(this);
-    const recorded = event === undefined ? new Event(new EventState(queue.context, true)) : event;
+    const recorded =
+      event === undefined ? new Event(this.device, new EventState(queue.context, true)) : event;
     stateOf('event', recorded).record(queue);
     return recorded;
   }

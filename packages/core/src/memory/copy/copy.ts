@@ -4,6 +4,7 @@ import { denseLayout, spanOf } from '../../views/layout.js';
 import type { Region } from '../../views/region.js';
 import { Allocation } from '../allocation.js';
 import { CudaBuffer } from '../buffer.js';
+import { chosenAllocator } from '../default-allocator.js';
 import { type DeviceArray, newArray } from '../device-array.js';
 import { operandOf } from '../operand.js';
 import { type End, endOf, enqueueCopy } from './enqueue.js';
@@ -61,7 +62,7 @@ export function copyToNew(
   queue.checkUsable();
   const made = type
     ? newArray(queue, shape, type.dtype, 'arbitrary')
-    : new CudaBuffer(new Allocation(queue, byteLength));
+    : new CudaBuffer(new Allocation(queue, byteLength, undefined, chosenAllocator(queue)));
   try {
     fill(made);
     return made;

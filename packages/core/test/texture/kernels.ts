@@ -104,5 +104,4 @@ const tileSource = `
     ptx::cp_async_bulk_wait_group(ptx::n32_t<0>());
   }`;
 
-export const tileKernels = (arch) =>
-  new Program(tileSource, { arch, deviceAsDefaultExecutionSpace: true });
+export const tileKernels = (arch) => new Program(tileSource, { arch });

@@ -17,7 +17,7 @@ const standIns = fileURLToPath(new URL('../../../include', import.meta.url));
 
 let toolkitFolders: string[] = [];
 
-/** The toolkit's headers, and last our stand-ins for the C library's. */
+/** Our wrappers of the toolkit's headers, then those, and last our stand-ins for the C library's. */
 export function systemFolders(): string[] {
   // Much compiles without them, and NVRTC names a header that it misses.
   if (toolkitFolders.length === 0) {
@@ -25,7 +25,7 @@ export function systemFolders(): string[] {
     const found = names.flatMap((name) => unlessMissing(() => findHeaders(name).path) ?? []);
     toolkitFolders = [...new Set(found)];
   }
-  return [...toolkitFolders, standIns];
+  return [`${standIns}/wrappers`, ...toolkitFolders, standIns];
 }
 
 /** libcu++ defines some of the stand-ins' macros again, to the same values. */

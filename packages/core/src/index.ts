@@ -33,21 +33,3 @@ export type { SharedChunk } from './memory/virtual/chunk.js';
 export type { SharedEvent } from './execution/shared-event.js';
 
 export * from './device/exports.js';
-export * from './device/work-exports.js';
-export type {
-  CopyOptions,
-  DiscardOptions,
-  MemoryLocation,
-  NumaNode,
-} from './device/memory-options.js';
-export * from './device/resources/exports.js';
-export * from './device/textures/exports.js';
-export type { DeviceData, StreamMemory } from './device/streams/memory.js';
-export type {
-  Downloaded,
-  HostData,
-  StreamTransfers,
-  TransferOptions,
-  TransferResult,
-  Uploaded,
-} from './device/streams/transfers.js';

@@ -22,3 +22,29 @@ export {
 export type { PriorityRange } from '../context/priority.js';
 export type { ForeignStream, StreamOptions } from './streams/creation.js';
 export type { StreamOrdering } from './streams/ordering.js';
+
+export type { HostFunction } from '../execution/callbacks.js';
+export type { AccessPolicy, Dimensions, LaunchConfig, UntimedEvent } from '../execution/config.js';
+export type { DotOptions } from '../graph/dot.js';
+export type { EdgeType } from '../graph/edges.js';
+export type { GraphNodeType } from '../graph/work.js';
+export { Event, type EventOptions } from './event.js';
+export { type BuilderAllocateOptions, GraphBuilder, type Recorder } from './graphs/builder.js';
+export { type ConditionOptions, GraphCondition } from './graphs/condition.js';
+export { GraphDefinition, type GraphEdge, type InstantiateOptions } from './graphs/definition.js';
+export { Graph } from './graphs/graph.js';
+export { GraphNode, type NodeChanges, type NodeParameters } from './graphs/node.js';
+export { Stream } from './stream.js';
+
+export type { CopyOptions, DiscardOptions, MemoryLocation, NumaNode } from './memory-options.js';
+export * from './resources/exports.js';
+export * from './textures/exports.js';
+export type { DeviceData, StreamMemory } from './streams/memory.js';
+export type {
+  Downloaded,
+  HostData,
+  StreamTransfers,
+  TransferOptions,
+  TransferResult,
+  Uploaded,
+} from './streams/transfers.js';

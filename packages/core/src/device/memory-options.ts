@@ -80,9 +80,9 @@ const accessOrders = {
   any: CUmemcpySrcAccessOrder.CU_MEMCPY_SRC_ACCESS_ORDER_ANY,
 };
 
-export function copyAttributesOf(what: string, options: unknown): CUmemcpyAttributes {
+export function copyAttributesOf(what: string, options: unknown, call: string): CUmemcpyAttributes {
   const known = ['sourceAccess', 'sourceLocation', 'destinationLocation', 'overlapWithCompute'];
-  checkOptions('copyBatch', options, known);
+  checkOptions(call, options, known);
   const { sourceAccess = 'stream', overlapWithCompute = false, ...hints } = options as CopyOptions;
   const hint = (key: keyof typeof hints): CUmemLocation =>
     hints[key] === undefined ? nowhere : locationOf(`${what}.${key}`, hints[key]);

@@ -132,6 +132,13 @@ function copyBetweenArrays(sink: Sink, from: Side, to: Side): void {
   if (source !== target) copyBox(sink, source, target);
 }
 
+/** The type and shape of what is to be copied. */
+export function sourceRegion(source: unknown): Region {
+  const array = arrayIn('source', source);
+  return (array ? arraySide('source', source, array, undefined) : cudaSide('source', source))
+    .region;
+}
+
 /** Any copy on the device: between memory, between texture arrays, or from one to the other. */
 export function copy(sink: Sink, source: unknown, destination: unknown): void {
   const [from, to] = [arrayIn('source', source), arrayIn('destination', destination)];
@@ -159,11 +166,10 @@ export function copy(sink: Sink, source: unknown, destination: unknown): void {
 }
 
 /** Queues a copy of an array into new memory, which has the shape and type of `like`. */
-export function copyOut(queue: Queue, array: ArrayState, like?: Region): DeviceArray {
-  const { shape, format } = array.geometry;
+export function copyOut(queue: Queue, array: ArrayState, like: Region): DeviceArray {
   queue.checkUsable();
   queue.use(array, 'source');
-  const made = newArray(queue, like?.shape ?? shape, (like ?? format.type).dtype, 'arbitrary');
+  const made = newArray(queue, like.shape, like.dtype, 'arbitrary');
   try {
     copyTexels(new QueueSink(queue), 'out', array, regionOf(made) as Region);
     return made;

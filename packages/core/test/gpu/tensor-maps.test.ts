@@ -52,6 +52,28 @@ describeOnGpu('tensor maps', () => {
     return [...new Type(room.slice(0, bytes))];
   }
 
+  test('a graph keeps the address that a map had, until it is given the map again', async () => {
+    const [first, second] = [1, 101].map((from) =>
+      stream.uploadSync(numbered([4], Int32Array, from)),
+    );
+    const map = new TensorMap(first, { box: [4] });
+    using at = stream.zeros(1, 'int32');
+    using out = stream.empty(1024, 'int32');
+    const args = [at, map, map.tileByteLength, out];
+    using definition = stream.capture((c) => c.launch(code.getKernel('load1'), one, ...args));
+    using graph = definition.instantiate();
+    const tile = () => {
+      graph.launch(stream);
+      return [...stream.downloadSync(out.slice({ stop: 4 }))];
+    };
+    map.replaceAddress(second);
+    first.close();
+    expect(tile()).toEqual([1, 2, 3, 4]);
+    graph.setArguments(definition.nodes[0], ...args);
+    second.close();
+    expect(tile()).toEqual([101, 102, 103, 104]);
+  });
+
   test('tiles of any rank, place and step agree with a model', async () => {
     const axis = fc.record({
       extent: fc.integer({ min: 1, max: 5 }),

@@ -32,6 +32,30 @@ describeOnGpu('textures', () => {
     return sampleWith(stream, code, how, texture, points, channels);
   }
 
+  test('a graph copies, writes and samples an array, and keeps it and its objects', async () => {
+    const texels = new TextureArray(device, { shape: [2, 2], dtype: 'uint8x4', surface: true });
+    const [surface, texture] = [
+      new Surface(texels),
+      new Texture(texels, { readMode: 'normalizedFloat' }),
+    ];
+    using input = stream.zeros([2, 2], 'uint8x4');
+    using at = stream.uploadSync(Float32Array.of(1.5, 0.5, 0, 0));
+    using out = stream.empty(4, 'float64');
+    let copied;
+    const definition = stream.capture((c) => {
+      c.copy(input.permute([1, 0]), texels);
+      c.launch(code.getKernel('invert'), { grid: 1, block: [2, 2] }, surface);
+      c.launch(code.getKernel('sample_plane'), { grid: 1, block: 1 }, texture, at, out);
+      copied = c.copy(texels);
+    });
+    using graph = definition.instantiate();
+    for (const each of [texels, surface, texture, definition]) each.close();
+    stream.fill(input.slice(1, 0), [255, 0, 204, 0]);
+    graph.launch(stream);
+    expect([...(await stream.download(out))]).toEqual(near([0, 1, 0.2, 1]));
+    expect((await stream.download(copied)).get(0, 1)).toEqual([0, 255, 51, 255]);
+  });
+
   describe('copies', () => {
     testCopies(() => stream);
 

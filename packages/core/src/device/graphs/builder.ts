@@ -20,6 +20,8 @@ import { chosenAllocator } from '../../memory/default-allocator.js';
 import { type DeviceArray, newArray } from '../../memory/device-array.js';
 import { spareQueue } from '../../memory/freeing.js';
 import { operandOf } from '../../memory/operand.js';
+import { sourceRegion } from '../../texture/copy.js';
+import type { TexelType } from '../../texture/format.js';
 import type { DType, ValueOf } from '../../views/dtype.js';
 import type { Shape } from '../../views/layout.js';
 import type { TypedArray } from '../../views/typed-arrays.js';
@@ -28,6 +30,7 @@ import type { Device } from '../device.js';
 import type { Event } from '../event.js';
 import { builtInAllocatorOf, type MemoryResource } from '../resources/resource.js';
 import type { DeviceData } from '../streams/memory.js';
+import type { TextureArray } from '../textures/arrays.js';
 import { type ConditionOptions, createCondition, type GraphCondition } from './condition.js';
 import type { GraphDefinition } from './definition.js';
 import { type Faces, GraphNode, nodeOf } from './node.js';
@@ -101,14 +104,18 @@ export class GraphBuilder {
   copy<D extends DType>(source: StridedMemoryView<D>): DeviceArray<D>;
   /** Adds a copy of `source` into a new buffer. */
   copy(source: BufferSlice): CudaBuffer;
-  /** Adds a copy between device, pinned or managed memory of one type and shape, in any layouts. */
-  copy(source: DeviceData, destination: DeviceData): GraphNode<'copy'>;
-  copy(source: DeviceData, destination?: DeviceData, options?: unknown): unknown {
+  /** Adds a copy of a texture array into a new contiguous array. */
+  copy<D extends TexelType>(source: TextureArray<D>): DeviceArray<D>;
+  /** Adds a copy between CUDA memory in any layout, or texture arrays, of one type and shape. */
+  copy(
+    source: DeviceData | TextureArray,
+    destination: DeviceData | TextureArray,
+  ): GraphNode<'copy'>;
+  copy(source: unknown, destination?: unknown, options?: unknown): unknown {
     if (options !== undefined) checkOptions('A copy in a graph', options, []);
-    const add = (target: DeviceData): Node =>
-      this.#chain.add('copy', { source, destination: target });
+    const add = (target: unknown): Node => this.#chain.add('copy', { source, destination: target });
     if (destination !== undefined) return this.#face(add(destination));
-    return copyToNew(spareQueue(this.#chain.definition.context), source, add);
+    return copyToNew(spareQueue(this.#chain.definition.context), sourceRegion(source), add);
   }
 
   /** Adds the work of setting every element of a view to `value`. */

@@ -14,6 +14,7 @@ import { checkSameForm, withChangedWork } from '../../graph/planning.js';
 import type { GraphNodeType } from '../../graph/work.js';
 import type { Event } from '../event.js';
 import type { DeviceData } from '../streams/memory.js';
+import type { TextureArray } from '../textures/arrays.js';
 import type { GraphCondition } from './condition.js';
 import type { GraphDefinition } from './definition.js';
 
@@ -22,7 +23,7 @@ export interface NodeParameters<Arguments extends readonly unknown[] = readonly 
   /** From {@link GraphBuilder.launch}. */
   kernel: Readonly<{ kernel: Kernel<Arguments>; config: LaunchConfig; args: Readonly<Arguments> }>;
   /** From {@link GraphBuilder.copy}. */
-  copy: Readonly<{ source: DeviceData; destination: DeviceData }>;
+  copy: Readonly<{ source: DeviceData | TextureArray; destination: DeviceData | TextureArray }>;
   /** From {@link GraphBuilder.fill} and {@link GraphBuilder.zeros}. */
   fill: Readonly<{ destination: DeviceData; value: unknown }>;
   /** From an allocation with a {@link GraphMemoryResource}. */

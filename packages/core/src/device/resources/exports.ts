@@ -1,7 +1,7 @@
 // What the package exports from this folder.
 export type { AllocateOptions, CustomMemoryResource } from './custom.js';
 export { DeviceMemoryResource } from './device.js';
-export { GraphMemoryResource } from './graph.js';
+export { type GraphMemoryOptions, GraphMemoryResource } from './graph.js';
 export { ImportedPool, type ImportPoolOptions } from './imported-pool.js';
 export {
   type Advice,

@@ -13,7 +13,7 @@ import { type DeviceArray, newArray } from '../../memory/device-array.js';
 import { discard, prefetch } from '../../memory/managed.js';
 import { operandOf } from '../../memory/operand.js';
 import { grow } from '../../memory/virtual/allocator.js';
-import { arrayIn, copy, copyOut } from '../../texture/copy.js';
+import { arrayIn, copy, sourceRegion } from '../../texture/copy.js';
 import type { TexelType } from '../../texture/format.js';
 import type { MapOptions } from '../../texture/mapped.js';
 import type { DType, ValueOf } from '../../views/dtype.js';
@@ -95,18 +95,15 @@ export abstract class StreamMemory extends StreamOrdering {
   copy(source: unknown, destination?: unknown, options: CopyOptions = {}): unknown {
     const queue = queueOf(this);
     const isPlain = isRecord(options) && Object.keys(options).length === 0;
-    const attributes = isPlain ? undefined : copyAttributesOf('options', options);
-    const array = arrayIn('source', source);
-    if (attributes && (array ?? arrayIn('destination', destination))) {
+    const attributes = isPlain ? undefined : copyAttributesOf('options', options, 'copy');
+    if (attributes && (arrayIn('source', source) ?? arrayIn('destination', destination))) {
       throw wrongValue('options', 'left out for a TextureArray', options);
     }
     const copyInto = (target: unknown): void => {
       if (attributes) copyWith(queue, source, target, attributes);
       else copy(new QueueSink(queue), source, target);
     };
-    if (destination === undefined) {
-      return array ? copyOut(queue, array) : copyToNew(queue, source, copyInto);
-    }
+    if (destination === undefined) return copyToNew(queue, sourceRegion(source), copyInto);
     copyInto(destination);
     return destination;
   }
@@ -155,7 +152,7 @@ export abstract class StreamMemory extends StreamOrdering {
       queueOf(this),
       sources,
       destinations,
-      oneOrEach('options', options, copyAttributesOf),
+      oneOrEach('options', options, (what, each) => copyAttributesOf(what, each, 'copyBatch')),
     );
   }
 

@@ -52,13 +52,12 @@ export function copy(sink: Sink, source: unknown, destination: unknown): void {
   copyRegion(sink, from, to);
 }
 
-/** Makes contiguous device memory like `source`, and has `fill` copy into it. */
+/** Makes contiguous device memory like a region, and has `fill` copy into it. */
 export function copyToNew(
   queue: Queue,
-  source: unknown,
+  { type, shape, byteLength }: Region,
   fill: (made: CudaBuffer | DeviceArray) => void,
 ): unknown {
-  const { type, shape, byteLength } = cudaSide('source', source).region;
   queue.checkUsable();
   const made = type
     ? newArray(queue, shape, type.dtype, 'arbitrary')

@@ -1,4 +1,5 @@
 import { hasCode } from './errors.js';
+import { Fifo } from './fifo.js';
 
 /** Reports a failure that has no caller to be thrown at. */
 export function warnOfCleanUp(error: unknown): void {
@@ -24,18 +25,43 @@ export function releaseAll(steps: readonly (() => void)[]): void {
 }
 
 interface Closable {
+  readonly closed?: boolean;
   close(): void;
 }
 
-const collected = new FinalizationRegistry<Closable>((resource) => {
+/**
+ * The registry keeps what it is given for a full collection longer than the owner. The engine would
+ * take closed resources for live ones, and let the heap grow by ever more before each collection.
+ */
+interface Ward {
+  resource: Closable | undefined;
+}
+
+const wards = new Fifo<Ward>();
+
+const collected = new FinalizationRegistry<Ward>((ward) => {
+  const { resource } = ward;
+  ward.resource = undefined;
   try {
-    resource.close();
+    resource?.close();
   } catch (error) {
     warnOfCleanUp(error);
   }
 });
 
+/** Each newcomer has two looked at, so that closed ones never outnumber open ones for long. */
+function dismissClosed(): void {
+  for (let left = Math.min(2, wards.size); left > 0; left--) {
+    const ward = wards.shift() as Ward;
+    if (ward.resource && !ward.resource.closed) wards.push(ward);
+    else ward.resource = undefined;
+  }
+}
+
 /** The safety net for a forgotten `close()`. The resource must not refer to its owner. */
 export function closeWhenCollected(owner: object, resource: Closable): void {
-  collected.register(owner, resource);
+  const ward = { resource };
+  dismissClosed();
+  wards.push(ward);
+  collected.register(owner, ward);
 }

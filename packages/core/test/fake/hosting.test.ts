@@ -144,3 +144,34 @@ describe('in a process of its own', () => {
     );
   });
 });
+
+describe('a finalizer that is still to run does not keep', () => {
+  /** The heap after one full collection, in bytes for each request. */
+  function keptBy(request) {
+    const script = `
+      import { fake } from './test/fake-driver/load.mjs';
+      import { Device } from '@cuda-ts/core';
+      const device = Device.get();
+      const stream = device.createStream();
+      const serve = (count) => { for (let i = 0; i < count; i++) { ${request} } };
+      const heap = () => (gc(), process.memoryUsage().heapUsed);
+      serve(500);
+      const before = heap();
+      serve(5000);
+      console.log((heap() - before) / 5000);`;
+    return Number.parseFloat(runScript(script).stdout);
+  }
+  /** What the engine needs for one finalizer, with room to spare. */
+  const mostPerObject = 300;
+
+  test('a closed array, event or stream', () => {
+    const request = `
+      const own = device.createStream();
+      for (const each of [own.allocate(8), own.record(), own]) each.close();`;
+    expect(keptBy(request)).toBeLessThan(3 * mostPerObject);
+  });
+
+  test.fails('a closed graph definition', () => {
+    expect(keptBy('stream.capture(() => {}).close();')).toBeLessThan(mostPerObject);
+  });
+});

@@ -21,7 +21,8 @@ const mostFailures = 3;
 const deferred = new Fifo<Deferred>();
 let timer: NodeJS.Timeout | undefined;
 let releases = 0;
-let sweepsBeforeExit = false;
+const lastChores = new Set<() => void>();
+let tidiesUp = false;
 
 /** A clean-up that fails is a warning, unless the context is lost: that has its own report. */
 export function warnUnlessLost(context: Context, error: unknown): void {
@@ -74,15 +75,26 @@ export function sweep(most = Infinity): void {
 }
 
 /** What a worker has put off would otherwise stay until the process ends. */
-function sweepBeforeExit(): void {
+function tidyUp(): void {
   // One release can lead to another, as memory's does to its pool's.
   for (let before = -1; before !== releases; sweep()) before = releases;
+  for (const chore of lastChores) chore();
+}
+
+function tidyUpBeforeExit(): void {
+  if (!isMainThread && !tidiesUp) process.on('beforeExit', tidyUp);
+  tidiesUp = true;
+}
+
+/** Calls `chore` after the last sweep of a worker that has run out of work. */
+export function beforeWorkerEnds(chore: () => void): void {
+  lastChores.add(chore);
+  tidyUpBeforeExit();
 }
 
 function scheduleSweep(): void {
   if (timer || deferred.size === 0) return;
-  if (!isMainThread && !sweepsBeforeExit) process.on('beforeExit', sweepBeforeExit);
-  sweepsBeforeExit = true;
+  tidyUpBeforeExit();
   timer = setTimeout(() => {
     timer = undefined;
     sweep(mostPerSweep);

@@ -1,9 +1,11 @@
+import { isMainThread } from 'node:worker_threads';
 import { cuMemFreeAsync } from '@cuda-ts/bindings/driver';
 import { type Context, perContext } from '../context/context.js';
 import type { Mark } from '../context/mark.js';
 import { Queue, queuesOf } from '../context/queue.js';
 import {
   areReached,
+  beforeWorkerEnds,
   isOverOrLost,
   quietly,
   releaseAfter,
@@ -28,6 +30,9 @@ const pendingFrees = perContext(
 
 /** Frees of memory that no work uses, which only wait for the device to fall idle. */
 const blockingFrees = perContext(() => new Set<() => void>());
+
+/** No other thread can trim what a worker has freed on a stream that was never synchronized. */
+const settling = perContext((context) => () => quietly(context, () => settleFrees(context)));
 
 function isBusy(queue: Queue): boolean {
   return !queue.context.fault && !isOverOrLost(() => queue.isIdle());
@@ -76,6 +81,7 @@ export function freeInStreamOrder(
     } catch (error) {
       warnUnlessLost(context, error);
     }
+    if (!isMainThread) beforeWorkerEnds(settling(context));
     onQueued?.(queue);
   };
   const [only] = users;

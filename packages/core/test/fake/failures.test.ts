@@ -24,9 +24,6 @@ fake.declareKernel('touch', [8]);
 const one = { grid: 1, block: 1 };
 const touch = (on, memory) => on.launch(code.getKernel('touch'), one, memory);
 
-/** A stream that cannot be synchronized as it is closed is not destroyed. */
-const lenient = { keeps: { cuStreamSynchronize: ['streams'] } };
-
 describe('the harness notices', () => {
   test.each([
     [
@@ -171,7 +168,7 @@ const scenarios = {
 };
 
 test.each(Object.keys(scenarios))('each call can fail in %s', async (name) => {
-  expect(await failEachCall(scenarios[name], lenient)).toEqual([]);
+  expect(await failEachCall(scenarios[name])).toEqual([]);
 });
 
 const arena = stream.allocate(64);
@@ -237,6 +234,6 @@ describe.each([
       await stream.upload(rows, { into });
       expect(sameBytes(await stream.download(into), data.subarray(0, rows.size))).toBe(true);
     };
-    expect(await failEachCall(scenario, lenient)).toEqual([]);
+    expect(await failEachCall(scenario)).toEqual([]);
   });
 });

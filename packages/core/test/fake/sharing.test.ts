@@ -326,6 +326,16 @@ describe('another process', () => {
     for (const array of arrays) array.close();
   });
 
+  test('opens and closes a handle once, however often it imports it', () => {
+    using array = stream.zeros(1, 'uint8', { resource: resources[0] });
+    const body = `
+      for (const each of [stream.import(shared), stream.import(shared)]) each.close();
+      console.log(fake.takeCalls().filter((call) => call.startsWith('cuIpc')).join());`;
+    expect(inChild(stream.shareSync(array), body)).toEqual(
+      printed('cuIpcOpenMemHandle,cuIpcCloseMemHandle'),
+    );
+  });
+
   test('holds the memory until it is killed, and can be handed a pool in its stdio', async () => {
     using resource = new DeviceMemoryResource(device, { shareable: true });
     const buffer = stream.allocate(8, { resource });

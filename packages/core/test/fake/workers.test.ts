@@ -131,3 +131,11 @@ test('memory that a terminated worker had imported is freed, though the wait for
     await until(() => fake.live('allocations') === 0);`;
   expect(withWorkers(worker, main)).toEqual(printed('ERR_CUDA_CLEAN_UP'));
 });
+
+test('a worker that ends by itself synchronizes its last free, so that others can trim it', () => {
+  const main = `
+    await once(start(), 'exit');
+    const calls = fake.takeCalls();
+    console.log(calls.lastIndexOf('cuStreamSynchronize') > calls.lastIndexOf('cuMemFreeAsync'));`;
+  expect(withWorkers('stream.allocate(1).close();', main)).toEqual(printed('true'));
+});

@@ -6,14 +6,14 @@ import {
   cuMemPoolImportFromShareableHandle,
   cuMemPoolImportPointer,
 } from '@cuda-ts/bindings/driver';
-import { closeDescriptor, updateProcessEntry } from '@cuda-ts/bindings/support';
+import { closeDescriptor } from '@cuda-ts/bindings/support';
 import { releaseAll } from '../../common/lifetime.js';
 import type { Context } from '../../context/context.js';
-import { quietly } from '../../context/release.js';
 import type { Block } from '../block.js';
 import { afterWork, spareQueue } from '../freeing.js';
 import { Pool } from '../pool.js';
 import { byDescriptor } from '../pools.js';
+import { counted } from './counted.js';
 import { type Descriptor, fromBase64, seal } from './descriptor.js';
 import { notShareable } from './errors.js';
 import { claim, Lease, withDescriptors } from './lease.js';
@@ -48,30 +48,6 @@ export function sharePool(pool: Pool): SharedPool {
   }
   pool.onDestroy = withdraw;
   return sharePool(pool);
-}
-
-/**
- * The driver gives every import of a pool or of a pointer the same handle, and ends them all at
- * the first release. So they are counted here, across all the threads of the process.
- */
-function counted(
-  context: Context,
-  key: string,
-  open: () => bigint,
-  close: (handle: bigint) => void,
-): { handle: bigint; release: () => void } {
-  let handle = 0n;
-  const change = (by: number): void =>
-    updateProcessEntry(key, (entry) => {
-      const [before = '0', known] = entry ? entry.split(' ') : [];
-      handle = known === undefined ? open() : BigInt(known);
-      const count = Number(before) + by;
-      // The entry goes even if this fails, or the next import would be given a dead handle.
-      if (count === 0) quietly(context, () => close(handle));
-      return count === 0 ? '' : `${count} ${handle}`;
-    });
-  change(1);
-  return { handle, release: () => change(-1) };
 }
 
 /** `fd` is this process's own copy of the pool's descriptor, if it has one. Needs the context. */

@@ -19,6 +19,7 @@ import { outOfMemory } from '../shortage.js';
 import { UnpooledBlock, unpooledDevice } from '../unpooled.js';
 import { importChunks, VirtualBlock } from '../virtual/allocator.js';
 import type { SharedChunk } from '../virtual/chunk.js';
+import { counted } from './counted.js';
 import { fromBase64, toBase64 } from './descriptor.js';
 import { notShareable } from './errors.js';
 import { type Origin, withDescriptors } from './lease.js';
@@ -65,11 +66,16 @@ export function routeOf({ block, byteLength }: Allocation): Route {
   return chunks ? { by: 'chunks', chunks } : { by: 'none' };
 }
 
-function openHandle(context: Context, handle: string, onFree: () => void): Block {
+function openHandle(context: Context, handle: string, id: string, onFree: () => void): Block {
   const flags = CUipcMem_flags.CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS;
-  const address = cuIpcOpenMemHandle(fromBase64(handle), flags);
-  const close = (): void => releaseAll([() => cuIpcCloseMemHandle(address), onFree]);
-  const release = (): void => whenDeviceIsIdle(context, close);
+  const open = (): bigint => cuIpcOpenMemHandle(fromBase64(handle), flags);
+  const { handle: address, release: close } = counted(
+    context,
+    `handle ${id}`,
+    open,
+    cuIpcCloseMemHandle,
+  );
+  const release = (): void => whenDeviceIsIdle(context, () => releaseAll([close, onFree]));
   return borrowedBlock(context, { address, kind: 'device', release });
 }
 
@@ -95,7 +101,7 @@ function openChunks(
 export function follow(context: Context, route: Route, origin: Origin, onFree: () => void): Block {
   switch (route.by) {
     case 'handle':
-      return openHandle(context, route.handle, onFree);
+      return openHandle(context, route.handle, origin.id, onFree);
     case 'pool':
       return importFromPool(context, route, origin.id, onFree);
     case 'chunks':

@@ -28,6 +28,12 @@ const common = {
   server: { deps: { external: [/\/packages\/\w+\/dist\//] } },
 };
 
+/** These fill the GPU's memory, measure it, or count the blocks that run at once. */
+const alone = [
+  'packages/*/test/gpu/alone/*.test.ts',
+  'packages/core/test/gpu/{devices,kernel-facts}.test.ts',
+];
+
 export default defineConfig({
   test: {
     reporters: ['default', new CountsReporter()],
@@ -78,6 +84,7 @@ export default defineConfig({
               ...onGpu,
               name: `GPU, ${name}`,
               include: ['{packages/*,examples}/test/gpu/*.test.ts'],
+              exclude: alone,
               // Processes take turns on a GPU, so more than this only slows each of them down.
               maxWorkers: Math.min(availableParallelism(), 8),
               sequence: { groupOrder: 2 * i + 1 },
@@ -87,8 +94,7 @@ export default defineConfig({
             test: {
               ...onGpu,
               name: `GPU alone, ${name}`,
-              // These fill the GPU's memory, or measure it.
-              include: ['packages/*/test/gpu/alone/*.test.ts'],
+              include: alone,
               maxWorkers: 1,
               sequence: { groupOrder: 2 * i + 2 },
             },

@@ -5,6 +5,23 @@ import { beforeEach } from 'vitest';
 const leftOut = {
   'It plants a fault': ['a kernel fault >'],
   'It measures time on the CPU, which the tool takes too': ['under 5% of a core'],
+  'It needs the GPU to itself': ['free memory falls by', 'occupancy foretells'],
+  'The tool lets no kernel start before the one ahead of it has ended': [
+    'edge lets a kernel start early',
+    'a dependent kernel starts while the one before it runs',
+    'another stream starts early by',
+  ],
+  'Under the tool, one of its calls waits for the long kernel': ['a long kernel holds up neither'],
+  'In these nested graphs the tool reports an access as both out of bounds and inside its array': [
+    'while, nested, with copies',
+  ],
+  'The tool ends a process that finds no device': ['reports no devices when they are hidden'],
+  'The tool makes an exit wait for a running kernel, and this one has no end': [
+    'if it has queued a kernel',
+    'if it has closed everything under a kernel',
+    'if it has aborted its wait',
+    'with all kinds of work in flight',
+  ],
 };
 
 if (process.env.CUDA_TS_TEST_MEMCHECK) {

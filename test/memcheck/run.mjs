@@ -47,9 +47,9 @@ async function check(name, args) {
     );
   });
   const report = existsSync(log) ? readFileSync(log, 'utf8') : '';
+  const [summary, errors = 0] = /ERROR SUMMARY: (\d+) error/.exec(report) ?? [];
   // With no summary the tool has not finished, which must not pass for a clean run.
-  const errors = Number(/ERROR SUMMARY: (\d+) error/.exec(report)?.[1] ?? 1);
-  return { failure, output, report, errors };
+  return { failure: failure || !summary, output, report, errors: Number(errors) };
 }
 
 /** A clean run means nothing unless the tool can see a fault here, two processes down. */

@@ -18,6 +18,7 @@ const inFlight = `
   await once(new Worker(${JSON.stringify(busyWorker)}, { eval: true }), 'message');
   void other.upload(new Uint8Array(2 ** 28));
   ${endlessKernel}
+  graph.launch(stream);
   void stream.done();
   void stream.download(array);
   device.setCurrent();
@@ -30,7 +31,7 @@ describeOnGpu('a process', () => {
     ['has queued a kernel and waits for nothing', endlessKernel],
     [
       'has closed everything under a kernel',
-      `${endlessKernel} open.forEach((each) => each.close());`,
+      `${endlessKernel} graph.launch(stream); open.forEach((each) => each.close());`,
     ],
     [
       'has aborted its wait',

@@ -6,24 +6,26 @@ import { everything, prelude } from './kernels.js';
 /** A pause comes first, so that the waits begin before the fault. */
 const plant = (launch) => `
   stream.launch(code.getKernel('pause'), one, 300);
-  stream.launch(${launch});`;
-const illegalAddress = `code.getKernel('set'), one, 16n, 1`;
+  ${launch};`;
+const illegalAddress = `stream.launch(code.getKernel('set'), one, 16n, 1)`;
 
 describeOnGpu('a kernel fault', () => {
   test.concurrent.for([
     ['ILLEGAL_ADDRESS', illegalAddress],
-    ['MISALIGNED_ADDRESS', `code.getKernel('set'), one, array.address + 1n, 1`],
-    ['LAUNCH_FAILED', `code.getKernel('trap'), one`],
+    ['MISALIGNED_ADDRESS', `stream.launch(code.getKernel('set'), one, array.address + 1n, 1)`],
+    ['LAUNCH_FAILED', `trapping.launch(stream)`],
   ])(
     '%s rejects every wait and later call, and closing is quiet',
     async ([name, launch], { expect }) => {
       const script = `${prelude} ${everything}
       const unloaded = core.ObjectCode.deserialize(code.serialize());
+      const trapping = stream.capture((c) => void c.launch(code.getKernel('trap'), one)).instantiate();
       const large = stream.zeros(2 ** 22, 'int32');
       // Taking the first block for staging can outlast the pause.
       await stream.download(array);
       ${plant(launch)}
       other.wait(stream);
+      graph.launch(other);
       const reached = stream.record();
       const waits = [
         stream.done(), other.done(), reached.done(), other.record(sharedEvent).done(),
@@ -34,9 +36,10 @@ describeOnGpu('a kernel fault', () => {
       const calls = [
         () => stream.launch(code.getKernel('set'), one, array, 1), () => other.sync(),
         () => reached.isDone, () => stream.allocate(1), () => device.createStream(),
+        () => graph.launch(stream), () => definition.instantiate(),
       ];
       for (const call of calls) try { errors.push(call()); } catch (error) { errors.push(error); }
-      for (const each of [...open, unloaded, large, reached]) each.close();
+      for (const each of [...open, unloaded, trapping, large, reached]) each.close();
       const odd = errors.flatMap((error, i) =>
         error?.code === 'ERR_CONTEXT_LOST' && error.cause === device.fault ? [] : [[i, error]]);
       console.log(odd, device.fault.code);
@@ -77,7 +80,7 @@ describeOnGpu('a kernel fault', () => {
       import { Worker } from 'node:worker_threads';
       const worker = new Worker(${JSON.stringify(worker)}, { eval: true });
       await once(worker, 'message');
-      stream.launch(${illegalAddress});
+      ${illegalAddress};
       console.log(...await once(worker, 'message'));`;
     expect(await runScriptAsync(script)).toEqual(printed('ERR_CONTEXT_LOST'));
   });

@@ -1,7 +1,7 @@
 export const one = { grid: 1, block: 1 };
 
 /** A test that is stuck at a gate must not use up the time of a whole run under the sanitizer. */
-const gateSeconds = process.env.CUDA_TS_TEST_MEMCHECK ? 8 : 60;
+const gateSeconds = process.env.CUDA_TS_TEST_MEMCHECK ? 15 : 60;
 
 export const kernels = `
   __global__ void set(int* out, int value) { *out = value; }
@@ -10,17 +10,20 @@ export const kernels = `
     size_t step = gridDim.x * (size_t)blockDim.x;
     for (size_t i = blockIdx.x * (size_t)blockDim.x + threadIdx.x; i < n; i += step) ++bytes[i];
   }
+  static __device__ long long nanoseconds() {
+    long long now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    return now;
+  }
   __global__ void pause(long long milliseconds) {
-    long long start, now;
-    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
-    do asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
-    while (now - start < milliseconds * 1000000);
+    for (long long start = nanoseconds(); nanoseconds() - start < milliseconds * 1000000;) {}
   }
   __global__ void count(unsigned long long* total, unsigned long long step) { atomicAdd(total, step); }
   __global__ void trap() { __trap(); }
   // Runs until the host opens the gate, or for a while if the test has failed to.
   __global__ void waitAt(const volatile int* gate) {
-    for (int i = 0; i < ${gateSeconds * 10_000} && !*gate; ++i) __nanosleep(100000);
+    long long end = nanoseconds() + ${gateSeconds} * 1000000000ll;
+    while (!*gate && nanoseconds() < end) __nanosleep(100000);
   }`;
 
 /** The start of a script for a child process. */
@@ -52,5 +55,10 @@ export const everything = `
   const importedEvent = device.importEvent(sharedEvent.share());
   await stream.loadCopyKernels();
   for (const each of [...arrays, imported]) other.launch(code.getKernel('set'), one, each, 1);
-  const open = [...resources, ...arrays, imported, sharedEvent, importedEvent, other.record(), other, stream, code];
+  const definition = other.capture((c) => {
+    for (const each of arrays) c.launch(code.getKernel('set'), one, each, 2);
+  });
+  const graph = definition.instantiate();
+  graph.launch(other);
+  const open = [definition, graph, ...resources, ...arrays, imported, sharedEvent, importedEvent, other.record(), other, stream, code];
 `;

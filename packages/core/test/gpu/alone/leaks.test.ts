@@ -15,8 +15,8 @@ const measuring = `
   device.setCurrent();
   async function measure() {
     await stream.done();
-    // For what is released by a timer or a finalizer.
-    for (let i = 0; i < 2; i++) { gc(); await setTimeout(60); }
+    // For what is released by a timer, or by finalizers that hold one another's objects.
+    for (let i = 0; i < 6; i++) { gc(); await setTimeout(60); }
     pool.trim();
     const [{ rss, heapUsed }, { free }] = [process.memoryUsage(), cuMemGetInfo()];
     const descriptors = readdirSync('/proc/self/fd').length;
@@ -44,10 +44,15 @@ describeOnGpu('memory stays flat', () => {
           const scratch = own.zeros(1 + (i % 1000) * 64, 'uint64');
           for (let j = 0; j < 9; j++) own.launch(count, one, total, 1);
           own.launch(count, one, scratch, 1);
+          let node;
+          const definition = own.capture((c) => { node = c.launch(count, one, scratch, 1); });
+          const graph = definition.instantiate();
+          graph.setArguments(node, total, 100);
+          graph.launch(own);
           const event = own.record();
           stream.wait(event);
           if (i % 16 === 15) await stream.done();
-          for (const each of [event, scratch, own]) each.close();
+          for (const each of [event, graph, definition, scratch, own]) each.close();
         }
       }
       await serve(10_000);
@@ -57,14 +62,14 @@ describeOnGpu('memory stays flat', () => {
       await serve(100_000);
       const [sum] = await stream.download(total);
       console.log(JSON.stringify({ total: Number(sum), growth: await growthSince(before) }));`);
-    expect(total).toBe(900_000);
+    expect(total).toBe(100_000 * (9 + 100));
     expect(growth).toMatchObject({ pool: 0, descriptors: 0 });
     // The driver takes memory for itself 2 MiB at a time.
     expect(growth.device).toBeLessThanOrEqual(4 * MiB);
-    // This is about ten bytes for each request.
-    expect(growth.heapUsed).toBeLessThan(MiB);
-    expect(growth.rss).toBeLessThan(16 * MiB);
-  });
+    // This is about forty bytes for each request.
+    expect(growth.heapUsed).toBeLessThan(4 * MiB);
+    expect(growth.rss).toBeLessThan(32 * MiB);
+  }, 120_000);
 
   test.each([
     ['closes its array and ends', 'stream.empty(2 ** 28, "uint8")', 'array.close()', 0],

@@ -16,7 +16,7 @@ function refuse(code: string, slot: Slot, complaint: string, value: unknown): Ty
   return withCode(code, new TypeError(`${slot.what} ${complaint}, but got ${show(value)}`));
 }
 
-function countError({ description, slots }: Plan, count: number): TypeError {
+export function countError({ description, slots }: Plan, count: number): TypeError {
   const expected = `${slots.length} argument${slots.length === 1 ? '' : 's'}`;
   const message = `${description} takes ${expected}, but got ${count}`;
   return withCode('ERR_ARGUMENT_COUNT', new TypeError(message));

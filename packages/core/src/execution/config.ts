@@ -106,6 +106,11 @@ export function readExtent(what: string, value: unknown, lowest: number, most: T
   ];
 }
 
+/** Whether the key is one of those that are no attribute. */
+export function isSizeKey(key: string): boolean {
+  return key === 'grid' || key === 'block' || key === 'sharedMemory';
+}
+
 /** Returns whether it is sure to have no attributes. */
 export function checkKeys(config: LaunchConfig): boolean {
   if (typeof config !== 'object' || config === null) {
@@ -118,7 +123,7 @@ export function checkKeys(config: LaunchConfig): boolean {
   // The getters of a class are not enumerable.
   let isPlain = config.constructor === Object;
   for (const key in config) {
-    if (key === 'grid' || key === 'block' || key === 'sharedMemory') continue;
+    if (isSizeKey(key)) continue;
     if (!launchKeys.includes(key)) throw unknownOption('launch', key, launchKeys);
     isPlain = false;
   }

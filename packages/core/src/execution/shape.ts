@@ -35,14 +35,14 @@ function limitOf(entryPoint: EntryPoint, name: string, key: string, ask: () => n
   return limits[name].limit;
 }
 
-export function readShape(context: Context, config: LaunchConfig): Shape {
+export function readShape(context: Context, config: LaunchConfig, attributes?: Attributes): Shape {
   const { maxGridDim, maxBlockDim } = context.gpu.properties;
   const { grid, block, sharedMemory = 0 } = config;
   return {
     block: readExtent('block', block, 1, maxBlockDim),
     sharedMemory: checkInteger('sharedMemory', sharedMemory),
     grid: readExtent('grid', grid, 0, maxGridDim),
-    attributes: readAttributes(context, config),
+    attributes: attributes ?? readAttributes(context, config),
   };
 }
 

@@ -6,9 +6,9 @@ import { type Allocator, invalidState, notSupported, wrongDevice } from '../memo
 import { accessFlags, onDevice } from '../memory/location.js';
 import { operandOf } from '../memory/operand.js';
 import type { Chain } from './chain.js';
-import type { Node } from './definition.js';
-import { withAncestors } from './edges.js';
+import { lastUses } from './memory-order.js';
 import { GraphBlock, type Placement } from './memory.js';
+import type { Node } from './node.js';
 import { nodeType, Work } from './work.js';
 
 function checkNoInstance({ definition }: Chain): void {
@@ -62,14 +62,10 @@ export function nodeAllocator(chain: Chain, placement: Placement, resource: obje
 
 function addFree(chain: Chain, block: GraphBlock): Node {
   checkNoInstance(chain);
-  const pending = new Set([block.node, ...block.users, ...chain.foreignTips()]);
-  for (const node of withAncestors(chain.tips, block.node)) pending.delete(node);
-  // A user that another of them waits for needs no edge of its own.
-  const earlier = [...pending].flatMap((node) => [...node.predecessors.keys()]);
-  for (const node of withAncestors(earlier, block.node)) pending.delete(node);
+  const foreign = chain.foreignTips();
   const work = new Work(chain.definition.root, 'free', { address: block.address });
   work.operations.push({ params: { type: nodeType('MEM_FREE'), free: { dptr: block.address } } });
-  const node = chain.append(work, [...pending]);
+  const node = chain.append(work, lastUses(block, chain.tips, foreign));
   block.isFreedByNode = true;
   return node;
 }
@@ -80,10 +76,10 @@ export function adopt(chain: Chain, allocation: Allocation): void {
   if (!(block instanceof GraphBlock)) return;
   block.allocation = allocation;
   allocation.onClose(() => {
-    const { root } = chain.definition;
+    const { root, context } = chain.definition;
+    if (root.kept.closed || root.failure || context.fault || block.isFreedByNode) return;
     // From inside a body no node can be added here, and the memory then lasts until the next run.
-    const isOpen = chain.isRecording && root.recording === root && !root.failure;
-    if (isOpen && !block.isFreedByNode) addFree(chain, block);
+    if (chain.isRecording && root.recording === root) addFree(chain, block);
   });
 }
 
@@ -94,7 +90,11 @@ export function free(chain: Chain, memory: unknown): Node {
   const { block } = allocation;
   const isOwn = block instanceof GraphBlock && block.node.definition === chain.definition;
   if (!isOwn && allocation.byteLength > 0) {
-    throw wrongValue('memory', 'from a GraphMemoryResource, allocated in this graph', memory);
+    throw wrongValue(
+      'memory',
+      'from a GraphMemoryResource, allocated in this graph, and freed outside its bodies',
+      memory,
+    );
   }
   const node = isOwn ? addFree(chain, block) : chain.mark();
   allocation.close();

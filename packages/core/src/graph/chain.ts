@@ -3,8 +3,9 @@ import { wrongType } from '../common/errors.js';
 import { whileCapturing } from '../context/capturing.js';
 import { invalidState } from '../memory/block.js';
 import { releaseOrWarn } from '../views/borrowed.js';
-import type { Definition, Node } from './definition.js';
+import type { Definition } from './definition.js';
 import { ForeignWork } from './foreign-work.js';
+import type { Node } from './node.js';
 import { type Updatable, withWork } from './planning.js';
 import { Work } from './work.js';
 
@@ -17,7 +18,7 @@ interface Recording {
 
 /** Adds nodes to a definition, each after the last, as a stream would run them. */
 export class Chain {
-  #tips: readonly Node[];
+  #tips: Set<Node>;
   readonly #recording: Recording | undefined;
 
   constructor(
@@ -25,7 +26,7 @@ export class Chain {
     tips: readonly Node[],
     recording?: Recording,
   ) {
-    this.#tips = [...new Set(tips)];
+    this.#tips = new Set(tips);
     this.#recording = recording;
   }
 
@@ -36,9 +37,8 @@ export class Chain {
 
   /** The nodes that the next one will follow. */
   get tips(): readonly Node[] {
-    const collected = this.#recording?.foreign.get(this)?.collect(this.#tips);
-    if (collected) this.#tips = [collected];
-    return this.#tips;
+    this.#collect();
+    return [...this.#tips];
   }
 
   /** A stream whose work becomes part of the chain. */
@@ -69,7 +69,7 @@ export class Chain {
   append(work: Work, alsoAfter: readonly Node[] = []): Node {
     this.checkUsable();
     const node = this.definition.add(work, [...this.tips, ...alsoAfter]);
-    this.#tips = [node];
+    this.#tips = new Set([node]);
     return node;
   }
 
@@ -86,12 +86,18 @@ export class Chain {
   join(nodes: readonly Node[]): void {
     this.checkUsable();
     for (const node of nodes) this.definition.checkMember('The work to wait for', node);
-    this.#tips = [...new Set([...this.tips, ...nodes])];
+    this.#collect();
+    for (const node of nodes) this.#tips.add(node);
   }
 
   /** The ends of the foreign work on any chain of its capture, which may use any memory. */
   foreignTips(): Node[] {
     return [...(this.#recording?.foreign.keys() ?? [])].flatMap((chain) => chain.tips);
+  }
+
+  #collect(): void {
+    const collected = this.#recording?.foreign.get(this)?.collect(this.#tips);
+    if (collected) this.#tips = new Set([collected]);
   }
 }
 

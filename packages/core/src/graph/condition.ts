@@ -5,7 +5,8 @@ import {
 } from '@cuda-ts/bindings/driver';
 import type { Resource } from '../context/resource.js';
 import { invalidState } from '../memory/block.js';
-import type { Definition, Node } from './definition.js';
+import type { Definition } from './definition.js';
+import type { Node } from './node.js';
 
 /** A number that a kernel sets and one conditional node reads. It lasts as long as its graph. */
 export class Condition implements Resource {

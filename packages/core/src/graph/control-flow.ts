@@ -4,7 +4,8 @@ import { handleDetailsOf } from '../context/handle.js';
 import { invalidState } from '../memory/block.js';
 import type { Chain } from './chain.js';
 import { Condition } from './condition.js';
-import { Definition, type Node } from './definition.js';
+import { Definition } from './definition.js';
+import type { Node } from './node.js';
 import { nodeType, Work } from './work.js';
 
 const types = {

@@ -1,13 +1,10 @@
 import {
   type CUcontext,
   type CUgraph,
-  cuGraphAddNode,
   cuGraphCreate,
   cuGraphDestroy,
   cuGraphDestroyNode,
-  cuGraphKernelNodeSetAttribute,
   type CUgraphNode,
-  type CUgraphNodeParams,
   cuGraphNodeSetParams,
 } from '@cuda-ts/bindings/driver';
 import { closedError, withCode, wrongType } from '../common/errors.js';
@@ -17,31 +14,13 @@ import type { Resource } from '../context/resource.js';
 import { invalidState } from '../memory/block.js';
 import { Kept } from '../memory/kept.js';
 import type { Condition } from './condition.js';
-import {
-  connect,
-  edgeData,
-  type EdgeType,
-  lastHandle,
-  link,
-  runsKernel,
-  unlink,
-  withAncestors,
-} from './edges.js';
+import { type EdgeType, runsKernel } from './edges.js';
 import { Holdings } from './holdings.js';
-import type { GraphBlock } from './memory.js';
-import { nodeType, type Operation, type Work } from './work.js';
-
-export interface Node {
-  readonly definition: Definition;
-  /** The driver's nodes, in a row. Work with no operations has an empty one. */
-  readonly handles: readonly CUgraphNode[];
-  /** What the driver wrote: an allocation's address, or a conditional node's bodies. */
-  readonly outputs: CUgraphNodeParams;
-  work: Work;
-  readonly predecessors: Map<Node, EdgeType>;
-  readonly successors: Set<Node>;
-  readonly bodies: Definition[];
-}
+import { followAllocation } from './memory-order.js';
+import { Node } from './node.js';
+import { addOperations, rewrite } from './operations.js';
+import { Recordings } from './recordings.js';
+import type { Work } from './work.js';
 
 /** The definition behind each `GraphDefinition`. */
 export const definitions = new WeakMap<object, Definition>();
@@ -52,7 +31,6 @@ export function definitionOf(what: string, value: unknown): Definition {
   return definition;
 }
 
-const nothing: Operation = { params: { type: nodeType('EMPTY') } };
 const allowedInBodies = [
   'kernel',
   'copy',
@@ -65,28 +43,11 @@ const allowedInBodies = [
   'switch',
 ];
 
-/** Sets the values of the driver's nodes: all of them, or after a failure none. */
-export function rewrite(
-  before: readonly Operation[],
-  after: readonly Operation[],
-  set: (index: number, params: CUgraphNodeParams.Init) => void,
-): void {
-  let done = 0;
-  try {
-    for (const { params } of after) {
-      set(done, params);
-      done++;
-    }
-  } catch (error) {
-    before.slice(0, done).forEach(({ params }, i) => set(i, params));
-    throw error;
-  }
-}
-
 /** A graph that is being described, or the body of a conditional node in one. */
 export class Definition {
   readonly root: Definition;
   readonly nodes = new Set<Node>();
+  readonly recordings = new Recordings();
   /** The rest is the root's, and a body shares it. The driver's graph outlasts its instances. */
   readonly kept: Kept;
   readonly conditions: Condition[] = [];
@@ -152,7 +113,6 @@ export class Definition {
     );
   }
 
-  /** For instantiating or embedding it. */
   checkWhole(): void {
     this.checkOpen();
     if (this.parent)
@@ -161,6 +121,14 @@ export class Definition {
     if (!this.failure) return;
     const message = 'The graph is incomplete, because an error interrupted the recording of a part';
     throw withCode('ERR_INVALID_STATE', new TypeError(message, this.failure));
+  }
+
+  /** For instantiating it, embedding it or updating from it. */
+  checkComplete(): void {
+    this.checkWhole();
+    if (this.conditions.some(({ node }) => !node)) {
+      throw invalidState('The graph has a condition that no if, while or switch node uses');
+    }
   }
 
   checkMember(what: string, node: Node): void {
@@ -187,20 +155,12 @@ export class Definition {
     const overlaps = runsKernel({ work }) && work.call?.shape.attributes.overlapsPrevious;
     for (const node of after)
       edges.set(node, overlaps && runsKernel(node) ? 'programmatic' : 'completion');
-    for (const block of work.graphMemory) this.#follow(block, edges);
+    for (const block of work.graphMemory) followAllocation(block, edges, this.parent?.outermost);
 
-    const made = this.context.run(() => this.#create(work.operations, edges));
-    const node: Node = {
-      definition: this,
-      ...made,
-      work,
-      predecessors: new Map(),
-      successors: new Set(),
-      bodies: [],
-    };
+    const node = this.context.run(() => this.#create(work, edges));
     this.nodes.add(node);
-    for (const [earlier, edge] of edges) link(earlier, node, edge);
-    for (const block of work.graphMemory) block.users.add(outermost(node));
+    this.recordings.add(node);
+    for (const block of work.graphMemory) block.users.add(node.outermost);
     this.#hold(work);
     return node;
   }
@@ -216,12 +176,12 @@ export class Definition {
     this.checkEditable();
     this.checkMember('The node', node);
     this.context.run(() =>
-      rewrite(node.work.operations, work.operations, (i, params) =>
-        cuGraphNodeSetParams(node.handles[i] as CUgraphNode, params),
-      ),
+      rewrite(node.handles, node.work.operations, work.operations, cuGraphNodeSetParams),
     );
     const previous = node.work;
+    this.recordings.remove(node);
     node.work = work;
+    this.recordings.add(node);
     this.#hold(work);
     this.#letGo(previous);
   }
@@ -230,9 +190,10 @@ export class Definition {
     this.checkRemovable();
     this.checkMember('The node', node);
     if (node.bodies.length > 0) throw invalidState('A conditional node cannot be removed');
-    for (const earlier of node.predecessors.keys()) unlink(earlier, node);
-    for (const later of node.successors) unlink(node, later);
+    for (const earlier of node.predecessors.keys()) node.unlink(earlier);
+    for (const later of node.successors) later.unlink(node);
     this.nodes.delete(node);
+    this.recordings.remove(node);
     this.#destroy(node.handles);
     this.#letGo(node.work);
   }
@@ -246,37 +207,11 @@ export class Definition {
     }
   }
 
-  /** Orders a new node, or the conditional node around it, after the allocation of its memory. */
-  #follow(block: GraphBlock, edges: Map<Node, EdgeType>): void {
-    if (block.isFreedByNode) throw closedError('The graph memory that the node uses');
-    const around = this.parent && outermost(this.parent);
-    for (const node of withAncestors(around ? [around] : edges.keys())) {
-      if (node === block.node || block.users.has(node)) return;
-    }
-    if (around) connect(block.node, around, 'completion');
-    else edges.set(block.node, 'completion');
-  }
-
-  #create(
-    operations: readonly Operation[],
-    edges: ReadonlyMap<Node, EdgeType>,
-  ): Pick<Node, 'handles' | 'outputs'> {
+  #create(work: Work, edges: ReadonlyMap<Node, EdgeType>): Node {
     const handles: CUgraphNode[] = [];
-    let outputs: CUgraphNodeParams | undefined;
-    let after = Array.from(edges.keys(), lastHandle);
-    const types = [...edges.values()];
-    let data = types.every((edge) => edge === 'completion')
-      ? null
-      : types.map((edge) => edgeData[edge]);
     try {
-      for (const { params, attributes = [] } of operations.length > 0 ? operations : [nothing]) {
-        const { phGraphNode, nodeParams } = cuGraphAddNode(this.handle, after, data, params);
-        handles.push(phGraphNode);
-        [after, data, outputs] = [[phGraphNode], null, nodeParams];
-        for (const { id = 0, value = {} } of attributes) {
-          cuGraphKernelNodeSetAttribute(phGraphNode, id, value);
-        }
-      }
+      const outputs = addOperations(this.handle, work.operations, edges, handles);
+      return new Node(this, handles, outputs, work, edges);
     } catch (error) {
       try {
         this.#destroy(handles);
@@ -285,7 +220,6 @@ export class Definition {
       }
       throw error;
     }
-    return { handles, outputs: outputs as CUgraphNodeParams };
   }
 
   #destroy(handles: readonly CUgraphNode[]): void {
@@ -306,13 +240,4 @@ export class Definition {
     this.#operands.remove(resources);
     this.#code.remove(code);
   }
-}
-
-export function isPresent(node: Node): boolean {
-  return node.definition.nodes.has(node);
-}
-
-function outermost(node: Node): Node {
-  const { parent } = node.definition;
-  return parent ? outermost(parent) : node;
 }

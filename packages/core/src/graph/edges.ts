@@ -8,7 +8,7 @@ import {
   cuGraphRemoveDependencies,
 } from '@cuda-ts/bindings/driver';
 import { invalidState } from '../memory/block.js';
-import type { Node } from './definition.js';
+import type { Node } from './node.js';
 
 /**
  * When the later node may start: when the earlier one is over, or, between kernels, when each of its
@@ -31,32 +31,18 @@ export function runsKernel({ work }: Pick<Node, 'work'>): boolean {
   return work.type === 'kernel' && work.operations.length > 0;
 }
 
-/** The nodes, and then all that they wait for, nearest first. It does not look behind `limit`. */
-export function* withAncestors(nodes: Iterable<Node>, limit?: Node): Generator<Node> {
-  const found = new Set(nodes);
-  for (const node of found) {
-    yield node;
-    if (node !== limit) for (const earlier of node.predecessors.keys()) found.add(earlier);
-  }
-}
-
+/** It searches from both ends in turn, so a long chain can be connected in either direction. */
 function leadsTo(first: Node, last: Node): boolean {
-  const found = new Set([first]);
-  for (const node of found) {
-    if (node === last) return true;
-    for (const later of node.successors) found.add(later);
+  const [ahead, behind] = [new Set([first]), new Set([last])];
+  const backwards = behind.values();
+  for (const node of ahead) {
+    const { value: other } = backwards.next();
+    if (!other) return false;
+    if (behind.has(node) || ahead.has(other)) return true;
+    for (const later of node.successors) ahead.add(later);
+    for (const earlier of other.predecessors.keys()) behind.add(earlier);
   }
   return false;
-}
-
-export function link(from: Node, to: Node, edge: EdgeType): void {
-  to.predecessors.set(from, edge);
-  from.successors.add(to);
-}
-
-export function unlink(from: Node, to: Node): void {
-  to.predecessors.delete(from);
-  from.successors.delete(to);
 }
 
 /** Both are live nodes of one definition. */
@@ -73,7 +59,7 @@ export function connect(from: Node, to: Node, edge: EdgeType): void {
   context.run(() =>
     cuGraphAddDependencies(handle, [lastHandle(from)], to.handles.slice(0, 1), [edgeData[edge]]),
   );
-  link(from, to, edge);
+  to.link(from, edge);
 }
 
 export function disconnect(from: Node, to: Node): void {
@@ -83,5 +69,5 @@ export function disconnect(from: Node, to: Node): void {
   context.run(() =>
     cuGraphRemoveDependencies(handle, [lastHandle(from)], to.handles.slice(0, 1), [edgeData[edge]]),
   );
-  unlink(from, to);
+  to.unlink(from);
 }

@@ -1,27 +1,27 @@
-import { CudaError } from '@cuda-ts/bindings';
 import {
   type CUgraphExec,
   cuGraphExecDestroy,
   cuGraphExecNodeSetParams,
   cuGraphExecUpdate,
-  CUgraphExecUpdateResult,
   cuGraphLaunch,
-  type CUgraphNode,
   cuGraphNodeSetEnabled,
   cuGraphUpload,
 } from '@cuda-ts/bindings/driver';
-import { closedError, hasCode } from '../common/errors.js';
+import { closedError } from '../common/errors.js';
 import type { Context } from '../context/context.js';
 import type { Queue } from '../context/queue.js';
 import type { Resource } from '../context/resource.js';
 import { callAfterWork } from '../execution/callbacks.js';
-import { invalidState, wrongDevice } from '../memory/block.js';
+import { invalidState } from '../memory/block.js';
 import { Kept } from '../memory/kept.js';
-import { type Definition, isPresent, type Node, rewrite } from './definition.js';
+import type { Definition } from './definition.js';
 import { Holdings } from './holdings.js';
-import { checkComplete, instantiate } from './instantiate.js';
+import { instantiate } from './instantiate.js';
 import { GraphBlock } from './memory.js';
-import { checkSameForm, mismatch, withChangedWork } from './planning.js';
+import { checkSameForm, explainNodeRefusal, explainRefusal, mismatch } from './mismatch.js';
+import type { Node } from './node.js';
+import { rewrite } from './operations.js';
+import { withChangedWork } from './planning.js';
 import { flatten, pair, type Slot, slotsOf } from './slots.js';
 import type { Work } from './work.js';
 
@@ -31,14 +31,14 @@ function blocksOf({ type, resources }: Work): GraphBlock[] {
   return type === 'allocate' ? [...resources].filter((each) => each instanceof GraphBlock) : [];
 }
 
-function explainRefusal(error: unknown): unknown {
-  if (!(error instanceof CudaError) || !hasCode(error, 'CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE')) {
-    return error;
-  }
-  const { result } = (error.outputs?.resultInfo ?? {}) as { result?: number };
-  const [name = ''] = Object.entries(CUgraphExecUpdateResult).find(([, is]) => is === result) ?? [];
-  const reason = name.replace('CU_GRAPH_EXEC_UPDATE_', '').toLowerCase().replaceAll('_', ' ');
-  return mismatch(`The driver cannot update the graph from this definition (${reason})`, error);
+/** What a run needs that no node stands for. */
+function extrasOf({ extras, partition }: Definition): Resource[] {
+  return partition ? [...extras, partition] : [...extras];
+}
+
+function checkPresent({ node }: Slot): void {
+  if (node.isPresent) return;
+  throw invalidState('The node has been removed from its definition, by which the driver finds it');
 }
 
 /** An instance of a definition. As a resource, it is what a kernel that launches it keeps. */
@@ -52,18 +52,21 @@ export class Executable implements Resource {
   readonly #kept: Kept;
   /** The graph memory that may outlast a run, which no update can change. */
   readonly #blocks: readonly GraphBlock[];
+  readonly #deviceLaunch: boolean;
+  /** Its kernels had no priorities, and the user has not said that any should be ignored. */
+  readonly #lacksPriorities: boolean;
   #extras: readonly Resource[];
   #callbacks = 0;
-  #isPreparing = false;
 
   constructor(definition: Definition, deviceLaunch: boolean, useNodePriority?: boolean) {
     this.context = definition.context;
     this.#slots = slotsOf(definition);
     const all = flatten(this.#slots);
-    this.handle = instantiate(definition, {
-      deviceLaunch,
-      useNodePriority: useNodePriority ?? all.some(({ work }) => work.traits.has('priorities')),
-    });
+    const hasPriorities = all.some(({ work }) => work.traits.has('priorities'));
+    this.#deviceLaunch = deviceLaunch;
+    this.#lacksPriorities = useNodePriority === undefined && !hasPriorities;
+    useNodePriority ??= hasPriorities;
+    this.handle = instantiate(definition, { deviceLaunch, useNodePriority });
     this.#blocks = all.flatMap(({ work }) => blocksOf(work));
     const destroy = (): void => {
       definition.instances--;
@@ -79,7 +82,7 @@ export class Executable implements Resource {
       this.#slotOf.set(slot.node, slot);
       this.#hold(slot.work);
     }
-    this.#held.add((this.#extras = [...definition.extras]));
+    this.#held.add((this.#extras = extrasOf(definition)));
   }
 
   get closed(): boolean {
@@ -87,20 +90,14 @@ export class Executable implements Resource {
   }
 
   checkFor(context: Context, what: string): void {
-    if (this.closed) throw closedError(what);
-    if (context !== this.context) throw wrongDevice(what, this.context.gpu, context.gpu);
+    this.#kept.checkFor(context, what);
+    if (this.#deviceLaunch) return;
+    throw invalidState(`${what} must be a graph from instantiate({ deviceLaunch: true })`);
   }
 
   prepareFor(queue: Queue): void {
-    // Graphs can launch each other.
-    if (this.#isPreparing) return;
-    this.#isPreparing = true;
-    try {
-      this.#held.prepareFor(queue);
-      this.#kept.prepareFor(queue);
-    } finally {
-      this.#isPreparing = false;
-    }
+    this.#held.prepareFor(queue);
+    this.#kept.prepareFor(queue);
   }
 
   retain(): () => void {
@@ -126,18 +123,19 @@ export class Executable implements Resource {
 
   updateNode(node: Node, changes: unknown): void {
     withChangedWork(
+      node,
       () => this.#slot(node).work,
       changes,
       (work) => {
         const slot = this.#editableSlot(node);
         // A grid of 0, or an empty array, turns the node off for the time being.
         if (work.operations.length > 0) checkSameForm(slot.form, work);
-        const { handles } = slot.node;
-        this.context.run(() =>
-          rewrite(slot.work.operations, work.operations, (i, params) =>
-            cuGraphExecNodeSetParams(this.handle, handles[i] as CUgraphNode, params),
-          ),
-        );
+        this.#checkTakes(work);
+        for (const { node: steered } of work.conditions) {
+          if (steered && this.#slotOf.has(steered)) continue;
+          throw invalidState('The condition is not in this graph: it was made after instantiate()');
+        }
+        this.#rewrite(slot, work);
         this.#replace(slot, work);
       },
     );
@@ -161,11 +159,17 @@ export class Executable implements Resource {
 
   update(definition: Definition): void {
     this.checkOpen();
-    checkComplete(definition);
+    definition.checkComplete();
     definition.kept.checkFor(this.context, 'definition');
     const pairs = pair(this.#slots, definition);
+    // Those that a grid of 0 has turned off, and that are to be turned on again.
+    const idle = pairs.flatMap(([slot]) =>
+      slot.work.operations.length < slot.form.operations.length ? [slot] : [],
+    );
+    idle.forEach(checkPresent);
     for (const [slot, { work }] of pairs) {
       checkSameForm(slot.form, work);
+      this.#checkTakes(work);
       if ([work, slot.work].flatMap(blocksOf).some((block) => !block.isFreedByNode)) {
         throw mismatch('A graph cannot be updated as a whole if its graph memory outlasts a run');
       }
@@ -175,17 +179,16 @@ export class Executable implements Resource {
     } catch (error) {
       throw explainRefusal(error);
     }
-    const extras = [...definition.extras];
+    const extras = extrasOf(definition);
     this.#held.add(extras);
     this.#held.remove(this.#extras);
     this.#extras = extras;
     // First what cannot fail, so that nothing that the graph now uses goes unheld.
-    const idle = pairs.filter(([slot]) => slot.work.operations.length === 0);
     for (const [slot, node] of pairs) {
       this.#slotOf.set(node, slot);
       this.#assign(slot, node.work);
     }
-    for (const [slot] of idle) this.#switch(slot, slot.isEnabled);
+    for (const slot of idle) this.#switch(slot, slot.isEnabled);
   }
 
   close(): void {
@@ -198,7 +201,7 @@ export class Executable implements Resource {
   }
 
   #checkQueue(queue: Queue): void {
-    this.checkFor(queue.context, 'The graph');
+    this.#kept.checkFor(queue.context, 'The graph');
     queue.checkUsable();
   }
 
@@ -213,14 +216,42 @@ export class Executable implements Resource {
 
   #editableSlot(node: Node): Slot {
     const slot = this.#slot(node);
-    if (isPresent(slot.node)) return slot;
+    checkPresent(slot);
+    return slot;
+  }
+
+  #checkTakes({ traits, resources }: Work): void {
+    if (this.#lacksPriorities && traits.has('priorities')) {
+      throw mismatch(
+        'A kernel can be given a priority only after instantiate({ useNodePriority: true })',
+      );
+    }
+    if (!this.#isKeptBy(resources)) return;
     throw invalidState(
-      'The node has been removed from its definition, by which the driver finds it',
+      'A graph cannot keep itself, even by way of another. Pass its handle instead',
     );
   }
 
-  #switch({ node, form }: Slot, isOn: boolean): void {
-    if (form.operations.length === 0) return;
+  #isKeptBy(resources: Iterable<Resource>): boolean {
+    return [...resources].some(
+      (each) =>
+        each === this || (each instanceof Executable && this.#isKeptBy(each.#held.resources)),
+    );
+  }
+
+  #rewrite({ node, work: before }: Slot, work: Work): void {
+    try {
+      this.context.run(() =>
+        rewrite(node.handles, before.operations, work.operations, (handle, params) =>
+          cuGraphExecNodeSetParams(this.handle, handle, params),
+        ),
+      );
+    } catch (error) {
+      throw explainNodeRefusal(error, work);
+    }
+  }
+
+  #switch({ node }: Slot, isOn: boolean): void {
     this.context.run(() => {
       for (const handle of node.handles) cuGraphNodeSetEnabled(this.handle, handle, Number(isOn));
     });

@@ -16,7 +16,8 @@ import {
   cuStreamGetCaptureInfo,
 } from '@cuda-ts/bindings/driver';
 import { hasCode, withAdvice } from '../common/errors.js';
-import type { Definition, Node } from './definition.js';
+import type { Definition } from './definition.js';
+import type { Node } from './node.js';
 import { nodeType, Work } from './work.js';
 
 const move = CUgraphChildGraphNodeOwnership.CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE;
@@ -58,7 +59,7 @@ export class ForeignWork {
   }
 
   /** Adds what has been queued since the last time, if anything has, and goes on capturing. */
-  collect(after: readonly Node[]): Node | undefined {
+  collect(after: Iterable<Node>): Node | undefined {
     const { context, root } = this.#definition;
     if (!this.#isCapturing) return undefined;
     try {
@@ -84,7 +85,7 @@ export class ForeignWork {
     });
   }
 
-  #collect(after: readonly Node[]): Node | undefined {
+  #collect(after: Iterable<Node>): Node | undefined {
     const { captureStatus_out: status, graph_out } = cuStreamGetCaptureInfo(this.handle);
     const isActive = status === CUstreamCaptureStatus.CU_STREAM_CAPTURE_STATUS_ACTIVE;
     if (isActive && cuGraphGetNodes(graph_out).length === 0) return undefined;
@@ -101,7 +102,7 @@ export class ForeignWork {
     return cuStreamEndCapture(this.handle);
   }
 
-  #embed(graph: CUgraph, after: readonly Node[]): Node {
+  #embed(graph: CUgraph, after: Iterable<Node>): Node {
     const { root } = this.#definition;
     let isMoved = false;
     try {
@@ -110,7 +111,7 @@ export class ForeignWork {
       const work = new Work(root, 'foreign', {});
       const child = moves ? { graph, ownership: move } : { graph };
       work.operations.push({ params: { type: nodeType('GRAPH'), graph: child } });
-      const node = this.#definition.add(work, after);
+      const node = this.#definition.add(work, [...after]);
       if (moves) isMoved = root.hasMemory = root.isSingleUse = true;
       return node;
     } finally {

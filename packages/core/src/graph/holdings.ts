@@ -23,6 +23,10 @@ export class Holdings {
     }
   }
 
+  get resources(): Iterable<Resource> {
+    return this.#held.keys();
+  }
+
   prepareFor(queue: Queue): void {
     for (const resource of this.#held.keys()) resource.prepareFor(queue);
   }

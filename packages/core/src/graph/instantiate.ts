@@ -23,17 +23,9 @@ const reasons: Record<number, string> = {
     'A body, and a graph for deviceLaunch, must lie within one context.',
 };
 
-/** What both an instance and a whole update need of a definition. */
-export function checkComplete(definition: Definition): void {
-  definition.checkWhole();
-  if (definition.conditions.some(({ node }) => !node)) {
-    throw invalidState('The graph has a condition that no if, while or switch node uses');
-  }
-}
-
 export function instantiate(definition: Definition, options: Instantiation): CUgraphExec {
   const { context, handle, hasMemory } = definition;
-  checkComplete(definition);
+  definition.checkComplete();
   if (definition.isSingleUse && definition.instances > 0) {
     throw invalidState(
       'A definition with conditional nodes or graph memory can have one graph at a time. Close the other first',

@@ -1,8 +1,8 @@
 import { show, withCode, wrongType } from '../common/errors.js';
 import type { Resource } from '../context/resource.js';
-import { readArguments, writeArguments } from '../execution/arguments.js';
+import { countError, readArguments, writeArguments } from '../execution/arguments.js';
 import { driverAttributes } from '../execution/attributes.js';
-import { checkKeys, copyConfig, type LaunchConfig } from '../execution/config.js';
+import { checkKeys, copyConfig, isSizeKey, type LaunchConfig } from '../execution/config.js';
 import type { EntryPoint } from '../execution/entry-point.js';
 import { Launchable } from '../execution/launchable.js';
 import type { Plan } from '../execution/plan.js';
@@ -59,15 +59,20 @@ export function planKernel(work: Work, changes: KernelParameters, previous?: Wor
   let [config, shape] = [old.config as LaunchConfig, kept?.shape];
   if (changes.config !== undefined || !shape) {
     checkKeys(changes.config as LaunchConfig);
-    config = Object.freeze({ ...config, ...copyConfig(changes.config as LaunchConfig) });
+    const changed = copyConfig(changes.config as LaunchConfig);
+    config = Object.freeze({ ...config, ...changed });
     refuseEvents(config);
-    shape = readShape(context, config);
+    // The attributes that stay are not read again, since an access policy's memory may be closed.
+    const attributes = Object.keys(changed).every(isSizeKey) ? shape?.attributes : undefined;
+    shape = readShape(context, config, attributes);
   }
   const given = changes.args === undefined ? old.args : changes.args;
   if (!Array.isArray(given)) throw wrongType('args', 'an array', given);
-  const args = Object.freeze([...(given as unknown[])]);
+  const { plan } = launchable;
+  if (given.length !== plan.slots.length) throw countError(plan, given.length);
+  const args = Object.freeze(plan.slots.map((_, i): unknown => given[i]));
   const encoded = isSameKernel && changes.args === undefined ? undefined : [...args];
-  if (encoded) readArguments(launchable.plan, encoded);
+  if (encoded) readArguments(plan, encoded);
 
   // From here on no user code runs.
   if (!isSameKernel) launchable.code.checkFor(context, 'kernel');
@@ -75,7 +80,7 @@ export function planKernel(work: Work, changes: KernelParameters, previous?: Wor
   if (!isSameKernel || shape !== kept?.shape) checkShape(entryPoint, shape, work.root.partition);
   let values = kept?.values ?? [];
   if (encoded) {
-    values = packArguments(launchable.plan, encoded, work);
+    values = packArguments(plan, encoded, work);
   } else {
     for (const resource of kept?.operands ?? []) work.keep(resource);
     for (const block of previous?.graphMemory ?? []) work.graphMemory.add(block);
@@ -85,7 +90,7 @@ export function planKernel(work: Work, changes: KernelParameters, previous?: Wor
   work.code.add(launchable.code);
 
   const { window } = shape.attributes;
-  if (window && shape === kept?.shape) work.keep(window.allocation);
+  if (window && window === kept?.shape.attributes.window) work.keep(window.allocation);
   else if (window) work.use(window.allocation, window.what);
   if (config.priority !== undefined) work.traits.add('priorities');
   if (shape.grid.includes(0)) return;

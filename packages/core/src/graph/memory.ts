@@ -7,7 +7,7 @@ import type { Allocation } from '../memory/allocation.js';
 import { type Block, invalidState } from '../memory/block.js';
 import { freeGraphMemory } from '../memory/graph-memory.js';
 import { Kept } from '../memory/kept.js';
-import type { Node } from './definition.js';
+import type { Node } from './node.js';
 
 /** What an allocation node is to give. */
 export interface Placement {

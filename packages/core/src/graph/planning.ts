@@ -1,8 +1,6 @@
 // Turns what the user gave for a node into its work, for a new node or for an update.
-import { isDeepStrictEqual } from 'node:util';
 import { createHostFunction } from '@cuda-ts/bindings/support';
 import { checkOptions } from '../common/checks.js';
-import { withCode } from '../common/errors.js';
 import { readHostFunction } from '../execution/callbacks.js';
 import { stateOf } from '../execution/event-state.js';
 import { invalidState } from '../memory/block.js';
@@ -11,6 +9,8 @@ import { Kept } from '../memory/kept.js';
 import { copy } from '../texture/copy.js';
 import { type Definition, definitionOf } from './definition.js';
 import { planKernel } from './kernel-work.js';
+import { checkReplaces } from './mismatch.js';
+import type { Node } from './node.js';
 import { type GraphNodeType, nodeType, Work } from './work.js';
 
 type Given = Readonly<Record<string, unknown>>;
@@ -41,7 +41,7 @@ function planCallback(work: Work, callback: unknown): void {
 
 function planChild(work: Work, given: unknown): void {
   const child = definitionOf('definition', given);
-  child.checkWhole();
+  child.checkComplete();
   if (child === work.root) throw invalidState('A graph cannot be embedded in itself');
   child.kept.checkFor(work.context, 'definition');
   if (child.isSingleUse) {
@@ -52,6 +52,7 @@ function planChild(work: Work, given: unknown): void {
     for (const code of inner.code) work.code.add(code);
     for (const trait of inner.traits) work.traits.add(trait);
   }
+  if (child.partition) work.code.add(child.partition);
   for (const resource of child.extras) work.keep(resource);
   work.operations.push({ params: { type: nodeType('GRAPH'), graph: { graph: child.handle } } });
 }
@@ -89,42 +90,9 @@ function isUpdatable(type: GraphNodeType): type is Updatable {
   return type === 'kernel' || Object.hasOwn(planners, type);
 }
 
-export function mismatch(message: string, cause?: unknown): TypeError {
-  return withCode('ERR_GRAPH_MISMATCH', new TypeError(message, cause ? { cause } : {}));
-}
-
-/** The driver can change the values in its nodes, but not their number, kinds or attributes. */
-export function checkSameForm(before: Work, after: Work): void {
-  const formOf = ({ operations }: Work): string =>
-    operations.map(({ params }) => params.type).join();
-  if (formOf(before) !== formOf(after)) {
-    throw mismatch(
-      `The ${after.type} node cannot be updated to this, because it takes other operations of the driver's: ` +
-        'one of the two is empty or strided, overlaps or has a wider value. Make a new node for it',
-    );
-  }
-}
-
-function checkReplaces(before: Work, after: Work): void {
-  const attributesOf = ({ call }: Work): unknown => {
-    const { list, overlapsPrevious, window } = call?.shape.attributes ?? {};
-    return [list, overlapsPrevious, window?.policy, window?.region.address];
-  };
-  if (before.call?.shape !== after.call?.shape) {
-    if (!isDeepStrictEqual(attributesOf(before), attributesOf(after))) {
-      throw mismatch(
-        "Of a kernel node's configuration, only grid, block and sharedMemory can change",
-      );
-    }
-  }
-  for (const block of after.graphMemory) {
-    if (before.graphMemory.has(block)) continue;
-    throw mismatch('An update cannot give a node graph memory that its edges were not made for');
-  }
-}
-
 /** As {@link withWork}, for work that is like the `current` one but for `changes`. */
 export function withChangedWork(
+  node: Node,
   current: () => Work,
   changes: unknown,
   take: (work: Work) => void,
@@ -140,7 +108,7 @@ export function withChangedWork(
   const checkAndTake = (work: Work): void => {
     // What was kept from it would have been let go of.
     if (current() !== previous) throw invalidState('A getter changed the node during its update');
-    checkReplaces(previous, work);
+    checkReplaces(node, previous, work);
     take(work);
   };
   withWork(root, type, given, checkAndTake, previous);

@@ -1,7 +1,8 @@
 // The nodes of an instance, as they were when it was made and as updates have left them.
-import type { Definition, Node } from './definition.js';
+import type { Definition } from './definition.js';
 import type { EdgeType } from './edges.js';
-import { mismatch } from './planning.js';
+import { mismatch } from './mismatch.js';
+import type { Node } from './node.js';
 import type { Work } from './work.js';
 
 export interface Slot {

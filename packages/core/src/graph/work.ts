@@ -57,10 +57,12 @@ export class Work implements Sink {
   readonly context: Context;
   readonly operations: Operation[] = [];
   readonly resources = new Set<Resource>();
-  /** Loaded code, which the driver's graph refers to for as long as it exists. */
+  /** Loaded code and green contexts, which the driver's graph refers to for as long as it exists. */
   readonly code = new Set<Resource>();
   /** Memory that other nodes of its graph allocate and free, which its edges must allow for. */
   readonly graphMemory = new Set<GraphBlock>();
+  /** Those of its own graph, which last as long as that does. */
+  readonly conditions = new Set<Condition>();
   readonly traits = new Set<Trait>();
   call: KernelCall | undefined;
   readonly #temporaries: { close(): void }[] = [];
@@ -80,9 +82,12 @@ export class Work implements Sink {
   }
 
   use(resource: Resource, what: string): void {
-    if (resource instanceof Condition && resource.root === this.root) return;
-    resource.checkFor(this.context, what);
-    this.keep(resource);
+    if (resource instanceof Condition && resource.root === this.root) {
+      this.conditions.add(resource);
+    } else {
+      resource.checkFor(this.context, what);
+      this.keep(resource);
+    }
   }
 
   /** For a resource that has been checked, and is open or retained. */

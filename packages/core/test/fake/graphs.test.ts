@@ -42,6 +42,16 @@ function edgesOf({ nodes, edges }) {
   return edges.map(({ from, to }) => `${nodes.indexOf(from)}>${nodes.indexOf(to)}`).join(' ');
 }
 
+/** Whether edges lead from one node to the other: any, or only those of one type. */
+function precedes({ edges }, first, last, only) {
+  const found = new Set([first]);
+  for (const node of found) {
+    for (const { from, to, type } of edges)
+      if (from === node && type === (only ?? type)) found.add(to);
+  }
+  return found.has(last);
+}
+
 describe('a capture', () => {
   test('makes the edges of its forks and joins, and launches nothing', () => {
     using event = device.createEvent();
@@ -221,6 +231,44 @@ describe('a definition', () => {
     expect(array.closed).toBe(true);
   });
 
+  test('orders graph memory among any nodes, and does not count on a kernel that starts early', () => {
+    const step = fc.record({
+      kind: fc.constantFrom('allocate', 'use', 'use', 'useInBody', 'other', 'early', 'free'),
+      after: fc.array(fc.nat(3), { maxLength: 2 }),
+      pick: fc.nat(),
+    });
+    const property = fc.property(fc.array(step, { maxLength: 40, size: 'max' }), (steps) => {
+      using definition = new GraphDefinition(device);
+      const { bodies } = definition.start().if(definition.createCondition(), () => {});
+      const [open, orders] = [[], []];
+      for (const { kind, after, pick } of steps) {
+        const { nodes } = definition;
+        const c = definition.after(...after.map((back) => nodes.at(-1 - back) ?? nodes[0]));
+        const memory = open[pick % open.length];
+        if (kind === 'allocate' || !memory) {
+          open.push({ array: c.empty(1, 'int32', { resource }), users: c.last });
+        } else if (kind === 'free') {
+          const node = c.free(open.splice(open.indexOf(memory), 1)[0].array);
+          orders.push(...memory.users.map((user) => [user, node]));
+        } else if (kind === 'use') {
+          memory.users.push(c.launch(mark, one, memory.array, 0));
+          orders.push([memory.users[0], c.last[0]]);
+        } else if (kind === 'useInBody') {
+          // The conditional node is older than the memory, which may therefore follow it.
+          if (precedes(definition, nodes[0], memory.users[0])) continue;
+          bodies[0].start().fill(memory.array, 0);
+          memory.users.push(nodes[0]);
+          orders.push([memory.users[0], nodes[0]]);
+        } else {
+          c.launch(mark, { ...one, programmaticStreamSerialization: kind === 'early' }, out, 0);
+        }
+      }
+      const strict = orders.filter(([from, to]) => !precedes(definition, from, to, 'completion'));
+      expect(strict).toEqual([]);
+    });
+    fc.assert(property, seeded);
+  });
+
   const foreign = new GraphDefinition(device);
   const [strange, strangeCondition] = [marking(foreign.start()), foreign.createCondition()];
   const inBody = (definition, record) =>
@@ -266,6 +314,8 @@ describe('a definition', () => {
     ['has no option', (d) => d.instantiate({ autoFree: true })],
     ['has no option', (d) => d.toDot({ kernels: true })],
     ['has no option', (d, node) => node.update({ grid: 2 })],
+    ['callback in a graph', (d) => d.start().callback(() => {}, { signal: AbortSignal.abort() })],
+    ['takes 2 arguments', (d, node) => node.update({ args: Array(2 ** 31) })],
     ['nothing to update', (d) => d.start().record().update({})],
     [
       'only grid, block and sharedMemory',

@@ -1,36 +1,29 @@
 import { inspect } from 'node:util';
 import type { CUstream } from '@cuda-ts/bindings/driver';
 import { checkArray, checkInteger, checkOptions } from '../../common/checks.js';
-import { wrongType, wrongValue } from '../../common/errors.js';
+import { closedError, wrongType, wrongValue } from '../../common/errors.js';
 import type { Kernel } from '../../compiler/kernel.js';
 import { cannotCapture } from '../../context/capturing.js';
 import type { HostFunction } from '../../execution/callbacks.js';
 import type { LaunchConfig } from '../../execution/config.js';
 import { eventStates } from '../../execution/event-state.js';
-import { adopt, free, lend, nodeAllocator } from '../../graph/allocating.js';
 import { Chain, checkRecorder, recordInto } from '../../graph/chain.js';
 import { addConditional } from '../../graph/control-flow.js';
-import type { Node } from '../../graph/definition.js';
-import { placements } from '../../graph/memory.js';
-import { Allocation } from '../../memory/allocation.js';
-import type { Allocator } from '../../memory/block.js';
-import { type BufferSlice, CudaBuffer } from '../../memory/buffer.js';
+import type { Node } from '../../graph/node.js';
+import type { BufferSlice, CudaBuffer } from '../../memory/buffer.js';
 import { copyToNew } from '../../memory/copy/copy.js';
-import { chosenAllocator } from '../../memory/default-allocator.js';
-import { type DeviceArray, newArray } from '../../memory/device-array.js';
+import type { DeviceArray } from '../../memory/device-array.js';
 import { spareQueue } from '../../memory/freeing.js';
-import { operandOf } from '../../memory/operand.js';
 import { sourceRegion } from '../../texture/copy.js';
 import type { TexelType } from '../../texture/format.js';
 import type { DType, ValueOf } from '../../views/dtype.js';
-import type { Shape } from '../../views/layout.js';
 import type { TypedArray } from '../../views/typed-arrays.js';
 import type { StridedMemoryView } from '../../views/view.js';
 import type { Device } from '../device.js';
 import type { Event } from '../event.js';
-import { builtInAllocatorOf, type MemoryResource } from '../resources/resource.js';
 import type { DeviceData } from '../streams/memory.js';
 import type { TextureArray } from '../textures/arrays.js';
+import { BuilderMemory } from './builder-memory.js';
 import { type ConditionOptions, createCondition, type GraphCondition } from './condition.js';
 import type { GraphDefinition } from './definition.js';
 import { type Faces, GraphNode, nodeOf } from './node.js';
@@ -38,16 +31,10 @@ import { type Faces, GraphNode, nodeOf } from './node.js';
 /** Records work. It must not be async. */
 export type Recorder = (builder: GraphBuilder) => unknown;
 
-/** Where {@link GraphBuilder.allocate} and its like take their memory from. */
-export interface BuilderAllocateOptions {
-  /** A {@link GraphMemoryResource} adds a node. With any other, the memory is allocated now. */
-  readonly resource?: MemoryResource | undefined;
-}
-
 const mostCases = 2 ** 16;
 
 /** Adds work to a graph as a {@link Stream} would queue it: each node follows the one before. */
-export class GraphBuilder {
+export class GraphBuilder extends BuilderMemory {
   readonly #chain: Chain;
   readonly #faces: Faces;
 
@@ -65,6 +52,7 @@ export class GraphBuilder {
 
   /** @internal */
   constructor(chain: Chain, faces: Faces) {
+    super(chain, faces);
     if (!(chain instanceof Chain))
       throw wrongType('A GraphBuilder', 'from stream.capture()', chain);
     this.#chain = chain;
@@ -129,51 +117,6 @@ export class GraphBuilder {
     return this.#face(this.#chain.add('fill', { destination, value }));
   }
 
-  /** Allocates untyped memory, which the graph keeps for as long as a node uses it. */
-  allocate(byteLength: number, options: BuilderAllocateOptions = {}): CudaBuffer {
-    const allocator = this.#allocator('allocate', options);
-    checkInteger('byteLength', byteLength);
-    const queue = spareQueue(this.#chain.definition.context);
-    return this.#adopt(new CudaBuffer(new Allocation(queue, byteLength, undefined, allocator)));
-  }
-
-  /** Allocates an array whose contents are arbitrary. */
-  empty<const D extends DType>(
-    shape: Shape,
-    dtype: D,
-    options: BuilderAllocateOptions = {},
-  ): DeviceArray<D> {
-    const allocator = this.#allocator('empty', options);
-    const queue = spareQueue(this.#chain.definition.context);
-    return this.#adopt(newArray(queue, shape, dtype, 'arbitrary', allocator));
-  }
-
-  /** Allocates an array, and adds the work of filling it with zeros in each run. */
-  zeros<const D extends DType>(
-    shape: Shape,
-    dtype: D,
-    options: BuilderAllocateOptions = {},
-  ): DeviceArray<D> {
-    const array = this.empty(shape, dtype, options);
-    try {
-      this.fill(array.buffer, 0);
-    } catch (error) {
-      array.close();
-      throw error;
-    }
-    return array;
-  }
-
-  /** Closes memory from a {@link GraphMemoryResource}, and frees it after every node that uses it. */
-  free(memory: CudaBuffer | DeviceArray): GraphNode<'free'> {
-    return this.#face(free(this.#chain, memory));
-  }
-
-  /** Returns the address of `memory`, for work on {@link handle}. The graph then keeps it. */
-  use(memory: DeviceData): bigint {
-    return lend(this.#chain, memory);
-  }
-
   /** Adds a node that does nothing, and so stands for all the work so far. */
   record(): GraphNode<'empty'>;
   /** Adds a node that records `event` in each run, for streams and JavaScript to wait for. */
@@ -189,13 +132,12 @@ export class GraphBuilder {
    */
   wait(work: Event | GraphNode | GraphBuilder): GraphNode<'wait' | 'empty'> {
     const chain = this.#chain;
-    if (!eventStates.has(work)) {
+    const event = eventStates.get(work);
+    if (!event) {
       return this.#face(chain.mark(this.#nodesOf('work', work, 'an Event, a')));
     }
-    const recorder = [...chain.definition.nodes].findLast(
-      ({ work: { type, parameters } }) =>
-        type === 'record' && (parameters as { event: unknown }).event === work,
-    );
+    if (event.closed) throw closedError('The event');
+    const recorder = chain.definition.recordings.last(work);
     return this.#face(recorder ? chain.mark([recorder]) : chain.add('wait', { event: work }));
   }
 
@@ -213,7 +155,9 @@ export class GraphBuilder {
    * Adds a call on the host. A JavaScript function is called on a later turn of the event loop, and
    * the graph does not wait for it. For a C function it does.
    */
-  callback(callback: (() => void) | HostFunction): GraphNode<'callback'> {
+  callback(callback: (() => void) | HostFunction): GraphNode<'callback'>;
+  callback(callback: unknown, options: unknown = {}): GraphNode<'callback'> {
+    checkOptions('A callback in a graph', options, []);
     return this.#face(this.#chain.add('callback', { callback }));
   }
 
@@ -275,24 +219,5 @@ export class GraphBuilder {
     }
     if (value.#chain.definition === this.#chain.definition) return value.#chain.tips;
     throw wrongValue(what, 'a builder of the same graph or body', value);
-  }
-
-  #allocator(call: string, options: BuilderAllocateOptions): Allocator {
-    checkOptions(call, options, ['resource']);
-    const { resource } = options;
-    this.#chain.checkUsable();
-    if (resource === undefined) return chosenAllocator(spareQueue(this.#chain.definition.context));
-    const allocator = builtInAllocatorOf(resource);
-    if (!allocator) {
-      const advice = 'Allocate from a resource of your own before the capture';
-      throw wrongType('resource', 'a built-in MemoryResource', resource, advice);
-    }
-    const placement = placements.get(resource);
-    return placement ? nodeAllocator(this.#chain, placement, resource) : allocator;
-  }
-
-  #adopt<T extends DeviceData>(memory: T): T {
-    adopt(this.#chain, operandOf('memory', memory).allocation);
-    return memory;
   }
 }

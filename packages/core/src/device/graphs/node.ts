@@ -8,9 +8,11 @@ import { wrongType } from '../../common/errors.js';
 import type { Kernel } from '../../compiler/kernel.js';
 import type { HostFunction } from '../../execution/callbacks.js';
 import type { LaunchConfig } from '../../execution/config.js';
-import { type Definition, isPresent, type Node } from '../../graph/definition.js';
+import type { Definition } from '../../graph/definition.js';
 import { readId } from '../../graph/ids.js';
-import { checkSameForm, withChangedWork } from '../../graph/planning.js';
+import { checkSameForm } from '../../graph/mismatch.js';
+import type { Node } from '../../graph/node.js';
+import { withChangedWork } from '../../graph/planning.js';
 import type { GraphNodeType } from '../../graph/work.js';
 import type { Event } from '../event.js';
 import type { DeviceData } from '../streams/memory.js';
@@ -130,7 +132,7 @@ export class GraphNode<
 
   /** Whether {@link GraphDefinition.remove} has taken it out. */
   get removed(): boolean {
-    return !isPresent(this.#node);
+    return !this.#node.isPresent;
   }
 
   /** The driver's nodes, for the bindings to read. A strided copy or a fill can have several. */
@@ -157,6 +159,7 @@ export class GraphNode<
     node.definition.checkEditable();
     node.definition.checkMember('The node', node);
     withChangedWork(
+      node,
       () => node.work,
       changes,
       (work) => {

@@ -34,6 +34,11 @@ export function meansNoGpu(error: unknown): error is Error {
   return hasCode(error, 'ERR_CUDA_NOT_FOUND', 'CUDA_ERROR_NO_DEVICE', 'CUDA_ERROR_STUB_LIBRARY');
 }
 
+/** Whether an error says that the driver, or the major of the bindings, is too old for the call. */
+export function isTooNew(error: unknown): boolean {
+  return hasCode(error, 'ERR_CUDA_FUNCTION_NOT_FOUND', 'CUDA_ERROR_NOT_SUPPORTED');
+}
+
 export function countGpus(): number {
   runSync(initialize());
   return cuDeviceGetCount();

@@ -10,28 +10,32 @@ import { wrongType } from '../common/errors.js';
 import { runAsync, runSync } from '../common/steps.js';
 import type { Kernel } from '../compiler/kernel.js';
 import { refuseInCapture } from '../context/capturing.js';
-import type { Context } from '../context/context.js';
 import { drainDevice } from '../context/draining.js';
 import { countGpus, Gpu, meansNoGpu } from '../context/gpu.js';
+import { KernelHandle } from '../context/handle.js';
 import { type PriorityRange, priorityRangeOf } from '../context/priority.js';
 import type { DeviceProperties } from '../context/properties/index.js';
 import { attributesOf, type KernelAttributes } from '../execution/kernel-attributes.js';
 import { type SharedEvent, SharedEventState } from '../execution/shared-event.js';
 import type { BorrowOptions } from '../views/array-interface.js';
+import { notStreams } from '../views/borrowed.js';
 import { createEvent, Event, type EventOptions } from './event.js';
+import { GraphBuilder } from './graphs/builder.js';
+import { GraphDefinition } from './graphs/definition.js';
+import { Graph } from './graphs/graph.js';
 import {
   createGreenContext,
-  type GreenContext,
+  GreenContext,
   type GreenContextOptions,
   greenContextOptions,
 } from './green/context.js';
 import { type MultiprocessorSet, multiprocessorsOf } from './green/multiprocessors.js';
 import { type WorkQueues, workQueuesOf } from './green/work-queues.js';
-import { gpuOf, gpusOfDevices } from './identity.js';
+import { contextOf, gpuOf, gpusOfDevices } from './identity.js';
 import { Occupancy } from './occupancy.js';
 import type { CustomMemoryResource } from './resources/custom.js';
 import { chooseDefaultResource } from './resources/default.js';
-import type { MemoryResource } from './resources/resource.js';
+import { MemoryResource } from './resources/resource.js';
 import { Stream } from './stream.js';
 import {
   borrowQueue,
@@ -39,6 +43,7 @@ import {
   type ForeignStream,
   type StreamOptions,
 } from './streams/creation.js';
+import { OpaqueArray } from './textures/arrays.js';
 
 /** A device's memory at one moment, in bytes. */
 export interface MemoryInfo {
@@ -49,6 +54,10 @@ export interface MemoryInfo {
 }
 
 const devices: Device[] = [];
+
+// A builder's handle is a stream, but one that is destroyed when its callback returns.
+notStreams.push(Event, Graph, GraphBuilder, GraphDefinition);
+notStreams.push(GreenContext, KernelHandle, MemoryResource, OpaqueArray);
 
 /** A GPU. There is no current device: every object knows its own. */
 export class Device {
@@ -115,7 +124,7 @@ export class Device {
 
   /** The priorities that its streams can have. */
   get priorityRange(): PriorityRange {
-    return priorityRangeOf(this.#context());
+    return priorityRangeOf(contextOf(this));
   }
 
   /** All its multiprocessors, to split for {@link createGreenContext}. */
@@ -146,7 +155,7 @@ export class Device {
 
   /** How much of its memory is free now. */
   memoryInfo(): MemoryInfo {
-    return this.#context().run(cuMemGetInfo);
+    return contextOf(this).run(cuMemGetInfo);
   }
 
   /** Whether its kernels can be let into the memory of `peer`. */
@@ -157,12 +166,12 @@ export class Device {
 
   /** Makes a stream, by default one that does not wait for the default stream. */
   createStream(options: StreamOptions = {}): Stream {
-    return new Stream(this, createQueue(this.#context(), options));
+    return new Stream(this, createQueue(contextOf(this), options));
   }
 
   /** Uses a stream that was made elsewhere, and never destroys it. It must last until `close()`. */
   borrowStream(stream: ForeignStream, options: BorrowOptions = {}): Stream {
-    return new Stream(this, borrowQueue(this.#context(), stream, options));
+    return new Stream(this, borrowQueue(contextOf(this), stream, options));
   }
 
   /**
@@ -183,22 +192,22 @@ export class Device {
 
   /** Makes an event for {@link Stream.record}. */
   createEvent(options: EventOptions = {}): Event {
-    return createEvent(this, () => this.#context(), options);
+    return createEvent(this, () => contextOf(this), options);
   }
 
   /** Opens an event of this GPU that another thread or process has shared. */
   importEvent(shared: SharedEvent): Event {
-    return new Event(this, SharedEventState.import(this.#context(), shared));
+    return new Event(this, SharedEventState.import(contextOf(this), shared));
   }
 
   /** What a kernel takes and allows on this device. This loads it, blocking. */
   attributes(kernel: Kernel<readonly unknown[]>): KernelAttributes {
-    return attributesOf(kernel, this.#context());
+    return attributesOf(kernel, contextOf(this));
   }
 
   /** Tells how much of a kernel this device can run at once. This loads it, blocking. */
   occupancy(kernel: Kernel<readonly unknown[]>): Occupancy {
-    return new Occupancy(kernel, this.#context());
+    return new Occupancy(kernel, contextOf(this));
   }
 
   /** Resolves when the work queued so far on every stream, of any thread or library, is over. */
@@ -215,7 +224,7 @@ export class Device {
 
   /** Makes its context current on this thread. Only calls to the raw bindings need that. */
   setCurrent(): void {
-    cuCtxSetCurrent(this.#context().handle);
+    cuCtxSetCurrent(contextOf(this).handle);
   }
 
   /** @internal */
@@ -226,11 +235,5 @@ export class Device {
   async #done(options: AbortOptions): Promise<void> {
     checkOptions('done', options, ['signal']);
     await runAsync(drainDevice(this.#gpu), options.signal);
-  }
-
-  #context(): Context {
-    const context = runSync(this.#gpu.context());
-    context.throwIfLost();
-    return context;
   }
 }

@@ -6,7 +6,7 @@ import {
 } from '@cuda-ts/bindings/driver';
 import { loadKernel } from '../compiler/kernel.js';
 import type { Context } from '../context/context.js';
-import type { Triple } from '../context/gpu.js';
+import { isTooNew, type Triple } from '../context/gpu.js';
 import type { LoadedKernel } from '../context/module.js';
 import { unlessUnknown } from '../context/properties/index.js';
 
@@ -50,8 +50,8 @@ export interface KernelAttributes {
   readonly clusterSchedulingPolicy: 'default' | 'spread' | 'loadBalancing';
   /** Whether device code can update a graph's node for it. Undefined before CUDA 13.3. */
   readonly deviceNodeUpdateSupported: boolean | undefined;
-  /** Its parameters, in order. */
-  readonly parameters: readonly ParameterPlace[];
+  /** Its parameters, in order. Undefined before CUDA 12.4. */
+  readonly parameters: readonly ParameterPlace[] | undefined;
 }
 
 type Name = keyof typeof Attribute extends `CU_FUNC_ATTRIBUTE_${infer Rest}` ? Rest : never;
@@ -67,6 +67,15 @@ export function placesOf(kernel: CUkernel): readonly ParameterPlace[] {
     const found = unlessUnknown(() => cuKernelGetParamInfo(kernel, places.length));
     if (!found) return Object.freeze(places);
     places.push(Object.freeze({ offset: found.paramOffset, size: found.paramSize }));
+  }
+}
+
+function placesIfKnown(kernel: CUkernel): readonly ParameterPlace[] | undefined {
+  try {
+    return placesOf(kernel);
+  } catch (error) {
+    if (isTooNew(error)) return undefined;
+    throw error;
   }
 }
 
@@ -97,7 +106,7 @@ function readAttributes(loaded: LoadedKernel): KernelAttributes {
     deviceNodeUpdateSupported: unlessUnknown(
       () => cuFuncGetAttribute(deviceNodeUpdate, loaded.function) !== 0,
     ),
-    parameters: placesOf(loaded.kernel),
+    parameters: placesIfKnown(loaded.kernel),
   });
 }
 

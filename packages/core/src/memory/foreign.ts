@@ -10,6 +10,7 @@ import { runSync } from '../common/steps.js';
 import type { Context } from '../context/context.js';
 import { Gpu, initialize } from '../context/gpu.js';
 import { Mark } from '../context/mark.js';
+import { checkAddress as checkAddressOrNumber } from '../views/borrowed.js';
 import { type ForeignMemory, foreignMemory, type MemoryKind } from '../views/storage.js';
 import { Allocation } from './allocation.js';
 import type { Block } from './block.js';
@@ -23,8 +24,7 @@ function badAddress(what: string, address: bigint, complaint: string): TypeError
 
 export function checkAddress(what: string, value: unknown): bigint {
   if (typeof value !== 'bigint') throw wrongType(what, 'a bigint', value);
-  if (BigInt.asUintN(64, value) !== value) throw outOfRange(what, 'from 0 to 2^64 - 1', value);
-  return value;
+  return checkAddressOrNumber(what, value);
 }
 
 /** What the driver knows of a run of bytes. It throws unless they are all CUDA memory. */

@@ -6,6 +6,7 @@ import { copy as copyMemory, cudaSide, use } from '../memory/copy/copy.js';
 import { type End, endOf, enqueueCopy } from '../memory/copy/enqueue.js';
 import { checkDestination, fit, type Side } from '../memory/copy/fit.js';
 import { QueueSink, type Sink } from '../memory/copy/sink.js';
+import { defaultAllocator } from '../memory/default-allocator.js';
 import { type DeviceArray, newArray } from '../memory/device-array.js';
 import { denseLayout, isDense } from '../views/layout.js';
 import { Region, regionOf } from '../views/region.js';
@@ -165,11 +166,16 @@ export function copy(sink: Sink, source: unknown, destination: unknown): void {
   else copyTexels(sink, 'out', from as ArrayState, written);
 }
 
-/** Queues a copy of an array into new memory, which has the shape and type of `like`. */
+/** Never from `device.memoryResource`, whose code could close the array that it is for. */
+export function scratchLike(queue: Queue, { shape, dtype }: Region): DeviceArray {
+  return newArray(queue, shape, dtype, 'arbitrary', defaultAllocator);
+}
+
+/** Queues a copy of an array into scratch memory, which has the shape and type of `like`. */
 export function copyOut(queue: Queue, array: ArrayState, like: Region): DeviceArray {
   queue.checkUsable();
   queue.use(array, 'source');
-  const made = newArray(queue, like.shape, like.dtype, 'arbitrary');
+  const made = scratchLike(queue, like);
   try {
     copyTexels(new QueueSink(queue), 'out', array, regionOf(made) as Region);
     return made;

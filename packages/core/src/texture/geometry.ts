@@ -87,7 +87,7 @@ export function levelOf(base: Geometry, level: number): Geometry {
 }
 
 export function mostLevels(geometry: Geometry): number {
-  return 32 - Math.clz32(Math.max(...spatialAxes(geometry)));
+  return Math.floor(Math.log2(Math.max(...spatialAxes(geometry)))) + 1;
 }
 
 /** An extent of 0 stands for an axis that it lacks. */

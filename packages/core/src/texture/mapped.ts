@@ -10,13 +10,16 @@ import {
   type CUstream,
 } from '@cuda-ts/bindings/driver';
 import { checkInteger, checkOptions } from '../common/checks.js';
-import { hasCode, outOfRange, withCode, wrongValue } from '../common/errors.js';
+import { outOfRange, withCode, wrongValue } from '../common/errors.js';
 import type { Context } from '../context/context.js';
 import { Mark } from '../context/mark.js';
+import { unlessUnknown } from '../context/properties/index.js';
 import type { Queue } from '../context/queue.js';
 import { Allocation } from '../memory/allocation.js';
 import { borrowedBlock } from '../memory/foreign.js';
+import { notShareable } from '../memory/sharing/errors.js';
 import { Users } from '../memory/users.js';
+import { regionOf } from '../views/region.js';
 import { ArrayState, type Backing, MipmapState, type Texels } from './array.js';
 import { geometryOf } from './geometry.js';
 import type { Registration } from './graphics.js';
@@ -77,6 +80,12 @@ class MappedAllocation extends Allocation {
   }
 }
 
+/** An importer counts on the memory until it closes it, and an unmap waits for nobody. */
+export function refuseIfMapped(memory: unknown): void {
+  if (!(regionOf(memory)?.device instanceof MappedAllocation)) return;
+  throw notShareable("OpenGL's memory is gone once it is unmapped. Share stream.copy(memory)");
+}
+
 export function mapBuffer(queue: Queue, registration: Registration): Allocation {
   return registration.map(queue, () => new MappedAllocation(registration, queue));
 }
@@ -125,16 +134,6 @@ class MappedImage implements Backing {
   }
 }
 
-/** Undefined for a level or a layer that the image lacks. */
-function findPart(find: () => CUarray): CUarray | undefined {
-  try {
-    return find();
-  } catch (error) {
-    if (hasCode(error, 'CUDA_ERROR_INVALID_VALUE')) return undefined;
-    throw error;
-  }
-}
-
 export function mapImage(
   queue: Queue,
   registration: Registration,
@@ -152,7 +151,7 @@ export function mapImage(
   return registration.map(queue, () => {
     const mipmap = cuGraphicsResourceGetMappedMipmappedArray(handle);
     const levelAt = (i: number): CUarray | undefined =>
-      findPart(() => cuMipmappedArrayGetLevel(mipmap, i));
+      unlessUnknown(() => cuMipmappedArrayGetLevel(mipmap, i));
     if (levels !== undefined && !levelAt(levels - 1)) {
       throw outOfRange('levels', 'no more than the image has', levels);
     }
@@ -161,7 +160,7 @@ export function mapImage(
     const array =
       layer === undefined
         ? whole
-        : findPart(() => cuGraphicsSubResourceGetMappedArray(handle, layer, level ?? 0));
+        : unlessUnknown(() => cuGraphicsSubResourceGetMappedArray(handle, layer, level ?? 0));
     if (!array) throw outOfRange('layer', 'one that the image has', layer);
     const geometry = geometryOf(cuArray3DGetDescriptor(array));
     // The driver gives the whole of one no depth, refuses to copy it and samples it as zeros.

@@ -123,12 +123,17 @@ function viewSource(value: unknown): Source {
   };
 }
 
+/** Longer than any list that an option takes. */
+const mostCopied = 8;
+
 /** Runs every getter now, since one might close the source. */
 function plainOptions(options: TextureOptions): TextureOptions {
   checkOptions('Texture', options, textureOptions);
   const read = (key: keyof TextureOptions): [string, unknown] => {
     const value = options[key];
-    return [key, Array.isArray(value) ? [...(value as unknown[])] : value];
+    if (!Array.isArray(value)) return [key, value];
+    const length = Math.min(value.length, mostCopied);
+    return [key, Array.from({ length }, (_, i): unknown => value[i])];
   };
   return Object.fromEntries(textureOptions.map(read));
 }

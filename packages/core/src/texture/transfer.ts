@@ -4,7 +4,7 @@ import { Queue } from '../context/queue.js';
 import type { Allocation } from '../memory/allocation.js';
 import { fit } from '../memory/copy/fit.js';
 import { QueueSink } from '../memory/copy/sink.js';
-import { type DeviceArray, newArray } from '../memory/device-array.js';
+import type { DeviceArray } from '../memory/device-array.js';
 import {
   download as downloadMemory,
   hostArrayLike,
@@ -15,7 +15,7 @@ import {
 } from '../memory/transfer.js';
 import { type Region, regionOf } from '../views/region.js';
 import type { ArrayState } from './array.js';
-import { arrayIn, arraySide, copyOut, copyTexels } from './copy.js';
+import { arrayIn, arraySide, copyOut, copyTexels, scratchLike } from './copy.js';
 
 /** Fills `staging` and then the array, on a queue that has no other work. */
 function* deliver(
@@ -69,7 +69,7 @@ export function* upload(
   try {
     own.follow(queue);
     array.prepareFor(own);
-    staging = newArray(own, to.shape, to.dtype, 'arbitrary');
+    staging = scratchLike(own, to);
     yield* deliver(own, from, regionOf(staging) as Region, array, blocks);
     return into;
   } finally {

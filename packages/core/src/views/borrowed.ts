@@ -31,9 +31,15 @@ export function checkAddress(what: string, value: unknown): bigint {
   return BigInt(value);
 }
 
+/** Our classes whose `handle` would pass for a stream's and crash the driver. `Device` lists them. */
+export const notStreams: { readonly prototype: object }[] = [];
+
 /** Undefined where there is nothing to wait for. */
 export function handleOf(stream: unknown): bigint | undefined {
   if (stream === undefined || stream === null) return undefined;
+  if (notStreams.some(({ prototype }) => Object.prototype.isPrototypeOf.call(prototype, stream))) {
+    throw wrongType('stream', 'a Stream or the handle of one', stream);
+  }
   const handle = checkAddress('stream', (stream as { handle?: unknown }).handle ?? stream);
   if (handle !== 0n) return handle;
   const advice = 'The legacy default stream is 1, and the per-thread one 2';

@@ -6,7 +6,9 @@ import {
   DeviceMemoryResource,
   ManagedMemoryResource,
   PinnedMemoryResource,
+  MipmappedArray,
   Program,
+  Texture,
 } from '@cuda-ts/core';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { failEachCall, holding } from '../../../../test/failures.js';
@@ -15,6 +17,7 @@ import { isPending, rejectionOf, thrownBy } from '../../../../test/support.js';
 import { whileCapturing } from '../../dist/context/capturing.js';
 import { readers } from '../../dist/context/properties/index.js';
 import { queueOf } from '../../dist/device/streams/ordering.js';
+import { setTextureLimits } from '../texture/limits.js';
 
 const [device, second] = Device.all();
 const callsAtStart = fake.takeCalls();
@@ -197,6 +200,36 @@ describe('streams', () => {
     }
     for (const other of [rawStream(second), second.defaultStream]) {
       expect(thrownBy(() => device.borrowStream(other)).code).toBe('ERR_WRONG_DEVICE');
+    }
+  });
+
+  test("no other handle of ours passes for a stream's", () => {
+    setTextureLimits(fake);
+    using stream = device.createStream();
+    using array = stream.empty(1, 'int32');
+    const refuse = (other) => {
+      for (const use of [
+        () => device.borrowStream(other),
+        () => array.buffer.close({ after: other }),
+        () => array.toDLPack({ stream: other }),
+      ]) {
+        expect(use).toThrow('stream must be a Stream or the handle of one');
+      }
+    };
+    const mipmap = new MipmappedArray(device, { shape: 2, dtype: 'uint8' });
+    const definition = stream.capture(refuse);
+    for (const other of [
+      stream.record(),
+      definition.instantiate(),
+      definition,
+      device.createGreenContextSync({ multiprocessors: device.multiprocessors }),
+      new DeviceMemoryResource(device),
+      new Texture(mipmap),
+      mipmap.level(0),
+      mipmap,
+    ]) {
+      refuse(other);
+      other.close();
     }
   });
 

@@ -6,7 +6,7 @@ import { queueOf } from '../../dist/device/streams/ordering.js';
 import { regionOf } from '../../dist/views/region.js';
 import { failEachCall, holding } from '../../../../test/failures.js';
 import { fake } from '../../../../test/fake.js';
-import { pattern, sameBytes, thrownBy } from '../../../../test/support.js';
+import { pattern, rejectionOf, sameBytes, thrownBy } from '../../../../test/support.js';
 import { setTextureLimits } from '../texture/limits.js';
 
 const device = Device.get();
@@ -100,6 +100,14 @@ test('what has kept mapped memory cannot run once that is unmapped', () => {
   expect(level.closed).toBe(true);
   release();
   for (const texture of textures) texture.close();
+});
+
+test('mapped memory is not shared, since an importer would outlast it', async () => {
+  using resource = buffer();
+  const mapped = stream.map(resource);
+  const view = StridedMemoryView.from(mapped, { dtype: 'uint8' });
+  expect(thrownBy(() => stream.shareSync(mapped.slice(8))).code).toBe('ERR_NOT_SHAREABLE');
+  expect((await rejectionOf(stream.share(view))).code).toBe('ERR_NOT_SHAREABLE');
 });
 
 test('without OpenGL, closing changes nothing and can be tried again', () => {

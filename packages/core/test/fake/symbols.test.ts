@@ -105,6 +105,15 @@ test('a borrowed kernel is launched and never loaded, and one of our own ends wi
     expect(() => Kernel.fromHandle(wrong)).toThrow('handle must be');
 });
 
+test('a driver that cannot list parameters still tells the other attributes', () => {
+  const kernel = program.compileSync().getKernel('touch');
+  fake.fail('cuKernelGetParamInfo', cu.CUresult.CUDA_ERROR_NOT_SUPPORTED);
+  expect(device.attributes(kernel)).toMatchObject({
+    maxThreadsPerBlock: 512,
+    parameters: undefined,
+  });
+});
+
 test('a question about occupancy is checked before the driver hears it', () => {
   const occupancy = device.occupancy(program.compileSync().getKernel('touch'));
   fake.setAttribute(cu.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, 0);

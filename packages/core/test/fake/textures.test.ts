@@ -1,6 +1,7 @@
 import { inspect } from 'node:util';
 import {
   Device,
+  ManagedMemoryResource,
   MipmappedArray,
   Program,
   StridedMemoryView,
@@ -8,7 +9,7 @@ import {
   Texture,
   TextureArray,
 } from '@cuda-ts/core';
-import { beforeEach, describe, expect, test, vi } from 'vitest';
+import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { failEachCall, holding } from '../../../../test/failures.js';
 import { fake } from '../../../../test/fake.js';
 import {
@@ -106,6 +107,7 @@ test('a mipmap has limits of its own', () => {
   setTextureLimits(fake, { MAXIMUM_TEXTURE2D_MIPMAPPED_WIDTH: 4 });
   expect(() => mipmap()).toThrow('at most [131072, 4] on this device for a mipmap');
   expect(() => mipmap({ levels: 5 })).toThrow('levels must be an integer from 1 to 4');
+  expect(() => mipmap({ shape: 2 ** 32 })).toThrow('shape must be at most [131072]');
   using levels = mipmap({ shape: 8 });
   expect(() => levels.level(4)).toThrow('level must be an integer from 0 to 3');
 });
@@ -205,6 +207,25 @@ test('the wrong thing in the wrong place is named', () => {
     [() => stream.launch(code.getKernel('point'), { grid: 1, block: 1 }, texture), 'argument 1'],
   ];
   for (const [action, message] of refusals) expect(action).toThrow(message);
+});
+
+test('a list of any length is refused without being copied', () => {
+  using array = make();
+  for (const key of ['addressMode', 'borderColor']) {
+    const options = { ...border(0), [key]: Array(2 ** 32 - 1) };
+    expect(() => new Texture(array, options)).toThrow(`${key}[0] must be`);
+  }
+});
+
+test('transfers take no memory from the default resource, which could close the array', () => {
+  using array = make({ dtype: 'uint8' });
+  onTestFinished(() => void (device.memoryResource = undefined));
+  const managed = new ManagedMemoryResource(device);
+  device.memoryResource = managed;
+  managed.close();
+  stream.uploadSync(pattern(32), { into: array });
+  device.memoryResource = { allocate: () => (array.close(), 0n), deallocate: () => undefined };
+  expect(stream.downloadSync(array)).toEqual(pattern(32));
 });
 
 test('a getter that closes the source is too early to do harm', () => {

@@ -6,10 +6,10 @@ import {
 } from '@cuda-ts/bindings/driver';
 import { checkBoolean } from '../../common/checks.js';
 import { closedError, wrongType } from '../../common/errors.js';
-import { Gpu } from '../../context/gpu.js';
+import { Gpu, isTooNew } from '../../context/gpu.js';
 import type { Green } from '../../context/green.js';
 import { invalidState, notSupported } from '../../memory/block.js';
-import { countOf, isTooNew, resourceOf } from './resources.js';
+import { countOf, resourceOf } from './resources.js';
 import {
   type EvenSplitOptions,
   type Pieces,

@@ -5,14 +5,8 @@ import {
   type CUdevResourceType,
   cuGreenCtxGetDevResource,
 } from '@cuda-ts/bindings/driver';
-import { hasCode } from '../../common/errors.js';
 import type { Gpu } from '../../context/gpu.js';
 import type { Green } from '../../context/green.js';
-
-/** Whether an error says that the driver, or the major of the bindings, is too old for the call. */
-export function isTooNew(error: unknown): boolean {
-  return hasCode(error, 'ERR_CUDA_FUNCTION_NOT_FOUND', 'CUDA_ERROR_NOT_SUPPORTED');
-}
 
 /** Of a green context, or without one of the whole device. */
 export function resourceOf(

@@ -9,9 +9,10 @@ import {
 } from '@cuda-ts/bindings/driver';
 import { checkBoolean, checkInteger, checkOptions } from '../../common/checks.js';
 import { hasCode, outOfRange, wrongValue } from '../../common/errors.js';
+import { isTooNew } from '../../context/gpu.js';
 import { notSupported } from '../../memory/block.js';
 import { oneOrEach } from '../memory-options.js';
-import { countOf, isTooNew } from './resources.js';
+import { countOf } from './resources.js';
 
 /** One value for all the groups, or one for each. */
 export type OneOrEach<T> = T | readonly T[];

@@ -6,10 +6,10 @@ import {
 } from '@cuda-ts/bindings/driver';
 import { checkInteger, checkOneOf, checkOptions } from '../../common/checks.js';
 import { hasCode } from '../../common/errors.js';
-import type { Gpu } from '../../context/gpu.js';
+import { type Gpu, isTooNew } from '../../context/gpu.js';
 import type { Green } from '../../context/green.js';
 import { notSupported } from '../../memory/block.js';
-import { isTooNew, resourceOf } from './resources.js';
+import { resourceOf } from './resources.js';
 
 /** How streams share the hardware's queues. Two streams on one queue can hold each other up. */
 export interface WorkQueues {

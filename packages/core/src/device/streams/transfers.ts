@@ -11,6 +11,7 @@ import {
   type ShareOptions,
   shareOptions,
 } from '../../memory/sharing/arrays.js';
+import { refuseIfMapped } from '../../texture/mapped.js';
 import { download, upload } from '../../texture/transfer.js';
 import type { DType } from '../../views/dtype.js';
 import type { DTypeOf, TypedArray, TypedArrays, Unshared } from '../../views/typed-arrays.js';
@@ -129,6 +130,7 @@ export abstract class StreamTransfers extends StreamMemory {
   ): Promise<SharedArray<Source extends StridedMemoryView<infer D> ? D : null>> {
     return unlessCapturing('share', async () => {
       checkOptions('share', options, [...shareOptions, 'signal']);
+      refuseIfMapped(memory);
       return runAsync(share(queueOf(this), memory, options), options.signal);
     });
   }
@@ -140,6 +142,7 @@ export abstract class StreamTransfers extends StreamMemory {
   ): SharedArray<Source extends StridedMemoryView<infer D> ? D : null> {
     refuseInCapture('shareSync');
     checkOptions('shareSync', options, shareOptions);
+    refuseIfMapped(memory);
     return runSync(share(queueOf(this), memory, options));
   }
 

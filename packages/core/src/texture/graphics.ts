@@ -10,6 +10,7 @@ import {
 import { closedError, hasCode, withAdvice } from '../common/errors.js';
 import type { Context } from '../context/context.js';
 import { Queue } from '../context/queue.js';
+import { quietly } from '../context/release.js';
 import { invalidState, wrongDevice } from '../memory/block.js';
 
 /** What a resource is while it is mapped. Closing it unmaps. */
@@ -85,7 +86,12 @@ export class Registration {
   close(): void {
     if (this.closed) return;
     this.mapped?.close();
-    this.context.cleanUp(() => withGL(() => cuGraphicsUnregisterResource(this.handle)));
+    const unregister = (): void => {
+      // The driver does not promise to wait for an unmap that is still queued.
+      quietly(this.context, () => this.queue.sync());
+      cuGraphicsUnregisterResource(this.handle);
+    };
+    this.context.cleanUp(() => withGL(unregister));
     this.closed = true;
     this.queue.close();
   }

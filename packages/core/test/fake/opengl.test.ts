@@ -65,6 +65,16 @@ test.each([buffer, image])(
   },
 );
 
+test.each([buffer, image])('a resource outlasts the work with its mapping', (register) => {
+  const resource = register();
+  using result = other.zeros(32, 'uint8');
+  const mapped = stream.uploadSync(pattern(32), { into: stream.map(resource) });
+  fake.hold(other.handle, 50);
+  other.copy(mapped, result.buffer);
+  resource.close();
+  expect(other.downloadSync(result)).toEqual(pattern(32));
+});
+
 test('close({ after }) puts the unmap after that stream', () => {
   using resource = buffer();
   using _ = holding(other);
@@ -151,9 +161,8 @@ test.each([buffer, image])('each driver call can fail', async (register) => {
     await other.download(mapped);
   };
   // A resource that could not be unregistered stays open.
-  const open = ['streams', 'arrays'];
   const except = ['cuGLGetDevices', 'cuGraphicsUnregisterResource'];
-  expect(await failEachCall(scenario, { except, keeps: { cuStreamSynchronize: open } })).toEqual(
-    [],
-  );
+  expect(
+    await failEachCall(scenario, { except, keeps: { cuStreamSynchronize: ['streams'] } }),
+  ).toEqual([]);
 });

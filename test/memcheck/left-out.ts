@@ -12,8 +12,8 @@ const leftOut = {
     'another stream starts early by',
   ],
   'Under the tool, one of its calls waits for the long kernel': ['a long kernel holds up neither'],
-  'In these nested graphs the tool reports an access as both out of bounds and inside its array': [
-    'while, nested, with copies',
+  'For a child graph in a body, the tool calls an access both out of bounds and inside its array': [
+    'while, with a child in its body',
   ],
   'The tool ends a process that finds no device': ['reports no devices when they are hidden'],
   'The tool makes an exit wait for a running kernel, and this one has no end': [

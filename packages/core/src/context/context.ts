@@ -67,7 +67,7 @@ export class Context {
     }
   }
 
-  /** Like `run`, but quiet once the context is lost: there is then nothing left to release. */
+  /** For a release whose failure its caller can mend. It is quiet once the context is lost. */
   cleanUp(work: () => void): void {
     try {
       if (!this.fault) this.run(work);

@@ -1,5 +1,4 @@
 import {
-  CU_STREAM_PER_THREAD,
   type CUevent,
   CUevent_flags,
   cuEventCreate,
@@ -18,13 +17,13 @@ const spareEvents = perContext((): CUevent[] => []);
 export class Mark implements Recorded {
   readonly event: CUevent;
   readonly order: number;
-  /** The watcher keeps one line for each value, so the default streams of two devices differ here. */
-  readonly stream: CUstream;
   readonly #context: Context;
 
-  constructor(context: Context, stream: CUstream) {
+  constructor(
+    context: Context,
+    readonly stream: CUstream,
+  ) {
     this.#context = context;
-    this.stream = stream > CU_STREAM_PER_THREAD ? stream : ((context.handle + stream) as CUstream);
     const recorded = context.run(() => {
       const spare = spareEvents(context);
       if (spare.length === 0) spare.push(cuEventCreate(CUevent_flags.CU_EVENT_DISABLE_TIMING));

@@ -1,5 +1,11 @@
 import { setImmediate } from 'node:timers/promises';
-import { type CUevent, cuEventQuery, cuEventRecord, type CUstream } from '@cuda-ts/bindings/driver';
+import {
+  CU_STREAM_PER_THREAD,
+  type CUevent,
+  cuEventQuery,
+  cuEventRecord,
+  type CUstream,
+} from '@cuda-ts/bindings/driver';
 import { type Recorded, watchEvent } from '@cuda-ts/bindings/support';
 import { untilSettled } from '../common/abort.js';
 import type { Context } from './context.js';
@@ -68,7 +74,10 @@ export async function watch(
   recorded: Recorded,
   signal: AbortSignal | undefined,
 ): Promise<void> {
-  const { over, cancel } = watchEvent(context.handle, recorded);
+  const { event, stream, order } = recorded;
+  // The watcher keeps one line for each value, so the default streams of two devices must differ.
+  const line = stream > CU_STREAM_PER_THREAD ? stream : ((context.handle + stream) as CUstream);
+  const { over, cancel } = watchEvent(context.handle, { event, stream: line, order });
   await untilSettled(over, signal, cancel);
   signal?.throwIfAborted();
 }

@@ -12,6 +12,7 @@ import type { Recorded } from '@cuda-ts/bindings/support';
 import { closedError, withCode, wrongType } from '../common/errors.js';
 import type { Context } from '../context/context.js';
 import { Queue } from '../context/queue.js';
+import { quietly } from '../context/release.js';
 import type { Resource } from '../context/resource.js';
 import { record, waitForEvent } from '../context/waiting.js';
 import { invalidState } from '../memory/block.js';
@@ -143,7 +144,7 @@ export class EventState {
   /** When it is closed and no graph has it. */
   protected destroy(): void {
     const { fixed } = this;
-    if (fixed) this.context.cleanUp(() => cuEventDestroy(fixed));
+    if (fixed) quietly(this.context, () => cuEventDestroy(fixed));
     else if (this.#recording) this.#letGo(this.#recording);
   }
 
@@ -202,6 +203,6 @@ export class EventState {
 
   #letGo(recording: Recording): void {
     if (--recording.holders === 0)
-      this.context.cleanUp(() => cuEventDestroy(recording.recorded.event));
+      quietly(this.context, () => cuEventDestroy(recording.recorded.event));
   }
 }

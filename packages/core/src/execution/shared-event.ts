@@ -8,6 +8,7 @@ import {
 } from '@cuda-ts/bindings/driver';
 import type { Context } from '../context/context.js';
 import { queuesOf } from '../context/queue.js';
+import { quietly } from '../context/release.js';
 import { notSupported } from '../memory/block.js';
 import { afterWork } from '../memory/freeing.js';
 import {
@@ -67,8 +68,11 @@ export class SharedEventState extends EventState {
         ? (BigInt(shared.address) as CUevent)
         : context.run(() => cuIpcOpenEventHandle(fromBase64(shared.handle)));
       const state = new SharedEventState(context, handle, () => {
-        if (!isLocal) cuEventDestroy(handle);
-        unclaim();
+        try {
+          if (!isLocal) cuEventDestroy(handle);
+        } finally {
+          unclaim();
+        }
       });
       state.#shared = structuredClone(descriptor as SharedEvent);
       return state;
@@ -82,7 +86,7 @@ export class SharedEventState extends EventState {
     const { context, handle } = this;
     if (!this.#shared) {
       const bytes = context.run(() => cuIpcGetEventHandle(handle));
-      this.#lease = new Lease(context);
+      this.#lease ??= new Lease(context);
       this.#lease.keepUntilClaimed(owner);
       const body = { handle: toBase64(bytes), address: `0x${handle.toString(16)}` };
       this.#shared = seal('event', context, this.#lease.origin, body);
@@ -94,6 +98,6 @@ export class SharedEventState extends EventState {
     const { context } = this;
     // Any of our streams may have been told to wait for it.
     const release = (): void => afterWork(context, [...queuesOf(context)], this.#release);
-    context.cleanUp(() => (this.#lease ? this.#lease.revoke(release) : release()));
+    quietly(context, () => (this.#lease ? this.#lease.revoke(release) : release()));
   }
 }

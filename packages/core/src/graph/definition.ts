@@ -99,8 +99,12 @@ export class Definition {
     return this.partition?.handle ?? this.context.handle;
   }
 
+  get closed(): boolean {
+    return this.kept.closed;
+  }
+
   checkOpen(): void {
-    if (this.kept.closed) throw closedError('The graph definition');
+    if (this.closed) throw closedError('The graph definition');
     this.context.throwIfLost();
   }
 

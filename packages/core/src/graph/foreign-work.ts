@@ -16,6 +16,7 @@ import {
   cuStreamGetCaptureInfo,
 } from '@cuda-ts/bindings/driver';
 import { hasCode, withAdvice } from '../common/errors.js';
+import { quietly } from '../context/release.js';
 import type { Definition } from './definition.js';
 import type { Node } from './node.js';
 import { nodeType, Work } from './work.js';
@@ -72,7 +73,7 @@ export class ForeignWork {
   }
 
   close(): void {
-    this.#definition.context.cleanUp(() => {
+    quietly(this.#definition.context, () => {
       try {
         if (this.#isCapturing) cuGraphDestroy(this.#end());
       } catch (error) {

@@ -9,7 +9,7 @@ import type { Hurriable } from '../common/hurriable.js';
 import type { Context } from '../context/context.js';
 import { Mark } from '../context/mark.js';
 import { Queue, queueWith } from '../context/queue.js';
-import { releaseAfter } from '../context/release.js';
+import { quietly, releaseAfter } from '../context/release.js';
 import type { Resource } from '../context/resource.js';
 import type { DeviceStorage, MemoryKind } from '../views/storage.js';
 import { type Allocator, type Block, invalidState, wrongDevice } from './block.js';
@@ -259,6 +259,6 @@ export class Allocation implements DeviceStorage, Resource {
     weigh(this.kind, -this.byteLength);
     this.#ready?.release();
     this.#ready = undefined;
-    this.context.cleanUp(() => block.free(this.#users.live()));
+    quietly(this.context, () => block.free(this.#users.live()));
   }
 }

@@ -56,6 +56,6 @@ export class Kept implements Resource {
         for (const release of this.#releases) release();
       }
     };
-    this.context.cleanUp(() => afterWork(this.context, this.#users.live(), finish));
+    afterWork(this.context, this.#users.live(), finish);
   }
 }

@@ -12,6 +12,7 @@ import { totalmem } from 'node:os';
 import type { Context } from '../context/context.js';
 import { allGpus, type Gpu } from '../context/gpu.js';
 import type { Queue } from '../context/queue.js';
+import { quietly } from '../context/release.js';
 import type { MemoryKind } from '../views/storage.js';
 import { type Allocator, type Block, wrongDevice } from './block.js';
 import { afterFrees, afterWork, freeInStreamOrder, spareQueue } from './freeing.js';
@@ -150,7 +151,8 @@ export class Pool implements Allocator, Reserve {
     reservesOf(this.context).delete(this);
     this.onDestroy?.();
     const { destroy } = this.traits;
-    if (destroy) this.context.cleanUp(() => afterFrees(this.context, this.#freers.live(), destroy));
+    if (destroy)
+      quietly(this.context, () => afterFrees(this.context, this.#freers.live(), destroy));
   }
 
   #isPeer(gpu: Gpu): boolean {

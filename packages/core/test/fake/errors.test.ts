@@ -85,7 +85,7 @@ describe('a clean-up that fails', () => {
     expect(close(call, make, 999)).toEqual([true, true, warningOf(call)]);
   });
 
-  test.fails('in cuEventDestroy is a warning', () => {
+  test('in cuEventDestroy is a warning', () => {
     const call = 'cuEventDestroy';
     expect(close(call, () => stream.record(), 999)).toEqual([true, true, warningOf(call)]);
   });

@@ -107,7 +107,6 @@ describe("each call can fail in importing another process's", () => {
       using event = device.importEvent(shared.event);
       stream.wait(event);
     };
-    const keeps = { cuEventDestroy: ['events', 'descriptors'] };
-    expect(await failEachCall(scenario, { keeps })).toEqual([]);
+    expect(await failEachCall(scenario)).toEqual([]);
   });
 });

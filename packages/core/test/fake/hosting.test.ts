@@ -171,7 +171,7 @@ describe('a finalizer that is still to run does not keep', () => {
     expect(keptBy(request)).toBeLessThan(3 * mostPerObject);
   });
 
-  test.fails('a closed graph definition', () => {
+  test('a closed graph definition', () => {
     expect(keptBy('stream.capture(() => {}).close();')).toBeLessThan(mostPerObject);
   });
 });

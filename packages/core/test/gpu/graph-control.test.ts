@@ -45,29 +45,53 @@ describeOnGpu('control flow in a graph', () => {
     expect(await outcomes([0, 1, 2, 3], branch)).toEqual([19, 9, 39, 9]);
   });
 
-  test('while, nested, with copies, children and foreign work in a body', async () => {
-    const { stream, device } = world;
-    const [outer, inner, three, count, raw] = [4, 0, 3, 0, 0].map((value) => ints(value));
-    const child = stream.capture((c) => c.launch(k.add, one, count, 100));
-    device.setCurrent();
+  /** Runs `round` in a loop four times, and gives what it has made of `count`. */
+  async function afterFourRounds(round) {
+    using left = ints(4);
+    using count = ints(0);
     run(
-      stream.capture((c) => {
+      world.stream.capture((c) => {
         const more = c.createCondition({ default: true });
-        c.while(more, (round) => {
-          const again = round.createCondition();
-          round.copy(three, inner);
-          round.launch(k.choose, one, again, inner);
-          round.while(again, (step) => {
-            step.launch(k.add, one, count, 1);
-            step.launch(k.countDown, one, again, inner);
-          });
-          round.embed(child);
-          cu.cuMemcpyDtoDAsync(round.use(raw), round.use(count), 4, round.handle);
-          round.launch(k.countDown, one, more, outer);
+        c.while(more, (body) => {
+          round(body, count);
+          body.launch(k.countDown, one, more, left);
         });
       }),
     );
-    expect([await read(count), await read(raw)]).toEqual([[412], [412]]);
+    return (await read(count))[0];
+  }
+
+  test('while, with another loop and a copy in its body', async () => {
+    using three = ints(3);
+    const round = (body, count) => {
+      using inner = body.copy(three);
+      const again = body.createCondition();
+      body.launch(k.choose, one, again, inner);
+      body.while(again, (step) => {
+        step.launch(k.add, one, count, 1);
+        step.launch(k.countDown, one, again, inner);
+      });
+    };
+    expect(await afterFourRounds(round)).toBe(12);
+  });
+
+  test('while, with foreign work in its body', async () => {
+    using next = ints(0);
+    using step = ints(5);
+    world.device.setCurrent();
+    const round = (body, count) => {
+      body.launch(k.sum, one, next, count, step);
+      cu.cuMemcpyDtoDAsync(body.use(count), body.use(next), 4, body.handle);
+    };
+    expect(await afterFourRounds(round)).toBe(20);
+  });
+
+  test('while, with a child in its body', async () => {
+    const round = (body, count) => {
+      using child = world.other.capture((c) => c.launch(k.add, one, count, 100));
+      body.embed(child);
+    };
+    expect(await afterFourRounds(round)).toBe(400);
   });
 
   test('a body is filled by explicit nodes, which can be changed in the graph', async () => {

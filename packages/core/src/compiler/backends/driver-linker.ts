@@ -11,6 +11,7 @@ import {
 import { wrongValue } from '../../common/errors.js';
 import type { Steps } from '../../common/steps.js';
 import { Gpu, initialize } from '../../context/gpu.js';
+import { quietly } from '../../context/release.js';
 import { JitLog } from '../../context/jit-log.js';
 import { archNumber } from '../arch.js';
 import { LinkError } from '../errors.js';
@@ -61,6 +62,6 @@ export function* runDriverLinker({ inputs, flags }: LinkJob): Steps<Output> {
     const text = withFileName(log.text, culprits) || cause.message;
     throw new LinkError(`${culprits} ${problem}`, text, { cause });
   } finally {
-    context.cleanUp(() => state && cuLinkDestroy(state));
+    quietly(context, () => state && cuLinkDestroy(state));
   }
 }

@@ -58,8 +58,10 @@ Call::Call(const char* name, Needs needs) : name_(name), lock_(state().mutex) {
 }
 
 CUstream Call::Use(CUstream stream) {
-  static CUstream_st defaults[kDevices] = {{0, false, {}, {}}, {1, false, {}, {}}};
-  if (stream <= CU_STREAM_PER_THREAD) return &defaults[current->device];
+  static const CUstream defaults[kDevices] = {
+      state().streams.emplace_back(new CUstream_st{0, false, {}, {}}),
+      state().streams.emplace_back(new CUstream_st{1, false, {}, {}})};
+  if (stream <= CU_STREAM_PER_THREAD) return defaults[current->device];
   if (!stream->destroyed && stream->device == current->device) return stream;
   state().violations.push_back(std::string(name_) + " got a destroyed or foreign stream");
   return nullptr;

@@ -1,4 +1,6 @@
 // Graphs, whose launch queues each node in an order that the edges allow.
+#include "graphs.h"
+
 #include <algorithm>
 #include <cstring>
 #include <set>
@@ -27,11 +29,6 @@ struct CUgraphNode_st {
   std::vector<CUgraphNode> after;
   std::vector<CUgraph> bodies = {};
   unsigned condition = 0;
-};
-
-struct CUgraph_st {
-  std::vector<CUgraphNode> nodes;
-  bool destroyed = false;
 };
 
 struct CUgraphExec_st {
@@ -256,6 +253,8 @@ CUresult cuGraphNodeSetEnabled(CUgraphExec exec, CUgraphNode node, unsigned enab
   ENTER(kContext);
   Step* const step = Find(exec, node);
   if (!step || node->type > CU_GRAPH_NODE_TYPE_MEMSET) return CUDA_ERROR_INVALID_VALUE;
+  if (node->type == CU_GRAPH_NODE_TYPE_MEMSET)
+    state().violations.push_back("A memset was disabled");
   step->enabled = enabled;
   return CUDA_SUCCESS;
 }

@@ -109,20 +109,6 @@ CUresult cuStreamSynchronize(CUstream stream) {
   return call.WaitUntil([&] { return stream->work.empty(); });
 }
 
-// A capture makes no graph: its work runs once, as it is queued.
-CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode) {
-  ENTER(kContext);
-  stream->capturing = true;
-  return CUDA_SUCCESS;
-}
-
-CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
-  ENTER(kContext);
-  stream->capturing = false;
-  *graph = nullptr;
-  return CUDA_SUCCESS;
-}
-
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
   ENTER(kContext);
   if (!(stream = call.Use(stream))) return CUDA_ERROR_INVALID_HANDLE;

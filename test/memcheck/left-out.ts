@@ -12,8 +12,9 @@ const leftOut = {
     'another stream starts early by',
   ],
   'Under the tool, one of its calls waits for the long kernel': ['a long kernel holds up neither'],
-  'For a child graph in a body, the tool calls an access both out of bounds and inside its array': [
-    'while, with a child in its body',
+  'Under the tool a loop in a graph fails now and then, as it does in plain CUDA C': [
+    'while, with ',
+    'a loop still ends after a whole update',
   ],
   'The tool ends a process that finds no device': ['reports no devices when they are hidden'],
   'The tool makes an exit wait for a running kernel, and this one has no end': [

@@ -56,6 +56,7 @@ export class BorrowedQueue extends Queue {
       context.run(() => partitionOf(context, stream)),
     );
     this.nonBlocking = lender?.nonBlocking;
+    this.isExposed = true;
     const release = lender?.retain();
     this.#giveBack = () => release?.() ?? owner;
   }

@@ -57,6 +57,8 @@ export class Queue implements Consumer {
   readonly partition: Partition | undefined;
   /** Undefined for a borrowed stream, until the driver has been asked. */
   nonBlocking: boolean | undefined = true;
+  /** Someone else has had its handle, and so may be capturing it. */
+  isExposed = false;
   closed = false;
   /** The callback of `stream.capture()` is running, and is to queue its work elsewhere. */
   recording = false;

@@ -4,7 +4,6 @@ import {
   cuGraphExecNodeSetParams,
   cuGraphExecUpdate,
   cuGraphLaunch,
-  cuGraphNodeSetEnabled,
   cuGraphUpload,
 } from '@cuda-ts/bindings/driver';
 import { closedError } from '../common/errors.js';
@@ -23,6 +22,7 @@ import type { Node } from './node.js';
 import { rewrite } from './operations.js';
 import { withChangedWork } from './planning.js';
 import { flatten, pair, type Slot, slotsOf } from './slots.js';
+import { isOn, Switchboard } from './switching.js';
 import type { Work } from './work.js';
 
 const switchable = ['kernel', 'copy', 'fill'];
@@ -50,6 +50,7 @@ export class Executable implements Resource {
   readonly #slotOf = new WeakMap<Node, Slot>();
   readonly #held = new Holdings();
   readonly #kept: Kept;
+  readonly #switches: Switchboard;
   /** The graph memory that may outlast a run, which no update can change. */
   readonly #blocks: readonly GraphBlock[];
   readonly #deviceLaunch: boolean;
@@ -67,6 +68,7 @@ export class Executable implements Resource {
     this.#lacksPriorities = useNodePriority === undefined && !hasPriorities;
     useNodePriority ??= hasPriorities;
     this.handle = instantiate(definition, { deviceLaunch, useNodePriority });
+    this.#switches = new Switchboard(this.context, this.handle, this.#held);
     this.#blocks = all.flatMap(({ work }) => blocksOf(work));
     const destroy = (): void => {
       definition.instances--;
@@ -135,8 +137,12 @@ export class Executable implements Resource {
           if (steered && this.#slotOf.has(steered)) continue;
           throw invalidState('The condition is not in this graph: it was made after instantiate()');
         }
+        const wasOn = isOn(slot);
+        // First, so that a failure cannot leave it running on what has been let go of.
+        if (wasOn && work.operations.length === 0) this.#switches.set(slot, false);
         this.#rewrite(slot, work);
-        this.#replace(slot, work);
+        this.#assign(slot, work);
+        if (!wasOn) this.#switches.set(slot, isOn(slot));
       },
     );
   }
@@ -147,13 +153,13 @@ export class Executable implements Resource {
 
   setEnabled(node: Node, isEnabled: boolean): void {
     const slot = this.#editableSlot(node);
-    const { type, operations } = slot.work;
+    const { type } = slot.work;
     if (!switchable.includes(type)) {
       throw invalidState(
         `Only a kernel, a copy or a fill can be disabled, and the node is of type '${type}'`,
       );
     }
-    if (operations.length > 0) this.#switch(slot, isEnabled);
+    this.#switches.set(slot, isOn({ isEnabled, work: slot.work }));
     slot.isEnabled = isEnabled;
   }
 
@@ -162,9 +168,9 @@ export class Executable implements Resource {
     definition.checkComplete();
     definition.kept.checkFor(this.context, 'definition');
     const pairs = pair(this.#slots, definition);
-    // Those that a grid of 0 has turned off, and that are to be turned on again.
+    // Those that are off, by request or by a grid of 0, and so need switching afterwards.
     const idle = pairs.flatMap(([slot]) =>
-      slot.work.operations.length < slot.form.operations.length ? [slot] : [],
+      isOn(slot) || slot.form.operations.length === 0 ? [] : [slot],
     );
     idle.forEach(checkPresent);
     for (const [slot, { work }] of pairs) {
@@ -188,7 +194,7 @@ export class Executable implements Resource {
       this.#slotOf.set(node, slot);
       this.#assign(slot, node.work);
     }
-    for (const slot of idle) this.#switch(slot, slot.isEnabled);
+    for (const slot of idle) this.#switches.set(slot, isOn(slot));
   }
 
   close(): void {
@@ -249,19 +255,6 @@ export class Executable implements Resource {
     } catch (error) {
       throw explainNodeRefusal(error, work);
     }
-  }
-
-  #switch({ node }: Slot, isOn: boolean): void {
-    this.context.run(() => {
-      for (const handle of node.handles) cuGraphNodeSetEnabled(this.handle, handle, Number(isOn));
-    });
-  }
-
-  #replace(slot: Slot, work: Work): void {
-    const [ran, runs] = [slot.work.operations.length > 0, work.operations.length > 0];
-    if (ran && !runs) this.#switch(slot, false);
-    this.#assign(slot, work);
-    if (runs && !ran) this.#switch(slot, slot.isEnabled);
   }
 
   #assign(slot: Slot, work: Work): void {

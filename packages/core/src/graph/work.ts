@@ -120,14 +120,18 @@ export class Work implements Sink {
     this.operations.push({ params: { type: nodeType('MEMCPY'), memcpy } });
   }
 
-  memset({ to, runBytes, axes: [rows] }: Runs, elementSize: number, value: number): void {
+  /** Only one that can be aimed at a decoy, which is how it is turned off. */
+  takesMemset({ axes }: Runs, { kind, context }: Allocation): boolean {
+    return axes.length === 0 && kind === 'device' && context === this.context;
+  }
+
+  memset({ to, runBytes }: Runs, elementSize: number, value: number): void {
     const memset = {
       dst: to,
-      pitch: rows?.strides[0] ?? 0,
       value,
       elementSize,
       width: runBytes / elementSize,
-      height: rows?.extent ?? 1,
+      height: 1,
       ctx: this.root.nodeContext,
     };
     this.operations.push({ params: { type: nodeType('MEMSET'), memset } });

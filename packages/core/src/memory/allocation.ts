@@ -9,12 +9,13 @@ import type { Hurriable } from '../common/hurriable.js';
 import type { Context } from '../context/context.js';
 import { Mark } from '../context/mark.js';
 import { Queue, queueWith } from '../context/queue.js';
-import { quietly, releaseAfter } from '../context/release.js';
+import { releaseAfter } from '../context/release.js';
 import type { Resource } from '../context/resource.js';
 import type { DeviceStorage, MemoryKind } from '../views/storage.js';
 import { type Allocator, type Block, invalidState, wrongDevice } from './block.js';
 import { allWatched, weigh } from './collection.js';
 import { defaultAllocator } from './default-allocator.js';
+import { outsideCapture } from './freeing.js';
 import { Users } from './users.js';
 import { noteClosedUnderWindow } from './windows.js';
 
@@ -259,6 +260,8 @@ export class Allocation implements DeviceStorage, Resource {
     weigh(this.kind, -this.byteLength);
     this.#ready?.release();
     this.#ready = undefined;
-    quietly(this.context, () => block.free(this.#users.live()));
+    const free = (): void => block.free(this.#users.live());
+    // Graph memory is meant to be freed by the capture.
+    outsideCapture(this.context, block.inGraph ? [] : this.#users.live(), free);
   }
 }

@@ -124,6 +124,18 @@ export function afterFrees(context: Context, queues: readonly Queue[], destroy: 
   });
 }
 
+/** Puts `release` off while one of `users` is being captured, where a free would only be recorded. */
+export function outsideCapture(
+  context: Context,
+  users: readonly Queue[],
+  release: () => void,
+): void {
+  const mayCapture = users.some((queue) => queue.isExposed);
+  const isClear = (): boolean => users.every((queue) => isOverOrLost(() => !queue.isCapturing()));
+  if (!mayCapture || quietly(context, isClear)) quietly(context, release);
+  else releaseWhenIdle(context, isClear, release);
+}
+
 /** Calls `release`, in the context, once the work now on `users` is over: at once if there is none. */
 export function afterWork(context: Context, users: readonly Queue[], release: () => void): void {
   const marks = quietly(context, () => markAll(users.filter(isBusy)));

@@ -3,7 +3,7 @@ import type { Context } from '../context/context.js';
 import type { Queue } from '../context/queue.js';
 import type { Resource } from '../context/resource.js';
 import { wrongDevice } from './block.js';
-import { afterWork } from './freeing.js';
+import { afterWork, outsideCapture } from './freeing.js';
 import { Users } from './users.js';
 
 /** A driver object that is destroyed once it is closed, nothing retains it and its work is over. */
@@ -56,6 +56,9 @@ export class Kept implements Resource {
         for (const release of this.#releases) release();
       }
     };
-    afterWork(this.context, this.#users.live(), finish);
+    const { context } = this;
+    outsideCapture(context, this.#users.live(), () =>
+      afterWork(context, this.#users.live(), finish),
+    );
   }
 }

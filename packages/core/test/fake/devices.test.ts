@@ -16,7 +16,6 @@ import { fake } from '../../../../test/fake.js';
 import { isPending, rejectionOf, thrownBy } from '../../../../test/support.js';
 import { whileCapturing } from '../../dist/context/capturing.js';
 import { readers } from '../../dist/context/properties/index.js';
-import { queueOf } from '../../dist/device/streams/ordering.js';
 import { setTextureLimits } from '../texture/limits.js';
 
 const [device, second] = Device.all();
@@ -276,7 +275,7 @@ describe('streams', () => {
     expect(fake.takeViolations()).toEqual([]);
   });
 
-  test('each device has its own default streams, though their handles are the same', () => {
+  test('each device has its own default streams, though their handles are the same', async () => {
     const all = [device.defaultStream, second.defaultStream, second.borrowStream('perThread')];
     expect(all.map(({ handle }) => handle)).toEqual([1n, 1n, 2n]);
     for (const stream of all) {
@@ -284,8 +283,16 @@ describe('streams', () => {
       stream.launch(touch, one, array);
       expect(stream.downloadSync(array)).toEqual(Int32Array.of(3));
     }
-    // Else a wait for one would be held behind a wait for another.
-    expect(new Set(all.map((stream) => queueOf(stream).mark().stream)).size).toBe(3);
+    const gates = [device, second].map((each) => each.createStream());
+    const [held, free] = gates.map((gate, i) => {
+      fake.hold(gate.handle);
+      all[i].wait(gate);
+      return [all[i].done(), all[i].record().done()];
+    });
+    fake.resume(gates[1].handle);
+    await Promise.all(free);
+    fake.resume(gates[0].handle);
+    await Promise.all(held);
     expect(device.defaultStream).toBe(all[0]);
     all[0].close();
     expect(device.defaultStream.handle).toBe(1n);

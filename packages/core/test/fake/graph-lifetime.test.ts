@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import { cuGraphDestroy, cuStreamBeginCapture, cuStreamEndCapture } from '@cuda-ts/bindings/driver';
 import { Device, GraphDefinition, GraphMemoryResource, ObjectCode, Program } from '@cuda-ts/core';
 import { describe, expect, test, vi } from 'vitest';
 import { failEachCall, holding } from '../../../../test/failures.js';
@@ -146,6 +147,55 @@ test('a wait for an event keeps its recording when a graph takes the event over'
   expect(await isPending(late)).toBe(true);
   second[Symbol.dispose]();
   await late;
+});
+
+test('what is closed while the driver captures its stream is freed afterwards', async () => {
+  const live = counting('allocations');
+  using own = device.createStream();
+  const array = own.zeros(1, 'int32');
+  own.wait(other);
+  other.use(array);
+  device.setCurrent();
+  cuStreamBeginCapture(own.handle, 0);
+  array.close();
+  expect(live()).toEqual([1]);
+  cuGraphDestroy(cuStreamEndCapture(own.handle));
+  await expect.poll(live).toEqual([0]);
+});
+
+test("a builder's handle is gone with its capture, whether that throws or not", () => {
+  const live = counting('streams', 'graphs');
+  const take = (c) => [c.handle, c.fork().handle];
+  stream.capture(take).close();
+  expect(() => stream.capture((c) => c.fill(take(c), 0))).toThrow('destination must be');
+  expect(live()).toEqual([0, 0]);
+});
+
+test('a fill that is off writes nothing, through any update, and is never disabled in the driver', () => {
+  const live = counting('allocations');
+  {
+    using array = stream.zeros(2, 'int32');
+    const build = (value) => stream.capture((c) => c.fill(array, value));
+    using definition = build(1);
+    using next = build(3);
+    using graph = definition.instantiate();
+    const [node] = definition.nodes;
+    const after = (change) => {
+      change();
+      graph.launch(stream);
+      return stream.downloadSync(array)[0];
+    };
+    const results = [
+      () => graph.setEnabled(node, false),
+      () => graph.updateNode(node, { value: 2 }),
+      () => graph.update(next),
+      () => graph.setEnabled(node, true),
+      () => graph.updateNode(node, { destination: array.slice({ stop: 0 }), value: 4 }),
+      () => graph.updateNode(node, { destination: array }),
+    ].map(after);
+    expect(results).toEqual([0, 0, 0, 3, 3, 4]);
+  }
+  expect(live()).toEqual([0]);
 });
 
 describe('callbacks', () => {

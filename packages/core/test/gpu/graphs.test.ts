@@ -1,5 +1,13 @@
 import * as cu from '@cuda-ts/bindings/driver';
-import { GraphDefinition, PinnedMemoryResource, Program } from '@cuda-ts/core';
+import {
+  DeviceMemoryResource,
+  GraphDefinition,
+  GraphMemoryResource,
+  ManagedMemoryResource,
+  PinnedMemoryResource,
+  Program,
+  VirtualMemoryResource,
+} from '@cuda-ts/core';
 import { expect, test, vi } from 'vitest';
 import { describeOnGpu } from '../../../../test/gpu.js';
 import { isPending, thrownBy } from '../../../../test/support.js';
@@ -358,6 +366,52 @@ describeOnGpu('changing a graph', () => {
     expect(await result()).toEqual([153, 0.1]);
   });
 
+  // Each gives the array to fill, and may allocate it in the graph.
+  const destinations = {
+    'pool memory': (stream) => stream.zeros(4, 'int32'),
+    'unpooled memory': (stream) =>
+      stream.zeros(4, 'int32', {
+        resource: new DeviceMemoryResource(stream.device, { pooled: false }),
+      }),
+    'virtual memory': (stream) =>
+      stream.zeros(4, 'int32', { resource: new VirtualMemoryResource(stream.device) }),
+    'pinned memory': (stream) =>
+      stream.zeros(4, 'int32', { resource: new PinnedMemoryResource(stream.device) }),
+    'managed memory': (stream) =>
+      stream.zeros(4, 'int32', { resource: new ManagedMemoryResource(stream.device) }),
+    'graph memory': (stream, c) =>
+      c.zeros(4, 'int32', { resource: new GraphMemoryResource(stream.device) }),
+    rows: (stream) => stream.zeros([2, 1024], 'int32').slice({}, { stop: 256 }),
+    'wide elements': (stream) => stream.zeros(4, 'float64'),
+  };
+
+  test.each(Object.keys(destinations))(
+    'a fill of %s that is off still orders the rest',
+    async (name) => {
+      const { stream, other } = world;
+      using out = ints(0);
+      let array, fill, copy;
+      using definition = stream.capture((c) => {
+        array = destinations[name](other, c);
+        c.launch(k.pause, one, 5);
+        c.launch(k.append, one, out, 1);
+        fill = c.fill(array, 7);
+        copy = c.copy(out, c.empty(1, 'int32'));
+      });
+      using graph = definition.instantiate();
+      const result = async () => {
+        graph.launch(stream);
+        return [...(await read(out)), ...new Set(await read(array))];
+      };
+      for (const node of [fill, copy]) graph.setEnabled(node, false);
+      expect(await result()).toEqual([1, 0]);
+      graph.updateNode(fill, { value: 9 });
+      expect(await result()).toEqual([11, 0]);
+      graph.setEnabled(fill, true);
+      expect(await result()).toEqual([111, 9]);
+    },
+  );
+
   test('a whole update takes all values, and pairs the nodes as the driver does', async () => {
     const { stream, device } = world;
     using out = ints(0, 0);
@@ -382,6 +436,20 @@ describeOnGpu('changing a graph', () => {
     graph.setArguments(second.nodes[1][0], at(1), 9);
     graph.launch(stream);
     expect(await read(out)).toEqual([5, 98]);
+  });
+
+  test('a fill stays off through a whole update', async () => {
+    const { stream } = world;
+    using out = ints(0);
+    const [first, second] = [1, 2].map((value) => stream.capture((c) => c.fill(out, value)));
+    using graph = first.instantiate();
+    graph.setEnabled(first.nodes[0], false);
+    graph.update(second);
+    graph.launch(stream);
+    expect(await read(out)).toEqual([0]);
+    graph.setEnabled(first.nodes[0], true);
+    graph.launch(stream);
+    expect(await read(out)).toEqual([2]);
   });
 
   test('an update that the driver refuses says so, and leaves the graph as it was', async () => {

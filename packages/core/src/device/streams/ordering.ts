@@ -59,7 +59,9 @@ export abstract class StreamOrdering {
 
   /** Its handle, for the bindings. */
   get handle(): CUstream {
-    return usableQueueOf(this).handle;
+    const queue = usableQueueOf(this);
+    queue.isExposed = true;
+    return queue.handle;
   }
 
   /** Within {@link Device.priorityRange}. Kernels of a stream with a lower number start first. */

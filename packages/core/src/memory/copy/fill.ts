@@ -4,6 +4,7 @@ import { denseLayout, type Layout } from '../../views/layout.js';
 import type { Region } from '../../views/region.js';
 import { checkAttached, isTypedArray } from '../../views/typed-arrays.js';
 import { encodeValue, piecesOf } from '../../views/values.js';
+import type { Allocation } from '../allocation.js';
 import { cudaSide, use } from './copy.js';
 import { type End, endOf, enqueueCopy } from './enqueue.js';
 import { checkDestination } from './fit.js';
@@ -29,7 +30,7 @@ function patternOf({ type, byteLength }: Region, value: unknown): Buffer {
 }
 
 /** Returns false, having queued nothing, if the pattern or the layout is beyond the driver. */
-function tryMemset(sink: Sink, to: End, pattern: Buffer): boolean {
+function tryMemset(sink: Sink, memory: Allocation, to: End, pattern: Buffer): boolean {
   const runs = runsOf(to, to, pattern.length);
   const width = widths.find(
     (each) =>
@@ -37,7 +38,7 @@ function tryMemset(sink: Sink, to: End, pattern: Buffer): boolean {
       each <= wordOf(runs) &&
       pattern.subarray(each).equals(pattern.subarray(0, -each)),
   );
-  if (!width || !suitsDriver(runs)) return false;
+  if (!width || !suitsDriver(runs) || !sink.takesMemset(runs, memory)) return false;
   sink.memset(runs, width, pattern.readUIntLE(0, width));
   return true;
 }
@@ -77,6 +78,7 @@ export function fill(sink: Sink, destination: unknown, value: unknown): void {
   sink.checkUsable();
   use(sink, 'destination', region);
   if (region.byteLength === 0) return;
+  const memory = region.device as Allocation;
   const repeats = [region.byteLength / pattern.length];
   const layout = region.type ? region : denseLayout(repeats, pattern.length, region.byteOffset);
   const { shape, byteStrides, byteOffset } = layout;
@@ -84,6 +86,6 @@ export function fill(sink: Sink, destination: unknown, value: unknown): void {
   for (const { start, end } of pieces) {
     const to = endOf(region, { shape, byteStrides, byteOffset: byteOffset + start });
     const piece = pattern.subarray(start, end);
-    sink.context.run(() => tryMemset(sink, to, piece) || broadcast(sink, to, piece));
+    sink.context.run(() => tryMemset(sink, memory, to, piece) || broadcast(sink, to, piece));
   }
 }

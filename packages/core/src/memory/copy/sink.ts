@@ -26,6 +26,8 @@ export type Way = 'in' | 'out' | 'within';
 /** Where the operations of copies and fills go: to a queue, or into a graph. */
 export interface Sink extends Consumer {
   checkUsable(): void;
+  /** Whether {@link memset} is to be given these runs. */
+  takesMemset(runs: Runs, memory: Allocation): boolean;
   // The context is current for these four, and runs have one axis at most.
   copy(runs: Runs, way: Way): void;
   copyBox(box: CUDA_MEMCPY3D.Init): void;
@@ -66,6 +68,10 @@ export class QueueSink implements Sink {
 
   checkUsable(): void {
     this.#queue.checkUsable();
+  }
+
+  takesMemset(): boolean {
+    return true;
   }
 
   use(resource: Resource, what: string): void {

@@ -11,7 +11,10 @@ const leftOut = {
     'a dependent kernel starts while the one before it runs',
     'another stream starts early by',
   ],
-  'Under the tool, one of its calls waits for the long kernel': ['a long kernel holds up neither'],
+  'Under the tool, its short work can wait for its long kernel': [
+    'a long kernel holds up neither',
+    'a short wait is not held behind long ones',
+  ],
   'Under the tool a loop in a graph fails now and then, as it does in plain CUDA C': [
     'while, with ',
     'a loop still ends after a whole update',

@@ -95,5 +95,8 @@ export function closeDropped(): boolean {
   if (watched.size === 0) return false;
   if (closeCollected()) return true;
   collectGarbage();
+  if (closeCollected()) return true;
+  // That may only have finished a collection under way, which spares what was made since it began.
+  collectGarbage();
   return closeCollected();
 }

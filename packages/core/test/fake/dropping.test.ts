@@ -8,7 +8,8 @@ const prelude = `
   const stream = device.createStream();
   const maxSize = 64 * 2 ** 20;
 `;
-const run = (body) => runNode(['--input-type=module', '--eval', prelude + body]);
+const run = (body, ...flags) =>
+  runNode([...flags, '--input-type=module', '--eval', prelude + body]);
 const windowed = 'array.bytes()[0] = 1; array.close()';
 
 test.each([
@@ -44,4 +45,15 @@ test('a window that is kept keeps its memory, and the shortage says so', () => {
       console.log(windows.map(([first]) => first).join(), error.message.includes('had a window'));
     }`;
   expect(run(loop)).toEqual(printed('0,1,2,3 true'));
+});
+
+test('dropped arrays are found even while the collector is in the middle of marking', () => {
+  const loop = `
+    const resource = new core.DeviceMemoryResource(device, { maxSize });
+    for (let i = 0; i < 400; i++) {
+      core.StridedMemoryView.fromDLPack(stream.empty(maxSize / 8, 'uint8', { resource }).toDLPack());
+      await stream.done();
+    }
+    console.log('done');`;
+  expect(run(loop, '--stress-incremental-marking')).toEqual(printed('done'));
 });

@@ -71,3 +71,11 @@ export function checkOneOf<T>(what: string, value: unknown, choices: readonly T[
   }
   return value as T;
 }
+
+export function checkKeyOf<Table extends object>(
+  what: string,
+  value: unknown,
+  table: Table,
+): keyof Table {
+  return checkOneOf(what, value, Object.keys(table)) as keyof Table;
+}

@@ -50,6 +50,24 @@ export function closedError(what: string): TypeError {
   return withCode('ERR_CLOSED', new TypeError(`${what} has been closed`));
 }
 
+export function invalidState(message: string, options?: ErrorOptions): TypeError {
+  return withCode('ERR_INVALID_STATE', new TypeError(message, options));
+}
+
+export function notSupported(message: string, cause?: unknown): Error {
+  return withCode('ERR_NOT_SUPPORTED', new Error(message, cause ? { cause } : {}));
+}
+
+/** Undefined if `attempt` fails with this code. */
+export function unlessCode<T>(code: string, attempt: () => T): T | undefined {
+  try {
+    return attempt();
+  } catch (error) {
+    if (hasCode(error, code)) return undefined;
+    throw error;
+  }
+}
+
 /** Adds what we know to an error from below, keeping its class and its code. */
 export function withAdvice<E extends Error>(error: E, advice: string): E {
   const { message, stack } = error;

@@ -36,8 +36,6 @@ import { applySignature } from './signatures/supplied.js';
 
 export let partsOf: (what: string, code: unknown) => CodeParts;
 
-export { notLinkedError };
-
 function isLoadable({ type }: CodeParts): boolean {
   return type === 'cubin' || type === 'ptx' || type === 'fatbin';
 }

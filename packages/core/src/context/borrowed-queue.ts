@@ -9,20 +9,17 @@ import {
   cuStreamGetGreenCtx,
   cuStreamWaitEvent,
 } from '@cuda-ts/bindings/driver';
-import { hasCode, withCode } from '../common/errors.js';
+import { notSupported, unlessCode, withCode } from '../common/errors.js';
 import { Context } from './context.js';
 import { Green } from './green.js';
 import { Queue, queueWith } from './queue.js';
 import { quietly } from './release.js';
 
 function greenOf(context: Context, stream: CUstream): Green | undefined {
-  try {
+  return unlessCode('ERR_CUDA_FUNCTION_NOT_FOUND', () => {
     const green = cuStreamGetGreenCtx(stream);
     return green ? Green.behind(context, green) : undefined;
-  } catch (error) {
-    if (hasCode(error, 'ERR_CUDA_FUNCTION_NOT_FOUND')) return undefined;
-    throw error;
-  }
+  });
 }
 
 /** Throws unless the stream can use the context's memory and code. */
@@ -40,7 +37,7 @@ function partitionOf(context: Context, stream: CUstream): Green | undefined {
   const message =
     "The stream belongs to a context of its own. Only a stream of the device's primary context, " +
     'or of a green context, can be borrowed';
-  throw withCode('ERR_NOT_SUPPORTED', new Error(message));
+  throw notSupported(message);
 }
 
 /** A stream that someone else made, or a default stream. Once closed, it never touches that again. */

@@ -1,4 +1,4 @@
-import { withCode } from '../common/errors.js';
+import { invalidState } from '../common/errors.js';
 
 let depth = 0;
 
@@ -16,7 +16,7 @@ export function cannotCapture(call: string): TypeError {
   const message =
     `${call}() cannot be called inside a capture, whose work runs only when its graph is ` +
     'launched. Call it before the capture or after the launch';
-  return withCode('ERR_INVALID_STATE', new TypeError(message));
+  return invalidState(message);
 }
 
 /** For waits and transfers. */

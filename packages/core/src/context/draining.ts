@@ -8,7 +8,7 @@ import {
   type CUstream,
 } from '@cuda-ts/bindings/driver';
 import { untilSettled } from '../common/abort.js';
-import { hasCode, withCode } from '../common/errors.js';
+import { hasCode, invalidState } from '../common/errors.js';
 import { perform, type Steps } from '../common/steps.js';
 import type { Context } from './context.js';
 import type { Gpu } from './gpu.js';
@@ -57,7 +57,7 @@ export function* drainDevice(gpu: Gpu): Steps<void> {
   const queues = [...queuesOf(context)];
   if (queues.some((queue) => queue.isCapturing())) {
     const message = 'A stream of this device is being captured, and a wait would end that capture';
-    throw withCode('ERR_INVALID_STATE', new TypeError(message));
+    throw invalidState(message);
   }
   const callbacks = queues.flatMap((queue) => queue.callbacks ?? []);
   yield* perform({

@@ -11,7 +11,7 @@ import {
   cuStreamSynchronize,
   cuStreamWaitEvent,
 } from '@cuda-ts/bindings/driver';
-import { closedError, hasCode, withCode } from '../common/errors.js';
+import { closedError, hasCode, invalidState } from '../common/errors.js';
 import { perform, type Steps } from '../common/steps.js';
 import { type Context, perContext } from './context.js';
 import { Mark } from './mark.js';
@@ -32,7 +32,7 @@ function recordingError(): TypeError {
   const message =
     'The stream is being captured. Queue the work on the builder that the callback is given, ' +
     'as in stream.capture((c) => c.launch(…))';
-  return withCode('ERR_INVALID_STATE', new TypeError(message));
+  return invalidState(message);
 }
 
 const byHandle = new Map<bigint, Queue>();

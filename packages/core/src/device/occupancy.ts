@@ -4,7 +4,6 @@ import {
   cuFuncSetAttribute,
   type CUfunction,
   CUfunction_attribute as Attribute,
-  CUlaunchAttributeID,
   type CUlaunchConfig,
   cuOccupancyMaxActiveBlocksPerMultiprocessor,
   cuOccupancyMaxActiveClusters,
@@ -12,13 +11,16 @@ import {
   cuOccupancyMaxPotentialClusterSize,
 } from '@cuda-ts/bindings/driver';
 import { checkBoolean, checkInteger, checkOptions } from '../common/checks.js';
-import { hasCode, outOfRange, wrongType } from '../common/errors.js';
+import { hasCode, notSupported, outOfRange, wrongType } from '../common/errors.js';
 import { type Kernel, loadKernel } from '../compiler/kernel.js';
 import { Context } from '../context/context.js';
 import type { Triple } from '../context/gpu.js';
+import { clusterAttribute } from '../execution/attributes.js';
 import { type Dimensions, readExtent } from '../execution/config.js';
 import { attributesOf, type KernelAttributes } from '../execution/kernel-attributes.js';
-import { notSupported, wrongDevice } from '../memory/block.js';
+import { driverShape } from '../execution/shape.js';
+import { wrongDevice } from '../memory/block.js';
+import { sizeOf } from '../views/layout.js';
 import type { Stream } from './stream.js';
 import { usableQueueOf } from './streams/ordering.js';
 
@@ -54,8 +56,6 @@ export interface BlockSizeSuggestion {
 
 const sharedLimit = Attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
 const largeClusters = Attribute.CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED;
-
-const product = ([x, y, z]: Triple): number => x * y * z;
 
 /** A question leaves the kernel as it found it. */
 function having<T>(target: CUfunction, attribute: Attribute, value: number, ask: () => T): T {
@@ -94,7 +94,7 @@ export class Occupancy {
     checkOptions('maxActiveBlocksPerMultiprocessor', query, ['block', 'sharedMemory']);
     const { block, bytes, fits } = this.#readBlock(query);
     return this.#ask((target) =>
-      fits ? cuOccupancyMaxActiveBlocksPerMultiprocessor(target, product(block), bytes) : 0,
+      fits ? cuOccupancyMaxActiveBlocksPerMultiprocessor(target, sizeOf(block), bytes) : 0,
     );
   }
 
@@ -133,7 +133,7 @@ export class Occupancy {
   }): number {
     checkOptions('availableSharedMemory', query, ['block', 'blocksPerMultiprocessor']);
     const { block } = this.#readBlock({ block: query.block });
-    const threads = product(block);
+    const threads = sizeOf(block);
     checkInteger(
       'The number of threads in a block',
       threads,
@@ -171,7 +171,7 @@ export class Occupancy {
     const most = this.#askOfClusters(query, grid, nonPortable, cuOccupancyMaxPotentialClusterSize);
     // The driver's answer takes no notice of `__cluster_dims__`.
     if (!required) return most;
-    return product(required) <= most ? product(required) : 0;
+    return sizeOf(required) <= most ? sizeOf(required) : 0;
   }
 
   /** The clusters that the device holds at once. */
@@ -185,9 +185,7 @@ export class Occupancy {
     const { requiredCluster } = this.#attributes;
     const { cluster: given = requiredCluster } = query;
     const cluster = readExtent('cluster', given, 1, this.#context.gpu.properties.maxGridDim);
-    const [x, y, z] = cluster;
-    const id = CUlaunchAttributeID.CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
-    const attrs = [{ id, value: { clusterDim: { x, y, z } } }];
+    const attrs = [clusterAttribute(cluster)];
     return this.#askOfClusters(query, cluster, true, (target, config) =>
       cuOccupancyMaxActiveClusters(target, { ...config, attrs }),
     );
@@ -201,7 +199,7 @@ export class Occupancy {
   #readBlock(query: BlockQuery): { block: Triple; bytes: number; fits: boolean } {
     const block = readExtent('block', query.block, 1, this.#context.gpu.properties.maxBlockDim);
     const bytes = checkInteger('sharedMemory', query.sharedMemory ?? 0);
-    const fits = bytes <= this.#mostShared && product(block) <= this.#attributes.maxThreadsPerBlock;
+    const fits = bytes <= this.#mostShared && sizeOf(block) <= this.#attributes.maxThreadsPerBlock;
     return { block, bytes, fits };
   }
 
@@ -220,7 +218,7 @@ export class Occupancy {
     question: (target: CUfunction, config: CUlaunchConfig.Init) => number,
   ): number {
     const { gpu } = this.#context;
-    const { block, bytes: sharedMemBytes, fits } = this.#readBlock(query);
+    const { block, bytes: sharedMemory, fits } = this.#readBlock(query);
     const { stream } = query;
     const queue = stream === undefined ? undefined : usableQueueOf(stream);
     if (queue && queue.context.gpu !== gpu) {
@@ -230,11 +228,11 @@ export class Occupancy {
       throw notSupported(`Device ${gpu.ordinal} (${gpu.arch}) has no clusters`);
     }
     // The driver multiplies a cluster's extents in 32 bits.
-    if (!fits || product(cluster) >= 2 ** 31) return this.#ask(() => 0);
-    const [gridDimX, gridDimY, gridDimZ] = cluster;
-    const [blockDimX, blockDimY, blockDimZ] = block;
-    const shape = { gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ };
-    const config = { ...shape, sharedMemBytes, hStream: queue?.handle ?? null };
+    if (!fits || sizeOf(cluster) >= 2 ** 31) return this.#ask(() => 0);
+    const config = {
+      ...driverShape({ grid: cluster, block, sharedMemory }),
+      hStream: queue?.handle ?? null,
+    };
     try {
       return this.#ask((target) =>
         having(target, largeClusters, Number(nonPortable), () => question(target, config)),

@@ -7,12 +7,17 @@ import {
   type CUlaunchAttributeValue,
   CUlaunchMemSyncDomain,
 } from '@cuda-ts/bindings/driver';
-import { checkBoolean, checkInteger, checkOneOf, checkOptions } from '../common/checks.js';
-import { outOfRange, wrongValue } from '../common/errors.js';
+import {
+  checkBoolean,
+  checkInteger,
+  checkKeyOf,
+  checkOneOf,
+  checkOptions,
+} from '../common/checks.js';
+import { notSupported, outOfRange, wrongValue } from '../common/errors.js';
 import type { Context } from '../context/context.js';
 import type { Triple } from '../context/gpu.js';
 import { checkPriority } from '../context/priority.js';
-import { notSupported } from '../memory/block.js';
 import { contiguousOperandOf, type Operand } from '../memory/operand.js';
 import { type AccessPolicy, type LaunchConfig, readExtent } from './config.js';
 import { type EventState, stateOf } from './event-state.js';
@@ -26,6 +31,10 @@ export function attribute(
   value: CUlaunchAttributeValue.Init,
 ): CUlaunchAttribute.Init {
   return { id: CUlaunchAttributeID[`CU_LAUNCH_ATTRIBUTE_${name}`], value };
+}
+
+export function clusterAttribute([x, y, z]: Triple): CUlaunchAttribute.Init {
+  return attribute('CLUSTER_DIMENSION', { clusterDim: { x, y, z } });
 }
 
 /** A launch's attributes, checked against the device. */
@@ -55,10 +64,6 @@ const accesses = {
   streaming: CUaccessProperty.CU_ACCESS_PROPERTY_STREAMING,
   persisting: CUaccessProperty.CU_ACCESS_PROPERTY_PERSISTING,
 };
-
-function oneOf<T>(what: string, value: unknown, choices: Record<string, T>): T {
-  return choices[checkOneOf(what, value, Object.keys(choices))] as T;
-}
 
 function needs({ gpu }: Context, what: string, major: number): void {
   if (gpu.properties.computeCapabilityMajor >= major) return;
@@ -96,7 +101,7 @@ function readWindow(context: Context, policy: AccessPolicy | undefined): Attribu
   if (typeof hitRatio !== 'number' || !(hitRatio >= 0 && hitRatio <= 1)) {
     throw outOfRange('accessPolicy.hitRatio', 'a number from 0 to 1', hitRatio);
   }
-  const hitProp = oneOf('accessPolicy.hit', hit, accesses);
+  const hitProp = accesses[checkKeyOf('accessPolicy.hit', hit, accesses)];
   const missProp =
     accesses[checkOneOf('accessPolicy.miss', miss, ['normal', 'streaming'] as const)];
   needs(context, 'accessPolicy', 8);
@@ -118,13 +123,14 @@ function readHints(context: Context, config: LaunchConfig): CUlaunchAttribute.In
     list.push(attribute('PRIORITY', { priority: checkPriority(context, priority) }));
   }
   if (clusterSchedulingPolicy !== undefined) {
-    const policy = oneOf('clusterSchedulingPolicy', clusterSchedulingPolicy, policies);
+    const policy =
+      policies[checkKeyOf('clusterSchedulingPolicy', clusterSchedulingPolicy, policies)];
     needs(context, 'clusterSchedulingPolicy', 9);
     const value = { clusterSchedulingPolicyPreference: policy };
     list.push(attribute('CLUSTER_SCHEDULING_POLICY_PREFERENCE', value));
   }
   if (memorySyncDomain !== undefined) {
-    const memSyncDomain = oneOf('memorySyncDomain', memorySyncDomain, domains);
+    const memSyncDomain = domains[checkKeyOf('memorySyncDomain', memorySyncDomain, domains)];
     needs(context, 'memorySyncDomain', 9);
     list.push(attribute('MEM_SYNC_DOMAIN', { memSyncDomain }));
   }
@@ -138,13 +144,12 @@ function readHints(context: Context, config: LaunchConfig): CUlaunchAttribute.In
 export function readAttributes(context: Context, config: LaunchConfig): Attributes {
   const { cooperative = false, programmaticStreamSerialization: overlapsPrevious = false } = config;
   const list = readHints(context, config);
-  const axes = ([x, y, z]: Triple): { x: number; y: number; z: number } => ({ x, y, z });
   const cluster = readCluster(context, 'cluster', config.cluster, 9);
-  if (cluster) list.push(attribute('CLUSTER_DIMENSION', { clusterDim: axes(cluster) }));
+  if (cluster) list.push(clusterAttribute(cluster));
   const preferredCluster = readCluster(context, 'preferredCluster', config.preferredCluster, 10);
   if (preferredCluster) {
-    const preferredClusterDim = axes(preferredCluster);
-    list.push(attribute('PREFERRED_CLUSTER_DIMENSION', { preferredClusterDim }));
+    const [x, y, z] = preferredCluster;
+    list.push(attribute('PREFERRED_CLUSTER_DIMENSION', { preferredClusterDim: { x, y, z } }));
   }
   if (checkBoolean('cooperative', cooperative)) {
     if (!context.gpu.attribute('COOPERATIVE_LAUNCH')) {

@@ -9,13 +9,12 @@ import {
   cuEventSynchronize,
 } from '@cuda-ts/bindings/driver';
 import type { Recorded } from '@cuda-ts/bindings/support';
-import { closedError, withCode, wrongType } from '../common/errors.js';
+import { closedError, invalidState, withCode, wrongType } from '../common/errors.js';
 import type { Context } from '../context/context.js';
 import { Queue } from '../context/queue.js';
 import { quietly } from '../context/release.js';
 import type { Resource } from '../context/resource.js';
 import { record, waitForEvent } from '../context/waiting.js';
-import { invalidState } from '../memory/block.js';
 
 interface Recording {
   recorded: Recorded;

@@ -1,6 +1,5 @@
 import { closedError, wrongType } from '../common/errors.js';
-import { detailsOf, type KernelDetails } from '../compiler/kernel.js';
-import { notLinkedError } from '../compiler/object-code.js';
+import { detailsOf, type KernelDetails, notLinkedError } from '../compiler/kernel.js';
 import { checkAgreement } from '../compiler/signatures/supplied.js';
 import type { Context } from '../context/context.js';
 import type { Image } from '../context/module.js';

@@ -9,7 +9,7 @@ import type { Context } from '../context/context.js';
 import type { Triple } from '../context/gpu.js';
 import type { Partition } from '../context/queue.js';
 import { sizeOf } from '../views/layout.js';
-import { attribute, type Attributes, readAttributes } from './attributes.js';
+import { type Attributes, clusterAttribute, readAttributes } from './attributes.js';
 import { type LaunchConfig, readExtent } from './config.js';
 import type { EntryPoint } from './entry-point.js';
 
@@ -107,8 +107,7 @@ function checkResident(
     const blocks =
       multiprocessors * cuOccupancyMaxActiveBlocksPerMultiprocessor(kernel, threads, sharedMemory);
     if (!cluster) return blocks;
-    const [x, y, z] = cluster;
-    const attrs = [attribute('CLUSTER_DIMENSION', { clusterDim: { x, y, z } })];
+    const attrs = [clusterAttribute(cluster)];
     const config = { ...driverShape({ ...shape, grid: cluster }), attrs };
     return Math.min(blocks, sizeOf(cluster) * cuOccupancyMaxActiveClusters(kernel, config));
   });

@@ -6,10 +6,10 @@ import {
   cuIpcGetEventHandle,
   cuIpcOpenEventHandle,
 } from '@cuda-ts/bindings/driver';
+import { notSupported } from '../common/errors.js';
 import type { Context } from '../context/context.js';
 import { queuesOf } from '../context/queue.js';
 import { quietly } from '../context/release.js';
-import { notSupported } from '../memory/block.js';
 import { afterWork } from '../memory/freeing.js';
 import {
   type Descriptor,

@@ -1,8 +1,8 @@
 // The memory of a builder's arrays: ordinary memory that the graph keeps, or allocation nodes.
 import { CUmemAllocationType } from '@cuda-ts/bindings/driver';
-import { hasCode, wrongValue } from '../common/errors.js';
+import { hasCode, invalidState, notSupported, wrongValue } from '../common/errors.js';
 import type { Allocation } from '../memory/allocation.js';
-import { type Allocator, invalidState, notSupported, wrongDevice } from '../memory/block.js';
+import { type Allocator, wrongDevice } from '../memory/block.js';
 import { accessFlags, onDevice } from '../memory/location.js';
 import { operandOf } from '../memory/operand.js';
 import type { Chain } from './chain.js';
@@ -77,7 +77,7 @@ export function adopt(chain: Chain, allocation: Allocation): void {
   block.allocation = allocation;
   allocation.onClose(() => {
     const { root, context } = chain.definition;
-    if (root.kept.closed || root.failure || context.fault || block.isFreedByNode) return;
+    if (root.closed || root.failure || context.fault || block.isFreedByNode) return;
     // From inside a body no node can be added here, and the memory then lasts until the next run.
     if (chain.isRecording && root.recording === root) addFree(chain, block);
   });

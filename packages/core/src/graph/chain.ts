@@ -1,7 +1,6 @@
 import { types } from 'node:util';
-import { wrongType } from '../common/errors.js';
+import { invalidState, wrongType } from '../common/errors.js';
 import { whileCapturing } from '../context/capturing.js';
-import { invalidState } from '../memory/block.js';
 import { releaseOrWarn } from '../views/borrowed.js';
 import type { Definition } from './definition.js';
 import { ForeignWork } from './foreign-work.js';

@@ -3,8 +3,8 @@ import {
   type CUgraphConditionalHandle,
   cuGraphConditionalHandleCreate,
 } from '@cuda-ts/bindings/driver';
+import { invalidState } from '../common/errors.js';
 import type { Resource } from '../context/resource.js';
-import { invalidState } from '../memory/block.js';
 import type { Definition } from './definition.js';
 import type { Node } from './node.js';
 

@@ -1,7 +1,6 @@
 import { CUgraphConditionalNodeType as Type } from '@cuda-ts/bindings/driver';
-import { wrongType } from '../common/errors.js';
+import { invalidState, wrongType } from '../common/errors.js';
 import { handleDetailsOf } from '../context/handle.js';
-import { invalidState } from '../memory/block.js';
 import type { Chain } from './chain.js';
 import { Condition } from './condition.js';
 import { Definition } from './definition.js';

@@ -7,11 +7,10 @@ import {
   type CUgraphNode,
   cuGraphNodeSetParams,
 } from '@cuda-ts/bindings/driver';
-import { closedError, withCode, wrongType } from '../common/errors.js';
+import { closedError, invalidState, wrongType } from '../common/errors.js';
 import type { Context } from '../context/context.js';
 import type { Partition } from '../context/queue.js';
 import type { Resource } from '../context/resource.js';
-import { invalidState } from '../memory/block.js';
 import { Kept } from '../memory/kept.js';
 import type { Condition } from './condition.js';
 import { type EdgeType, runsKernel } from './edges.js';
@@ -124,7 +123,7 @@ export class Definition {
     if (this.recording) throw invalidState('The graph is still being captured');
     if (!this.failure) return;
     const message = 'The graph is incomplete, because an error interrupted the recording of a part';
-    throw withCode('ERR_INVALID_STATE', new TypeError(message, this.failure));
+    throw invalidState(message, this.failure);
   }
 
   /** For instantiating it, embedding it or updating from it. */

@@ -7,7 +7,7 @@ import {
   type CUgraphNode,
   cuGraphRemoveDependencies,
 } from '@cuda-ts/bindings/driver';
-import { invalidState } from '../memory/block.js';
+import { invalidState } from '../common/errors.js';
 import type { Node } from './node.js';
 
 /**

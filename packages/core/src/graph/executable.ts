@@ -6,12 +6,11 @@ import {
   cuGraphLaunch,
   cuGraphUpload,
 } from '@cuda-ts/bindings/driver';
-import { closedError } from '../common/errors.js';
+import { closedError, invalidState } from '../common/errors.js';
 import type { Context } from '../context/context.js';
 import type { Queue } from '../context/queue.js';
 import type { Resource } from '../context/resource.js';
 import { callAfterWork } from '../execution/callbacks.js';
-import { invalidState } from '../memory/block.js';
 import { Kept } from '../memory/kept.js';
 import type { Definition } from './definition.js';
 import { Holdings } from './holdings.js';

@@ -5,8 +5,7 @@ import {
   CUgraphInstantiateResult,
   cuGraphInstantiateWithParams,
 } from '@cuda-ts/bindings/driver';
-import { withAdvice } from '../common/errors.js';
-import { invalidState } from '../memory/block.js';
+import { invalidState, withAdvice } from '../common/errors.js';
 import type { Definition } from './definition.js';
 
 export interface Instantiation {

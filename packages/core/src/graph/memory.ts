@@ -1,10 +1,11 @@
 import { cuMemFreeAsync, type CUmemLocation } from '@cuda-ts/bindings/driver';
+import { invalidState } from '../common/errors.js';
 import type { Context } from '../context/context.js';
 import type { Gpu } from '../context/gpu.js';
 import type { Queue } from '../context/queue.js';
 import type { Resource } from '../context/resource.js';
 import type { Allocation } from '../memory/allocation.js';
-import { type Block, invalidState } from '../memory/block.js';
+import type { Block } from '../memory/block.js';
 import { freeGraphMemory } from '../memory/graph-memory.js';
 import { Kept } from '../memory/kept.js';
 import type { Node } from './node.js';

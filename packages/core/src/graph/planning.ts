@@ -1,9 +1,9 @@
 // Turns what the user gave for a node into its work, for a new node or for an update.
 import { createHostFunction } from '@cuda-ts/bindings/support';
 import { checkOptions } from '../common/checks.js';
+import { invalidState } from '../common/errors.js';
 import { readHostFunction } from '../execution/callbacks.js';
 import { stateOf } from '../execution/event-state.js';
-import { invalidState } from '../memory/block.js';
 import { fill } from '../memory/copy/fill.js';
 import { Kept } from '../memory/kept.js';
 import { copy } from '../texture/copy.js';

@@ -4,7 +4,7 @@ import {
   cuStreamIsCapturing,
   cuStreamWaitEvent,
 } from '@cuda-ts/bindings/driver';
-import { closedError } from '../common/errors.js';
+import { closedError, invalidState } from '../common/errors.js';
 import type { Hurriable } from '../common/hurriable.js';
 import type { Context } from '../context/context.js';
 import { Mark } from '../context/mark.js';
@@ -12,7 +12,7 @@ import { Queue, queueWith } from '../context/queue.js';
 import { releaseAfter } from '../context/release.js';
 import type { Resource } from '../context/resource.js';
 import type { DeviceStorage, MemoryKind } from '../views/storage.js';
-import { type Allocator, type Block, invalidState, wrongDevice } from './block.js';
+import { type Allocator, type Block, wrongDevice } from './block.js';
 import { allWatched, weigh } from './collection.js';
 import { defaultAllocator } from './default-allocator.js';
 import { outsideCapture } from './freeing.js';
@@ -123,12 +123,6 @@ export class Allocation implements DeviceStorage, Resource {
         mark.release();
       }
     }
-  }
-
-  /** Call before queuing work that touches this memory. */
-  useOn(queue: Queue, what: string): void {
-    this.checkFor(queue.context, what);
-    this.prepareFor(queue);
   }
 
   checkFor(context: Context, what: string): void {

@@ -43,11 +43,3 @@ export function wrongDevice(what: string, here: Gpu, there: Gpu, user = 'stream'
   const message = `${what} is on device ${here.ordinal}, but the ${user} is on device ${there.ordinal}`;
   return withCode('ERR_WRONG_DEVICE', new TypeError(message));
 }
-
-export function invalidState(message: string): TypeError {
-  return withCode('ERR_INVALID_STATE', new TypeError(message));
-}
-
-export function notSupported(message: string, cause?: unknown): Error {
-  return withCode('ERR_NOT_SUPPORTED', new Error(message, cause ? { cause } : {}));
-}

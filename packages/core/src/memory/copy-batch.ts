@@ -5,9 +5,15 @@ import {
   CUmemcpySrcAccessOrder,
 } from '@cuda-ts/bindings/driver';
 import { checkArray } from '../common/checks.js';
-import { hasCode, show, withCode, wrongValue } from '../common/errors.js';
+import {
+  hasCode,
+  invalidState,
+  notSupported,
+  show,
+  withCode,
+  wrongValue,
+} from '../common/errors.js';
 import type { Queue } from '../context/queue.js';
-import { invalidState, notSupported } from './block.js';
 import { checkWritable, contiguousOperandOf, type Operand } from './operand.js';
 
 interface Copy {
@@ -94,7 +100,7 @@ function enqueue(queue: Queue, all: readonly Copy[], how: Attributes): void {
   queue.checkUsable();
   if (queue.isCapturing()) throw invalidState('A batch of copies cannot be captured in a graph');
   for (const { from, to } of copies) {
-    for (const { allocation, what } of [from, to]) allocation.useOn(queue, what);
+    for (const { allocation, what } of [from, to]) queue.use(allocation, what);
   }
   if (copies.length === 0) return;
   const attributes = Array.isArray(how) ? copies.map((copy) => copy.attributes) : [how];

@@ -1,8 +1,8 @@
 import { cuMemAllocAsync, cuMemFreeAsync } from '@cuda-ts/bindings/driver';
-import { hasCode } from '../common/errors.js';
+import { hasCode, invalidState } from '../common/errors.js';
 import type { Context } from '../context/context.js';
 import type { Queue } from '../context/queue.js';
-import { type Allocator, invalidState, wrongDevice } from './block.js';
+import { type Allocator, wrongDevice } from './block.js';
 import { afterWork, spareQueue } from './freeing.js';
 import { withRoom } from './shortage.js';
 

@@ -4,8 +4,8 @@ import {
   CUmemLocationType,
   cuDeviceCanAccessPeer,
 } from '@cuda-ts/bindings/driver';
+import { notSupported } from '../common/errors.js';
 import type { Gpu } from '../context/gpu.js';
-import { notSupported } from './block.js';
 
 export const nowhere: CUmemLocation = { type: CUmemLocationType.CU_MEM_LOCATION_TYPE_NONE, id: 0 };
 export const onHost: CUmemLocation = { type: CUmemLocationType.CU_MEM_LOCATION_TYPE_HOST, id: 0 };

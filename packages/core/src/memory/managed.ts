@@ -14,10 +14,9 @@ import {
   CU_DEVICE_INVALID,
 } from '@cuda-ts/bindings/driver';
 import { checkArray } from '../common/checks.js';
-import { hasCode, withAdvice, wrongValue } from '../common/errors.js';
+import { hasCode, notSupported, withAdvice, wrongValue } from '../common/errors.js';
 import { Gpu } from '../context/gpu.js';
 import type { Queue } from '../context/queue.js';
-import { notSupported } from './block.js';
 import { nowhere, onDevice, onHost } from './location.js';
 import { checkWritable, contiguousOperandOf, type Operand } from './operand.js';
 
@@ -119,7 +118,7 @@ function batchOf(queue: Queue, memory: unknown, to: Destinations, writes: boolea
   queue.checkUsable();
   const batch: Batch = { addresses: [], sizes: [], locations: [] };
   for (const [i, { what, region, allocation }] of operands.entries()) {
-    allocation.useOn(queue, what);
+    queue.use(allocation, what);
     if (region.byteLength === 0) continue;
     batch.addresses.push(region.address);
     batch.sizes.push(region.byteLength);

@@ -9,10 +9,10 @@ import {
   cuMemPoolCreate,
   cuMemPoolDestroy,
 } from '@cuda-ts/bindings/driver';
-import { hasCode } from '../common/errors.js';
+import { notSupported } from '../common/errors.js';
 import type { Context } from '../context/context.js';
+import { isTooNew } from '../context/gpu.js';
 import type { MemoryKind } from '../views/storage.js';
-import { notSupported } from './block.js';
 import { nowhere, onHost } from './location.js';
 import { Pool } from './pool.js';
 
@@ -45,7 +45,7 @@ export function currentPool(context: Context, kind: MemoryKind): CUmemoryPool | 
   try {
     return cuMemGetMemPool(kind === 'pinned' ? onHost : nowhere, allocationType(kind));
   } catch (error) {
-    if (hasCode(error, 'ERR_CUDA_FUNCTION_NOT_FOUND', 'CUDA_ERROR_NOT_SUPPORTED')) return undefined;
+    if (isTooNew(error)) return undefined;
     throw error;
   }
 }

@@ -1,6 +1,5 @@
 import { CUarray_format } from '@cuda-ts/bindings/driver';
-import { show, withCode } from '../common/errors.js';
-import { notSupported } from '../memory/block.js';
+import { notSupported, show, withCode } from '../common/errors.js';
 import { arrayOf } from '../views/composites.js';
 import { type ArrayType, elementType, type ElementType, findElementType } from '../views/dtype.js';
 

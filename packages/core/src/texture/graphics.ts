@@ -7,11 +7,11 @@ import {
   cuGraphicsUnmapResources,
   cuGraphicsUnregisterResource,
 } from '@cuda-ts/bindings/driver';
-import { closedError, hasCode, withAdvice } from '../common/errors.js';
+import { closedError, hasCode, invalidState, withAdvice } from '../common/errors.js';
 import type { Context } from '../context/context.js';
 import { Queue } from '../context/queue.js';
 import { quietly } from '../context/release.js';
-import { invalidState, wrongDevice } from '../memory/block.js';
+import { wrongDevice } from '../memory/block.js';
 
 /** What a resource is while it is mapped. Closing it unmaps. */
 export interface Mapped {

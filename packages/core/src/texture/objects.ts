@@ -9,10 +9,9 @@ import {
   cuTexObjectDestroy,
 } from '@cuda-ts/bindings/driver';
 import { checkOptions } from '../common/checks.js';
-import { closedError, outOfRange, wrongType, wrongValue } from '../common/errors.js';
+import { closedError, notSupported, outOfRange, wrongType, wrongValue } from '../common/errors.js';
 import type { Context } from '../context/context.js';
 import type { Resource } from '../context/resource.js';
-import { notSupported } from '../memory/block.js';
 import { alignUp } from '../views/dtype.js';
 import { regionOf } from '../views/region.js';
 import { ArrayState, type MipmapState, texelsOf } from './array.js';

@@ -9,7 +9,13 @@ import {
   type CUDA_TEXTURE_DESC,
   CUfilter_mode,
 } from '@cuda-ts/bindings/driver';
-import { checkArray, checkBoolean, checkInteger, checkOneOf } from '../common/checks.js';
+import {
+  checkArray,
+  checkBoolean,
+  checkInteger,
+  checkKeyOf,
+  checkOneOf,
+} from '../common/checks.js';
 import { outOfRange, withCode, wrongType, wrongValue } from '../common/errors.js';
 import type { Format } from './format.js';
 
@@ -111,7 +117,7 @@ function filterOf(what: string, mode: unknown, readsFloats: boolean): CUfilter_m
 /** From x on. */
 function addressModesOf(given: unknown, axes: number, normalized: boolean): AddressMode[] {
   const check = (what: string, value: unknown): AddressMode => {
-    const mode = checkOneOf(what, value, Object.keys(addressModes)) as AddressMode;
+    const mode = checkKeyOf(what, value, addressModes);
     if (normalized || mode === 'clamp' || mode === 'border') return mode;
     throw needs(`${what}: '${mode}'`, 'normalizedCoords: true');
   };

@@ -1,8 +1,7 @@
 import { cuTensorMapEncodeTiled, cuTensorMapReplaceAddress } from '@cuda-ts/bindings/driver';
-import { outOfRange, show, wrongValue } from '../common/errors.js';
+import { notSupported, outOfRange, show, wrongValue } from '../common/errors.js';
 import type { HandleDetails } from '../context/handle.js';
 import type { Allocation } from '../memory/allocation.js';
-import { notSupported } from '../memory/block.js';
 import { checkBox, dataTypeOf, readTiling, type TensorMapOptions, type Tiling } from './tiling.js';
 import {
   checkDenseRows,

@@ -6,7 +6,7 @@ import {
   CUtensorMapL2promotion as Promotion,
   CUtensorMapSwizzle as Swizzle,
 } from '@cuda-ts/bindings/driver';
-import { checkArray, checkInteger, checkOneOf, checkOptions } from '../common/checks.js';
+import { checkArray, checkInteger, checkKeyOf, checkOptions } from '../common/checks.js';
 import { outOfRange, show, withCode, wrongValue } from '../common/errors.js';
 import type { ElementType } from '../views/dtype.js';
 import { sizeOf } from '../views/layout.js';
@@ -87,10 +87,6 @@ export interface Tiling {
   readonly modes: readonly [Interleave, Swizzle, Promotion, Fill];
 }
 
-function keyIn<Table extends object>(what: string, value: unknown, table: Table): keyof Table {
-  return checkOneOf(what, value, Object.keys(table)) as keyof Table;
-}
-
 export function readTiling(options: TensorMapOptions): Tiling {
   const modes = ['interleave', 'swizzle', 'l2Promotion', 'outOfBounds'];
   checkOptions('TensorMap', options, ['box', 'elementStrides', 'dataType', ...modes]);
@@ -108,12 +104,12 @@ export function readTiling(options: TensorMapOptions): Tiling {
       elementStrides === undefined
         ? box.map(() => 1)
         : checkArray('elementStrides', elementStrides, upTo(8)),
-    dataType: dataType === undefined ? undefined : keyIn('dataType', dataType, dataTypes),
+    dataType: dataType === undefined ? undefined : checkKeyOf('dataType', dataType, dataTypes),
     modes: [
-      interleaves[keyIn('interleave', interleave, interleaves)],
-      swizzles[keyIn('swizzle', swizzle, swizzles)],
-      promotions[keyIn('l2Promotion', l2Promotion, promotions)],
-      fills[keyIn('outOfBounds', outOfBounds, fills)],
+      interleaves[checkKeyOf('interleave', interleave, interleaves)],
+      swizzles[checkKeyOf('swizzle', swizzle, swizzles)],
+      promotions[checkKeyOf('l2Promotion', l2Promotion, promotions)],
+      fills[checkKeyOf('outOfBounds', outOfBounds, fills)],
     ],
     group: parseInt(interleave) || 0,
     span: parseInt(swizzle) || 0,

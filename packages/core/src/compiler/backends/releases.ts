@@ -1,7 +1,7 @@
 // Which release of CUDA each backend is from. Asking loads none of the toolkit's libraries.
 import { cuDriverGetVersion } from '@cuda-ts/bindings/driver';
 import { findLibrary, type FoundLibrary } from '@cuda-ts/pathfinder';
-import { hasCode } from '../../common/errors.js';
+import { unlessCode } from '../../common/errors.js';
 import type { Variant } from '../formats/contents.js';
 
 const libraryNames = {
@@ -23,12 +23,7 @@ export function libraryOf(tool: Tool): FoundLibrary {
 }
 
 export function unlessMissing<T>(find: () => T): T | undefined {
-  try {
-    return find();
-  } catch (error) {
-    if (hasCode(error, 'ERR_CUDA_NOT_FOUND')) return undefined;
-    throw error;
-  }
+  return unlessCode('ERR_CUDA_NOT_FOUND', find);
 }
 
 /** Such as `'13.2'`. */

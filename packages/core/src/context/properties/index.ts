@@ -4,7 +4,7 @@ import {
   cuDeviceGetName,
   cuDeviceTotalMem,
 } from '@cuda-ts/bindings/driver';
-import { hasCode } from '../../common/errors.js';
+import { unlessCode } from '../../common/errors.js';
 import { type ComputeProperties, computeReaders } from './compute.js';
 import { type MemoryProperties, memoryReaders } from './memory.js';
 import type { AttributeName, Reader } from './readers.js';
@@ -40,12 +40,7 @@ export function readAttribute(device: number, name: AttributeName): number {
 
 /** Undefined if the driver calls the attribute or the index that `read` asks for invalid. */
 export function unlessUnknown<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (hasCode(error, 'CUDA_ERROR_INVALID_VALUE')) return undefined;
-    throw error;
-  }
+  return unlessCode('CUDA_ERROR_INVALID_VALUE', read);
 }
 
 function read(device: number, { attributes, decode }: Reader<unknown>): unknown {

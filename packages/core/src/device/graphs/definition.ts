@@ -1,6 +1,7 @@
 import { inspect } from 'node:util';
 import { type CUgraph, cuGraphGetId } from '@cuda-ts/bindings/driver';
-import { checkBoolean, checkOneOf, checkOptions } from '../../common/checks.js';
+import { checkBoolean, checkKeyOf, checkOptions } from '../../common/checks.js';
+import { invalidState } from '../../common/errors.js';
 import { closeWhenCollected } from '../../common/lifetime.js';
 import type { Queue } from '../../context/queue.js';
 import { Chain, checkRecorder, recordInto } from '../../graph/chain.js';
@@ -10,7 +11,6 @@ import { connect, disconnect, edgeData, type EdgeType } from '../../graph/edges.
 import { Executable } from '../../graph/executable.js';
 import { readId } from '../../graph/ids.js';
 import type { Node } from '../../graph/node.js';
-import { invalidState } from '../../memory/block.js';
 import { releaseOrWarn } from '../../views/borrowed.js';
 import type { Device } from '../device.js';
 import { contextOf } from '../identity.js';
@@ -114,7 +114,7 @@ export class GraphDefinition {
 
   /** Whether {@link close} has been called. */
   get closed(): boolean {
-    return this.#definition.kept.closed;
+    return this.#definition.closed;
   }
 
   /** A builder whose first node waits for nothing. */
@@ -135,11 +135,7 @@ export class GraphDefinition {
     options: { readonly type?: EdgeType | undefined } = {},
   ): void {
     checkOptions('connect', options, ['type']);
-    const type = checkOneOf(
-      'type',
-      options.type ?? 'completion',
-      Object.keys(edgeData) as EdgeType[],
-    );
+    const type = checkKeyOf('type', options.type ?? 'completion', edgeData);
     this.#definition.checkEditable();
     connect(this.#member('from', from), this.#member('to', to), type);
   }

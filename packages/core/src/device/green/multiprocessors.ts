@@ -5,10 +5,9 @@ import {
   CUdevSmResourceGroup_flags,
 } from '@cuda-ts/bindings/driver';
 import { checkBoolean } from '../../common/checks.js';
-import { closedError, wrongType } from '../../common/errors.js';
+import { closedError, invalidState, notSupported, wrongType } from '../../common/errors.js';
 import { Gpu, isTooNew } from '../../context/gpu.js';
 import type { Green } from '../../context/green.js';
-import { invalidState, notSupported } from '../../memory/block.js';
 import { countOf, resourceOf } from './resources.js';
 import {
   type EvenSplitOptions,

@@ -8,9 +8,8 @@ import {
   CUdevSmResourceSplitByCount_flags as EvenFlags,
 } from '@cuda-ts/bindings/driver';
 import { checkBoolean, checkInteger, checkOptions } from '../../common/checks.js';
-import { hasCode, outOfRange, wrongValue } from '../../common/errors.js';
+import { hasCode, notSupported, outOfRange, wrongValue } from '../../common/errors.js';
 import { isTooNew } from '../../context/gpu.js';
-import { notSupported } from '../../memory/block.js';
 import { oneOrEach } from '../memory-options.js';
 import { countOf } from './resources.js';
 

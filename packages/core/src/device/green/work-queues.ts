@@ -5,10 +5,9 @@ import {
   type CUdevWorkqueueConfigScope,
 } from '@cuda-ts/bindings/driver';
 import { checkInteger, checkOneOf, checkOptions } from '../../common/checks.js';
-import { hasCode } from '../../common/errors.js';
+import { hasCode, notSupported } from '../../common/errors.js';
 import { type Gpu, isTooNew } from '../../context/gpu.js';
 import type { Green } from '../../context/green.js';
-import { notSupported } from '../../memory/block.js';
 import { resourceOf } from './resources.js';
 
 /** How streams share the hardware's queues. Two streams on one queue can hold each other up. */

@@ -1,5 +1,6 @@
 import { checkArray, checkOptions } from '../../common/checks.js';
-import { type Allocator, notSupported } from '../../memory/block.js';
+import { notSupported } from '../../common/errors.js';
+import type { Allocator } from '../../memory/block.js';
 import { onDevice } from '../../memory/location.js';
 import { borrowPool, createPool, currentPool } from '../../memory/pools.js';
 import { unpooledDevice } from '../../memory/unpooled.js';

@@ -1,6 +1,5 @@
 import { checkArray, checkInteger, checkOptions } from '../../common/checks.js';
-import { closedError } from '../../common/errors.js';
-import { invalidState } from '../../memory/block.js';
+import { closedError, invalidState } from '../../common/errors.js';
 import type { Pool } from '../../memory/pool.js';
 import { unseal } from '../../memory/sharing/descriptor.js';
 import { importPool, type SharedPool } from '../../memory/sharing/pools.js';

@@ -1,7 +1,7 @@
 import { type CUmemLocation, CUmemLocationType } from '@cuda-ts/bindings/driver';
 import { checkArray, checkBoolean, checkOptions } from '../../common/checks.js';
-import { wrongType, wrongValue } from '../../common/errors.js';
-import { type Allocator, notSupported } from '../../memory/block.js';
+import { notSupported, wrongType, wrongValue } from '../../common/errors.js';
+import type { Allocator } from '../../memory/block.js';
 import { nowhere, onHost } from '../../memory/location.js';
 import { advise, placementOf } from '../../memory/managed.js';
 import { borrowPool, createPool, currentPool } from '../../memory/pools.js';

@@ -1,6 +1,6 @@
 import { checkOptions } from '../../common/checks.js';
-import { hasCode } from '../../common/errors.js';
-import { type Allocator, notSupported } from '../../memory/block.js';
+import { hasCode, notSupported } from '../../common/errors.js';
+import type { Allocator } from '../../memory/block.js';
 import { nearestNumaNode, onHost, onNumaNode } from '../../memory/location.js';
 import { borrowPool, createPool, currentPool } from '../../memory/pools.js';
 import { unpooledPinned } from '../../memory/unpooled.js';

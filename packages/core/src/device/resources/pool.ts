@@ -5,9 +5,9 @@ import {
   cuMemPoolSetAttribute,
 } from '@cuda-ts/bindings/driver';
 import { checkBoolean, checkInteger, checkOptions } from '../../common/checks.js';
-import { closedError, withCode } from '../../common/errors.js';
+import { closedError, invalidState, withCode } from '../../common/errors.js';
 import { sweep } from '../../context/release.js';
-import { type Allocator, invalidState } from '../../memory/block.js';
+import type { Allocator } from '../../memory/block.js';
 import { settleFrees } from '../../memory/freeing.js';
 import { keepEverything, Pool } from '../../memory/pool.js';
 import { type SharedPool, sharePool } from '../../memory/sharing/pools.js';

@@ -11,10 +11,9 @@ import {
   checkOptions,
   checkString,
 } from '../../common/checks.js';
-import { closedError, outOfRange, wrongValue } from '../../common/errors.js';
+import { closedError, notSupported, outOfRange, wrongValue } from '../../common/errors.js';
 import type { Gpu } from '../../context/gpu.js';
 import { Allocation } from '../../memory/allocation.js';
-import { notSupported } from '../../memory/block.js';
 import { CudaBuffer } from '../../memory/buffer.js';
 import { checkAddress } from '../../memory/foreign.js';
 import { checkPeers, nearestNumaNode, onDevice, onNumaNode } from '../../memory/location.js';

@@ -69,7 +69,7 @@ export abstract class StreamMemory extends StreamOrdering {
    */
   use(memory: DeviceData): bigint {
     const { what, region, allocation } = operandOf('memory', memory);
-    allocation.useOn(usableQueueOf(this), what);
+    usableQueueOf(this).use(allocation, what);
     return region.address;
   }
 

@@ -6,13 +6,12 @@ import {
   cuStreamGetPriority,
 } from '@cuda-ts/bindings/driver';
 import { type AbortOptions, checkOptions } from '../../common/checks.js';
-import { closedError, wrongType } from '../../common/errors.js';
+import { closedError, invalidState, wrongType } from '../../common/errors.js';
 import { closeWhenCollected } from '../../common/lifetime.js';
 import { refuseInCapture } from '../../context/capturing.js';
 import type { Green } from '../../context/green.js';
 import { Queue } from '../../context/queue.js';
 import { EventState, stateOf } from '../../execution/event-state.js';
-import { invalidState } from '../../memory/block.js';
 import type { Device } from '../device.js';
 import { Event } from '../event.js';
 import type { GreenContext } from '../green/context.js';

@@ -5,7 +5,7 @@ import {
   cuGraphicsGLRegisterImage,
   type CUgraphicsResource,
 } from '@cuda-ts/bindings/driver';
-import { checkBoolean, checkInteger, checkOneOf, checkOptions } from '../../common/checks.js';
+import { checkBoolean, checkInteger, checkKeyOf, checkOptions } from '../../common/checks.js';
 import { hasCode, withAdvice, wrongType, wrongValue } from '../../common/errors.js';
 import { closeWhenCollected } from '../../common/lifetime.js';
 import type { Queue } from '../../context/queue.js';
@@ -52,7 +52,7 @@ const targets = {
 };
 
 function accessOf({ access = 'readWrite' }: GLBufferOptions): number {
-  return accessFlags[checkOneOf('access', access, Object.keys(accessFlags)) as typeof access];
+  return accessFlags[checkKeyOf('access', access, accessFlags)];
 }
 
 function checkName(what: string, name: unknown): number {

@@ -33,7 +33,7 @@ class Backlog implements Pick<Hurriable, 'finishNow'> {
   admit(queue: Queue, what: string): void {
     this.#admitting = true;
     try {
-      this.#allocation.useOn(queue, what);
+      queue.use(this.#allocation, what);
     } finally {
       this.#admitting = false;
     }
@@ -80,11 +80,11 @@ export function hasBacklog(allocation: Allocation): boolean {
   return backlogs.has(allocation);
 }
 
-/** As `useOn`, for a transfer that will join the backlog if there is one. */
+/** As `queue.use`, for a transfer that will join the backlog if there is one. */
 export function useInTurn(allocation: Allocation, queue: Queue, what: string): void {
   const backlog = backlogs.get(allocation);
   if (backlog) backlog.admit(queue, what);
-  else allocation.useOn(queue, what);
+  else queue.use(allocation, what);
 }
 
 /** Does `work` after the allocation's earlier transfers, and before any later use of it. */

@@ -1,5 +1,5 @@
 import { checkArray, checkBoolean, checkInteger, checkOneOf } from '../../common/checks.js';
-import { closedError, wrongValue } from '../../common/errors.js';
+import { closedError, invalidState, wrongValue } from '../../common/errors.js';
 import type { Steps } from '../../common/steps.js';
 import type { Context } from '../../context/context.js';
 import type { Queue } from '../../context/queue.js';
@@ -8,7 +8,7 @@ import { checkBounds, checkShape, checkStrides } from '../../views/layout.js';
 import { Region, regionOf } from '../../views/region.js';
 import type { MemoryKind } from '../../views/storage.js';
 import { Allocation } from '../allocation.js';
-import { type Block, invalidState } from '../block.js';
+import type { Block } from '../block.js';
 import { CudaBuffer } from '../buffer.js';
 import { DeviceArray } from '../device-array.js';
 import { borrowedBlock, locate } from '../foreign.js';
@@ -91,7 +91,7 @@ export function* share(
   const { what, region, allocation } = operandOf('memory', memory);
   queue.checkUsable();
   if (queue.isCapturing()) throw invalidState('Nothing can be shared during a capture');
-  allocation.useOn(queue, what);
+  queue.use(allocation, what);
   if (processes !== false) makeReachable(allocation, queue);
   yield* queue.drain();
   if (allocation.closed) throw closedError(what);

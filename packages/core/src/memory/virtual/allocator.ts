@@ -154,7 +154,7 @@ export function grow(queue: Queue, buffer: unknown, byteLength: unknown): CudaBu
   const { resource } = allocation;
   if (resource && 'closed' in resource && resource.closed) throw closedError('The resource');
   queue.checkUsable();
-  allocation.useOn(queue, what);
+  queue.use(allocation, what);
   // Making room must not take the old one away, though the caller may have dropped it.
   const release = allocation.retain();
   try {

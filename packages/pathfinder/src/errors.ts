@@ -14,24 +14,6 @@ export class CudaNotFoundError extends Error {
   }
 }
 
-/** Why an install did not happen. */
-export type InstallErrorCode =
-  'ERR_CONDA_NOT_FOUND' | 'ERR_INSTALL_FAILED' | 'ERR_UNSUPPORTED_PLATFORM';
-
-/** An install could not start, or did not finish. */
-export class InstallError extends Error {
-  /** The name of this class. */
-  override readonly name = 'InstallError';
-  /** What kind of failure it was. */
-  readonly code: InstallErrorCode;
-
-  /** Takes `Error`'s arguments after the code. */
-  constructor(code: InstallErrorCode, message: string, options?: ErrorOptions) {
-    super(message, options);
-    this.code = code;
-  }
-}
-
 /** The `code` of an error from the operating system. Any other error is thrown on. */
 export function systemErrorCode(error: unknown): string {
   if (error instanceof Error && 'code' in error && typeof error.code === 'string') {

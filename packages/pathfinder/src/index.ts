@@ -13,7 +13,7 @@ export type {
   ToolkitLibraryName,
 } from './catalogue.js';
 export { findDriver } from './driver.js';
-export { CudaNotFoundError, InstallError, type InstallErrorCode } from './errors.js';
+export { CudaNotFoundError } from './errors.js';
 export {
   findBinary,
   findBitcode,
@@ -23,6 +23,6 @@ export {
   findToolkits,
   selectToolkit,
 } from './find.js';
-export { installCondaPackages, installToolkit, type CondaOptions } from './install/install.js';
+export * from './install/index.js';
 export { cacheDirectory, requestedMajor } from './settings.js';
 export type * from './types.js';

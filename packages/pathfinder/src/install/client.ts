@@ -3,9 +3,9 @@ import { accessSync, constants, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { stripVTControlCharacters } from 'node:util';
-import { InstallError } from '../errors.js';
+import { InstallError } from './errors.js';
 import { foldersIn, variable } from '../settings.js';
-import type { InstallControls } from '../types.js';
+import type { InstallControls } from './types.js';
 
 const LINES_IN_ERROR = 20;
 const HEARTBEAT_MS = 5000;

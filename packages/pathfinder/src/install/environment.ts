@@ -1,8 +1,8 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, renameSync, symlinkSync } from 'node:fs';
 import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { InstallError } from '../errors.js';
-import type { InstallControls } from '../types.js';
+import { InstallError } from './errors.js';
+import type { InstallControls } from './types.js';
 import { findClient, runClient } from './client.js';
 
 /** Lists the packages asked for, and marks the folder as ours to replace. */

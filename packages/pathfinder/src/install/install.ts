@@ -1,10 +1,12 @@
 import { resolve } from 'node:path';
 import { checkArray, checkOptions, checkText, invalidType, invalidValue } from '../arguments.js';
-import { InstallError } from '../errors.js';
+import { InstallError } from './errors.js';
 import { inspectRoot, toToolkit } from '../search/installation.js';
+import { installedRoot } from '../search/places.js';
 import { Search } from '../search/search.js';
 import { toolkitsDirectory } from '../settings.js';
-import type { InstallControls, InstallOptions, Toolkit } from '../types.js';
+import type { Toolkit } from '../types.js';
+import type { InstallControls, InstallOptions } from './types.js';
 import { packagesOf } from './releases.js';
 
 // Loaded on demand: most processes never install, and child_process is slow to import.
@@ -23,7 +25,7 @@ function checkInstallOptions(options: InstallControls, keys: readonly string[]):
 
 function wholeToolkit(folder: string, version: string): Toolkit | undefined {
   const search = new Search();
-  const root = search.resolve(folder);
+  const root = search.resolve(installedRoot(search, folder));
   const found = root === undefined ? undefined : inspectRoot(search, root, 'installed');
   if (found?.version !== version) return undefined;
   const { nvrtc, nvJitLink, 'headers:cudart': headers } = found.locations;

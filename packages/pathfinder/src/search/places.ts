@@ -36,11 +36,18 @@ function wheels(search: Search): string[] {
   });
 }
 
+/** The toolkit's root in the folder of one of our installs, which conda or pip has filled. */
+export function installedRoot(search: Search, folder: string): string {
+  if (!search.list(folder).includes('nvidia')) return folder;
+  const nvidia = join(folder, 'nvidia');
+  return children(search, nvidia, /^cu\d+$/)[0] ?? nvidia;
+}
+
 /** Unfinished installs have hidden names, which do not match. */
 function installed(search: Search): string[] {
   const roots = children(search, toolkitsDirectory(), /^\d+\.\d+$/);
   if (roots.length === 0) search.note(toolkitsDirectory(), 'nothing installed');
-  return roots;
+  return roots.map((folder) => installedRoot(search, folder));
 }
 
 function usualFolders(search: Search): string[] {

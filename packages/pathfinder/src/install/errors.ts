@@ -1,0 +1,17 @@
+/** Why an install did not happen. */
+export type InstallErrorCode =
+  'ERR_CONDA_NOT_FOUND' | 'ERR_INSTALL_FAILED' | 'ERR_UNSUPPORTED_PLATFORM';
+
+/** An install could not start, or did not finish. */
+export class InstallError extends Error {
+  /** The name of this class. */
+  override readonly name = 'InstallError';
+  /** What kind of failure it was. */
+  readonly code: InstallErrorCode;
+
+  /** Takes `Error`'s arguments after the code. */
+  constructor(code: InstallErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}

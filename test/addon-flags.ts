@@ -12,6 +12,8 @@ export function addonFlags(headers: readonly string[] = []): string[] {
   ];
   return [
     ...'-std=c++20 -shared -fPIC -pthread -Wall -Wextra -Werror -DNAPI_CPP_EXCEPTIONS'.split(' '),
+    // Or a call in a worker that is being terminated aborts the process.
+    '-DNODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS',
     ...folders.flatMap((folder) => ['-isystem', folder]),
     '-Wl,-z,nodelete',
   ];

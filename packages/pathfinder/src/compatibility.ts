@@ -1,4 +1,5 @@
-import { CATALOGUE, type Compatibility, type ComponentName } from './catalogue.js';
+import type { Compatibility } from './catalogue/component.js';
+import { CATALOGUE, type PartName } from './catalogue/index.js';
 import type { Installation, Location } from './search/installation.js';
 import { compareVersions, majorOf, releaseOf } from './version.js';
 
@@ -23,18 +24,20 @@ const RULES: Readonly<Record<Compatibility, Rule>> = {
   },
 };
 
+const ruleOf = (name: PartName): Rule => RULES[CATALOGUE[name].compatibility ?? 'same-release'];
+
 /** The versions of a component that suit a toolkit, in words. */
-export function wantedVersion(name: ComponentName, toolkit: Installation): string {
-  return RULES[CATALOGUE[name].compatibility].wanted(toolkit.version);
+export function wantedVersion(name: PartName, toolkit: Installation): string {
+  return ruleOf(name).wanted(toolkit.version);
 }
 
 /** A component that suits the toolkit: its own, or else the first among the others. */
 export function compatibleLocation(
-  name: ComponentName,
+  name: PartName,
   toolkit: Installation,
   others: Iterable<Installation> = [],
 ): Location | undefined {
-  const { accepts } = RULES[CATALOGUE[name].compatibility];
+  const { accepts } = ruleOf(name);
   const suits = (location: Location | undefined): boolean =>
     location !== undefined && accepts(releaseOf(location.version), toolkit.version);
   if (suits(toolkit.locations[name])) return toolkit.locations[name];

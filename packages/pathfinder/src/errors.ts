@@ -1,3 +1,5 @@
+import type { SearchProblem } from './types.js';
+
 /** The driver, a toolkit or one of its components is not on this machine. */
 export class CudaNotFoundError extends Error {
   /** The name of this class. */
@@ -6,11 +8,22 @@ export class CudaNotFoundError extends Error {
   readonly code = 'ERR_CUDA_NOT_FOUND';
   /** One line for each place that was tried: its path, and what was or was not there. */
   readonly searched: readonly string[];
+  /** What was there but could not be used: stubs, broken links and unreadable folders. */
+  readonly problems: readonly SearchProblem[];
+  /** What to do about it, as the message says. */
+  readonly cure: string;
 
   /** The message gives the problem, then the cure, then the places searched. */
-  constructor(problem: string, cure: string, searched: readonly string[]) {
+  constructor(
+    problem: string,
+    cure: string,
+    searched: readonly string[],
+    problems: readonly SearchProblem[] = [],
+  ) {
     super([problem, cure, 'Searched:', ...searched.map((line) => `  ${line}`)].join('\n'));
     this.searched = searched;
+    this.problems = problems;
+    this.cure = cure;
   }
 }
 

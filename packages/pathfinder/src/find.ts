@@ -1,17 +1,15 @@
 import { checkArray, checkOneOf, checkOptions } from './arguments.js';
-import {
-  COMPONENT_NAMES,
-  LIBRARY_NAMES,
-  namesOfKind,
-  type BinaryName,
-  type BitcodeName,
-  type ComponentName,
-  type HeadersName,
-  type LibraryName,
-  type StaticLibraryName,
-} from './catalogue.js';
+import { COMPONENT_NAMES, isDriverLibrary, supportedNames } from './catalogue/index.js';
+import type {
+  BinaryName,
+  BitcodeName,
+  ComponentName,
+  HeadersName,
+  LibraryName,
+  StaticLibraryName,
+} from './catalogue/names.js';
 import { requireDriver } from './driver.js';
-import { findInstallations, toToolkit, type Location } from './search/installation.js';
+import { findInstallations, toToolkit } from './search/installation.js';
 import { Search } from './search/search.js';
 import { Selection } from './selection.js';
 import { MAJORS } from './settings.js';
@@ -29,12 +27,12 @@ function checkFindOptions(options: FindOptions, keys: readonly string[] = ['majo
   if (options.major !== undefined) checkOneOf('options.major', options.major, MAJORS);
 }
 
+type Location = Omit<FoundLibrary, 'name'>;
+
 function locate(name: ComponentName, options: FindOptions): Location {
   checkFindOptions(options);
   const selection = new Selection();
-  const choice = selection.choose(options.major);
-  if (choice === undefined) throw selection.miss(options.major, [name]);
-  const location = selection.locate(name, choice);
+  const location = selection.locate(name, options.major, selection.choose(options.major));
   selection.keep();
   return location;
 }
@@ -45,7 +43,8 @@ function found(name: string, { path, foundVia }: Location): Found {
 
 /** Every toolkit on this machine, whole or not, in search order. It searches afresh each time. */
 export function findToolkits(): Toolkit[] {
-  return Array.from(findInstallations(new Search()), toToolkit);
+  const search = new Search();
+  return Array.from(findInstallations(search), (each) => toToolkit(each, search));
 }
 
 /**
@@ -63,20 +62,20 @@ export function selectToolkit(options: SelectOptions = {}): SelectedToolkit {
   const selection = new Selection();
   const choice = selection.choose(major, required);
   if (choice === undefined) throw selection.miss(major, required);
-  for (const name of required) selection.locate(name, choice);
+  for (const name of required)
+    selection.locate(name, choice.installation.major === 12 ? 12 : 13, choice);
   selection.keep();
-  const toolkit = toToolkit(choice.installation);
-  return { ...toolkit, major: toolkit.major === 12 ? 12 : 13, reason: choice.reason };
+  return selection.describe(choice);
 }
 
 /**
- * A shared library of the selected toolkit, or one of the driver's (`'cuda'`, `'nvml'`), which need
- * no toolkit. Nothing is loaded: open `dependencies` in order, then `path`.
+ * A shared library that suits the selected toolkit. The driver's need no toolkit, and nor do cuBLAS,
+ * cuDNN and their like. Nothing is loaded: open `dependencies` in order, then `path`.
  * @throws {@link CudaNotFoundError}
  */
 export function findLibrary(name: LibraryName, options: FindOptions = {}): FoundLibrary {
-  checkOneOf('name', name, ['cuda', 'nvml', ...LIBRARY_NAMES]);
-  if (name === 'cuda' || name === 'nvml') {
+  checkOneOf('name', name, supportedNames.libraries);
+  if (isDriverLibrary(name)) {
     checkFindOptions(options);
     const { path, version, foundVia } = requireDriver(name);
     return { name, path, version, foundVia, dependencies: [] };
@@ -86,20 +85,20 @@ export function findLibrary(name: LibraryName, options: FindOptions = {}): Found
 }
 
 /**
- * A set of the selected toolkit's headers. `path` is the folder to pass with `-I`.
+ * A set of headers that suits the selected toolkit. `path` is the folder to pass with `-I`.
  * @throws {@link CudaNotFoundError}
  */
 export function findHeaders(name: HeadersName, options: FindOptions = {}): Found {
-  checkOneOf('name', name, namesOfKind('headers'));
+  checkOneOf('name', name, supportedNames.headers);
   return found(name, locate(`headers:${name}`, options));
 }
 
 /**
- * A bitcode library of the selected toolkit.
+ * A bitcode library that suits the selected toolkit.
  * @throws {@link CudaNotFoundError}
  */
 export function findBitcode(name: BitcodeName, options: FindOptions = {}): Found {
-  checkOneOf('name', name, namesOfKind('bitcode'));
+  checkOneOf('name', name, supportedNames.bitcode);
   return found(name, locate(`bitcode:${name}`, options));
 }
 
@@ -108,15 +107,15 @@ export function findBitcode(name: BitcodeName, options: FindOptions = {}): Found
  * @throws {@link CudaNotFoundError}
  */
 export function findStaticLibrary(name: StaticLibraryName, options: FindOptions = {}): Found {
-  checkOneOf('name', name, namesOfKind('static'));
+  checkOneOf('name', name, supportedNames.staticLibraries);
   return found(name, locate(`static:${name}`, options));
 }
 
 /**
- * A program of the selected toolkit.
+ * A program that suits the selected toolkit.
  * @throws {@link CudaNotFoundError}
  */
 export function findBinary(name: BinaryName, options: FindOptions = {}): Found {
-  checkOneOf('name', name, namesOfKind('binary'));
+  checkOneOf('name', name, supportedNames.binaries);
   return found(name, locate(`binary:${name}`, options));
 }

@@ -2,16 +2,8 @@
  * Locates the CUDA driver and toolkits without loading them, and installs a toolkit.
  * @packageDocumentation
  */
-export type {
-  BinaryName,
-  BitcodeName,
-  ComponentName,
-  DriverLibraryName,
-  HeadersName,
-  LibraryName,
-  StaticLibraryName,
-  ToolkitLibraryName,
-} from './catalogue.js';
+export { supportedNames } from './catalogue/index.js';
+export type * from './catalogue/names.js';
 export { findDriver } from './driver.js';
 export { CudaNotFoundError } from './errors.js';
 export {
@@ -25,4 +17,5 @@ export {
 } from './find.js';
 export * from './install/index.js';
 export { cacheDirectory, requestedMajor } from './settings.js';
+export { requestedRoot, survey } from './survey.js';
 export type * from './types.js';

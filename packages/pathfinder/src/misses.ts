@@ -1,11 +1,16 @@
-import { CATALOGUE, isLibrary, type ComponentName } from './catalogue.js';
+import type { Product } from './catalogue/component.js';
+import { CATALOGUE, type PartName } from './catalogue/index.js';
+import type { ComponentName } from './catalogue/names.js';
 import { compatibleLocation, wantedVersion } from './compatibility.js';
 import { findDriver } from './driver.js';
 import { CudaNotFoundError } from './errors.js';
 import { installableRelease } from './install/releases.js';
+import type { Extra } from './search/extras.js';
 import type { Installation } from './search/installation.js';
+import { foldersFor } from './search/layout.js';
 import { noteStubs, stubRemark } from './search/library-files.js';
 import type { Search } from './search/search.js';
+import { onArm, onWindows, system } from './search/system.js';
 import { variable } from './settings.js';
 import type { Major } from './types.js';
 
@@ -16,32 +21,69 @@ function installCommand(version: string): string {
   return `node -e 'import("${entry}").then((m) => m.installToolkit(${options}))'`;
 }
 
-function cure(version: string, missing: readonly ComponentName[]): string {
-  const extras = new Set(missing.flatMap((name) => CATALOGUE[name].extraPackage ?? []));
-  const packages = [`cuda-version=${version}`, ...extras].join(' ');
-  const steps =
-    extras.size > 0
-      ? 'Install it, and set CUDA_PATH to the new folder:\n' +
-        `  micromamba create -p ./cuda --override-channels -c conda-forge ${packages}`
-      : `Set CUDA_PATH to a toolkit that you have, or install one:\n  ${installCommand(version)}`;
+/** Why no install can help on this machine, if that is so. */
+function absence({ only }: Product): string | undefined {
+  const { platform, arch } = system;
+  if (!/^(linux|win32)$/.test(platform) || !/^(x64|arm64)$/.test(arch)) {
+    return `CUDA exists for Linux and Windows on x64 and arm64, and this is ${platform}-${arch}.`;
+  }
+  const isHere = !(only?.includes('Linux') && onWindows()) && !(only?.includes('Arm') && !onArm());
+  return isHere ? undefined : `It exists only for ${only}.`;
+}
+
+function unlessAbsent(missing: readonly ComponentName[], steps: string): string {
+  const [reason] = [...missing, 'nvrtc' as const].flatMap(
+    (name) => absence(CATALOGUE[name].product) ?? [],
+  );
+  if (reason !== undefined) return reason;
   return variable('CUDA_TS_TOOLKIT') === undefined
     ? steps
     : `CUDA_TS_TOOLKIT limits the search to one root: correct it, or unset it and go on.\n${steps}`;
 }
 
+function condaCure(version: string, packages: Iterable<string>): string {
+  const specs = [`cuda-version=${version}`, ...packages].join(' ');
+  return (
+    'Install it, and set CUDA_PATH to the new folder:\n' +
+    `  micromamba create -p ./cuda --override-channels -c conda-forge ${specs}`
+  );
+}
+
+function cure(version: string, missing: readonly ComponentName[]): string {
+  const extras = new Set(missing.flatMap((name) => CATALOGUE[name].product.conda ?? []));
+  const how =
+    onWindows() || onArm() ? " with NVIDIA's installer." : `:\n  ${installCommand(version)}`;
+  const steps =
+    extras.size > 0
+      ? condaCure(version, extras)
+      : `Set CUDA_PATH to a toolkit that you have, or install one${how}`;
+  return unlessAbsent(missing, steps);
+}
+
+function extraCure(name: ComponentName, major: number): string {
+  const { wheel, conda, variable: own = 'CUDA_PATH' } = CATALOGUE[name].product;
+  const commands = [
+    ...(wheel ? [`  pip install ${wheel(major)}`] : []),
+    ...(conda ? [`  micromamba install -c conda-forge cuda-version=${major} ${conda}`] : []),
+  ];
+  const ways = commands.length > 0 ? ', or install it into the active environment:' : '.';
+  return unlessAbsent([name], [`Set ${own} to a root that has it${ways}`, ...commands].join('\n'));
+}
+
 /** Notes where the missing libraries have stubs, and says so in a sentence. */
 function stubsOf(search: Search, missing: readonly ComponentName[]): string {
-  const remarks = missing.filter(isLibrary).map((name) => {
-    const component = CATALOGUE[name];
+  const libraries = missing.map((name) => CATALOGUE[name]).filter(({ kind }) => kind === 'library');
+  const remarks = libraries.map((library) => {
     for (const root of search.roots) {
-      for (const folder of search.foldersFor(root, component)) {
-        noteStubs(search, folder, component.file);
-      }
+      for (const folder of foldersFor(search, root, library)) noteStubs(search, folder, library);
     }
-    return stubRemark(search, component.file);
+    return stubRemark(search, library);
   });
   return remarks.join('');
 }
+
+const miss = (search: Search, problem: string, steps: string): CudaNotFoundError =>
+  new CudaNotFoundError(problem, steps, search.searched, search.problems);
 
 export function noToolkit(
   search: Search,
@@ -52,16 +94,16 @@ export function noToolkit(
   const having = required.length > 0 ? ` with ${required.join(', ')}` : '';
   const stubs = stubsOf(search, required.length > 0 ? required : ['nvrtc']);
   const asked = variable('CUDA_TS_MAJOR') === String(major) ? ` CUDA_TS_MAJOR is ${major}.` : '';
-  return new CudaNotFoundError(
+  return miss(
+    search,
     `No ${toolkit}${having} was found.${asked}${stubs}`,
     cure(installableRelease(major ?? findDriver()?.cudaMajor ?? 13, required), required),
-    search.searched,
   );
 }
 
 export function noComponent(
   search: Search,
-  name: ComponentName,
+  name: PartName,
   toolkit: Installation,
   others: readonly Installation[],
 ): CudaNotFoundError {
@@ -76,10 +118,35 @@ export function noComponent(
   const version = toolkit.locations.nvrtc
     ? installableRelease(toolkit.major, [name], toolkit.version)
     : installableRelease(Math.min(toolkit.major, findDriver()?.cudaMajor ?? 13), [name]);
-  return new CudaNotFoundError(
+  return miss(
+    search,
     `The toolkit in use, CUDA ${toolkit.version} at ${toolkit.root}, has no usable ${name} ` +
       `(${CATALOGUE[name].file}), and no other has one that suits it.${stubsOf(search, [name])}`,
     cure(version, [name]),
-    search.searched,
   );
+}
+
+export function noExtra(
+  search: Search,
+  name: ComponentName,
+  majors: readonly number[],
+): CudaNotFoundError {
+  const { product } = CATALOGUE[name];
+  const built = product.anyMajor
+    ? ''
+    : ` for CUDA ${majors.toSorted((a, b) => a - b).join(' or ')}`;
+  const problem = `No ${name}${built} was found.${stubsOf(search, [name])}`;
+  return miss(search, problem, extraCure(name, majors[0] ?? 13));
+}
+
+export function noDependency(
+  search: Search,
+  dependent: ComponentName,
+  { path, major }: Extra,
+  name: ComponentName,
+): CudaNotFoundError {
+  const problem =
+    `${dependent} is at ${path}, but it needs ${name} for CUDA ${major}, which was not found.` +
+    stubsOf(search, [name]);
+  return miss(search, problem, extraCure(name, major));
 }

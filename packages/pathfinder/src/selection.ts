@@ -1,13 +1,21 @@
 import { getEnvironmentData, setEnvironmentData } from 'node:worker_threads';
-import type { ComponentName } from './catalogue.js';
+import { CATALOGUE, isPart, type PartName } from './catalogue/index.js';
+import type { ComponentName } from './catalogue/names.js';
+import { dependenciesOf } from './dependencies.js';
 import { compatibleLocation } from './compatibility.js';
 import { searchDriver } from './driver.js';
-import { noComponent, noToolkit } from './misses.js';
+import { noComponent, noExtra, noToolkit } from './misses.js';
 import { chooseBest, type Choice } from './ranking.js';
-import { findInstallations, type Installation, type Location } from './search/installation.js';
+import { findExtra } from './search/extras.js';
+import {
+  findInstallations,
+  toToolkit,
+  type Installation,
+  type Location,
+} from './search/installation.js';
 import { Search } from './search/search.js';
 import { MAJORS, requestedMajor } from './settings.js';
-import type { Major } from './types.js';
+import type { FoundLibrary, Major, SelectedToolkit } from './types.js';
 
 /** Choices are kept as environment data, which every worker started later inherits. */
 export const choiceKey = (major?: Major): string => `@cuda-ts/pathfinder:1:${major ?? 'process'}`;
@@ -39,10 +47,44 @@ export class Selection {
     return choice;
   }
 
-  locate(name: ComponentName, { installation }: Choice): Location {
+  locate(
+    name: ComponentName,
+    major: Major | undefined,
+    choice: Choice | undefined,
+  ): Omit<FoundLibrary, 'name'> {
+    if (!isPart(name)) return this.#locateExtra(name, major, choice);
+    if (choice === undefined) throw this.miss(major, [name]);
+    return this.#locatePart(name, choice);
+  }
+
+  #locatePart(name: PartName, { installation }: Choice): Location {
     const location = compatibleLocation(name, installation, this.#installations());
     if (location !== undefined) return location;
     throw noComponent(this.#search, name, installation, this.#found);
+  }
+
+  /** Needs no toolkit. With one, the extra is for its major, and from its root if that has it. */
+  #locateExtra(
+    name: ComponentName,
+    major: Major | undefined,
+    choice: Choice | undefined,
+  ): Omit<FoundLibrary, 'name'> {
+    const toolkit = choice === undefined ? [] : [choice.installation];
+    const majors = this.#majorsFor(major, choice);
+    const extra = findExtra(this.#search, CATALOGUE[name], majors, toolkit);
+    if (extra === undefined) throw noExtra(this.#search, name, majors);
+    const { path, version, foundVia } = extra;
+    return {
+      path,
+      version,
+      foundVia,
+      dependencies: dependenciesOf(this.#search, name, extra, toolkit),
+    };
+  }
+
+  describe({ installation, reason }: Choice): SelectedToolkit {
+    const toolkit = toToolkit(installation, this.#search);
+    return { ...toolkit, major: toolkit.major === 12 ? 12 : 13, reason };
   }
 
   miss(major: Major | undefined, required: readonly ComponentName[]): Error {
@@ -73,12 +115,26 @@ export class Selection {
     const majors: readonly number[] = major === undefined ? MAJORS : [major];
     for (const installation of this.#installations()) {
       if (!majors.includes(installation.major)) continue;
-      const missing = required.filter(
-        (name) => !compatibleLocation(name, installation, this.#installations()),
-      );
+      const missing = required.filter((name) => !this.#canHave(installation, name));
       if (missing.length === 0) yield installation;
       else this.#search.note(installation.root, `lacks ${missing.join(', ')}`);
     }
+  }
+
+  #canHave(installation: Installation, name: ComponentName): boolean {
+    const found = isPart(name)
+      ? compatibleLocation(name, installation, this.#installations())
+      : findExtra(new Search(this.#search), CATALOGUE[name], [installation.major], [installation]);
+    return found !== undefined;
+  }
+
+  /** The majors that an extra may be for, best first. A stopgap toolkit settles nothing. */
+  #majorsFor(major: Major | undefined, choice: Choice | undefined): number[] {
+    const own = choice?.installation;
+    const settled = major ?? (own?.locations.nvrtc ? own.major : requestedMajor());
+    if (settled !== undefined) return [settled];
+    const newest = searchDriver(new Search(this.#search))?.cudaMajor ?? 13;
+    return newest < 13 ? [12] : [13, 12];
   }
 
   #choice(major: Major | undefined, required: readonly ComponentName[]): Choice | undefined {

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
-import { isAbsolute, join, resolve } from 'node:path';
+import { delimiter, isAbsolute, join, resolve } from 'node:path';
 import { checkOneOf } from './arguments.js';
+import { onWindows } from './search/system.js';
 import type { Major } from './types.js';
 
 export const MAJORS: readonly Major[] = [12, 13];
@@ -11,9 +12,15 @@ export function variable(name: string): string | undefined {
   return value === '' ? undefined : value;
 }
 
+/** The folder that a variable names, in a list that is empty if it is unset. */
+export function namedFolder(name: string): string[] {
+  const folder = variable(name);
+  return folder === undefined ? [] : [resolve(folder)];
+}
+
 /** The folders in a variable such as `PATH`. An empty entry is not taken for the current folder. */
 export function foldersIn(name: string): string[] {
-  const entries = variable(name)?.split(':') ?? [];
+  const entries = variable(name)?.split(delimiter) ?? [];
   return entries.filter((entry) => entry !== '').map((entry) => resolve(entry));
 }
 
@@ -35,6 +42,8 @@ export function requestedMajor(): Major | undefined {
 export function cacheDirectory(): string {
   const own = variable('CUDA_TS_CACHE_DIR');
   if (own !== undefined) return resolve(own);
+  const local = onWindows() ? variable('LOCALAPPDATA') : undefined;
+  if (local !== undefined) return resolve(local, 'cuda-ts');
   const xdg = variable('XDG_CACHE_HOME');
   // The XDG specification says to ignore a relative path.
   return join(xdg !== undefined && isAbsolute(xdg) ? xdg : join(homedir(), '.cache'), 'cuda-ts');

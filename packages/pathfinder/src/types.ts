@@ -1,4 +1,4 @@
-import type { ComponentName } from './catalogue.js';
+import type { ComponentName } from './catalogue/names.js';
 
 /** A major version of CUDA that cuda-ts supports. */
 export type Major = 12 | 13;
@@ -9,12 +9,15 @@ export type FoundVia =
   | 'already-loaded'
   | 'CUDA_PATH'
   | 'CUDA_HOME'
+  | 'CUDNN_PATH'
+  | 'NCCL_HOME'
   | 'conda'
   | 'pip'
   | 'installed'
   | 'LD_LIBRARY_PATH'
   | 'ld.so.cache'
   | 'ld.so.conf'
+  | 'PATH'
   | 'system';
 
 /** One installation of the CUDA toolkit, whole or not. */
@@ -27,7 +30,7 @@ export interface Toolkit {
   readonly major: number;
   /** The first place in the search order that led to it. */
   readonly foundVia: FoundVia;
-  /** What lies under `root`. */
+  /** What lies under `root`, or among the same wheels, and suits its major. */
   readonly components: readonly ComponentName[];
 }
 
@@ -51,7 +54,10 @@ export interface Found {
 
 /** A shared library. */
 export interface FoundLibrary extends Found {
-  /** As exact as the files tell: `'13.2.51'` or `'13.2'`. Only the driver's can be unknown. */
+  /**
+   * As exact as the files tell: `'13.2.51'`, `'13.2'` or `'9'`. NVVM and cuFile give the toolkit's.
+   * Only the driver's can be unknown, and on Windows that of a library whose name has no number.
+   */
   readonly version: string | undefined;
   /** Absolute paths of the libraries to open before this one, in order. */
   readonly dependencies: readonly string[];
@@ -67,6 +73,38 @@ export interface Driver {
   readonly cudaMajor: 11 | 12 | 13 | undefined;
   /** The place in the search order that led to it. */
   readonly foundVia: FoundVia;
+}
+
+/** Something that a search passed over, and that its owner would want to know about. */
+export interface SearchProblem {
+  /** A `'stub'` is in NVIDIA's `stubs` folder, or a link into it; a `'copied-stub'` is elsewhere. */
+  readonly kind:
+    | 'stale-variable'
+    | 'conflicting-variables'
+    | 'broken-link'
+    | 'unreadable'
+    | 'stub'
+    | 'copied-stub';
+  /** The file or folder. */
+  readonly path: string;
+  /** The variable that names it, for the first two kinds. */
+  readonly variable?: string;
+  /** One sentence. */
+  readonly message: string;
+}
+
+/** All that a full search sees. */
+export interface Survey {
+  /** As {@link findDriver} gives it. */
+  readonly driver: Driver | undefined;
+  /** The version of NVIDIA's kernel module, if Linux has loaded it. The driver's must be the same. */
+  readonly kernelModule: string | undefined;
+  /** As {@link findToolkits} gives them. */
+  readonly toolkits: readonly Toolkit[];
+  /** What was passed over. */
+  readonly problems: readonly SearchProblem[];
+  /** One line for each place that was tried. */
+  readonly searched: readonly string[];
 }
 
 /** Options of the functions that find one component. */

@@ -1,19 +1,20 @@
-import { dirname, join } from 'node:path';
 import {
   CATALOGUE,
   COMPONENT_NAMES,
-  isLibrary,
-  type Component,
-  type ComponentName,
-} from '../catalogue.js';
+  isPart,
+  PART_LIBRARIES,
+  PART_NAMES,
+} from '../catalogue/index.js';
+import type { PartName } from '../catalogue/index.js';
 import type { FoundVia, Toolkit } from '../types.js';
-import { majorOf, versionInName } from '../version.js';
-import { libraryFiles, resolveLibrary } from './library-files.js';
+import { majorOf } from '../version.js';
+import { extraUnder } from './extras.js';
+import { companionOf, locateUnder } from './locate.js';
 import { places } from './places.js';
-import type { Search } from './search.js';
-import { toolkitVersion, wheelVersion } from './versions.js';
+import { Search } from './search.js';
+import { libraryVersion, toolkitVersion } from './versions.js';
 
-/** Where a component is. */
+/** Where a part is. */
 export interface Location {
   readonly path: string;
   readonly version: string;
@@ -23,46 +24,27 @@ export interface Location {
 
 type Root = Omit<Toolkit, 'components'>;
 
-/** A toolkit with the location of each component. Plain data, so that workers can inherit it. */
+/** A toolkit with the location of each part. Plain data, so that workers can inherit it. */
 export interface Installation extends Root {
-  readonly locations: Readonly<Partial<Record<ComponentName, Location>>>;
+  readonly locations: Readonly<Partial<Record<PartName, Location>>>;
 }
 
-function companionsOf(search: Search, at: Root, component: Component, folders: string[]): string[] {
-  if (component.companion === undefined) return [];
-  const name = `${component.companion}.${at.version}`;
-  const found = folders.flatMap((folder) => resolveLibrary(search, join(folder, name)) ?? []);
-  if (found.length === 0) search.note(at.root, `${component.file} lacks its ${name}`);
-  return found.slice(0, 1);
-}
-
-function locateLibrary(search: Search, at: Root, component: Component): Location | undefined {
-  const { file, ownNumbering = false } = component;
-  for (const folder of search.foldersFor(at.root, component)) {
-    for (const candidate of libraryFiles(search, folder, file)) {
-      if (!ownNumbering && majorOf(candidate.number) !== at.major) continue;
-      const path = resolveLibrary(search, candidate.path);
-      if (path === undefined) continue;
-      const exact = ownNumbering
-        ? undefined
-        : (versionInName(path) ?? wheelVersion(search, at.root, component, at.major));
-      const dependencies = companionsOf(search, at, component, [dirname(path), folder]);
-      return { path, version: exact ?? at.version, dependencies, foundVia: at.foundVia };
-    }
-  }
-  return undefined;
-}
-
-function locateFile(search: Search, at: Root, name: ComponentName): Location | undefined {
+function locatePart(search: Search, at: Root, name: PartName): Location | undefined {
   const component = CATALOGUE[name];
-  for (const folder of search.foldersFor(at.root, component)) {
-    const file = search.resolve(`${folder}/${component.file}`);
-    const path = file !== undefined && name.startsWith('headers:') ? search.resolve(folder) : file;
-    if (path !== undefined) {
-      return { path, version: at.version, dependencies: [], foundVia: at.foundVia };
-    }
+  const hit = locateUnder(search, at.root, component, at.major);
+  if (hit === undefined) return undefined;
+  const companion = companionOf(search, component, hit, at.version);
+  if (component.companion !== undefined && companion === undefined) {
+    search.note(at.root, `${component.file} lacks its ${component.companion.file}.${at.version}`);
   }
-  return undefined;
+  // The number in NVVM's name, or cuFile's, is not CUDA's.
+  const exact = component.abi && libraryVersion(search, at.root, hit.path, component, at.major);
+  return {
+    path: hit.path,
+    version: exact ?? at.version,
+    dependencies: companion === undefined ? [] : [companion],
+    foundVia: at.foundVia,
+  };
 }
 
 /** The toolkit at a real path, if there is one. */
@@ -74,11 +56,9 @@ export function inspectRoot(
   const version = toolkitVersion(search, root);
   if (version === undefined) return undefined;
   const at = { root, version, major: majorOf(version), foundVia };
-  const locations: Partial<Record<ComponentName, Location>> = {};
-  for (const name of COMPONENT_NAMES) {
-    const location = isLibrary(name)
-      ? locateLibrary(search, at, CATALOGUE[name])
-      : locateFile(search, at, name);
+  const locations: Partial<Record<PartName, Location>> = {};
+  for (const name of PART_NAMES) {
+    const location = locatePart(search, at, name);
     if (location !== undefined) locations[name] = location;
   }
   return Object.keys(locations).length > 0 ? { ...at, locations } : undefined;
@@ -86,8 +66,8 @@ export function inspectRoot(
 
 /** Every toolkit, in search order, once each. Lazy, so that a caller can stop early. */
 export function* findInstallations(search: Search): Generator<Installation, undefined> {
-  for (const [foundVia, rootsIn] of places()) {
-    for (const folder of new Set(rootsIn(search))) {
+  for (const [foundVia, look] of places()) {
+    for (const folder of new Set(look(search, PART_LIBRARIES))) {
       const root = search.resolve(folder);
       if (root === undefined) {
         search.note(folder, `not there (${foundVia})`);
@@ -106,7 +86,10 @@ function summary(installation: Installation | undefined): string {
   return `CUDA ${installation.version}${installation.locations.nvrtc ? '' : ' without NVRTC'}`;
 }
 
-export function toToolkit({ root, version, major, foundVia, locations }: Installation): Toolkit {
-  const components = COMPONENT_NAMES.filter((name) => name in locations);
+export function toToolkit(installation: Installation, search = new Search()): Toolkit {
+  const { root, version, major, foundVia, locations } = installation;
+  const components = COMPONENT_NAMES.filter((name) =>
+    isPart(name) ? name in locations : extraUnder(search, root, CATALOGUE[name], major),
+  );
   return { root, version, major, foundVia, components };
 }

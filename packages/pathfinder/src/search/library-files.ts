@@ -1,9 +1,13 @@
 import { basename, dirname, join } from 'node:path';
+import type { LibraryNaming } from '../catalogue/component.js';
 import { compareVersions, majorOf } from '../version.js';
+import { cpuMismatch, isStub, judgedLength } from './contents.js';
 import type { Search } from './search.js';
+import { onWindows } from './system.js';
 
 /** `'13.2'` of `libnvrtc.so.13.2`, `''` of `libnvrtc.so`, and nothing for another library. */
-export function numberAfter(file: string, name: string): string | undefined {
+export function numberIn(name: string, { file, dll }: LibraryNaming): string | undefined {
+  if (onWindows()) return dll?.exec(name)?.slice(1).join('.');
   if (!name.startsWith(file)) return undefined;
   const rest = name.slice(file.length);
   return /^(\.\d+)*$/.test(rest) ? rest.slice(1) : undefined;
@@ -11,56 +15,73 @@ export function numberAfter(file: string, name: string): string | undefined {
 
 export interface LibraryFile {
   readonly path: string;
-  /** What follows `.so.` in its name. */
+  /** What its name says of its version. */
   readonly number: string;
 }
 
+/** A quick first sieve of names or paths, which every library in the catalogue passes. */
+export const NVIDIA_LIBRARY = /lib(cu|n[cpv]|mathdx)|\.dll$/;
+
+const narrowed = new WeakMap<readonly string[], readonly string[]>();
+
+/** The system's folder has thousands of names, and is asked for each library in turn. */
+function namesIn(search: Search, folder: string): readonly string[] {
+  const all = search.list(folder);
+  const names = narrowed.get(all) ?? all.filter((name) => NVIDIA_LIBRARY.test(name));
+  narrowed.set(all, names);
+  return names;
+}
+
 /** A library's names in a folder: newest major first, and in it the loader's name first. */
-export function libraryFiles(search: Search, folder: string, file: string): LibraryFile[] {
-  const files = search
-    .list(folder)
-    .filter((name) => name.startsWith(file))
-    .flatMap((name) => {
-      const number = numberAfter(file, name);
-      return number === undefined ? [] : [{ path: join(folder, name), number }];
-    });
+export function libraryFiles(search: Search, folder: string, naming: LibraryNaming): LibraryFile[] {
+  const files: LibraryFile[] = [];
+  for (const name of namesIn(search, folder)) {
+    const number = numberIn(name, naming);
+    if (number !== undefined) files.push({ path: join(folder, name), number });
+  }
   return files.toSorted(
-    ({ number: a }, { number: b }) =>
+    ({ number: a, path: pathOfA }, { number: b, path: pathOfB }) =>
       majorOf(`0${b}`) - majorOf(`0${a}`) ||
       Number(a.includes('.')) - Number(b.includes('.')) ||
-      compareVersions(b, a),
+      compareVersions(b, a) ||
+      Number(pathOfB > pathOfA) - Number(pathOfB < pathOfA),
   );
 }
 
-const isStub = (path: string): boolean => basename(dirname(path)) === 'stubs';
+const isAmongStubs = (path: string): boolean => basename(dirname(path)) === 'stubs';
 
 /** The real path of a library that this process could use. */
 export function resolveLibrary(search: Search, path: string): string | undefined {
   const real = search.resolve(path);
   if (real === undefined) return undefined;
-  if (isStub(path) || isStub(real)) {
-    search.stubs.add(path);
-    search.note(path, 'a stub, good only for linking against');
-    return undefined;
+  const start = search.readStart(real, judgedLength);
+  if (start === undefined) return undefined;
+  const other = cpuMismatch(start);
+  if (isAmongStubs(path) || isAmongStubs(real)) {
+    search.passOver('stub', path, 'a stub, good only for linking against');
+  } else if (isStub(start)) {
+    search.passOver('copied-stub', path, 'a copy of a stub, good only for linking against');
+  } else if (other !== undefined) {
+    // Distributions keep such libraries beside the right ones on purpose.
+    search.note(path, other);
+  } else {
+    return real;
   }
-  const start = search.readStart(real, 5)?.toString('latin1');
-  if (start === '\x7fELF\x01') {
-    search.note(path, 'a 32-bit library');
-    return undefined;
-  }
-  return start === undefined ? undefined : real;
+  return undefined;
 }
 
 /** Notes the stubs in or under a folder. They carry no version, so the search itself skips them. */
-export function noteStubs(search: Search, folder: string, file: string): void {
+export function noteStubs(search: Search, folder: string, { file }: LibraryNaming): void {
   resolveLibrary(search, join(folder, file));
   resolveLibrary(search, join(folder, 'stubs', file));
 }
 
 /** A sentence for an error, if a stub of this library was passed over. */
-export function stubRemark(search: Search, file: string): string {
-  const stub = [...search.stubs].find((path) => basename(path).startsWith(file));
+export function stubRemark(search: Search, { file }: LibraryNaming): string {
+  const stub = search.problems.find(
+    ({ kind, path }) => kind.endsWith('stub') && basename(path).startsWith(file),
+  );
   return stub === undefined
     ? ''
-    : ` A stub was passed over, since it cannot run anything: ${stub}.`;
+    : ` A stub was passed over, since it cannot run anything: ${stub.path}.`;
 }

@@ -1,22 +1,31 @@
 import { basename, dirname, join, resolve } from 'node:path';
-import { numberAfter } from './library-files.js';
-import type { Search } from './search.js';
-import { system } from './system.js';
+import type { LibraryNaming } from '../catalogue/component.js';
+import { numberIn, NVIDIA_LIBRARY } from './library-files.js';
+import { wildcard, type Search } from './search.js';
+import { onWindows, system } from './system.js';
 
-const ofLibraries = (paths: readonly string[], files: readonly string[]): string[] => [
-  ...new Set(
-    files.flatMap((file) =>
-      paths.filter(
-        (path) => path.includes(file) && numberAfter(file, basename(path)) !== undefined,
-      ),
-    ),
-  ),
-];
+/** Each library, with the paths that are copies of it. */
+type Copies<Library> = (readonly [Library, string[]])[];
+
+function copiesAmong<Library extends LibraryNaming>(
+  paths: readonly string[],
+  libraries: readonly Library[],
+): Copies<Library> {
+  const distinct = [...new Set(paths.filter((path) => NVIDIA_LIBRARY.test(path)))];
+  return libraries.map((library) => [
+    library,
+    distinct.filter((path) => numberIn(basename(path), library) !== undefined),
+  ]);
+}
 
 /** The copies of these libraries that any thread of this process has loaded. */
-export function loadedLibraries(search: Search, files: readonly string[]): string[] {
+export function loadedLibraries<Library extends LibraryNaming>(
+  search: Search,
+  libraries: readonly Library[],
+): Copies<Library> {
+  if (onWindows()) return copiesAmong(system.reportedLibraries(), libraries);
   const maps = search.read(system.path('/proc/self/maps'))?.toString() ?? '';
-  return ofLibraries(maps.match(/\/.*/g) ?? [], files);
+  return copiesAmong(maps.match(/\/.*/g) ?? [], libraries);
 }
 
 const CACHE = {
@@ -28,7 +37,10 @@ const CACHE = {
 };
 
 /** The copies of these libraries in glibc's cache, in the order that the loader tries them. */
-export function cachedLibraries(search: Search, files: readonly string[]): string[] {
+export function cachedLibraries<Library extends LibraryNaming>(
+  search: Search,
+  libraries: readonly Library[],
+): Copies<Library> {
   const path = system.path('/etc/ld.so.cache');
   const bytes = search.read(path);
   if (bytes === undefined) return [];
@@ -48,9 +60,8 @@ export function cachedLibraries(search: Search, files: readonly string[]): strin
     paths.push(text.slice(offset, text.indexOf('\0', offset)));
   }
   // Decoding only the matches keeps a cache of thousands quick.
-  return ofLibraries(paths, files).map((library) =>
-    system.path(Buffer.from(library, 'latin1').toString()),
-  );
+  const decode = (copy: string): string => system.path(Buffer.from(copy, 'latin1').toString());
+  return copiesAmong(paths, libraries).map(([library, copies]) => [library, copies.map(decode)]);
 }
 
 /** The folders in `ld.so.conf`. In a container they often hold what the cache has not seen. */
@@ -75,11 +86,11 @@ export function configuredFolders(search: Search): string[] {
 
 /** Expands a `*` in a file's name. */
 function expand(search: Search, pattern: string): string[] {
-  const [before = '', after] = basename(pattern).split('*');
-  if (after === undefined) return [pattern];
+  if (!pattern.includes('*')) return [pattern];
+  const form = wildcard(basename(pattern));
   return search
     .list(system.path(dirname(pattern)))
-    .filter((name) => name.startsWith(before) && name.endsWith(after))
+    .filter((name) => form.test(name))
     .toSorted()
     .map((name) => join(dirname(pattern), name));
 }

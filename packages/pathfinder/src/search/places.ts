@@ -1,102 +1,118 @@
-import { basename, dirname, join, resolve } from 'node:path';
-import { CATALOGUE, foldersOf, LIBRARY_NAMES } from '../catalogue.js';
-import { foldersIn, toolkitsDirectory, variable } from '../settings.js';
+import { dirname, join } from 'node:path';
+import type { Component } from '../catalogue/component.js';
+import { foldersIn, namedFolder, toolkitsDirectory } from '../settings.js';
 import type { FoundVia } from '../types.js';
-import { newestFirst } from '../version.js';
+import { rootAbove } from './layout.js';
 import { libraryFiles, resolveLibrary } from './library-files.js';
 import { cachedLibraries, configuredFolders, loadedLibraries } from './loader.js';
+import { otherSites, prefixesOnPath, sitesUnder, wheelRoots } from './python.js';
 import type { Search } from './search.js';
-import { system } from './system.js';
+import { onWindows, system } from './system.js';
 
-/** A place to look: it gives folders that may be the root of a toolkit, best first. */
-type Place = readonly [FoundVia, (search: Search) => string[]];
+/** Gives folders that may be a root, best first. The loader knows roots only by their libraries. */
+type Look = (search: Search, libraries: readonly Component[]) => readonly string[];
+export type Place = readonly [FoundVia, Look];
 
-const LIBRARIES = LIBRARY_NAMES.map((name) => CATALOGUE[name]);
-const LIBRARY_FILES = LIBRARIES.map(({ file }) => file);
+const named = (variable: FoundVia): Place => [variable, () => namedFolder(variable)];
 
-function named(name: string): string[] {
-  const folder = variable(name);
-  return folder === undefined ? [] : [resolve(folder)];
+function rootsOf(search: Search, library: Component, paths: readonly string[]): string[] {
+  const real = paths.flatMap((path) => resolveLibrary(search, path) ?? []);
+  return [...new Set(real.map((path) => dirname(path)))].map((at) => rootAbove(at, library));
 }
 
-function children(search: Search, folder: string, pattern: RegExp): string[] {
-  const names = search.list(folder).filter((name) => pattern.test(name));
-  return newestFirst(names).map((name) => join(folder, name));
-}
+const loaded: Look = (search, libraries) =>
+  loadedLibraries(search, libraries).flatMap(([library, paths]) => rootsOf(search, library, paths));
 
-/** CUDA 13's wheels share `nvidia/cu13`; CUDA 12's have a folder each under `nvidia`. */
-function wheels(search: Search): string[] {
-  return [...named('VIRTUAL_ENV'), ...named('CONDA_PREFIX')].flatMap((environment) => {
-    const roots = children(search, join(environment, 'lib'), /^python3/)
-      .map((python) => join(python, 'site-packages/nvidia'))
-      .filter((nvidia) => search.list(nvidia).length > 0)
-      .flatMap((nvidia) => [...children(search, nvidia, /^cu\d+$/), nvidia]);
-    if (roots.length === 0) search.note(environment, 'no NVIDIA wheels (pip)');
-    return roots;
+const cached: Look = (search, libraries) =>
+  cachedLibraries(search, libraries).flatMap(([library, paths]) => rootsOf(search, library, paths));
+
+const behind =
+  (foldersOf: (search: Search) => readonly string[]): Look =>
+  (search, libraries) =>
+    foldersOf(search).flatMap((folder) => {
+      const roots = libraries.flatMap((library) => {
+        const paths = libraryFiles(search, folder, library).map(({ path }) => path);
+        return rootsOf(search, library, paths);
+      });
+      if (roots.length === 0) search.note(folder, 'none of the libraries sought');
+      return roots;
+    });
+
+const condaRoot = (prefix: string): string => (onWindows() ? join(prefix, 'Library') : prefix);
+
+const activeConda: Look = () => namedFolder('CONDA_PREFIX').map(condaRoot);
+
+const activeWheels: Look = (search) =>
+  [...namedFolder('VIRTUAL_ENV'), ...namedFolder('CONDA_PREFIX')].flatMap((environment) => {
+    const sites = sitesUnder(search, environment);
+    if (sites.length === 0) search.note(environment, 'no NVIDIA wheels (pip)');
+    return sites.flatMap((site) => wheelRoots(search, site));
   });
-}
 
 /** The toolkit's root in the folder of one of our installs, which conda or pip has filled. */
 export function installedRoot(search: Search, folder: string): string {
-  if (!search.list(folder).includes('nvidia')) return folder;
-  const nvidia = join(folder, 'nvidia');
-  return children(search, nvidia, /^cu\d+$/)[0] ?? nvidia;
+  return search.list(folder).includes('nvidia')
+    ? (wheelRoots(search, folder)[0] ?? folder)
+    : folder;
 }
 
 /** Unfinished installs have hidden names, which do not match. */
-function installed(search: Search): string[] {
-  const roots = children(search, toolkitsDirectory(), /^\d+\.\d+$/);
-  if (roots.length === 0) search.note(toolkitsDirectory(), 'nothing installed');
-  return roots.map((folder) => installedRoot(search, folder));
-}
+const installed: Look = (search) => {
+  const folders = search
+    .match(toolkitsDirectory(), '*')
+    .filter((folder) => /[\\/]\d+\.\d+$/.test(folder));
+  if (folders.length === 0) search.note(toolkitsDirectory(), 'nothing installed');
+  return folders.map((folder) => installedRoot(search, folder));
+};
 
-function usualFolders(search: Search): string[] {
+const usualFolders: Look = (search) => {
   const installers = ['/usr/local', '/opt'].flatMap((parent) => [
     system.path(`${parent}/cuda`),
-    ...children(search, system.path(parent), /^cuda-\d/),
+    ...search.match(system.path(parent), 'cuda-*').filter((path) => /cuda-\d[^/]*$/.test(path)),
   ]);
   return [...installers, system.path('/usr')];
-}
+};
 
-/** The root that a library belongs to: its folder, less the part that a layout explains. */
-function rootOf(library: string): string {
-  const folder = dirname(library);
-  const [layout = ''] = LIBRARIES.filter(({ file }) => basename(library).startsWith(file))
-    .flatMap(foldersOf)
-    .filter((sub) => folder.endsWith(`/${sub}`))
-    .toSorted((a, b) => b.length - a.length);
-  return resolve(folder.slice(0, folder.length - layout.length));
-}
+const programFiles: Look = (search) =>
+  namedFolder('ProgramFiles').flatMap((folder) =>
+    search.match(folder, 'NVIDIA GPU Computing Toolkit/CUDA/v*'),
+  );
 
-function rootsOf(search: Search, libraries: readonly string[]): string[] {
-  return libraries.flatMap((path) => resolveLibrary(search, path) ?? []).map(rootOf);
-}
+/** Containers often put an environment on the `PATH` without activating it. */
+const condaOnPath: Look = (search) =>
+  prefixesOnPath(search)
+    .filter((prefix) => search.list(prefix).includes('conda-meta'))
+    .map(condaRoot);
 
-function rootsBehind(search: Search, folders: readonly string[]): string[] {
-  return folders.flatMap((folder) => {
-    const files = LIBRARY_FILES.flatMap((file) => libraryFiles(search, folder, file));
-    if (files.length === 0) search.note(folder, "no toolkit's libraries");
-    return rootsOf(
-      search,
-      files.map(({ path }) => path),
-    );
-  });
-}
+const otherWheels: Look = (search) =>
+  otherSites(search).flatMap((site) => wheelRoots(search, site));
 
-const SEARCH_ORDER: readonly Place[] = [
-  ['already-loaded', (search) => rootsOf(search, loadedLibraries(search, LIBRARY_FILES))],
-  ['CUDA_PATH', () => named('CUDA_PATH')],
-  ['CUDA_HOME', () => named('CUDA_HOME')],
-  ['conda', () => named('CONDA_PREFIX')],
-  ['pip', wheels],
-  ['installed', installed],
-  ['LD_LIBRARY_PATH', (search) => rootsBehind(search, foldersIn('LD_LIBRARY_PATH'))],
-  ['ld.so.cache', (search) => rootsOf(search, cachedLibraries(search, LIBRARY_FILES))],
-  ['ld.so.conf', (search) => rootsBehind(search, configuredFolders(search))],
+const LINUX: readonly Place[] = [
+  ['LD_LIBRARY_PATH', behind(() => foldersIn('LD_LIBRARY_PATH'))],
+  ['ld.so.cache', cached],
+  ['ld.so.conf', behind(configuredFolders)],
   ['system', usualFolders],
 ];
 
-export function places(): readonly Place[] {
-  const only = named('CUDA_TS_TOOLKIT');
-  return only.length > 0 ? [['CUDA_TS_TOOLKIT', () => only]] : SEARCH_ORDER;
+const WINDOWS: readonly Place[] = [
+  ['PATH', behind(() => foldersIn('PATH'))],
+  ['system', programFiles],
+];
+
+/** The search order. A product's own places go where the toolkit's like places are. */
+export function places(first: readonly Place[] = [], usual: readonly Place[] = []): Place[] {
+  if (namedFolder('CUDA_TS_TOOLKIT').length > 0) return [named('CUDA_TS_TOOLKIT')];
+  return [
+    ['already-loaded', loaded],
+    ...first,
+    named('CUDA_PATH'),
+    named('CUDA_HOME'),
+    ['conda', activeConda],
+    ['pip', activeWheels],
+    ['installed', installed],
+    ...(onWindows() ? WINDOWS : LINUX),
+    ...usual,
+    ['conda', condaOnPath],
+    ['pip', otherWheels],
+  ];
 }

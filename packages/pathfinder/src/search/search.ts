@@ -1,5 +1,6 @@
 import {
   closeSync,
+  fstatSync,
   lstatSync,
   openSync,
   readdirSync,
@@ -7,10 +8,12 @@ import {
   readSync,
   realpathSync,
 } from 'node:fs';
-import { foldersOf, type Component } from '../catalogue.js';
+import { join } from 'node:path';
 import { systemErrorCode } from '../errors.js';
+import type { SearchProblem } from '../types.js';
+import { newestFirst } from '../version.js';
 
-const PROBLEMS: Readonly<Record<string, string>> = {
+const FAILURES: Readonly<Record<string, string>> = {
   EACCES: 'not readable',
   EISDIR: 'a folder, not a file',
   ELOOP: 'a loop of links',
@@ -18,14 +21,19 @@ const PROBLEMS: Readonly<Record<string, string>> = {
   ENOTDIR: 'not a folder',
 };
 
+/** A name in which `*` stands for any text. */
+export function wildcard(pattern: string): RegExp {
+  return new RegExp(`^${pattern.replace(/[^\w*]/g, '\\$&').replaceAll('*', '.*')}$`);
+}
+
 /** One search's view of the file system. What cannot be read is noted and passed over. */
 export class Search {
-  /** The stub libraries that were passed over. */
-  readonly stubs = new Set<string>();
-  /** The real folders that were inspected as toolkits. */
+  /** The real folders that were inspected. */
   readonly roots = new Set<string>();
   readonly #notes = new Set<string>();
+  readonly #problems = new Map<string, SearchProblem>();
   readonly #listings: Map<string, readonly string[]>;
+  readonly #matches = new Map<string, readonly string[]>();
 
   /** Starts with no notes, but does not list again the folders that an earlier search did. */
   constructor(earlier?: Search) {
@@ -36,13 +44,35 @@ export class Search {
     return [...this.#notes];
   }
 
+  get problems(): SearchProblem[] {
+    return [...this.#problems.values()];
+  }
+
   note(path: string, finding: string): void {
     this.#notes.add(`${path}: ${finding}`);
+  }
+
+  /** Notes something that is there but cannot be used. */
+  passOver(kind: SearchProblem['kind'], path: string, finding: string): void {
+    this.note(path, finding);
+    this.#problems.set(path, { kind, path, message: `${path} is ${finding}.` });
+  }
+
+  exists(path: string): boolean {
+    return this.#attempt(path, () => true) ?? false;
   }
 
   /** The real path, if there is something at the end of it. */
   resolve(path: string): string | undefined {
     return this.#attempt(path, () => realpathSync.native(path));
+  }
+
+  /** As `resolve`, where a folder of that name will not do. */
+  resolveFile(path: string): string | undefined {
+    return this.#attempt(path, () => {
+      const real = realpathSync.native(path);
+      return lstatSync(real).isFile() ? real : undefined;
+    });
   }
 
   list(folder: string): readonly string[] {
@@ -57,28 +87,42 @@ export class Search {
     return names;
   }
 
-  /** The folders under a root that may hold a component. One listing rules most of them out. */
-  foldersFor(root: string, component: Component): string[] {
-    const top = this.list(root);
-    return foldersOf(component)
-      .filter((sub) => sub === '.' || top.includes(sub.split('/', 1)[0] ?? sub))
-      .map((sub) => (sub === '.' ? root : `${root}/${sub}`));
+  /** What a relative path with `*` in it names, newest first. Listings rule most paths out. */
+  match(folder: string, pattern: string): readonly string[] {
+    if (pattern === '.') return [folder];
+    const key = `${folder}\0${pattern}`;
+    const paths = this.#matches.get(key) ?? this.#walk(folder, pattern);
+    this.#matches.set(key, paths);
+    return paths;
   }
 
   read(path: string): Buffer | undefined {
     return this.#attempt(path, () => readFileSync(path));
   }
 
-  readStart(path: string, byteLength: number): Buffer | undefined {
+  /** Up to `byteLength` bytes of a file, which may depend on its size. */
+  readStart(path: string, byteLength: (size: number) => number): Buffer | undefined {
     return this.#attempt(path, () => {
       const file = openSync(path, 'r');
       try {
-        const bytes = Buffer.alloc(byteLength);
+        const bytes = Buffer.allocUnsafe(byteLength(fstatSync(file).size));
         return bytes.subarray(0, readSync(file, bytes));
       } finally {
         closeSync(file);
       }
     });
+  }
+
+  #walk(folder: string, pattern: string): readonly string[] {
+    const slash = pattern.lastIndexOf('/');
+    if (slash >= 0) {
+      const parents = this.match(folder, pattern.slice(0, slash));
+      return parents.flatMap((parent) => this.match(parent, pattern.slice(slash + 1)));
+    }
+    const names = this.list(folder);
+    if (!pattern.includes('*')) return names.includes(pattern) ? [join(folder, pattern)] : [];
+    const form = wildcard(pattern);
+    return newestFirst(names.filter((name) => form.test(name))).map((name) => join(folder, name));
   }
 
   #attempt<T>(path: string, action: () => T): T | undefined {
@@ -87,7 +131,10 @@ export class Search {
       return lstatSync(path, { throwIfNoEntry: false }) === undefined ? undefined : action();
     } catch (error) {
       const code = systemErrorCode(error);
-      this.note(path, PROBLEMS[code] ?? code);
+      const finding = FAILURES[code] ?? `not readable (${code})`;
+      // A wildcard can match a file where a folder is wanted, which is nobody's mistake.
+      if (code === 'ENOTDIR') this.note(path, finding);
+      else this.passOver(/ELOOP|ENOENT/.test(code) ? 'broken-link' : 'unreadable', path, finding);
       return undefined;
     }
   }

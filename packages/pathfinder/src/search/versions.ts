@@ -1,25 +1,29 @@
-import { basename, dirname, join } from 'node:path';
-import { CATALOGUE, LIBRARY_NAMES, type Component } from '../catalogue.js';
+import { dirname, join } from 'node:path';
+import type { Component } from '../catalogue/component.js';
+import { CATALOGUE, PART_LIBRARIES } from '../catalogue/index.js';
 import { majorOf, releaseOf, versionInName } from '../version.js';
+import { foldersFor } from './layout.js';
 import { libraryFiles, resolveLibrary } from './library-files.js';
+import { siteOf, wheelRecords } from './python.js';
 import type { Search } from './search.js';
+import { onWindows } from './system.js';
 
-/** Wheels leave versions out of file names; pip's records beside `nvidia` have them. */
-export function wheelVersion(
+/** A library's version, as its real name or its wheel's record tells it. */
+export function libraryVersion(
   search: Search,
   root: string,
-  { wheel }: Component,
+  path: string,
+  { product }: Component,
   major: number,
 ): string | undefined {
-  const nvidia = [root, dirname(root)].find((folder) => basename(folder) === 'nvidia');
-  if (nvidia === undefined) return undefined;
-  const record = new RegExp(`^nvidia_${wheel}(?:_cu\\d+)?-(${major}(?:\\.\\d+)+).*\\.dist-info$`);
-  return search.list(dirname(nvidia)).flatMap((name) => record.exec(name)?.[1] ?? [])[0];
+  const site = siteOf(root);
+  const records = site === undefined ? [] : wheelRecords(search, site, product);
+  return versionInName(path) ?? records.find((record) => record.major === major)?.version;
 }
 
 function fromLibrary(search: Search, root: string, component: Component): string | undefined {
-  for (const folder of search.foldersFor(root, component)) {
-    for (const { path, number } of libraryFiles(search, folder, component.file)) {
+  for (const folder of foldersFor(search, root, component)) {
+    for (const { path, number } of libraryFiles(search, folder, component)) {
       const real = number === '' ? undefined : resolveLibrary(search, path);
       if (real === undefined) continue;
       const major = majorOf(number);
@@ -28,8 +32,7 @@ function fromLibrary(search: Search, root: string, component: Component): string
           ? []
           : libraryFiles(search, dirname(real), component.companion);
       return (
-        versionInName(real) ??
-        wheelVersion(search, root, component, major) ??
+        libraryVersion(search, root, real, component, major) ??
         companions.find((file) => file.number.startsWith(`${major}.`))?.number
       );
     }
@@ -38,9 +41,9 @@ function fromLibrary(search: Search, root: string, component: Component): string
 }
 
 function fromHeader(search: Search, root: string): string | undefined {
-  for (const folder of search.foldersFor(root, CATALOGUE['headers:cudart'])) {
+  for (const folder of foldersFor(search, root, CATALOGUE['headers:cudart'])) {
     // The header runs to a megabyte, and the definition is near its top.
-    const text = search.readStart(join(folder, 'cuda.h'), 32_768)?.toString('latin1');
+    const text = search.readStart(join(folder, 'cuda.h'), () => 32_768)?.toString('latin1');
     const number = Number(/#define\s+CUDA_VERSION\s+(\d+)/.exec(text ?? '')?.[1]);
     if (number > 0) return `${Math.floor(number / 1000)}.${Math.floor((number % 1000) / 10)}`;
   }
@@ -53,14 +56,14 @@ function fromManifest(search: Search, root: string): string | undefined {
 }
 
 function fromCondaRecords(search: Search, root: string): string | undefined {
-  const records = search.list(join(root, 'conda-meta'));
+  const records = search.list(join(onWindows() ? dirname(root) : root, 'conda-meta'));
   return records.flatMap((name) => /^cuda-version-(\d+\.\d+)/.exec(name)?.[1] ?? [])[0];
 }
 
 function fromAnyLibrary(search: Search, root: string): string | undefined {
-  return LIBRARY_NAMES.map((name) => CATALOGUE[name])
-    .filter(({ ownNumbering }) => ownNumbering === undefined)
-    .flatMap((component) => fromLibrary(search, root, component) ?? [])[0];
+  return PART_LIBRARIES.filter(({ abi }) => abi !== undefined).flatMap(
+    (component) => fromLibrary(search, root, component) ?? [],
+  )[0];
 }
 
 /** The release of the toolkit at a root. NVRTC's counts first, since the rest must suit it. */

@@ -1,0 +1,66 @@
+// The libraries that ship with a toolkit under version numbers of their own.
+import {
+  abi,
+  type Catalogue,
+  type Component,
+  headers,
+  library,
+  type Product,
+  toolkitProduct,
+} from './component.js';
+
+/** On conda-forge the `-dev` package has the headers, and brings the library. */
+const product = (folder: string): Product => toolkitProduct(folder, { conda: `lib${folder}-dev` });
+
+const cublas = product('cublas');
+const cufft = product('cufft');
+const curand = product('curand');
+const cusparse = product('cusparse');
+const cusolver = product('cusolver');
+const npp = product('npp');
+const nvjpeg = product('nvjpeg');
+const cupti = toolkitProduct('cuda_cupti', {
+  parents: ['extras/CUPTI', 'cuda_cupti'],
+  conda: 'cuda-cupti-dev',
+});
+const cudla = toolkitProduct('cudla', { only: 'Arm' });
+
+const ofNpp = (name: string): Component =>
+  library(name, npp, { abi: abi(12, 13), needs: ['nppc'] });
+
+export const MATH = {
+  cublasLt: library('cublasLt', cublas, { abi: abi(12, 13) }),
+  cublas: library('cublas', cublas, { abi: abi(12, 13), needs: ['cublasLt'] }),
+  nvblas: library('nvblas', cublas, { abi: abi(12, 13), needs: ['cublas'] }),
+  cufft: library('cufft', cufft, { abi: abi(11, 12) }),
+  cufftw: library('cufftw', cufft, { abi: abi(11, 12), needs: ['cufft'] }),
+  curand: library('curand', curand, { abi: abi(10) }),
+  cusparse: library('cusparse', cusparse, { abi: abi(12), needs: ['nvJitLink'] }),
+  cusolver: library('cusolver', cusolver, { abi: abi(11, 12), needs: ['cusparse', 'cublas'] }),
+  cusolverMg: library('cusolverMg', cusolver, { abi: abi(11, 12), needs: ['nvJitLink', 'cublas'] }),
+  nppc: library('nppc', npp, { abi: abi(12, 13) }),
+  npps: ofNpp('npps'),
+  nppial: ofNpp('nppial'),
+  nppicc: ofNpp('nppicc'),
+  nppidei: ofNpp('nppidei'),
+  nppif: ofNpp('nppif'),
+  nppig: ofNpp('nppig'),
+  nppim: ofNpp('nppim'),
+  nppist: ofNpp('nppist'),
+  nppisu: ofNpp('nppisu'),
+  nppitc: ofNpp('nppitc'),
+  nvjpeg: library('nvjpeg', nvjpeg, { abi: abi(12, 13) }),
+  // On Windows its name has a year, which says nothing of the major.
+  cupti: library('cupti', cupti, { abi: abi(12, 13), dll: /^cupti64_\d{4}(?:\.\d+)+\.dll$/ }),
+  cudla: library('cudla', cudla, { abi: abi(1), dll: /^cudla\.dll$/ }),
+
+  'headers:cublas': headers('cublas.h', cublas),
+  'headers:cufft': headers('cufft.h', cufft),
+  'headers:curand': headers('curand.h', curand),
+  'headers:cusparse': headers('cusparse.h', cusparse),
+  'headers:cusolver': headers('cusolverDn.h', cusolver),
+  'headers:npp': headers('npp.h', npp),
+  'headers:nvjpeg': headers('nvjpeg.h', nvjpeg),
+  'headers:cupti': headers('cupti.h', cupti),
+  'headers:cudla': headers('cudla.h', cudla),
+} satisfies Catalogue;

@@ -1,0 +1,90 @@
+// Which folders under a root hold a component, on each platform.
+import { resolve } from 'node:path';
+import type { Component, Kind } from '../catalogue/component.js';
+import { wildcard, type Search } from './search.js';
+import { onArm, onWindows } from './system.js';
+
+type Layout = Readonly<Record<Kind, readonly string[]>>;
+
+function linux(multiarch: string, targets: readonly string[]): Layout {
+  const library = [
+    ...targets.map((target) => `targets/${target}/lib`),
+    `lib/${multiarch}`,
+    'lib64',
+    'lib',
+    '.',
+  ];
+  const headers = [
+    ...targets.map((target) => `targets/${target}/include`),
+    'include',
+    `include/${multiarch}`,
+  ];
+  return { library, static: library, bitcode: library, headers, binary: ['bin'] };
+}
+
+const LAYOUTS = {
+  linux: linux('x86_64-linux-gnu', ['x86_64-linux']),
+  linuxArm: linux('aarch64-linux-gnu', ['sbsa-linux', 'aarch64-linux']),
+  windows: {
+    library: ['bin/x64', 'bin/x86_64', 'bin', 'lib64', 'lib', '.'],
+    static: ['lib/x64', 'lib'],
+    bitcode: [],
+    headers: ['include/targets/x64', 'include'],
+    binary: ['bin'],
+  },
+  // The folders without a CPU in their name hold x64 code.
+  windowsArm: {
+    library: ['bin/arm64', 'lib/arm64'],
+    static: ['lib/arm64'],
+    bitcode: [],
+    headers: ['include/targets/arm64', 'include'],
+    binary: ['bin'],
+  },
+} satisfies Record<string, Layout>;
+
+function layout(): Layout {
+  if (onWindows()) return onArm() ? LAYOUTS.windowsArm : LAYOUTS.windows;
+  return onArm() ? LAYOUTS.linuxArm : LAYOUTS.linux;
+}
+
+/** The names that a file other than a library may have here. */
+export function fileNames({ kind, file, alias }: Component): string[] {
+  const names = alias === undefined ? [file] : [file, alias];
+  if (!onWindows()) return names;
+  if (kind === 'binary') return names.flatMap((name) => [`${name}.exe`, `${name}.bat`]);
+  return kind === 'static' ? [file.replace(/^lib(.*)\.a$/, '$1.lib')] : names;
+}
+
+/** The folders under a root that are there and may hold a component, best first. */
+export function foldersFor(
+  search: Search,
+  root: string,
+  { kind, product, folders = [] }: Component,
+  major?: number,
+): string[] {
+  const under = (parents: readonly string[], patterns: readonly string[]): string[] =>
+    parents.flatMap((parent) =>
+      patterns.flatMap((pattern) =>
+        search.match(parent, pattern.replace('{major}', String(major ?? '*'))),
+      ),
+    );
+  const usual = under([...under([root], product.parents), root], layout()[kind]);
+  return [...under(usual, product.children ?? []), ...usual, ...under([root], folders)];
+}
+
+/** The root that a library belongs to: its folder, less the longest part that a layout explains. */
+export function rootAbove(folder: string, { product }: Component): string {
+  const segments = folder.split(/[\\/]/);
+  const lengths = ['.', ...product.parents].flatMap((parent) =>
+    layout().library.flatMap((usual) =>
+      ['.', ...(product.children ?? [])].map((child) => {
+        const parts = `${parent}/${usual}/${child}`.split('/').filter((part) => part !== '.');
+        const matches = parts.every((part, index) =>
+          wildcard(part.replace('{major}', '1*')).test(segments.at(index - parts.length) ?? ''),
+        );
+        return matches ? parts.length : 0;
+      }),
+    ),
+  );
+  return resolve(folder, '../'.repeat(Math.max(...lengths)));
+}

@@ -1,0 +1,76 @@
+// Where pip puts NVIDIA's wheels. Python itself is never run.
+import { basename, dirname, join } from 'node:path';
+import type { Product } from '../catalogue/component.js';
+import { foldersIn, namedFolder } from '../settings.js';
+import type { Search } from './search.js';
+import { onWindows, system } from './system.js';
+
+const SITES = {
+  linux: [
+    'lib/python3*/site-packages',
+    'lib/python3*/dist-packages',
+    'lib64/python3*/site-packages',
+  ],
+  windows: ['Lib/site-packages'],
+};
+
+/** The folders of installed packages under an environment or an installation of Python. */
+export function sitesUnder(search: Search, prefix: string): string[] {
+  return (onWindows() ? SITES.windows : SITES.linux).flatMap((site) => search.match(prefix, site));
+}
+
+/** The environment of the first Python on the `PATH`, or of each that pyenv's shim may stand for. */
+export function prefixesOnPath(search: Search): readonly string[] {
+  const names = onWindows() ? ['python.exe'] : ['python3', 'python'];
+  // Its links are not followed: a virtual environment's Python is a link out of it.
+  const folder = foldersIn('PATH').find((each) =>
+    names.some((name) => search.exists(join(each, name))),
+  );
+  if (folder === undefined) return [];
+  if (basename(folder) === 'shims') return search.match(dirname(folder), 'versions/*');
+  return [/^(bin|Scripts)$/.test(basename(folder)) ? dirname(folder) : folder];
+}
+
+/** The folders of packages that Python would import from with no environment active. */
+export function otherSites(search: Search): string[] {
+  const under = (prefix: string): string[] => sitesUnder(search, prefix);
+  const own = [...foldersIn('PYTHONPATH'), ...prefixesOnPath(search).flatMap(under)];
+  if (onWindows()) {
+    const user = (folder: string): readonly string[] =>
+      search.match(folder, 'Python/Python3*/site-packages');
+    return [...own, ...namedFolder('APPDATA').flatMap(user)];
+  }
+  const user = namedFolder('HOME').map((home) => join(home, '.local'));
+  return [...own, ...[...user, system.path('/usr/local'), system.path('/usr')].flatMap(under)];
+}
+
+/** CUDA 13's wheels share `nvidia/cu13`; CUDA 12's have a folder each under `nvidia`. */
+export function wheelRoots(search: Search, site: string): string[] {
+  // On Windows, PyTorch carries its own copies.
+  const torch = onWindows() ? search.match(site, 'torch/lib') : [];
+  return [...search.match(site, 'nvidia/cu1*'), join(site, 'nvidia'), ...torch];
+}
+
+/** The folder of installed packages, if this root is one of wheels. */
+export function siteOf(root: string): string | undefined {
+  const nvidia = [root, dirname(root)].find((folder) => basename(folder) === 'nvidia');
+  return nvidia === undefined ? undefined : dirname(nvidia);
+}
+
+export interface WheelRecord {
+  readonly version: string;
+  readonly major: number;
+}
+
+/** Wheels leave versions out of file names; pip's records have them. */
+export function wheelRecords(search: Search, site: string, { wheel }: Product): WheelRecord[] {
+  if (wheel === undefined) return [];
+  return [13, 12, 11].flatMap((major) => {
+    const start = `${wheel(major).replaceAll('-', '_')}-`;
+    return search
+      .list(site)
+      .filter((name) => name.startsWith(start))
+      .flatMap((name) => /^\d+(\.\d+)+/.exec(name.slice(start.length))?.[0] ?? [])
+      .map((version) => ({ version, major }));
+  });
+}

@@ -1,0 +1,64 @@
+import { searchDriver } from './driver.js';
+import { findInstallations, toToolkit } from './search/installation.js';
+import { Search } from './search/search.js';
+import { system } from './search/system.js';
+import { namedFolder } from './settings.js';
+import type { SearchProblem, Survey, Toolkit } from './types.js';
+
+const TOOLKIT_VARIABLES = ['CUDA_TS_TOOLKIT', 'CUDA_PATH', 'CUDA_HOME'];
+const OTHER_VARIABLES = ['CONDA_PREFIX', 'VIRTUAL_ENV', 'CUDNN_PATH', 'NCCL_HOME'];
+
+function staleVariables(search: Search, toolkits: readonly Toolkit[]): SearchProblem[] {
+  // Under CUDA_TS_TOOLKIT the others are not looked at.
+  const isLimited = namedFolder('CUDA_TS_TOOLKIT').length > 0;
+  const variables = isLimited ? ['CUDA_TS_TOOLKIT'] : [...TOOLKIT_VARIABLES, ...OTHER_VARIABLES];
+  return variables.flatMap((variable) =>
+    namedFolder(variable).flatMap((path): SearchProblem[] => {
+      const real = search.resolve(path);
+      const isUseful = TOOLKIT_VARIABLES.includes(variable)
+        ? toolkits.some(({ root }) => root === real)
+        : real !== undefined;
+      if (isUseful) return [];
+      const fault = real === undefined ? 'is not there' : 'is not the root of a toolkit';
+      const message = `${variable} is ${path}, which ${fault}.`;
+      return [{ kind: 'stale-variable', path, variable, message }];
+    }),
+  );
+}
+
+function conflict(search: Search): SearchProblem | undefined {
+  const [[first], [path]] = [namedFolder('CUDA_PATH'), namedFolder('CUDA_HOME')];
+  if (first === undefined || path === undefined) return undefined;
+  if ((search.resolve(first) ?? first) === (search.resolve(path) ?? path)) return undefined;
+  const message = `CUDA_PATH is ${first} and CUDA_HOME is ${path}. CUDA_PATH comes first.`;
+  return { kind: 'conflicting-variables', path, variable: 'CUDA_HOME', message };
+}
+
+/**
+ * The root that `CUDA_PATH` names, or else `CUDA_HOME`, whatever is in it. If the two name different
+ * folders, the process gets a warning with the code `CUDA_TS_CONFLICTING_VARIABLES`.
+ */
+export function requestedRoot(): string | undefined {
+  const problem = conflict(new Search());
+  if (problem) process.emitWarning(problem.message, { code: 'CUDA_TS_CONFLICTING_VARIABLES' });
+  return [...namedFolder('CUDA_PATH'), ...namedFolder('CUDA_HOME')][0];
+}
+
+/** Searches everywhere, afresh, and reports what was passed over as well as what was found. */
+export function survey(): Survey {
+  const search = new Search();
+  const driver = searchDriver(search);
+  const module = search.read(system.path('/proc/driver/nvidia/version'))?.toString() ?? '';
+  const toolkits = Array.from(findInstallations(search), (each) => toToolkit(each, search));
+  const stale = staleVariables(search, toolkits);
+  // If one of the two is stale, that is the thing to mend.
+  const isConflictMoot = stale.some(({ variable = '' }) => TOOLKIT_VARIABLES.includes(variable));
+  const conflicting = isConflictMoot ? undefined : conflict(search);
+  return {
+    driver,
+    kernelModule: /^NVRM .*?\s(\d{3,}(?:\.\d+)+)\s/.exec(module)?.[1],
+    toolkits,
+    problems: [...stale, ...(conflicting ? [conflicting] : []), ...search.problems],
+    searched: search.searched,
+  };
+}

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, rmSync, utimesSync } from 'node:fs';
+import { existsSync, rmSync, utimesSync } from 'node:fs';
 import { describe, expect, it, vi } from 'vitest';
 import {
   findToolkits,
@@ -11,12 +11,11 @@ import {
 import { packagesOf } from '../src/install/releases.js';
 import { installer } from './support/layouts.js';
 import { at, useEmptyMachine, write } from './support/machine.js';
-import { clientCalls, mockClient, openGate } from './support/mock-client.js';
+import { clientCalls, leftovers, mockClient, openGate } from './support/mock-client.js';
 
 useEmptyMachine();
 
 const version = '13.2';
-const leftovers = (): string[] => readdirSync(at('/cache/toolkits'));
 
 function whenLinked(action: () => void): (progress: InstallProgress) => void {
   return ({ message }) => {
@@ -48,20 +47,6 @@ describe('installToolkit', () => {
     expect(packagesOf('12.1').join()).not.toMatch(/nvfatbin|nvvm|crt/);
     expect(packagesOf('12.10')).toContain('libnvfatbin=12.10');
     expect(packagesOf('12.2')).not.toContain('cuda-nvcc-impl');
-  });
-
-  it('needs no client for a release that is there', async () => {
-    mockClient();
-    const first = await installToolkit({ version });
-    rmSync(at('/bin/micromamba'));
-    expect(await installToolkit({ version })).toEqual(first);
-  });
-
-  it('repairs an install that has lost files', async () => {
-    mockClient();
-    await installToolkit({ version });
-    rmSync(at('/cache/toolkits/13.2/lib'), { recursive: true });
-    expect((await installToolkit({ version })).components).toContain('nvrtc');
   });
 
   it('reports plain lines while the client runs, when no toolkit shows yet', async () => {
@@ -100,50 +85,17 @@ describe('installToolkit', () => {
     expect(messages.at(-1)).toBe('Still installing, 5 s so far');
   });
 
-  it('lets two run at once', async () => {
-    mockClient('gated');
-    let waiting = 0;
-    const onProgress = whenLinked(() => {
-      if (++waiting === 2) openGate();
-    });
-    const [first, second] = await Promise.all([
-      installToolkit({ version, onProgress }),
-      installToolkit({ version, onProgress }),
-    ]);
-    expect(findToolkits()).toEqual([first]);
-    expect(second).toEqual(first);
-    // The toolkit, and the link under the name that it was made with.
-    expect(leftovers()).toHaveLength(2);
-  });
-
-  it.each([
-    ['fails', /status 3[^]*nothing provides it/],
-    ['does-nothing', /reported success, but/],
-  ] as const)('leaves nothing if the client %s', async (behaviour, message) => {
-    mockClient(behaviour);
-    const install = installToolkit({ version });
-    await expect(install).rejects.toThrow(message);
-    await expect(install).rejects.toMatchObject({ code: 'ERR_INSTALL_FAILED' });
-    expect(leftovers()).toEqual([]);
-  });
-
-  it('leaves nothing when aborted', async () => {
-    mockClient('gated');
+  it('kills a client that will not stop', async ({ onTestFinished }) => {
+    mockClient('stubborn');
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+    onTestFinished(() => void vi.useRealTimers());
     const controller = new AbortController();
-    const onProgress = whenLinked(() => controller.abort());
-    const options = { version, signal: controller.signal, onProgress };
-    await expect(installToolkit(options)).rejects.toMatchObject({ name: 'AbortError' });
-    expect(leftovers()).toEqual([]);
-    await expect(installToolkit(options)).rejects.toMatchObject({ name: 'AbortError' });
-    expect(clientCalls()).toHaveLength(1);
-  });
-
-  it('stops if onProgress throws', async () => {
-    mockClient('gated');
     const onProgress = whenLinked(() => {
-      throw new Error('from the callback');
+      controller.abort();
+      vi.runOnlyPendingTimers();
     });
-    await expect(installToolkit({ version, onProgress })).rejects.toThrow('from the callback');
+    const install = installToolkit({ version, signal: controller.signal, onProgress });
+    await expect(install).rejects.toMatchObject({ name: 'AbortError' });
     expect(leftovers()).toEqual([]);
   });
 
@@ -164,7 +116,7 @@ describe('installToolkit', () => {
 
   it('says what to install when there is no client', async () => {
     const install = installToolkit({ version });
-    await expect(install).rejects.toThrow('Install micromamba');
+    await expect(install).rejects.toThrow(/Install micromamba.*python3-pip/);
     await expect(install).rejects.toMatchObject({ code: 'ERR_CONDA_NOT_FOUND' });
   });
 
@@ -174,7 +126,80 @@ describe('installToolkit', () => {
   });
 });
 
+// Beside its toolkit, conda needs a link under the name that it was made with.
+describe.each([
+  { client: 'micromamba', entries: 2 },
+  { client: 'python3', entries: 1 },
+])('installToolkit with $client', ({ client, entries }) => {
+  it('needs no client for a release that is there', async () => {
+    mockClient('works', client);
+    const first = await installToolkit({ version });
+    rmSync(at(`/bin/${client}`));
+    expect(await installToolkit({ version })).toEqual(first);
+  });
+
+  it('repairs an install that has lost files', async () => {
+    mockClient('works', client);
+    const { root } = await installToolkit({ version });
+    rmSync(`${root}/lib`, { recursive: true });
+    expect((await installToolkit({ version })).components).toContain('nvrtc');
+    expect(leftovers()).toHaveLength(entries);
+  });
+
+  it('lets two run at once', async () => {
+    mockClient('gated', client);
+    let waiting = 0;
+    const onProgress = whenLinked(() => {
+      if (++waiting === 2) openGate();
+    });
+    const [first, second] = await Promise.all([
+      installToolkit({ version, onProgress }),
+      installToolkit({ version, onProgress }),
+    ]);
+    expect(findToolkits()).toEqual([first]);
+    expect(second).toEqual(first);
+    expect(leftovers()).toHaveLength(entries);
+  });
+
+  it.each([
+    ['fails', /status 3[^]*nothing provides it/],
+    ['does-nothing', /reported success, but/],
+  ] as const)('leaves nothing if the client %s', async (behaviour, message) => {
+    mockClient(behaviour, client);
+    const install = installToolkit({ version });
+    await expect(install).rejects.toThrow(message);
+    await expect(install).rejects.toMatchObject({ code: 'ERR_INSTALL_FAILED' });
+    expect(leftovers()).toEqual([]);
+  });
+
+  it('leaves nothing when aborted', async () => {
+    mockClient('gated', client);
+    const controller = new AbortController();
+    const onProgress = whenLinked(() => controller.abort());
+    const options = { version, signal: controller.signal, onProgress };
+    await expect(installToolkit(options)).rejects.toMatchObject({ name: 'AbortError' });
+    expect(leftovers()).toEqual([]);
+    await expect(installToolkit(options)).rejects.toMatchObject({ name: 'AbortError' });
+    expect(clientCalls()).toHaveLength(1);
+  });
+
+  it('stops if onProgress throws', async () => {
+    mockClient('gated', client);
+    const onProgress = whenLinked(() => {
+      throw new Error('from the callback');
+    });
+    await expect(installToolkit({ version, onProgress })).rejects.toThrow('from the callback');
+    expect(leftovers()).toEqual([]);
+  });
+});
+
 describe('installCondaPackages', () => {
+  it('does not fall back on pip', async () => {
+    mockClient('works', 'python3');
+    const install = installCondaPackages({ prefix: at('/tools'), packages: ['tool'] });
+    await expect(install).rejects.toMatchObject({ code: 'ERR_CONDA_NOT_FOUND' });
+  });
+
   it('makes programs that run from the prefix, anew only for other packages', async () => {
     mockClient();
     const prefix = at('/my tools; v1');

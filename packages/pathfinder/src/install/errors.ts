@@ -1,8 +1,13 @@
-/** Why an install did not happen. */
+/** Why an install or a removal did not happen. */
 export type InstallErrorCode =
-  'ERR_CONDA_NOT_FOUND' | 'ERR_INSTALL_FAILED' | 'ERR_UNSUPPORTED_PLATFORM';
+  | 'ERR_CONDA_NOT_FOUND'
+  | 'ERR_PIP_NOT_FOUND'
+  | 'ERR_DRIVER_TOO_OLD'
+  | 'ERR_INSTALL_FAILED'
+  | 'ERR_NOT_INSTALLED'
+  | 'ERR_UNSUPPORTED_PLATFORM';
 
-/** An install could not start, or did not finish. */
+/** An install or a removal could not start, or did not finish. */
 export class InstallError extends Error {
   /** The name of this class. */
   override readonly name = 'InstallError';

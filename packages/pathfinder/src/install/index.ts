@@ -1,3 +1,7 @@
+export { installCondaPackages, type CondaOptions } from './conda-packages.js';
 export { InstallError, type InstallErrorCode } from './errors.js';
-export { installCondaPackages, installToolkit, type CondaOptions } from './install.js';
+export { installToolkit } from './install.js';
+export { installedToolkits } from './installed.js';
+export { recommendedRelease } from './recommend.js';
+export { removeToolkit } from './remove.js';
 export type * from './types.js';

@@ -11,7 +11,7 @@ interface Package {
   readonly until?: string;
 }
 
-const FIRST_WITH_NVFATBIN = '12.4';
+export const FIRST_WITH_NVFATBIN = '12.4';
 
 const PACKAGES: readonly Package[] = [
   { name: 'cuda-version', pinned: true },
@@ -38,6 +38,23 @@ export function packagesOf(version: string): string[] {
       (since === undefined || compareVersions(version, since) >= 0) &&
       (until === undefined || compareVersions(version, until) < 0),
   ).map(({ name, pinned }) => (pinned ? `${name}=${version}` : name));
+}
+
+/** What an install of a release should bring, by either route. */
+export function componentsOf(version: string): ComponentName[] {
+  return [
+    'nvrtc',
+    'nvJitLink',
+    'nvvm',
+    ...(compareVersions(version, FIRST_WITH_NVFATBIN) >= 0 ? (['nvfatbin'] as const) : []),
+    'cudart',
+    'cufile',
+    'headers:cudart',
+    'headers:cccl',
+    'headers:crt',
+    'bitcode:device',
+    'static:cudadevrt',
+  ];
 }
 
 /** The release to suggest for some components: the preferred one, if it has them. */

@@ -1,19 +1,52 @@
+import type { ComponentName } from '../catalogue.js';
+
 /** One step of an install. */
 export interface InstallProgress {
   /** One line of plain text. */
   readonly message: string;
+  /** Set where the toolkit will fall short: the driver cannot run it, or it lacks a component. */
+  readonly isWarning?: true;
 }
 
 /** How to follow and stop an install. */
 export interface InstallControls {
   /** Stops the install and removes its files. The promise rejects with the signal's reason. */
   readonly signal?: AbortSignal | undefined;
-  /** Called with each line of progress, as it happens. */
+  /** Called with each line of progress. Without it, warnings go to `process.emitWarning`. */
   readonly onProgress?: ((progress: InstallProgress) => void) | undefined;
 }
 
+/** Where a toolkit comes from: conda-forge's packages, or NVIDIA's wheels. */
+export type InstallRoute = 'conda' | 'pip';
+
 /** Options of {@link installToolkit}. */
 export interface InstallOptions extends InstallControls {
-  /** The release to install, such as `'12.9'` or `'13.2'`. */
+  /** A release such as `'13.2'`, or a major such as `'12'`. By default, {@link recommendedRelease}. */
+  readonly version?: string | undefined;
+  /** The only route to try. By default conda where there is a client, and otherwise pip. */
+  readonly via?: InstallRoute | undefined;
+}
+
+/** The release to install on this machine. */
+export interface Recommendation {
+  /** Such as `'13.2'`. */
   readonly version: string;
+  /** Why this one, in a sentence. */
+  readonly reason: string;
+  /** Why the driver cannot run it, and the cure, if that is so. */
+  readonly warning: string | undefined;
+}
+
+/** A toolkit that {@link installToolkit} made. */
+export interface InstalledToolkit {
+  /** Its release, such as `'13.2'`. */
+  readonly version: string;
+  /** The folder that {@link removeToolkit} deletes. The toolkit's root is this, or lies in it. */
+  readonly folder: string;
+  /** The route that it came by. */
+  readonly via: InstallRoute;
+  /** Whether it still has NVRTC, nvJitLink and the headers. If not, installing repairs it. */
+  readonly isWhole: boolean;
+  /** The components that an install should bring, and that it lacks. */
+  readonly missing: readonly ComponentName[];
 }

@@ -1,26 +1,44 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { at, write } from './machine.js';
 
-/** After it has made its files, a `'gated'` client waits until `openGate` is called. */
-type Behaviour = 'works' | 'gated' | 'fails' | 'does-nothing';
+/**
+ * After it has made its files, a `'gated'` client waits until `openGate` is called. A `'stubborn'`
+ * one ignores SIGTERM as it waits.
+ */
+type Behaviour = 'works' | 'gated' | 'stubborn' | 'fails' | 'does-nothing';
 
 const SCRIPT = String.raw`
 const fs = require('node:fs');
 const path = require('node:path');
 const args = process.argv.slice(2);
+if (args.includes('--version')) {
+  console.log('pip 24.0 from /mock (python 3.12)');
+  process.exit(0);
+}
+if (behaviour === 'stubborn') process.on('SIGTERM', () => {});
 fs.appendFileSync(calls, JSON.stringify([name, ...args]) + '\n');
 if (behaviour === 'does-nothing') process.exit(0);
 
-const prefix = args[args.indexOf('--prefix') + 1];
+const isPip = args.includes('--target');
+const prefix = isPip
+  ? path.join(args[args.indexOf('--target') + 1], 'nvidia')
+  : args[args.indexOf('--prefix') + 1];
 const put = (file, text = '') => {
   fs.mkdirSync(path.dirname(path.join(prefix, file)), { recursive: true });
   fs.writeFileSync(path.join(prefix, file), text, { mode: 0o755 });
 };
-const release = args.find((arg) => arg.startsWith('cuda-version='))?.split('=')[1];
+const release = /(?:cuda-version|nvrtc(?:-cu12)?=)=(\d+\.\d+)/.exec(args.join(' '))?.[1];
+if (isPip) fs.writeFileSync(path.join(process.env.TMPDIR, 'download.whl'), '');
 if (release) {
-  for (const name of ['nvrtc', 'nvJitLink']) put('lib/lib' + name + '.so.' + release + '.1');
+  for (const name of ['nvrtc', 'nvJitLink', 'nvvm', 'nvfatbin', 'cudart', 'cufile']) {
+    put('lib/lib' + name + '.so.' + release + '.1');
+  }
   put('lib/libnvrtc-builtins.so.' + release);
-  put('include/cuda_runtime.h');
+  put('lib/libcudadevrt.a');
+  put('nvvm/libdevice/libdevice.10.bc');
+  for (const name of ['cuda_runtime.h', 'crt/host_defines.h', 'cuda/std/type_traits']) {
+    put('include/' + name);
+  }
 } else {
   // As conda's do, this program knows the path that it was installed under.
   put('libexec/tool', '#!/bin/sh\necho ' + args.at(-1));
@@ -31,11 +49,12 @@ if (behaviour === 'fails') {
   console.error('nothing provides it');
   process.exitCode = 3;
 }
-if (behaviour === 'gated') {
+if (behaviour === 'gated' || behaviour === 'stubborn') {
   const timer = setInterval(() => fs.existsSync(gate) && clearInterval(timer), 5);
 }
 `;
 
+/** Puts a client on the PATH. Named `python3` or `pip`, it serves as pip. */
 export function mockClient(behaviour: Behaviour = 'works', name = 'micromamba'): void {
   const settings = JSON.stringify({ behaviour, name, calls: at('/calls'), gate: at('/gate') });
   write(`/mock/${name}.cjs`, `const { behaviour, name, calls, gate } = ${settings};${SCRIPT}`);
@@ -51,4 +70,9 @@ export function clientCalls(): unknown[] {
   if (!existsSync(at('/calls'))) return [];
   const lines = readFileSync(at('/calls'), 'utf8').trim().split('\n');
   return lines.map((line): unknown => JSON.parse(line));
+}
+
+/** All that is in the folder of installs, hidden or not. */
+export function leftovers(): string[] {
+  return readdirSync(at('/cache/toolkits'));
 }

@@ -1,18 +1,17 @@
 import { spawn } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { stripVTControlCharacters } from 'node:util';
 import { InstallError } from './errors.js';
-import { foldersIn, variable } from '../settings.js';
+import { foldersIn } from '../settings.js';
 import type { InstallControls } from './types.js';
 
 const LINES_IN_ERROR = 20;
 const HEARTBEAT_MS = 5000;
-/** It names the folder that the install is staged in, and nothing needs activating. */
-const ACTIVATION_ADVICE = /activate |execute a single command| run -p /;
+const PATIENCE_MS = 5000;
 
-function isProgram(path: string): boolean {
+export function isProgram(path: string): boolean {
   try {
     accessSync(path, constants.X_OK);
     return statSync(path).isFile();
@@ -21,42 +20,46 @@ function isProgram(path: string): boolean {
   }
 }
 
-export function findClient(): string {
-  const onPath = ['micromamba', 'mamba', 'conda'].flatMap((name) =>
-    foldersIn('PATH').map((folder) => join(folder, name)),
-  );
-  // Where the client is a shell function, its set-up names the program in one of these.
-  const named = ['MAMBA_EXE', 'CONDA_EXE'].flatMap((name) => variable(name) ?? []);
-  const client = [...onPath, ...named].find(isProgram);
-  if (client !== undefined) return client;
-  throw new InstallError(
-    'ERR_CONDA_NOT_FOUND',
-    'Installing needs micromamba, mamba or conda, and none is on the PATH. Install micromamba, ' +
-      'which is a single file and needs no root ' +
-      '(https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html), ' +
-      'and try again.',
-  );
+/** Every program of these names on the PATH, in the order of the names. */
+export function programsOnPath(names: readonly string[]): string[] {
+  return names
+    .flatMap((name) => foldersIn('PATH').map((folder) => join(folder, name)))
+    .filter(isProgram);
 }
 
-/** Has the client create an environment. It settles only once the client has stopped writing. */
-export async function runClient(
-  client: string,
-  prefix: string,
-  packages: readonly string[],
+export interface Invocation {
+  readonly program: string;
+  readonly args: readonly string[];
+  /** Changes to this process's environment. */
+  readonly env?: NodeJS.ProcessEnv;
+  /** Lines that are kept from the progress. */
+  readonly hidden?: RegExp;
+}
+
+export interface Outcome {
+  /** The exit code, or the signal that ended it. */
+  readonly status: number | string | null;
+  readonly lines: readonly string[];
+}
+
+/** Runs a program with no shell. It settles only once the program has stopped writing. */
+export async function runProgram(
+  { program, args, env, hidden }: Invocation,
   { signal, onProgress }: InstallControls,
-): Promise<void> {
+): Promise<Outcome> {
   signal?.throwIfAborted();
-  const channel = ['--override-channels', '--channel', 'conda-forge'];
-  const child = spawn(client, ['create', '--yes', '--prefix', prefix, ...channel, ...packages], {
+  const child = spawn(program, args, {
     stdio: ['ignore', 'pipe', 'pipe'],
-    // conda is Python, which holds back what it prints to a pipe.
-    env: { ...process.env, PYTHONUNBUFFERED: '1' },
+    // conda and pip are Python, which holds back what it prints to a pipe.
+    env: { ...process.env, PYTHONUNBUFFERED: '1', ...env },
   });
 
   const failures: unknown[] = [];
+  let lastResort: NodeJS.Timeout | undefined;
   const stop = (failure: unknown): void => {
     failures.push(failure);
     child.kill();
+    lastResort ??= setTimeout(() => child.kill('SIGKILL'), PATIENCE_MS);
     // The client's own children may keep the pipes open.
     child.stdout.destroy();
     child.stderr.destroy();
@@ -64,7 +67,7 @@ export async function runClient(
   const abort = (): void => stop(signal?.reason);
   signal?.addEventListener('abort', abort);
   child.on('error', (cause) => {
-    const message = `${client} could not be run: ${cause.message}`;
+    const message = `${program} could not be run: ${cause.message}`;
     failures.push(new InstallError('ERR_INSTALL_FAILED', message, { cause }));
   });
 
@@ -88,19 +91,26 @@ export async function runClient(
     // Lines with no letter or digit are the rules of a table.
     if (!/[a-z\d]/i.test(message)) return;
     lines.push(message);
-    if (!ACTIVATION_ADVICE.test(message)) tell(message);
+    if (!hidden?.test(message)) tell(message);
   };
   for (const input of [child.stdout, child.stderr]) createInterface({ input }).on('line', report);
 
-  const status = await new Promise<number | string | null>((resolve) => {
+  const status = await new Promise<Outcome['status']>((resolve) => {
     child.on('close', (code, killedBy) => resolve(code ?? killedBy));
   });
   clearInterval(heartbeat);
+  clearTimeout(lastResort);
   signal?.removeEventListener('abort', abort);
   if (failures.length > 0) throw failures[0];
-  if (status !== 0) {
-    const problem = `${basename(client)} ended with status ${status} installing ${packages.join(' ')}:`;
-    const log = lines.slice(-LINES_IN_ERROR).map((line) => `  ${line}`);
-    throw new InstallError('ERR_INSTALL_FAILED', [problem, ...log].join('\n'));
-  }
+  return { status, lines };
+}
+
+export function failureOf(
+  client: string,
+  packages: readonly string[],
+  { status, lines }: Outcome,
+): InstallError {
+  const problem = `${client} ended with status ${status} installing ${packages.join(' ')}:`;
+  const log = lines.slice(-LINES_IN_ERROR).map((line) => `  ${line}`);
+  return new InstallError('ERR_INSTALL_FAILED', [problem, ...log].join('\n'));
 }

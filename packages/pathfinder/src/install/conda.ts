@@ -1,0 +1,27 @@
+import { basename } from 'node:path';
+import { variable } from '../settings.js';
+import type { Installer } from './environment.js';
+import { failureOf, isProgram, programsOnPath, runProgram } from './program.js';
+
+const CHANNEL = ['--override-channels', '--channel', 'conda-forge'];
+/** It names the folder that the install is staged in, and nothing needs activating. */
+const ACTIVATION_ADVICE = /activate |execute a single command| run -p /;
+
+/** An installer of conda-forge packages, if there is a client. */
+export function findConda(packages: readonly string[]): Installer | undefined {
+  // Where the client is a shell function, its set-up names the program in one of these.
+  const named = ['MAMBA_EXE', 'CONDA_EXE'].flatMap((name) => variable(name) ?? []);
+  const program = programsOnPath(['micromamba', 'mamba', 'conda'])[0] ?? named.find(isProgram);
+  if (program === undefined) return undefined;
+  const name = basename(program);
+  return {
+    name,
+    embedsPath: true,
+    async fill(folder, controls) {
+      const args = ['create', '--yes', '--prefix', folder, ...CHANNEL, ...packages];
+      const outcome = await runProgram({ program, args, hidden: ACTIVATION_ADVICE }, controls);
+      if (outcome.status !== 0) throw failureOf(name, packages, outcome);
+      return packages;
+    },
+  };
+}

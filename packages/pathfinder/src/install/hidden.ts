@@ -1,0 +1,57 @@
+import { existsSync, lstatSync, readdirSync, readlinkSync, renameSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { systemErrorCode } from '../errors.js';
+
+/** What lies beside an install under a hidden name: one on its way in, or on its way out. */
+type Kind = 'staging' | 'removed';
+
+const ABANDONED_AFTER_MS = 24 * 60 * 60 * 1000;
+
+const stemOf = (prefix: string, kind: Kind): string => `.${basename(prefix)}.${kind}-`;
+
+export function hiddenSibling(prefix: string, kind: Kind): string {
+  return join(dirname(prefix), stemOf(prefix, kind) + crypto.randomUUID().slice(0, 8));
+}
+
+function hiddenSiblings(prefix: string, kind: Kind): string[] {
+  const parent = dirname(prefix);
+  const names = existsSync(parent) ? readdirSync(parent) : [];
+  const stem = stemOf(prefix, kind);
+  return names.filter((name) => name.startsWith(stem)).map((name) => join(parent, name));
+}
+
+/** Another process may be tidying the same folder. */
+function unlessGone<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch (error) {
+    if (systemErrorCode(error) === 'ENOENT') return undefined;
+    throw error;
+  }
+}
+
+export function remove(path: string): Promise<void> {
+  return rm(path, { recursive: true, force: true, maxRetries: 3 });
+}
+
+/** The links that keep alive the paths that conda installs were staged under. */
+export function stagingLinks(prefix: string): string[] {
+  return hiddenSiblings(prefix, 'staging').filter((path) =>
+    unlessGone(() => lstatSync(path).isSymbolicLink() && readlinkSync(path) === basename(prefix)),
+  );
+}
+
+/** Takes an install out of view in one step. `sweep` deletes it. */
+export function discard(prefix: string): void {
+  unlessGone(() => renameSync(prefix, hiddenSibling(prefix, 'removed')));
+}
+
+/** Deletes discarded installs, and what killed ones left. A young one may still be running. */
+export async function sweep(prefix: string): Promise<void> {
+  const abandoned = hiddenSiblings(prefix, 'staging').filter((path) => {
+    const stats = lstatSync(path, { throwIfNoEntry: false });
+    return stats?.isDirectory() === true && Date.now() - stats.mtimeMs > ABANDONED_AFTER_MS;
+  });
+  await Promise.all([...abandoned, ...hiddenSiblings(prefix, 'removed')].map(remove));
+}

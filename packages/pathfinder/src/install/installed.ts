@@ -1,0 +1,48 @@
+import { lstatSync } from 'node:fs';
+import { join } from 'node:path';
+import type { ComponentName } from '../catalogue.js';
+import { inspectRoot, toToolkit } from '../search/installation.js';
+import { installedRoot } from '../search/places.js';
+import { Search } from '../search/search.js';
+import { toolkitsDirectory } from '../settings.js';
+import type { Toolkit } from '../types.js';
+import { newestFirst } from '../version.js';
+import { hasRecord, routeOf } from './record.js';
+import { componentsOf } from './releases.js';
+import type { InstalledToolkit } from './types.js';
+
+export const RELEASE = /^1[23]\.(0|[1-9]\d?)$/;
+
+const ESSENTIAL: readonly ComponentName[] = ['nvrtc', 'nvJitLink', 'headers:cudart'];
+
+export const folderOf = (version: string): string => join(toolkitsDirectory(), version);
+
+function toolkitIn(folder: string, version: string): Toolkit | undefined {
+  const search = new Search();
+  const root = search.resolve(installedRoot(search, folder));
+  const found = root === undefined ? undefined : inspectRoot(search, root, 'installed');
+  return found?.version === version ? toToolkit(found) : undefined;
+}
+
+const isWhole = (toolkit: Toolkit | undefined): boolean =>
+  ESSENTIAL.every((name) => toolkit?.components.includes(name));
+
+export function wholeToolkit(folder: string, version: string): Toolkit | undefined {
+  const toolkit = toolkitIn(folder, version);
+  return isWhole(toolkit) ? toolkit : undefined;
+}
+
+/** Our install of a release. A link is someone else's doing, wherever it leads. */
+export function installOf(version: string): InstalledToolkit | undefined {
+  const folder = folderOf(version);
+  if (!hasRecord(folder) || lstatSync(folder).isSymbolicLink()) return undefined;
+  const toolkit = toolkitIn(folder, version);
+  const missing = componentsOf(version).filter((name) => !toolkit?.components.includes(name));
+  return { version, folder, via: routeOf(folder), isWhole: isWhole(toolkit), missing };
+}
+
+/** What {@link installToolkit} has installed, newest first, whole or damaged since. */
+export function installedToolkits(): InstalledToolkit[] {
+  const names = new Search().list(toolkitsDirectory()).filter((name) => RELEASE.test(name));
+  return newestFirst(names).flatMap((version) => installOf(version) ?? []);
+}

@@ -1,0 +1,133 @@
+import { constants } from 'node:os';
+import {
+  CudaNotFoundError,
+  installedToolkits,
+  installToolkit,
+  removeToolkit,
+  requestedMajor,
+  selectToolkit,
+  type InstalledToolkit,
+  type InstallProgress,
+  type InstallRoute,
+  type SelectedToolkit,
+  type Toolkit,
+} from '@cuda-ts/pathfinder';
+import { Command, InvalidArgumentError, Option } from 'commander';
+
+interface Arguments {
+  readonly via?: InstallRoute;
+  readonly list?: boolean;
+  readonly remove?: string;
+  readonly json?: boolean;
+}
+
+const stopSignals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+function print(json: boolean | undefined, value: unknown, text: string): void {
+  console.log(json ? JSON.stringify(value, undefined, 2) : text);
+}
+
+function report({ message, isWarning }: InstallProgress): void {
+  console.error(isWarning ? `Warning: ${message}` : message);
+}
+
+/** Lets `work` clean up after a signal, and then gives the exit code that a shell expects. */
+async function untilStopped<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T | undefined> {
+  const controller = new AbortController();
+  const stop = (name: (typeof stopSignals)[number]): void => controller.abort(name);
+  // Not `once`: under npx, Ctrl-C arrives twice.
+  for (const name of stopSignals) process.on(name, stop);
+  try {
+    return await work(controller.signal);
+  } catch (error) {
+    // The client gets Ctrl-C too, so its failure may come before our abort.
+    const name = stopSignals.find((each) => each === controller.signal.reason);
+    if (name === undefined) throw error;
+    console.error('Stopped. Nothing was installed.');
+    process.exitCode = 128 + constants.signals[name];
+    return undefined;
+  } finally {
+    for (const name of stopSignals) process.off(name, stop);
+  }
+}
+
+function toolkitInUse(): SelectedToolkit | undefined {
+  try {
+    return selectToolkit();
+  } catch (error) {
+    if (error instanceof CudaNotFoundError) return undefined;
+    throw error;
+  }
+}
+
+function warnIfPassedOver(installed: Toolkit, selected: SelectedToolkit | undefined): void {
+  if (selected?.root === installed.root) return;
+  const problem = selected
+    ? `another toolkit will be used ahead of this one. ${selected.reason}`
+    : 'this toolkit will not be used, since CUDA_TS_TOOLKIT or CUDA_TS_MAJOR rules it out.';
+  const major = requestedMajor() ?? installed.major;
+  const unset = major === installed.major ? '' : `unset CUDA_TS_MAJOR, which is ${major}, and `;
+  const cure = `To use this one, ${unset}set CUDA_TS_TOOLKIT to ${installed.root}`;
+  report({ message: `${problem}\n${cure}`, isWarning: true });
+}
+
+async function install(version: string | undefined, { via, json }: Arguments): Promise<void> {
+  // A bad value should stop us before the download, not after it.
+  requestedMajor();
+  const before = installedToolkits().filter(({ isWhole }) => isWhole);
+  const toolkit = await untilStopped((signal) =>
+    installToolkit({ version, via, signal, onProgress: report }),
+  );
+  if (toolkit === undefined) return;
+  const selected = toolkitInUse();
+  const already = before.some((each) => each.version === toolkit.version) ? 'already ' : '';
+  const text = `CUDA ${toolkit.version} is ${already}installed at ${toolkit.root}`;
+  print(json, { installed: toolkit, selected: selected ?? null }, text);
+  warnIfPassedOver(toolkit, selected);
+}
+
+function lineOf({ version, via, folder, isWhole, missing }: InstalledToolkit): string {
+  const lacks = missing.length > 0 ? `(lacks ${missing.join(', ')})` : '';
+  const remark = isWhole ? lacks : '(damaged: install it again)';
+  return [version, via.padEnd('conda'.length), folder, remark].join('  ').trimEnd();
+}
+
+async function run(version: string | undefined, given: Arguments, command: Command): Promise<void> {
+  const { list, remove, json } = given;
+  if (!list && remove === undefined) return install(version, given);
+  if (version !== undefined) {
+    command.error(`error: unexpected argument '${version}' with --${list ? 'list' : 'remove'}`);
+  }
+  if (remove === undefined) {
+    const toolkits = installedToolkits();
+    print(json, toolkits, toolkits.map(lineOf).join('\n') || 'cuda-ts has installed no toolkit.');
+  } else {
+    const removed = await removeToolkit(remove);
+    print(json, removed, `Removed CUDA ${removed.version} from ${removed.folder}`);
+  }
+}
+
+/** The library checks it too, but its message names an option that the command does not have. */
+function checkVersion(text: string): string {
+  if (/^1[23](\.(0|[1-9]\d?))?$/.test(text)) return text;
+  throw new InvalidArgumentError('Expected CUDA 12 or 13, such as 13 or 13.2.');
+}
+
+export function installCommand(): Command {
+  return new Command('install')
+    .description('Install a CUDA toolkit that suits the driver, or list or remove those installed')
+    .argument(
+      '[version]',
+      'a release or a major, such as 13.2 or 12 (default: what suits the driver)',
+      checkVersion,
+    )
+    .addOption(
+      new Option('--via <route>', 'use only this (default: conda if there is a client, else pip)')
+        .choices(['conda', 'pip'])
+        .conflicts(['list', 'remove']),
+    )
+    .addOption(new Option('--list', 'list what cuda-ts has installed').conflicts('remove'))
+    .option('--remove <version>', 'delete a release that cuda-ts installed, such as 13.2')
+    .option('--json', 'print the result as JSON')
+    .action(run);
+}

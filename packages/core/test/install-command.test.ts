@@ -1,0 +1,118 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeEach, expect, test, vi } from 'vitest';
+import { printed, root, runNode } from '../../../test/support.js';
+import { conda, driver } from '../../pathfinder/test/support/layouts.js';
+import { at, setFolder, useEmptyMachine } from '../../pathfinder/test/support/machine.js';
+import { leftovers, mockClient } from '../../pathfinder/test/support/mock-client.js';
+
+useEmptyMachine();
+
+// The command runs in a process of its own, where this comes ahead of any real driver.
+beforeEach(() => {
+  driver('/driver', '580.65.06');
+  setFolder('LD_LIBRARY_PATH', '/driver');
+});
+
+const command = [join(root, 'packages/core/bin/cuda-ts.js'), 'install'];
+const install = (...args: string[]) => runNode([...command, ...args]);
+
+test('it installs what suits the driver, with progress on stderr', () => {
+  mockClient();
+  const { status, stdout, stderr } = install();
+  expect([status, stdout]).toEqual([0, `CUDA 13.2 is installed at ${at('/cache/toolkits/13.2')}`]);
+  expect(stderr).toMatch(/driver 580.65.06 runs CUDA 13[^]*Linked$/);
+  expect(install('13.2')).toEqual(printed(stdout.replace(' is ', ' is already ')));
+});
+
+test('it warns of a release that the driver cannot run', () => {
+  mockClient();
+  driver('/older', '550.54.14');
+  setFolder('LD_LIBRARY_PATH', '/older');
+  expect(install('13')).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining('Warning: Driver 550.54.14 is too old for CUDA 13'),
+  });
+});
+
+test('it says when another toolkit stays ahead, and its cure works', () => {
+  mockClient();
+  conda('/other', '13.0');
+  setFolder('CUDA_PATH', '/other');
+  const { stdout, stderr } = install('--json');
+  expect(JSON.parse(stdout)).toMatchObject({
+    installed: { version: '13.2' },
+    selected: { root: at('/other') },
+  });
+  expect(stderr).toMatch(/Warning: another toolkit will be used ahead.*\(CUDA_PATH\)/);
+  vi.stubEnv('CUDA_TS_TOOLKIT', /set CUDA_TS_TOOLKIT to (.*)/.exec(stderr)?.[1]);
+  expect(install('13.2').stderr).toBe('');
+});
+
+test('it says when the variables rule the new toolkit out', () => {
+  mockClient();
+  setFolder('CUDA_TS_TOOLKIT', '/nowhere');
+  vi.stubEnv('CUDA_TS_MAJOR', '12');
+  const { status, stderr } = install('13.2');
+  expect(status).toBe(0);
+  expect(stderr).toMatch(/will not be used[^]*unset CUDA_TS_MAJOR, which is 12/);
+});
+
+test('it lists and removes', () => {
+  mockClient();
+  mockClient('works', 'python3');
+  expect(install('--list')).toEqual(printed('cuda-ts has installed no toolkit.'));
+  install('12');
+  install('--via', 'pip');
+  const [newer, older] = [at('/cache/toolkits/13.2'), at('/cache/toolkits/12.9')];
+  rmSync(`${newer}/nvidia/lib/libnvfatbin.so.13.2.1`);
+  rmSync(`${older}/include`, { recursive: true });
+  expect(install('--list').stdout.split('\n')).toEqual([
+    `13.2  pip    ${newer}  (lacks nvfatbin)`,
+    `12.9  conda  ${older}  (damaged: install it again)`,
+  ]);
+  expect(install('--remove', '12.9')).toEqual(printed(`Removed CUDA 12.9 from ${older}`));
+  expect(JSON.parse(install('--list', '--json').stdout)).toEqual([
+    { version: '13.2', folder: newer, via: 'pip', isWhole: true, missing: ['nvfatbin'] },
+  ]);
+});
+
+test.each([
+  ['SIGINT', 'micromamba', 'its group', 130],
+  ['SIGINT', 'python3', 'its group', 130],
+  ['SIGTERM', 'micromamba', 'it alone', 143],
+  ['SIGTERM', 'python3', 'it alone', 143],
+] as const)('%s stops it and %s, sent to %s', async (signal, client, target, status) => {
+  mockClient('gated', client);
+  const child = spawn(process.execPath, command, { detached: true });
+  const { pid } = child;
+  if (pid === undefined) throw new Error('The command did not start');
+  let stderr = '';
+  child.stderr.on('data', (chunk: Buffer) => {
+    const wasWaiting = stderr.includes('Linked');
+    stderr += chunk.toString();
+    if (wasWaiting || !stderr.includes('Linked')) return;
+    process.kill(target === 'its group' ? -pid : pid, signal);
+  });
+  expect(await once(child, 'close')).toEqual([status, null]);
+  expect(stderr).toMatch(/Stopped. Nothing was installed.\n$/);
+  expect(leftovers()).toEqual([]);
+});
+
+test.each([
+  [[], /Install micromamba.*python3-pip/],
+  [['11.8'], /'11.8' is invalid.*CUDA 12 or 13/],
+  [['--via', 'apt'], /conda, pip/],
+  [['13.2', '--list'], /unexpected argument '13.2' with --list/],
+  [['--list', '--remove', '13.2'], /cannot be used with/],
+  [['--remove', '13'], /12.x or 13.x release/],
+  [['--remove', '13.2'], /CUDA 13.2 is not installed/],
+])('%j fails with a message and no stack', (args, message) => {
+  const { status, stdout, stderr } = install(...args);
+  expect([status, stdout]).toEqual([1, '']);
+  expect(stderr).toMatch(message);
+  expect(stderr).not.toContain('    at ');
+  expect(existsSync(at('/cache'))).toBe(false);
+});

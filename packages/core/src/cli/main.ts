@@ -1,11 +1,13 @@
 import { Command } from 'commander';
 import { coreVersion } from '../common/version.js';
 import { compileCommand } from './compile.js';
+import { installCommand } from './install.js';
 
 const command = new Command('cuda-ts')
   .description('CUDA for TypeScript')
   .version(coreVersion())
-  .addCommand(compileCommand());
+  .addCommand(compileCommand())
+  .addCommand(installCommand());
 
 try {
   await command.parseAsync();

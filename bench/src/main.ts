@@ -4,6 +4,7 @@ import { Device } from '@cuda-ts/core';
 import { findDriver, selectToolkit } from '@cuda-ts/pathfinder';
 import { measureCompiles, timedRounds } from './compile.js';
 import { callsPerBatch, measureLaunches, timedBatches } from './launches.js';
+import { measureSearches, searchRounds } from './search.js';
 import type { Spread } from './statistics.js';
 import { measureTransfers } from './transfers.js';
 
@@ -29,9 +30,10 @@ const machine = {
 const rows = device ? await measureLaunches(device) : [];
 const transfers = device ? await measureTransfers(device) : [];
 const compiles = await measureCompiles();
+const searches = measureSearches();
 
 if (values.json) {
-  console.log(JSON.stringify({ machine, rows, transfers, compiles }, null, 2));
+  console.log(JSON.stringify({ machine, rows, transfers, compiles, searches }, null, 2));
 } else {
   console.log(
     Object.entries(machine)
@@ -70,5 +72,9 @@ if (values.json) {
       cell(microseconds),
       share.toFixed(3),
     ]),
+  ]);
+  printTable(`The first search of a process: median (quartiles) of ${searchRounds}`, [
+    ['', 'microseconds'],
+    ...searches.map(({ title, microseconds }) => [title, cell(microseconds)]),
   ]);
 }

@@ -3,6 +3,7 @@ import {
   CudaNotFoundError,
   findDriver,
   findLibrary,
+  type FoundLibrary,
   type LibraryName,
   requestedMajor,
   selectToolkit,
@@ -37,6 +38,18 @@ function processMajor(file: LibraryName): Major {
   return major !== undefined && major < 13 ? 12 : 13;
 }
 
+/** A stub that is installed as the driver is opened, so that calls fail with NVIDIA's status for it. */
+function driverOrItsStub(file: LibraryName): Pick<FoundLibrary, 'path' | 'dependencies'> {
+  try {
+    return findLibrary(file);
+  } catch (error) {
+    const problems = error instanceof CudaNotFoundError ? error.problems : [];
+    const stub = problems.find(({ kind, path }) => kind === 'copied-stub' && !path.endsWith('.so'));
+    if (stub === undefined) throw error;
+    return { path: stub.path, dependencies: [] };
+  }
+}
+
 /** A CUDA library, loaded into one major's addon. */
 export class OpenedLibrary {
   readonly addon: Addon;
@@ -59,7 +72,9 @@ export class OpenedLibrary {
     readonly major: Major,
   ) {
     const { name, file, usesContext } = identity;
-    const { path, dependencies } = findLibrary(file, comesWithDriver(file) ? {} : { major });
+    const { path, dependencies } = comesWithDriver(file)
+      ? driverOrItsStub(file)
+      : findLibrary(file, { major });
     this.#path = path;
     this.#identity = identity;
     // Opened first, so that the library's own search by name finds the same one.

@@ -1,36 +1,67 @@
-// The libraries that an extra needs, in the order to open them.
+// An extra together with the libraries that it needs, in the order to open them.
 import { CATALOGUE } from './catalogue/index.js';
 import type { ComponentName } from './catalogue/names.js';
-import { noDependency } from './misses.js';
+import { noDependency, noExtra } from './misses.js';
 import { findExtra, type Extra, type Root } from './search/extras.js';
 import type { Search } from './search/search.js';
+import type { FoundLibrary } from './types.js';
+
+/** A library that is there, and one that it needs, which is not. */
+interface Gap {
+  readonly dependent: ComponentName;
+  readonly at: Extra;
+  readonly missing: ComponentName;
+}
 
 /**
  * Each comes from beside the library that needs it, if it can: cuSPARSE, for one, calls functions
  * that only an nvJitLink of its own release or later has.
  */
-export function dependenciesOf(
+function dependenciesOf(
   search: Search,
   name: ComponentName,
   found: Extra,
   toolkit: readonly Root[],
-): string[] {
+): { paths: string[]; gaps: Gap[] } {
   const paths: string[] = [];
+  const gaps: Gap[] = [];
   const seen = new Set<ComponentName>();
   const addNeedsOf = (dependent: ComponentName, at: Extra): void => {
     const { needs = [], uses = [] } = CATALOGUE[dependent];
     for (const each of [...needs, ...uses]) {
       if (seen.has(each)) continue;
       const dependency = findExtra(search, CATALOGUE[each], [at.major], [at, ...toolkit]);
-      if (dependency === undefined) {
-        if (needs.includes(each)) throw noDependency(search, dependent, at, each);
-        continue;
+      if (dependency !== undefined) {
+        seen.add(each);
+        addNeedsOf(each, dependency);
+        paths.push(...dependency.companions, dependency.path);
+      } else if (needs.includes(each)) {
+        gaps.push({ dependent, at, missing: each });
       }
-      seen.add(each);
-      addNeedsOf(each, dependency);
-      paths.push(...dependency.companions, dependency.path);
     }
   };
   addNeedsOf(name, found);
-  return paths;
+  return { paths, gaps };
+}
+
+/** Where several majors will do, one whose dependencies are not all there gives way to the next. */
+export function locateExtra(
+  search: Search,
+  name: ComponentName,
+  majors: readonly number[],
+  toolkit: readonly Root[],
+): Omit<FoundLibrary, 'name'> {
+  let gap: Gap | undefined;
+  for (let left = majors; left.length > 0;) {
+    const extra = findExtra(search, CATALOGUE[name], left, toolkit);
+    if (extra === undefined) break;
+    const { paths, gaps } = dependenciesOf(search, name, extra, toolkit);
+    const { path, version, foundVia } = extra;
+    if (gaps.length === 0) return { path, version, foundVia, dependencies: paths };
+    gap ??= gaps[0];
+    left = left.filter((major) => major !== extra.major);
+  }
+  throw gap
+    ? noDependency(search, gap.dependent, gap.at, gap.missing)
+    : noExtra(search, name, majors);
 }

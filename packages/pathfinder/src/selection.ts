@@ -1,10 +1,10 @@
 import { getEnvironmentData, setEnvironmentData } from 'node:worker_threads';
 import { CATALOGUE, isPart, type PartName } from './catalogue/index.js';
 import type { ComponentName } from './catalogue/names.js';
-import { dependenciesOf } from './dependencies.js';
+import { locateExtra } from './dependencies.js';
 import { compatibleLocation } from './compatibility.js';
 import { searchDriver } from './driver.js';
-import { noComponent, noExtra, noToolkit } from './misses.js';
+import { noComponent, noToolkit } from './misses.js';
 import { chooseBest, type Choice } from './ranking.js';
 import { findExtra } from './search/extras.js';
 import {
@@ -52,7 +52,10 @@ export class Selection {
     major: Major | undefined,
     choice: Choice | undefined,
   ): Omit<FoundLibrary, 'name'> {
-    if (!isPart(name)) return this.#locateExtra(name, major, choice);
+    if (!isPart(name)) {
+      const toolkit = choice === undefined ? [] : [choice.installation];
+      return locateExtra(this.#search, name, this.#majorsFor(major, choice), toolkit);
+    }
     if (choice === undefined) throw this.miss(major, [name]);
     return this.#locatePart(name, choice);
   }
@@ -61,25 +64,6 @@ export class Selection {
     const location = compatibleLocation(name, installation, this.#installations());
     if (location !== undefined) return location;
     throw noComponent(this.#search, name, installation, this.#found);
-  }
-
-  /** Needs no toolkit. With one, the extra is for its major, and from its root if that has it. */
-  #locateExtra(
-    name: ComponentName,
-    major: Major | undefined,
-    choice: Choice | undefined,
-  ): Omit<FoundLibrary, 'name'> {
-    const toolkit = choice === undefined ? [] : [choice.installation];
-    const majors = this.#majorsFor(major, choice);
-    const extra = findExtra(this.#search, CATALOGUE[name], majors, toolkit);
-    if (extra === undefined) throw noExtra(this.#search, name, majors);
-    const { path, version, foundVia } = extra;
-    return {
-      path,
-      version,
-      foundVia,
-      dependencies: dependenciesOf(this.#search, name, extra, toolkit),
-    };
   }
 
   describe({ installation, reason }: Choice): SelectedToolkit {

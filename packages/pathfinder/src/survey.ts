@@ -8,10 +8,11 @@ import type { SearchProblem, Survey, Toolkit } from './types.js';
 const TOOLKIT_VARIABLES = ['CUDA_TS_TOOLKIT', 'CUDA_PATH', 'CUDA_HOME'];
 const OTHER_VARIABLES = ['CONDA_PREFIX', 'VIRTUAL_ENV', 'CUDNN_PATH', 'NCCL_HOME'];
 
+/** Under CUDA_TS_TOOLKIT the other variables are not looked at. */
+const isLimited = (): boolean => namedFolder('CUDA_TS_TOOLKIT').length > 0;
+
 function staleVariables(search: Search, toolkits: readonly Toolkit[]): SearchProblem[] {
-  // Under CUDA_TS_TOOLKIT the others are not looked at.
-  const isLimited = namedFolder('CUDA_TS_TOOLKIT').length > 0;
-  const variables = isLimited ? ['CUDA_TS_TOOLKIT'] : [...TOOLKIT_VARIABLES, ...OTHER_VARIABLES];
+  const variables = isLimited() ? ['CUDA_TS_TOOLKIT'] : [...TOOLKIT_VARIABLES, ...OTHER_VARIABLES];
   return variables.flatMap((variable) =>
     namedFolder(variable).flatMap((path): SearchProblem[] => {
       const real = search.resolve(path);
@@ -52,7 +53,8 @@ export function survey(): Survey {
   const toolkits = Array.from(findInstallations(search), (each) => toToolkit(each, search));
   const stale = staleVariables(search, toolkits);
   // If one of the two is stale, that is the thing to mend.
-  const isConflictMoot = stale.some(({ variable = '' }) => TOOLKIT_VARIABLES.includes(variable));
+  const isConflictMoot =
+    isLimited() || stale.some(({ variable = '' }) => TOOLKIT_VARIABLES.includes(variable));
   const conflicting = isConflictMoot ? undefined : conflict(search);
   return {
     driver,

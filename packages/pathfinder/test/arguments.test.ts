@@ -8,12 +8,7 @@ const TYPE = { name: 'TypeError', code: 'ERR_INVALID_ARG_TYPE' };
 const VALUE = { name: 'RangeError', code: 'ERR_INVALID_ARG_VALUE' };
 
 it.each([
-  [
-    'findLibrary',
-    ['cublas'],
-    VALUE,
-    /name must be one of 'cuda', 'nvml', 'nvrtc'.*received 'cublas'/,
-  ],
+  ['findLibrary', ['cuBLAS'], VALUE, /name must be one of 'cuda', .*'cublas'.*received 'cuBLAS'/],
   ['findLibrary', [], TYPE, /name must be.*received undefined/],
   ['findLibrary', ['cuda', { mayor: 12 }], VALUE, /key of options.*received 'mayor'/],
   ['findHeaders', ['cudart', 12], TYPE, /options must be an object; received 12/],
@@ -24,9 +19,8 @@ it.each([
   ['selectToolkit', [null], TYPE, /options must be an object; received null/],
   ['selectToolkit', [{ require: 'nvrtc' }], TYPE, /options.require must be an array/],
   ['selectToolkit', [{ require: ['ptxas'] }], VALUE, /'binary:ptxas'.*received 'ptxas'/],
-  ['installToolkit', [], TYPE, /options must be an object/],
+  ['installToolkit', [null], TYPE, /options must be an object/],
   ['installToolkit', [{ version: 13.2 }], TYPE, /options.version must be a string/],
-  ['installToolkit', [{ version: '13' }], VALUE, /options.version.*received '13'/],
   ['installToolkit', [{ version: '11.8' }], VALUE, /options.version/],
   ['installToolkit', [{ version: '../13.2' }], VALUE, /options.version/],
   ['installToolkit', [{ version: '13.2', signal: {} }], TYPE, /options.signal/],

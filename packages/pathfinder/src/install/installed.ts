@@ -1,6 +1,6 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
-import type { ComponentName } from '../catalogue.js';
+import type { ComponentName } from '../catalogue/names.js';
 import { inspectRoot, toToolkit } from '../search/installation.js';
 import { installedRoot } from '../search/places.js';
 import { Search } from '../search/search.js';

@@ -1,4 +1,4 @@
-import type { ComponentName } from '../catalogue.js';
+import type { ComponentName } from '../catalogue/names.js';
 
 /** One step of an install. */
 export interface InstallProgress {

@@ -4,13 +4,13 @@ import type { Component, Product } from '../catalogue/component.js';
 import { CATALOGUE } from '../catalogue/index.js';
 import { namedFolder } from '../settings.js';
 import type { FoundVia } from '../types.js';
-import { majorOf, versionInName } from '../version.js';
-import { companionOf, locateUnder, type Hit } from './locate.js';
+import { majorOf } from '../version.js';
+import { companionsOf, locateUnder, type Hit } from './locate.js';
 import { places, type Place } from './places.js';
-import { siteOf, wheelRecords } from './python.js';
+import { siteOf, wheelRecords, type WheelRecord } from './python.js';
 import type { Search } from './search.js';
 import { onWindows, system } from './system.js';
-import { toolkitVersion } from './versions.js';
+import { libraryVersion, toolkitVersion } from './versions.js';
 
 export interface Root {
   readonly root: string;
@@ -29,22 +29,31 @@ export interface Extra extends Root {
 function withNeighbours(search: Search, root: string, product: Product): string[] {
   const site = siteOf(root);
   if (site === undefined) return [root];
-  const folders = [product.pythonPackage ?? 'nvidia', 'nvidia/cu1*'];
-  return [...new Set([root, ...folders.flatMap((folder) => search.match(site, folder))])];
+  const own = product.pythonPackage ?? 'nvidia';
+  return search.once(`${own} beside ${root}`, () => [
+    ...new Set([root, ...search.match(site, own), ...search.match(site, 'nvidia/cu1*')]),
+  ]);
 }
 
-/** The major that a root's contents were built for, if anything tells. */
-function builtFor(search: Search, root: string): number | undefined {
-  const named = /(?:^cu|_cuda)(1\d)\b/.exec(basename(root))?.[1];
-  const version = named ?? toolkitVersion(search, root);
-  return version === undefined ? undefined : majorOf(version);
+/** The major that a file was built for, by the surest sign that there is. */
+function builtFor(
+  search: Search,
+  root: string,
+  { path }: Hit,
+  records: readonly WheelRecord[],
+  wanted: number,
+): number | undefined {
+  // Such as cu13, libcutensor/12, bin/12.9, or an archive's …_cuda12-archive.
+  const inFolders = /(?:^|[\\/_]|cu)(1[1-3])(?:\.\d+)?[\\/]/.exec(relative(root, path))?.[1];
+  const inName = /(?:^cu|_cuda)(1\d)\b/.exec(basename(root))?.[1];
+  const recorded = records.find(({ major }) => major === wanted) ?? records[0];
+  const version = inFolders ?? inName ?? recorded?.major ?? toolkitVersion(search, root);
+  return version === undefined ? undefined : majorOf(String(version));
 }
 
-/** Its name, or a folder that it is in, is for one major alone. */
-function showsMajor({ abi }: Component, hit: Hit, root: string, major: number): boolean {
-  if (abi !== undefined && hit.number !== '' && abi[12][0] !== abi[13][0]) return true;
-  return relative(root, hit.folder).includes(String(major));
-}
+/** Most libraries have another number under each major, and then nothing else need be read. */
+const numberTells = ({ abi }: Component, { number }: Hit): boolean =>
+  abi !== undefined && number !== '' && abi[12][0] !== abi[13][0];
 
 export function extraUnder(
   search: Search,
@@ -53,26 +62,19 @@ export function extraUnder(
   major: number,
 ): Omit<Extra, 'foundVia'> | undefined {
   const { product } = component;
-  const site = siteOf(base);
   for (const root of withNeighbours(search, base, product)) {
     const hit = locateUnder(search, root, component, major);
     if (hit === undefined) continue;
-    const records = site === undefined ? [] : wheelRecords(search, site, product);
-    const record = records.find((each) => each.major === major);
-    if (!product.anyMajor && !showsMajor(component, hit, root, major)) {
-      const isShared = /^cu\d/.test(basename(root));
-      const built =
-        (isShared ? undefined : (record ?? records[0])?.major) ?? builtFor(search, root);
-      if (built !== undefined && built !== major) {
-        search.note(hit.path, `for CUDA ${built}, not ${major}`);
-        continue;
-      }
+    const records = wheelRecords(search, base, product);
+    const isSettled = product.anyMajor ?? numberTells(component, hit);
+    const built = isSettled ? major : (builtFor(search, root, hit, records, major) ?? major);
+    if (built !== major) {
+      search.note(hit.path, `for CUDA ${built}, not ${major}`);
+      continue;
     }
-    const version = versionInName(hit.path) ?? record?.version ?? (hit.number || undefined);
+    const version = libraryVersion(hit.path, records, major) ?? (hit.number || undefined);
     const release = component.companion && toolkitVersion(search, root);
-    const companion =
-      release === undefined ? undefined : companionOf(search, component, hit, release);
-    const companions = companion === undefined ? [] : [companion];
+    const companions = release === undefined ? [] : companionsOf(search, component, hit, release);
     return { root: base, path: hit.path, version, companions, major };
   }
   return undefined;

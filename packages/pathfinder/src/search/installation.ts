@@ -9,8 +9,9 @@ import type { PartName } from '../catalogue/index.js';
 import type { FoundVia, Toolkit } from '../types.js';
 import { majorOf } from '../version.js';
 import { extraUnder } from './extras.js';
-import { companionOf, locateUnder } from './locate.js';
+import { companionsOf, locateUnder } from './locate.js';
 import { places } from './places.js';
+import { wheelRecords } from './python.js';
 import { Search } from './search.js';
 import { libraryVersion, toolkitVersion } from './versions.js';
 
@@ -33,16 +34,18 @@ function locatePart(search: Search, at: Root, name: PartName): Location | undefi
   const component = CATALOGUE[name];
   const hit = locateUnder(search, at.root, component, at.major);
   if (hit === undefined) return undefined;
-  const companion = companionOf(search, component, hit, at.version);
-  if (component.companion !== undefined && companion === undefined) {
+  const dependencies = companionsOf(search, component, hit, at.version);
+  if (component.companion !== undefined && dependencies.length === 0) {
     search.note(at.root, `${component.file} lacks its ${component.companion.file}.${at.version}`);
   }
   // The number in NVVM's name, or cuFile's, is not CUDA's.
-  const exact = component.abi && libraryVersion(search, at.root, hit.path, component, at.major);
+  const exact =
+    component.abi &&
+    libraryVersion(hit.path, wheelRecords(search, at.root, component.product), at.major);
   return {
     path: hit.path,
     version: exact ?? at.version,
-    dependencies: companion === undefined ? [] : [companion],
+    dependencies,
     foundVia: at.foundVia,
   };
 }

@@ -59,17 +59,20 @@ export function fileNames({ kind, file, alias }: Component): string[] {
 export function foldersFor(
   search: Search,
   root: string,
-  { kind, product, folders = [] }: Component,
+  { kind, product, folders }: Component,
   major?: number,
 ): string[] {
-  const under = (parents: readonly string[], patterns: readonly string[]): string[] =>
-    parents.flatMap((parent) =>
-      patterns.flatMap((pattern) =>
-        search.match(parent, pattern.replace('{major}', String(major ?? '*'))),
-      ),
+  const under = (parent: string, patterns: readonly string[]): string[] =>
+    patterns.flatMap((pattern) =>
+      search.match(parent, pattern.replace('{major}', String(major ?? '*'))),
     );
-  const usual = under([...under([root], product.parents), root], layout()[kind]);
-  return [...under(usual, product.children ?? []), ...usual, ...under([root], folders)];
+  const found: string[] = [];
+  for (const parent of [...under(root, product.parents), root]) {
+    found.push(...search.once(`${kind} under ${parent}`, () => under(parent, layout()[kind])));
+  }
+  const { children } = product;
+  if (children) found.unshift(...found.flatMap((folder) => under(folder, children)));
+  return folders ? [...found, ...under(root, folders)] : found;
 }
 
 /** The root that a library belongs to: its folder, less the longest part that a layout explains. */

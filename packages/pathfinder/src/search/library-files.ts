@@ -2,7 +2,7 @@ import { basename, dirname, join } from 'node:path';
 import type { LibraryNaming } from '../catalogue/component.js';
 import { compareVersions, majorOf } from '../version.js';
 import { cpuMismatch, isStub, judgedLength } from './contents.js';
-import type { Search } from './search.js';
+import { inside, type Search } from './search.js';
 import { onWindows } from './system.js';
 
 /** `'13.2'` of `libnvrtc.so.13.2`, `''` of `libnvrtc.so`, and nothing for another library. */
@@ -22,22 +22,26 @@ export interface LibraryFile {
 /** A quick first sieve of names or paths, which every library in the catalogue passes. */
 export const NVIDIA_LIBRARY = /lib(cu|n[cpv]|mathdx)|\.dll$/;
 
-const narrowed = new WeakMap<readonly string[], readonly string[]>();
-
 /** The system's folder has thousands of names, and is asked for each library in turn. */
-function namesIn(search: Search, folder: string): readonly string[] {
-  const all = search.list(folder);
-  const names = narrowed.get(all) ?? all.filter((name) => NVIDIA_LIBRARY.test(name));
-  narrowed.set(all, names);
-  return names;
+function namesIn(search: Search, folder: string, { file }: LibraryNaming): readonly string[] {
+  if (onWindows()) return search.list(folder);
+  const byFile = search.once(`libraries in ${folder}`, () => {
+    const groups = new Map<string, string[]>();
+    for (const name of search.list(folder).filter((each) => NVIDIA_LIBRARY.test(each))) {
+      const stem = name.slice(0, name.indexOf('.so') + '.so'.length);
+      groups.set(stem, [...(groups.get(stem) ?? []), name]);
+    }
+    return groups;
+  });
+  return byFile.get(file) ?? [];
 }
 
 /** A library's names in a folder: newest major first, and in it the loader's name first. */
 export function libraryFiles(search: Search, folder: string, naming: LibraryNaming): LibraryFile[] {
   const files: LibraryFile[] = [];
-  for (const name of namesIn(search, folder)) {
+  for (const name of namesIn(search, folder, naming)) {
     const number = numberIn(name, naming);
-    if (number !== undefined) files.push({ path: join(folder, name), number });
+    if (number !== undefined) files.push({ path: inside(folder, name), number });
   }
   return files.toSorted(
     ({ number: a, path: pathOfA }, { number: b, path: pathOfB }) =>
@@ -52,6 +56,10 @@ const isAmongStubs = (path: string): boolean => basename(dirname(path)) === 'stu
 
 /** The real path of a library that this process could use. */
 export function resolveLibrary(search: Search, path: string): string | undefined {
+  return search.once(`library at ${path}`, () => judge(search, path));
+}
+
+function judge(search: Search, path: string): string | undefined {
   const real = search.resolve(path);
   if (real === undefined) return undefined;
   const start = search.readStart(real, judgedLength);

@@ -1,10 +1,10 @@
 // Finds one component under one root.
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import type { Component } from '../catalogue/component.js';
 import { majorOf } from '../version.js';
 import { fileNames, foldersFor } from './layout.js';
 import { libraryFiles, resolveLibrary, type LibraryFile } from './library-files.js';
-import type { Search } from './search.js';
+import { inside, type Search } from './search.js';
 import { onWindows } from './system.js';
 
 /** A file, or a folder of headers. */
@@ -34,16 +34,23 @@ function inFolder(
 ): Hit | undefined {
   if (component.kind === 'library') {
     for (const file of libraryFiles(search, folder, component)) {
-      const path = suits(file, component, major) ? resolveLibrary(search, file.path) : undefined;
+      if (!suits(file, component, major)) {
+        if (/^\d+$/.test(file.number)) search.note(file.path, `not the version for CUDA ${major}`);
+        continue;
+      }
+      const path = resolveLibrary(search, file.path);
       if (path !== undefined) return { path, folder, number: file.number };
     }
     return undefined;
   }
   for (const name of fileNames(component)) {
-    const [listed] = search.match(folder, name.split('/', 1)[0] ?? name);
-    const file = listed === undefined ? undefined : search.resolveFile(join(folder, name));
-    const path = file !== undefined && component.kind === 'headers' ? search.resolve(folder) : file;
-    if (path !== undefined) return { path, folder };
+    if (!search.list(folder).includes(name.split('/', 1)[0] ?? name)) continue;
+    const file = search.resolveFile(inside(folder, name));
+    if (file === undefined) continue;
+    return {
+      path: component.kind === 'headers' ? (search.resolve(folder) ?? folder) : file,
+      folder,
+    };
   }
   return undefined;
 }
@@ -62,15 +69,16 @@ export function locateUnder(
 }
 
 /** The library of this release that one opens by bare name, which the loader may not find. */
-export function companionOf(
+export function companionsOf(
   search: Search,
   { companion }: Component,
   { path, folder }: Hit,
   release: string,
-): string | undefined {
-  if (companion === undefined) return undefined;
+): string[] {
+  if (companion === undefined) return [];
   return [...new Set([dirname(path), folder])]
     .flatMap((each) => libraryFiles(search, each, companion))
     .filter(({ number }) => number === release)
-    .flatMap((file) => resolveLibrary(search, file.path) ?? [])[0];
+    .flatMap((file) => resolveLibrary(search, file.path) ?? [])
+    .slice(0, 1);
 }

@@ -63,12 +63,15 @@ export interface WheelRecord {
 }
 
 /** Wheels leave versions out of file names; pip's records have them. */
-export function wheelRecords(search: Search, site: string, { wheel }: Product): WheelRecord[] {
-  if (wheel === undefined) return [];
+export function wheelRecords(search: Search, root: string, { wheel }: Product): WheelRecord[] {
+  const site = siteOf(root);
+  if (site === undefined || wheel === undefined) return [];
+  const names = search.once(`wheels in ${site}`, () =>
+    search.list(site).filter((name) => /^(nv|cu).*\.dist-info$/.test(name)),
+  );
   return [13, 12, 11].flatMap((major) => {
     const start = `${wheel(major).replaceAll('-', '_')}-`;
-    return search
-      .list(site)
+    return names
       .filter((name) => name.startsWith(start))
       .flatMap((name) => /^\d+(\.\d+)+/.exec(name.slice(start.length))?.[0] ?? [])
       .map((version) => ({ version, major }));

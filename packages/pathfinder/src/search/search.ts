@@ -1,5 +1,6 @@
 import {
   closeSync,
+  existsSync,
   fstatSync,
   lstatSync,
   openSync,
@@ -8,7 +9,7 @@ import {
   readSync,
   realpathSync,
 } from 'node:fs';
-import { join } from 'node:path';
+import { sep } from 'node:path';
 import { systemErrorCode } from '../errors.js';
 import type { SearchProblem } from '../types.js';
 import { newestFirst } from '../version.js';
@@ -26,6 +27,10 @@ export function wildcard(pattern: string): RegExp {
   return new RegExp(`^${pattern.replace(/[^\w*]/g, '\\$&').replaceAll('*', '.*')}$`);
 }
 
+/** `join` would normalize it again, which takes a good part of a first search. */
+export const inside = (folder: string, name: string): string =>
+  folder.endsWith(sep) ? folder + name : folder + sep + name;
+
 /** One search's view of the file system. What cannot be read is noted and passed over. */
 export class Search {
   /** The real folders that were inspected. */
@@ -33,7 +38,7 @@ export class Search {
   readonly #notes = new Set<string>();
   readonly #problems = new Map<string, SearchProblem>();
   readonly #listings: Map<string, readonly string[]>;
-  readonly #matches = new Map<string, readonly string[]>();
+  readonly #answers = new Map<string, unknown>();
 
   /** Starts with no notes, but does not list again the folders that an earlier search did. */
   constructor(earlier?: Search) {
@@ -64,7 +69,7 @@ export class Search {
 
   /** The real path, if there is something at the end of it. */
   resolve(path: string): string | undefined {
-    return this.#attempt(path, () => realpathSync.native(path));
+    return this.once(`real ${path}`, () => this.#attempt(path, () => realpathSync.native(path)));
   }
 
   /** As `resolve`, where a folder of that name will not do. */
@@ -90,10 +95,25 @@ export class Search {
   /** What a relative path with `*` in it names, newest first. Listings rule most paths out. */
   match(folder: string, pattern: string): readonly string[] {
     if (pattern === '.') return [folder];
-    const key = `${folder}\0${pattern}`;
-    const paths = this.#matches.get(key) ?? this.#walk(folder, pattern);
-    this.#matches.set(key, paths);
-    return paths;
+    const slash = pattern.indexOf('/');
+    const first = slash < 0 ? pattern : pattern.slice(0, slash);
+    const names = this.list(folder);
+    if (!first.includes('*')) {
+      if (!names.includes(first)) return [];
+      const path = inside(folder, first);
+      return slash < 0 ? [path] : this.match(path, pattern.slice(slash + 1));
+    }
+    const form = wildcard(first);
+    const rest = slash < 0 ? '.' : pattern.slice(slash + 1);
+    return newestFirst(names.filter((name) => form.test(name))).flatMap((name) =>
+      this.match(inside(folder, name), rest),
+    );
+  }
+
+  /** Works an answer out once in this search. `question` says what is asked, and of what. */
+  once<T>(question: string, answer: () => T): T {
+    if (!this.#answers.has(question)) this.#answers.set(question, answer());
+    return this.#answers.get(question) as T;
   }
 
   read(path: string): Buffer | undefined {
@@ -113,22 +133,11 @@ export class Search {
     });
   }
 
-  #walk(folder: string, pattern: string): readonly string[] {
-    const slash = pattern.lastIndexOf('/');
-    if (slash >= 0) {
-      const parents = this.match(folder, pattern.slice(0, slash));
-      return parents.flatMap((parent) => this.match(parent, pattern.slice(slash + 1)));
-    }
-    const names = this.list(folder);
-    if (!pattern.includes('*')) return names.includes(pattern) ? [join(folder, pattern)] : [];
-    const form = wildcard(pattern);
-    return newestFirst(names.filter((name) => form.test(name))).map((name) => join(folder, name));
-  }
-
   #attempt<T>(path: string, action: () => T): T | undefined {
     try {
       // Most paths tried are absent, which is neither worth a note nor the cost of an exception.
-      return lstatSync(path, { throwIfNoEntry: false }) === undefined ? undefined : action();
+      const isThere = existsSync(path) || lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+      return isThere ? action() : undefined;
     } catch (error) {
       const code = systemErrorCode(error);
       const finding = FAILURES[code] ?? `not readable (${code})`;

@@ -4,20 +4,16 @@ import { CATALOGUE, PART_LIBRARIES } from '../catalogue/index.js';
 import { majorOf, releaseOf, versionInName } from '../version.js';
 import { foldersFor } from './layout.js';
 import { libraryFiles, resolveLibrary } from './library-files.js';
-import { siteOf, wheelRecords } from './python.js';
+import { wheelRecords, type WheelRecord } from './python.js';
 import type { Search } from './search.js';
 import { onWindows } from './system.js';
 
 /** A library's version, as its real name or its wheel's record tells it. */
 export function libraryVersion(
-  search: Search,
-  root: string,
   path: string,
-  { product }: Component,
+  records: readonly WheelRecord[],
   major: number,
 ): string | undefined {
-  const site = siteOf(root);
-  const records = site === undefined ? [] : wheelRecords(search, site, product);
   return versionInName(path) ?? records.find((record) => record.major === major)?.version;
 }
 
@@ -32,7 +28,7 @@ function fromLibrary(search: Search, root: string, component: Component): string
           ? []
           : libraryFiles(search, dirname(real), component.companion);
       return (
-        libraryVersion(search, root, real, component, major) ??
+        libraryVersion(real, wheelRecords(search, root, component.product), major) ??
         companions.find((file) => file.number.startsWith(`${major}.`))?.number
       );
     }
@@ -68,11 +64,14 @@ function fromAnyLibrary(search: Search, root: string): string | undefined {
 
 /** The release of the toolkit at a root. NVRTC's counts first, since the rest must suit it. */
 export function toolkitVersion(search: Search, root: string): string | undefined {
-  const version =
-    fromLibrary(search, root, CATALOGUE.nvrtc) ??
-    fromHeader(search, root) ??
-    fromManifest(search, root) ??
-    fromCondaRecords(search, root) ??
-    fromAnyLibrary(search, root);
+  const version = search.once(
+    `version of ${root}`,
+    () =>
+      fromLibrary(search, root, CATALOGUE.nvrtc) ??
+      fromHeader(search, root) ??
+      fromManifest(search, root) ??
+      fromCondaRecords(search, root) ??
+      fromAnyLibrary(search, root),
+  );
   return version === undefined ? undefined : releaseOf(version);
 }

@@ -18,6 +18,9 @@ const VARIABLES = [
   'XDG_CACHE_HOME',
   'MAMBA_EXE',
   'CONDA_EXE',
+  'CUDNN_PATH',
+  'NCCL_HOME',
+  'PYTHONPATH',
 ];
 
 let root = '';
@@ -30,6 +33,7 @@ export function useEmptyMachine(): void {
     for (const name of VARIABLES) vi.stubEnv(name, undefined);
     setFolder('CUDA_TS_CACHE_DIR', '/cache');
     setFolder('PATH', '/bin');
+    setFolder('HOME', '/home/user');
     for (const major of [undefined, 12, 13] as const) setEnvironmentData(choiceKey(major), 'none');
   });
   afterEach(() => {
@@ -37,6 +41,16 @@ export function useEmptyMachine(): void {
     vi.unstubAllEnvs();
     rmSync(root, { recursive: true });
   });
+}
+
+/** Makes the test's machine another kind. Its paths keep this one's slashes. */
+export function pretend(platform: NodeJS.Platform, arch: NodeJS.Architecture = 'x64'): void {
+  vi.spyOn(system, 'platform', 'get').mockReturnValue(platform);
+  vi.spyOn(system, 'arch', 'get').mockReturnValue(arch);
+  vi.spyOn(system, 'reportedLibraries').mockReturnValue([]);
+  setFolder('ProgramFiles', '/Program Files');
+  setFolder('SystemRoot', '/Windows');
+  setFolder('APPDATA', '/Users/me/AppData/Roaming');
 }
 
 /** The real path of a path on the test's machine. */

@@ -63,6 +63,7 @@ export const driver: LibraryDescription = {
       cuLinkAddFile cuLinkComplete`,
     gpu: `
       cuArray3DCreate cuArrayCreate cuArrayDestroy cuCheckpointProcessCheckpoint
+      cuCheckpointProcessGetRestoreThreadId cuCheckpointProcessGetState
       cuCheckpointProcessLock cuCheckpointProcessRestore cuCheckpointProcessUnlock cuCtxSynchronize
       cuCtxSynchronize_v2 cuDevicePrimaryCtxRelease cuDevicePrimaryCtxReset
       cuEGLStreamConsumerAcquireFrame cuEGLStreamProducerReturnFrame cuEventSynchronize cuFuncLoad

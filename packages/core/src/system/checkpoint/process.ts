@@ -1,0 +1,125 @@
+import { inspect } from 'node:util';
+import type { AbortOptions } from '../../common/checks.js';
+import { withCode } from '../../common/errors.js';
+import { warnOfCleanUp } from '../../common/lifetime.js';
+import { runAsync, runSync, type Steps } from '../../common/steps.js';
+import { checkPid } from '../processes.js';
+import { blocking, promised } from '../twins.js';
+import {
+  checkpoint,
+  lock,
+  type LockOptions,
+  type ProcessState,
+  restore,
+  type RestoreOptions,
+  restoreThreadOf,
+  stateOf,
+  unlock,
+} from './transitions.js';
+
+/**
+ * The GPU state of a process, which can be moved into that process's own memory and back.
+ *
+ * A process can do this to itself only through the `Sync` methods. From `lockSync()` to
+ * `unlockSync()` it must neither use CUDA nor return to the event loop, where cuda-ts may: such a
+ * call would wait for an unlock that its own thread can then never make.
+ */
+export class CudaProcess {
+  readonly #pid: number;
+
+  /** This calls nothing, so the process need not have started CUDA yet. */
+  constructor(pid: number) {
+    this.#pid = checkPid(pid);
+  }
+
+  /** The process's id. */
+  get pid(): number {
+    return this.#pid;
+  }
+
+  /** Where it is in a checkpoint. */
+  state(options: AbortOptions = {}): Promise<ProcessState> {
+    return promised('state', this.#query(stateOf), options);
+  }
+
+  /** The blocking twin of {@link state}. */
+  stateSync(): ProcessState {
+    return runSync(stateOf(this.#pid));
+  }
+
+  /** The driver's thread in it, which a tool that freezes the process must let run for a restore. */
+  restoreThreadId(options: AbortOptions = {}): Promise<number> {
+    return promised('restoreThreadId', this.#query(restoreThreadOf), options);
+  }
+
+  /** The blocking twin of {@link restoreThreadId}. */
+  restoreThreadIdSync(): number {
+    return runSync(restoreThreadOf(this.#pid));
+  }
+
+  /**
+   * From running to locked: its CUDA calls now block. A lock that is taken after the signal has
+   * aborted is given up again.
+   */
+  lock(options: LockOptions & AbortOptions = {}): Promise<void> {
+    const giveUp = (): void => void runAsync(unlock(this.#pid), undefined).catch(warnOfCleanUp);
+    const steps = this.#ofAnother('lock', lock(this.#pid, options));
+    return promised('lock', steps, options, ['timeout'], giveUp);
+  }
+
+  /** The blocking twin of {@link lock}. */
+  lockSync(options: LockOptions = {}): void {
+    blocking('lockSync', lock(this.#pid, options), options, ['timeout']);
+  }
+
+  /** From locked to checkpointed: its GPU memory moves to the host, and it lets go of its GPUs. */
+  checkpoint(options: AbortOptions = {}): Promise<void> {
+    return promised('checkpoint', this.#ofAnother('checkpoint', checkpoint(this.#pid)), options);
+  }
+
+  /** The blocking twin of {@link checkpoint}. */
+  checkpointSync(): void {
+    runSync(checkpoint(this.#pid));
+  }
+
+  /** From checkpointed to locked: it gets its GPU memory back, at the same addresses. */
+  restore(options: RestoreOptions & AbortOptions = {}): Promise<void> {
+    const steps = this.#ofAnother('restore', restore(this.#pid, options));
+    return promised('restore', steps, options, ['gpuMapping']);
+  }
+
+  /** The blocking twin of {@link restore}. */
+  restoreSync(options: RestoreOptions = {}): void {
+    blocking('restoreSync', restore(this.#pid, options), options, ['gpuMapping']);
+  }
+
+  /** From locked to running. */
+  unlock(options: AbortOptions = {}): Promise<void> {
+    return promised('unlock', this.#ofAnother('unlock', unlock(this.#pid)), options);
+  }
+
+  /** The blocking twin of {@link unlock}. */
+  unlockSync(): void {
+    runSync(unlock(this.#pid));
+  }
+
+  /** @internal */
+  [inspect.custom](): string {
+    return `CudaProcess ${this.#pid}`;
+  }
+
+  /** An async call takes its caller's context along, which a locked process may not be let do. */
+  *#query<T>(ask: (pid: number) => Steps<T>): Steps<T> {
+    return this.#pid === process.pid ? runSync(ask(this.#pid)) : yield* ask(this.#pid);
+  }
+
+  *#ofAnother(method: string, steps: Steps<void>): Steps<void> {
+    if (this.#pid === process.pid) {
+      const message =
+        `A process cannot ${method}() itself: a CUDA call from its event loop would then wait ` +
+        `for ever. Use ${method}Sync(), and do not yield or use CUDA while it is locked`;
+      throw withCode('ERR_WOULD_DEADLOCK', new TypeError(message));
+    }
+    yield* steps;
+  }
+}

@@ -1,0 +1,136 @@
+// The driver's checkpoint calls, with errors that say what is wrong.
+import * as cu from '@cuda-ts/bindings/driver';
+import { checkInteger } from '../../common/checks.js';
+import { hasCode, invalidState, notSupported, withAdvice, withCode } from '../../common/errors.js';
+import { call, type Steps } from '../../common/steps.js';
+import { initialize, isTooNew } from '../../context/gpu.js';
+import { notPermitted, unless } from '../library.js';
+import { nameOf } from '../values.js';
+import { checkMapping } from './mapping.js';
+
+/** Where a process is in a checkpoint. Nothing leads out of `'failed'`. */
+export type ProcessState = 'running' | 'locked' | 'checkpointed' | 'failed';
+
+/** How long to try for a lock. */
+export interface LockOptions {
+  /** The most milliseconds to wait for its calls and its GPU work to end. By default, no limit. */
+  readonly timeout?: number | undefined;
+}
+
+/** Where to restore a process. */
+export interface RestoreOptions {
+  /**
+   * From the UUID of each GPU that it had to that of the one to take its place, which must be the
+   * same chip. Those that stay are listed too.
+   */
+  readonly gpuMapping?: Readonly<Record<string, string>> | undefined;
+}
+
+const states: Record<ProcessState, number> = {
+  running: cu.CUprocessState.CU_PROCESS_STATE_RUNNING,
+  locked: cu.CUprocessState.CU_PROCESS_STATE_LOCKED,
+  checkpointed: cu.CUprocessState.CU_PROCESS_STATE_CHECKPOINTED,
+  failed: cu.CUprocessState.CU_PROCESS_STATE_FAILED,
+};
+
+const ways: Record<ProcessState, string> = {
+  running: 'It can be locked',
+  locked: 'It can be checkpointed or unlocked',
+  checkpointed: 'It can be restored',
+  failed: 'It can only be ended',
+};
+
+/** The driver's statuses do not tell a process that is gone from one that is out of reach. */
+function explained(pid: number, cause: unknown): unknown {
+  if (isTooNew(cause)) {
+    return notSupported('This driver or GPU cannot checkpoint. It needs driver 570', cause);
+  }
+  if (!(cause instanceof cu.CudaError)) return cause;
+  const notFound = (message: string): Error =>
+    withCode('ERR_PROCESS_NOT_FOUND', new Error(message, { cause }));
+  try {
+    process.kill(pid, 0);
+  } catch (error) {
+    return hasCode(error, 'ESRCH')
+      ? notFound(`There is no process ${pid}`)
+      : notPermitted(`Process ${pid} belongs to another user`, cause);
+  }
+  return hasCode(cause, 'CUDA_ERROR_NOT_INITIALIZED')
+    ? notFound(`Process ${pid} has not started CUDA, or cannot be reached from this one`)
+    : cause;
+}
+
+function* ask<T>(pid: number, steps: Steps<T>): Steps<T> {
+  // A restore needs this unless persistence mode is on. In a locked process it could block.
+  if (pid !== process.pid) yield* unless(['CUDA_ERROR_NO_DEVICE'], initialize());
+  try {
+    return yield* steps;
+  } catch (error) {
+    throw explained(pid, error);
+  }
+}
+
+export function* stateOf(pid: number): Steps<ProcessState> {
+  const state = yield* ask(pid, call(cu.cuCheckpointProcessGetState, pid));
+  const name = nameOf(states, state);
+  if (!name)
+    throw notSupported(`Process ${pid} is in a state that cuda-ts does not know: ${state}`);
+  return name;
+}
+
+export function restoreThreadOf(pid: number): Steps<number> {
+  return ask(pid, call(cu.cuCheckpointProcessGetRestoreThreadId, pid));
+}
+
+function* requireState(pid: number, verb: string, needed: ProcessState): Steps<void> {
+  const state = yield* stateOf(pid);
+  if (state === needed) return;
+  const found = state === 'failed' ? 'has failed' : `is ${state}`;
+  throw invalidState(
+    `To ${verb} process ${pid} it must be ${needed}, but it ${found}. ${ways[state]}`,
+  );
+}
+
+function* move(pid: number, verb: string, from: ProcessState, steps: Steps<void>): Steps<void> {
+  // Asked first, since the driver does not promise to leave a process whole after a failed call.
+  yield* requireState(pid, verb, from);
+  try {
+    yield* ask(pid, steps);
+  } catch (error) {
+    // Someone else may have moved it meanwhile.
+    if (hasCode(error, 'CUDA_ERROR_ILLEGAL_STATE')) yield* requireState(pid, verb, from);
+    throw error;
+  }
+}
+
+export function* lock(pid: number, options: LockOptions): Steps<void> {
+  const { timeout } = options;
+  // To the driver, 0 is no limit.
+  const timeoutMs = timeout === undefined ? 0 : checkInteger('timeout', timeout, 1, 2 ** 32 - 1);
+  try {
+    yield* move(pid, 'lock', 'running', call(cu.cuCheckpointProcessLock, pid, { timeoutMs }));
+  } catch (cause) {
+    if (!hasCode(cause, 'CUDA_ERROR_NOT_READY')) throw cause;
+    const message = `Process ${pid} was still busy when the time to lock it ran out, and runs on`;
+    throw withCode('ERR_LOCK_TIMEOUT', new Error(message, { cause }));
+  }
+}
+
+export function checkpoint(pid: number): Steps<void> {
+  return move(pid, 'checkpoint', 'locked', call(cu.cuCheckpointProcessCheckpoint, pid, {}));
+}
+
+export function* restore(pid: number, options: RestoreOptions): Steps<void> {
+  const gpuPairs = checkMapping(options.gpuMapping);
+  const args = gpuPairs.length > 0 ? { gpuPairs } : {};
+  try {
+    yield* move(pid, 'restore', 'checkpointed', call(cu.cuCheckpointProcessRestore, pid, args));
+  } catch (error) {
+    if (!args.gpuPairs || !hasCode(error, 'CUDA_ERROR_INVALID_VALUE')) throw error;
+    throw withAdvice(error, 'gpuMapping must list every GPU, each with one of the same chip.');
+  }
+}
+
+export function unlock(pid: number): Steps<void> {
+  return move(pid, 'unlock', 'locked', call(cu.cuCheckpointProcessUnlock, pid, {}));
+}

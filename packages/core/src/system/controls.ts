@@ -1,0 +1,69 @@
+// The calls that change something.
+import * as nvml from '@cuda-ts/bindings/nvml';
+import { checkBoolean, checkInteger } from '../common/checks.js';
+import { notSupported, wrongType } from '../common/errors.js';
+import type { Steps } from '../common/steps.js';
+import { refusal, statusError } from './library.js';
+import type { Identity } from './lookup.js';
+import type { Probe } from './probe.js';
+import { nameOf, numberOf, upTo } from './values.js';
+
+/** Which fan to set. */
+export interface FanOptions {
+  /** Its place in the reading `fans`. By default, all of them. */
+  readonly fan?: number | undefined;
+}
+
+/** Whether a new MIG mode is in force, or else what it waits for. */
+export type MigActivation = 'active' | 'inUse' | 'resetRequired';
+
+const activations: Record<MigActivation, number> = {
+  active: nvml.nvmlReturn_t.NVML_SUCCESS,
+  inUse: nvml.nvmlReturn_t.NVML_ERROR_IN_USE,
+  resetRequired: nvml.nvmlReturn_t.NVML_ERROR_RESET_REQUIRED,
+};
+
+export function* setPersistenceMode(probe: Probe, enabled: unknown): Steps<void> {
+  const { NVML_FEATURE_ENABLED: on, NVML_FEATURE_DISABLED: off } = nvml.nvmlEnableState_t;
+  const mode = checkBoolean('enabled', enabled) ? on : off;
+  yield* probe.demand('set the persistence mode', nvml.nvmlDeviceSetPersistenceMode, mode);
+}
+
+export function* setMigMode(probe: Probe, enabled: unknown): Steps<MigActivation> {
+  const { NVML_DEVICE_MIG_ENABLE: on, NVML_DEVICE_MIG_DISABLE: off } = nvml;
+  const [action, mode] = ['set the MIG mode', checkBoolean('enabled', enabled) ? on : off];
+  const status = yield* probe.demand(action, nvml.nvmlDeviceSetMigMode, mode);
+  const activation = nameOf(activations, status);
+  if (activation) return activation;
+  throw refusal(action, statusError('nvmlDeviceSetMigMode', status, 'the mode is left pending'));
+}
+
+export function* setFanSpeed(probe: Probe, speed: unknown, options: FanOptions): Steps<void> {
+  const { fan } = options;
+  if (speed !== 'automatic' && typeof speed !== 'number') {
+    throw wrongType('speed', "a percentage or 'automatic'", speed);
+  }
+  const action = "set a fan's speed";
+  const count = yield* probe.demand(action, nvml.nvmlDeviceGetNumFans);
+  if (count === 0) throw notSupported(`Cannot ${action}: the device has no fan`);
+  const fans = fan === undefined ? upTo(count) : [checkInteger('fan', fan, 0, count - 1)];
+  if (speed === 'automatic') {
+    for (const each of fans)
+      yield* probe.demand(action, nvml.nvmlDeviceSetDefaultFanSpeed_v2, each);
+    return;
+  }
+  const range = yield* probe.ask(nvml.nvmlDeviceGetMinMaxFanSpeed);
+  checkInteger('speed', speed, numberOf(range?.minSpeed) ?? 0, numberOf(range?.maxSpeed) ?? 100);
+  for (const each of fans) yield* probe.demand(action, nvml.nvmlDeviceSetFanSpeed_v2, each, speed);
+}
+
+/** These act on the calling thread, so they have no async form. */
+export function changeAffinity(change: 'set' | 'clear', { handle, parent }: Identity): void {
+  const command =
+    change === 'set' ? nvml.nvmlDeviceSetCpuAffinity : nvml.nvmlDeviceClearCpuAffinity;
+  try {
+    command(parent?.handle ?? handle);
+  } catch (error) {
+    throw refusal(`${change} the CPU affinity`, error);
+  }
+}

@@ -1,0 +1,106 @@
+import { inspect } from 'node:util';
+import type { AbortOptions } from '../../common/checks.js';
+import { wrongType } from '../../common/errors.js';
+import { closeWhenCollected } from '../../common/lifetime.js';
+import type { Steps } from '../../common/steps.js';
+import { blocking, promised } from '../twins.js';
+import { Subscription } from './subscription.js';
+
+/** What to watch for. */
+export interface WatchOptions<Type> extends AbortOptions {
+  /** By default, all that can be reported. */
+  readonly types?: readonly Type[] | undefined;
+}
+
+/**
+ * Events, for `for await`. Leaving the loop, a failure or the signal closes it. It keeps the process
+ * alive only while an event is awaited.
+ */
+export class EventWatcher<Event> implements AsyncIterableIterator<Event> {
+  readonly #subscription: Subscription<Event>;
+
+  /** @internal */
+  constructor(subscription: Subscription<Event>) {
+    if (!(subscription instanceof Subscription)) {
+      throw wrongType('An EventWatcher', 'made by watchDevices() or watchDriver()', subscription);
+    }
+    this.#subscription = subscription;
+    closeWhenCollected(this, subscription);
+  }
+
+  /** Whether it has stopped watching. */
+  get closed(): boolean {
+    return this.#subscription.closed;
+  }
+
+  /** The next event. It rejects with the signal's reason if that aborts. */
+  next(): Promise<IteratorResult<Event, undefined>> {
+    return this.#subscription.next(this);
+  }
+
+  /** Closes it, and resolves once the driver has let go. */
+  async return(): Promise<IteratorResult<Event, undefined>> {
+    this.close();
+    await this.#subscription.freed;
+    return { done: true, value: undefined };
+  }
+
+  /** Stops watching. A loop that waits for an event ends without an error. */
+  close(): void {
+    this.#subscription.close();
+  }
+
+  /** Closes it. */
+  [Symbol.dispose](): void {
+    this.close();
+  }
+
+  /** It is its own iterator. */
+  [Symbol.asyncIterator](): this {
+    return this;
+  }
+
+  /** @internal */
+  [inspect.custom](): string {
+    return `EventWatcher (${this.closed ? 'closed' : 'watching'})`;
+  }
+}
+
+/** Closes the subscription unless the steps, which say what it is to hear of, succeed. */
+export function* registered<Event>(
+  subscription: Subscription<Event>,
+  steps: Steps<unknown>,
+): Steps<Subscription<Event>> {
+  try {
+    yield* steps;
+    return subscription;
+  } catch (error) {
+    subscription.close();
+    throw error;
+  }
+}
+
+function watcherOf<Event>(
+  subscription: Subscription<Event>,
+  { signal }: AbortOptions,
+): EventWatcher<Event> {
+  subscription.abortOn(signal);
+  return new EventWatcher(subscription);
+}
+
+export async function watch<Event>(
+  what: string,
+  steps: Steps<Subscription<Event>>,
+  options: AbortOptions,
+): Promise<EventWatcher<Event>> {
+  const subscription = await promised(what, steps, options, ['types'], (late) => late.close());
+  return watcherOf(subscription, options);
+}
+
+export function watchSync<Event>(
+  what: string,
+  steps: Steps<Subscription<Event>>,
+  options: AbortOptions,
+): EventWatcher<Event> {
+  return watcherOf(blocking(what, steps, options, ['types', 'signal']), options);
+}

@@ -1,0 +1,61 @@
+// Starting NVML, and telling a missing feature from a failure.
+import { CudaError, nvmlInit, nvmlReturn_t } from '@cuda-ts/bindings/nvml';
+import { hasCode, notSupported, withCode } from '../common/errors.js';
+import { call, type Steps } from '../common/steps.js';
+import { nameOf } from './values.js';
+
+/** How NVML says that the GPU lacks something, or that the driver is too old or too new for it. */
+export const unsupported = [
+  'NVML_ERROR_NOT_SUPPORTED',
+  'NVML_ERROR_VGPU_ECC_NOT_SUPPORTED',
+  'NVML_ERROR_FUNCTION_NOT_FOUND',
+  'NVML_ERROR_ARGUMENT_VERSION_MISMATCH',
+  'NVML_ERROR_DEPRECATED',
+  'ERR_CUDA_FUNCTION_NOT_FOUND',
+];
+
+let started = false;
+
+/** Takes up to seconds the first time. It is never shut down, which would void others' handles. */
+export function* startNvml(): Steps<void> {
+  if (!started) yield* call(nvmlInit);
+  started = true;
+}
+
+/** Undefined if the steps fail with one of these codes. */
+export function* unless<T>(codes: readonly string[], steps: Steps<T>): Steps<T | undefined> {
+  try {
+    return yield* steps;
+  } catch (error) {
+    if (hasCode(error, ...codes)) return undefined;
+    throw error;
+  }
+}
+
+export function notPermitted(message: string, cause: unknown): Error {
+  return withCode('ERR_NOT_PERMITTED', new Error(message, { cause }));
+}
+
+/** A status that a call gave among its results, and so did not throw. */
+export function statusError(name: string, status: number, explanation: string): CudaError {
+  const code = nameOf(nvmlReturn_t, status) ?? `ERR_CUDA_STATUS_${status}`;
+  return new CudaError({ library: 'nvml', call: name, status, code, explanation });
+}
+
+/** What to throw where there is no `undefined` to answer with. `action` completes "Cannot …". */
+export function refusal(action: string, error: unknown, lacking = unsupported): unknown {
+  if (hasCode(error, ...lacking)) {
+    return notSupported(`Cannot ${action}: the device or its driver lacks that`, error);
+  }
+  return hasCode(error, 'NVML_ERROR_NO_PERMISSION')
+    ? notPermitted(`Cannot ${action} without root's privileges`, error)
+    : error;
+}
+
+export function* demand<T>(action: string, steps: Steps<T>, lacking = unsupported): Steps<T> {
+  try {
+    return yield* steps;
+  } catch (error) {
+    throw refusal(action, error, lacking);
+  }
+}

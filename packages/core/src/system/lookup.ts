@@ -1,0 +1,134 @@
+// Finding NVML's devices, and what does not change about each.
+import * as nvml from '@cuda-ts/bindings/nvml';
+import { checkInteger } from '../common/checks.js';
+import { withCode, wrongType, wrongValue } from '../common/errors.js';
+import { call, type Steps } from '../common/steps.js';
+import { initialize, meansNoGpu } from '../context/gpu.js';
+import { Device } from '../device/device.js';
+import { gpusOfDevices } from '../device/identity.js';
+import { demand, startNvml, unless, unsupported } from './library.js';
+import { Probe } from './probe.js';
+import { bareUuid, parsePciAddress } from './spelling.js';
+import { collect, upTo } from './values.js';
+
+export interface Identity {
+  readonly handle: nvml.nvmlDevice_t;
+  readonly index: number;
+  readonly uuid: string;
+  readonly name: string;
+  readonly pciBusId: string | undefined;
+  /** For a MIG device, its GPU. */
+  readonly parent: Identity | undefined;
+}
+
+const missing = ['NVML_ERROR_NOT_FOUND', 'NVML_ERROR_INVALID_ARGUMENT'];
+
+function notFound(what: string): RangeError {
+  return withCode('ERR_DEVICE_NOT_FOUND', new RangeError(`NVML lists no device with ${what}`));
+}
+
+export function* identify(handle: nvml.nvmlDevice_t): Steps<Identity> {
+  const isMig = yield* unless(unsupported, call(nvml.nvmlDeviceIsMigDeviceHandle, handle));
+  const parent = isMig
+    ? yield* identify(yield* call(nvml.nvmlDeviceGetDeviceHandleFromMigDeviceHandle, handle))
+    : undefined;
+  const pci = isMig ? undefined : yield* new Probe(handle, false).ask(nvml.nvmlDeviceGetPciInfo);
+  return {
+    handle,
+    index: yield* call(nvml.nvmlDeviceGetIndex, handle),
+    uuid: yield* call(nvml.nvmlDeviceGetUUID, handle),
+    name: yield* call(nvml.nvmlDeviceGetName, handle),
+    pciBusId: pci ? parsePciAddress(pci.busId) : parent?.pciBusId,
+    parent,
+  };
+}
+
+/** CUDA's UUIDs do not say whether they are a GPU's or a MIG device's. */
+function* handleWithUuid(uuid: string, prefixes = ['GPU-', 'MIG-']): Steps<nvml.nvmlDevice_t> {
+  yield* startNvml();
+  for (const prefix of prefixes) {
+    const handle = yield* unless(missing, call(nvml.nvmlDeviceGetHandleByUUID, prefix + uuid));
+    if (handle) return handle;
+  }
+  throw notFound(`the UUID ${uuid}`);
+}
+
+function* handleAtAddress(address: string): Steps<nvml.nvmlDevice_t> {
+  yield* startNvml();
+  const handle = yield* unless(missing, call(nvml.nvmlDeviceGetHandleByPciBusId, address));
+  if (!handle) throw notFound(`the PCI address ${address}`);
+  return handle;
+}
+
+function* countOrFail(): Steps<number> {
+  yield* startNvml();
+  return yield* call(nvml.nvmlDeviceGetCount);
+}
+
+function* handleAtIndex(index: number): Steps<nvml.nvmlDevice_t> {
+  const count = yield* countOrFail();
+  if (index >= count) throw notFound(`the index ${index}: it has ${count}`);
+  return yield* call(nvml.nvmlDeviceGetHandleByIndex, index);
+}
+
+function handleOf(which: unknown): Steps<nvml.nvmlDevice_t> {
+  if (typeof which === 'number') return handleAtIndex(checkInteger('which', which));
+  if (gpusOfDevices.has(which as object)) return handleWithUuid((which as Device).uuid);
+  const expected = 'an index, a UUID, a PCI address or a Device';
+  if (typeof which !== 'string') throw wrongType('which', expected, which);
+  const [uuid, address] = [bareUuid(which), parsePciAddress(which)];
+  if (uuid) return handleWithUuid(uuid);
+  if (address) return handleAtAddress(address);
+  throw wrongValue('which', expected, which);
+}
+
+export function* find(which: unknown): Steps<Identity> {
+  return yield* identify(yield* handleOf(which));
+}
+
+export function* countDevices(): Steps<number> {
+  return (
+    (yield* unless(['ERR_CUDA_NOT_FOUND', 'NVML_ERROR_DRIVER_NOT_LOADED'], countOrFail())) ?? 0
+  );
+}
+
+export function* listDevices(options: { nearCpu?: unknown }): Steps<Identity[]> {
+  const { nearCpu } = options;
+  const cpu = nearCpu === undefined ? undefined : checkInteger('nearCpu', nearCpu, 0, 2 ** 32 - 1);
+  const count = yield* countDevices();
+  if (count > 0 && cpu !== undefined) {
+    const near = call(nvml.nvmlSystemGetTopologyGpuSet, cpu);
+    return yield* collect(yield* demand('find the GPUs near a CPU', near), identify);
+  }
+  // The count includes the GPUs that a control group keeps from this process.
+  const handles = yield* collect(upTo(count), (index) =>
+    unless(['NVML_ERROR_NO_PERMISSION'], call(nvml.nvmlDeviceGetHandleByIndex, index)),
+  );
+  return yield* collect(handles, identify);
+}
+
+export function* listMigDevices(probe: Probe): Steps<Identity[]> {
+  const mode = yield* probe.ask(nvml.nvmlDeviceGetMigMode);
+  if (probe.isMig || mode?.currentMode !== nvml.NVML_DEVICE_MIG_ENABLE) return [];
+  const slots = (yield* probe.number(nvml.nvmlDeviceGetMaxMigDeviceCount)) ?? 0;
+  const handles = yield* collect(upTo(slots), (slot) =>
+    probe.tolerating('NVML_ERROR_NOT_FOUND').ask(nvml.nvmlDeviceGetMigDeviceHandleByIndex, slot),
+  );
+  return yield* collect(handles, identify);
+}
+
+/** A MIG device is looked up each time: NVML gives a destroyed one's handle to its successor. */
+export function* probeOf({ handle, uuid, parent }: Identity): Steps<Probe> {
+  if (!parent) return new Probe(handle, false);
+  return new Probe(yield* handleWithUuid(uuid, ['']), true);
+}
+
+export function* cudaDeviceOf({ uuid }: Identity): Steps<Device | undefined> {
+  try {
+    yield* initialize();
+  } catch (error) {
+    if (meansNoGpu(error)) return undefined;
+    throw error;
+  }
+  return Device.all().find((device) => device.uuid === bareUuid(uuid));
+}

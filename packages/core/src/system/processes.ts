@@ -1,0 +1,83 @@
+import * as nvml from '@cuda-ts/bindings/nvml';
+import { type AbortOptions, checkInteger } from '../common/checks.js';
+import { call, runSync, type Steps } from '../common/steps.js';
+import { startNvml, unless, unsupported } from './library.js';
+import type { Probe } from './probe.js';
+import { promised } from './twins.js';
+import { collect, forEachIn, namesOf, numberOf } from './values.js';
+
+/** A process that has a context on a device. */
+export interface ProcessUsage {
+  /** In a container, it may be the number that the host knows the process by. */
+  readonly pid: number;
+  /** Undefined if the process has ended, or this one cannot see it. */
+  readonly name?: string;
+  /** How it uses the device. `'mps'` is through the Multi-Process Service. */
+  readonly kinds: readonly ('compute' | 'graphics' | 'mps')[];
+  /** The device's memory that it holds, in bytes. */
+  readonly usedMemory?: number;
+  /** Under MIG, the GPU instance that it runs in. */
+  readonly gpuInstanceId?: number;
+  /** Under MIG, the compute instance that it runs in. */
+  readonly computeInstanceId?: number;
+}
+
+const lists = {
+  compute: nvml.nvmlDeviceGetComputeRunningProcesses,
+  graphics: nvml.nvmlDeviceGetGraphicsRunningProcesses,
+  mps: nvml.nvmlDeviceGetMPSComputeRunningProcesses,
+};
+
+export function checkPid(pid: unknown): number {
+  return checkInteger('pid', pid, 1, 2 ** 31 - 1);
+}
+
+function* nameOfProcess(pid: number): Steps<string | undefined> {
+  const unseen = [...unsupported, 'NVML_ERROR_NOT_FOUND', 'NVML_ERROR_NO_PERMISSION'];
+  return (yield* unless(unseen, call(nvml.nvmlSystemGetProcessName, pid))) || undefined;
+}
+
+export function* readProcesses(probe: Probe): Steps<ProcessUsage[] | undefined> {
+  const listed = yield* forEachIn(lists, (list) => probe.ask(list));
+  if (!listed) return undefined;
+  const found: ProcessUsage[] = [];
+  for (const kind of namesOf(lists)) {
+    for (const { pid, usedGpuMemory, ...instance } of listed[kind] ?? []) {
+      const usage = {
+        pid,
+        kinds: [kind],
+        usedMemory: numberOf(usedGpuMemory),
+        gpuInstanceId: numberOf(instance.gpuInstanceId),
+        computeInstanceId: numberOf(instance.computeInstanceId),
+      };
+      // Two in one list are two processes, even if a container shows them under one pid.
+      const twin = found.find(
+        (each) =>
+          each.pid === pid &&
+          each.gpuInstanceId === usage.gpuInstanceId &&
+          !each.kinds.includes(kind),
+      );
+      if (twin) found[found.indexOf(twin)] = { ...twin, kinds: [...twin.kinds, kind] };
+      else found.push(usage);
+    }
+  }
+  return yield* collect(found, function* ({ pid, ...rest }) {
+    return { pid, name: pid > 0 ? yield* nameOfProcess(pid) : undefined, ...rest };
+  });
+}
+
+function* readName(pid: unknown): Steps<string | undefined> {
+  const checked = checkPid(pid);
+  yield* startNvml();
+  return yield* nameOfProcess(checked);
+}
+
+/** The command of any process, or undefined if there is none that this one can see. */
+export function processName(pid: number, options: AbortOptions = {}): Promise<string | undefined> {
+  return promised('processName', readName(pid), options);
+}
+
+/** The blocking twin of {@link processName}. */
+export function processNameSync(pid: number): string | undefined {
+  return runSync(readName(pid));
+}

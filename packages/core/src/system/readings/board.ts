@@ -1,0 +1,170 @@
+import * as nvml from '@cuda-ts/bindings/nvml';
+import { hasCode } from '../../common/errors.js';
+import { call } from '../../common/steps.js';
+import type { Readers } from '../probe.js';
+import { constantsOf, forEachIn, nameOf, numberOf, unlessEmpty } from '../values.js';
+
+/** What a device is, and how it is set up. */
+export interface BoardReadings {
+  /** Its make and its numbers. */
+  readonly identity: {
+    /** Such as `'nvidia'`, `'tesla'` or `'geforce'`. */
+    readonly brand?: string;
+    /** Such as `'ampere'` or `'hopper'`. */
+    readonly architecture?: string;
+    /** What to compile for, such as `'sm_90'`. */
+    readonly arch?: `sm_${number}`;
+    readonly serial?: string;
+    readonly partNumber?: string;
+    readonly vbiosVersion?: string;
+    /** Its socket on a baseboard. */
+    readonly moduleId?: number;
+    /** The N of `/dev/nvidiaN`. */
+    readonly minorNumber?: number;
+    /** Its own node, where the system treats its memory as one. */
+    readonly numaNode?: number;
+    /** How its kernels reach the host's ordinary memory. */
+    readonly addressingMode?: 'none' | 'hmm' | 'ats';
+    /** Whether a chip-to-chip link joins it to the CPU. */
+    readonly c2cEnabled?: boolean;
+  };
+  /** Whether a monitor is plugged in, and whether memory is set aside for a screen. */
+  readonly display: { readonly connected?: boolean; readonly active?: boolean };
+  /** The board's own small store of settings and logs. */
+  readonly inforom: {
+    readonly imageVersion?: string;
+    readonly objectVersions?: Partial<Record<'oem' | 'ecc' | 'power' | 'den', string>>;
+    /** The same on boards that are set up alike. */
+    readonly configurationChecksum?: number;
+    /** The last write of its black box. The timestamp is as NVML gives it. */
+    readonly lastFlush?: { readonly timestamp: number; readonly microseconds: number };
+  };
+  /** Whether that store's checksums are right. This reads the flash, which is slow. */
+  readonly inforomValid: boolean;
+  /** Whether the driver stays loaded while nothing uses the device. */
+  readonly persistenceMode: boolean;
+  /** How many processes may have a context at once. */
+  readonly computeMode: 'default' | 'prohibited' | 'exclusiveProcess';
+  /** Whether the GPU is divided into MIG devices, and whether it will be after a reset. */
+  readonly migMode: { readonly current: boolean; readonly pending: boolean };
+  /** A MIG device's share of its GPU. It shares the engines with the rest of its GPU instance. */
+  readonly migInstance: {
+    readonly gpuInstanceId?: number;
+    readonly computeInstanceId?: number;
+    readonly gpuInstanceSlices?: number;
+    readonly computeInstanceSlices?: number;
+    readonly multiprocessors?: number;
+    readonly engines?: Record<'copy' | 'decoder' | 'encoder' | 'jpeg' | 'opticalFlow', number>;
+  };
+}
+
+const { nvmlComputeMode_t: compute, nvmlDeviceAddressingModeType_t: addressing } = nvml;
+const { nvmlInforomObject_t: object } = nvml;
+
+const brands = constantsOf(nvml.nvmlBrandType_t, /^NVML_BRAND_(?!UNKNOWN|COUNT)/);
+const architectures = constantsOf(nvml, /^NVML_DEVICE_ARCH_(?!UNKNOWN)/);
+
+const addressingModes = {
+  none: addressing.NVML_DEVICE_ADDRESSING_MODE_NONE,
+  hmm: addressing.NVML_DEVICE_ADDRESSING_MODE_HMM,
+  ats: addressing.NVML_DEVICE_ADDRESSING_MODE_ATS,
+};
+
+const computeModes = {
+  default: compute.NVML_COMPUTEMODE_DEFAULT,
+  prohibited: compute.NVML_COMPUTEMODE_PROHIBITED,
+  exclusiveProcess: compute.NVML_COMPUTEMODE_EXCLUSIVE_PROCESS,
+};
+
+const inforomObjects = {
+  oem: object.NVML_INFOROM_OEM,
+  ecc: object.NVML_INFOROM_ECC,
+  power: object.NVML_INFOROM_POWER,
+  den: object.NVML_INFOROM_DEN,
+};
+
+export const boardReaders: Readers<BoardReadings> = {
+  *identity(probe) {
+    const capability = yield* probe.ask(nvml.nvmlDeviceGetCudaComputeCapability);
+    const addressed = yield* probe.ask(nvml.nvmlDeviceGetAddressingMode);
+    const c2c = yield* probe.ask(nvml.nvmlDeviceGetC2cModeInfoV);
+    return unlessEmpty({
+      brand: nameOf(brands, yield* probe.ask(nvml.nvmlDeviceGetBrand)),
+      architecture: nameOf(architectures, yield* probe.ask(nvml.nvmlDeviceGetArchitecture)),
+      arch: capability && (`sm_${capability.major * 10 + capability.minor}` as const),
+      serial: yield* probe.text(nvml.nvmlDeviceGetSerial),
+      partNumber: yield* probe.text(nvml.nvmlDeviceGetBoardPartNumber),
+      vbiosVersion: yield* probe.text(nvml.nvmlDeviceGetVbiosVersion),
+      moduleId: yield* probe.number(nvml.nvmlDeviceGetModuleId),
+      minorNumber: yield* probe.number(nvml.nvmlDeviceGetMinorNumber),
+      numaNode: yield* probe.number(nvml.nvmlDeviceGetNumaNodeId),
+      addressingMode: nameOf(addressingModes, addressed?.value),
+      c2cEnabled: c2c && c2c.isC2cEnabled !== 0,
+    });
+  },
+
+  *display(probe) {
+    return unlessEmpty({
+      connected: yield* probe.flag(nvml.nvmlDeviceGetDisplayMode),
+      active: yield* probe.flag(nvml.nvmlDeviceGetDisplayActive),
+    });
+  },
+
+  *inforom(probe) {
+    const unflushed = probe.tolerating('NVML_ERROR_NOT_READY');
+    const flush = yield* unflushed.ask(nvml.nvmlDeviceGetLastBBXFlushTime);
+    return unlessEmpty({
+      imageVersion: yield* probe.text(nvml.nvmlDeviceGetInforomImageVersion),
+      objectVersions: yield* forEachIn(inforomObjects, (each) =>
+        probe.guessing.text(nvml.nvmlDeviceGetInforomVersion, each),
+      ),
+      // Any value can be a checksum, all ones too.
+      configurationChecksum: yield* probe.ask(nvml.nvmlDeviceGetInforomConfigurationChecksum),
+      lastFlush: flush && {
+        timestamp: Number(flush.timestamp),
+        microseconds: Number(flush.durationUs),
+      },
+    });
+  },
+
+  *inforomValid(probe) {
+    try {
+      yield* call(nvml.nvmlDeviceValidateInforom, probe.handle);
+      return true;
+    } catch (error) {
+      if (hasCode(error, 'NVML_ERROR_CORRUPTED_INFOROM')) return false;
+      if (hasCode(error, ...probe.lacking)) return undefined;
+      throw error;
+    }
+  },
+
+  persistenceMode: (probe) => probe.flag(nvml.nvmlDeviceGetPersistenceMode),
+
+  *computeMode(probe) {
+    return nameOf(computeModes, yield* probe.ask(nvml.nvmlDeviceGetComputeMode));
+  },
+
+  *migMode(probe) {
+    const mode = yield* probe.ask(nvml.nvmlDeviceGetMigMode);
+    return mode && { current: mode.currentMode !== 0, pending: mode.pendingMode !== 0 };
+  },
+
+  *migInstance(probe) {
+    if (!probe.isMig) return undefined;
+    const share = yield* probe.ask(nvml.nvmlDeviceGetAttributes);
+    return unlessEmpty({
+      gpuInstanceId: yield* probe.number(nvml.nvmlDeviceGetGpuInstanceId),
+      computeInstanceId: yield* probe.number(nvml.nvmlDeviceGetComputeInstanceId),
+      gpuInstanceSlices: numberOf(share?.gpuInstanceSliceCount),
+      computeInstanceSlices: numberOf(share?.computeInstanceSliceCount),
+      multiprocessors: numberOf(share?.multiprocessorCount),
+      engines: share && {
+        copy: share.sharedCopyEngineCount,
+        decoder: share.sharedDecoderCount,
+        encoder: share.sharedEncoderCount,
+        jpeg: share.sharedJpegCount,
+        opticalFlow: share.sharedOfaCount,
+      },
+    });
+  },
+};

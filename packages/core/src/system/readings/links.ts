@@ -1,0 +1,141 @@
+import * as nvml from '@cuda-ts/bindings/nvml';
+import type { Steps } from '../../common/steps.js';
+import { readField } from '../fields.js';
+import type { Probe, Readers } from '../probe.js';
+import { parsePciAddress } from '../spelling.js';
+import { collect, constantsOf, forEachIn, nameOf, numberOf, unlessEmpty, upTo } from '../values.js';
+
+/** One of a GPU's NVLinks. Only an active one has the members after `active`. */
+export interface NvLink {
+  /** Its number, which is the `scope` of the fields about it. */
+  readonly link: number;
+  readonly active: boolean;
+  /** Such as `'4.0'`. */
+  readonly version?: string;
+  /** What is at its other end. */
+  readonly remoteType?: 'gpu' | 'switch' | 'cpu';
+  readonly remotePciBusId?: string;
+}
+
+/** How a device is joined to the rest of the machine. */
+export interface LinkReadings {
+  /** Where it is on the PCI bus, and what it calls itself there. */
+  readonly pci: {
+    readonly domain: number;
+    readonly bus: number;
+    readonly device: number;
+    readonly vendorId: number;
+    readonly deviceId: number;
+    readonly subsystemId: number;
+    readonly baseClass?: number;
+    readonly subClass?: number;
+  };
+  /** Its PCIe link, which an idle GPU slows down. */
+  readonly pcieLink: {
+    readonly generation?: number;
+    /** The most that the GPU and its slot have in common. */
+    readonly maxGeneration?: number;
+    /** The most that the GPU has. */
+    readonly deviceMaxGeneration?: number;
+    /** In lanes. */
+    readonly width?: number;
+    readonly maxWidth?: number;
+    /** How many packets have had to be sent again. */
+    readonly replays?: number;
+  };
+  /** Its PCIe traffic in KB/s. Each way is watched for 20 ms, one after the other. */
+  readonly pcieThroughput: Partial<Record<'sent' | 'received', number>>;
+  /** Its NVLinks. */
+  readonly nvlinks: readonly NvLink[];
+  /** The CPUs that are nearest to it, within its NUMA node and within its socket. */
+  readonly cpuAffinity: Partial<Record<'node' | 'socket', readonly number[]>>;
+  /** The NUMA nodes whose memory is nearest to it, in the same two scopes. */
+  readonly memoryAffinity: Partial<Record<'node' | 'socket', readonly number[]>>;
+}
+
+const directions = {
+  sent: nvml.nvmlPcieUtilCounter_t.NVML_PCIE_UTIL_TX_BYTES,
+  received: nvml.nvmlPcieUtilCounter_t.NVML_PCIE_UTIL_RX_BYTES,
+};
+
+const remoteTypes = {
+  gpu: nvml.nvmlIntNvLinkDeviceType_t.NVML_NVLINK_DEVICE_TYPE_GPU,
+  switch: nvml.nvmlIntNvLinkDeviceType_t.NVML_NVLINK_DEVICE_TYPE_SWITCH,
+  cpu: nvml.nvmlIntNvLinkDeviceType_t.NVML_NVLINK_DEVICE_TYPE_IBMNPU,
+};
+
+const linkVersions = constantsOf(nvml.nvmlNvlinkVersion_t, /^NVML_NVLINK_VERSION_(?=\d)/);
+const scopes = { node: nvml.NVML_AFFINITY_SCOPE_NODE, socket: nvml.NVML_AFFINITY_SCOPE_SOCKET };
+
+function* readLink(probe: Probe, link: number): Steps<NvLink | undefined> {
+  const active = yield* probe.guessing.flag(nvml.nvmlDeviceGetNvLinkState, link);
+  if (!active) return active === undefined ? undefined : { link, active };
+  const version = yield* probe.ask(nvml.nvmlDeviceGetNvLinkVersion, link);
+  const type = yield* probe.ask(nvml.nvmlDeviceGetNvLinkRemoteDeviceType, link);
+  const remote = yield* probe.guessing.ask(nvml.nvmlDeviceGetNvLinkRemotePciInfo, link);
+  // A switch that is outside a virtual machine has an address of all ones.
+  const isSeen = remote && numberOf(remote.domain) !== undefined;
+  return {
+    link,
+    active,
+    version: nameOf(linkVersions, version)?.replace(/\d$/, '.$&'),
+    remoteType: nameOf(remoteTypes, type),
+    remotePciBusId: isSeen ? parsePciAddress(remote.busId) : undefined,
+  };
+}
+
+function affinityReader(
+  query: typeof nvml.nvmlDeviceGetMemoryAffinity,
+): Readers<LinkReadings>['cpuAffinity'] {
+  // NVML handles 1024 processors, in words of 64 bits.
+  return (probe) =>
+    forEachIn(scopes, function* (scope) {
+      const words = yield* probe.ask(query, 16, scope);
+      return words?.flatMap((word, i) =>
+        [...upTo(64)].filter((bit) => (word >> BigInt(bit)) & 1n).map((bit) => 64 * i + bit),
+      );
+    });
+}
+
+export const linkReaders: Readers<LinkReadings> = {
+  *pci(probe) {
+    const extended = yield* probe.ask(nvml.nvmlDeviceGetPciInfoExt);
+    const pci = extended ?? (yield* probe.ask(nvml.nvmlDeviceGetPciInfo));
+    if (!pci) return undefined;
+    const { domain, bus, device, pciDeviceId, pciSubSystemId } = pci;
+    return {
+      domain,
+      bus,
+      device,
+      vendorId: pciDeviceId & 0xffff,
+      deviceId: pciDeviceId >>> 16,
+      subsystemId: pciSubSystemId,
+      baseClass: extended?.baseClass,
+      subClass: extended?.subClass,
+    };
+  },
+
+  *pcieLink(probe) {
+    return unlessEmpty({
+      generation: yield* probe.number(nvml.nvmlDeviceGetCurrPcieLinkGeneration),
+      maxGeneration: yield* probe.number(nvml.nvmlDeviceGetMaxPcieLinkGeneration),
+      deviceMaxGeneration: yield* probe.number(nvml.nvmlDeviceGetGpuMaxPcieLinkGeneration),
+      width: yield* probe.number(nvml.nvmlDeviceGetCurrPcieLinkWidth),
+      maxWidth: yield* probe.number(nvml.nvmlDeviceGetMaxPcieLinkWidth),
+      replays: yield* probe.number(nvml.nvmlDeviceGetPcieReplayCounter),
+    });
+  },
+
+  pcieThroughput: (probe) =>
+    forEachIn(directions, (each) => probe.number(nvml.nvmlDeviceGetPcieThroughput, each)),
+
+  *nvlinks(probe) {
+    // The links can have gaps in their numbers, and a newer GPU more than our headers know.
+    const count = (yield* readField(probe, 'nvlinkLinkCount')) ?? 0;
+    const numbers = upTo(Math.max(count, nvml.NVML_NVLINK_MAX_LINKS));
+    return unlessEmpty(yield* collect(numbers, (link) => readLink(probe, link)));
+  },
+
+  cpuAffinity: affinityReader(nvml.nvmlDeviceGetCpuAffinityWithinScope),
+  memoryAffinity: affinityReader(nvml.nvmlDeviceGetMemoryAffinity),
+};

@@ -1,0 +1,194 @@
+import * as nvml from '@cuda-ts/bindings/nvml';
+import type { Steps } from '../../common/steps.js';
+import type { Probe, Readers } from '../probe.js';
+import { collect, forEachIn, namesInMask, namesOf, numberOf, unlessEmpty } from '../values.js';
+
+/** A part of the GPU that has a clock of its own. */
+export type ClockDomain = 'graphics' | 'multiprocessor' | 'memory' | 'video';
+
+/** Why the clocks are lower than they could be. */
+export type ThrottleReason =
+  | 'idle'
+  | 'applicationClocks'
+  | 'powerCap'
+  | 'hardwareSlowdown'
+  | 'syncBoost'
+  | 'softwareThermal'
+  | 'hardwareThermal'
+  | 'powerBrake'
+  | 'displayClocks';
+
+/** A clock's limits in one performance state, and the offset that it has been given, in MHz. */
+export type ClockRange = Partial<
+  Record<'min' | 'max' | 'offset' | 'minOffset' | 'maxOffset', number>
+>;
+
+/** Power and speed. */
+export interface PerformanceReadings {
+  /** What the board draws and may draw. */
+  readonly power: {
+    /** On most GPUs since Ampere, the mean over a second. */
+    readonly watts?: number;
+    /** The limit in force: the lowest of all that have been set. */
+    readonly limitWatts?: number;
+    readonly defaultLimitWatts?: number;
+    readonly minLimitWatts?: number;
+    readonly maxLimitWatts?: number;
+    /** Since the driver was loaded. */
+    readonly energyJoules?: number;
+  };
+  /** Each clock now, at its fastest, and at the fastest that the board's maker allows, in MHz. */
+  readonly clocks: Partial<
+    Record<ClockDomain, Partial<Record<'current' | 'max' | 'maxCustomerBoost', number>>>
+  >;
+  /** What holds the clocks back now. */
+  readonly throttleReasons: readonly ThrottleReason[];
+  /** The reasons that this device can give. */
+  readonly supportedThrottleReasons: readonly ThrottleReason[];
+  /** Whether the clocks rise by themselves, now and when no process has asked otherwise. */
+  readonly autoBoost: { readonly current: boolean; readonly default: boolean };
+  /** Its P-state, from 0, the fastest, to 15. */
+  readonly performanceState: number;
+  /** The P-states that it has. */
+  readonly performanceStates: readonly {
+    readonly state: number;
+    readonly clocks?: Partial<Record<ClockDomain, ClockRange>>;
+  }[];
+  /** The loads by which it picks a P-state, and those at which it changes it, in percent. */
+  readonly performanceLoads: Partial<
+    Record<'gpu' | 'memory' | 'video' | 'bus', Record<'load' | 'raiseAt' | 'lowerAt', number>>
+  >;
+}
+
+const { nvmlClockType_t: clock, nvmlGpuUtilizationDomainId_t: load } = nvml;
+
+const domains: Record<ClockDomain, nvml.nvmlClockType_t> = {
+  graphics: clock.NVML_CLOCK_GRAPHICS,
+  multiprocessor: clock.NVML_CLOCK_SM,
+  memory: clock.NVML_CLOCK_MEM,
+  video: clock.NVML_CLOCK_VIDEO,
+};
+
+const loads = {
+  gpu: load.NVML_GPU_UTILIZATION_DOMAIN_GPU,
+  memory: load.NVML_GPU_UTILIZATION_DOMAIN_FB,
+  video: load.NVML_GPU_UTILIZATION_DOMAIN_VID,
+  bus: load.NVML_GPU_UTILIZATION_DOMAIN_BUS,
+};
+
+const reasons: Record<ThrottleReason, bigint> = {
+  idle: nvml.nvmlClocksEventReasonGpuIdle,
+  applicationClocks: nvml.nvmlClocksEventReasonApplicationsClocksSetting,
+  powerCap: nvml.nvmlClocksEventReasonSwPowerCap,
+  hardwareSlowdown: nvml.nvmlClocksThrottleReasonHwSlowdown,
+  syncBoost: nvml.nvmlClocksEventReasonSyncBoost,
+  softwareThermal: nvml.nvmlClocksEventReasonSwThermalSlowdown,
+  hardwareThermal: nvml.nvmlClocksThrottleReasonHwThermalSlowdown,
+  powerBrake: nvml.nvmlClocksThrottleReasonHwPowerBrakeSlowdown,
+  displayClocks: nvml.nvmlClocksEventReasonDisplayClockSetting,
+};
+
+type ReasonsQuery = typeof nvml.nvmlDeviceGetCurrentClocksEventReasons;
+
+/** Before driver 535 the functions have only their older names. */
+function* readReasons(
+  probe: Probe,
+  query: ReasonsQuery,
+  olderQuery: ReasonsQuery,
+): Steps<ThrottleReason[] | undefined> {
+  const mask = (yield* probe.number(query)) ?? (yield* probe.number(olderQuery));
+  return mask === undefined ? undefined : namesInMask(reasons, mask);
+}
+
+function* readClockRange(
+  probe: Probe,
+  type: nvml.nvmlClockType_t,
+  pstate: nvml.nvmlPstates_t,
+): Steps<ClockRange | undefined> {
+  const range = yield* probe.guessing.ask(nvml.nvmlDeviceGetMinMaxClockOfPState, type, pstate);
+  const offsets = yield* probe.guessing.ask(nvml.nvmlDeviceGetClockOffsets, { type, pstate });
+  return unlessEmpty({
+    min: numberOf(range?.minClockMHz),
+    max: numberOf(range?.maxClockMHz),
+    offset: offsets?.clockOffsetMHz,
+    minOffset: offsets?.minClockOffsetMHz,
+    maxOffset: offsets?.maxClockOffsetMHz,
+  });
+}
+
+function fromThousandths(value: number | bigint | undefined): number | undefined {
+  const known = numberOf(value);
+  return known && known / 1000;
+}
+
+export const performanceReaders: Readers<PerformanceReadings> = {
+  *power(probe) {
+    const range = yield* probe.ask(nvml.nvmlDeviceGetPowerManagementLimitConstraints);
+    const usual = yield* probe.ask(nvml.nvmlDeviceGetPowerManagementDefaultLimit);
+    return unlessEmpty({
+      watts: fromThousandths(yield* probe.ask(nvml.nvmlDeviceGetPowerUsage)),
+      limitWatts: fromThousandths(yield* probe.ask(nvml.nvmlDeviceGetEnforcedPowerLimit)),
+      defaultLimitWatts: fromThousandths(usual),
+      minLimitWatts: fromThousandths(range?.minLimit),
+      maxLimitWatts: fromThousandths(range?.maxLimit),
+      energyJoules: fromThousandths(yield* probe.ask(nvml.nvmlDeviceGetTotalEnergyConsumption)),
+    });
+  },
+
+  clocks: (probe) =>
+    forEachIn(domains, function* (type) {
+      return unlessEmpty({
+        current: yield* probe.number(nvml.nvmlDeviceGetClockInfo, type),
+        max: yield* probe.number(nvml.nvmlDeviceGetMaxClockInfo, type),
+        maxCustomerBoost: yield* probe.guessing.number(
+          nvml.nvmlDeviceGetMaxCustomerBoostClock,
+          type,
+        ),
+      });
+    }),
+
+  throttleReasons: (probe) =>
+    readReasons(
+      probe,
+      nvml.nvmlDeviceGetCurrentClocksEventReasons,
+      nvml.nvmlDeviceGetCurrentClocksThrottleReasons,
+    ),
+
+  supportedThrottleReasons: (probe) =>
+    readReasons(
+      probe,
+      nvml.nvmlDeviceGetSupportedClocksEventReasons,
+      nvml.nvmlDeviceGetSupportedClocksThrottleReasons,
+    ),
+
+  *autoBoost(probe) {
+    const boost = yield* probe.ask(nvml.nvmlDeviceGetAutoBoostedClocksEnabled);
+    return boost && { current: boost.isEnabled !== 0, default: boost.defaultIsEnabled !== 0 };
+  },
+
+  *performanceState(probe) {
+    const state = yield* probe.ask(nvml.nvmlDeviceGetPerformanceState);
+    return state === nvml.nvmlPstates_t.NVML_PSTATE_UNKNOWN ? undefined : state;
+  },
+
+  *performanceStates(probe) {
+    const states = yield* probe.ask(nvml.nvmlDeviceGetSupportedPerformanceStates);
+    if (!states) return undefined;
+    return yield* collect(states, function* (state) {
+      const clocks = yield* forEachIn(domains, (type) => readClockRange(probe, type, state));
+      return { state, clocks };
+    });
+  },
+
+  *performanceLoads(probe) {
+    const info = yield* probe.ask(nvml.nvmlDeviceGetDynamicPstatesInfo);
+    const present: PerformanceReadings['performanceLoads'] = {};
+    for (const name of namesOf(loads)) {
+      const each = info?.utilization[loads[name]];
+      present[name] = each?.bIsPresent
+        ? { load: each.percentage, raiseAt: each.incThreshold, lowerAt: each.decThreshold }
+        : undefined;
+    }
+    return unlessEmpty(present);
+  },
+};

@@ -1,0 +1,94 @@
+import * as nvml from '@cuda-ts/bindings/nvml';
+import type { Readers } from '../probe.js';
+import { type ProcessUsage, readProcesses } from '../processes.js';
+import { forEachIn, numberOf, unlessEmpty } from '../values.js';
+
+/** Amounts of memory, in bytes. */
+export interface MemoryUsage {
+  readonly total?: number;
+  readonly used?: number;
+  readonly free?: number;
+}
+
+/** How much of a device is in use, and the health of its memory. */
+export interface UsageReadings {
+  /** Its memory. What is `reserved` for the driver and the firmware is neither used nor free. */
+  readonly memory: MemoryUsage & { readonly reserved?: number };
+  /** The window through which the CPU and other devices reach its memory. */
+  readonly bar1: MemoryUsage;
+  /** For how many percent of the latest sample, which is up to a second, each part was busy. */
+  readonly utilization: Partial<Record<'gpu' | 'memory' | 'encoder' | 'decoder', number>>;
+  /** Those that have a context on it. */
+  readonly processes: readonly ProcessUsage[];
+  /** Error correction: whether it is on, whether it will be after a reboot, and its counts. */
+  readonly ecc: {
+    readonly current: boolean;
+    readonly pending: boolean;
+    readonly corrected?: Partial<Record<'sinceLoad' | 'lifetime', number>>;
+    readonly uncorrected?: Partial<Record<'sinceLoad' | 'lifetime', number>>;
+  };
+  /** Whether a memory channel, or a pair of multiprocessors, waits to be replaced by a spare. */
+  readonly repair: { readonly channelPending: boolean; readonly tpcPending: boolean };
+}
+
+const eccPeriods = {
+  sinceLoad: nvml.nvmlEccCounterType_t.NVML_VOLATILE_ECC,
+  lifetime: nvml.nvmlEccCounterType_t.NVML_AGGREGATE_ECC,
+};
+
+const eccErrors = {
+  corrected: nvml.nvmlMemoryErrorType_t.NVML_MEMORY_ERROR_TYPE_CORRECTED,
+  uncorrected: nvml.nvmlMemoryErrorType_t.NVML_MEMORY_ERROR_TYPE_UNCORRECTED,
+};
+
+export const usageReaders: Readers<UsageReadings> = {
+  *memory(probe) {
+    const memory = yield* probe.ask(nvml.nvmlDeviceGetMemoryInfo_v2);
+    return unlessEmpty({
+      total: numberOf(memory?.total),
+      used: numberOf(memory?.used),
+      free: numberOf(memory?.free),
+      reserved: numberOf(memory?.reserved),
+    });
+  },
+
+  *bar1(probe) {
+    const { bar1Total, bar1Used, bar1Free } =
+      (yield* probe.ask(nvml.nvmlDeviceGetBAR1MemoryInfo)) ?? {};
+    const [total, used, free] = [bar1Total, bar1Used, bar1Free].map(numberOf);
+    return unlessEmpty({ total, used, free });
+  },
+
+  *utilization(probe) {
+    const rates = yield* probe.ask(nvml.nvmlDeviceGetUtilizationRates);
+    return unlessEmpty({
+      gpu: numberOf(rates?.gpu),
+      memory: numberOf(rates?.memory),
+      encoder: numberOf((yield* probe.ask(nvml.nvmlDeviceGetEncoderUtilization))?.utilization),
+      decoder: numberOf((yield* probe.ask(nvml.nvmlDeviceGetDecoderUtilization))?.utilization),
+    });
+  },
+
+  processes: readProcesses,
+
+  *ecc(probe) {
+    const mode = yield* probe.ask(nvml.nvmlDeviceGetEccMode);
+    if (!mode) return undefined;
+    const counts = yield* forEachIn(eccErrors, (kind) =>
+      forEachIn(eccPeriods, (period) =>
+        probe.number(nvml.nvmlDeviceGetTotalEccErrors, kind, period),
+      ),
+    );
+    return { current: mode.current !== 0, pending: mode.pending !== 0, ...counts };
+  },
+
+  *repair(probe) {
+    const status = yield* probe.ask(nvml.nvmlDeviceGetRepairStatus);
+    return (
+      status && {
+        channelPending: status.bChannelRepairPending !== 0,
+        tpcPending: status.bTpcRepairPending !== 0,
+      }
+    );
+  },
+};

@@ -1,11 +1,13 @@
 import { Command } from 'commander';
 import { coreVersion } from '../common/version.js';
 import { compileCommand } from './compile.js';
+import { devicesCommand } from './devices.js';
 
 const command = new Command('cuda-ts')
   .description('CUDA for TypeScript')
   .version(coreVersion())
-  .addCommand(compileCommand());
+  .addCommand(compileCommand())
+  .addCommand(devicesCommand());
 
 try {
   await command.parseAsync();

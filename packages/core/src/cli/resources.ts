@@ -3,6 +3,7 @@ import { archNumber } from '../compiler/arch.js';
 import { declarationOf } from '../compiler/names.js';
 import { type ObjectCode, partsOf } from '../compiler/object-code.js';
 import { unitsOf } from '../compiler/parts.js';
+import { formatTable } from './table.js';
 
 type Row = readonly (string | number | undefined)[];
 
@@ -54,11 +55,5 @@ export function resourceReport(code: ObjectCode): string {
   const rows = code.log.split(/^ptxas info +: \d+ bytes gmem/m).flatMap((log) => rowsOf(code, log));
   if (rows.length === 0) return '';
   const table = [heading, ...rows].map((row) => row.map((cell) => String(cell ?? '?')));
-  const widths = heading.map((_, i) =>
-    table.reduce((most, row) => Math.max(most, row[i]?.length ?? 0), 0),
-  );
-  const align = (cell: string, i: number): string =>
-    i < 2 ? cell.padEnd(widths[i] ?? 0) : cell.padStart(widths[i] ?? 0);
-  const lines = table.map((row) => row.map(align).join('  ').trimEnd());
-  return `${lines.join('\n')}\nRegisters are for each thread. The rest is in bytes.\n`;
+  return `${formatTable(table, (i) => i >= 2)}\nRegisters are for each thread. The rest is in bytes.\n`;
 }

@@ -69,12 +69,13 @@ export default defineConfig({
                 'packages/*/test/{toolkit,fake}/*.test.ts',
                 'examples/test/*.test.ts',
                 // These are built on the headers.
-                ...(headers.length > 0 ? ['packages/bindings/test/recorded/*.test.ts'] : []),
+                ...(headers.length > 0 ? ['packages/*/test/{recorded,fake/nvml}/*.test.ts'] : []),
               ],
               env,
               setupFiles: 'test/no-finalizers.ts',
               globalSetup: [
                 'test/fake-driver/build.ts',
+                'test/fake-nvml/build.ts',
                 'packages/bindings/test/recorder/build.ts',
               ],
             },

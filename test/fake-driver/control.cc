@@ -94,6 +94,15 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   add("fault", [](Info info) {
     state().faults[info[0].ToNumber().Int32Value()] = CUresult(info[1].ToNumber().Int32Value());
   });
+  add("setProcess", [](Info info) {
+    fake::Process& process = state().processes[info[0].ToNumber().Int32Value()];
+    process.state = info[1].ToNumber().Int32Value();
+    process.busy = info[2].ToBoolean();
+  });
+  add("mappingOf", [](Info info) {
+    const std::string& bytes = state().processes[info[0].ToNumber().Int32Value()].mapping;
+    return Napi::Buffer<char>::Copy(info.Env(), bytes.data(), bytes.size());
+  });
   return exports;
 }
 

@@ -47,6 +47,15 @@ struct Failure {
   CUresult status;
 };
 
+// A process that has started CUDA, as the checkpoint calls see it.
+struct Process {
+  int state = 0;
+  // A lock waits until it is not.
+  bool busy = false;
+  // The UUIDs of the last restore's pairs, end to end.
+  std::string mapping;
+};
+
 struct State {
   void Pump();
   // Notes a violation unless the whole range lies in memory that can be used now.
@@ -67,6 +76,7 @@ struct State {
   std::map<CUdevice_attribute, int> attributes;
   std::vector<std::string> calls, violations;
   std::vector<Launch> launches;
+  std::map<int, Process> processes;
 };
 
 State& state();

@@ -1,0 +1,23 @@
+import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { addonFlags } from './addon-flags.js';
+
+/** Compiles a folder's C++ into one library, unless it has been since the last change. */
+export function buildAddon(folder: string, output: string, headers: () => string[]): void {
+  const files = readdirSync(folder).filter((file) => /\.(cc|h)$/.test(file));
+  const hash = createHash('sha256');
+  for (const file of files) hash.update(readFileSync(join(folder, file)));
+  const digest = hash.digest('hex');
+  const stamp = join(folder, dirname(output), 'sources.sha256');
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === digest) return;
+
+  mkdirSync(dirname(stamp), { recursive: true });
+  const sources = files.filter((file) => file.endsWith('.cc'));
+  execFileSync('c++', [...addonFlags(headers()), ...sources, `-o${output}`], {
+    cwd: folder,
+    stdio: 'inherit',
+  });
+  writeFileSync(stamp, digest);
+}

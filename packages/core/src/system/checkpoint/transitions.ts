@@ -3,7 +3,7 @@ import * as cu from '@cuda-ts/bindings/driver';
 import { checkInteger } from '../../common/checks.js';
 import { hasCode, invalidState, notSupported, withAdvice, withCode } from '../../common/errors.js';
 import { call, type Steps } from '../../common/steps.js';
-import { initialize, isTooNew } from '../../context/gpu.js';
+import { initialize } from '../../context/gpu.js';
 import { notPermitted, unless } from '../library.js';
 import { nameOf } from '../values.js';
 import { checkMapping } from './mapping.js';
@@ -42,8 +42,12 @@ const ways: Record<ProcessState, string> = {
 
 /** The driver's statuses do not tell a process that is gone from one that is out of reach. */
 function explained(pid: number, cause: unknown): unknown {
-  if (isTooNew(cause)) {
-    return notSupported('This driver or GPU cannot checkpoint. It needs driver 570', cause);
+  if (hasCode(cause, 'ERR_CUDA_FUNCTION_NOT_FOUND')) {
+    return notSupported('Checkpoints need driver 570', cause);
+  }
+  if (hasCode(cause, 'CUDA_ERROR_NOT_SUPPORTED')) {
+    const reason = 'its GPU, or something that it holds, such as managed or shared memory';
+    return notSupported(`The driver cannot checkpoint process ${pid} because of ${reason}`, cause);
   }
   if (!(cause instanceof cu.CudaError)) return cause;
   const notFound = (message: string): Error =>

@@ -186,7 +186,7 @@ describeOnGpu('monitoring', () => {
   test("a process's name is read", async () => {
     const script = `import { processName } from '@cuda-ts/core/system';
       console.log(await processName(process.pid));`;
-    expect(basename((await runScriptAsync(script)).stdout)).toMatch(/^node/);
+    expect((await runScriptAsync(script)).stdout).toContain(basename(process.execPath));
     expect(await processName(2 ** 31 - 1)).toBeUndefined();
   });
 
@@ -208,7 +208,7 @@ describeOnGpu('monitoring', () => {
     using watcher = await watchDevices(gpu, { types: ['xid'], signal });
     const script = `${prelude}
       stream.launch(code.getKernel('set'), one, 16n, 1);
-      await stream.done().catch((error) => console.log(error.code));`;
+      try { await stream.done(); } catch (error) { console.log(error.code); }`;
     expect(await runScriptAsync(script)).toEqual(printed('ERR_CONTEXT_LOST'));
     const { value } = await watcher.next();
     expect(value.device).toBe(gpu);

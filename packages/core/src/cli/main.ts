@@ -2,12 +2,14 @@ import { Command } from 'commander';
 import { coreVersion } from '../common/version.js';
 import { compileCommand } from './compile.js';
 import { installCommand } from './install.js';
+import { devicesCommand } from './devices.js';
 
 const command = new Command('cuda-ts')
   .description('CUDA for TypeScript')
   .version(coreVersion())
   .addCommand(compileCommand())
-  .addCommand(installCommand());
+  .addCommand(installCommand())
+  .addCommand(devicesCommand());
 
 try {
   await command.parseAsync();

@@ -7,7 +7,7 @@ import { addonFlags } from './addon-flags.js';
 /** Compiles a folder's C++ into one library, unless it has been since the last change. */
 export function buildAddon(folder: string, output: string, headers: () => string[]): void {
   const files = readdirSync(folder).filter((file) => /\.(cc|h)$/.test(file));
-  const hash = createHash('sha256');
+  const hash = createHash('sha256').update(addonFlags().join());
   for (const file of files) hash.update(readFileSync(join(folder, file)));
   const digest = hash.digest('hex');
   const stamp = join(folder, dirname(output), 'sources.sha256');

@@ -1,5 +1,6 @@
 import { searchDriver } from './driver.js';
 import { findInstallations, toToolkit } from './search/installation.js';
+import { siteOf } from './search/python.js';
 import { Search } from './search/search.js';
 import { system } from './search/system.js';
 import { namedFolder } from './settings.js';
@@ -16,9 +17,10 @@ function staleVariables(search: Search, toolkits: readonly Toolkit[]): SearchPro
   return variables.flatMap((variable) =>
     namedFolder(variable).flatMap((path): SearchProblem[] => {
       const real = search.resolve(path);
-      const isUseful = TOOLKIT_VARIABLES.includes(variable)
-        ? toolkits.some(({ root }) => root === real)
-        : real !== undefined;
+      const isUseful =
+        real !== undefined &&
+        (!TOOLKIT_VARIABLES.includes(variable) ||
+          toolkits.some(({ root }) => root === real || siteOf(root) === real));
       if (isUseful) return [];
       const fault = real === undefined ? 'is not there' : 'is not the root of a toolkit';
       const message = `${variable} is ${path}, which ${fault}.`;

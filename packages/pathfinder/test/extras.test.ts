@@ -103,18 +103,19 @@ describe('the order', () => {
 });
 
 describe('a build for another major is passed over', () => {
-  const refuses = (name, path, built) => {
-    const miss = missOf(() => findLibrary(name));
-    expect(miss.message).toContain(`No ${name} for CUDA 13 was found.`);
-    expect(miss.searched).toContain(`${at(path)}: for CUDA ${built}, not 13`);
-  };
+  const refusal = (name, path, built) => ({
+    message: expect.stringContaining(`No ${name} for CUDA 13 was found.`),
+    searched: expect.arrayContaining([`${at(path)}: for CUDA ${built}, not 13`]),
+  });
 
   it("by pip's record", () => {
     wheels13('/venv');
     setFolder('VIRTUAL_ENV', '/venv');
     write(`${SITE}/nvidia/nccl/lib/libnccl.so.2`);
     write(`${SITE}/nvidia_nccl_cu12-2.27.3.dist-info/METADATA`);
-    refuses('nccl', `${SITE}/nvidia/nccl/lib/libnccl.so.2`, 12);
+    expect(missOf(() => findLibrary('nccl'))).toMatchObject(
+      refusal('nccl', `${SITE}/nvidia/nccl/lib/libnccl.so.2`, 12),
+    );
     expect(findLibrary('nccl', { major: 12 }).version).toBe('2.27.3');
   });
 
@@ -122,7 +123,9 @@ describe('a build for another major is passed over', () => {
     installer('/usr/local/cuda', '13.0');
     conda('/opt/cuda', '12.9');
     library('/opt/cuda/lib/libcurand.so', '10.3.10');
-    refuses('curand', '/opt/cuda/lib/libcurand.so.10.3.10', 12);
+    expect(missOf(() => findLibrary('curand'))).toMatchObject(
+      refusal('curand', '/opt/cuda/lib/libcurand.so.10.3.10', 12),
+    );
   });
 
   it("by the name of NVIDIA's archive", () => {
@@ -130,7 +133,9 @@ describe('a build for another major is passed over', () => {
     const root = '/cudnn-linux-x86_64-9.1.0.70_cuda11-archive';
     library(`${root}/lib/libcudnn.so`, '9.1.0');
     setFolder('CUDNN_PATH', root);
-    refuses('cudnn', `${root}/lib/libcudnn.so.9.1.0`, 11);
+    expect(missOf(() => findLibrary('cudnn'))).toMatchObject(
+      refusal('cudnn', `${root}/lib/libcudnn.so.9.1.0`, 11),
+    );
   });
 
   it("by its number, where CUDA 12's cuFFT is 11 and CUDA 13's is 12", () => {

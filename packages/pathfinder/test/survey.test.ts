@@ -1,6 +1,6 @@
 import { describe, expect, it, vi } from 'vitest';
 import { findToolkits, requestedRoot, survey } from '../src/index.js';
-import { driver, installer } from './support/layouts.js';
+import { driver, installer, wheels12, wheels13 } from './support/layouts.js';
 import { at, link, setFolder, useEmptyMachine, write } from './support/machine.js';
 
 useEmptyMachine();
@@ -48,6 +48,12 @@ it.each([
   expect(survey().kernelModule).toBeUndefined();
   write('/proc/driver/nvidia/version', `NVRM version: ${line}\nGCC version:  gcc version 12.2.0\n`);
   expect(survey().kernelModule).toBe('550.54.15');
+});
+
+it.each([wheels12, wheels13])('takes a variable that names a folder of wheels', (wheels) => {
+  const root = wheels('/venv');
+  setFolder('CUDA_TS_TOOLKIT', '/venv/lib/python3.12/site-packages');
+  expect(survey()).toMatchObject({ toolkits: [{ root: at(root) }], problems: [] });
 });
 
 describe('CUDA_PATH and CUDA_HOME', () => {

@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { toJson } from './json.js';
 
 async function run({ json }: { json?: true }): Promise<void> {
   // The other commands have no use for NVML's bindings.
@@ -7,8 +8,7 @@ async function run({ json }: { json?: true }): Promise<void> {
     import('./survey-text.js'),
   ]);
   const found = await survey();
-  const keepKeys = (_: string, value: unknown): unknown => value ?? null;
-  console.log(json ? JSON.stringify(found, keepKeys, 2) : describeSurvey(found));
+  console.log(json ? toJson(found) : describeSurvey(found));
   for (const { device, message } of found.errors) console.error(`GPU ${device}: ${message}`);
   // What a user may not read, such as all the memory of a GPU under MIG, is not broken.
   if (found.errors.some(({ code }) => code !== 'NVML_ERROR_NO_PERMISSION')) process.exitCode = 1;

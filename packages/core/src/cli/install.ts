@@ -13,6 +13,7 @@ import {
   type Toolkit,
 } from '@cuda-ts/pathfinder';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { toJson } from './json.js';
 
 interface Arguments {
   readonly via?: InstallRoute;
@@ -24,7 +25,7 @@ interface Arguments {
 const stopSignals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 function print(json: boolean | undefined, value: unknown, text: string): void {
-  console.log(json ? JSON.stringify(value, undefined, 2) : text);
+  console.log(json ? toJson(value) : text);
 }
 
 function report({ message, isWarning }: InstallProgress): void {
@@ -82,7 +83,7 @@ async function install(version: string | undefined, { via, json }: Arguments): P
   const selected = toolkitInUse();
   const already = before.some((each) => each.version === toolkit.version) ? 'already ' : '';
   const text = `CUDA ${toolkit.version} is ${already}installed at ${toolkit.root}`;
-  print(json, { installed: toolkit, selected: selected ?? null }, text);
+  print(json, { installed: toolkit, selected }, text);
   warnIfPassedOver(toolkit, selected);
 }
 

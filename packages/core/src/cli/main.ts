@@ -1,15 +1,17 @@
 import { Command } from 'commander';
 import { coreVersion } from '../common/version.js';
 import { compileCommand } from './compile.js';
-import { installCommand } from './install.js';
 import { devicesCommand } from './devices.js';
+import { doctorCommand } from './doctor/command.js';
+import { installCommand } from './install.js';
 
 const command = new Command('cuda-ts')
   .description('CUDA for TypeScript')
   .version(coreVersion())
-  .addCommand(compileCommand())
+  .addCommand(doctorCommand())
   .addCommand(installCommand())
-  .addCommand(devicesCommand());
+  .addCommand(devicesCommand())
+  .addCommand(compileCommand());
 
 try {
   await command.parseAsync();

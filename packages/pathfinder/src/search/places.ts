@@ -13,7 +13,14 @@ import { onWindows, system } from './system.js';
 type Look = (search: Search, libraries: readonly Component[]) => readonly string[];
 export type Place = readonly [FoundVia, Look];
 
-const named = (variable: FoundVia): Place => [variable, () => namedFolder(variable)];
+const wheelsIn = (search: Search, folder: string): string[] =>
+  search.list(folder).includes('nvidia') ? wheelRoots(search, folder) : [];
+
+/** The folder may also be one that pip has filled, such as `site-packages` or one of our installs. */
+const named = (variable: FoundVia): Place => [
+  variable,
+  (search) => namedFolder(variable).flatMap((folder) => [folder, ...wheelsIn(search, folder)]),
+];
 
 function rootsOf(search: Search, library: Component, paths: readonly string[]): string[] {
   const real = paths.flatMap((path) => resolveLibrary(search, path) ?? []);
@@ -51,9 +58,7 @@ const activeWheels: Look = (search) =>
 
 /** The toolkit's root in the folder of one of our installs, which conda or pip has filled. */
 export function installedRoot(search: Search, folder: string): string {
-  return search.list(folder).includes('nvidia')
-    ? (wheelRoots(search, folder)[0] ?? folder)
-    : folder;
+  return wheelsIn(search, folder)[0] ?? folder;
 }
 
 /** Unfinished installs have hidden names, which do not match. */

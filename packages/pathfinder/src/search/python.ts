@@ -1,4 +1,5 @@
 // Where pip puts NVIDIA's wheels. Python itself is never run.
+import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Product } from '../catalogue/component.js';
 import { foldersIn, namedFolder } from '../settings.js';
@@ -24,7 +25,7 @@ export function prefixesOnPath(search: Search): readonly string[] {
   const names = onWindows() ? ['python.exe'] : ['python3', 'python'];
   // Its links are not followed: a virtual environment's Python is a link out of it.
   const folder = foldersIn('PATH').find((each) =>
-    names.some((name) => search.exists(join(each, name))),
+    names.some((name) => existsSync(join(each, name))),
   );
   if (folder === undefined) return [];
   if (basename(folder) === 'shims') return search.match(dirname(folder), 'versions/*');

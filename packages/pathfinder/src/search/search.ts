@@ -63,10 +63,6 @@ export class Search {
     this.#problems.set(path, { kind, path, message: `${path} is ${finding}.` });
   }
 
-  exists(path: string): boolean {
-    return this.#attempt(path, () => true) ?? false;
-  }
-
   /** The real path, if there is something at the end of it. */
   resolve(path: string): string | undefined {
     return this.once(`real ${path}`, () => this.#attempt(path, () => realpathSync.native(path)));

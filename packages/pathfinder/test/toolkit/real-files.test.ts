@@ -103,7 +103,6 @@ it.for([
   const attempt = `(() => { try { return p.findLibrary('${name}').path } catch (e) { return e.problems } })()`;
   const env = { LD_LIBRARY_PATH: folder, ...(name === 'nvrtc' && { CUDA_TS_TOOLKIT: folder }) };
   const real = name !== 'nvrtc' && findDriver() ? findLibrary(name).path : undefined;
-  expect(ask(attempt, env)).toEqual(
-    real ?? [expect.objectContaining({ kind: 'copied-stub', path: copy })],
-  );
+  const passedOver = [expect.objectContaining({ kind: 'copied-stub', path: copy })];
+  expect(ask(attempt, env)).toEqual(real ?? passedOver);
 });

@@ -1,0 +1,35 @@
+import { Command, InvalidArgumentError } from 'commander';
+import { coreVersion } from '../../common/version.js';
+import { toJson } from '../json.js';
+import { diagnose } from './diagnose.js';
+import { examine } from './examine.js';
+import { toReport, toText } from './report.js';
+import { trialRunner } from './run-trial.js';
+
+const mostSeconds = 3600;
+
+function parseSeconds(text: string): number {
+  const seconds = Number(text);
+  if (seconds > 0 && seconds <= mostSeconds) return seconds;
+  throw new InvalidArgumentError(`Expected a number of seconds, up to ${mostSeconds}.`);
+}
+
+async function run({ json, timeout }: { json?: true; timeout: number }): Promise<void> {
+  const facts = await examine(trialRunner(timeout));
+  const report = toReport(facts, diagnose(facts));
+  console.log(json ? toJson(report) : toText(report, process.stdout.columns));
+  if (!report.ok) process.exitCode = 1;
+}
+
+export function doctorCommand(): Command {
+  return new Command('doctor')
+    .description('Check the driver, the GPUs and the toolkits, and say how to cure what is wrong')
+    .version(coreVersion())
+    .option('--json', 'print the report as JSON')
+    .option('--timeout <seconds>', 'how long each check may take', parseSeconds, 60)
+    .addHelpText(
+      'after',
+      '\nThe exit code is 1 if there is an error. Warnings and notes leave it 0.',
+    )
+    .action(run);
+}

@@ -1,0 +1,89 @@
+// What can be wrong with the driver.
+import { driverMajor, installDriver, quote, rebuild } from './cures.js';
+import type { Facts, Failure, Problem } from './facts.js';
+
+function absence({ kernelModule, host, problems }: Facts): Problem {
+  const cure = installDriver(host);
+  if (kernelModule !== undefined) {
+    const message = `NVIDIA's kernel module ${kernelModule} is loaded, but libcuda.so.1 is missing.`;
+    return { severity: 'error', code: 'driver-library-missing', message, cure };
+  }
+  const hasStub = problems.some(
+    ({ kind, path }) => kind.endsWith('stub') && /libcuda\./.test(path),
+  );
+  const only = hasStub ? ', only a stub for linking against' : '';
+  const message = `There is no NVIDIA driver${only}. Kernels can be compiled here, but not run.`;
+  return { severity: 'warning', code: 'no-driver', message, cure };
+}
+
+function noDevice({ host, kernelModule }: Facts): Problem {
+  const visible = host.env.CUDA_VISIBLE_DEVICES;
+  if (visible !== undefined) {
+    const message = `The driver sees no GPU, and CUDA_VISIBLE_DEVICES is ${JSON.stringify(visible)}.`;
+    return {
+      severity: 'warning',
+      code: 'gpus-hidden',
+      message,
+      cure: 'unset CUDA_VISIBLE_DEVICES',
+    };
+  }
+  if (host.kind !== 'machine') {
+    const message = 'The driver is installed, but sees no GPU.';
+    return { severity: 'error', code: 'no-gpu', message, cure: installDriver(host) };
+  }
+  const [cause, cure] =
+    kernelModule === undefined
+      ? ["NVIDIA's kernel module is not loaded", 'sudo modprobe nvidia']
+      : ['its devices may be missing, or closed to this user', 'sudo nvidia-modprobe -u -c 0'];
+  return { severity: 'error', code: 'no-gpu', message: `The driver sees no GPU: ${cause}.`, cure };
+}
+
+const knownFailures: Readonly<Record<string, string>> = {
+  CUDA_ERROR_UNKNOWN: 'sudo modprobe -r nvidia_uvm && sudo modprobe nvidia_uvm',
+  CUDA_ERROR_SYSTEM_NOT_READY: 'sudo systemctl start nvidia-fabricmanager',
+  CUDA_ERROR_INVALID_DEVICE: 'unset CUDA_VISIBLE_DEVICES',
+  ERR_TIMED_OUT: 'sudo reboot',
+  ERR_CUDA_ADDON_LOAD: rebuild,
+};
+
+function failureToStart(facts: Facts, { code, message }: Failure): Problem {
+  const { driver, kernelModule, host } = facts;
+  const differs = driver?.version && kernelModule && driver.version !== kernelModule;
+  if (differs || /DRIVER_MISMATCH|COMPAT_NOT_SUPPORTED/.test(code)) {
+    // A toolkit's `compat` folder has a newer driver library, which only data-centre GPUs accept.
+    const compat = /^.*\/compat(?=\/)/.exec(driver?.path ?? '')?.[0];
+    const usual = host.kind === 'machine' ? 'sudo reboot' : installDriver(host);
+    return {
+      severity: 'error',
+      code: 'driver-mismatch',
+      message:
+        `The driver's library (${driver?.version ?? 'of unknown version'}) does not match the ` +
+        `kernel module (${kernelModule ?? 'of unknown version'}).`,
+      cure: compat ? `sudo mv ${quote(compat)} ${quote(`${compat}.off`)} && sudo ldconfig` : usual,
+    };
+  }
+  if (code === 'CUDA_ERROR_NO_DEVICE') return noDevice(facts);
+  return {
+    severity: 'error',
+    code: 'driver-failed',
+    message: `The driver does not start. ${message}`,
+    cure: knownFailures[code] ?? installDriver(host),
+  };
+}
+
+export function driverProblems(facts: Facts): Problem[] {
+  const { driver, gpus, host } = facts;
+  if (driver === undefined) return [absence(facts)];
+  const problems = gpus?.failure ? [failureToStart(facts, gpus.failure)] : [];
+  if (gpus?.value?.length === 0) problems.push(noDevice(facts));
+  if ((driverMajor(facts) ?? 12) < 12) {
+    const message = 'The driver is too old: cuda-ts needs 525 or newer, for CUDA 12.';
+    problems.push({
+      severity: 'error',
+      code: 'driver-too-old',
+      message,
+      cure: installDriver(host),
+    });
+  }
+  return problems;
+}

@@ -1,0 +1,61 @@
+// What the doctor learns of a machine, before it judges any of it.
+import type { SelectedToolkit, Survey } from '@cuda-ts/pathfinder';
+
+export interface Failure {
+  readonly code: string;
+  readonly message: string;
+}
+
+export type Outcome<T> =
+  | { readonly value: T; readonly failure?: undefined }
+  | { readonly value?: undefined; readonly failure: Failure };
+
+export interface GpuFacts {
+  readonly ordinal: number;
+  readonly name: string;
+  readonly arch: string;
+  readonly uuid: string;
+  /** In bytes. */
+  readonly memory: number;
+}
+
+export interface Check {
+  readonly name: 'compile' | 'link' | 'launch';
+  /** An architecture, or a GPU. */
+  readonly target?: string;
+  readonly status: 'passed' | 'failed' | 'skipped';
+  /** The result, the error's message, or the reason for skipping. */
+  readonly detail: string;
+  /** The error's code. */
+  readonly code?: string;
+}
+
+export interface Host {
+  readonly kind: 'machine' | 'container' | 'wsl';
+  /** Its distribution's id, and those of the ones that it is like. */
+  readonly distributions: readonly string[];
+  readonly env: Readonly<Record<string, string | undefined>>;
+}
+
+export interface Facts extends Omit<Survey, 'searched'> {
+  readonly host: Host;
+  /** The newest release of CUDA that the driver knows. */
+  readonly driverRelease: string | undefined;
+  /** Absent without a driver. */
+  readonly gpus: Outcome<readonly GpuFacts[]> | undefined;
+  readonly selected: Outcome<SelectedToolkit>;
+  /** What the selected toolkit lacks, and can take from no other. */
+  readonly missing: readonly string[];
+  /** The architectures that its NVRTC compiles for. */
+  readonly archs: readonly number[] | undefined;
+  readonly checks: readonly Check[];
+}
+
+export interface Problem {
+  /** Only an error fails the command. A note is about something that works. */
+  readonly severity: 'error' | 'warning' | 'note';
+  readonly code: string;
+  readonly message: string;
+  /** A line for the shell. */
+  readonly cure: string;
+}

@@ -1,0 +1,30 @@
+import { fileURLToPath } from 'node:url';
+import { runChild } from '../../common/child-process.js';
+import { runAsync } from '../../common/steps.js';
+import type { Outcome } from './facts.js';
+import type { Trials } from './trials.js';
+
+const script = fileURLToPath(new URL('trial-main.js', import.meta.url));
+
+export type RunTrial = <Name extends keyof Trials>(
+  name: Name,
+  ...argument: Parameters<Trials[Name]>
+) => Promise<Outcome<Awaited<ReturnType<Trials[Name]>>>>;
+
+/** A damaged library can crash its process, and a damaged driver hang it. The report must still come. */
+export function trialRunner(seconds: number): RunTrial {
+  return async (name, ...argument) => {
+    const signal = AbortSignal.timeout(Math.ceil(seconds * 1000));
+    const input = Buffer.from(JSON.stringify([name, ...argument]));
+    try {
+      const ended = await runAsync(runChild(script, input, process.env), signal);
+      if (ended.answer.length > 0) return JSON.parse(ended.answer.toString()) as Outcome<never>;
+      const how = ended.signal ?? `status ${ended.status}`;
+      const message = `The process ended with ${how}. ${ended.stderr}`.trim();
+      return { failure: { code: 'ERR_CRASHED', message } };
+    } catch (error) {
+      if (!signal.aborted) throw error;
+      return { failure: { code: 'ERR_TIMED_OUT', message: `No answer came in ${seconds} s.` } };
+    }
+  };
+}

@@ -1,0 +1,171 @@
+// The doctor's judgement of machines that no test can be run on.
+import { mkdirSync, realpathSync } from 'node:fs';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { folderWith } from '../../../test/support.js';
+import { diagnose } from '../dist/cli/doctor/diagnose.js';
+import { toReport, toText } from '../dist/cli/doctor/report.js';
+
+const components = ['nvrtc', 'nvJitLink', 'nvvm', 'headers:cudart', 'headers:cccl'];
+const toolkit = (version, root = `/opt/cuda-${version}`) => {
+  const major = parseInt(version);
+  return { root, version, major, foundVia: 'system', components, reason: 'It is first.' };
+};
+const gpu = (arch) => ({ ordinal: 0, name: 'A GPU', arch, uuid: '', memory: 2 ** 33 });
+const driver = (version, cudaMajor, folder = '/usr/lib') => ({
+  path: `${folder}/libcuda.so.${version}`,
+  version,
+  cudaMajor,
+});
+const host = (kind, distribution = 'ubuntu') => ({ kind, distributions: [distribution], env: {} });
+const failure = (code) => ({ failure: { code, message: `${code}.` } });
+const launchFailed = (code) => [
+  { name: 'launch', target: 'GPU 0', status: 'failed', code, detail: `${code}.` },
+];
+
+const healthy = {
+  host: host('machine'),
+  driver: driver('580.65.06', 13),
+  kernelModule: '580.65.06',
+  driverRelease: '13.0',
+  gpus: { value: [gpu('sm_90')] },
+  toolkits: [toolkit('13.0')],
+  selected: { value: toolkit('13.0') },
+  missing: [],
+  problems: [],
+  archs: [75, 80, 90, 120],
+  checks: [{ name: 'launch', target: 'GPU 0', status: 'passed', detail: 'right' }],
+};
+const noDriver = {
+  driver: undefined,
+  kernelModule: undefined,
+  driverRelease: undefined,
+  gpus: undefined,
+};
+
+let cache;
+beforeEach(() => {
+  cache = realpathSync(folderWith());
+  vi.stubEnv('CUDA_TS_CACHE_DIR', cache);
+});
+afterEach(() => vi.unstubAllEnvs());
+
+const judge = (changes) =>
+  diagnose({ ...healthy, ...changes }).map(
+    ({ severity, code, cure }) => `${severity} ${code}: ${cure.replace(cache, 'CACHE')}`,
+  );
+
+test.each([
+  ['nothing', {}, []],
+  ['a newer library that forward compatibility allows', { kernelModule: '535.1.1' }, []],
+  ['no driver', noDriver, [/^warning no-driver: sudo ubuntu-drivers install$/]],
+  ['no driver on WSL', { ...noDriver, host: host('wsl') }, [/^warning no-driver: wsl.exe/]],
+  ['no driver on Arch', { ...noDriver, host: host('machine', 'arch') }, [/pacman/]],
+  ['no driver elsewhere', { ...noDriver, host: host('machine', 'constructor') }, [/NVIDIA-Linux/]],
+  [
+    'a container without the library',
+    { ...noDriver, kernelModule: '580.65.06', host: host('container') },
+    [/^error driver-library-missing: docker run --gpus all/],
+  ],
+  [
+    'an update without a restart',
+    { kernelModule: '575.57.08', gpus: failure('CUDA_ERROR_UNKNOWN') },
+    [/^error driver-mismatch: sudo reboot$/],
+  ],
+  [
+    'a compatibility package on a GeForce',
+    {
+      driver: driver('580.65.06', 13, '/usr/local/cuda-13.0/compat'),
+      gpus: failure('CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE'),
+    },
+    [/^error driver-mismatch: sudo mv \/usr\/local\/cuda-13.0\/compat /],
+  ],
+  [
+    'no kernel module',
+    { kernelModule: undefined, gpus: failure('CUDA_ERROR_NO_DEVICE') },
+    [/^error no-gpu: sudo modprobe nvidia$/],
+  ],
+  ['no fabric manager', { gpus: failure('CUDA_ERROR_SYSTEM_NOT_READY') }, [/nvidia-fabricmanager/]],
+  [
+    'a driver for CUDA 11, and not the launch that fails for it',
+    { driverRelease: '11.4', checks: launchFailed('CUDA_ERROR_INVALID_IMAGE') },
+    [/^error driver-too-old: sudo ubuntu-drivers install$/],
+  ],
+  [
+    'a toolkit that is too new',
+    { driverRelease: '12.4', checks: launchFailed('CUDA_ERROR_INVALID_IMAGE') },
+    [
+      /^error toolkit-too-new: npx cuda-ts install 12.9 && export CUDA_TS_TOOLKIT=CACHE\/toolkits\/12.9$/,
+    ],
+  ],
+  [
+    'one that is too new, beside one that is not',
+    { driverRelease: '12.4', toolkits: [toolkit('13.0'), toolkit('12.2', '/my cuda')] },
+    [/^error toolkit-too-new: export CUDA_TS_TOOLKIT='\/my cuda'$/],
+  ],
+  [
+    'a newer minor',
+    { selected: { value: toolkit('13.2') } },
+    [/^note ptx-too-new: export CUDA_TS_TOOLKIT=\/opt\/cuda-13.0$/],
+  ],
+  [
+    'a GPU that is newer than the toolkit',
+    { driverRelease: '13.4', gpus: { value: [gpu('sm_130')] } },
+    [/^error gpu-not-supported: npx cuda-ts install 13.4 &&/],
+  ],
+  [
+    'no toolkit, with an old GPU',
+    { selected: failure('ERR_CUDA_NOT_FOUND'), archs: undefined, gpus: { value: [gpu('sm_70')] } },
+    [/^error no-toolkit: npx cuda-ts install 12.9$/],
+  ],
+  [
+    'a full GPU',
+    { checks: launchFailed('CUDA_ERROR_OUT_OF_MEMORY') },
+    [/^error launch-failed: npx cuda-ts devices/],
+  ],
+  [
+    "what was passed over, but not NVIDIA's own stubs",
+    {
+      problems: [
+        { kind: 'stale-variable', variable: 'CUDA_HOME', path: '/gone' },
+        { kind: 'conflicting-variables', variable: 'CUDA_HOME', path: '/b' },
+        { kind: 'broken-link', path: '/usr/local/cuda' },
+        { kind: 'unreadable', path: '/opt/cuda' },
+        { kind: 'stub', path: '/opt/cuda/lib64/stubs/libcuda.so' },
+        { kind: 'copied-stub', path: '/lib/libcuda.so.1' },
+      ],
+    },
+    [/unset CUDA_HOME$/, /export CUDA_HOME/, /rm \/usr\/local\/cuda$/, /chmod/, /^warning copied/],
+  ],
+])('finds %s', (_, changes, expected) => {
+  expect(judge(changes)).toEqual(expected.map((pattern) => expect.stringMatching(pattern)));
+});
+
+test('a damaged install of ours is removed first, since installing would find it there', () => {
+  const root = `${cache}/toolkits/13.2`;
+  mkdirSync(root, { recursive: true });
+  const checks = [{ name: 'compile', target: 'sm_90', status: 'failed', code: 'ERR_CRASHED' }];
+  expect(
+    judge({ driverRelease: '13.2', selected: { value: toolkit('13.2', root) }, checks }),
+  ).toEqual([
+    'error compile-failed: npx cuda-ts install --remove 13.2 && npx cuda-ts install 13.2',
+  ]);
+});
+
+test('the text has it all, and breaks prose but not a command', () => {
+  const facts = { ...healthy, driverRelease: '12.4', toolkits: [toolkit('13.0'), toolkit('11.8')] };
+  const text = toText(toReport(facts, diagnose(facts)), 60).replace(cache, 'CACHE');
+  expect(text.split('\n').slice(2)).toEqual([
+    'Driver    580.65.06, for CUDA 12.4, at /usr/lib/libcuda.so.580.65.06',
+    'GPUs      0  A GPU  sm_90  8.0 GiB',
+    'Toolkits  * 13.0  system  /opt/cuda-13.0',
+    '            11.8  system  /opt/cuda-11.8',
+    'Chosen    It is first.',
+    'Checks    launch  GPU 0  passed  right',
+    '',
+    'error     CUDA 13.0 is too new for the driver, which runs',
+    '          CUDA 12.',
+    '          $ npx cuda-ts install 12.9 && export CUDA_TS_TOOLKIT=CACHE/toolkits/12.9',
+    '',
+    '1 error.',
+  ]);
+});

@@ -1,0 +1,96 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, readFileSync, symlinkSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { findDriver, findLibrary, selectToolkit } from '@cuda-ts/pathfinder';
+import { describe, expect, test } from 'vitest';
+import { folderWith, printed, root } from '../../../../test/support.js';
+import { doctor } from '../doctor.js';
+import { runCommand } from '../sources.js';
+
+const toolkit = selectToolkit();
+const nvrtc = findLibrary('nvrtc');
+
+describe.skipIf(findDriver())('without a driver', () => {
+  test('a toolkit that compiles and links is not broken', () => {
+    const { status, stderr, report, checks } = doctor();
+    expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
+    expect(checks).toEqual(['compile passed', 'link passed', 'launch skipped']);
+    expect(report).toMatchObject({
+      ok: true,
+      driver: null,
+      gpus: [],
+      selected: { root: toolkit.root, reason: toolkit.reason },
+      problems: [{ severity: 'warning', code: 'no-driver' }],
+    });
+    expect(report.checks[0].detail).toBe('saxpy(float32, const float32*, float32*, uint64)');
+  });
+
+  test('the text fits one screen, and marks the toolkit in use', () => {
+    const { status, stdout } = runCommand(['doctor']);
+    expect(status).toBe(0);
+    expect(stdout.split('\n').length).toBeLessThan(24);
+    expect(stdout).toContain(`* ${toolkit.version}  CUDA_TS_TOOLKIT  ${toolkit.root}`);
+    expect(stdout).toMatch(
+      /compile +sm_80 +passed[^]*no NVIDIA driver.*\n +\$ \w[^]*Nothing is broken/,
+    );
+  });
+
+  test('a stub in the place of the driver is an error, whose cure keeps a path as text', () => {
+    const name = "it's $(touch ran) `touch ran`; lib";
+    const folder = folderWith({ [`${name}/stubs/libcuda.so.1`]: '' });
+    const { status, errors } = doctor({ LD_LIBRARY_PATH: join(folder, name, 'stubs') });
+    expect({ status, errors }).toMatchObject({ status: 1, errors: [{ code: 'stub' }] });
+    execFileSync('sh', ['-c', errors[0].cure.replace('sudo ', '')], { cwd: folder });
+    expect(existsSync(join(folder, 'ran'))).toBe(false);
+    expect(doctor({ LD_LIBRARY_PATH: join(folder, name, 'stubs') }).status).toBe(0);
+  });
+
+  test('an empty driver library, as a container image may have, is an error', () => {
+    const { errors, checks } = doctor({ LD_LIBRARY_PATH: folderWith({ 'libcuda.so.1': '' }) });
+    expect(errors).toMatchObject([
+      { code: 'driver-failed', message: expect.stringContaining('file too short') },
+    ]);
+    expect(checks[0]).toBe('compile passed');
+  });
+});
+
+test('a library that crashes its process is reported', () => {
+  const name = `libnvrtc.so.${nvrtc.version}`;
+  const broken = folderWith({ [name]: readFileSync(nvrtc.path).subarray(0, 2 ** 20) });
+  const { status, codes, checks, report } = doctor({ CUDA_TS_TOOLKIT: broken });
+  expect({ status, codes }).toEqual({ status: 1, codes: ['compile-failed'] });
+  expect(checks).toEqual(['compile failed', 'link skipped', 'launch skipped']);
+  expect(report.checks[0]).toMatchObject({
+    code: 'ERR_CRASHED',
+    detail: expect.stringContaining('SIGBUS'),
+  });
+});
+
+test('NVRTC alone compiles, with a warning of what is missing', () => {
+  const folder = folderWith();
+  symlinkSync(nvrtc.path, join(folder, `libnvrtc.so.${nvrtc.version}`));
+  const builtins = nvrtc.dependencies[0];
+  symlinkSync(builtins, join(folder, basename(builtins).replace(/(\.\d+\.\d+)\.\d+$/, '$1')));
+  const { codes, checks, report } = doctor({ CUDA_TS_TOOLKIT: folder });
+  expect(codes).toEqual([]);
+  expect(checks.slice(0, 2)).toEqual(['compile passed', 'link skipped']);
+  expect(report.problems.find(({ code }) => code === 'toolkit-incomplete').message).toMatch(
+    /lacks nvJitLink, NVVM, libdevice, the runtime's headers/,
+  );
+});
+
+test.each([
+  [{ CUDA_TS_TOOLKIT: '/not/there' }, 'no-toolkit', 'unset CUDA_TS_TOOLKIT'],
+  [{ CUDA_TS_MAJOR: '12.9' }, 'bad-variable', 'unset CUDA_TS_MAJOR'],
+])('%j is an error', (env, code, cure) => {
+  expect(doctor(env)).toMatchObject({ status: 1, errors: [{ code, cure }], report: { ok: false } });
+});
+
+test('has --help and --version, and refuses what it does not know', () => {
+  const { version } = JSON.parse(readFileSync(join(root, 'packages/core/package.json'), 'utf8'));
+  expect(runCommand(['doctor', '--version'])).toEqual(printed(version));
+  expect(runCommand(['doctor', '--help']).stdout).toMatch(/--json[^]*exit code is 1/);
+  for (const args of [['--jsno'], ['extra'], ['--timeout', '0'], ['--timeout', '1e99']]) {
+    expect(runCommand(['doctor', ...args])).toMatchObject({ status: 1, stdout: '' });
+  }
+});

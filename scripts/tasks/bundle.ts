@@ -72,6 +72,7 @@ export async function run(): Promise<void> {
       'bench',
       'test',
       'README.md',
+      'docs',
       '*.json',
       'vitest.config.ts',
     ),

@@ -3,21 +3,18 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Product } from '../catalogue/component.js';
 import { foldersIn, namedFolder } from '../settings.js';
-import type { Search } from './search.js';
+import { inside, type Search } from './search.js';
 import { onWindows, system } from './system.js';
-
-const SITES = {
-  linux: [
-    'lib/python3*/site-packages',
-    'lib/python3*/dist-packages',
-    'lib64/python3*/site-packages',
-  ],
-  windows: ['Lib/site-packages'],
-};
 
 /** The folders of installed packages under an environment or an installation of Python. */
 export function sitesUnder(search: Search, prefix: string): string[] {
-  return (onWindows() ? SITES.windows : SITES.linux).flatMap((site) => search.match(prefix, site));
+  const sites = onWindows()
+    ? [join(prefix, 'Lib/site-packages')]
+    : ['lib', 'lib64']
+        .flatMap((lib) => search.match(inside(prefix, lib), 'python3*'))
+        .flatMap((python) => [`${python}/site-packages`, `${python}/dist-packages`]);
+  // Their parents are large, so this is quicker than a listing.
+  return sites.filter((site) => search.resolve(site) !== undefined);
 }
 
 /** The environment of the first Python on the `PATH`, or of each that pyenv's shim may stand for. */
@@ -49,7 +46,8 @@ export function otherSites(search: Search): string[] {
 export function wheelRoots(search: Search, site: string): string[] {
   // On Windows, PyTorch carries its own copies.
   const torch = onWindows() ? search.match(site, 'torch/lib') : [];
-  return [...search.match(site, 'nvidia/cu1*'), join(site, 'nvidia'), ...torch];
+  const nvidia = inside(site, 'nvidia');
+  return [...search.match(nvidia, 'cu1*'), nvidia, ...torch];
 }
 
 /** The folder of installed packages, if this root is one of wheels. */

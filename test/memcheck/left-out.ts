@@ -19,7 +19,7 @@ const leftOut = {
     'while, with ',
     'a loop still ends after a whole update',
   ],
-  'The tool ends a process that finds no device': ['reports no devices when they are hidden'],
+  'The tool ends a process that finds no device': ['when they are hidden'],
   'The tool makes an exit wait for a running kernel, and this one has no end': [
     'if it has queued a kernel',
     'if it has closed everything under a kernel',

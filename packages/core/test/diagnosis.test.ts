@@ -5,7 +5,14 @@ import { folderWith } from '../../../test/support.js';
 import { diagnose } from '../dist/cli/doctor/diagnose.js';
 import { toReport, toText } from '../dist/cli/doctor/report.js';
 
-const components = ['nvrtc', 'nvJitLink', 'nvvm', 'headers:cudart', 'headers:cccl'];
+const components = [
+  'nvrtc',
+  'nvJitLink',
+  'nvvm',
+  'bitcode:device',
+  'headers:cudart',
+  'headers:cccl',
+];
 const toolkit = (version, root = `/opt/cuda-${version}`) => {
   const major = parseInt(version);
   return { root, version, major, foundVia: 'system', components, reason: 'It is first.' };
@@ -16,7 +23,12 @@ const driver = (version, cudaMajor, folder = '/usr/lib') => ({
   version,
   cudaMajor,
 });
-const host = (kind, distribution = 'ubuntu') => ({ kind, distributions: [distribution], env: {} });
+const host = (kind, distribution = 'ubuntu') => ({
+  kind,
+  distributions: [distribution],
+  canInstall: true,
+  env: {},
+});
 const failure = (code) => ({ failure: { code, message: `${code}.` } });
 const launchFailed = (code) => [
   { name: 'launch', target: 'GPU 0', status: 'failed', code, detail: `${code}.` },
@@ -64,7 +76,27 @@ test.each([
   [
     'a container without the library',
     { ...noDriver, kernelModule: '580.65.06', host: host('container') },
-    [/^error driver-library-missing: docker run --gpus all/],
+    [/^warning no-driver: docker run --gpus all/],
+  ],
+  [
+    'a module without the library',
+    { ...noDriver, kernelModule: '580.65.06' },
+    [/^error driver-library-missing/],
+  ],
+  [
+    'a driver for a release that never was',
+    { driverRelease: '12.7', selected: { value: toolkit('12.9') } },
+    [/install 12.6 /],
+  ],
+  [
+    'the oldest driver',
+    { driverRelease: '12.0', selected: { value: toolkit('12.9') } },
+    [/^note.*ubuntu-drivers/],
+  ],
+  [
+    'no toolkit on Arm',
+    { selected: failure('ERR_CUDA_NOT_FOUND'), host: { ...host('machine'), canInstall: false } },
+    [/micromamba create .* cuda-version=13.2 cuda-toolkit && export CUDA_PATH=/],
   ],
   [
     'an update without a restart',
@@ -93,19 +125,17 @@ test.each([
   [
     'a toolkit that is too new',
     { driverRelease: '12.4', checks: launchFailed('CUDA_ERROR_INVALID_IMAGE') },
-    [
-      /^error toolkit-too-new: npx cuda-ts install 12.9 && export CUDA_TS_TOOLKIT=CACHE\/toolkits\/12.9$/,
-    ],
+    [/^error toolkit-too-new: npx cuda-ts install 12.9 && export CUDA_PATH=CACHE\/toolkits\/12.9$/],
   ],
   [
     'one that is too new, beside one that is not',
     { driverRelease: '12.4', toolkits: [toolkit('13.0'), toolkit('12.2', '/my cuda')] },
-    [/^error toolkit-too-new: export CUDA_TS_TOOLKIT='\/my cuda'$/],
+    [/^error toolkit-too-new: export CUDA_PATH='\/my cuda'$/],
   ],
   [
     'a newer minor',
     { selected: { value: toolkit('13.2') } },
-    [/^note ptx-too-new: export CUDA_TS_TOOLKIT=\/opt\/cuda-13.0$/],
+    [/^note ptx-too-new: export CUDA_PATH=\/opt\/cuda-13.0$/],
   ],
   [
     'a GPU that is newer than the toolkit',
@@ -134,7 +164,13 @@ test.each([
         { kind: 'copied-stub', path: '/lib/libcuda.so.1' },
       ],
     },
-    [/unset CUDA_HOME$/, /export CUDA_HOME/, /rm \/usr\/local\/cuda$/, /chmod/, /^warning copied/],
+    [
+      /unset CUDA_HOME$/,
+      /rm \/usr\/local\/cuda$/,
+      /setfacl/,
+      /^warning copied/,
+      /^note.*export CUDA_HOME/,
+    ],
   ],
 ])('finds %s', (_, changes, expected) => {
   expect(judge(changes)).toEqual(expected.map((pattern) => expect.stringMatching(pattern)));
@@ -164,7 +200,7 @@ test('the text has it all, and breaks prose but not a command', () => {
     '',
     'error     CUDA 13.0 is too new for the driver, which runs',
     '          CUDA 12.',
-    '          $ npx cuda-ts install 12.9 && export CUDA_TS_TOOLKIT=CACHE/toolkits/12.9',
+    '          $ npx cuda-ts install 12.9 && export CUDA_PATH=CACHE/toolkits/12.9',
     '',
     '1 error.',
   ]);

@@ -47,7 +47,7 @@ test('it says when another toolkit stays ahead, and its cure works', () => {
     selected: { root: at('/other') },
   });
   expect(stderr).toMatch(/Warning: another toolkit will be used ahead.*\(CUDA_PATH\)/);
-  vi.stubEnv('CUDA_TS_TOOLKIT', /set CUDA_TS_TOOLKIT to (.*)/.exec(stderr)?.[1]);
+  vi.stubEnv('CUDA_PATH', /set CUDA_PATH to (.*)/.exec(stderr)?.[1]);
   expect(install('13.2').stderr).toBe('');
 });
 
@@ -58,6 +58,16 @@ test('it says when the variables rule the new toolkit out', () => {
   const { status, stderr } = install('13.2');
   expect(status).toBe(0);
   expect(stderr).toMatch(/will not be used[^]*unset CUDA_TS_MAJOR, which is 12/);
+});
+
+test("it replaces an install that has lost NVRTC's builtins", () => {
+  mockClient();
+  install('13.2');
+  const builtins = at('/cache/toolkits/13.2/lib/libnvrtc-builtins.so.13.2');
+  rmSync(builtins);
+  expect(install('--list').stdout).toContain('damaged');
+  install('13.2');
+  expect(existsSync(builtins)).toBe(true);
 });
 
 test('it lists and removes', () => {

@@ -4,7 +4,9 @@ import type { ComponentName } from './catalogue/names.js';
 import { noDependency, noExtra } from './misses.js';
 import { findExtra, type Extra, type Root } from './search/extras.js';
 import type { Search } from './search/search.js';
+import { toolkitVersion } from './search/versions.js';
 import type { FoundLibrary } from './types.js';
+import { compareVersions, majorOf } from './version.js';
 
 /** A library that is there, and one that it needs, which is not. */
 interface Gap {
@@ -13,10 +15,16 @@ interface Gap {
   readonly missing: ComponentName;
 }
 
-/**
- * Each comes from beside the library that needs it, if it can: cuSPARSE, for one, calls functions
- * that only an nvJitLink of its own release or later has.
- */
+/** cuSPARSE calls functions that only an nvJitLink of its own release or later has. */
+function isNewEnough(search: Search, { root, path, version = '' }: Extra, user: Extra): boolean {
+  const oldest = toolkitVersion(search, user.root);
+  if (root === user.root || oldest === undefined || !version.includes('.')) return true;
+  if (majorOf(oldest) !== user.major || compareVersions(version, oldest) >= 0) return true;
+  search.note(path, `${version}, and ${user.path} needs ${oldest} or later`);
+  return false;
+}
+
+/** Each is the copy that is loaded, or else the one beside the library that needs it, if it can be. */
 function dependenciesOf(
   search: Search,
   name: ComponentName,
@@ -30,7 +38,13 @@ function dependenciesOf(
     const { needs = [], uses = [] } = CATALOGUE[dependent];
     for (const each of [...needs, ...uses]) {
       if (seen.has(each)) continue;
-      const dependency = findExtra(search, CATALOGUE[each], [at.major], [at, ...toolkit]);
+      const dependency = findExtra(
+        search,
+        CATALOGUE[each],
+        [at.major],
+        [at, ...toolkit],
+        (candidate) => each !== 'nvJitLink' || isNewEnough(search, candidate, at),
+      );
       if (dependency !== undefined) {
         seen.add(each);
         addNeedsOf(each, dependency);

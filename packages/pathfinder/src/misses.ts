@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Product } from './catalogue/component.js';
 import { CATALOGUE, type PartName } from './catalogue/index.js';
 import type { ComponentName } from './catalogue/names.js';
@@ -11,7 +13,7 @@ import { foldersFor } from './search/layout.js';
 import { noteStubs, stubRemark } from './search/library-files.js';
 import type { Search } from './search/search.js';
 import { onArm, onWindows, system } from './search/system.js';
-import { variable } from './settings.js';
+import { namedFolder, variable } from './settings.js';
 import type { Major } from './types.js';
 
 function installCommand(version: string): string {
@@ -43,6 +45,11 @@ function unlessAbsent(missing: readonly ComponentName[], steps: string): string 
 
 function condaCure(version: string, packages: Iterable<string>): string {
   const specs = [`cuda-version=${version}`, ...packages].join(' ');
+  // Creating it again would delete what an earlier cure put there.
+  if (namedFolder('CUDA_PATH').some((root) => existsSync(join(root, 'conda-meta')))) {
+    const install = 'micromamba install -p "$CUDA_PATH" --override-channels -c conda-forge';
+    return `Install it:\n  ${install} ${specs}`;
+  }
   return (
     'Install it, and set CUDA_PATH to the new folder:\n' +
     `  micromamba create -p ./cuda --override-channels -c conda-forge ${specs}`

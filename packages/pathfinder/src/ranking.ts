@@ -18,6 +18,7 @@ const EXPLICIT: ReadonlySet<FoundVia> = new Set([
 // Each outweighs all the lighter flaws that a toolkit can have together.
 const NO_NVRTC = 100;
 const TOO_NEW = 10;
+const INACTIVE = 4;
 const GAP = 1;
 
 interface Flaw {
@@ -39,6 +40,9 @@ function flawsOf(installation: Installation, driver: Driver | undefined): Flaw[]
   if (!installation.locations.nvrtc) flaws.push({ weight: NO_NVRTC, text: 'lacks NVRTC' });
   if (driver?.cudaMajor !== undefined && installation.major > driver.cudaMajor) {
     flaws.push({ weight: TOO_NEW, text: `is too new for a CUDA ${driver.cudaMajor} driver` });
+  }
+  if (installation.isInactive) {
+    flaws.push({ weight: INACTIVE, text: 'belongs to a Python that is not active' });
   }
   const weight = EXPLICIT.has(installation.foundVia) ? 0 : GAP;
   return [...flaws, ...gapsOf(installation).map((gap) => ({ weight, text: `lacks ${gap}` }))];

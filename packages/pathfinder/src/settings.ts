@@ -8,7 +8,11 @@ export const MAJORS: readonly Major[] = [12, 13];
 
 /** An environment variable; an empty one counts as unset. */
 export function variable(name: string): string | undefined {
-  const value = process.env[name];
+  // Windows ignores case, and has `Path`. A worker's copy of the environment does not.
+  const key = onWindows()
+    ? Object.keys(process.env).find((each) => each.toUpperCase() === name.toUpperCase())
+    : name;
+  const value = process.env[key ?? name];
   return value === '' ? undefined : value;
 }
 
@@ -24,6 +28,12 @@ export function foldersIn(name: string): string[] {
   return entries.filter((entry) => entry !== '').map((entry) => resolve(entry));
 }
 
+/** As `foldersIn`, without those that depend on the current folder. */
+export function absoluteFoldersIn(name: string): string[] {
+  const entries = variable(name)?.split(delimiter) ?? [];
+  return entries.filter((entry) => isAbsolute(entry)).map((entry) => resolve(entry));
+}
+
 /**
  * The major that `CUDA_TS_MAJOR` asks for, if it is set.
  * @throws RangeError if it is neither 12 nor 13.
@@ -33,6 +43,15 @@ export function requestedMajor(): Major | undefined {
   if (value === undefined) return undefined;
   checkOneOf('The environment variable CUDA_TS_MAJOR', value, MAJORS.map(String));
   return MAJORS.find((major) => String(major) === value);
+}
+
+function homeFolder(): string {
+  try {
+    return homedir();
+  } catch (cause) {
+    const message = 'This user has no home folder to keep a cache in. Set CUDA_TS_CACHE_DIR.';
+    throw Object.assign(new Error(message, { cause }), { code: 'ERR_NO_CACHE_DIRECTORY' });
+  }
 }
 
 /**
@@ -46,7 +65,16 @@ export function cacheDirectory(): string {
   if (local !== undefined) return resolve(local, 'cuda-ts');
   const xdg = variable('XDG_CACHE_HOME');
   // The XDG specification says to ignore a relative path.
-  return join(xdg !== undefined && isAbsolute(xdg) ? xdg : join(homedir(), '.cache'), 'cuda-ts');
+  return join(xdg !== undefined && isAbsolute(xdg) ? xdg : join(homeFolder(), '.cache'), 'cuda-ts');
+}
+
+/** A container may run under a user id that has no home. */
+export function hasCacheDirectory(): boolean {
+  try {
+    return cacheDirectory() !== '';
+  } catch {
+    return false;
+  }
 }
 
 export function toolkitsDirectory(): string {

@@ -1,9 +1,11 @@
+import { CATALOGUE, COMPONENT_NAMES, isPart } from './catalogue/index.js';
 import { searchDriver } from './driver.js';
+import { extraUnder } from './search/extras.js';
 import { findInstallations, toToolkit } from './search/installation.js';
 import { siteOf } from './search/python.js';
-import { Search } from './search/search.js';
+import { inside, Search } from './search/search.js';
 import { system } from './search/system.js';
-import { namedFolder } from './settings.js';
+import { MAJORS, namedFolder } from './settings.js';
 import type { SearchProblem, Survey, Toolkit } from './types.js';
 
 const TOOLKIT_VARIABLES = ['CUDA_TS_TOOLKIT', 'CUDA_PATH', 'CUDA_HOME'];
@@ -12,16 +14,34 @@ const OTHER_VARIABLES = ['CONDA_PREFIX', 'VIRTUAL_ENV', 'CUDNN_PATH', 'NCCL_HOME
 /** Under CUDA_TS_TOOLKIT the other variables are not looked at. */
 const isLimited = (): boolean => namedFolder('CUDA_TS_TOOLKIT').length > 0;
 
+/** CUDA_PATH may lead to cuBLAS or cuDNN alone, and is then not idle. */
+function isUseful(
+  search: Search,
+  variable: string,
+  real: string,
+  toolkits: readonly Toolkit[],
+): boolean {
+  if (!TOOLKIT_VARIABLES.includes(variable)) return true;
+  if (toolkits.some(({ root }) => root === real || siteOf(root) === real)) return true;
+  const extras = COMPONENT_NAMES.filter((name) => !isPart(name) && !name.startsWith('binary:'));
+  return (
+    !isLimited() &&
+    extras.some((name) => MAJORS.some((major) => extraUnder(search, real, CATALOGUE[name], major)))
+  );
+}
+
 function staleVariables(search: Search, toolkits: readonly Toolkit[]): SearchProblem[] {
   const variables = isLimited() ? ['CUDA_TS_TOOLKIT'] : [...TOOLKIT_VARIABLES, ...OTHER_VARIABLES];
   return variables.flatMap((variable) =>
     namedFolder(variable).flatMap((path): SearchProblem[] => {
       const real = search.resolve(path);
-      const isUseful =
-        real !== undefined &&
-        (!TOOLKIT_VARIABLES.includes(variable) ||
-          toolkits.some(({ root }) => root === real || siteOf(root) === real));
-      if (isUseful) return [];
+      if (real !== undefined && isUseful(search, variable, real, toolkits)) return [];
+      // What lies behind a closed folder is not known, and that has a report of its own.
+      const isClosed = search.problems.some(
+        (each) =>
+          each.kind === 'unreadable' && inside(real ?? path, '').startsWith(inside(each.path, '')),
+      );
+      if (isClosed) return [];
       const fault = real === undefined ? 'is not there' : 'is not the root of a toolkit';
       const message = `${variable} is ${path}, which ${fault}.`;
       return [{ kind: 'stale-variable', path, variable, message }];

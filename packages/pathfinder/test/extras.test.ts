@@ -1,4 +1,6 @@
 // cuBLAS, cuDNN and the others that need only suit CUDA's major.
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { describe, expect, it, vi } from 'vitest';
 import { findHeaders, findLibrary, findToolkits, selectToolkit } from '../src/index.js';
 import { conda, driver, installer, library, wheels12, wheels13 } from './support/layouts.js';
@@ -15,6 +17,7 @@ import {
 
 useEmptyMachine();
 
+const { PATH } = process.env;
 const SITE = '/venv/lib/python3.12/site-packages';
 
 function cublas(folder, version) {
@@ -128,6 +131,28 @@ describe('a build for another major is passed over', () => {
     );
   });
 
+  it('by the libraries that it is linked to, and no damage to those upsets the search', () => {
+    installer('/usr/local/cuda', '13.0');
+    write('/app/empty.c');
+    const build = (name, ...inputs) =>
+      execFileSync(
+        'c++',
+        ['-shared', 'empty.c', `-Wl,--no-as-needed,-soname,${name}`, ...inputs, '-o', name],
+        { cwd: at('/app'), env: { PATH } },
+      );
+    build('libnvJitLink.so.12');
+    build('libcusparse.so.12', 'libnvJitLink.so.12');
+    setFolder('LD_LIBRARY_PATH', '/app');
+    const path = '/app/libcusparse.so.12';
+    expect(missOf(() => findLibrary('cusparse'))).toMatchObject(refusal('cusparse', path, 12));
+
+    const bytes = readFileSync(at(path));
+    for (let start = 24; start < 400; start += 8) {
+      write(path, Buffer.from(bytes).fill(0xff, start, start + 8));
+      expect(findLibrary('cusparse', { major: 12 }).path).toBe(at(path));
+    }
+  });
+
   it("by the name of NVIDIA's archive", () => {
     installer('/usr/local/cuda', '13.0');
     const root = '/cudnn-linux-x86_64-9.1.0.70_cuda11-archive';
@@ -159,6 +184,14 @@ describe('dependencies', () => {
     expect(findLibrary('cusparse').dependencies).toEqual([
       at(`${root}/nvjitlink/lib/libnvJitLink.so.12`),
     ]);
+  });
+
+  it("leave out a loaded nvJitLink that is older than cuSPARSE's release", () => {
+    installer('/old', '12.4');
+    installer('/opt/cuda', '12.9');
+    library('/opt/cuda/lib64/libcusparse.so', '12.5.10');
+    markLoaded('/old/lib64/libnvJitLink.so.12.4.88');
+    expect(findLibrary('cusparse').dependencies).toEqual([expect.stringMatching(/12\.9\.88$/)]);
   });
 
   it('are required, except those that only some features use', () => {

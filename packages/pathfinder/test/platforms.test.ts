@@ -145,6 +145,14 @@ describe('Windows', () => {
     expect(missOf(() => findLibrary(name)).cure).toBe('It exists only for Linux.');
   });
 
+  it("reads a worker's variables in any case", () => {
+    pretend('win32');
+    compilers('/tools/bin', '12.9');
+    vi.stubEnv('PATH', undefined);
+    setFolder('Path', '/tools/bin');
+    expect(findToolkits()).toMatchObject([{ foundVia: 'PATH' }]);
+  });
+
   it('keeps its cache in LOCALAPPDATA', () => {
     pretend('win32');
     vi.stubEnv('CUDA_TS_CACHE_DIR', undefined);
@@ -227,9 +235,19 @@ describe('a Python that is not active', () => {
     expect(findToolkits()).toMatchObject([{ root: at('/opt/conda'), foundVia: 'conda' }]);
   });
 
-  it("comes after the system's toolkit", () => {
+  it('is passed over if the current folder is needed to find it', () => {
+    vi.stubEnv('PATH', './node_modules/.bin');
+    vi.stubEnv('PYTHONPATH', '.');
+    vi.spyOn(process, 'cwd').mockImplementation(() => {
+      throw new Error('The current folder was deleted');
+    });
+    expect(findToolkits()).toEqual([]);
+  });
+
+  it('loses to any other toolkit that can compile for the driver', () => {
     wheels13('/usr/local');
-    installer('/usr/local/cuda', '12.9');
+    installer('/usr/local/cuda', '12.9', ['headers', 'nvJitLink']);
+    expect(selectToolkit().version).toBe('12.9');
     expect(findToolkits().map(({ foundVia }) => foundVia)).toEqual(['system', 'pip']);
   });
 });

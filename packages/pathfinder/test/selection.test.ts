@@ -132,6 +132,12 @@ describe('one toolkit per process', () => {
     );
   });
 
+  it('adds a missing part to the environment in CUDA_PATH, and does not make that anew', () => {
+    conda('/cuda', '12.9');
+    setFolder('CUDA_PATH', '/cuda');
+    expect(missOf(() => findBinary('nvprune')).cure).toMatch(/install -p "\$CUDA_PATH".*nvprune/);
+  });
+
   it('keeps neither a failure nor a toolkit without NVRTC', () => {
     expect(missOf(selectToolkit).code).toBe('ERR_CUDA_NOT_FOUND');
     installer('/usr/local/cuda', '13.0', ['nvrtc']);

@@ -1,3 +1,5 @@
+import { execFileSync } from 'node:child_process';
+import { chmodSync } from 'node:fs';
 import { describe, expect, it, vi } from 'vitest';
 import { findToolkits, requestedRoot, survey } from '../src/index.js';
 import { driver, installer, wheels12, wheels13 } from './support/layouts.js';
@@ -48,6 +50,33 @@ it.each([
   expect(survey().kernelModule).toBeUndefined();
   write('/proc/driver/nvidia/version', `NVRM version: ${line}\nGCC version:  gcc version 12.2.0\n`);
   expect(survey().kernelModule).toBe('550.54.15');
+});
+
+it('does not call a variable stale that leads to cuTENSOR alone', () => {
+  write('/add-ons/lib/libcutensor.so.2');
+  setFolder('CUDA_PATH', '/add-ons');
+  expect(kinds()).toEqual([]);
+});
+
+it('reports a closed folder once, and nothing of what may lie behind it', () => {
+  installer('/closed/cuda', '13.0');
+  chmodSync(at('/'), 0o755);
+  chmodSync(at('/closed'), 0);
+  setFolder('CUDA_HOME', '/closed/cuda');
+  setFolder('HOME', '/closed');
+  setFolder('LD_LIBRARY_PATH', '/closed/cuda/lib64');
+  // Root can read everything, so it gives that up for the search.
+  const entry = JSON.stringify(new URL('../dist/index.js', import.meta.url).href);
+  const script = `const { survey } = await import(${entry});
+    if (process.getuid() === 0) process.setuid(65534);
+    console.log(JSON.stringify(survey().problems));`;
+  try {
+    const output = execFileSync(process.execPath, ['--input-type=module', '-e', script]);
+    const problems = JSON.parse(output.toString()).filter(({ path }) => path.startsWith(at('/')));
+    expect(problems).toMatchObject([{ kind: 'unreadable', path: at('/closed') }]);
+  } finally {
+    chmodSync(at('/closed'), 0o755);
+  }
 });
 
 it.each([wheels12, wheels13])('takes a variable that names a folder of wheels', (wheels) => {

@@ -1,6 +1,7 @@
 import { constants } from 'node:os';
 import {
   CudaNotFoundError,
+  findDriver,
   installedToolkits,
   installToolkit,
   removeToolkit,
@@ -68,7 +69,10 @@ function warnIfPassedOver(installed: Toolkit, selected: SelectedToolkit | undefi
     : 'this toolkit will not be used, since CUDA_TS_TOOLKIT or CUDA_TS_MAJOR rules it out.';
   const major = requestedMajor() ?? installed.major;
   const unset = major === installed.major ? '' : `unset CUDA_TS_MAJOR, which is ${major}, and `;
-  const cure = `To use this one, ${unset}set CUDA_TS_TOOLKIT to ${installed.root}`;
+  // CUDA_TS_TOOLKIT hides cuBLAS and cuDNN, but CUDA_PATH outranks neither it nor the driver.
+  const isTooNew = installed.major > (findDriver()?.cudaMajor ?? installed.major);
+  const variable = isTooNew || process.env.CUDA_TS_TOOLKIT ? 'CUDA_TS_TOOLKIT' : 'CUDA_PATH';
+  const cure = `To use this one, ${unset}set ${variable} to ${installed.root}`;
   report({ message: `${problem}\n${cure}`, isWarning: true });
 }
 

@@ -43,10 +43,15 @@ test.each([
 });
 
 test('GPUs that are hidden on purpose are only a warning', () => {
-  const setUp = `fake.fail('cuInit', ${CUresult.CUDA_ERROR_NO_DEVICE})`;
+  const setUp = `if ('CUDA_VISIBLE_DEVICES' in process.env) fake.fail('cuInit', ${CUresult.CUDA_ERROR_NO_DEVICE})`;
   const { status, report } = doctor(onFake(setUp, { CUDA_VISIBLE_DEVICES: '' }));
   expect(status).toBe(0);
   expect(report.problems[0]).toMatchObject({ cure: 'unset CUDA_VISIBLE_DEVICES' });
+});
+
+test('CUDA_VISIBLE_DEVICES does not excuse a driver that sees no GPU anyway', () => {
+  const setUp = `fake.fail('cuInit', ${CUresult.CUDA_ERROR_NO_DEVICE})`;
+  expect(doctor(onFake(setUp, { CUDA_VISIBLE_DEVICES: '0' })).codes).toEqual(['no-gpu']);
 });
 
 test('a trial that hangs is given up', () => {

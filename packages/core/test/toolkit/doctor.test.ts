@@ -40,7 +40,7 @@ describe.skipIf(findDriver())('without a driver', () => {
     const folder = folderWith({ [`${name}/stubs/libcuda.so.1`]: '' });
     const { status, errors } = doctor({ LD_LIBRARY_PATH: join(folder, name, 'stubs') });
     expect({ status, errors }).toMatchObject({ status: 1, errors: [{ code: 'stub' }] });
-    execFileSync('sh', ['-c', errors[0].cure.replace('sudo ', '')], { cwd: folder });
+    execFileSync('sh', ['-c', errors[0].cure], { cwd: folder });
     expect(existsSync(join(folder, 'ran'))).toBe(false);
     expect(doctor({ LD_LIBRARY_PATH: join(folder, name, 'stubs') }).status).toBe(0);
   });

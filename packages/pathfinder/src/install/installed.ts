@@ -21,7 +21,12 @@ function toolkitIn(folder: string, version: string): Toolkit | undefined {
   const search = new Search();
   const root = search.resolve(installedRoot(search, folder));
   const found = root === undefined ? undefined : inspectRoot(search, root, 'installed');
-  return found?.version === version ? toToolkit(found) : undefined;
+  if (found?.version !== version) return undefined;
+  const toolkit = toToolkit(found, search);
+  // NVRTC compiles nothing without its builtins.
+  const isUsable = (name: ComponentName): boolean =>
+    name !== 'nvrtc' || found.locations.nvrtc?.dependencies.length !== 0;
+  return { ...toolkit, components: toolkit.components.filter(isUsable) };
 }
 
 const isWhole = (toolkit: Toolkit | undefined): boolean =>

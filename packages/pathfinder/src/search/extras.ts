@@ -1,13 +1,12 @@
 // Finds what needs only to suit CUDA's major: cuBLAS, cuDNN, a profiler. Its root need be no toolkit.
-import { basename, relative } from 'node:path';
 import type { Component, Product } from '../catalogue/component.js';
 import { CATALOGUE } from '../catalogue/index.js';
 import { namedFolder } from '../settings.js';
 import type { FoundVia } from '../types.js';
-import { majorOf } from '../version.js';
-import { companionsOf, locateUnder, type Hit } from './locate.js';
+import { builtFor } from './built-for.js';
+import { companionsOf, locateUnder } from './locate.js';
 import { places, type Place } from './places.js';
-import { siteOf, wheelRecords, type WheelRecord } from './python.js';
+import { siteOf, wheelRecords } from './python.js';
 import type { Search } from './search.js';
 import { onWindows, system } from './system.js';
 import { libraryVersion, toolkitVersion } from './versions.js';
@@ -35,26 +34,6 @@ function withNeighbours(search: Search, root: string, product: Product): string[
   ]);
 }
 
-/** The major that a file was built for, by the surest sign that there is. */
-function builtFor(
-  search: Search,
-  root: string,
-  { path }: Hit,
-  records: readonly WheelRecord[],
-  wanted: number,
-): number | undefined {
-  // Such as cu13, libcutensor/12, bin/12.9, or an archive's …_cuda12-archive.
-  const inFolders = /(?:^|[\\/_]|cu)(1[1-3])(?:\.\d+)?[\\/]/.exec(relative(root, path))?.[1];
-  const inName = /(?:^cu|_cuda)(1\d)\b/.exec(basename(root))?.[1];
-  const recorded = records.find(({ major }) => major === wanted) ?? records[0];
-  const version = inFolders ?? inName ?? recorded?.major ?? toolkitVersion(search, root);
-  return version === undefined ? undefined : majorOf(String(version));
-}
-
-/** Most libraries have another number under each major, and then nothing else need be read. */
-const numberTells = ({ abi }: Component, { number }: Hit): boolean =>
-  abi !== undefined && number !== '' && abi[12][0] !== abi[13][0];
-
 export function extraUnder(
   search: Search,
   base: string,
@@ -66,8 +45,7 @@ export function extraUnder(
     const hit = locateUnder(search, root, component, major);
     if (hit === undefined) continue;
     const records = wheelRecords(search, base, product);
-    const isSettled = product.anyMajor ?? numberTells(component, hit);
-    const built = isSettled ? major : (builtFor(search, root, hit, records, major) ?? major);
+    const built = builtFor(search, root, component, hit, records, major);
     if (built !== major) {
       search.note(hit.path, `for CUDA ${built}, not ${major}`);
       continue;
@@ -103,8 +81,9 @@ export function findExtra(
   component: Component,
   majors: readonly number[],
   nearby: readonly Root[],
+  suits: (extra: Extra) => boolean = () => true,
 ): Extra | undefined {
-  // Headers follow their library, so that the two agree.
+  // The loader knows no headers, but leads to them through their library.
   const libraries = Object.values(CATALOGUE).filter(
     (each) =>
       each.kind === 'library' &&
@@ -117,7 +96,7 @@ export function findExtra(
       search.roots.add(root);
       for (const major of majors) {
         const extra = extraUnder(search, root, component, major);
-        if (extra !== undefined) return { ...extra, foundVia };
+        if (extra !== undefined && suits({ ...extra, foundVia })) return { ...extra, foundVia };
       }
       search.note(root, `no usable ${component.file} (${foundVia})`);
     }

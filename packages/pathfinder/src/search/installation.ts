@@ -27,6 +27,8 @@ type Root = Omit<Toolkit, 'components'>;
 
 /** A toolkit with the location of each part. Plain data, so that workers can inherit it. */
 export interface Installation extends Root {
+  /** It belongs to a Python that nobody has activated. */
+  readonly isInactive?: boolean;
   readonly locations: Readonly<Partial<Record<PartName, Location>>>;
 }
 
@@ -69,7 +71,7 @@ export function inspectRoot(
 
 /** Every toolkit, in search order, once each. Lazy, so that a caller can stop early. */
 export function* findInstallations(search: Search): Generator<Installation, undefined> {
-  for (const [foundVia, look] of places()) {
+  for (const [foundVia, look, isInactive = false] of places()) {
     for (const folder of new Set(look(search, PART_LIBRARIES))) {
       const root = search.resolve(folder);
       if (root === undefined) {
@@ -78,7 +80,7 @@ export function* findInstallations(search: Search): Generator<Installation, unde
         search.roots.add(root);
         const installation = inspectRoot(search, root, foundVia);
         search.note(root, `${summary(installation)} (${foundVia})`);
-        if (installation !== undefined) yield installation;
+        if (installation !== undefined) yield { ...installation, isInactive };
       }
     }
   }

@@ -62,7 +62,7 @@ export function resolveLibrary(search: Search, path: string): string | undefined
 function judge(search: Search, path: string): string | undefined {
   const real = search.resolve(path);
   if (real === undefined) return undefined;
-  const start = search.readStart(real, judgedLength);
+  const start = search.readPart(real, judgedLength);
   if (start === undefined) return undefined;
   const other = cpuMismatch(start);
   if (isAmongStubs(path) || isAmongStubs(real)) {

@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import type { Component } from '../catalogue/component.js';
-import { foldersIn, namedFolder, toolkitsDirectory } from '../settings.js';
+import { foldersIn, hasCacheDirectory, namedFolder, toolkitsDirectory } from '../settings.js';
 import type { FoundVia } from '../types.js';
 import { rootAbove } from './layout.js';
 import { libraryFiles, resolveLibrary } from './library-files.js';
@@ -11,7 +11,7 @@ import { onWindows, system } from './system.js';
 
 /** Gives folders that may be a root, best first. The loader knows roots only by their libraries. */
 type Look = (search: Search, libraries: readonly Component[]) => readonly string[];
-export type Place = readonly [FoundVia, Look];
+export type Place = readonly [FoundVia, Look, isInactive?: true];
 
 const wheelsIn = (search: Search, folder: string): string[] =>
   search.list(folder).includes('nvidia') ? wheelRoots(search, folder) : [];
@@ -63,6 +63,7 @@ export function installedRoot(search: Search, folder: string): string {
 
 /** Unfinished installs have hidden names, which do not match. */
 const installed: Look = (search) => {
+  if (!hasCacheDirectory()) return [];
   const folders = search
     .match(toolkitsDirectory(), '*')
     .filter((folder) => /[\\/]\d+\.\d+$/.test(folder));
@@ -117,7 +118,7 @@ export function places(first: readonly Place[] = [], usual: readonly Place[] = [
     ['installed', installed],
     ...(onWindows() ? WINDOWS : LINUX),
     ...usual,
-    ['conda', condaOnPath],
-    ['pip', otherWheels],
+    ['conda', condaOnPath, true],
+    ['pip', otherWheels, true],
   ];
 }

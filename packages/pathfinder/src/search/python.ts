@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Product } from '../catalogue/component.js';
-import { foldersIn, namedFolder } from '../settings.js';
+import { absoluteFoldersIn, namedFolder } from '../settings.js';
 import { inside, type Search } from './search.js';
 import { onWindows, system } from './system.js';
 
@@ -21,7 +21,7 @@ export function sitesUnder(search: Search, prefix: string): string[] {
 export function prefixesOnPath(search: Search): readonly string[] {
   const names = onWindows() ? ['python.exe'] : ['python3', 'python'];
   // Its links are not followed: a virtual environment's Python is a link out of it.
-  const folder = foldersIn('PATH').find((each) =>
+  const folder = absoluteFoldersIn('PATH').find((each) =>
     names.some((name) => existsSync(join(each, name))),
   );
   if (folder === undefined) return [];
@@ -32,7 +32,7 @@ export function prefixesOnPath(search: Search): readonly string[] {
 /** The folders of packages that Python would import from with no environment active. */
 export function otherSites(search: Search): string[] {
   const under = (prefix: string): string[] => sitesUnder(search, prefix);
-  const own = [...foldersIn('PYTHONPATH'), ...prefixesOnPath(search).flatMap(under)];
+  const own = [...absoluteFoldersIn('PYTHONPATH'), ...prefixesOnPath(search).flatMap(under)];
   if (onWindows()) {
     const user = (folder: string): readonly string[] =>
       search.match(folder, 'Python/Python3*/site-packages');

@@ -9,7 +9,7 @@ import {
   readSync,
   realpathSync,
 } from 'node:fs';
-import { sep } from 'node:path';
+import { dirname, sep } from 'node:path';
 import { systemErrorCode } from '../errors.js';
 import type { SearchProblem } from '../types.js';
 import { newestFirst } from '../version.js';
@@ -30,6 +30,11 @@ export function wildcard(pattern: string): RegExp {
 /** `join` would normalize it again, which takes a good part of a first search. */
 export const inside = (folder: string, name: string): string =>
   folder.endsWith(sep) ? folder + name : folder + sep + name;
+
+/** What keeps this user from a path: the first folder on the way that is closed, or the path itself. */
+function closedPart(path: string): string {
+  return existsSync(path) || dirname(path) === path ? path : closedPart(dirname(path));
+}
 
 /** One search's view of the file system. What cannot be read is noted and passed over. */
 export class Search {
@@ -117,12 +122,12 @@ export class Search {
   }
 
   /** Up to `byteLength` bytes of a file, which may depend on its size. */
-  readStart(path: string, byteLength: (size: number) => number): Buffer | undefined {
+  readPart(path: string, byteLength: (size: number) => number, position = 0): Buffer | undefined {
     return this.#attempt(path, () => {
       const file = openSync(path, 'r');
       try {
         const bytes = Buffer.allocUnsafe(byteLength(fstatSync(file).size));
-        return bytes.subarray(0, readSync(file, bytes));
+        return bytes.subarray(0, readSync(file, bytes, { position }));
       } finally {
         closeSync(file);
       }
@@ -139,6 +144,7 @@ export class Search {
       const finding = FAILURES[code] ?? `not readable (${code})`;
       // A wildcard can match a file where a folder is wanted, which is nobody's mistake.
       if (code === 'ENOTDIR') this.note(path, finding);
+      else if (code === 'EACCES') this.passOver('unreadable', closedPart(path), finding);
       else this.passOver(/ELOOP|ENOENT/.test(code) ? 'broken-link' : 'unreadable', path, finding);
       return undefined;
     }

@@ -4,7 +4,6 @@ import { toJson } from '../json.js';
 import { diagnose } from './diagnose.js';
 import { examine } from './examine.js';
 import { toReport, toText } from './report.js';
-import { trialRunner } from './run-trial.js';
 
 const mostSeconds = 3600;
 
@@ -15,7 +14,7 @@ function parseSeconds(text: string): number {
 }
 
 async function run({ json, timeout }: { json?: true; timeout: number }): Promise<void> {
-  const facts = await examine(trialRunner(timeout));
+  const facts = await examine(timeout);
   const report = toReport(facts, diagnose(facts));
   console.log(json ? toJson(report) : toText(report, process.stdout.columns));
   if (!report.ok) process.exitCode = 1;

@@ -1,8 +1,9 @@
 // The commands that the doctor prescribes.
-import { existsSync, realpathSync } from 'node:fs';
-import { join } from 'node:path';
-import { cacheDirectory, type Major, recommendedRelease, type Toolkit } from '@cuda-ts/pathfinder';
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { cacheDirectory, type Major, recommendedRelease } from '@cuda-ts/pathfinder';
 import type { Facts, Host } from './facts.js';
+import { hasAllParts } from './parts.js';
 
 /** One word for a POSIX shell, whatever is in it. */
 export function quote(text: string): string {
@@ -45,31 +46,55 @@ export function fittingMajor(facts: Facts): Major {
   return hasOldGpu || wants12 || (driverMajor(facts) ?? 13) < 13 ? 12 : 13;
 }
 
-export const isWhole = ({ components }: Toolkit): boolean =>
-  (['nvrtc', 'nvJitLink', 'headers:cudart', 'headers:cccl', 'nvvm'] as const).every((name) =>
-    components.includes(name),
-  );
+function installRelease(
+  { host, selected }: Facts,
+  version: string,
+): [folder: string, ...steps: string[]] {
+  if (!host.canInstall) {
+    const folder = resolve(`cuda-${version}`);
+    const packages = `cuda-version=${version} cuda-toolkit`;
+    return [
+      folder,
+      `micromamba create -p ${quote(folder)} --override-channels -c conda-forge ${packages}`,
+    ];
+  }
+  const folder = join(cacheDirectory(), 'toolkits', version);
+  const isInUse =
+    existsSync(folder) && `${selected.value?.root}/`.startsWith(`${realpathSync(folder)}/`);
+  // Ours is the one at fault, and installing would find it there.
+  const removal = isInUse ? [`npx cuda-ts install --remove ${version}`] : [];
+  return [folder, ...removal, `npx cuda-ts install ${version}`];
+}
 
 /** Makes a whole toolkit of this release the one in use, installing it unless it is there. */
 export function useRelease(facts: Facts, version: string): string {
   const { host, toolkits, selected } = facts;
+  const { CUDA_TS_MAJOR: major, CUDA_TS_TOOLKIT: only } = host.env;
   const other = toolkits.find(
-    (each) => each.version === version && each.root !== selected.value?.root && isWhole(each),
+    (each) => each.version === version && each.root !== selected.value?.root && hasAllParts(each),
   );
-  const folder = join(cacheDirectory(), 'toolkits', version);
-  const isDamaged =
-    existsSync(folder) && `${selected.value?.root}/`.startsWith(`${realpathSync(folder)}/`);
-  const major = host.env.CUDA_TS_MAJOR;
-  // Our installs come late in the search order, and any toolkit with NVRTC may stay ahead.
-  const mustName = selected.value?.components.includes('nvrtc') && !isDamaged;
-  const steps = [
-    major && !version.startsWith(`${major}.`) && 'unset CUDA_TS_MAJOR',
-    !other && isDamaged && `npx cuda-ts install --remove ${version}`,
-    !other && `npx cuda-ts install ${version}`,
-    (other || mustName || host.env.CUDA_TS_TOOLKIT) &&
-      `export CUDA_TS_TOOLKIT=${quote(other?.root ?? folder)}`,
-  ];
-  return steps.filter((step) => typeof step === 'string' && step !== '').join(' && ');
+  const [folder, ...steps] = other ? [other.root] : installRelease(facts, version);
+  if (major && !version.startsWith(`${major}.`)) steps.unshift('unset CUDA_TS_MAJOR');
+  // Our installs come late in the search order, and another toolkit with NVRTC may stay ahead.
+  const isReplaced = steps.some((step) => step.includes(' --remove '));
+  const hasRival = selected.value?.components.includes('nvrtc') && !isReplaced;
+  if (other || hasRival || only || !host.canInstall) {
+    // CUDA_TS_TOOLKIT would hide cuBLAS and cuDNN, so it is used only if it is set already.
+    steps.push(`export ${only ? 'CUDA_TS_TOOLKIT' : 'CUDA_PATH'}=${quote(folder)}`);
+  }
+  return steps.join(' && ');
+}
+
+/** Uses the driver's own release, or the nearest that can be installed. */
+export function matchDriver(facts: Facts, driverRelease: string): string {
+  if (driverRelease === '12.0') return installDriver(facts.host);
+  // Driver 565 says 12.7, which was never released.
+  return useRelease(facts, driverRelease === '12.7' ? '12.6' : driverRelease);
+}
+
+export function remove(path: string): string {
+  const isOurs = statSync(dirname(path), { throwIfNoEntry: false })?.uid === process.getuid?.();
+  return `${isOurs ? '' : 'sudo '}rm ${quote(path)}`;
 }
 
 export function useToolkit(facts: Facts, major = fittingMajor(facts)): string {

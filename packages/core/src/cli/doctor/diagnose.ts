@@ -1,6 +1,6 @@
 // From facts to problems, each with its cure.
 import type { SearchProblem } from '@cuda-ts/pathfinder';
-import { installDriver, quote, rebuild, useToolkit } from './cures.js';
+import { installDriver, quote, rebuild, remove, useToolkit } from './cures.js';
 import { driverProblems } from './driver-problems.js';
 import type { Check, Facts, Problem } from './facts.js';
 import { toolkitProblems } from './toolkit-problems.js';
@@ -11,16 +11,16 @@ function passedOver(facts: Facts, { kind, path, variable, message }: SearchProbl
     case 'stale-variable':
       return [warning(`unset ${variable}`)];
     case 'conflicting-variables':
-      return [warning('export CUDA_HOME="$CUDA_PATH"')];
+      return [{ ...warning('export CUDA_HOME="$CUDA_PATH"'), severity: 'note' }];
     case 'broken-link':
-      return [warning(`sudo rm ${quote(path)}`)];
+      return [warning(remove(path))];
     case 'unreadable':
-      return [warning(`sudo chmod a+rX ${quote(path)}`)];
+      return [warning(`sudo setfacl -m "u:$(id -u):rX" ${quote(path)}`)];
     case 'stub':
     case 'copied-stub': {
       // NVIDIA's own have no number in their names, and the loader never takes those.
       if (path.endsWith('.so')) return [];
-      const problem = warning(`sudo rm ${quote(path)}`);
+      const problem = warning(remove(path));
       return [facts.driver ? problem : { ...problem, severity: 'error' }];
     }
   }

@@ -4,7 +4,8 @@ import type { Facts, Failure, Problem } from './facts.js';
 
 function absence({ kernelModule, host, problems }: Facts): Problem {
   const cure = installDriver(host);
-  if (kernelModule !== undefined) {
+  // A container sees its host's module, and may well be meant to have no GPU.
+  if (kernelModule !== undefined && host.kind !== 'container') {
     const message = `NVIDIA's kernel module ${kernelModule} is loaded, but libcuda.so.1 is missing.`;
     return { severity: 'error', code: 'driver-library-missing', message, cure };
   }
@@ -12,13 +13,13 @@ function absence({ kernelModule, host, problems }: Facts): Problem {
     ({ kind, path }) => kind.endsWith('stub') && /libcuda\./.test(path),
   );
   const only = hasStub ? ', only a stub for linking against' : '';
-  const message = `There is no NVIDIA driver${only}. Kernels can be compiled here, but not run.`;
+  const message = `There is no NVIDIA driver${only}, so no kernel can run here.`;
   return { severity: 'warning', code: 'no-driver', message, cure };
 }
 
-function noDevice({ host, kernelModule }: Facts): Problem {
+function noDevice({ host, kernelModule, areGpusHidden }: Facts): Problem {
   const visible = host.env.CUDA_VISIBLE_DEVICES;
-  if (visible !== undefined) {
+  if (areGpusHidden) {
     const message = `The driver sees no GPU, and CUDA_VISIBLE_DEVICES is ${JSON.stringify(visible)}.`;
     return {
       severity: 'warning',

@@ -2,19 +2,13 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { release } from 'node:os';
 import { parseEnv } from 'node:util';
-import {
-  findBitcode,
-  findHeaders,
-  findLibrary,
-  type SelectedToolkit,
-  selectToolkit,
-  survey,
-} from '@cuda-ts/pathfinder';
+import { type SelectedToolkit, selectToolkit, survey } from '@cuda-ts/pathfinder';
 import { hasCode } from '../../common/errors.js';
 import { archNumber } from '../../compiler/arch.js';
 import { unlessMissing } from '../../compiler/backends/releases.js';
 import type { Check, Facts, GpuFacts, Host, Outcome } from './facts.js';
-import type { RunTrial } from './run-trial.js';
+import { partNames, parts } from './parts.js';
+import { type RunTrial, trialRunner } from './run-trial.js';
 
 /** Every release of both majors compiles for it. */
 const defaultArch = 'sm_80';
@@ -22,10 +16,13 @@ const defaultArch = 'sm_80';
 function describeHost(): Host {
   const text = existsSync('/etc/os-release') ? readFileSync('/etc/os-release', 'utf8') : '';
   const { ID = '', ID_LIKE = '' } = parseEnv(text) as Record<string, string | undefined>;
-  const isContainer = ['/.dockerenv', '/run/.containerenv'].some((path) => existsSync(path));
+  const isContainer =
+    'KUBERNETES_SERVICE_HOST' in process.env ||
+    ['/.dockerenv', '/run/.containerenv'].some((path) => existsSync(path));
   return {
     kind: isContainer ? 'container' : /microsoft/i.test(release()) ? 'wsl' : 'machine',
     distributions: [ID, ...ID_LIKE.split(' ')],
+    canInstall: process.platform === 'linux' && process.arch === 'x64',
     env: process.env,
   };
 }
@@ -39,17 +36,20 @@ function select(): Outcome<SelectedToolkit> {
   }
 }
 
-/** What core takes from a toolkit. nvFatbin is left out, as releases before 12.4 have none. */
 function missingParts(): string[] {
-  const parts = {
-    NVRTC: () => findLibrary('nvrtc'),
-    nvJitLink: () => findLibrary('nvJitLink'),
-    NVVM: () => findLibrary('nvvm'),
-    libdevice: () => findBitcode('device'),
-    "the runtime's headers": () => findHeaders('cudart'),
-    "CCCL's headers": () => findHeaders('cccl'),
-  };
-  return Object.entries(parts).flatMap(([name, find]) => (unlessMissing(find) ? [] : [name]));
+  return partNames
+    .filter((name) => !unlessMissing(() => selectToolkit({ require: [name] })))
+    .map((name) => parts[name]);
+}
+
+/** If the driver sees none, it is asked again with none hidden, to tell a choice from a fault. */
+async function findGpus(seconds: number): Promise<Pick<Facts, 'gpus' | 'areGpusHidden'>> {
+  const gpus = await trialRunner(seconds)('gpus');
+  const { CUDA_VISIBLE_DEVICES: visible, ...others } = process.env;
+  const seesNone = gpus.failure ? gpus.failure.code === 'CUDA_ERROR_NO_DEVICE' : !gpus.value.length;
+  if (visible === undefined || !seesNone) return { gpus, areGpusHidden: false };
+  const all = await trialRunner(seconds, others)('gpus');
+  return all.value?.length ? { gpus, areGpusHidden: true } : { gpus: all, areGpusHidden: false };
 }
 
 function toCheck(name: Check['name'], target: string, { value, failure }: Outcome<string>): Check {
@@ -91,16 +91,17 @@ async function runChecks(
   return [compile, link, ...(gpus.length > 0 ? launches : [skipped('launch', 'there is no GPU')])];
 }
 
-export async function examine(run: RunTrial): Promise<Facts> {
+export async function examine(seconds: number): Promise<Facts> {
+  const run = trialRunner(seconds);
   const { driver, kernelModule, toolkits, problems } = survey();
   const selected = select();
   const missing = selected.value ? missingParts() : [];
   const canCompile = selected.value !== undefined && !missing.includes('NVRTC');
   // The bindings refuse a bad CUDA_TS_MAJOR too, which says nothing about the driver.
   const canTryDriver = driver !== undefined && selected.failure?.code !== 'ERR_INVALID_ARG_VALUE';
-  const [driverRelease, gpus, archs] = await Promise.all([
+  const [driverRelease, { gpus, areGpusHidden }, archs] = await Promise.all([
     canTryDriver ? run('release') : undefined,
-    canTryDriver ? run('gpus') : undefined,
+    canTryDriver ? findGpus(seconds) : { gpus: undefined, areGpusHidden: false },
     canCompile ? run('archs') : undefined,
   ]);
   return {
@@ -109,6 +110,7 @@ export async function examine(run: RunTrial): Promise<Facts> {
     kernelModule,
     driverRelease: driverRelease?.value,
     gpus,
+    areGpusHidden,
     toolkits,
     selected,
     missing,

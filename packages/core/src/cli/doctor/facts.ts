@@ -34,6 +34,8 @@ export interface Host {
   readonly kind: 'machine' | 'container' | 'wsl';
   /** Its distribution's id, and those of the ones that it is like. */
   readonly distributions: readonly string[];
+  /** Whether `cuda-ts install` works on its platform. */
+  readonly canInstall: boolean;
   readonly env: Readonly<Record<string, string | undefined>>;
 }
 
@@ -43,6 +45,8 @@ export interface Facts extends Omit<Survey, 'searched'> {
   readonly driverRelease: string | undefined;
   /** Absent without a driver. */
   readonly gpus: Outcome<readonly GpuFacts[]> | undefined;
+  /** The driver sees GPUs, but only without `CUDA_VISIBLE_DEVICES`. */
+  readonly areGpusHidden: boolean;
   readonly selected: Outcome<SelectedToolkit>;
   /** What the selected toolkit lacks, and can take from no other. */
   readonly missing: readonly string[];

@@ -12,12 +12,12 @@ export type RunTrial = <Name extends keyof Trials>(
 ) => Promise<Outcome<Awaited<ReturnType<Trials[Name]>>>>;
 
 /** A damaged library can crash its process, and a damaged driver hang it. The report must still come. */
-export function trialRunner(seconds: number): RunTrial {
+export function trialRunner(seconds: number, env = process.env): RunTrial {
   return async (name, ...argument) => {
     const signal = AbortSignal.timeout(Math.ceil(seconds * 1000));
     const input = Buffer.from(JSON.stringify([name, ...argument]));
     try {
-      const ended = await runAsync(runChild(script, input, process.env), signal);
+      const ended = await runAsync(runChild(script, input, env), signal);
       if (ended.answer.length > 0) return JSON.parse(ended.answer.toString()) as Outcome<never>;
       const how = ended.signal ?? `status ${ended.status}`;
       const message = `The process ended with ${how}. ${ended.stderr}`.trim();

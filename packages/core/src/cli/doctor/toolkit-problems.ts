@@ -2,8 +2,9 @@
 import type { SelectedToolkit } from '@cuda-ts/pathfinder';
 import { archNumber } from '../../compiler/arch.js';
 import { isOlder } from '../../compiler/backends/releases.js';
-import { driverMajor, isWhole, useRelease, useToolkit } from './cures.js';
+import { driverMajor, matchDriver, useRelease, useToolkit } from './cures.js';
 import type { Facts, Failure, Problem } from './facts.js';
+import { hasAllParts } from './parts.js';
 
 function noToolkit(facts: Facts, { code, message }: Failure): Problem {
   if (code === 'ERR_INVALID_ARG_VALUE') {
@@ -34,7 +35,7 @@ function againstDriver(facts: Facts, { version, major }: SelectedToolkit): Probl
   if (newest < 12) return [];
   if (newest < major) {
     const message = `CUDA ${version} is too new for the driver, which runs CUDA ${newest}.`;
-    const other = facts.toolkits.find((each) => each.major === 12 && isWhole(each));
+    const other = facts.toolkits.find((each) => each.major === 12 && hasAllParts(each));
     const cure = other ? useRelease(facts, other.version) : useToolkit(facts, 12);
     return [{ severity: 'error', code: 'toolkit-too-new', message, cure }];
   }
@@ -43,7 +44,7 @@ function againstDriver(facts: Facts, { version, major }: SelectedToolkit): Probl
     `CUDA ${version} is newer than the driver's ${driverRelease}. Its cubins run, and they are ` +
     'the default. The driver will refuse its PTX, so change only if you load that.';
   return [
-    { severity: 'note', code: 'ptx-too-new', message, cure: useRelease(facts, driverRelease) },
+    { severity: 'note', code: 'ptx-too-new', message, cure: matchDriver(facts, driverRelease) },
   ];
 }
 
@@ -53,7 +54,7 @@ function againstGpus(facts: Facts, { version }: SelectedToolkit): Problem[] {
   // A GPU that the driver runs is known to the driver's own release, unless that has dropped it.
   const cureFor = (arch: string): string =>
     driverRelease !== undefined && archNumber(arch) > Math.min(...archs)
-      ? useRelease(facts, driverRelease)
+      ? matchDriver(facts, driverRelease)
       : useToolkit(facts);
   return (gpus?.value ?? [])
     .filter(({ arch }) => !archs.includes(archNumber(arch)))

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { coreVersion } from '../common/version.js';
 import { compileCommand } from './compile.js';
-import { devicesCommand } from './devices.js';
+import { devicesCommand } from './devices/command.js';
 import { doctorCommand } from './doctor/command.js';
 import { installCommand } from './install.js';
 

@@ -1,6 +1,6 @@
 // What `cuda-ts devices` finds out. One GPU that has failed must not hide the others.
-import type { Coded } from '../common/errors.js';
-import { type Readings, SystemDevice, type Versions, versions } from '../system/index.js';
+import type { Coded } from '../../common/errors.js';
+import { type Readings, SystemDevice, type Versions, versions } from '../../system/index.js';
 
 const names = [
   'identity',
@@ -22,11 +22,11 @@ const names = [
   'processes',
 ] as const;
 
-export interface SurveyedDevice
+export interface ListedDevice
   extends
     Pick<SystemDevice, 'index' | 'uuid' | 'name' | 'pciBusId'>,
     Partial<Pick<Readings, (typeof names)[number]>> {
-  readonly migDevices: readonly SurveyedDevice[];
+  readonly migDevices: readonly ListedDevice[];
 }
 
 interface Failure extends Coded {
@@ -35,9 +35,9 @@ interface Failure extends Coded {
   readonly message: string;
 }
 
-export interface Survey {
+export interface Inventory {
   readonly versions: Versions;
-  readonly devices: readonly SurveyedDevice[];
+  readonly devices: readonly ListedDevice[];
   readonly errors: readonly Failure[];
 }
 
@@ -59,24 +59,24 @@ async function noting<T>(
   }
 }
 
-async function surveyDevice(device: SystemDevice, errors: Failure[]): Promise<SurveyedDevice> {
+async function readDevice(device: SystemDevice, errors: Failure[]): Promise<ListedDevice> {
   const { index, uuid, name, pciBusId, parent } = device;
   const label = parent ? `${parent.index}:${index}` : String(index);
   const readings: Record<string, unknown> = {};
   for (const each of names) readings[each] = await noting(errors, label, device.read(each));
   const parts = (await noting(errors, label, device.migDevices())) ?? [];
-  const migDevices = await Promise.all(parts.map((part) => surveyDevice(part, errors)));
+  const migDevices = await Promise.all(parts.map((part) => readDevice(part, errors)));
   return { index, uuid, name, pciBusId, ...readings, migDevices };
 }
 
-export async function survey(): Promise<Survey> {
+export async function takeInventory(): Promise<Inventory> {
   // First, since this is what says why there is no driver.
   const found = await versions();
   const errors: Failure[] = [];
   const devices = await Promise.all(
     Array.from({ length: await SystemDevice.count() }, async (_, index) => {
       const device = await noting(errors, String(index), SystemDevice.get(index));
-      return device ? [await surveyDevice(device, errors)] : [];
+      return device ? [await readDevice(device, errors)] : [];
     }),
   );
   errors.sort((a, b) => a.device.localeCompare(b.device, 'en', { numeric: true }));

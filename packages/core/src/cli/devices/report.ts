@@ -1,8 +1,8 @@
 // What `cuda-ts devices` prints for a person.
-import type { Survey, SurveyedDevice } from './survey.js';
-import { formatTable } from './table.js';
+import type { Inventory, ListedDevice } from './inventory.js';
+import { formatTable } from '../table.js';
 
-type Labelled = readonly [label: string, device: SurveyedDevice];
+type Labelled = readonly [label: string, device: ListedDevice];
 
 function amount(value: number | undefined, unit = '', divisor = 1): string {
   return value === undefined ? '-' : `${Math.round(value / divisor)}${unit}`;
@@ -46,7 +46,7 @@ function processRows([label, { processes = [], migDevices }]: Labelled): string[
   ]);
 }
 
-export function describeSurvey({ versions, devices }: Survey): string {
+export function describeInventory({ versions, devices }: Inventory): string {
   const all = devices.flatMap((gpu): Labelled[] => [
     [String(gpu.index), gpu],
     ...gpu.migDevices.map((part): Labelled => [`${gpu.index}:${part.index}`, part]),

@@ -1,14 +1,14 @@
 import { Command } from 'commander';
-import { toJson } from './json.js';
+import { toJson } from '../json.js';
 
 async function run({ json }: { json?: true }): Promise<void> {
   // The other commands have no use for NVML's bindings.
-  const [{ survey }, { describeSurvey }] = await Promise.all([
-    import('./survey.js'),
-    import('./survey-text.js'),
+  const [{ takeInventory }, { describeInventory }] = await Promise.all([
+    import('./inventory.js'),
+    import('./report.js'),
   ]);
-  const found = await survey();
-  console.log(json ? toJson(found) : describeSurvey(found));
+  const found = await takeInventory();
+  console.log(json ? toJson(found) : describeInventory(found));
   for (const { device, message } of found.errors) console.error(`GPU ${device}: ${message}`);
   // What a user may not read, such as all the memory of a GPU under MIG, is not broken.
   if (found.errors.some(({ code }) => code !== 'NVML_ERROR_NO_PERMISSION')) process.exitCode = 1;

@@ -2,6 +2,7 @@
 // named by its Place.
 #include <napi.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "state.h"
@@ -44,7 +45,11 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   add("reset", [](Info) { state().Reset(); });
   add("takeCalls", [](Info info) { return Take(info.Env(), state().calls); });
   add("takeViolations", [](Info info) { return Take(info.Env(), state().violations); });
-  add("liveSets", [](Info info) { return Napi::Number::New(info.Env(), state().sets.size()); });
+  // The system's set, once registered, is meant to stay.
+  add("liveSets", [](Info info) {
+    const auto count = std::ranges::count(state().sets, false, &nvmlEventSet_st::isSystem);
+    return Napi::Number::New(info.Env(), count);
+  });
   add("emit", Emit);
   add("fail", [](Info info) {
     state().failures.push_back(
@@ -57,6 +62,7 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   add("hold", [](Info info) { state().held.insert(info[0].ToString()); });
   add("resume", [](Info) { state().held.clear(); });
   add("makeUnavailable", [](Info) { state().unavailable = true; });
+  add("setVersion", [](Info info) { state().version = info[0].ToString(); });
   add("setUuid", [](Info info) { DeviceAt(info[0])->uuid = info[1].ToString(); });
   add("binding", [](Info info) {
     Napi::Object binding = Napi::Object::New(info.Env());

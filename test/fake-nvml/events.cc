@@ -1,5 +1,6 @@
 // The system's event sets are ordinary ones here.
 #include <chrono>
+#include <utility>
 
 #include "state.h"
 
@@ -79,6 +80,9 @@ nvmlReturn_t nvmlSystemEventSetCreate(nvmlSystemEventSetCreateRequest_t* request
 nvmlReturn_t nvmlSystemRegisterEvents(nvmlSystemRegisterEventRequest_t* request) {
   ENTER(nullptr, kAny);
   REQUIRE(IsLive(Plain(request->set)));
+  // As the real one, it takes no second registration.
+  if (std::exchange(state().hasRegisteredSystem, true)) return NVML_ERROR_UNKNOWN;
+  Plain(request->set)->isSystem = true;
   Plain(request->set)->wanted[nullptr] |= request->eventTypes;
   return NVML_SUCCESS;
 }

@@ -26,6 +26,8 @@ struct nvmlEventSet_st {
   std::map<nvmlDevice_t, unsigned long long> wanted;
   std::deque<nvmlEventData_t> events;
   int waits = 0;
+  // Registered for the system's events.
+  bool isSystem = false;
 };
 
 // An NVML for tests. With 12.9's header it is driver 575, and with a later one driver 580.
@@ -66,6 +68,8 @@ struct Machine {
   std::set<std::string> held;
   // Unsigned readings are then all ones.
   bool unavailable = false;
+  // NVML's version, if it is not to be the header's.
+  std::string version;
   nvmlReturn_t migActivation = NVML_SUCCESS;
   // The bus of the GPU that a thread was last bound to, and that thread.
   unsigned boundBus = 0;
@@ -78,7 +82,7 @@ struct State : Machine {
 
   std::mutex mutex;
   std::condition_variable changed;
-  bool initialized = false;
+  bool initialized = false, hasRegisteredSystem = false;
   std::set<nvmlEventSet_t> sets;
   std::vector<std::string> calls, violations;
 };

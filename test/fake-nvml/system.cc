@@ -33,7 +33,7 @@ nvmlReturn_t nvmlInit() {
 // clang-format off
 SYSTEM(nvmlSystemGetDriverVersion, (char* out, unsigned room), return CopyText(kDriver, out, room))
 SYSTEM(nvmlSystemGetNVMLVersion, (char* out, unsigned room),
-       return CopyText(NVML_API_VERSION_STR "." + kDriver, out, room))
+       return CopyText(state().version.empty() ? NVML_API_VERSION_STR "." + kDriver : state().version, out, room))
 SYSTEM(nvmlSystemGetDriverBranch, (nvmlSystemDriverBranchInfo_t* out, unsigned room),
        return CopyText("r" + kDriver.substr(0, 3) + "_00", out->branch, room))
 SYSTEM(nvmlSystemGetCudaDriverVersion_v2, (int* out), *out = NVML_API_VERSION == 12 ? 12090 : 13000)
@@ -53,7 +53,9 @@ ON(kAny, nvmlDeviceIsMigDeviceHandle, (unsigned* out), *out = device->parent != 
 ON(kParts, nvmlDeviceGetDeviceHandleFromMigDeviceHandle, (nvmlDevice_t* out), *out = device->parent)
 ON(kAny, nvmlDeviceGetIndex, (unsigned* out), *out = device->index)
 ON(kGpus, nvmlDeviceGetMaxMigDeviceCount, (unsigned* out), *out = 7)
+// An empty slot can be called missing, or invalid.
 ON(kGpus, nvmlDeviceGetMigDeviceHandleByIndex, (unsigned index, nvmlDevice_t* out),
+   REQUIRE(index < 4);
    return Find(out, [&](auto& each) { return each.parent == device && each.index == index; }))
 TEXT(kAny, nvmlDeviceGetUUID, device->uuid)
 TEXT(kAny, nvmlDeviceGetName, device->name)

@@ -5,16 +5,16 @@ import { call, type Steps } from '../../common/steps.js';
 import { identityOf, type SystemDevice } from '../device.js';
 import { demand } from '../library.js';
 import { Probe } from '../probe.js';
-import { collect, maskOf, nameOf, numberOf } from '../values.js';
+import { maskOf, nameOf, numberOf } from '../values.js';
 import { Subscription } from './subscription.js';
 import { checkTypes, type DeviceEventType, deviceEventTypes, readEventTypes } from './types.js';
-import { type EventWatcher, registered, watch, type WatchOptions, watchSync } from './watcher.js';
+import { type EventWatcher, watch, type WatchOptions, watchSync } from './watcher.js';
 
 /** Something that has happened to a GPU. */
 export interface DeviceEvent {
   readonly type: DeviceEventType;
   readonly device: SystemDevice;
-  /** For `'xid'`, the number that NVIDIA's catalogue lists the error under. */
+  /** For `'xid'`, the number that NVIDIA's catalogue lists the error under, or 999 if unknown. */
   readonly xid?: number;
   /** What NVML sent with it, which for most types is 0. */
   readonly data: bigint;
@@ -78,10 +78,13 @@ function* subscribe(
     wait: async (timeout) => eventsOf(await nvml.nvmlEventSetWait.async(set, timeout), watched),
     free: () => nvml.nvmlEventSetFree.async(set),
   });
-  return yield* registered(
-    subscription,
-    collect(watched, (each) => register(set, each, types)),
-  );
+  try {
+    for (const each of watched) yield* register(set, each, types);
+  } catch (error) {
+    subscription.close();
+    throw error;
+  }
+  return subscription;
 }
 
 /** Starts to record the events of one GPU or several. None is missed once this has resolved. */

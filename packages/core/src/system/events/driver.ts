@@ -1,11 +1,14 @@
+// NVML lets a process register for the driver's events only once, so all watches share one event
+// set, which is never freed.
 import * as nvml from '@cuda-ts/bindings/nvml';
-import { call, type Steps } from '../../common/steps.js';
-import { demand, startNvml } from '../library.js';
+import { hasCode, withAdvice } from '../../common/errors.js';
+import type { Steps } from '../../common/steps.js';
+import { refusal, startNvml } from '../library.js';
 import { pciAddress } from '../spelling.js';
 import { maskOf, namesInMask, namesOf } from '../values.js';
 import { Subscription } from './subscription.js';
 import { checkTypes } from './types.js';
-import { type EventWatcher, registered, watch, type WatchOptions, watchSync } from './watcher.js';
+import { type EventWatcher, watch, type WatchOptions, watchSync } from './watcher.js';
 
 /** The kernel's driver has taken a GPU on, or given one up. */
 export interface DriverEvent {
@@ -19,26 +22,72 @@ const driverEventTypes = {
   unbind: nvml.nvmlSystemEventTypeGpuDriverUnbind,
 };
 
-function eventsOf({ eventType, gpuId }: nvml.nvmlSystemEventData_v1_t): DriverEvent[] {
-  const pciBusId = pciAddress(gpuId >>> 16, (gpuId >>> 8) & 0xff, gpuId & 0xff);
-  return namesInMask(driverEventTypes, eventType).map((type) => ({ type, pciBusId }));
+/** For each open watch, the events that it has yet to take. */
+const inboxes = new Set<DriverEvent[]>();
+let sharedSet: nvml.nvmlSystemEventSet_t | undefined;
+let sharedWait: Promise<void> | undefined;
+
+/** It does not yield, so two watches that start together cannot both register. */
+function openSet(): nvml.nvmlSystemEventSet_t {
+  let set: nvml.nvmlSystemEventSet_t | undefined;
+  try {
+    ({ set } = nvml.nvmlSystemEventSetCreate());
+    const eventTypes = maskOf(driverEventTypes, namesOf(driverEventTypes));
+    nvml.nvmlSystemRegisterEvents({ set, eventTypes });
+    return set;
+  } catch (error) {
+    if (set) nvml.nvmlSystemEventSetFree({ set });
+    if (!hasCode(error, 'NVML_ERROR_UNKNOWN')) throw refusal('watch the driver', error);
+    throw withAdvice(error, 'Only one thread or library in a process can ever watch the driver.');
+  }
+}
+
+function deliver({ data }: nvml.nvmlSystemEventSetWaitRequest_t): void {
+  for (const { eventType, gpuId } of data) {
+    const pciBusId = pciAddress(gpuId >>> 16, (gpuId >>> 8) & 0xff, gpuId & 0xff);
+    for (const type of namesInMask(driverEventTypes, eventType)) {
+      for (const inbox of inboxes) inbox.push({ type, pciBusId });
+    }
+  }
+}
+
+/** What came before a new watch is only for the older ones. */
+function deliverBacklog(set: nvml.nvmlSystemEventSet_t): void {
+  try {
+    for (;;) {
+      const taken = nvml.nvmlSystemEventSetWait({ set, timeoutms: 1 });
+      if (taken.data.length === 0) return;
+      deliver(taken);
+    }
+  } catch (error) {
+    if (!hasCode(error, 'NVML_ERROR_TIMEOUT')) throw error;
+  }
+}
+
+function waitOn(set: nvml.nvmlSystemEventSet_t, timeoutms: number): Promise<void> {
+  return (sharedWait ??= nvml.nvmlSystemEventSetWait
+    .async({ set, timeoutms })
+    .then(deliver)
+    .finally(() => (sharedWait = undefined)));
 }
 
 function* subscribe(options: WatchOptions<DriverEvent['type']>): Steps<Subscription<DriverEvent>> {
   const types = checkTypes(options.types, driverEventTypes) ?? namesOf(driverEventTypes);
-  const [action, eventTypes] = ['watch the driver', maskOf(driverEventTypes, types)];
   yield* startNvml();
-  const { set } = yield* demand(action, call(nvml.nvmlSystemEventSetCreate));
-  const subscription = new Subscription({
-    wait: async (timeoutms) =>
-      (await nvml.nvmlSystemEventSetWait.async({ set, timeoutms })).data.flatMap(eventsOf),
-    free: () => nvml.nvmlSystemEventSetFree.async({ set }),
+  if (sharedSet && !sharedWait) deliverBacklog(sharedSet);
+  const set = (sharedSet ??= openSet());
+  const inbox: DriverEvent[] = [];
+  inboxes.add(inbox);
+  return new Subscription({
+    async wait(timeout) {
+      if (inbox.length === 0) await waitOn(set, timeout);
+      return inbox.splice(0).filter(({ type }) => types.includes(type));
+    },
+    free: () => void inboxes.delete(inbox),
   });
-  const registering = call(nvml.nvmlSystemRegisterEvents, { set, eventTypes });
-  return yield* registered(subscription, demand(action, registering));
 }
 
-/** Starts to record GPUs that come and go. It needs driver 575. */
+/** Starts to record GPUs that come and go. It needs driver 575, and works in one thread only. */
 export function watchDriver(
   options: WatchOptions<DriverEvent['type']> = {},
 ): Promise<EventWatcher<DriverEvent>> {

@@ -7,7 +7,7 @@ import { warnOfCleanUp } from '../../common/lifetime.js';
 
 export interface EventSet<Event> {
   wait(milliseconds: number): Promise<Event[]>;
-  free(): Promise<void>;
+  free(): Promise<void> | void;
 }
 
 interface Taker<Event> {

@@ -66,20 +66,6 @@ export class EventWatcher<Event> implements AsyncIterableIterator<Event> {
   }
 }
 
-/** Closes the subscription unless the steps, which say what it is to hear of, succeed. */
-export function* registered<Event>(
-  subscription: Subscription<Event>,
-  steps: Steps<unknown>,
-): Steps<Subscription<Event>> {
-  try {
-    yield* steps;
-    return subscription;
-  } catch (error) {
-    subscription.close();
-    throw error;
-  }
-}
-
 function watcherOf<Event>(
   subscription: Subscription<Event>,
   { signal }: AbortOptions,

@@ -19,6 +19,7 @@ import {
   prelude,
   runWithNvml,
   server,
+  status,
   until,
   untilCalled,
 } from './machine.js';
@@ -51,20 +52,10 @@ test('only the types that were asked for come, after any number of quiet waits',
   expect([(await first).value.xid, (await second).value.xid]).toEqual([79, 48]);
 });
 
-test("the driver's events name the GPU by its address", async () => {
-  using all = await watchDriver();
-  using some = watchDriverSync({ types: ['bind'] });
-  emit(null, nvml.nvmlSystemEventTypeGpuDriverUnbind, 0x8001ab02);
-  emit(null, nvml.nvmlSystemEventTypeGpuDriverBind, 0x100);
-  const bound = { type: 'bind', pciBusId: server.pciBusId };
-  expect((await all.next()).value).toEqual({ type: 'unbind', pciBusId: '8001:AB:02.0' });
-  expect([(await all.next()).value, (await some.next()).value]).toEqual([bound, bound]);
-});
+describe('a watch of a device', () => {
+  const [wait, register] = ['nvmlEventSetWait', 'nvmlDeviceRegisterEvents'];
+  const watch = (options?) => watchDevices(server, options);
 
-describe.each([
-  ['nvmlEventSetWait', 'nvmlDeviceRegisterEvents', (options?) => watchDevices(server, options)],
-  ['nvmlSystemEventSetWait', 'nvmlSystemRegisterEvents', watchDriver],
-])('around %s', (wait, register, watch) => {
   test.each(['abort', 'close'])('%s ends a wait at once, but frees only after it', async (how) => {
     const controller = new AbortController();
     const watcher = await watch({ signal: controller.signal });
@@ -107,6 +98,73 @@ describe.each([
     fail(register, 'NOT_SUPPORTED');
     await expect(watch()).rejects.toMatchObject({ code: 'ERR_NOT_SUPPORTED' });
     await untilFreed();
+  });
+});
+
+describe('a watch of the driver', () => {
+  const wait = 'nvmlSystemEventSetWait';
+  const bind = (id) => emit(null, nvml.nvmlSystemEventTypeGpuDriverBind, id);
+  const nextAddress = async (watcher) => (await watcher.next()).value.pciBusId;
+
+  test('names the GPU by its address, to each that asked for the type', async () => {
+    const watchers = await Promise.all([watchDriver(), watchDriver({ types: ['bind'] })]);
+    using all = watchers[0];
+    using some = watchers[1];
+    const firsts = Promise.all([all.next(), some.next()]);
+    await untilCalled(wait);
+    emit(null, nvml.nvmlSystemEventTypeGpuDriverUnbind, 0x8001ab02);
+    bind(0x100);
+    const bound = { type: 'bind', pciBusId: server.pciBusId };
+    const events = [...(await firsts), await all.next()].map(({ value }) => value);
+    expect(events).toEqual([{ type: 'unbind', pciBusId: '8001:AB:02.0' }, bound, bound]);
+  });
+
+  test('can follow another, and hears only of what comes after its start', async () => {
+    await watchDriverSync().return();
+    bind(0x100);
+    using earlier = await watchDriver();
+    bind(0x200);
+    using later = watchDriverSync();
+    bind(0x300);
+    const heard = [
+      await nextAddress(later),
+      await nextAddress(earlier),
+      await nextAddress(earlier),
+    ];
+    expect(heard).toEqual(['0000:03:00.0', '0000:02:00.0', '0000:03:00.0']);
+  });
+
+  test('that is aborted in a wait leaves the others theirs', async () => {
+    const controller = new AbortController();
+    const aborted = await watchDriver({ signal: controller.signal });
+    using other = await watchDriver();
+    fakeNvml.hold(wait);
+    const [refused, address] = [aborted.next(), nextAddress(other)];
+    controller.abort('enough');
+    await expect(refused).rejects.toBe('enough');
+    fakeNvml.resume();
+    bind(0x100);
+    expect([await address, await aborted.return()]).toEqual([server.pciBusId, done]);
+  });
+
+  test('ends with a failure', async () => {
+    const watcher = await watchDriver();
+    fail(wait, 'UNKNOWN');
+    await expect(watcher.next()).rejects.toMatchObject({ code: 'NVML_ERROR_UNKNOWN' });
+    expect(watcher.closed).toBe(true);
+  });
+
+  test('that cannot register says why, and leaves no set', async () => {
+    const worker = `(async () => { ${prelude} await system.watchDriver(); })()`;
+    const script = `
+      const { Worker } = await import('node:worker_threads');
+      fakeNvml.fail('nvmlSystemRegisterEvents', ${status('NOT_SUPPORTED')});
+      console.log(await system.watchDriver().catch((error) => error.code));
+      fakeNvml.reset();
+      await system.watchDriver();
+      new Worker(${JSON.stringify(worker)}, { eval: true, execArgv: [] }).on('error', (error) =>
+        console.log(/Only one thread/.test(error.message), fakeNvml.liveSets()));`;
+    expect(await runWithNvml(script)).toEqual(printed('ERR_NOT_SUPPORTED\ntrue 0'));
   });
 });
 

@@ -47,14 +47,17 @@ interface Request {
 
 const prefix = /^NVML_FI_(DEV_|(?=PWR_))/;
 const usualIds = constantsOf(nvml, prefix);
-const idsOf575 = { ...usualIds, ...constantsOf(nvml129, prefix) };
+const movedIds = { ...usualIds, ...constantsOf(nvml129, prefix) };
 let ids: Record<string, number> | undefined;
 
 /** The numbers are the installed library's, whichever headers the addon was made from. */
 function* installedIds(): Steps<Record<string, number>> {
   if (ids) return ids;
-  const branch = Number((yield* call(nvml.nvmlSystemGetNVMLVersion)).split('.')[1]);
-  return (ids = branch >= 575 && branch < 580 ? idsOf575 : usualIds);
+  const version = yield* call(nvml.nvmlSystemGetNVMLVersion);
+  const [, branch = 0, release = 0] = version.split('.').map(Number);
+  // 575 moved some fields, and the second release of 580 moved them back.
+  const areMoved = branch === 580 ? release < 82 : branch >= 575 && branch < 580;
+  return (ids = areMoved ? movedIds : usualIds);
 }
 
 function checkName(what: string, field: unknown): string | number {

@@ -294,13 +294,22 @@ describe('fields', () => {
     expect(await secondPart.readFields(['memoryTemp'])).toEqual([undefined]);
   });
 
-  test.each(['12', '13'])("have the library's numbers, under the CUDA %s addon", async (major) => {
-    const script = `
+  // The releases that number their fields as this build of the fake does.
+  const releases = is575
+    ? ['12.575.51.03', '13.580.65.06']
+    : ['12.570.86.10', '13.580.82.07', '13.580.178.04', '13.590.44.01'];
+
+  test.each(releases.map((version, i) => [version, i % 2 ? '12' : '13']))(
+    'have the numbers of NVML %s, under the CUDA %s addon',
+    async (version, major) => {
+      const script = `
+      fakeNvml.setVersion('${version}');
       const names = ['pwrSmoothingEnabled', 'clocksEventReasonSwThermSlowdown', 'edppMultiplier'];
       console.log(SystemDevice.getSync(2).readFieldsSync(names).map((each) => each?.value));`;
-    const env = { CUDA_TS_MAJOR: major, CUDA_TS_TEST_NVML: process.env.CUDA_TS_MAJOR };
-    expect(await runWithNvml(script, env)).toEqual(printed('[ 1, 777, undefined ]'));
-  });
+      const env = { CUDA_TS_MAJOR: major, CUDA_TS_TEST_NVML: process.env.CUDA_TS_MAJOR };
+      expect(await runWithNvml(script, env)).toEqual(printed('[ 1, 777, undefined ]'));
+    },
+  );
 
   test('that fail by themselves throw', async () => {
     fakeNvml.failField(NVML_FI_DEV_MEMORY_TEMP, status('GPU_IS_LOST'));

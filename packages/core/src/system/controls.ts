@@ -6,7 +6,7 @@ import type { Steps } from '../common/steps.js';
 import { refusal, statusError } from './library.js';
 import type { Identity } from './lookup.js';
 import type { Probe } from './probe.js';
-import { nameOf, numberOf, upTo } from './values.js';
+import { numberOf, upTo } from './values.js';
 
 /** Which fan to set. */
 export interface FanOptions {
@@ -17,10 +17,14 @@ export interface FanOptions {
 /** Whether a new MIG mode is in force, or else what it waits for. */
 export type MigActivation = 'active' | 'inUse' | 'resetRequired';
 
-const activations: Record<MigActivation, number> = {
-  active: nvml.nvmlReturn_t.NVML_SUCCESS,
-  inUse: nvml.nvmlReturn_t.NVML_ERROR_IN_USE,
-  resetRequired: nvml.nvmlReturn_t.NVML_ERROR_RESET_REQUIRED,
+const { nvmlReturn_t: outcome } = nvml;
+
+const activations: Partial<Record<number, MigActivation>> = {
+  [outcome.NVML_SUCCESS]: 'active',
+  [outcome.NVML_ERROR_IN_USE]: 'inUse',
+  [outcome.NVML_ERROR_RESET_REQUIRED]: 'resetRequired',
+  // What is unsupported is the reset, as in a virtual machine. The mode comes with the next boot.
+  [outcome.NVML_ERROR_NOT_SUPPORTED]: 'resetRequired',
 };
 
 export function* setPersistenceMode(probe: Probe, enabled: unknown): Steps<void> {
@@ -33,7 +37,7 @@ export function* setMigMode(probe: Probe, enabled: unknown): Steps<MigActivation
   const { NVML_DEVICE_MIG_ENABLE: on, NVML_DEVICE_MIG_DISABLE: off } = nvml;
   const [action, mode] = ['set the MIG mode', checkBoolean('enabled', enabled) ? on : off];
   const status = yield* probe.demand(action, nvml.nvmlDeviceSetMigMode, mode);
-  const activation = nameOf(activations, status);
+  const activation = activations[status];
   if (activation) return activation;
   throw refusal(action, statusError('nvmlDeviceSetMigMode', status, 'the mode is left pending'));
 }

@@ -112,7 +112,7 @@ export function* listMigDevices(probe: Probe): Steps<Identity[]> {
   if (probe.isMig || mode?.currentMode !== nvml.NVML_DEVICE_MIG_ENABLE) return [];
   const slots = (yield* probe.number(nvml.nvmlDeviceGetMaxMigDeviceCount)) ?? 0;
   const handles = yield* collect(upTo(slots), (slot) =>
-    probe.tolerating('NVML_ERROR_NOT_FOUND').ask(nvml.nvmlDeviceGetMigDeviceHandleByIndex, slot),
+    probe.guessing.ask(nvml.nvmlDeviceGetMigDeviceHandleByIndex, slot),
   );
   return yield* collect(handles, identify);
 }

@@ -29,8 +29,10 @@ test('a MIG mode is in force, or says what it waits for', async () => {
   fakeNvml.failMigActivation(status('IN_USE'));
   expect(server.setMigModeSync(false)).toBe('inUse');
   expect(server.readSync('migMode')).toEqual({ current: true, pending: false });
-  fakeNvml.failMigActivation(status('RESET_REQUIRED'));
-  expect(await server.setMigMode(false)).toBe('resetRequired');
+  for (const code of ['RESET_REQUIRED', 'NOT_SUPPORTED']) {
+    fakeNvml.failMigActivation(status(code));
+    expect(await server.setMigMode(false)).toBe('resetRequired');
+  }
   fakeNvml.failMigActivation(status('GPU_IS_LOST'));
   await expect(server.setMigMode(false)).rejects.toMatchObject({ code: 'NVML_ERROR_GPU_IS_LOST' });
 });

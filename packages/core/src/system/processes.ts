@@ -1,6 +1,8 @@
+import { readFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import * as nvml from '@cuda-ts/bindings/nvml';
 import { type AbortOptions, checkInteger } from '../common/checks.js';
-import { call, runSync, type Steps } from '../common/steps.js';
+import { call, perform, runSync, type Steps } from '../common/steps.js';
 import { startNvml, unless, unsupported } from './library.js';
 import type { Probe } from './probe.js';
 import { promised } from './twins.js';
@@ -66,10 +68,21 @@ export function* readProcesses(probe: Probe): Steps<ProcessUsage[] | undefined> 
   });
 }
 
+/** NVML may know the names only of processes that it has listed on a GPU. */
+function* nameFromKernel(pid: number): Steps<string | undefined> {
+  const path = `/proc/${pid}/cmdline`;
+  const reading = perform({
+    block: () => readFileSync(path, 'utf8'),
+    start: () => readFile(path, 'utf8'),
+  });
+  const words = yield* unless(['ENOENT', 'ESRCH', 'EACCES', 'EPERM'], reading);
+  return words?.split('\0')[0] || undefined;
+}
+
 function* readName(pid: unknown): Steps<string | undefined> {
   const checked = checkPid(pid);
   yield* startNvml();
-  return yield* nameOfProcess(checked);
+  return (yield* nameOfProcess(checked)) ?? (yield* nameFromKernel(checked));
 }
 
 /** The command of any process, or undefined if there is none that this one can see. */

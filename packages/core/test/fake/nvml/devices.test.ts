@@ -41,8 +41,19 @@ describe('the driver', () => {
   });
 
   test('names the processes that it can see', async () => {
-    expect([await processName(100), processNameSync(999)]).toEqual(['/usr/bin/trainer', undefined]);
+    expect([await processName(100), processNameSync(2 ** 31 - 1)]).toEqual([
+      '/usr/bin/trainer',
+      undefined,
+    ]);
     await expect(processName(0)).rejects.toThrow('pid must be an integer from 1');
+  });
+
+  test('names one that NVML has not listed', async () => {
+    fail('nvmlSystemGetProcessName', 'NOT_FOUND');
+    expect([await processName(process.pid), processNameSync(process.pid)]).toEqual([
+      process.argv0,
+      process.argv0,
+    ]);
   });
 
   test('starts off the event loop, and that wait can be aborted', async () => {

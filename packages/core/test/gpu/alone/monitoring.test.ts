@@ -165,10 +165,12 @@ describeOnGpu('monitoring', () => {
     await expect.poll(compare, patiently).toEqual([]);
 
     // By its size, since the pid may be that of another namespace.
-    const large = (await gpu.read('processes')).filter(({ usedMemory }) => usedMemory >= GiB);
-    const theirs = rowsOf('-i', gpu.uuid, '--query-compute-apps=pid').map(([pid]) => Number(pid));
-    expect(large.length).toBeGreaterThan(0);
-    expect(theirs).toEqual(expect.arrayContaining(large.map(({ pid }) => pid)));
+    const large = (await gpu.read('processes'))?.filter(({ usedMemory }) => usedMemory >= GiB);
+    const theirs = rowsOf('-i', gpu.uuid, '--query-compute-apps=pid,used_memory')
+      .filter(([, used]) => Number(used) >= GiB / MiB)
+      .map(([pid]) => Number(pid));
+    skip(theirs.length === 0, 'This container hides its processes from nvidia-smi too');
+    expect(large.map(({ pid }) => pid)).toEqual(expect.arrayContaining(theirs));
   });
 
   test('a running kernel shows in the utilization', async ({ skip }) => {
@@ -184,6 +186,7 @@ describeOnGpu('monitoring', () => {
   });
 
   test("a process's name is read", async () => {
+    // In a new process, where NVML has listed none.
     const script = `import { processName } from '@cuda-ts/core/system';
       console.log(await processName(process.pid));`;
     expect((await runScriptAsync(script)).stdout).toContain(basename(process.execPath));
@@ -216,7 +219,7 @@ describeOnGpu('monitoring', () => {
     expect([13, 31, 43]).toContain(value.xid);
   });
 
-  test('a wait for the driver can be aborted', async ({ skip }) => {
+  test('a wait for the driver can be aborted, and another watch started', async ({ skip }) => {
     const controller = new AbortController();
     const watcher = await watchDriver({ signal: controller.signal }).catch((error) => {
       skip(['ERR_NOT_SUPPORTED', 'ERR_NOT_PERMITTED'].includes(error.code), error.message);
@@ -227,6 +230,7 @@ describeOnGpu('monitoring', () => {
     controller.abort('enough');
     await expect(next).rejects.toBe('enough');
     expect(await watcher.return()).toEqual({ done: true, value: undefined });
+    (await watchDriver()).close();
   });
 
   test('`cuda-ts devices` lists it', () => {

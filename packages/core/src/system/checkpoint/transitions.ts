@@ -20,8 +20,8 @@ export interface LockOptions {
 /** Where to restore a process. */
 export interface RestoreOptions {
   /**
-   * From the UUID of each GPU that it had to that of the one to take its place, which must be the
-   * same chip. Those that stay are listed too.
+   * From the UUID of each GPU to that of the one to take its place, which must be the same chip.
+   * Those that stay, and those that the process does not use, are listed too.
    */
   readonly gpuMapping?: Readonly<Record<string, string>> | undefined;
 }
@@ -131,7 +131,10 @@ export function* restore(pid: number, options: RestoreOptions): Steps<void> {
     yield* move(pid, 'restore', 'checkpointed', call(cu.cuCheckpointProcessRestore, pid, args));
   } catch (error) {
     if (!args.gpuPairs || !hasCode(error, 'CUDA_ERROR_INVALID_VALUE')) throw error;
-    throw withAdvice(error, 'gpuMapping must list every GPU, each with one of the same chip.');
+    throw withAdvice(
+      error,
+      'gpuMapping must list every GPU, used or not, each with one of the same chip.',
+    );
   }
 }
 

@@ -16,7 +16,10 @@ import {
 export interface ThermalReadings {
   /** That of the chip and of its memory, and the degrees that are left before it slows down. */
   readonly temperature: Partial<Record<'gpu' | 'memory' | 'margin', number>>;
-  /** The temperatures at which the device acts. */
+  /**
+   * The temperatures at which the device acts. From Ada on a driver may give them only as fields
+   * such as `'temperatureSlowdownTlimit'`, which are margins.
+   */
   readonly temperatureThresholds: Partial<
     Record<
       | 'shutdown'

@@ -1,80 +1,57 @@
-// Runs every case that this machine can. `--json` prints JSON instead of tables.
+// Runs every case that this machine can, or those that the arguments name.
+import { writeFileSync } from 'node:fs';
+import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { Device } from '@cuda-ts/core';
 import { findDriver, selectToolkit } from '@cuda-ts/pathfinder';
-import { measureCompiles, timedRounds } from './compile.js';
-import { callsPerBatch, measureLaunches, timedBatches } from './launches.js';
-import { measureSearches, searchRounds } from './search.js';
-import type { Spread } from './statistics.js';
-import { measureTransfers } from './transfers.js';
+import { measure, type SuiteResult } from './harness/measure.js';
+import { report, type Results } from './harness/report.js';
+import { suites } from './suites/index.js';
 
-function cell({ lower, median, upper }: Spread): string {
-  return `${median} (${lower}-${upper})`;
+const { values, positionals: names } = parseArgs({
+  options: { json: { type: 'boolean' }, output: { type: 'string' } },
+  allowPositionals: true,
+});
+
+const known = suites.flatMap(({ name, cases }) => [name, ...cases.map((each) => each.name)]);
+const unknown = names.find((name) => !known.includes(name));
+if (unknown !== undefined) {
+  console.error(`There is no suite or case "${unknown}". There are: ${known.join(', ')}.`);
+  process.exit(2);
 }
 
-function printTable(caption: string, rows: readonly (readonly string[])[]): void {
-  console.log(`\n${caption}`);
-  for (const [title = '', ...cells] of rows) {
-    console.log(title.padEnd(32) + cells.map((each) => each.padStart(22)).join(''));
-  }
-}
-
-const { values } = parseArgs({ options: { json: { type: 'boolean' } } });
 const device = Device.count() > 0 ? Device.get() : undefined;
-const machine = {
-  gpu: device?.properties.name,
-  driver: findDriver()?.version,
-  toolkit: selectToolkit().version,
-  node: process.versions.node,
-};
-const rows = device ? await measureLaunches(device) : [];
-const transfers = device ? await measureTransfers(device) : [];
-const compiles = await measureCompiles();
-const searches = measureSearches();
-
-if (values.json) {
-  console.log(JSON.stringify({ machine, rows, transfers, compiles, searches }, null, 2));
-} else {
-  console.log(
-    Object.entries(machine)
-      .map(([key, value]) => `${key} ${value ?? 'none'}`)
-      .join(', '),
-  );
-  if (device) {
-    printTable(
-      `Host ns per call: median (quartiles) of ${timedBatches} batches of ${callsPerBatch}`,
-      [
-        ['', 'C', 'cuda-ts', 'cuda-ts / C'],
-        ...rows.map(({ title, c, cudaTs, ratio }) => [
-          title,
-          cell(c),
-          cell(cudaTs),
-          ratio.toFixed(3),
-        ]),
-      ],
-    );
-    const figure = (value: number | undefined): string => value?.toFixed(1) ?? '';
-    printTable('Median GB/s, and the longest stall of the event loop in ms', [
-      ['', 'CuPy', 'cuda-ts', 'cuda-ts / CuPy', 'stall (first call)'],
-      ...transfers.map((row) => [
-        row.title,
-        ...[row.cupyGigabytesPerSecond, row.gigabytesPerSecond, row.timesCupy].map(figure),
-        `${figure(row.stallMilliseconds)} (${figure(row.firstStallMilliseconds)})`,
-      ]),
-    ]);
-  } else {
-    console.log('The cases that need a GPU were skipped, because this machine has none.');
+const measured: SuiteResult[] = [];
+const skipped: string[] = [];
+for (const suite of suites) {
+  const isWhole = names.length === 0 || names.includes(suite.name);
+  const cases = suite.cases.filter(({ name }) => isWhole || names.includes(name));
+  if (cases.length === 0) continue;
+  if (suite.needsGpu && !device) {
+    skipped.push(suite.title);
+    continue;
   }
-  printTable(`From source to a kernel: median (quartiles) of ${timedRounds}`, [
-    ['', 'microseconds', 'of the compile'],
-    ...compiles.map(({ title, microseconds, share }) => [
-      title,
-      cell(microseconds),
-      share.toFixed(3),
-    ]),
-  ]);
-  printTable(`The first search of a process: median (quartiles) of ${searchRounds}`, [
-    ['', 'microseconds'],
-    ...searches.map(({ title, microseconds }) => [title, cell(microseconds)]),
-  ]);
+  console.error(`${suite.title}…`);
+  try {
+    measured.push(await measure(suite, cases));
+  } catch (error) {
+    // The other suites' figures are still worth having.
+    console.error(error);
+    process.exitCode = 1;
+  }
 }
+
+const results: Results = {
+  machine: {
+    GPU: device?.properties.name,
+    CPU: `${availableParallelism()} x ${cpus()[0]?.model}`,
+    driver: findDriver()?.version,
+    toolkit: selectToolkit().version,
+    Node: process.versions.node,
+  },
+  suites: measured,
+  skipped,
+};
+const json = JSON.stringify(results, null, 2);
+if (values.output) writeFileSync(values.output, `${json}\n`);
+console.log(values.json ? json : report(results));

@@ -6,6 +6,6 @@ export interface Spread {
 
 export function quartiles(samples: readonly number[]): Spread {
   const sorted = samples.toSorted((a, b) => a - b);
-  const at = (share: number): number => Math.round(sorted[Math.floor(share * sorted.length)] ?? 0);
+  const at = (share: number): number => sorted[Math.floor(share * sorted.length)] ?? Number.NaN;
   return { lower: at(0.25), median: at(0.5), upper: at(0.75) };
 }

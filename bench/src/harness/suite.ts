@@ -1,0 +1,50 @@
+/** The libraries that people would use instead. C is the limit, and no peer. */
+export const peers = ['cuda.bindings', 'cuda.core', 'CuPy', 'koffi'] as const;
+
+export const ours = 'cuda-ts';
+
+/** One batch of a case. */
+export interface Batch {
+  /** For one call: nanoseconds, or bytes if the case's unit is MiB. */
+  readonly cost: number;
+  /** How many calls were shown, after the clock had stopped, to have done their work. */
+  readonly confirmed: number;
+  /** A figure of which the worst is kept: the event loop's longest stall, in milliseconds. */
+  readonly stall?: number;
+}
+
+/** One way of doing some of a suite's cases. */
+export interface Contender {
+  readonly name: string;
+  readonly version: string | undefined;
+  readonly cases: readonly string[];
+  run(name: string, calls: number): Promise<Batch>;
+  close(): Promise<void>;
+}
+
+/** Our cost may be at most `times` that of a contender, or that plus `plus` nanoseconds. */
+export type Target = { readonly of: string } & (
+  { readonly times: number } | { readonly plus: number }
+);
+
+export interface Case {
+  readonly name: string;
+  readonly title: string;
+  /** How costs are shown. A rate needs `byteLength`. */
+  readonly unit: 'ns' | 'µs' | 'ms' | 'GB/s' | 'MiB';
+  readonly byteLength?: number;
+  readonly calls: number;
+  readonly warmUpBatches: number;
+  readonly timedBatches: number;
+  /** Besides the one that every case has: no peer is faster. */
+  readonly targets?: readonly Target[];
+}
+
+export interface Suite {
+  readonly name: string;
+  readonly title: string;
+  readonly needsGpu: boolean;
+  readonly cases: readonly Case[];
+  /** Ratios are to the first of them that has the case. Undefined stands for one not installed. */
+  start(): Promise<Contender | undefined>[];
+}

@@ -20,7 +20,7 @@ import { TaskFailure } from '../lib/failure.js';
 const mostMebibytes = 56;
 const bundle = join(root, '.gpu');
 const packages = ['pathfinder', 'bindings', 'core'];
-/** What core, the tests, the fake driver and the examples use. */
+/** What core, the tests, the fake driver, the examples and the benchmark use. */
 const tools = [
   'commander',
   'fzstd',
@@ -29,6 +29,7 @@ const tools = [
   'node-addon-api',
   'node-api-headers',
   'pngjs',
+  'koffi',
 ];
 
 /** Adds a file that is slow to compress, making it only if `identity` is new. */

@@ -1,8 +1,18 @@
 import type { Suite } from '../harness/suite.js';
+import { calls } from './calls.js';
 import { compiling } from './compiling.js';
 import { graphs } from './graphs.js';
 import { importing } from './importing.js';
 import { scaling } from './scaling.js';
 import { searching } from './searching.js';
+import { transfers } from './transfers.js';
 
-export const suites: readonly Suite[] = [graphs, scaling, compiling, importing, searching];
+export const suites: readonly Suite[] = [
+  calls,
+  transfers,
+  graphs,
+  scaling,
+  compiling,
+  importing,
+  searching,
+];

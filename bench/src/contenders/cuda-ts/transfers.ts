@@ -1,0 +1,89 @@
+import { setImmediate } from 'node:timers/promises';
+import type { DeviceData, Stream } from '@cuda-ts/core';
+import { type Cases, serve, timed } from '../serve.js';
+import { requestSize, transferCases } from '../transfer-cases.js';
+import { code, count, device, help, stream } from './gpu.js';
+
+const sizes = process.argv.slice(2).map((bytes) => Number(bytes) / 4);
+const side = 8192;
+const all = stream.empty(Math.max(...sizes), 'uint32');
+const matrix = all.slice({ stop: side * side }).reshape([side, side]);
+const transposed = stream.empty([side, side], 'uint32');
+const increment = code.getKernel('increment');
+const streams = Array.from({ length: 8 }, () => device.createStream());
+await stream.loadCopyKernels();
+
+async function answer(input: Uint32Array, i: number): Promise<Uint32Array> {
+  const on = streams[i % streams.length] as Stream;
+  const data = await on.upload(input);
+  try {
+    on.launch(increment, { grid: requestSize / 256, block: 256 }, data);
+    return await on.download(data);
+  } finally {
+    data.close();
+  }
+}
+
+let stall = 0;
+
+/** Runs `work` beside a task that wants every turn of the event loop, and notes its longest wait. */
+async function observed<T>(work: () => Promise<T>): Promise<T> {
+  let [last, isOver] = [performance.now(), false];
+  const lap = (): void => {
+    const now = performance.now();
+    [last, stall] = [now, Math.max(stall, now - last)];
+  };
+  const watch = async (): Promise<void> => {
+    await setImmediate();
+    if (isOver) return;
+    lap();
+    void watch();
+  };
+  stall = 0;
+  void watch();
+  const result = await work();
+  lap();
+  isOver = true;
+  return result;
+}
+
+const copies = transferCases<DeviceData>(
+  {
+    data: (size) => all.slice({ stop: size }),
+    upload: (calls, from, into) =>
+      observed(async () => {
+        for (let i = 0; i < calls; i++) await stream.upload(from, { into });
+      }),
+    download: (calls, from, into) =>
+      observed(async () => {
+        for (let i = 0; i < calls; i++) await stream.download(from, { into });
+      }),
+    request: (inputs) => observed(() => Promise.all(inputs.map(answer))),
+    help,
+    count,
+  },
+  sizes,
+);
+
+const withStall =
+  (batch: Cases[string]): Cases[string] =>
+  async (calls) => ({ ...(await batch(calls)), stall });
+
+let stamp = 0;
+await serve({
+  ...Object.fromEntries(Object.entries(copies).map(([name, batch]) => [name, withStall(batch)])),
+  transpose(calls) {
+    help('fill', matrix, side * side, ++stamp);
+    stream.sync();
+    return timed(
+      () => {
+        for (let i = 0; i < calls; i++) stream.copy(matrix.permute([1, 0]), transposed);
+        return stream.done();
+      },
+      () => {
+        help('checkTransposed', transposed, side, stamp);
+        return calls * count();
+      },
+    )(calls);
+  },
+});

@@ -26,11 +26,13 @@ class Peer:
         self.module.get_function(name)((128,), BLOCK, args)
 
     def count(self, after_event=False):
-        with self.follower if after_event else self.stream as stream:
-            if after_event:
-                stream.wait_event(self.event)
-            self.help("takeCount", self.counter)
-            return int(self.counter.get()[0])
+        if after_event:
+            self.follower.wait_event(self.event)
+            self.follower.use()
+        self.help("takeCount", self.counter)
+        count = int(self.counter.get()[0])
+        self.stream.use()
+        return count
 
     def launch(self, calls, launch):
         kernel, grid, args = launch

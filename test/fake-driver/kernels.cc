@@ -96,11 +96,23 @@ CUresult fake::Run(Call& call, CUkernel kernel, Launch launch) {
 }
 
 static CUresult Start(Call& call, CUfunction function, const CUlaunchConfig& config,
-                      void** parameters) {
+                      void** parameters, void** extra) {
   if (function->device != current->device) return CUDA_ERROR_INVALID_HANDLE;
   if (static_cast<int>(config.sharedMemBytes) > function->sharedMemoryLimit)
     return CUDA_ERROR_INVALID_VALUE;
   const CUkernel kernel = function->kernel;
+  std::vector<void*> unpacked;
+  if (extra) {
+    const std::vector<size_t>& sizes = state().parameterSizes[kernel->name];
+    const bool isRight = !parameters && extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER &&
+                         extra[2] == CU_LAUNCH_PARAM_BUFFER_SIZE &&
+                         extra[4] == CU_LAUNCH_PARAM_END &&
+                         *static_cast<size_t*>(extra[3]) == 64 * (sizes.size() - 1) + sizes.back();
+    if (!isRight) return CUDA_ERROR_INVALID_VALUE;
+    for (size_t i = 0; i < sizes.size(); ++i)
+      unpacked.push_back(static_cast<char*>(extra[1]) + 64 * i);
+    parameters = unpacked.data();
+  }
   return Run(call, kernel,
              {kernel->name,
               {config.gridDimX, config.gridDimY, config.gridDimZ},
@@ -112,15 +124,15 @@ static CUresult Start(Call& call, CUfunction function, const CUlaunchConfig& con
 
 CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY, unsigned gridZ,
                         unsigned blockX, unsigned blockY, unsigned blockZ, unsigned sharedMemory,
-                        CUstream stream, void** parameters, void**) {
+                        CUstream stream, void** parameters, void** extra) {
   ENTER(kContext);
   return Start(call, function,
                {gridX, gridY, gridZ, blockX, blockY, blockZ, sharedMemory, stream, nullptr, 0},
-               parameters);
+               parameters, extra);
 }
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** parameters,
-                          void**) {
+                          void** extra) {
   ENTER(kContext);
-  return Start(call, function, *config, parameters);
+  return Start(call, function, *config, parameters, extra);
 }

@@ -48,6 +48,8 @@ napi_value Bind(napi_env env, napi_callback_info info) {
   if (!binding) return nullptr;
   const Function& function = *binding->function;
   const napi_value bound = MakeFunction(env, function.name, Guarded<Call::Blocking>, binding);
+  const int32_t shortcut = Instance::Of(env).AddShortcut(*binding);
+  Check(env, napi_set_named_property(env, bound, "shortcut", MakeScalar(env, kInt32, &shortcut)));
   if (function.blocks != Blocks::kNo) {
     const napi_value async = MakeFunction(env, function.name, Guarded<CallAsync>, binding);
     Check(env, napi_set_named_property(env, bound, "async", async));
@@ -60,6 +62,8 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
       {"setErrorFactory", Guarded<SetErrorFactory>},
       {"open", Guarded<Open>},
       {"bind", Guarded<Bind>},
+      {"openExchange", Guarded<OpenExchange>},
+      {"createRelay", Guarded<CreateRelay>},
       {"createLauncher", Guarded<CreateLauncher>},
       {"watchEvent", Guarded<WatchEvent>},
       {"unwatchEvent", Guarded<UnwatchEvent>},

@@ -21,6 +21,9 @@ Driver::Driver(void* library) {
   Resolve(library, "cuCtxGetCurrent", cuCtxGetCurrent);
   Resolve(library, "cuCtxSetCurrent", cuCtxSetCurrent);
   Resolve(library, "cuEventQuery", cuEventQuery);
+  Resolve(library, "cuEventRecord", cuEventRecord);
+  Resolve(library, "cuMemcpyDtoHAsync", cuMemcpyDtoHAsync);
+  Resolve(library, "cuMemcpyHtoDAsync", cuMemcpyHtoDAsync);
   Resolve(library, "cuLaunchKernel", cuLaunchKernel);
   Resolve(library, "cuLaunchKernelEx", cuLaunchKernelEx);
 }

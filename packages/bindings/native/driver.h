@@ -13,9 +13,23 @@ struct Driver {
   // Throws if the opened library lacks one of them.
   explicit Driver(void* library);
 
+  // Makes a call with a context current, and restores the caller's.
+  int32_t Within(void* context, auto call) const {
+    void* previous = nullptr;
+    if (const int32_t status = cuCtxGetCurrent(&previous)) return status;
+    if (previous == context) return call();
+    int32_t status = cuCtxSetCurrent(context);
+    if (status == 0) status = call();
+    const int32_t restored = cuCtxSetCurrent(previous);
+    return status ? status : restored;
+  }
+
   abi::cuCtxGetCurrent cuCtxGetCurrent;
   abi::cuCtxSetCurrent cuCtxSetCurrent;
   abi::cuEventQuery cuEventQuery;
+  abi::cuEventRecord cuEventRecord;
+  abi::cuMemcpyDtoHAsync cuMemcpyDtoHAsync;
+  abi::cuMemcpyHtoDAsync cuMemcpyHtoDAsync;
   abi::cuLaunchKernel cuLaunchKernel;
   abi::cuLaunchKernelEx cuLaunchKernelEx;
 };

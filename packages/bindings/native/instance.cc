@@ -45,12 +45,6 @@ void Instance::Install(napi_env env) {
   Check(env, napi_add_env_cleanup_hook(env, cleanUp, instance));
 }
 
-Instance& Instance::Of(napi_env env) {
-  void* data;
-  Check(env, napi_get_instance_data(env, &data));
-  return *static_cast<Instance*>(data);
-}
-
 void Instance::StopThreads() {
   watcher_.reset();
   background_->Close();
@@ -97,6 +91,13 @@ const Binding* Instance::Bind(const Library& library, const Function& function) 
                         background_.get()};
   if (!binding.address || (*sizerSymbols && !binding.sizer)) return nullptr;
   return &bindings_.emplace_back(binding);
+}
+
+int32_t Instance::AddShortcut(const Binding& binding) {
+  std::optional<Shortcut> shortcut = Shortcut::For(binding);
+  if (!shortcut) return -1;
+  shortcuts_.push_back(std::make_unique<Shortcut>(std::move(*shortcut)));
+  return static_cast<int32_t>(shortcuts_.size() - 1);
 }
 
 const Driver& Instance::driver() const {

@@ -9,15 +9,29 @@ export interface NativeFunction {
   (...args: unknown[]): unknown;
   /** Present if the function can block. */
   async: (...args: unknown[]) => Promise<unknown>;
+  /** Its number for shortcuts.ts, or -1. */
+  readonly shortcut: number;
+}
+
+/** The calls of support/relay.ts, which read their operands from its buffer. */
+export interface Relay {
+  record(): void;
+  spin(): boolean;
+  send(source: ArrayBufferView): void;
+  fetch(): void;
+  deliver(target: ArrayBufferView): void;
 }
 
 /** The reused buffer of a launch, and the call that reads it. */
 export interface Launcher {
   /** The context, the stream and the function. */
   readonly handles: BigUint64Array;
-  /** The grid's x, y and z, the block's, the bytes of shared memory, and the two counts below. */
+  /**
+   * The grid's x, y and z, the block's, the bytes of shared memory, the counts of `offsets` and of
+   * `attributes`, and the length of `parameters` if they lie as the driver has them, or else 0.
+   */
   readonly shape: Uint32Array;
-  /** Up to 16 of `CUlaunchAttribute`. Their count is the last of `shape`. */
+  /** Up to 16 of `CUlaunchAttribute`. */
   readonly attributes: DataView;
   /** Where each parameter starts in `parameters`. */
   readonly offsets: Uint16Array;
@@ -49,6 +63,8 @@ export interface Addon {
   open(library: string, path: string, dependencies: readonly string[]): void;
   /** Null if this major has no such function, and undefined if the opened library lacks it. */
   bind(library: string, name: string): NativeFunction | null | undefined;
+  openExchange(buffer: ArrayBuffer): () => void;
+  createRelay(buffer: ArrayBuffer): Relay;
   createLauncher(): Launcher;
   watchEvent(
     id: number,

@@ -1,6 +1,7 @@
 import type { NativeFunction } from './addon.js';
 import { CudaError } from './errors.js';
 import { type LibraryIdentity, OpenedLibrary } from './opened-library.js';
+import { runnerOf, takeResult, tryShortcut } from './shortcuts.js';
 
 /** Makes an entry point's functions. Nothing is opened or resolved until one is called. */
 export class Library {
@@ -21,7 +22,16 @@ export class Library {
    */
   function<Signature>(name: string, onCuda12 = name): Signature {
     let native: NativeFunction | undefined;
-    const call = (...args: unknown[]): unknown => (native ??= this.#bind(name, onCuda12))(...args);
+    let run: (() => void) | undefined;
+    let shortcut = -1;
+    const call = (...args: unknown[]): unknown => {
+      if (!native) {
+        native = this.#bind(name, onCuda12);
+        ({ shortcut } = native);
+        if (shortcut >= 0) run = runnerOf(this.open().addon);
+      }
+      return run && tryShortcut(run, shortcut, args) ? takeResult() : native(...args);
+    };
     return Object.defineProperty(call, 'name', { value: name }) as Signature;
   }
 

@@ -12,6 +12,7 @@ import { Library } from './library.js';
 export type { Launcher };
 export * from './support/collector.js';
 export * from './support/process.js';
+export * from './support/relay.js';
 
 const driver = new Library(driverIdentity);
 let lastWatch = 0;

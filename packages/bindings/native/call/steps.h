@@ -35,6 +35,7 @@ class Passed : public Step {
   constexpr Passed(Role role, const Field& field) : Step(role), field_(field) {}
   void Take(Scope, const Site&, napi_value, char*) const override;
   napi_value Result(Scope, const char*) const override;
+  const Field& field() const { return field_; }
 
  private:
   const Field& field_;

@@ -13,8 +13,9 @@ namespace {
 // CUDA allows 32,764 bytes of parameters, and so no more parameters than that.
 constexpr size_t kCapacity = 32768;
 
-// Lets JavaScript write the last parameter, however narrow, as 8 bytes.
-constexpr size_t kSlack = 8;
+// What 16-bit offsets reach, which leaves room for padding. And JavaScript may write the last
+// parameter, however narrow, as 8 bytes.
+constexpr size_t kParameterBytes = 65536 + 8;
 
 constexpr size_t kMostAttributes = 16;
 
@@ -46,10 +47,11 @@ struct LaunchBuffer {
     uint32_t sharedMemory;
     uint32_t parameterCount;
     uint32_t attributeCount;
+    uint32_t packedLength;
   } shape;
-  Attribute attributes[kMostAttributes];
   uint16_t offsets[kCapacity];
-  char parameters[kCapacity + kSlack];
+  Attribute attributes[kMostAttributes];
+  alignas(8) char parameters[kParameterBytes];
 };
 
 struct Launcher {
@@ -62,30 +64,32 @@ napi_value Launch(napi_env env, napi_callback_info info) {
   void* data;
   Check(env, napi_get_cb_info(env, info, nullptr, nullptr, nullptr, &data));
   auto& [driver, buffer, pointers] = *static_cast<Launcher*>(data);
-  const auto& [handles, shape, attributes, offsets, parameters] = *buffer;
+  const auto& [handles, shape, offsets, attributes, parameters] = *buffer;
 
-  const size_t count = std::min<size_t>(shape.parameterCount, kCapacity);
+  // The driver takes a long list much faster in one piece. These are CU_LAUNCH_PARAM's values.
+  size_t packedLength = std::min<size_t>(shape.packedLength, kParameterBytes);
+  void* packed[] = {reinterpret_cast<void*>(1), const_cast<char*>(parameters),
+                    reinterpret_cast<void*>(2), &packedLength, nullptr};
+  void** const extra = packedLength > 0 ? packed : nullptr;
+  void** const each = extra ? nullptr : pointers;
+  const size_t count = extra ? 0 : std::min<size_t>(shape.parameterCount, kCapacity);
   for (size_t i = 0; i < count; ++i) pointers[i] = const_cast<char*>(parameters) + offsets[i];
 
-  void* previous = nullptr;
-  int32_t status = driver.cuCtxGetCurrent(&previous);
-  const bool switches = status == 0 && previous != handles.context;
-  if (switches) status = driver.cuCtxSetCurrent(handles.context);
   const uint32_t attributeCount = std::min<uint32_t>(shape.attributeCount, kMostAttributes);
-  if (status == 0 && attributeCount > 0) {
+  const int32_t status = driver.Within(handles.context, [&] {
+    if (attributeCount == 0) {
+      return driver.cuLaunchKernel(handles.function, shape.grid[0], shape.grid[1], shape.grid[2],
+                                   shape.block[0], shape.block[1], shape.block[2],
+                                   shape.sharedMemory, handles.stream, each, extra);
+    }
     Config config{{shape.grid[0], shape.grid[1], shape.grid[2]},
                   {shape.block[0], shape.block[1], shape.block[2]},
                   shape.sharedMemory,
                   handles.stream,
                   attributes,
                   attributeCount};
-    status = driver.cuLaunchKernelEx(&config, handles.function, pointers, nullptr);
-  } else if (status == 0) {
-    status = driver.cuLaunchKernel(handles.function, shape.grid[0], shape.grid[1], shape.grid[2],
-                                   shape.block[0], shape.block[1], shape.block[2],
-                                   shape.sharedMemory, handles.stream, pointers, nullptr);
-  }
-  if (switches) driver.cuCtxSetCurrent(previous);
+    return driver.cuLaunchKernelEx(&config, handles.function, each, extra);
+  });
   if (status) {
     const char* const call = attributeCount > 0 ? "cuLaunchKernelEx" : "cuLaunchKernel";
     Instance::Of(env).ThrowStatus(Driver::kLibrary.data(), call, status);

@@ -33,6 +33,8 @@ class PlainField : public Field {
   void Write(Scope, const Site&, napi_value, char*) const override;
   napi_value Read(Scope, const char*) const override;
   bool IsRequired(const char*) const override { return required_; }
+  uint32_t offset() const { return offset_; }
+  const Type& type() const { return type_; }
 
  private:
   uint32_t offset_;
@@ -65,6 +67,8 @@ class ListField : public Field {
   void Write(Scope, const Site&, napi_value, char*) const override;
   napi_value Read(Scope, const char*) const override;
   bool IsRequired(const char*) const override;
+  const Type& element() const { return element_; }
+  const Layout& layout() const { return layout_; }
 
  private:
   void CheckLength(const Site& site, size_t length, const char* record) const;

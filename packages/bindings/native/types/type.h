@@ -44,6 +44,7 @@ class ScalarType : public Type {
   explicit constexpr ScalarType(Kind kind) : Type(SizeOf(kind), SizeOf(kind)), kind_(kind) {}
   void Write(Scope, const Site&, napi_value, char*) const override;
   napi_value Read(Scope, const char*) const override;
+  Kind kind() const { return kind_; }
 
  private:
   Kind kind_;
@@ -99,6 +100,7 @@ class PointerType : public Type {
       : Type(8, 8), pointee_(pointee), optional_(optional) {}
   void Write(Scope, const Site&, napi_value, char*) const override;
   napi_value Read(Scope, const char*) const override;
+  const Type& pointee() const { return pointee_; }
 
  private:
   const Type& pointee_;
@@ -116,6 +118,7 @@ class ArrayType : public Type {
         until_(until) {}
   void Write(Scope, const Site&, napi_value, char*) const override;
   napi_value Read(Scope, const char*) const override;
+  bool IsBytes() const { return dynamic_cast<const ByteType*>(&element_) && !until_; }
 
  private:
   const Type& element_;

@@ -96,9 +96,12 @@ export class Context {
 /** Makes one value for each context, when it is first asked for. */
 export function perContext<T>(create: (context: Context) => T): (context: Context) => T {
   const values = new Map<Context, T>();
+  let last: { readonly context: Context; readonly value: T } | undefined;
   return (context) => {
+    if (last?.context === context) return last.value;
     const value = values.get(context) ?? create(context);
     values.set(context, value);
+    last = { context, value };
     return value;
   };
 }

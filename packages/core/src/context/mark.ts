@@ -2,19 +2,22 @@ import {
   type CUevent,
   CUevent_flags,
   cuEventCreate,
-  cuEventQuery,
   cuEventSynchronize,
   type CUstream,
 } from '@cuda-ts/bindings/driver';
-import type { Recorded } from '@cuda-ts/bindings/support';
 import { perform, type Steps } from '../common/steps.js';
 import { type Context, perContext } from './context.js';
-import { record, waitForEvent } from './waiting.js';
+import { isReachedWithin, record, type Recorded } from './events.js';
+import { type Ending, waitForEvent } from './waiting.js';
 
 const spareEvents = perContext((): CUevent[] => []);
 
-/** A point in a stream's work, on a private event. */
-export class Mark implements Recorded {
+function createEvent(): CUevent {
+  return cuEventCreate(CUevent_flags.CU_EVENT_DISABLE_TIMING);
+}
+
+/** A point in a stream's work, on a private event. A wait that ends with it releases it. */
+export class Mark implements Recorded, Ending<void> {
   readonly event: CUevent;
   readonly order: number;
   readonly #context: Context;
@@ -24,19 +27,17 @@ export class Mark implements Recorded {
     readonly stream: CUstream,
   ) {
     this.#context = context;
-    const recorded = context.run(() => {
-      const spare = spareEvents(context);
-      if (spare.length === 0) spare.push(cuEventCreate(CUevent_flags.CU_EVENT_DISABLE_TIMING));
-      const made = record(spare.at(-1) as CUevent, stream);
-      spare.pop();
-      return made;
-    });
-    this.event = recorded.event;
-    this.order = recorded.order;
+    this.event = spareEvents(context).pop() ?? context.run(createEvent);
+    try {
+      this.order = record(context, this.event, stream);
+    } catch (error) {
+      this.release();
+      throw error;
+    }
   }
 
   isReached(): boolean {
-    return this.#context.run(() => cuEventQuery(this.event));
+    return isReachedWithin(this.#context, this.event, 0);
   }
 
   reach(): Steps<void> {
@@ -49,5 +50,13 @@ export class Mark implements Recorded {
   /** Call once. A stream that was told to wait for the event still waits for this point. */
   release(): void {
     spareEvents(this.#context).push(this.event);
+  }
+
+  reached(): void {
+    this.release();
+  }
+
+  abandoned(): void {
+    this.release();
   }
 }

@@ -17,7 +17,7 @@ import { type Context, perContext } from './context.js';
 import { Mark } from './mark.js';
 import { quietly, releaseWhenIdle } from './release.js';
 import type { Consumer, Resource } from './resource.js';
-import { spinOrWatch, watch } from './waiting.js';
+import { waitForEvent } from './waiting.js';
 
 /** The queues of a context that are not retired. */
 export const queuesOf = perContext(() => new Set<Queue>());
@@ -87,6 +87,10 @@ export class Queue implements Consumer {
     }
   }
 
+  get isUsable(): boolean {
+    return !this.closed && !this.recording && !this.context.fault;
+  }
+
   checkUsable(): void {
     if (this.closed) throw closedError('The stream');
     if (this.recording) throw recordingError();
@@ -137,16 +141,11 @@ export class Queue implements Consumer {
     this.context.run(() => cuStreamSynchronize(this.handle));
   }
 
+  /** It throws, and does not reject, if the wait cannot begin. */
   done(signal: AbortSignal | undefined): Promise<void> {
-    const handOver = async (): Promise<void> => {
-      const mark = this.mark();
-      try {
-        await watch(this.context, mark, signal);
-      } finally {
-        mark.release();
-      }
-    };
-    return spinOrWatch(this.context, () => cuStreamQuery(this.handle), handOver, signal);
+    signal?.throwIfAborted();
+    const mark = this.mark();
+    return waitForEvent(this.context, mark, signal, mark, this);
   }
 
   /** Waits for the work queued so far. */

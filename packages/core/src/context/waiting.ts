@@ -1,23 +1,45 @@
-import { setImmediate } from 'node:timers/promises';
-import {
-  CU_STREAM_PER_THREAD,
-  type CUevent,
-  cuEventQuery,
-  cuEventRecord,
-  type CUstream,
-} from '@cuda-ts/bindings/driver';
-import { type Recorded, watchEvent } from '@cuda-ts/bindings/support';
-import { untilSettled } from '../common/abort.js';
+// Every wait is for an event. Those that begin in one run of JavaScript are polled together when it
+// ends, so the GPU works on all of them at once. What is not over soon goes to a thread of ours.
+import { setImmediate } from 'node:timers';
+import { Fifo } from '../common/fifo.js';
 import type { Context } from './context.js';
+import { isReachedWithin, type Recorded, watch } from './events.js';
 
 /** About twice what a hand-over to the watching thread and back costs. */
 const spinMilliseconds = 0.05;
-/** Waits that end at once resume as microtasks, so a loop of them would starve the event loop. */
+/** Waits resume as microtasks, so a loop of them would starve the event loop. */
 const turnMilliseconds = 1;
+/** Between looks at the clock. Each resumes code that may take some microseconds. */
+const mostToSettle = 32;
 
-let recordings = 0;
-let turn: { readonly start: number; readonly end: Promise<void>; spent: boolean } | undefined;
+/** What a wait ends with. Exactly one of the two is called. */
+export interface Ending<T> {
+  /** Gives the wait's result. */
+  reached(): T;
+  /** The wait has failed or was aborted, and the work may still be going on. */
+  abandoned(): void;
+}
 
+interface Wait {
+  readonly context: Context;
+  readonly recorded: Recorded;
+  readonly line: object | undefined;
+  readonly signal: AbortSignal | undefined;
+  readonly ending: Ending<unknown>;
+  readonly resolve: (result: unknown) => void;
+  readonly reject: (reason: unknown) => void;
+  /** When it is handed over, counted from its first poll. */
+  deadline: number;
+  failure: { readonly error: unknown } | undefined;
+}
+
+const resolved = Promise.resolve();
+let polled: Wait[] = [];
+const over = new Fifo<Wait>();
+let isScheduled = false;
+/** When waits first ran in this turn of the event loop. */
+let turnStart: number | undefined;
+let awaitsTurn = false;
 let chore: Promise<void> | undefined;
 
 /** Has every wait last until `work` is over, so that a loop of waits cannot outrun it. */
@@ -25,68 +47,147 @@ export function holdWaitsFor(work: () => Promise<void>): void {
   chore ??= work().finally(() => (chore = undefined));
 }
 
-async function endTurn(): Promise<void> {
-  await setImmediate();
-  turn = undefined;
+function fail(wait: Wait, error: unknown): void {
+  wait.failure = { error: wait.context.interpret(error) };
 }
+
+/** A failure ends a wait too. */
+function isOver(wait: Wait, milliseconds = 0): boolean {
+  try {
+    return isReachedWithin(wait.context, wait.recorded.event, milliseconds);
+  } catch (error) {
+    fail(wait, error);
+    return true;
+  }
+}
+
+function settle(wait: Wait): void {
+  const { signal, ending } = wait;
+  const failure =
+    wait.failure ?? (signal?.aborted ? { error: signal.reason as unknown } : undefined);
+  try {
+    if (!failure) return wait.resolve(ending.reached());
+    wait.reject(failure.error);
+    ending.abandoned();
+  } catch (error) {
+    wait.reject(error);
+  }
+}
+
+/** Takes those that are over off the front of a line. A query is slow, so few of them are asked. */
+function advance(line: Wait[]): void {
+  let [done, most] = [0, line.length];
+  for (let asks = 0; done < most; asks++) {
+    // Usually all are over, or none.
+    const asked = asks === 0 ? most - 1 : asks === 1 ? 0 : (done + most) >> 1;
+    const wait = line[asked] as Wait;
+    if (!isOver(wait)) {
+      most = asked;
+    } else if (wait.failure) {
+      // That tells nothing of those before it.
+      over.push(wait);
+      line.splice(asked, 1);
+      most--;
+    } else {
+      done = asked + 1;
+    }
+  }
+  for (const wait of line.splice(0, done)) over.push(wait);
+}
+
+async function handOver(wait: Wait): Promise<void> {
+  try {
+    await watch(wait.context, wait.recorded, wait.signal);
+  } catch (error) {
+    fail(wait, error);
+  }
+  over.push(wait);
+  schedule();
+}
+
+/** Polls until one of them is over, or until it is time to hand them over. */
+function pollAll(start: number): void {
+  const lines = new Map<object, Wait[]>();
+  for (const wait of polled) {
+    wait.deadline = Math.min(wait.deadline, start + spinMilliseconds);
+    const key = wait.line ?? wait;
+    if (!lines.get(key)?.push(wait)) lines.set(key, [wait]);
+  }
+  const { deadline } = polled.at(-1) as Wait;
+  let now: number;
+  do {
+    for (const line of lines.values()) advance(line);
+    now = performance.now();
+  } while (over.size === 0 && now < deadline);
+  polled = [];
+  for (const wait of [...lines.values()].flat()) {
+    if (now < wait.deadline) polled.push(wait);
+    else void handOver(wait);
+  }
+}
+
+function endTurn(): void {
+  turnStart = undefined;
+  if (!awaitsTurn) return;
+  awaitsTurn = false;
+  void resolved.then(poll);
+}
+
+function poll(): void {
+  if (chore) return void chore.then(poll, poll);
+  const now = performance.now();
+  if (turnStart === undefined) {
+    turnStart = now;
+    setImmediate(endTurn);
+  } else if (now - turnStart > turnMilliseconds) {
+    awaitsTurn = true;
+    return;
+  }
+  if (over.size === 0 && polled.length === 1) {
+    // All that follows the spin adds to the latency, and so there is as little as can be.
+    const wait = polled.pop() as Wait;
+    isScheduled = false;
+    if (isOver(wait, spinMilliseconds)) settle(wait);
+    else void handOver(wait);
+    return;
+  }
+  if (over.size === 0) pollAll(now);
+  for (let left = Math.min(over.size, mostToSettle); left > 0; left--) settle(over.shift() as Wait);
+  isScheduled = false;
+  if (over.size + polled.length > 0) schedule();
+}
+
+function schedule(): void {
+  if (!isScheduled) void resolved.then(poll);
+  isScheduled = true;
+}
+
+const nothing: Ending<void> = { reached: () => undefined, abandoned: () => undefined };
 
 /**
- * Asks `isOver` for a moment, and then falls back on `handOver`. Either way the event loop gets a turn
- * at least every millisecond or so.
+ * The event must not be recorded again or destroyed until the wait has ended. Waits that name the
+ * same `line` must begin in the order in which their events are reached.
  */
-export async function spinOrWatch(
-  context: Context,
-  isOver: () => boolean,
-  handOver: () => Promise<void>,
-  signal: AbortSignal | undefined,
-): Promise<void> {
-  signal?.throwIfAborted();
-  const now = performance.now();
-  const current = (turn ??= { start: now, end: endTurn(), spent: false });
-  // The wait that finds the turn spent still spins: in a loop, it is the last before the next turn.
-  const deadline = current.spent ? now : now + spinMilliseconds;
-  current.spent = now - current.start > turnMilliseconds;
-  const over = context.run(() => {
-    while (!isOver()) if (performance.now() >= deadline) return false;
-    return true;
-  });
-  if (!over) {
-    await context.settle(handOver());
-  } else if (current.spent) {
-    await current.end;
-    signal?.throwIfAborted();
-  }
-  if (chore) {
-    await chore;
-    signal?.throwIfAborted();
-  }
-}
-
-/** Records an event, and notes its place among the others. The context must be current. */
-export function record(event: CUevent, stream: CUstream): Recorded {
-  cuEventRecord(event, stream);
-  return { event, stream, order: ++recordings };
-}
-
-/** The event must not be recorded again or destroyed until the promise settles or is aborted. */
-export async function watch(
+export function waitForEvent<T = void>(
   context: Context,
   recorded: Recorded,
   signal: AbortSignal | undefined,
-): Promise<void> {
-  const { event, stream, order } = recorded;
-  // The watcher keeps one line for each value, so the default streams of two devices must differ.
-  const line = stream > CU_STREAM_PER_THREAD ? stream : ((context.handle + stream) as CUstream);
-  const { over, cancel } = watchEvent(context.handle, { event, stream: line, order });
-  await untilSettled(over, signal, cancel);
-  signal?.throwIfAborted();
-}
-
-export function waitForEvent(
-  context: Context,
-  recorded: Recorded,
-  signal: AbortSignal | undefined,
-): Promise<void> {
-  const isOver = (): boolean => cuEventQuery(recorded.event);
-  return spinOrWatch(context, isOver, () => watch(context, recorded, signal), signal);
+  ending = nothing as Ending<T>,
+  line?: object,
+): Promise<T> {
+  return new Promise<unknown>((resolve, reject) => {
+    const deadline = Infinity;
+    polled.push({
+      context,
+      recorded,
+      line,
+      signal,
+      ending,
+      resolve,
+      reject,
+      deadline,
+      failure: undefined,
+    });
+    schedule();
+  }) as Promise<T>;
 }

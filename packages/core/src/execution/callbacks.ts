@@ -1,8 +1,8 @@
 import { cuLaunchHostFunc } from '@cuda-ts/bindings/driver';
 import { checkOptions, isRecord } from '../common/checks.js';
 import { wrongType, wrongValue } from '../common/errors.js';
+import { watch } from '../context/events.js';
 import type { Queue } from '../context/queue.js';
-import { watch } from '../context/waiting.js';
 import { checkAddress } from '../memory/foreign.js';
 
 /** A C function, `void (*)(void*)`. It runs on the driver's thread, and must not call CUDA. */

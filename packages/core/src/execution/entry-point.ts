@@ -11,13 +11,16 @@ import { type Parameter, unknownParameter } from '../compiler/parameter.js';
 import type { Context } from '../context/context.js';
 import type { Triple } from '../context/gpu.js';
 import type { Image } from '../context/module.js';
-import { placesOf } from './kernel-attributes.js';
+import { type ParameterPlace, placesOf } from './kernel-attributes.js';
+import type { Plan } from './plan.js';
 
 /** A kernel in one context. Making it loads the code, unless that has been done. */
 export class EntryPoint {
   readonly function: CUfunction;
   readonly kernel: CUkernel;
   readonly mostThreads: number;
+  /** Kept here for its `Launchable`. */
+  packedPlan: Plan | undefined;
   /** The dynamic shared memory that it is known to be allowed. */
   #sharedMemoryLimit = 0;
   #requiredCluster: Triple | null | undefined;
@@ -34,9 +37,13 @@ export class EntryPoint {
     this.mostThreads = this.#read(Attribute.CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
   }
 
+  readPlaces(): readonly ParameterPlace[] {
+    return this.context.run(() => placesOf(this.kernel));
+  }
+
   /** The sizes of its parameters, from the driver. */
   readParameters(): Parameter[] {
-    return this.context.run(() => placesOf(this.kernel)).map(({ size }) => unknownParameter(size));
+    return this.readPlaces().map(({ size }) => unknownParameter(size));
   }
 
   /** The cluster that it was compiled for, with `__cluster_dims__`. */

@@ -7,14 +7,15 @@ import {
   cuEventQuery,
   cuEventRecord,
   cuEventSynchronize,
+  type CUstream,
 } from '@cuda-ts/bindings/driver';
-import type { Recorded } from '@cuda-ts/bindings/support';
 import { closedError, invalidState, withCode, wrongType } from '../common/errors.js';
 import type { Context } from '../context/context.js';
+import { record, type Recorded } from '../context/events.js';
 import { Queue } from '../context/queue.js';
 import { quietly } from '../context/release.js';
 import type { Resource } from '../context/resource.js';
-import { record, waitForEvent } from '../context/waiting.js';
+import { waitForEvent } from '../context/waiting.js';
 
 interface Recording {
   recorded: Recorded;
@@ -70,20 +71,17 @@ export class EventState {
     throw withCode('ERR_WRONG_DEVICE', new TypeError(message));
   }
 
-  record(queue: Queue): void {
-    this.checkFor(queue.context);
+  record({ context, handle: stream }: Queue): void {
+    this.checkFor(context);
     const previous = this.#recording;
-    this.context.run(() => {
-      if (this.fixed) {
-        cuEventRecord(this.fixed, queue.handle);
-      } else if (previous?.holders === 1) {
-        previous.recorded = record(previous.recorded.event, queue.handle);
-      } else {
-        const recorded = this.#create((handle) => record(handle, queue.handle));
-        this.#recording = { recorded, holders: 1 };
-        if (previous) this.#letGo(previous);
-      }
-    });
+    if (previous?.holders === 1) {
+      const { event } = previous.recorded;
+      previous.recorded = { event, stream, order: record(context, event, stream) };
+    } else if (this.fixed) {
+      record(context, this.fixed, stream);
+    } else {
+      this.#recordAnew(stream);
+    }
     this.isRecorded = true;
   }
 
@@ -113,6 +111,7 @@ export class EventState {
 
   async done(signal: AbortSignal | undefined): Promise<void> {
     const { handle } = this;
+    signal?.throwIfAborted();
     const recording = this.#recording;
     if (!recording) return this.#doneBehind(handle, signal);
     recording.holders++;
@@ -145,6 +144,17 @@ export class EventState {
     const { fixed } = this;
     if (fixed) quietly(this.context, () => cuEventDestroy(fixed));
     else if (this.#recording) this.#letGo(this.#recording);
+  }
+
+  /** Pending waits keep the handle that it had. */
+  #recordAnew(stream: CUstream): void {
+    const { context } = this;
+    const previous = this.#recording;
+    const recorded = context.run(() =>
+      this.#create((event) => ({ event, stream, order: record(context, event, stream) })),
+    );
+    this.#recording = { recorded, holders: 1 };
+    if (previous) this.#letGo(previous);
   }
 
   #release(): void {

@@ -15,7 +15,7 @@ let installed = 0;
 export function launch(queue: Queue, kernel: object, config: LaunchConfig, args: unknown[]): void {
   const launchable = Launchable.of(kernel, queue.context);
   if (!checkKeys(config)) return launchWithAttributes(queue, launchable, config, args);
-  const setup = launchable.setUp(queue, config);
+  const setup = launchable.setUp(queue.context, config);
   const { plan } = setup;
   const { grid } = config;
   const flat =
@@ -34,8 +34,9 @@ export function launch(queue: Queue, kernel: object, config: LaunchConfig, args:
     setup.install(launcher);
     installed = setup.id;
   }
-  if (axes?.includes(0)) return;
-  const { shape } = launcher;
+  if (axes && axes[0] * axes[1] * axes[2] === 0) return;
+  const { handles, shape } = launcher;
+  handles[1] = queue.handle;
   shape[0] = axes ? axes[0] : (grid as number);
   shape[1] = axes ? axes[1] : 1;
   shape[2] = axes ? axes[2] : 1;

@@ -3,13 +3,15 @@ import { detailsOf, type KernelDetails, notLinkedError } from '../compiler/kerne
 import { checkAgreement } from '../compiler/signatures/supplied.js';
 import type { Context } from '../context/context.js';
 import type { Image } from '../context/module.js';
-import type { Queue } from '../context/queue.js';
 import type { Resource } from '../context/resource.js';
 import type { LaunchConfig } from './config.js';
 import { EntryPoint } from './entry-point.js';
 import type { Extended } from './extended-launch.js';
-import { type Plan, planLaunch } from './plan.js';
+import { packedPlan, type Plan, planLaunch } from './plan.js';
 import { Setup } from './setup.js';
+
+/** The driver takes a longer list faster in one piece, which is worth asking for its layout. */
+const mostUnpacked = 32;
 
 /** Code is unloaded only when every queue is idle, so it need not know which of them use it. */
 function codeOf(image: Image): Resource {
@@ -49,10 +51,16 @@ export class Launchable {
     this.plan = planLaunch(name, parameters ?? this.in(context).readParameters());
   }
 
-  setUp(queue: Queue, config: LaunchConfig): Setup {
+  setUp(context: Context, config: LaunchConfig): Setup {
     const { block, sharedMemory = 0 } = config;
-    if (this.#lastSetup?.matches(queue, block, sharedMemory)) return this.#lastSetup;
-    return (this.#lastSetup = new Setup(this, queue, block, sharedMemory));
+    if (this.#lastSetup?.matches(context, block, sharedMemory)) return this.#lastSetup;
+    return (this.#lastSetup = new Setup(this, context, block, sharedMemory));
+  }
+
+  planIn(context: Context): Plan {
+    if (this.plan.slots.length <= mostUnpacked) return this.plan;
+    const entryPoint = this.in(context);
+    return (entryPoint.packedPlan ??= packedPlan(this.plan, entryPoint.readPlaces()));
   }
 
   in(context: Context): EntryPoint {

@@ -28,8 +28,10 @@ export interface Plan {
   /** The kernel with its signature, for errors. */
   readonly description: string;
   readonly slots: readonly Slot[];
-  /** Into our own buffer, unpadded: the driver copies each value to its real place. */
+  /** Into our own buffer. Unless it is packed, the driver copies each value to its real place. */
   readonly offsets: Uint16Array;
+  /** The length of all the parameters if the offsets are the driver's, and otherwise 0. */
+  readonly packedLength: number;
   /** Whether some argument is an object, which has to be read before any is written. */
   readonly takesObjects: boolean;
 }
@@ -39,25 +41,30 @@ export function layoutOf({ layout, type }: Parameter): ElementType | undefined {
   return layout ?? findElementType(type);
 }
 
+function slotAt(offset: number, parameter: Parameter, what: string): Slot {
+  const { type, size } = parameter;
+  const scalar = scalars.get(type);
+  // PTX and the driver seldom tell a pointer from other 8-byte values.
+  const mayPoint = size === 8 && ['integer64', 'unknown', 'unknown*'].includes(type);
+  return {
+    parameter,
+    what,
+    offset,
+    scalar,
+    pointer: parsePointer(mayPoint ? 'void*' : type),
+    fitted: null,
+    isFloat32: type === 'float32',
+    // The `| 0` keeps V8 from boxing it.
+    shortcutLimit: scalar?.kind === 'integer' ? Math.min(scalar.highest, 2 ** 30 - 1) | 0 : -1,
+  };
+}
+
 export function planLaunch(name: string, parameters: readonly Parameter[]): Plan {
   let end = 0;
-  const slots = parameters.map((parameter, i): Slot => {
-    const { type, size } = parameter;
-    const scalar = scalars.get(type);
+  const slots = parameters.map((parameter, i) => {
     const offset = end;
-    end += size;
-    // PTX and the driver seldom tell a pointer from other 8-byte values.
-    const mayPoint = size === 8 && ['integer64', 'unknown', 'unknown*'].includes(type);
-    return {
-      parameter,
-      what: `${name}: argument ${i + 1} (${type})`,
-      offset,
-      scalar,
-      pointer: parsePointer(mayPoint ? 'void*' : type),
-      fitted: null,
-      isFloat32: type === 'float32',
-      shortcutLimit: scalar?.kind === 'integer' ? Math.min(scalar.highest, 2 ** 30 - 1) : -1,
-    };
+    end += parameter.size;
+    return slotAt(offset, parameter, `${name}: argument ${i + 1} (${parameter.type})`);
   });
   if (end > mostParameterBytes) {
     throw outOfRange(`The size of ${name}'s parameters`, `at most ${mostParameterBytes}`, end);
@@ -66,6 +73,20 @@ export function planLaunch(name: string, parameters: readonly Parameter[]): Plan
     description: name + showParameters(parameters),
     slots,
     offsets: Uint16Array.from(slots, ({ offset }) => offset),
+    packedLength: 0,
     takesObjects: slots.some(({ scalar, pointer }) => !scalar && !pointer),
   };
+}
+
+/** The plan with the driver's own layout, or as it is if the driver tells of another signature. */
+export function packedPlan(plan: Plan, places: readonly { offset: number; size: number }[]): Plan {
+  const last = places.at(-1);
+  const agrees = plan.slots.every(({ parameter }, i) => parameter.size === places[i]?.size);
+  if (!agrees || places.length !== plan.slots.length || !last) return plan;
+  if (last.offset + last.size > mostParameterBytes) return plan;
+  const slots = plan.slots.map((slot, i) =>
+    slotAt(places[i]?.offset ?? 0, slot.parameter, slot.what),
+  );
+  const offsets = Uint16Array.from(slots, ({ offset }) => offset);
+  return { ...plan, slots, offsets, packedLength: last.offset + last.size };
 }

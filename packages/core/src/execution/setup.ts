@@ -3,48 +3,49 @@ import { checkInteger } from '../common/checks.js';
 import type { Context } from '../context/context.js';
 import type { Triple } from '../context/gpu.js';
 import type { Image } from '../context/module.js';
-import type { Queue } from '../context/queue.js';
 import { readExtent } from './config.js';
 import type { EntryPoint } from './entry-point.js';
-import type { Plan } from './plan.js';
+import type { Plan, Slot } from './plan.js';
 
 /** A kernel, as far as its set-up is concerned. */
 interface Launchable {
-  readonly plan: Plan;
   readonly image: Image;
+  planIn(context: Context): Plan;
   in(context: Context): EntryPoint;
 }
 
 let count = 0;
 
-/** All of a launch but its grid and arguments, checked. A kernel's next one usually has the same. */
+/** All of a launch but its stream, grid and arguments, checked. A kernel's next one usually has the same. */
 export class Setup {
   readonly id = ++count;
   readonly plan: Plan;
   readonly image: Image;
   /** The device's limit along x. */
   readonly mostBlocks: number;
-  readonly #queue: Queue;
+  readonly #context: Context;
   readonly #launchable: Launchable;
   readonly #block: Triple;
   /** The block as one number, or NaN, which equals nothing, if it has more than one axis. */
   readonly #flatBlock: number;
   readonly #sharedMemory: number;
+  /** Set once the kernel is loaded, and allows the block. */
+  #function: bigint | undefined;
 
-  constructor(launchable: Launchable, queue: Queue, block: unknown, sharedMemory: unknown) {
-    const { maxGridDim, maxBlockDim } = queue.context.gpu.properties;
+  constructor(launchable: Launchable, context: Context, block: unknown, sharedMemory: unknown) {
+    const { maxGridDim, maxBlockDim } = context.gpu.properties;
     const [x, y, z] = (this.#block = readExtent('block', block, 1, maxBlockDim));
-    this.plan = launchable.plan;
     this.image = launchable.image;
     this.mostBlocks = maxGridDim[0];
-    this.#queue = queue;
+    this.#context = context;
     this.#launchable = launchable;
     this.#flatBlock = y * z === 1 ? x : Number.NaN;
     this.#sharedMemory = checkInteger('sharedMemory', sharedMemory);
+    this.plan = launchable.planIn(context);
   }
 
-  matches(queue: Queue, block: unknown, sharedMemory: unknown): boolean {
-    if (queue !== this.#queue || sharedMemory !== this.#sharedMemory) return false;
+  matches(context: Context, block: unknown, sharedMemory: unknown): boolean {
+    if (context !== this.#context || sharedMemory !== this.#sharedMemory) return false;
     if (typeof block === 'number') return block === this.#flatBlock;
     const own = this.#block;
     return (
@@ -57,19 +58,24 @@ export class Setup {
 
   /** Loads the kernel if need be, and fills the buffer's header. */
   install({ handles, shape, offsets }: Launcher): void {
-    const { context, handle } = this.#queue;
-    const entryPoint = this.#launchable.in(context);
+    const block = this.#block;
+    const { slots, packedLength } = this.plan;
+    handles[2] = this.#function ??= this.#load();
+    handles[0] = this.#context.handle;
+    shape[3] = block[0];
+    shape[4] = block[1];
+    shape[5] = block[2];
+    shape[6] = this.#sharedMemory;
+    shape[7] = slots.length;
+    shape[9] = packedLength;
+    if (packedLength > 0) return;
+    for (let i = 0; i < slots.length; i++) offsets[i] = (slots[i] as Slot).offset;
+  }
+
+  #load(): bigint {
+    const entryPoint = this.#launchable.in(this.#context);
     const [x, y, z] = this.#block;
     entryPoint.allowBlock(x * y * z, this.#sharedMemory);
-
-    handles[0] = context.handle;
-    handles[1] = handle;
-    handles[2] = entryPoint.function;
-    shape[3] = x;
-    shape[4] = y;
-    shape[5] = z;
-    shape[6] = this.#sharedMemory;
-    shape[7] = this.plan.slots.length;
-    offsets.set(this.plan.offsets);
+    return entryPoint.function;
   }
 }

@@ -9,7 +9,7 @@ import type { Hurriable } from '../common/hurriable.js';
 import type { Context } from '../context/context.js';
 import { Mark } from '../context/mark.js';
 import { Queue, queueWith } from '../context/queue.js';
-import { releaseAfter } from '../context/release.js';
+import { quietly, releaseAfter } from '../context/release.js';
 import type { Resource } from '../context/resource.js';
 import type { DeviceStorage, MemoryKind } from '../views/storage.js';
 import { type Allocator, type Block, wrongDevice } from './block.js';
@@ -64,7 +64,7 @@ export class Allocation implements DeviceStorage, Resource {
     this.resource = allocator.resource;
     if (origin instanceof Queue) {
       this.#users = new Users((this.readyOn = origin));
-      if (byteLength > 0) this.context.run(() => this.#allocate(origin, allocator, initialize));
+      if (byteLength > 0) this.#allocate(origin, allocator, initialize);
     } else {
       this.#users = new Users(undefined);
       this.block = origin.block;
@@ -236,12 +236,15 @@ export class Allocation implements DeviceStorage, Resource {
   }
 
   #allocate(queue: Queue, allocator: Allocator, initialize?: (address: bigint) => void): void {
-    const block = allocator.allocate(queue, this.byteLength);
+    const { context, byteLength } = this;
+    const block =
+      allocator.reuse?.(queue, byteLength) ??
+      context.run(() => allocator.allocate(queue, byteLength));
     try {
-      initialize?.(block.address);
+      if (initialize) context.run(() => initialize(block.address));
       if (!block.inGraph) this.#ready = queue.mark();
     } catch (error) {
-      block.free([queue]);
+      quietly(context, () => block.free([queue]));
       throw error;
     }
     this.block = block;
@@ -254,8 +257,10 @@ export class Allocation implements DeviceStorage, Resource {
     weigh(this.kind, -this.byteLength);
     this.#ready?.release();
     this.#ready = undefined;
+    const users = this.#users.live();
+    if (users.length === 1 && block.recycle?.(users[0] as Queue)) return;
     const free = (): void => block.free(this.#users.live());
     // Graph memory is meant to be freed by the capture.
-    outsideCapture(this.context, block.inGraph ? [] : this.#users.live(), free);
+    outsideCapture(this.context, block.inGraph ? [] : users, free);
   }
 }

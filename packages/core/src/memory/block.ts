@@ -24,6 +24,8 @@ export interface Block {
   admits(gpu: Gpu): boolean;
   /** Throws if a graph has yet to allocate it. */
   checkPresent?(): void;
+  /** Whether it has been kept for the next allocation on the one queue that has used it. */
+  recycle?(queue: Queue): boolean;
   /** Gives it back after the work now on `users`, without blocking. */
   free(users: readonly Queue[]): void;
 }
@@ -35,6 +37,8 @@ export interface Allocator {
   readonly resource?: object | undefined;
   /** Its memory cannot be written, not even to clear it. */
   readonly readonly?: boolean;
+  /** A block that `allocate` would give without asking the driver. */
+  reuse?(queue: Queue, byteLength: number): Block | undefined;
   /** The queue's context is current, and `byteLength` is above 0. */
   allocate(queue: Queue, byteLength: number): Block;
 }

@@ -1,7 +1,6 @@
 import { inspect } from 'node:util';
 import { checkBoolean, checkInteger, checkOptions } from '../common/checks.js';
 import { closedError, wrongType } from '../common/errors.js';
-import { closeWhenCollected } from '../common/lifetime.js';
 import { type AnyStream, handleOf } from '../views/borrowed.js';
 import { Memory, Region, regionOf } from '../views/region.js';
 import type { MemoryKind } from '../views/storage.js';
@@ -115,7 +114,6 @@ export class CudaBuffer extends BufferSlice {
         new Region({ device: allocation, host: undefined, owner }, undefined, layout, readonly),
     );
     this.#allocation = allocation;
-    closeWhenCollected(this, allocation);
     watchOwner(this, allocation);
   }
 

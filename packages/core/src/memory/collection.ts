@@ -1,6 +1,6 @@
 // The garbage collector sees a small object where there may be gigabytes. This makes up for that.
 import { adjustExternalMemory, WeakReference } from '@cuda-ts/bindings/support';
-import { warnOfCleanUp } from '../common/lifetime.js';
+import { closeWhenCollected, warnOfCleanUp } from '../common/lifetime.js';
 import type { MemoryKind } from '../views/storage.js';
 
 /**
@@ -21,7 +21,7 @@ export interface Watchable {
 }
 
 const watched = new Map<Watchable, WeakReference>();
-/** Held strongly for a moment, so that what is soon closed never pays for a weak reference. */
+/** Held strongly for a moment, so that what is soon closed never pays for the collector's help. */
 const young: { readonly owner: object; readonly memory: Watchable }[] = [];
 let unreported = 0;
 let reporting = false;
@@ -29,6 +29,7 @@ let reporting = false;
 function watchSurvivors(): void {
   for (const { owner, memory } of young.splice(0)) {
     if (memory.closed) continue;
+    closeWhenCollected(owner, memory);
     const reference = new WeakReference(owner);
     watched.set(memory, reference);
     memory.onClose(forget.bind(undefined, memory, reference));
@@ -60,9 +61,10 @@ export function weigh(kind: MemoryKind, byteLength: number): void {
   if (Math.abs(unreported) >= leastToReport) reportSoon();
 }
 
-/** Lets a shortage find out that `owner` is gone, without waiting for a finalizer. */
+/** Closes `memory` when `owner` is collected, which a shortage finds out without a finalizer. */
 export function watchOwner(owner: object, memory: Watchable): void {
-  if (memory.byteLength === 0) return;
+  if (memory.byteLength === 0) return closeWhenCollected(owner, memory);
+  if (young.at(-1)?.memory.closed) young.pop();
   if (young.push({ owner, memory }) > mostYoung) watchSurvivors();
   reportSoon();
 }

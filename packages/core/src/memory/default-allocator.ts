@@ -8,9 +8,11 @@ import { unpooledDevice } from './unpooled.js';
 
 // The device's default pool, so that what one worker frees is there for the others.
 const allocatorOf = perContext((context): Allocator =>
-  hasPools(context)
-    ? borrowPool(context, cuDeviceGetDefaultMemPool(context.gpu.ordinal), 'device')
-    : unpooledDevice(context),
+  context.run(() =>
+    hasPools(context)
+      ? borrowPool(context, cuDeviceGetDefaultMemPool(context.gpu.ordinal), 'device')
+      : unpooledDevice(context),
+  ),
 );
 
 /** The user's choice for a device. It gives undefined for a queue that it cannot serve. */
@@ -22,12 +24,16 @@ let asking = false;
 /** For our own scratch memory, where no code of the user's may run. */
 export const defaultAllocator: Allocator = {
   kind: 'device',
+  reuse: (queue, byteLength) => allocatorOf(queue.context).reuse?.(queue, byteLength),
   allocate: (queue, byteLength) => allocatorOf(queue.context).allocate(queue, byteLength),
 };
 
 /** For an array or a buffer of the user's, who has named no resource. */
 export function chosenAllocator(queue: Queue): Allocator {
-  const chosen = asking ? undefined : chosenAllocators.get(queue.context.gpu)?.(queue);
+  const chosen =
+    asking || chosenAllocators.size === 0
+      ? undefined
+      : chosenAllocators.get(queue.context.gpu)?.(queue);
   if (!chosen) return defaultAllocator;
   return {
     ...chosen,

@@ -13,6 +13,7 @@ import {
   warnUnlessLost,
 } from '../context/release.js';
 import { bequeath, inherit } from '../context/threads.js';
+import { flushRecycled } from './recycling.js';
 
 /** For memory whose own queues may be gone. Nothing here ever waits. */
 export const spareQueue = perContext((context) => {
@@ -183,6 +184,7 @@ export function reclaimOn(queue: Queue): boolean {
  * synchronized, for which a query does not count. This waits for no work of the user's.
  */
 export function settleFrees(context: Context): void {
+  flushRecycled(context);
   spareQueue(context).sync();
   for (const queue of queuesOf(context)) if (!queue.isCapturing() && queue.isIdle()) queue.sync();
 }

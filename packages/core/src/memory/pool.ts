@@ -15,8 +15,9 @@ import type { Queue } from '../context/queue.js';
 import { quietly } from '../context/release.js';
 import type { MemoryKind } from '../views/storage.js';
 import { type Allocator, type Block, wrongDevice } from './block.js';
-import { afterFrees, afterWork, freeInStreamOrder, spareQueue } from './freeing.js';
+import { afterFrees, afterWork, freeInStreamOrder, outsideCapture, spareQueue } from './freeing.js';
 import { accessFlags, checkPeers, onDevice } from './location.js';
+import { Recycler } from './recycling.js';
 import { checkCouldFit, type Reserve, reservesOf, retryWithRoom } from './shortage.js';
 import { Users } from './users.js';
 
@@ -29,6 +30,8 @@ export class PoolBlock implements Block {
   constructor(
     readonly pool: Pool,
     readonly address: bigint,
+    /** Given for memory that the pool has allocated. */
+    readonly byteLength = Infinity,
   ) {
     pool.retain();
   }
@@ -39,6 +42,16 @@ export class PoolBlock implements Block {
 
   admits(gpu: Gpu): boolean {
     return this.pool.admits(gpu);
+  }
+
+  recycle(queue: Queue): boolean {
+    const { recycler, context } = this.pool;
+    return queue.context === context && recycler?.offer(queue, this) === true;
+  }
+
+  discard(queue: Queue): void {
+    const users = (): Queue[] => (queue.retired ? [] : [queue]);
+    outsideCapture(this.pool.context, users(), () => this.free(users()));
   }
 
   free(users: readonly Queue[]): void {
@@ -65,6 +78,8 @@ export class Pool implements Allocator, Reserve {
   readonly kind: MemoryKind;
   readonly maxSize: number | undefined;
   onDestroy: (() => void) | undefined;
+  /** Only for a device's pool that is never destroyed. */
+  readonly recycler: Recycler<PoolBlock> | undefined;
   readonly #most: number;
   readonly #admitted = new Set<Gpu>();
   /** The queues that have been given a free of its memory. */
@@ -82,7 +97,9 @@ export class Pool implements Allocator, Reserve {
     if (traits.imported) return;
     // It would otherwise give its memory back at every wait, and then map it again.
     cuMemPoolSetAttribute(handle, Attribute.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, keepEverything);
-    if (this.kind === 'device') reservesOf(context).add(this);
+    if (this.kind !== 'device') return;
+    reservesOf(context).add(this);
+    if (!traits.destroy) this.recycler = new Recycler();
   }
 
   get reserved(): number {
@@ -92,6 +109,7 @@ export class Pool implements Allocator, Reserve {
   }
 
   get used(): number {
+    this.recycler?.flush();
     return Number(cuMemPoolGetAttribute(this.handle, Attribute.CU_MEMPOOL_ATTR_USED_MEM_CURRENT));
   }
 
@@ -129,7 +147,14 @@ export class Pool implements Allocator, Reserve {
     if (queue.context !== this.context) {
       throw wrongDevice('resource', this.context.gpu, queue.context.gpu);
     }
-    return new PoolBlock(this, this.#take(queue, byteLength));
+    return (
+      this.reuse(queue, byteLength) ??
+      new PoolBlock(this, this.#take(queue, byteLength), byteLength)
+    );
+  }
+
+  reuse(queue: Queue, byteLength: number): Block | undefined {
+    return this.recycler?.take(queue, byteLength);
   }
 
   trim(byteLengthToKeep: number): void {

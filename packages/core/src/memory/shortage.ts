@@ -7,6 +7,7 @@ import { sweep } from '../context/release.js';
 import type { MemoryKind } from '../views/storage.js';
 import { closeDropped } from './collection.js';
 import { reclaimOn, settleFrees } from './freeing.js';
+import { flushRecycled } from './recycling.js';
 
 export const outOfMemory = 'CUDA_ERROR_OUT_OF_MEMORY';
 
@@ -67,10 +68,11 @@ function trimOtherPools({ queue, pool }: Request): boolean {
 }
 
 function releaseClosed(request: Request): boolean {
+  const hadRecycled = flushRecycled(request.queue.context);
   const before = cuMemGetInfo().free - (request.pool?.used ?? 0);
   sweep();
   // Each of these is to run, whatever the others have found.
-  const found = [reclaimOn(request.queue), trimOtherPools(request)];
+  const found = [hadRecycled, reclaimOn(request.queue), trimOtherPools(request)];
   return found.includes(true) || cuMemGetInfo().free - (request.pool?.used ?? 0) > before;
 }
 

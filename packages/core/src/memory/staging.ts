@@ -23,11 +23,16 @@ export interface StagingBlock {
   release(): void;
 }
 
+interface Shelf {
+  readonly spare: bigint[];
+  slabs: number;
+}
+
 /** Blocks are never unpinned, because that waits for the whole device. */
 class Shelves {
   readonly #context: Context;
   readonly #kind: string;
-  readonly #bySize = new Map<number, { readonly spare: bigint[]; slabs: number }>();
+  readonly #bySize = new Map<number, Shelf>();
   #lent = 0;
   #outwaiting = false;
 
@@ -37,8 +42,7 @@ class Shelves {
   }
 
   take(size: number): StagingBlock | undefined {
-    const shelf = this.#bySize.get(size) ?? { spare: [], slabs: 0 };
-    this.#bySize.set(size, shelf);
+    const shelf = this.#bySize.get(size) ?? this.#newShelf(size);
     const { spare } = shelf;
     const slab = spare.length === 0 && shelf.slabs < mostSlabs ? this.#newSlab() : undefined;
     if (slab !== undefined) {
@@ -53,6 +57,12 @@ class Shelves {
       if (--this.#lent === 0 && !isMainThread) this.#setBusy(thisThread(), false);
     };
     return { address, release };
+  }
+
+  #newShelf(size: number): Shelf {
+    const shelf = { spare: [], slabs: 0 };
+    this.#bySize.set(size, shelf);
+    return shelf;
   }
 
   #busyKey(thread: number): string {
@@ -100,5 +110,5 @@ const shelvesOf = perContext((context) => new Shelves(context));
 /** Undefined if the size is above a slab's, or if all the blocks of its size are in use. */
 export function takeStagingBlock(context: Context, byteLength: number): StagingBlock | undefined {
   if (byteLength > slabBytes) return undefined;
-  return shelvesOf(context).take(Math.max(2 ** Math.ceil(Math.log2(byteLength)), smallestBlock));
+  return shelvesOf(context).take(1 << (32 - Math.clz32(Math.max(byteLength, smallestBlock) - 1)));
 }

@@ -1,4 +1,3 @@
-import { closeWhenCollected } from '../common/lifetime.js';
 import type { Context } from '../context/context.js';
 import type { Resource } from '../context/resource.js';
 import { type Watchable, watchOwner } from '../memory/collection.js';
@@ -19,7 +18,6 @@ export class Owned extends Kept implements Watchable {
 
   /** It is closed when `owner` is collected, and sooner found out by a shortage of memory. */
   belongTo(owner: object): void {
-    closeWhenCollected(owner, this);
     watchOwner(owner, this);
   }
 

@@ -100,7 +100,7 @@ export function borrow(
   const owner = { close: (): void => storage.close() };
   const device = side === 'cuda' ? adopt(described, owner) : undefined;
   const storage = device ?? new HostStorage(described);
-  closeWhenCollected(owner, storage);
+  if (!device) closeWhenCollected(owner, storage);
   return {
     source: { device, host: undefined, foreign: device ? undefined : storage, owner },
     layout: { ...layout, byteOffset: layout.byteOffset - start },

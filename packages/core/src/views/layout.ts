@@ -20,7 +20,9 @@ export interface ByteSpan {
 export type Shape = number | readonly number[];
 
 export function sizeOf(shape: readonly number[]): number {
-  return shape.reduce((size, extent) => size * extent, 1);
+  let size = 1;
+  for (let axis = 0; axis < shape.length; axis++) size *= shape[axis] as number;
+  return size;
 }
 
 export function checkSigned(what: string, value: unknown): number {
@@ -53,8 +55,12 @@ export function denseLayout(shape: readonly number[], itemSize: number, byteOffs
 }
 
 export function isDense({ shape, byteStrides }: Omit<Layout, 'byteOffset'>, item: number): boolean {
-  if (shape.includes(0)) return true;
-  return denseStrides(shape, item).every((dense, i) => shape[i] === 1 || byteStrides[i] === dense);
+  for (let axis = shape.length - 1, stride = item; axis >= 0; axis--) {
+    const extent = shape[axis] as number;
+    if (extent !== 1 && byteStrides[axis] !== stride) return shape.includes(0);
+    stride *= extent;
+  }
+  return true;
 }
 
 export function spanOf({ shape, byteStrides, byteOffset }: Layout, itemSize: number): ByteSpan {

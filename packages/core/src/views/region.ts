@@ -23,8 +23,12 @@ export interface Source {
   readonly lender?: unknown;
 }
 
+const word = new BigUint64Array(1);
+const halves = new Int32Array(word.buffer);
+
 /** All that is known of a buffer or a view, worked out once so that a launch only compares. */
 export class Region implements Layout {
+  /** These two are frozen only when a user is given them, since that is slow. */
   readonly shape: readonly number[];
   readonly byteStrides: readonly number[];
   readonly byteOffset: number;
@@ -49,16 +53,16 @@ export class Region implements Layout {
     readonly readonly: boolean,
   ) {
     const itemSize = type?.itemSize ?? 1;
-    this.shape = Object.freeze(layout.shape);
-    this.byteStrides = Object.freeze(layout.byteStrides);
+    this.shape = layout.shape;
+    this.byteStrides = layout.byteStrides;
     this.byteOffset = layout.byteOffset;
     this.byteLength = sizeOf(layout.shape) * itemSize;
     this.contiguous = isDense(layout, itemSize);
     this.device = source.device;
     this.storage = source.device ?? source.foreign;
-    const { address } = this;
-    this.addressLow = Number(BigInt.asIntN(32, address));
-    this.addressHigh = Number(BigInt.asIntN(32, address >> 32n));
+    word[0] = this.address;
+    this.addressLow = halves[0] as number;
+    this.addressHigh = halves[1] as number;
     this.aligned = this.addressLow % (type?.alignment ?? 1) === 0;
     this.plainType =
       source.device && this.contiguous && this.aligned && !readonly ? type : undefined;
@@ -66,7 +70,9 @@ export class Region implements Layout {
 
   /** Of the first element, and 0 for JavaScript memory. Sharing can move the storage. */
   get address(): bigint {
-    return this.storage ? this.storage.address + BigInt(this.byteOffset) : 0n;
+    const { storage, byteOffset } = this;
+    if (!storage) return 0n;
+    return byteOffset === 0 ? storage.address : storage.address + BigInt(byteOffset);
   }
 
   get dtype(): DType {

@@ -27,7 +27,7 @@ export abstract class Strided<out D extends DType = DType> extends Memory {
 
   /** Its extent along each axis. */
   get shape(): readonly number[] {
-    return this.#region.shape;
+    return Object.freeze(this.#region.shape);
   }
 
   /** The distance between neighbours, in elements: a fraction for some fields of a packed record. */
@@ -37,7 +37,7 @@ export abstract class Strided<out D extends DType = DType> extends Memory {
 
   /** The distance between neighbours along each axis, in bytes. */
   get byteStrides(): readonly number[] {
-    return this.#region.byteStrides;
+    return Object.freeze(this.#region.byteStrides);
   }
 
   /** Bytes from the start of its memory to its first element. */

@@ -1,7 +1,6 @@
 import { constants } from 'node:buffer';
-import { types } from 'node:util';
 import { outOfRange, withCode, wrongType } from '../common/errors.js';
-import type { DType } from './dtype.js';
+import { type DType, type ElementType, findElementType } from './dtype.js';
 
 const constructors = {
   int8: Int8Array,
@@ -49,14 +48,25 @@ const dtypesByTag = new Map<string, DType>([
 ]);
 
 export function isTypedArray(value: unknown): value is TypedArray {
-  return types.isTypedArray(value);
+  return tagOf(value) !== undefined;
 }
 
 const typedArrayPrototype = Object.getPrototypeOf(Uint8Array.prototype) as object;
 
-/** The engine's own figure. An array can be given a property that says otherwise. */
-export function trueByteLength(array: TypedArray): number {
-  return Reflect.get(typedArrayPrototype, 'byteLength', array) as number;
+/** One of the engine's own getters. An array can be given a property that says otherwise. */
+function getterOf<T>(key: PropertyKey): (value: unknown) => T {
+  // oxlint-disable-next-line typescript/unbound-method
+  const getter = Object.getOwnPropertyDescriptor(typedArrayPrototype, key)?.get as () => T;
+  return Function.prototype.call.bind(getter) as (value: unknown) => T;
+}
+
+export const trueByteLength: (array: TypedArray) => number = getterOf('byteLength');
+const tagOf = getterOf<string | undefined>(Symbol.toStringTag);
+
+/** The type of its elements, if it is a typed array that Node-API knows. It runs no user code. */
+export function plainTypeOf(value: unknown): ElementType | undefined {
+  const dtype = dtypesByTag.get(tagOf(value) ?? '');
+  return dtype === undefined || dtype === 'float16' ? undefined : findElementType(dtype);
 }
 
 /** Throws if the array has been transferred, after which it would pass for an empty one. */

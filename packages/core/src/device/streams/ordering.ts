@@ -128,7 +128,14 @@ export abstract class StreamOrdering {
   /** Resolves when the work queued so far is over, and its callbacks have been called. */
   done(options?: AbortOptions): Promise<void> {
     refuseInCapture('done');
-    return this.#done(options);
+    const queue = this.#queue;
+    if (options !== undefined || queue.callbacks || !queue.isUsable) return this.#done(options);
+    // An async function around it would add to the latency.
+    try {
+      return queue.done(undefined);
+    } catch (error) {
+      return Promise.reject(error as Error);
+    }
   }
 
   /** The blocking twin of {@link done}. */

@@ -11,6 +11,7 @@ import {
   type ShareOptions,
   shareOptions,
 } from '../../memory/sharing/arrays.js';
+import { startSmallDownload, startSmallUpload } from '../../memory/small-transfer.js';
 import { refuseIfMapped } from '../../texture/mapped.js';
 import { download, upload } from '../../texture/transfer.js';
 import type { DType } from '../../views/dtype.js';
@@ -53,6 +54,10 @@ export interface TransferOptions<Into> {
 /** `Into` if a transfer was given one, and otherwise what it makes. */
 export type TransferResult<Into, Made> = [Into] extends [never] ? Made : Into;
 
+function closeArray(made: unknown): void {
+  (made as DeviceArray).close();
+}
+
 /** The part of a {@link Stream} that moves data to and from the host, and to other processes. */
 export abstract class StreamTransfers extends StreamMemory {
   /**
@@ -68,17 +73,19 @@ export abstract class StreamTransfers extends StreamMemory {
     source: Source,
     options: TransferOptions<Into> & { readonly dtype?: D | undefined } & AbortOptions = {},
   ): Promise<NoInfer<TransferResult<Into, Uploaded<Source, D>>>> {
-    return unlessCapturing('upload', async () => {
+    refuseInCapture('upload');
+    try {
       checkOptions('upload', options, ['into', 'dtype', 'signal']);
       const { into, dtype, signal } = options;
-      const drop =
-        into === undefined ? (made: unknown): void => (made as DeviceArray).close() : undefined;
-      return (await runAsync(
-        upload(queueOf(this), source, { into, dtype }, false),
-        signal,
-        drop,
-      )) as never;
-    });
+      const queue = queueOf(this);
+      signal?.throwIfAborted();
+      const small = dtype === undefined ? startSmallUpload(queue, source, into) : undefined;
+      if (small) return small.done(signal) as never;
+      const drop = into === undefined ? closeArray : undefined;
+      return runAsync(upload(queue, source, { into, dtype }, false), signal, drop) as never;
+    } catch (error) {
+      return Promise.reject(error as Error);
+    }
   }
 
   /** The blocking twin of {@link upload}. */
@@ -92,7 +99,10 @@ export abstract class StreamTransfers extends StreamMemory {
   ): NoInfer<TransferResult<Into, Uploaded<Source, D>>> {
     refuseInCapture('uploadSync');
     checkOptions('uploadSync', options, ['into', 'dtype']);
-    return runSync(upload(queueOf(this), source, options, true)) as never;
+    const { into, dtype } = options;
+    const queue = queueOf(this);
+    const small = dtype === undefined ? startSmallUpload(queue, source, into) : undefined;
+    return (small ? small.sync() : runSync(upload(queue, source, { into, dtype }, true))) as never;
   }
 
   /**
@@ -103,11 +113,18 @@ export abstract class StreamTransfers extends StreamMemory {
     source: Source,
     options: TransferOptions<Into> & AbortOptions = {},
   ): Promise<NoInfer<TransferResult<Into, Downloaded<Source>>>> {
-    return unlessCapturing('download', async () => {
+    refuseInCapture('download');
+    try {
       checkOptions('download', options, ['into', 'signal']);
-      const steps = download(queueOf(this), source, options.into, false);
-      return (await runAsync(steps, options.signal)) as never;
-    });
+      const { into, signal } = options;
+      const queue = queueOf(this);
+      signal?.throwIfAborted();
+      const small = startSmallDownload(queue, source, into);
+      if (small) return small.done(signal) as never;
+      return runAsync(download(queue, source, into, false), signal) as never;
+    } catch (error) {
+      return Promise.reject(error as Error);
+    }
   }
 
   /** The blocking twin of {@link download}. */
@@ -117,7 +134,10 @@ export abstract class StreamTransfers extends StreamMemory {
   ): NoInfer<TransferResult<Into, Downloaded<Source>>> {
     refuseInCapture('downloadSync');
     checkOptions('downloadSync', options, ['into']);
-    return runSync(download(queueOf(this), source, options.into, true)) as never;
+    const { into } = options;
+    const queue = queueOf(this);
+    const small = startSmallDownload(queue, source, into);
+    return (small ? small.sync() : runSync(download(queue, source, into, true))) as never;
   }
 
   /**

@@ -102,8 +102,8 @@ export function* share(
   const { shape, byteStrides, byteOffset, readonly } = region;
   return seal('array', context, leaseOf(allocation, region.source.owner).origin, {
     dtype: region.type ? dtypeToJson(region.dtype) : null,
-    shape,
-    byteStrides,
+    shape: [...shape],
+    byteStrides: [...byteStrides],
     byteOffset,
     readonly,
     kind,

@@ -1,0 +1,134 @@
+// The calls that core makes most often, each with its switch of context and no argument to convert.
+#include <napi.h>
+
+#include <chrono>
+#include <cstring>
+
+#include "background/reference.h"
+#include "instance.h"
+#include "support/support.h"
+#include "values/sequence.h"
+
+namespace cudats {
+namespace {
+
+constexpr int32_t kNotReady = 600;
+
+// The buffer that JavaScript fills before each call.
+struct Operands {
+  void* context;
+  void* stream;
+  void* event;
+  void* device;
+  void* staging;
+  double nanoseconds;
+  double byteLength;
+};
+
+struct Relay {
+  Driver driver;
+  const Operands* operands;
+};
+
+const Relay& RelayOf(napi_env env, napi_callback_info info, napi_value* argument = nullptr) {
+  void* data;
+  size_t count = 1;
+  Check(env, napi_get_cb_info(env, info, argument ? &count : nullptr, argument, nullptr, &data));
+  return *static_cast<const Relay*>(data);
+}
+
+napi_value Finish(napi_env env, const char* call, int32_t status) {
+  if (status) Instance::Of(env).ThrowStatus(Driver::kLibrary.data(), call, status);
+  return nullptr;
+}
+
+napi_value Record(napi_env env, napi_callback_info info) {
+  const auto& [driver, operands] = RelayOf(env, info);
+  const auto record = [&] { return driver.cuEventRecord(operands->event, operands->stream); };
+  return Finish(env, "cuEventRecord", driver.Within(operands->context, record));
+}
+
+napi_value Spin(napi_env env, napi_callback_info info) {
+  using Clock = std::chrono::steady_clock;
+  const auto& [driver, operands] = RelayOf(env, info);
+  const int32_t status = driver.Within(operands->context, [&] {
+    const std::chrono::duration<double, std::nano> patience(operands->nanoseconds);
+    const auto deadline = Clock::now() + patience;
+    int32_t status;
+    do status = driver.cuEventQuery(operands->event);
+    while (status == kNotReady && Clock::now() < deadline);
+    return status;
+  });
+  if (status != 0 && status != kNotReady) return Finish(env, "cuEventQuery", status);
+  // So that a script which ends with a wait still hears its callbacks.
+  Background& background = Instance::Of(env).background();
+  if (background.TakeNotice()) KeepAlive(env, background);
+  const bool isReached = status == 0;
+  return MakeScalar(env, kBool, &isReached);
+}
+
+// The bytes of a typed array, which must still have as many as it had.
+std::span<char> BytesOf(napi_env env, const char* call, napi_value array, double byteLength) {
+  const Site site(env, call, "the host array");
+  const std::span<char> bytes = BorrowBytes(site, array);
+  if (bytes.size() < byteLength) site.ThrowRangeError("has shrunk");
+  return bytes.first(static_cast<size_t>(byteLength));
+}
+
+napi_value Send(napi_env env, napi_callback_info info) {
+  napi_value array;
+  const auto& [driver, operands] = RelayOf(env, info, &array);
+  const std::span<char> bytes = BytesOf(env, "upload", array, operands->byteLength);
+  std::memcpy(operands->staging, bytes.data(), bytes.size());
+  return Finish(env, "cuMemcpyHtoDAsync", driver.Within(operands->context, [&] {
+    return driver.cuMemcpyHtoDAsync(operands->device, operands->staging, bytes.size(),
+                                    operands->stream);
+  }));
+}
+
+napi_value Fetch(napi_env env, napi_callback_info info) {
+  const auto& [driver, operands] = RelayOf(env, info);
+  const auto size = static_cast<size_t>(operands->byteLength);
+  return Finish(env, "cuMemcpyDtoHAsync", driver.Within(operands->context, [&] {
+    return driver.cuMemcpyDtoHAsync(operands->staging, operands->device, size, operands->stream);
+  }));
+}
+
+napi_value Deliver(napi_env env, napi_callback_info info) {
+  napi_value array;
+  const Operands* const operands = RelayOf(env, info, &array).operands;
+  const std::span<char> bytes = BytesOf(env, "download", array, operands->byteLength);
+  std::memcpy(bytes.data(), operands->staging, bytes.size());
+  return nullptr;
+}
+
+}  // namespace
+
+napi_value CreateRelay(napi_env rawEnv, napi_callback_info info) {
+  constexpr std::pair<const char*, napi_callback> kCalls[] = {{"record", Guarded<Record>},
+                                                              {"spin", Guarded<Spin>},
+                                                              {"send", Guarded<Send>},
+                                                              {"fetch", Guarded<Fetch>},
+                                                              {"deliver", Guarded<Deliver>}};
+  const Napi::Env env(rawEnv);
+  const Site site(env, "createRelay", "buffer");
+  napi_value buffer;
+  ReadArguments(env, info, "createRelay", 1, &buffer);
+  const std::span<char> bytes = BorrowBytes(site, buffer);
+  if (bytes.size() != sizeof(Operands)) site.ThrowRangeError("has the wrong length");
+
+  auto result = Napi::Object::New(env);
+  for (const auto& [name, body] : kCalls) {
+    auto* relay = new Relay{Instance::Of(env).driver(), reinterpret_cast<Operands*>(bytes.data())};
+    napi_value created;
+    Check(env, napi_create_function(env, name, NAPI_AUTO_LENGTH, body, relay, &created));
+    Napi::Function call(env, created);
+    call.AddFinalizer([](Napi::Env, Relay* unused) { delete unused; }, relay);
+    // The function keeps alive the memory that it reads.
+    call.DefineProperty(Napi::PropertyDescriptor::Value("buffer", buffer));
+    result[name] = call;
+  }
+  return result;
+}
+
+}  // namespace cudats

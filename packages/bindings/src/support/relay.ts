@@ -1,0 +1,65 @@
+// The calls that core makes most often. Each is made in the given context, and restores the caller's.
+import type { Relay } from '../addon.js';
+import type { CUcontext, CUevent, CUstream } from '../generated/driver.js';
+import { driverIdentity } from '../generated/driver-identity.js';
+import { OpenedLibrary } from '../opened-library.js';
+
+// The layout of `Operands`, in native/support/relay.cc.
+const [contextAt, streamAt, eventAt, deviceAt, stagingAt, nanosecondsAt, lengthAt] = [
+  0, 1, 2, 3, 4, 5, 6,
+];
+const words = new BigUint64Array(7);
+const numbers = new Float64Array(words.buffer);
+let relay: Relay | undefined;
+
+function open(): Relay {
+  return (relay = OpenedLibrary.of(driverIdentity).addon.createRelay(words.buffer));
+}
+
+export function recordEvent(context: CUcontext, event: CUevent, stream: CUstream): void {
+  words[contextAt] = context;
+  words[streamAt] = stream;
+  words[eventAt] = event;
+  (relay ?? open()).record();
+}
+
+/** Whether the event is reached within that time. It asks at least once. */
+export function spinOnEvent(context: CUcontext, event: CUevent, milliseconds: number): boolean {
+  words[contextAt] = context;
+  words[eventAt] = event;
+  numbers[nanosecondsAt] = 1e6 * milliseconds;
+  return (relay ?? open()).spin();
+}
+
+/** A run of bytes on a device, and as many of pinned memory. */
+export interface Passage {
+  readonly context: CUcontext;
+  readonly stream: CUstream;
+  readonly device: bigint;
+  readonly staging: bigint;
+  readonly byteLength: number;
+}
+
+function relayFor({ context, stream, device, staging, byteLength }: Passage): Relay {
+  words[contextAt] = context;
+  words[streamAt] = stream;
+  words[deviceAt] = device;
+  words[stagingAt] = staging;
+  numbers[lengthAt] = byteLength;
+  return relay ?? open();
+}
+
+/** Copies an array to the pinned memory, and queues the copy from there to the device. */
+export function sendThrough(passage: Passage, source: ArrayBufferView): void {
+  relayFor(passage).send(source);
+}
+
+/** Queues the copy from the device to the pinned memory. */
+export function fetchThrough(passage: Passage): void {
+  relayFor(passage).fetch();
+}
+
+/** Copies what was fetched to an array. */
+export function deliverFrom(passage: Passage, target: ArrayBufferView): void {
+  relayFor(passage).deliver(target);
+}

@@ -1,0 +1,44 @@
+// Recording an event, and the two ways to learn that it has been reached.
+import { CU_STREAM_PER_THREAD, type CUevent, type CUstream } from '@cuda-ts/bindings/driver';
+import { type Recorded, recordEvent, spinOnEvent, watchEvent } from '@cuda-ts/bindings/support';
+import { untilSettled } from '../common/abort.js';
+import type { Context } from './context.js';
+
+export type { Recorded };
+
+let recordings = 0;
+
+/** Returns the recording's place among the others. */
+export function record(context: Context, event: CUevent, stream: CUstream): number {
+  context.throwIfLost();
+  try {
+    recordEvent(context.handle, event, stream);
+  } catch (error) {
+    throw context.interpret(error);
+  }
+  return ++recordings;
+}
+
+/** Blocks for at most that long. */
+export function isReachedWithin(context: Context, event: CUevent, milliseconds: number): boolean {
+  context.throwIfLost();
+  try {
+    return spinOnEvent(context.handle, event, milliseconds);
+  } catch (error) {
+    throw context.interpret(error);
+  }
+}
+
+/** The event must not be recorded again or destroyed until the promise settles or is aborted. */
+export async function watch(
+  context: Context,
+  recorded: Recorded,
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  const { event, stream, order } = recorded;
+  // The watcher keeps one line for each value, so the default streams of two devices must differ.
+  const line = stream > CU_STREAM_PER_THREAD ? stream : ((context.handle + stream) as CUstream);
+  const { over, cancel } = watchEvent(context.handle, { event, stream: line, order });
+  await untilSettled(over, signal, cancel);
+  signal?.throwIfAborted();
+}

@@ -189,14 +189,15 @@ export function writeArguments(
     const value = args[i];
     if (typeof value !== 'number') {
       const region = regionOf(value);
-      if (
-        region !== undefined &&
-        region.plainType === slot.fitted &&
-        (region.device as Allocation).readyOn === consumer
-      ) {
-        data.setInt32(offset, region.addressLow, true);
-        data.setInt32(offset + 4, region.addressHigh, true);
-        continue;
+      if (region !== undefined && region.plainType === slot.fitted) {
+        const allocation = region.device as Allocation;
+        // Memory that is ready on any queue is still at its first address.
+        if (allocation.readyOn !== undefined) {
+          if (allocation.readyOn !== consumer) consumer.use(allocation, slot.what);
+          data.setInt32(offset, region.addressLow, true);
+          data.setInt32(offset + 4, region.addressHigh, true);
+          continue;
+        }
       }
     } else if (slot.isFloat32) {
       if (Math.abs(value) < 1e38) {

@@ -33,12 +33,17 @@ type Upload = Pick<Hurriable, 'finishNow'>;
 const aliases = new Set<Allocation>();
 const uploading = new Set<Allocation>();
 
+/** The allocations that a transfer has yet to touch, which any other use of their bytes waits for. */
+export const awaitingTransfers: ReadonlySet<Allocation> = uploading;
+
 /** CUDA memory that outlasts all the work queued on it, whenever it is closed. */
 export class Allocation implements DeviceStorage, Resource {
   address = 0n;
   readonly kind: MemoryKind;
   readonly context: Context;
   readonly resource: object | undefined;
+  /** Its bytes may be another allocation's too, or not be there at all times. */
+  readonly isAlias: boolean;
   closed = false;
   /** A queue that can use this memory with no further ado. It is all that a launch checks. */
   readyOn: Queue | undefined;
@@ -73,7 +78,9 @@ export class Allocation implements DeviceStorage, Resource {
     this.address = this.block?.address ?? 0n;
     this.kind = (this.block ?? allocator).kind;
     weigh(this.kind, byteLength);
-    if (!(origin instanceof Queue) || this.block?.lineage || this.block?.borrowed) {
+    this.isAlias =
+      !(origin instanceof Queue) || Boolean(this.block?.lineage || this.block?.borrowed);
+    if (this.isAlias) {
       aliases.add(this);
       this.onClose(aliases.delete.bind(aliases, this));
     }

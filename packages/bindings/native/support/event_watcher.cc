@@ -21,6 +21,10 @@ constexpr std::chrono::nanoseconds kLongestNap = 1ms;
 // With many streams to poll it is stretched, so that polling takes a small share of a core.
 constexpr int kNapsPerPoll = 64;
 constexpr std::chrono::nanoseconds kLongestStretchedNap = 16ms;
+// While other waits keep the naps short, a sweep that finds nothing rests for this many times its
+// cost.
+constexpr int kRestsPerSweep = 4;
+constexpr size_t kLanesPerSlice = 4;
 constexpr unsigned long kTimerSlackNanoseconds = 5000;
 
 }  // namespace
@@ -43,57 +47,120 @@ EventWatcher::~EventWatcher() {
 }
 
 void EventWatcher::Add(std::unique_ptr<Watch> watch) {
-  const std::lock_guard lock(mutex_);
-  Lane& lane = lanes_[watch->stream];
+  Lock lock(mutex_);
+  void* const stream = watch->stream;
   const uint64_t id = watch->id, order = watch->order;
+  const auto [entry, isNew] = lanes_.try_emplace(stream);
+  if (isNew) rota_.push_back(stream);
+  Lane& lane = entry->second;
   const Lane::iterator added = byId_[id] = lane.emplace(order, std::move(watch));
   if (added != lane.begin()) return;
-  lastChange_ = Clock::now();
+  NoteChange(stream);
+  lock.unlock();
   changed_.notify_one();
 }
 
 void EventWatcher::Cancel(uint64_t id) {
-  const std::lock_guard lock(mutex_);
-  if (const auto found = byId_.find(id); found != byId_.end()) {
-    Resolve(lanes_[found->second->second->stream], found->second);
-  }
+  Lock lock(mutex_);
+  std::unique_ptr<Watch> watch = Take(id);
+  if (!watch) return;
+  answered_.wait(lock, [&] { return queried_ != id; });
+  lock.unlock();
+  background_.Post(std::move(watch));
 }
 
-void EventWatcher::Resolve(Lane& lane, Lane::iterator watch) {
-  byId_.erase(watch->second->id);
-  background_.Post(std::move(watch->second));
-  lane.erase(watch);
+std::unique_ptr<EventWatcher::Watch> EventWatcher::Take(uint64_t id) {
+  const auto found = byId_.find(id);
+  if (found == byId_.end()) return nullptr;
+  std::unique_ptr<Watch> watch = std::move(found->second->second);
+  lanes_.at(watch->stream).erase(found->second);
+  byId_.erase(found);
+  return watch;
 }
 
-void EventWatcher::Poll(Lane& lane) {
+void EventWatcher::NoteChange(void* stream) {
+  lastChange_ = Clock::now();
+  const auto place = std::find(recent_.begin(), recent_.end() - 1, stream);
+  std::rotate(recent_.begin(), place, place + 1);
+  recent_.front() = stream;
+}
+
+bool EventWatcher::Poll(Lock& lock, void* stream) {
+  const auto found = lanes_.find(stream);
+  if (found == lanes_.end()) return false;
+  const Lane& lane = found->second;
+  bool foundAny = false;
   while (!lane.empty()) {
-    Watch& watch = *lane.begin()->second;
-    int32_t status = driver_.cuCtxSetCurrent(watch.context);
-    if (status == 0) status = driver_.cuEventQuery(watch.event);
-    if (status == kNotReady) return;
-    watch.status = status;
-    lastChange_ = Clock::now();
-    Resolve(lane, lane.begin());
+    const Watch& first = *lane.begin()->second;
+    const uint64_t id = first.id;
+    void *const context = first.context, *const event = first.event;
+    queried_ = id;
+    lock.unlock();
+    int32_t status = driver_.cuCtxSetCurrent(context);
+    if (status == 0) status = driver_.cuEventQuery(event);
+    lock.lock();
+    queried_.reset();
+    answered_.notify_one();
+    if (status == kNotReady) break;
+    if (std::unique_ptr<Watch> watch = Take(id)) {
+      watch->status = status;
+      background_.Post(std::move(watch));
+      foundAny = true;
+    }
   }
+  if (foundAny) lastChange_ = Clock::now();
+  if (foundAny && !lane.empty()) NoteChange(stream);
+  return foundAny;
+}
+
+void EventWatcher::SweepSlice(Lock& lock, Sweep& sweep) {
+  const Clock::time_point start = Clock::now();
+  if (sweep.left == 0) {
+    if (start < sweep.nextAllowed) return;
+    sweep = {rota_.size(), {}, false, {}};
+  }
+  for (size_t polled = 0; polled < kLanesPerSlice && sweep.left > 0; --sweep.left) {
+    void* const stream = rota_.front();
+    if (std::ranges::find(recent_, stream) == recent_.end()) {
+      sweep.foundAny |= Poll(lock, stream);
+      ++polled;
+    }
+    rota_.pop_front();
+    if (lanes_.at(stream).empty()) {
+      lanes_.erase(stream);
+    } else {
+      rota_.push_back(stream);
+    }
+  }
+  const Clock::time_point end = Clock::now();
+  sweep.cost += end - start;
+  if (sweep.left > 0 || sweep.foundAny) return;
+  sweep.nextAllowed = end + std::min(sweep.cost * kRestsPerSweep, kLongestStretchedNap);
 }
 
 void EventWatcher::Work() {
   prctl(PR_SET_NAME, "cuda-ts watcher");
   // Linux would otherwise stretch each nap by up to 50 microseconds.
   prctl(PR_SET_TIMERSLACK, kTimerSlackNanoseconds);
-  std::unique_lock lock(mutex_);
+  Sweep sweep;
+  Lock lock(mutex_);
   while (!stopping_) {
-    const Clock::time_point start = Clock::now();
-    for (auto& [key, lane] : lanes_) Poll(lane);
-    std::erase_if(lanes_, [](const auto& entry) { return entry.second.empty(); });
-    if (lanes_.empty()) {
+    if (byId_.empty()) {
+      for (void* const stream : rota_) lanes_.erase(stream);
+      rota_.clear();
+      sweep = {};
       changed_.wait(lock);
-    } else {
-      const Clock::time_point now = Clock::now();
-      const std::chrono::nanoseconds quiet = now - lastChange_, poll = now - start;
-      const auto longest = std::clamp(poll * kNapsPerPoll, kLongestNap, kLongestStretchedNap);
-      changed_.wait_for(lock, std::clamp(quiet / kLatenessDivisor, kShortestNap, longest));
+      continue;
     }
+    const Clock::time_point start = Clock::now();
+    for (void* const stream : std::array(recent_)) Poll(lock, stream);
+    const Clock::duration recentCost = Clock::now() - start;
+    SweepSlice(lock, sweep);
+    if (sweep.left > 0 || byId_.empty() || stopping_) continue;
+    const std::chrono::nanoseconds quiet = Clock::now() - lastChange_;
+    const std::chrono::nanoseconds poll = recentCost + sweep.cost;
+    const auto longest = std::clamp(poll * kNapsPerPoll, kLongestNap, kLongestStretchedNap);
+    changed_.wait_for(lock, std::clamp(quiet / kLatenessDivisor, kShortestNap, longest));
   }
 }
 

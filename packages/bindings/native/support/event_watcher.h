@@ -1,9 +1,12 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <condition_variable>
+#include <deque>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <unordered_map>
 
@@ -14,6 +17,9 @@ namespace cudats {
 
 // A thread that polls CUDA events, less often the longer nothing happens. A blocking wait could
 // not be aborted, and a host function never fires after a kernel fault.
+//
+// However many streams have waits, none holds up another's: the few that changed last are polled
+// in every round, and the rest a slice at a time. The lock is never held across a driver call.
 class EventWatcher {
  public:
   struct Watch : Job {
@@ -38,18 +44,40 @@ class EventWatcher {
  private:
   using Clock = std::chrono::steady_clock;
   using Lane = std::multimap<uint64_t, std::unique_ptr<Watch>>;
+  using Lock = std::unique_lock<std::mutex>;
+
+  // One pass over all the lanes.
+  struct Sweep {
+    size_t left = 0;
+    Clock::duration cost{};
+    bool foundAny = false;
+    Clock::time_point nextAllowed;
+  };
 
   void Work();
-  // Posts the watches at the front of a lane that are over.
-  void Poll(Lane& lane);
-  void Resolve(Lane& lane, Lane::iterator watch);
+  void SweepSlice(Lock& lock, Sweep& sweep);
+  // Posts the watches at the front of a stream's lane that are over. Returns whether there were
+  // any.
+  bool Poll(Lock& lock, void* stream);
+  // Returns null if it has gone.
+  std::unique_ptr<Watch> Take(uint64_t id);
+  void NoteChange(void* stream);
 
   const Driver driver_;
   Background& background_;
   std::mutex mutex_;
   std::condition_variable changed_;
+  std::condition_variable answered_;
+  // Only the thread removes a lane, so it can keep a reference to one while it has let go of the
+  // lock.
   std::unordered_map<void*, Lane> lanes_;
+  // The stream of each lane, the longest unpolled first.
+  std::deque<void*> rota_;
+  // The streams whose first watch changed last, the latest first. Their lanes may have gone.
+  std::array<void*, 8> recent_{};
   std::unordered_map<uint64_t, Lane::iterator> byId_;
+  // The watch whose event the driver is being asked about.
+  std::optional<uint64_t> queried_;
   Clock::time_point lastChange_;
   bool stopping_ = false;
   std::thread thread_;

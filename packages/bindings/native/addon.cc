@@ -61,6 +61,7 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
       {"open", Guarded<Open>},
       {"bind", Guarded<Bind>},
       {"createLauncher", Guarded<CreateLauncher>},
+      {"createGraphCalls", Guarded<CreateGraphCalls>},
       {"watchEvent", Guarded<WatchEvent>},
       {"unwatchEvent", Guarded<UnwatchEvent>},
       {"createHostFunction", Guarded<CreateHostFunction>},

@@ -26,6 +26,14 @@ export interface Launcher {
   readonly launch: () => void;
 }
 
+/** What support/graphs.ts is built on. */
+export interface GraphCalls {
+  /** The context, the graph and the stream of the next launch. */
+  readonly handles: BigUint64Array;
+  readonly launch: () => void;
+  readonly setKernelNode: (description: ArrayBuffer) => void;
+}
+
 type ChunkArguments = [
   staging: bigint,
   memory: ArrayBufferView | bigint,
@@ -50,6 +58,7 @@ export interface Addon {
   /** Null if this major has no such function, and undefined if the opened library lacks it. */
   bind(library: string, name: string): NativeFunction | null | undefined;
   createLauncher(): Launcher;
+  createGraphCalls(): GraphCalls;
   watchEvent(
     id: number,
     context: bigint,

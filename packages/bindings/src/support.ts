@@ -11,6 +11,7 @@ import { Library } from './library.js';
 
 export type { Launcher };
 export * from './support/collector.js';
+export * from './support/graphs.js';
 export * from './support/process.js';
 
 const driver = new Library(driverIdentity);

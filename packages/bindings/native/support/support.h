@@ -6,6 +6,7 @@
 namespace cudats {
 
 napi_value CreateLauncher(napi_env env, napi_callback_info info);
+napi_value CreateGraphCalls(napi_env env, napi_callback_info info);
 napi_value WatchEvent(napi_env env, napi_callback_info info);
 napi_value UnwatchEvent(napi_env env, napi_callback_info info);
 napi_value CreateHostFunction(napi_env env, napi_callback_info info);

@@ -136,7 +136,7 @@ export class Definition {
 
   checkMember(what: string, node: Node): void {
     if (node.definition !== this) throw invalidState(`${what} belongs to another graph or body`);
-    if (!this.nodes.has(node)) throw invalidState(`${what} has been removed from its graph`);
+    if (!node.isPresent) throw invalidState(`${what} has been removed from its graph`);
   }
 
   /** For removing a node or an edge. */
@@ -196,6 +196,7 @@ export class Definition {
     for (const earlier of node.predecessors.keys()) node.unlink(earlier);
     for (const later of node.successors) later.unlink(node);
     this.nodes.delete(node);
+    node.isPresent = false;
     this.recordings.remove(node);
     this.#destroy(node.handles);
     this.#letGo(node.work);

@@ -3,15 +3,16 @@ import {
   cuGraphExecDestroy,
   cuGraphExecNodeSetParams,
   cuGraphExecUpdate,
-  cuGraphLaunch,
   cuGraphUpload,
 } from '@cuda-ts/bindings/driver';
+import { launchGraph } from '@cuda-ts/bindings/support';
 import { closedError, invalidState } from '../common/errors.js';
 import type { Context } from '../context/context.js';
 import type { Queue } from '../context/queue.js';
 import type { Resource } from '../context/resource.js';
 import { callAfterWork } from '../execution/callbacks.js';
 import { Kept } from '../memory/kept.js';
+import { ArgumentPatch, isPatchable } from './argument-patch.js';
 import type { Definition } from './definition.js';
 import { Holdings } from './holdings.js';
 import { instantiate } from './instantiate.js';
@@ -109,9 +110,14 @@ export class Executable implements Resource {
   launch(queue: Queue): void {
     this.#checkQueue(queue);
     this.#held.prepareFor(queue);
-    for (const block of this.#blocks) block.beforeRun(this, queue);
-    this.context.run(() => cuGraphLaunch(this.handle, queue.handle));
-    for (const block of this.#blocks) block.afterRun(this, queue);
+    const hasBlocks = this.#blocks.length > 0;
+    if (hasBlocks) for (const block of this.#blocks) block.beforeRun(this, queue);
+    try {
+      launchGraph(this.context.handle, this.handle, queue.handle);
+    } catch (error) {
+      throw this.context.interpret(error);
+    }
+    if (hasBlocks) for (const block of this.#blocks) block.afterRun(this, queue);
     if (this.#callbacks === 0) return;
     // This keeps the process up for them. Waits report a fault.
     callAfterWork(queue, () => undefined, undefined).catch(() => undefined);
@@ -122,10 +128,17 @@ export class Executable implements Resource {
     this.context.run(() => cuGraphUpload(this.handle, queue.handle));
   }
 
+  /** It keeps `args`, so the caller must not change them. */
+  setArguments(node: Node, args: unknown[]): void {
+    const slot = this.#editableSlot(node);
+    if (slot.isEnabled && (slot.patch ?? this.#patch(slot))?.set(args, this.#held)) return;
+    this.updateNode(node, { args });
+  }
+
   updateNode(node: Node, changes: unknown): void {
     withChangedWork(
       node,
-      () => this.#slot(node).work,
+      () => this.#wholeWork(this.#slot(node)),
       changes,
       (work) => {
         const slot = this.#editableSlot(node);
@@ -225,6 +238,18 @@ export class Executable implements Resource {
     return slot;
   }
 
+  #patch(slot: Slot): ArgumentPatch | undefined {
+    if (!isPatchable(slot.work)) return undefined;
+    slot.patch = new ArgumentPatch(this.handle, slot.node, slot.work);
+    slot.work = slot.patch.rest;
+    return slot.patch;
+  }
+
+  #wholeWork(slot: Slot): Work {
+    if (slot.patch) this.#assign(slot, slot.patch.toWork());
+    return slot.work;
+  }
+
   #checkTakes({ traits, resources }: Work): void {
     if (this.#lacksPriorities && traits.has('priorities')) {
       throw mismatch(
@@ -258,16 +283,18 @@ export class Executable implements Resource {
 
   #assign(slot: Slot, work: Work): void {
     const { resources, code, traits } = slot.work;
+    const operands = slot.patch?.operands ?? resources;
     slot.work = work;
+    slot.patch = undefined;
     this.#hold(work);
-    this.#held.remove(resources);
+    this.#held.remove(operands);
     this.#held.remove(code);
     if (traits.has('callbacks')) this.#callbacks--;
   }
 
   #hold({ resources, code, traits }: Work): void {
     this.#held.add(resources);
-    this.#held.add(code);
+    this.#held.addCode(code);
     if (traits.has('callbacks')) this.#callbacks++;
   }
 }

@@ -7,7 +7,7 @@ import type { EntryPoint } from '../execution/entry-point.js';
 import { Launchable } from '../execution/launchable.js';
 import type { Plan } from '../execution/plan.js';
 import { checkShape, readShape, type Shape } from '../execution/shape.js';
-import type { Work } from './work.js';
+import { Work } from './work.js';
 
 /** A kernel node, as far as an update can leave it unchanged. By then any part may be closed. */
 export interface KernelCall {
@@ -29,11 +29,33 @@ interface KernelParameters {
 const slack = 8;
 
 /** Each argument's bytes, as the bindings take them. */
-function packArguments({ slots }: Plan, args: unknown[], work: Work): Uint8Array[] {
-  const bytes = Buffer.allocUnsafe(slots.reduce((sum, slot) => sum + slot.parameter.size, slack));
-  const { buffer, byteOffset, length } = bytes;
-  writeArguments(new DataView(buffer, byteOffset, length), slots, args, work);
+export function splitValues({ slots }: Plan, { buffer, byteOffset }: DataView): Uint8Array[] {
   return slots.map((slot) => new Uint8Array(buffer, byteOffset + slot.offset, slot.parameter.size));
+}
+
+function packArguments(plan: Plan, args: unknown[], work: Work): Uint8Array[] {
+  const { slots } = plan;
+  const bytes = Buffer.allocUnsafe(slots.reduce((sum, slot) => sum + slot.parameter.size, slack));
+  const data = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  writeArguments(data, slots, args, work);
+  return splitValues(plan, data);
+}
+
+/** The work of a kernel that runs and uses only its arguments, with others that have been checked. */
+export function withArguments(
+  { root, parameters, call, code, traits, operations }: Work,
+  args: readonly unknown[],
+  values: Uint8Array[],
+  operands: readonly Resource[],
+): Work {
+  const { launchable, entryPoint, shape } = call as KernelCall;
+  const work = new Work(root, 'kernel', { ...parameters, args });
+  work.call = { launchable, entryPoint, shape, values, operands };
+  for (const operand of operands) work.resources.add(operand);
+  for (const each of code) work.code.add(each);
+  for (const trait of traits) work.traits.add(trait);
+  work.addKernel(entryPoint, shape, values, operations[0]?.attributes ?? []);
+  return work;
 }
 
 function refuseEvents(config: LaunchConfig): void {

@@ -20,6 +20,8 @@ export class Node {
   /** The graph memory that its edges were made for. */
   readonly graphMemory: ReadonlySet<GraphBlock>;
   readonly strand: Strand;
+  /** False once it has been removed from its definition. */
+  isPresent = true;
 
   constructor(
     readonly definition: Definition,
@@ -36,10 +38,6 @@ export class Node {
     this.strand = before?.strand ?? { last: this };
     this.strand.last = this;
     for (const [earlier, edge] of edges) this.link(earlier, edge);
-  }
-
-  get isPresent(): boolean {
-    return this.definition.nodes.has(this);
   }
 
   /** Itself, or the conditional node around it that is in no body. */

@@ -1,4 +1,5 @@
 // The nodes of an instance, as they were when it was made and as updates have left them.
+import type { ArgumentPatch } from './argument-patch.js';
 import type { Definition } from './definition.js';
 import type { EdgeType } from './edges.js';
 import { mismatch } from './mismatch.js';
@@ -11,6 +12,8 @@ export interface Slot {
   /** What that node did then, which fixes the operations that the slot can have. */
   readonly form: Work;
   work: Work;
+  /** If there is one, it has the arguments, and `work` has none. */
+  patch: ArgumentPatch | undefined;
   /** By the user. Work with no operations is also turned off in the driver. */
   isEnabled: boolean;
   readonly predecessors: [Slot, EdgeType][];
@@ -26,6 +29,7 @@ export function slotsOf(definition: Definition): Slot[] {
       node,
       form: work,
       work,
+      patch: undefined,
       isEnabled: true,
       predecessors: [],
       isLast: successors.size === 0,

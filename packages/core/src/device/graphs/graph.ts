@@ -80,7 +80,7 @@ export class Graph extends KernelHandle<'pointer'> {
   ): void {
     const found = nodeOf('node', node);
     if (found.work.type !== 'kernel') throw wrongValue('node', 'a kernel node', node);
-    this.#executable.updateNode(found, { args });
+    this.#executable.setArguments(found, args as readonly unknown[] as unknown[]);
   }
 
   /** Changes some parameters of a node, in this graph alone. */

@@ -1,0 +1,146 @@
+// The two calls of a graph's loop. Each is one native call that converts no value.
+#include <napi.h>
+
+#include <cstddef>
+#include <stdexcept>
+#include <string>
+
+#include "instance.h"
+#include "library.h"
+#include "support/support.h"
+#include "values/site.h"
+
+namespace cudats {
+namespace {
+
+// CUDA allows 32,764 bytes of parameters, and so no more parameters than that.
+constexpr size_t kMostParameters = 32768;
+
+struct Shape {
+  uint32_t grid[3];
+  uint32_t block[3];
+  uint32_t sharedMemory;
+};
+
+// CUgraphNodeParams for a kernel, which is the same in every release.
+struct NodeParams {
+  int32_t type[4];
+  void* function;
+  Shape shape;
+  void** pointers;
+  void** extra;
+  void* kernel;
+  void* context;
+  int64_t reserved[21];
+};
+static_assert(sizeof(NodeParams) == 256);
+
+// How an ArrayBuffer of src/support/graphs.ts begins. The parameters' offsets follow it.
+struct KernelNode {
+  void* context;
+  void* graph;
+  void* node;
+  void* function;
+  void* kernel;
+  void* kernelContext;
+  Shape shape;
+  uint32_t parameterCount;
+  uint64_t valuesStart;
+};
+
+struct LaunchHandles {
+  void* context;
+  void* graph;
+  void* stream;
+};
+
+struct GraphCalls {
+  Driver driver;
+  abi::cuGraphLaunch cuGraphLaunch;
+  abi::cuGraphExecNodeSetParams cuGraphExecNodeSetParams;
+  const LaunchHandles* handles;
+  void* pointers[kMostParameters];
+
+  void In(napi_env env, void* context, const char* name, auto call) const {
+    void* previous = nullptr;
+    int32_t status = driver.cuCtxGetCurrent(&previous);
+    const bool switches = status == 0 && previous != context;
+    if (switches) status = driver.cuCtxSetCurrent(context);
+    if (status == 0) status = call();
+    if (switches) driver.cuCtxSetCurrent(previous);
+    if (status) Instance::Of(env).ThrowStatus(Driver::kLibrary.data(), name, status);
+  }
+};
+
+napi_value Launch(napi_env env, napi_callback_info info) {
+  void* data;
+  Check(env, napi_get_cb_info(env, info, nullptr, nullptr, nullptr, &data));
+  const GraphCalls& calls = *static_cast<GraphCalls*>(data);
+  const LaunchHandles& handles = *calls.handles;
+  calls.In(env, handles.context, "cuGraphLaunch",
+           [&] { return calls.cuGraphLaunch(handles.graph, handles.stream); });
+  return nullptr;
+}
+
+napi_value SetKernelNode(napi_env env, napi_callback_info info) {
+  size_t count = 1, length;
+  napi_value argument;
+  void *data, *start;
+  Check(env, napi_get_cb_info(env, info, &count, &argument, nullptr, &data));
+  Check(env, napi_get_arraybuffer_info(env, argument, &start, &length));
+  GraphCalls& calls = *static_cast<GraphCalls*>(data);
+  const auto* node = static_cast<const KernelNode*>(start);
+  if (length < sizeof(KernelNode) || node->parameterCount > kMostParameters ||
+      length < sizeof(KernelNode) + node->parameterCount * sizeof(uint16_t)) {
+    throw std::logic_error("That is no description of a kernel node");
+  }
+
+  const auto* offsets = reinterpret_cast<const uint16_t*>(node + 1);
+  char* const values = static_cast<char*>(start) + node->valuesStart;
+  for (size_t i = 0; i < node->parameterCount; ++i) calls.pointers[i] = values + offsets[i];
+  NodeParams params{{},      node->function, node->shape,         calls.pointers,
+                    nullptr, node->kernel,   node->kernelContext, {}};
+  calls.In(env, node->context, "cuGraphExecNodeSetParams",
+           [&] { return calls.cuGraphExecNodeSetParams(node->graph, node->node, &params); });
+  return nullptr;
+}
+
+// Not part of `Driver`, which has to open on releases that are too old for our graphs.
+template <typename Pointer>
+Pointer Find(Instance& instance, const char* name) {
+  const Library& library = FindLibrary(Driver::kLibrary);
+  const Binding* const binding = instance.Bind(library, *FindFunction(library, name));
+  if (!binding) throw std::runtime_error(std::string("The driver lacks ") + name);
+  return reinterpret_cast<Pointer>(binding->address);
+}
+
+}  // namespace
+
+napi_value CreateGraphCalls(napi_env rawEnv, napi_callback_info) {
+  const Napi::Env env(rawEnv);
+  Instance& instance = Instance::Of(env);
+  auto handles = Napi::BigUint64Array::New(env, sizeof(LaunchHandles) / 8);
+  auto* calls =
+      new GraphCalls{instance.driver(),
+                     Find<abi::cuGraphLaunch>(instance, "cuGraphLaunch"),
+                     Find<abi::cuGraphExecNodeSetParams>(instance, "cuGraphExecNodeSetParams"),
+                     reinterpret_cast<const LaunchHandles*>(handles.Data()),
+                     {}};
+  handles.AddFinalizer([](Napi::Env, GraphCalls* unused) { delete unused; }, calls);
+
+  auto result = Napi::Object::New(env);
+  result["handles"] = handles;
+  const auto add = [&](const char* name, napi_callback body) {
+    napi_value created;
+    Check(env, napi_create_function(env, name, NAPI_AUTO_LENGTH, body, calls, &created));
+    Napi::Function function(env, created);
+    // Each function keeps alive the memory that it reads.
+    function.DefineProperty(Napi::PropertyDescriptor::Value("handles", handles));
+    result[name] = function;
+  };
+  add("launch", Guarded<Launch>);
+  add("setKernelNode", Guarded<SetKernelNode>);
+  return result;
+}
+
+}  // namespace cudats

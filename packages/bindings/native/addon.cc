@@ -65,6 +65,7 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
       {"openExchange", Guarded<OpenExchange>},
       {"createRelay", Guarded<CreateRelay>},
       {"createLauncher", Guarded<CreateLauncher>},
+      {"createGraphCalls", Guarded<CreateGraphCalls>},
       {"watchEvent", Guarded<WatchEvent>},
       {"unwatchEvent", Guarded<UnwatchEvent>},
       {"createHostFunction", Guarded<CreateHostFunction>},

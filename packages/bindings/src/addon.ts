@@ -40,6 +40,14 @@ export interface Launcher {
   readonly launch: () => void;
 }
 
+/** What support/graphs.ts is built on. */
+export interface GraphCalls {
+  /** The context, the graph and the stream of the next launch. */
+  readonly handles: BigUint64Array;
+  readonly launch: () => void;
+  readonly setKernelNode: (description: ArrayBuffer) => void;
+}
+
 type ChunkArguments = [
   staging: bigint,
   memory: ArrayBufferView | bigint,
@@ -66,6 +74,7 @@ export interface Addon {
   openExchange(buffer: ArrayBuffer): () => void;
   createRelay(buffer: ArrayBuffer): Relay;
   createLauncher(): Launcher;
+  createGraphCalls(): GraphCalls;
   watchEvent(
     id: number,
     context: bigint,

@@ -151,6 +151,22 @@ test("a name expression keeps the source's macros", () => {
   expect(code.getKernel('k<float>').parameters[0].type).toBe('float64*');
 });
 
+test.each([
+  ['__half', 'float16'],
+  ['float4', 'float32x4'],
+  ['Alias', 'int32x2'],
+])("an instance for %s, which is one of CUDA's structs, has its signature", (cpp, type) => {
+  const source = `#include <cuda_fp16.h>
+    #define Alias int2
+    template <class T> __global__ void k(const T*, T) {}`;
+  const code = new Program(source, { arch }).compileSync('cubin', {
+    nameExpressions: [`k<${cpp}>`],
+  });
+  const { parameters } = code.getKernel(`k<${cpp}>`);
+  expect(parameters.map((each) => each.type)).toEqual([`const ${type}*`, type]);
+  expect(code.log).toBe('');
+});
+
 test('a kernel is found as the source spells it', () => {
   const code = compile(`
     template <class T, unsigned N> __global__ void t() {}

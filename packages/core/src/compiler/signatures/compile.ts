@@ -42,7 +42,10 @@ function* tryProbing(
   job: NvrtcJob,
   candidates: readonly Candidate[],
 ): Steps<Compiled | CompileError> {
-  const probe = probeSource(candidates.flatMap(({ uncertainName }) => uncertainName ?? []));
+  const probe = probeSource(
+    candidates.flatMap(({ uncertainName }) => uncertainName ?? []),
+    candidates.map(({ expression }) => expression),
+  );
   try {
     const probed = { ...job, source: job.source + probe };
     return yield* runNvrtc(probed, candidates.flatMap(expressionsOf));

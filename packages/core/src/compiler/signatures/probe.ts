@@ -125,8 +125,15 @@ function decoy(declaration: string, namespaces: readonly string[] = []): string 
 }
 
 /** The text to append to a source. Each of `uncertainNames` may then be probed, real or not. */
-export function probeSource(uncertainNames: readonly string[]): string {
-  const structs = Object.keys(knownStructs).map((name) => `struct ${name};`);
+export function probeSource(
+  uncertainNames: readonly string[],
+  expressions: readonly string[],
+): string {
+  // A struct that an expression names exists, and a decoy would make that name ambiguous.
+  const named = new Set(expressions.join(' ').match(/(?<!::\s*)\b\w+/g));
+  const structs = Object.keys(knownStructs)
+    .filter((name) => !named.has(name))
+    .map((name) => `struct ${name};`);
   const names = uncertainNames.map((name) => {
     const path = name.split('::');
     return decoy(`__global__ void ${path.at(-1)}();`, path.slice(0, -1));

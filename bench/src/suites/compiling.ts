@@ -1,9 +1,50 @@
-import type { Suite } from '../harness/suite.js';
+// From source text to machine code for sm_90. The sources are in native/compiling.
+import { dirname } from 'node:path';
+import { findHeaders, findLibrary } from '@cuda-ts/pathfinder';
+import { benchPath, scratchFolder, startC, startNode, startPython } from '../harness/processes.js';
+import { type Case, ours, type Suite } from '../harness/suite.js';
+
+const compile = { unit: 'ms', calls: 1, warmUpBatches: 2 } as const;
+const hit = { unit: 'µs', warmUpBatches: 10, timedBatches: 21 } as const;
+const nearC = [{ of: 'C', times: 1.1 }];
+
+const cases: Case[] = [
+  { name: 'compile', title: 'compile saxpy', ...compile, timedBatches: 41, targets: nearC },
+  {
+    name: 'compileLayers',
+    title: 'compile four kernels with cuda_fp16.h',
+    ...compile,
+    timedBatches: 15,
+    targets: nearC,
+  },
+  { name: 'memoryHit', title: 'saxpy from a cache in memory', ...hit, calls: 500 },
+  { name: 'diskHit', title: 'saxpy from a cache on disk', ...hit, calls: 200 },
+  { name: 'headersHit', title: 'the four kernels from memory, headers checked', ...hit, calls: 20 },
+  { name: 'link', title: 'link two cubins', ...hit, calls: 20 },
+  { name: 'linkLto', title: 'link two units of LTO-IR', ...compile, timedBatches: 31 },
+];
 
 export const compiling: Suite = {
   name: 'compiling',
   title: 'Compiling',
   needsGpu: false,
-  cases: [],
-  start: () => [],
+  cases,
+  start() {
+    const [nvrtc, nvJitLink] = [findLibrary('nvrtc'), findLibrary('nvJitLink')];
+    // Everyone is given the very files that cuda-ts loads.
+    const libraries = [...nvrtc.dependencies, nvrtc.path, nvJitLink.path];
+    const [sources, headers] = [benchPath('native/compiling'), findHeaders('cudart').path];
+    const build = [
+      ...[findHeaders('nvrtc'), findHeaders('nvjitlink')].map(({ path }) => `-I${path}`),
+      '-Wl,--no-as-needed',
+      ...libraries.flatMap((path) => [path, `-Wl,-rpath,${dirname(path)}`]),
+    ];
+    return [
+      startC('compiling.cc', build, [sources, headers]),
+      startNode(ours, 'compiling', [sources, scratchFolder()]),
+      ...['cuda.bindings', 'cuda.core', 'CuPy'].map((peer) =>
+        startPython(peer, 'compiling.py', [peer, sources, headers, scratchFolder(), ...libraries]),
+      ),
+    ];
+  },
 };

@@ -55,6 +55,28 @@ test('each kind of parameter has its type, size and alignment', () => {
   expect(code.log).toBe('');
 });
 
+test('numbers and pointers to them are described alike with and without a struct beside them', () => {
+  const numbers = [
+    'bool',
+    'char',
+    'signed char',
+    'unsigned char',
+    'short',
+    'unsigned short',
+    'int',
+  ];
+  numbers.push('unsigned', 'long', 'size_t', 'long long', 'unsigned long long', 'float', 'double');
+  const pointers = ['*', ' const*', ' volatile*', ' const volatile* __restrict__', '* const'];
+  pointers.push('**', ' const* const*', '* __restrict__*');
+  const types = [...numbers, ...['void', ...numbers].flatMap((to) => pointers.map((p) => to + p))];
+  const kernel = `extern "C" __global__ void k(${types.map((type, i) => `${type} p${i}`).join()}) {}`;
+  const [alone, beside] = ['', 'struct S {}; __global__ void other(S) {}'].map(
+    (more) => compile(kernel + more).getKernel('k').parameters,
+  );
+  expect(alone).toHaveLength(types.length);
+  expect(alone).toEqual(beside);
+});
+
 describe.each(['cubin', 'ptx', 'ltoir'])('in %s', (target) => {
   test('each kind of kernel is found and described', async () => {
     const source = `
@@ -118,6 +140,8 @@ describe('a kernel gets its own signature', () => {
       ['k(float64, const float64*)'],
     ],
     ['#define const\n#define int2 int\n__global__ void k(const int2*) {}', ['k(int32*)']],
+    ['#define float float2\n__global__ void k(float, int*) {}', ['k(float32x2, int32*)']],
+    ['struct S { int a; }; __global__ void k(const S) {}', ['k(struct[4 bytes])']],
     ['typedef unsigned short __half; __global__ void k(__half) {}', ['k(uint16)']],
     ['struct __half { double a; }; __global__ void k(__half) {}', ['k(struct[8 bytes])']],
   ])('in %s', (source, expected) => {

@@ -6,17 +6,12 @@ import type { Entry } from '../formats/contents.js';
 import { readPtx } from '../formats/ptx.js';
 import type { KernelRecord } from '../kernel-table.js';
 import { linkAlone } from '../linking/run.js';
-import { declarationOf } from '../names.js';
+import { declarationOf, normalizeName } from '../names.js';
 import type { Parameter } from '../parameter.js';
 import { warning } from '../parts.js';
 import { guessKernels } from './guess.js';
-import {
-  decodeProbe,
-  probeExpression,
-  probeSource,
-  undefineTypeWords,
-  voidOverload,
-} from './probe.js';
+import { plainProbe } from './plain-probe.js';
+import { fullProbe, type Probe, probeSource, undefineTypeWords, voidOverload } from './probe.js';
 
 /** A way to refer to a kernel, which may turn out to refer to something else, or to nothing. */
 interface Candidate {
@@ -33,22 +28,24 @@ function byName(name: string): Candidate {
 }
 
 /** The expression itself shows what it refers to, and its probe shows that thing's parameters. */
-function expressionsOf({ expression }: Candidate): string[] {
-  return [expression, probeExpression(expression)];
+function expressionsOf({ expression }: Candidate, probe: Probe): string[] {
+  return [expression, probe.expression(expression)];
 }
 
 /** Compiles with probes. A failure is returned, since it may be the probes' own. */
 function* tryProbing(
   job: NvrtcJob,
   candidates: readonly Candidate[],
+  probe = fullProbe,
 ): Steps<Compiled | CompileError> {
-  const probe = probeSource(
+  const appended = probeSource(
+    probe,
     candidates.flatMap(({ uncertainName }) => uncertainName ?? []),
     candidates.map(({ expression }) => expression),
   );
+  const expressions = candidates.flatMap((candidate) => expressionsOf(candidate, probe));
   try {
-    const probed = { ...job, source: job.source + probe };
-    return yield* runNvrtc(probed, candidates.flatMap(expressionsOf));
+    return yield* runNvrtc({ ...job, source: job.source + appended }, expressions);
   } catch (error) {
     if (error instanceof CompileError) return error;
     throw error;
@@ -62,7 +59,9 @@ function* probeAgain(job: NvrtcJob, groups: readonly Candidate[][]): Steps<Lower
   if (!(result instanceof CompileError)) return result.lowered;
 
   const isRejected = (candidate: Candidate): boolean =>
-    expressionsOf(candidate).some((each) => result.log.includes(`nv_mangled_name ${each}\n`));
+    expressionsOf(candidate, fullProbe).some((each) =>
+      result.log.includes(`nv_mangled_name ${each}\n`),
+    );
   if (groups.flat().some(isRejected)) {
     const rest = groups.map((group) => group.filter((candidate) => !isRejected(candidate)));
     return yield* probeAgain(job, rest);
@@ -80,7 +79,12 @@ function reportOn(entry: Entry, lowered: Lowered): Parameter[] | undefined {
   const sizes = (parameters?: readonly Parameter[]): string | undefined =>
     parameters?.map(({ size }) => size).join();
   return spellingsOf(entry, lowered)
-    .map((expression) => decodeProbe(lowered.get(probeExpression(expression))))
+    .flatMap((expression) =>
+      [plainProbe, fullProbe].map((probe) => {
+        const report = lowered.get(probe.expression(expression));
+        return report === undefined ? undefined : probe.decode(report);
+      }),
+    )
     .find((parameters) => sizes(parameters) === sizes(entry.parameters));
 }
 
@@ -138,8 +142,14 @@ export function* compileWithSignatures(
   nameExpressions: readonly string[],
 ): Steps<Pick<Compiled, 'bytes' | 'log' | 'pchStatus'> & { kernels: KernelRecord[] }> {
   const guesses = guessKernels([job.source, ...Object.values(job.headers)].join('\n'));
-  const asked = nameExpressions.map((expression) => ({ expression }));
-  const probed = yield* tryProbing(job, [...guesses.kernels.map(byName), ...asked]);
+  // A kernel that is asked for exists, and a decoy would make its name ambiguous.
+  const askedNames = new Set(nameExpressions.map(normalizeName));
+  const candidates = [
+    ...guesses.kernels.filter((name) => !askedNames.has(name)).map(byName),
+    ...nameExpressions.map((expression) => ({ expression })),
+  ];
+  const isPlain = guesses.arePlain && nameExpressions.length === 0;
+  const probed = yield* tryProbing(job, candidates, isPlain ? plainProbe : fullProbe);
   // Without the probe, the diagnostics are about the user's code alone.
   const compiled = probed instanceof CompileError ? yield* runNvrtc(job, nameExpressions) : probed;
 

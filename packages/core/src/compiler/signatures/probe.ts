@@ -5,6 +5,17 @@
  */
 import { findElementType } from '../../views/dtype.js';
 import type { Parameter } from '../parameter.js';
+import { builtinTypes } from './builtin-types.js';
+
+/** A way to have NVRTC describe a kernel in a lowered name. */
+export interface Probe {
+  /** The C++ that it needs, to probe the kernels that these expressions refer to. */
+  declarations(expressions: readonly string[]): string;
+  /** The name expression that reports on a kernel, given an expression for it or its address. */
+  expression(kernel: string): string;
+  /** Undefined if it was not given a kernel that it can describe. */
+  decode(lowered: string): Parameter[] | undefined;
+}
 
 const vectorComponents = {
   char: 'int8',
@@ -17,26 +28,6 @@ const vectorComponents = {
   ulong: 'uint64',
   longlong: 'int64',
   ulonglong: 'uint64',
-  float: 'float32',
-  double: 'float64',
-};
-
-const builtinTypes = {
-  bool: 'bool',
-  char: 'char',
-  'signed char': 'int8',
-  'unsigned char': 'uint8',
-  short: 'int16',
-  'unsigned short': 'uint16',
-  char16_t: 'uint16',
-  int: 'int32',
-  wchar_t: 'int32',
-  unsigned: 'uint32',
-  char32_t: 'uint32',
-  long: 'int64',
-  'unsigned long': 'uint64',
-  'long long': 'int64',
-  'unsigned long long': 'uint64',
   float: 'float32',
   double: 'float64',
 };
@@ -55,7 +46,7 @@ for (const [prefix, component] of Object.entries(vectorComponents)) {
 }
 
 const knownTypes = [
-  ...Object.entries(builtinTypes),
+  ...Object.entries(builtinTypes).map(([cpp, [type]]) => [cpp, type] as const),
   ...Object.entries(knownStructs).map(([name, type], i) => {
     // Older code declares the halves itself, as typedefs of an integer.
     const cpp = type.includes('float16') ? `__class_or<::${name}, ${i}>::__result` : `::${name}`;
@@ -126,26 +117,17 @@ function decoy(declaration: string, namespaces: readonly string[] = []): string 
 
 /** The text to append to a source. Each of `uncertainNames` may then be probed, real or not. */
 export function probeSource(
+  probe: Probe,
   uncertainNames: readonly string[],
   expressions: readonly string[],
 ): string {
-  // A struct that an expression names exists, and a decoy would make that name ambiguous.
-  const named = new Set(expressions.join(' ').match(/(?<!::\s*)\b\w+/g));
-  const structs = Object.keys(knownStructs)
-    .filter((name) => !named.has(name))
-    .map((name) => `struct ${name};`);
   const names = uncertainNames.map((name) => {
     const path = name.split('::');
     return decoy(`__global__ void ${path.at(-1)}();`, path.slice(0, -1));
   });
   const deprecationWarnings = '#pragma nv_diag_suppress 1215, 1444';
   // The blank line ends a continuation that the source may have left open.
-  return ['\n', deprecationWarnings, decoy(structs.join(' ')), ...names, traits, ''].join('\n');
-}
-
-/** The name expression that reports on a kernel, given an expression for it or its address. */
-export function probeExpression(kernel: string): string {
-  return `&__cts::__report<__cts::__of<decltype(${kernel})>::__result>`;
+  return ['\n', deprecationWarnings, ...names, probe.declarations(expressions), ''].join('\n');
 }
 
 /** The address of the overload that returns `void`, as kernels do, if there is only one. */
@@ -173,10 +155,19 @@ function decodeParameter(bits: bigint): Parameter {
   };
 }
 
-/** The parameters in a probe's lowered name, or undefined if it was not given a kernel. */
-export function decodeProbe(lowered: string | undefined): Parameter[] | undefined {
-  if (!lowered?.includes('__list')) return undefined;
-  return Array.from(lowered.matchAll(/Ly(\d+)E/g), ([, bits = '']) =>
-    decodeParameter(BigInt(bits)),
-  );
-}
+/** Describes any parameter. */
+export const fullProbe: Probe = {
+  declarations(expressions) {
+    // A struct that an expression names exists, and a decoy would make that name ambiguous.
+    const named = new Set(expressions.join(' ').match(/(?<!::\s*)\b\w+/g));
+    const structs = Object.keys(knownStructs).filter((name) => !named.has(name));
+    return decoy(structs.map((name) => `struct ${name};`).join(' ')) + traits;
+  },
+  expression: (kernel) => `&__cts::__report<__cts::__of<decltype(${kernel})>::__result>`,
+  decode(lowered) {
+    if (!lowered.includes('__list')) return undefined;
+    return Array.from(lowered.matchAll(/Ly(\d+)E/g), ([, bits = '']) =>
+      decodeParameter(BigInt(bits)),
+    );
+  },
+};

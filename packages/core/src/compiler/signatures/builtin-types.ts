@@ -1,0 +1,20 @@
+/** C++'s own types, as the demangler spells them, with their names here and their sizes. */
+export const builtinTypes: Readonly<Record<string, readonly [type: string, size: number]>> = {
+  bool: ['bool', 1],
+  char: ['char', 1],
+  'signed char': ['int8', 1],
+  'unsigned char': ['uint8', 1],
+  short: ['int16', 2],
+  'unsigned short': ['uint16', 2],
+  char16_t: ['uint16', 2],
+  int: ['int32', 4],
+  wchar_t: ['int32', 4],
+  'unsigned int': ['uint32', 4],
+  char32_t: ['uint32', 4],
+  long: ['int64', 8],
+  'unsigned long': ['uint64', 8],
+  'long long': ['int64', 8],
+  'unsigned long long': ['uint64', 8],
+  float: ['float32', 4],
+  double: ['float64', 8],
+};

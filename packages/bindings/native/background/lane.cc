@@ -1,12 +1,17 @@
 #include "background/lane.h"
 
+#include <chrono>
 #include <exception>
+#include <thread>
 #include <unordered_map>
 
 #include "background/thread_pool.h"
 
 namespace cudats {
 namespace {
+
+// Most calls of a link, and the gaps between them, are shorter than waking a thread.
+constexpr std::chrono::microseconds kPollingTime{100};
 
 std::mutex lanesMutex;
 
@@ -22,27 +27,36 @@ Lane::Lane() : mailbox_(std::make_shared<Mailbox>()) {
   pool->Submit([mailbox = mailbox_] { Serve(*mailbox); });
 }
 
-Lane::~Lane() {
-  const std::lock_guard lock(mailbox_->mutex);
-  mailbox_->isClosed = true;
-  mailbox_->changed.notify_all();
+Lane::~Lane() { mailbox_->Become(State::kClosed); }
+
+void Lane::Mailbox::Become(State next) {
+  {
+    const std::lock_guard lock(mutex);
+    state = next;
+  }
+  changed.notify_all();
+}
+
+Lane::State Lane::Mailbox::WaitWhile(State current) {
+  const auto deadline = std::chrono::steady_clock::now() + kPollingTime;
+  while (state == current && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+  if (state == current) {
+    std::unique_lock lock(mutex);
+    changed.wait(lock, [&] { return state != current; });
+  }
+  return state;
 }
 
 void Lane::Serve(Mailbox& mailbox) {
-  std::unique_lock lock(mailbox.mutex);
-  while (!mailbox.isClosed) {
-    if (mailbox.task) {
-      mailbox.task();
-      mailbox.task = nullptr;
-      mailbox.changed.notify_all();
-    }
-    mailbox.changed.wait(lock);
+  while (mailbox.WaitWhile(State::kIdle) == State::kBusy) {
+    mailbox.task();
+    mailbox.task = nullptr;
+    mailbox.Become(State::kIdle);
   }
 }
 
 void Lane::Run(const std::function<void()>& work) {
   const std::lock_guard turn(turn_);
-  std::unique_lock lock(mailbox_->mutex);
   std::exception_ptr failure;
   mailbox_->task = [&] {
     try {
@@ -51,8 +65,8 @@ void Lane::Run(const std::function<void()>& work) {
       failure = std::current_exception();
     }
   };
-  mailbox_->changed.notify_all();
-  mailbox_->changed.wait(lock, [&] { return !mailbox_->task; });
+  mailbox_->Become(State::kBusy);
+  mailbox_->WaitWhile(State::kBusy);
   if (failure) std::rethrow_exception(failure);
 }
 

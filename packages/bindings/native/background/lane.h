@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <functional>
@@ -25,11 +26,17 @@ class Lane {
   static std::shared_ptr<Lane> Of(uint64_t handle);
 
  private:
+  enum class State : uint8_t { kIdle, kBusy, kClosed };
+
   struct Mailbox {
+    void Become(State next);
+    State WaitWhile(State current);
+
     std::mutex mutex;
     std::condition_variable changed;
+    std::atomic<State> state = State::kIdle;
+    // The thread's while it is busy, and otherwise the caller's.
     std::function<void()> task;
-    bool isClosed = false;
   };
 
   static void Serve(Mailbox& mailbox);

@@ -25,6 +25,9 @@ const inputTypes = {
   library: nvJitLinkInputType.NVJITLINK_INPUT_LIBRARY,
 };
 
+/** Adding this much in cubins takes less time than handing the calls to a thread. */
+const quickCubinBytes = 64 * 1024;
+
 function logOf(linker: nvJitLinkHandle): string {
   return nvJitLinkGetErrorLog(linker) + nvJitLinkGetInfoLog(linker);
 }
@@ -45,10 +48,13 @@ function create(flags: readonly string[]): nvJitLinkHandle {
 export function* runNvJitLink({ inputs, flags, target }: LinkJob): Steps<Output> {
   const linker = create(flags);
   let [culprits, problem] = ['', 'could not be added to the link'];
+  let quickBytes = quickCubinBytes;
   try {
     for (const { type, bytes, name } of inputs) {
       culprits = name;
-      yield* call(nvJitLinkAddData, linker, inputTypes[type], bytes, name);
+      const args = [linker, inputTypes[type], bytes, name] as const;
+      if (type === 'cubin' && (quickBytes -= bytes.length) >= 0) nvJitLinkAddData(...args);
+      else yield* call(nvJitLinkAddData, ...args);
     }
     [culprits, problem] = [namesOf(inputs), 'did not link'];
     yield* call(nvJitLinkComplete, linker);

@@ -21,12 +21,13 @@ export class Binary {
   }
 
   part(offset: bigint | number, length: bigint | number): Buffer {
-    const end = BigInt(offset) + BigInt(length);
+    // Exact wherever the sum could be within the bytes.
+    const end = Number(offset) + Number(length);
     if (end > this.bytes.length) {
-      const problem = `it has ${this.bytes.length} bytes of ${end}`;
+      const problem = `it has ${this.bytes.length} bytes of ${BigInt(offset) + BigInt(length)}`;
       throw invalidCode(`${this.what} is cut short or damaged: ${problem}`);
     }
-    return this.bytes.subarray(Number(offset), Number(end));
+    return this.bytes.subarray(Number(offset), end);
   }
 
   expect(condition: unknown, problem: string): asserts condition {
@@ -34,7 +35,14 @@ export class Binary {
   }
 }
 
-/** A table's rows, each of `size` bytes. */
-export function* rowsOf(table: Buffer, size: number): Generator<Buffer> {
-  for (let at = 0; at + size <= table.length; at += size) yield table.subarray(at, at + size);
+/** For tables, whose numbers it reads far faster than a Buffer for each row would. */
+export function viewOf(bytes: Uint8Array): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
+/** Where each of a table's rows begins. */
+export function rowsOf(table: Uint8Array, size: number): number[] {
+  const starts: number[] = [];
+  for (let at = 0; at + size <= table.length; at += size) starts.push(at);
+  return starts;
 }

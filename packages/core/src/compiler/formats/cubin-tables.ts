@@ -58,8 +58,8 @@ function checkHeader({ sections, symbolCount }: Cubin, section: Section): boolea
 }
 
 function checkSymbols({ sections }: Cubin, { body }: Section): boolean {
-  return [...rowsOf(body, symbolSize)].every((row) => {
-    const index = row.readUInt16LE(6);
+  return rowsOf(body, symbolSize).every((row) => {
+    const index = body.readUInt16LE(row + 6);
     return index < sections.length || index >= firstReservedSection;
   });
 }
@@ -67,8 +67,9 @@ function checkSymbols({ sections }: Cubin, { body }: Section): boolean {
 function checkRelocations({ sections, symbolCount }: Cubin, section: Section): boolean {
   const target = sections[section.info];
   if (!target) return false;
-  return [...rowsOf(section.body, Number(section.rowSize))].every(
-    (row) => row.readBigUInt64LE(0) < target.size && row.readUInt32LE(12) < symbolCount,
+  const { body, rowSize } = section;
+  return rowsOf(body, Number(rowSize)).every(
+    (row) => body.readBigUInt64LE(row) < target.size && body.readUInt32LE(row + 12) < symbolCount,
   );
 }
 
@@ -83,8 +84,8 @@ function checkAttributes({ symbolCount }: Cubin, { body }: Section): boolean {
 /** Pairs that begin with a symbol. A row of 0 and a small negative number starts a new list. */
 function checkCallGraph({ symbolCount }: Cubin, { body }: Section): boolean {
   let list = -1;
-  return [...rowsOf(body, 8)].every((row) => {
-    const [from, to] = [row.readUInt32LE(0), row.readInt32LE(4)];
+  return rowsOf(body, 8).every((row) => {
+    const [from, to] = [body.readUInt32LE(row), body.readInt32LE(row + 4)];
     if (from === 0) return (list = to) < 0 && to >= -8;
     return from < symbolCount && to >= 0 && (list !== -1 || to < symbolCount);
   });
@@ -92,8 +93,8 @@ function checkCallGraph({ symbolCount }: Cubin, { body }: Section): boolean {
 
 function checkPrototypes({ sections, symbols, symbolCount }: Cubin, { body }: Section): boolean {
   const namesLength = sections[symbols.link]?.body.length ?? 0;
-  return [...rowsOf(body, 8)].every(
-    (row) => row.readUInt32LE(0) < symbolCount && row.readUInt32LE(4) < namesLength,
+  return rowsOf(body, 8).every(
+    (row) => body.readUInt32LE(row) < symbolCount && body.readUInt32LE(row + 4) < namesLength,
   );
 }
 
@@ -113,9 +114,10 @@ export function checkCubinTables(
 ): void {
   const cubin = { file, sections, symbols, symbolCount: symbols.body.length / symbolSize };
   for (const section of sections.slice(1)) {
+    const isConsistent = checkHeader(cubin, section);
+    if (isConsistent && (bodyChecks.get(section.type)?.(cubin, section) ?? true)) continue;
     const name = JSON.stringify(section.name);
-    file.expect(checkHeader(cubin, section), `the header of section ${name} is not consistent`);
-    const isWhole = bodyChecks.get(section.type)?.(cubin, section) ?? true;
-    file.expect(isWhole, `section ${name} refers to what is not there`);
+    file.expect(isConsistent, `the header of section ${name} is not consistent`);
+    file.expect(false, `section ${name} refers to what is not there`);
   }
 }

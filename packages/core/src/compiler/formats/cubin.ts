@@ -63,15 +63,16 @@ export function readCubin(bytes: Uint8Array): Variant {
   const variables: string[] = [];
   const globals: string[] = [];
   const externals: string[] = [];
-  for (const row of rowsOf(table.body, symbolSize)) {
-    const symbol = nameAt(file, names.body, row.readUInt32LE(0));
+  const rows = table.body;
+  for (const row of rowsOf(rows, symbolSize)) {
+    const symbol = nameAt(file, names.body, rows.readUInt32LE(row));
     symbols.push(symbol);
-    const [binding, type] = [row.readUInt8(4) >> 4, row.readUInt8(4) & 0xf];
-    const section = sections[row.readUInt16LE(6)]?.name ?? '';
+    const [binding, type] = [rows.readUInt8(row + 4) >> 4, rows.readUInt8(row + 4) & 0xf];
+    const section = sections[rows.readUInt16LE(row + 6)]?.name ?? '';
     if (variableSymbols.includes(type) && variableSections.test(section)) globals.push(symbol);
-    if (row.readUInt16LE(6) === 0) {
+    if (rows.readUInt16LE(row + 6) === 0) {
       if (type === functionSymbol) externals.push(symbol);
-    } else if (type === functionSymbol && row.readUInt8(5) & cudaEntryFlag) {
+    } else if (type === functionSymbol && rows.readUInt8(row + 5) & cudaEntryFlag) {
       kernels.push({ symbol, weak: binding === weakBinding, parameters: undefined });
     } else if (binding === globalBinding) {
       (type === functionSymbol ? functions : variables).push(symbol);

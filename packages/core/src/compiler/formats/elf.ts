@@ -1,5 +1,5 @@
 // What cubins and host objects share. Offsets and numbers are from the ELF-64 specification.
-import { type Binary, rowsOf } from './binary.js';
+import { type Binary, rowsOf, viewOf } from './binary.js';
 
 export const elfMagic = '\x7fELF\x02\x01';
 export const relocatableFile = 1;
@@ -52,22 +52,26 @@ export function readSections(file: Binary, bodilessTypes: readonly number[]): Se
   const count = BigInt(header.readUInt16LE(60)) || first.readBigUInt64LE(32);
   const namesIndex = header.readUInt16LE(62);
   const table = file.part(header.readBigUInt64LE(40), count * BigInt(sectionHeaderSize));
-  const rows = [...rowsOf(table, sectionHeaderSize)];
-  const bodyOf = (row: Buffer): Buffer => {
-    const hasNone = row === rows[0] || bodilessTypes.includes(row.readUInt32LE(4));
-    return file.part(row.readBigUInt64LE(24), hasNone ? 0 : row.readBigUInt64LE(32));
+  const [rows, view] = [rowsOf(table, sectionHeaderSize), viewOf(table)];
+  const word = (at: number): number => view.getUint32(at, true);
+  const long = (at: number): bigint => view.getBigUint64(at, true);
+  const bodyOf = (row: number): Buffer => {
+    const hasNone = row === 0 || bodilessTypes.includes(word(row + 4));
+    return file.part(long(row + 24), hasNone ? 0 : long(row + 32));
   };
 
-  const names = rows[namesIndex === indexIsElsewhere ? first.readUInt32LE(40) : namesIndex];
-  file.expect(names?.readUInt32LE(4) === sectionTypes.strings, 'its sections have no names');
+  const namesRow = rows[namesIndex === indexIsElsewhere ? first.readUInt32LE(40) : namesIndex];
+  const hasNames = namesRow !== undefined && word(namesRow + 4) === sectionTypes.strings;
+  file.expect(hasNames, 'its sections have no names');
+  const names = bodyOf(namesRow);
   return rows.map((row) => ({
-    name: nameAt(file, bodyOf(names), row.readUInt32LE(0)),
-    type: row.readUInt32LE(4),
-    size: row.readBigUInt64LE(32),
-    link: row.readUInt32LE(40),
-    info: row.readUInt32LE(44),
-    alignment: row.readBigUInt64LE(48),
-    rowSize: row.readBigUInt64LE(56),
+    name: nameAt(file, names, word(row)),
+    type: word(row + 4),
+    size: long(row + 32),
+    link: word(row + 40),
+    info: word(row + 44),
+    alignment: long(row + 48),
+    rowSize: long(row + 56),
     body: bodyOf(row),
   }));
 }

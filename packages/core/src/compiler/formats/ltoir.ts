@@ -14,7 +14,8 @@ export function readLtoir(bytes: Uint8Array): Variant {
   const [fieldsEnd, bodyStart] = [header.readUInt32LE(16), header.readUInt32LE(20)];
   file.part(bodyStart, 1);
   file.expect(fixedHeaderSize < fieldsEnd && fieldsEnd <= bodyStart, 'its header is not in order');
-  const fields = [...rowsOf(file.bytes.subarray(fixedHeaderSize, fieldsEnd), 4)];
+  const table = file.bytes.subarray(fixedHeaderSize, fieldsEnd);
+  const fields = rowsOf(table, 4).map((at) => table.subarray(at, at + 4));
   const arch = fields.find((field) => field.readUInt16LE(0) === archField);
   file.expect(arch, 'it names no architecture');
   const version = `${header.readUInt8(6)}.${header.readUInt8(7)}`;

@@ -47,7 +47,7 @@ function describeKernels(made: Variant, all: readonly CodeParts[]): KernelRecord
     .filter(({ symbol }) => !belongsToDeviceRuntime(symbol))
     .map((entry) => {
       const { aliases = [], parameters = entry.parameters } = known.get(entry.symbol) ?? {};
-      return { ...entry, aliases, parameters };
+      return { symbol: entry.symbol, weak: entry.weak, parameters, aliases };
     });
 }
 

@@ -67,6 +67,7 @@ function carried(name: Name, affected: readonly CodeParts[], asked: Setting): Se
 /** The link's options, with what its inputs were compiled with. A conflict throws. */
 export function carrySettings(inputs: readonly Input[], options: CheckedOptions): CheckedOptions {
   const lto = inputs.filter(isLto).map(({ parts }) => parts);
+  if (lto.length === 0) return options;
   const settings = carriedNames.flatMap((name) => {
     const value = carried(name, affectedBy(name, lto), options[name]);
     return value === undefined ? [] : [[name, value] as const];

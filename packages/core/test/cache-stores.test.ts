@@ -51,6 +51,15 @@ describe.each([
     expect(usageOf(cache)).toMatchObject({ size: 0, byteLength: 0 });
   });
 
+  test.each([2 ** 16 - 1, 2 ** 16, 2 ** 16 + 1])('gives all of %i bytes, as a use', async (n) => {
+    const [cache, given] = [create(3 * n - 1), Uint8Array.from({ length: n }, (_, i) => i % 251)];
+    await cache.set('a', given);
+    await cache.set('b', bytes(n));
+    expect(Buffer.from(given).equals(await cache.get('a'))).toBe(true);
+    await cache.set('c', bytes(n));
+    expect(await held(cache, 'abc')).toEqual(['a', 'c']);
+  });
+
   test('refuses bad input', async () => {
     expect(() => create(-1)).toThrow('maxByteLength');
     await expect(async () => create(1).set('a', 'text')).rejects.toThrow(

@@ -27,41 +27,64 @@ export function mergeKernels(kernels: readonly KernelRecord[]): Map<string, Kern
   return merged;
 }
 
+const tables = new WeakMap<readonly KernelRecord[], KernelTable>();
+
 /** The kernels of one piece of code, by every name that they go by. */
 export class KernelTable {
   readonly kernels: readonly NamedKernel[];
-  readonly #byName = new Map<string, Set<NamedKernel>>();
+  /** For each of the records, in their order. */
+  readonly #spellings: readonly (readonly [NamedKernel, readonly string[]])[];
+  readonly #byOwnName = new Map<string, NamedKernel>();
+  #bySpelling: Map<string, Set<NamedKernel>> | undefined;
 
-  constructor(records: readonly KernelRecord[]) {
-    const declared = records.map((record) => ({ record, ...declarationOf(record.symbol) }));
+  /** Hits in a cache share their records, and so their table. */
+  static of(records: readonly KernelRecord[]): KernelTable {
+    let table = tables.get(records);
+    if (!table) tables.set(records, (table = new KernelTable(records)));
+    return table;
+  }
+
+  private constructor(records: readonly KernelRecord[]) {
+    const declared = records.map((record) => [record, declarationOf(record.symbol)] as const);
     const uses = new Map<string, number>();
-    for (const { name, parameterList } of declared) {
+    for (const [, { name, parameterList }] of declared) {
       for (const each of new Set([name, name + parameterList]))
         uses.set(each, (uses.get(each) ?? 0) + 1);
     }
 
-    const kernels = declared.map(({ record, name, parameterList }) => {
+    this.#spellings = declared.map(([record, { name, parameterList }]) => {
       const unique = [name, name + parameterList].find((each) => uses.get(each) === 1);
-      const kernel = { ...record, name: unique ?? record.symbol };
-      for (const spelling of [name, name + parameterList, record.symbol, ...record.aliases]) {
-        const key = normalizeName(spelling);
-        this.#byName.set(key, (this.#byName.get(key) ?? new Set<NamedKernel>()).add(kernel));
-      }
-      return kernel;
+      const kernel = { name: unique ?? record.symbol, ...record };
+      if (!this.#byOwnName.has(kernel.name)) this.#byOwnName.set(kernel.name, kernel);
+      return [kernel, [name, name + parameterList, record.symbol, ...record.aliases]];
     });
-    this.kernels = kernels.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+    this.kernels = this.#spellings
+      .map(([kernel]) => kernel)
+      .sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 
   matching(name: string): NamedKernel[] {
-    return [...(this.#byName.get(normalizeName(name)) ?? [])];
+    this.#bySpelling ??= this.#indexSpellings();
+    return [...(this.#bySpelling.get(normalizeName(name)) ?? [])];
   }
 
   find(name: string): NamedKernel {
+    return this.#byOwnName.get(name) ?? this.#findBySpelling(name);
+  }
+
+  #indexSpellings(): Map<string, Set<NamedKernel>> {
+    const index = new Map<string, Set<NamedKernel>>();
+    for (const [kernel, spellings] of this.#spellings) {
+      for (const key of spellings.map(normalizeName)) {
+        index.set(key, (index.get(key) ?? new Set<NamedKernel>()).add(kernel));
+      }
+    }
+    return index;
+  }
+
+  #findBySpelling(name: string): NamedKernel {
     const matches = this.matching(name);
-    const match =
-      matches.length === 1
-        ? matches[0]
-        : matches.find((each) => each.name === name || each.symbol === name);
+    const match = matches.length === 1 ? matches[0] : matches.find((each) => each.symbol === name);
     if (match) return match;
     const list = (kernels: readonly NamedKernel[]): string =>
       kernels.map((kernel) => kernel.name).join(', ');

@@ -57,7 +57,7 @@ export class ObjectCode {
   /** @internal */
   constructor(parts: CodeParts) {
     this.#parts = parts;
-    this.#table = new KernelTable(parts.kernels);
+    this.#table = KernelTable.of(parts.kernels);
     this.#image = new Image(
       parts.bytes,
       parts.type !== 'cubin',

@@ -69,10 +69,11 @@ export class Program {
 
   /** Checks the options. Nothing is compiled or loaded yet. Only NVVM IR can be given as bytes. */
   constructor(source: string | Uint8Array, options: ProgramOptions = {}) {
-    const { language = 'c++', ...rest } = copyOptions(options);
+    if (!isRecord(options)) throw wrongType('The options of Program', 'an object', options);
+    const { language = 'c++' } = options;
     this.language = checkOneOf('language', language, languages);
     this.#pipeline = pipelines[this.language];
-    this.#options = readOptions('Program', this.#pipeline.backend, rest);
+    this.#options = readOptions('Program', this.#pipeline.backend, options, 'language');
     const backend = this.#options.backend ?? this.#pipeline.backend;
     usesIn(backend, { options: this.#options, inputs: ['ptx'] });
     this.name = this.#options.name ?? this.#pipeline.defaultName;
@@ -133,17 +134,13 @@ export class Program {
 
   *#tasks(target: CompileTarget, nameExpressions: readonly string[]): Steps<Task[]> {
     checkOneOf('target', target, [...this.#pipeline.targets, 'fatbin']);
-    const options = this.#options;
-    const common = {
-      source: this.#source,
-      name: this.name,
-      path: this.#path,
-      options,
-      nameExpressions,
-    };
-    return target === 'fatbin'
-      ? fatbinTasks(this.#pipeline, common, yield* resolveArchs(options.arch))
-      : [{ ...common, target, arch: yield* resolveOneArch(options.arch) }];
+    const [source, name, path, options] = [this.#source, this.name, this.#path, this.#options];
+    if (target === 'fatbin') {
+      const common = { source, name, path, options, nameExpressions };
+      return fatbinTasks(this.#pipeline, common, yield* resolveArchs(options.arch));
+    }
+    const arch = yield* resolveOneArch(options.arch);
+    return [{ source, name, path, options, nameExpressions, target, arch }];
   }
 
   *#compile(

@@ -10,17 +10,17 @@
  *
  * Version 1 has only cubins, PTX and LTO-IR, and none of the optional fields.
  */
-import { digestOf } from '../common/digest.js';
 import { asBuffer } from './formats/binary.js';
 import { invalidCode } from './formats/contents.js';
+import { hashOf } from './hash.js';
 import type { CodeParts } from './parts.js';
 
 const magic = 'cuda-ts\0';
 const version = 2;
 const at = { version: 8, digest: 12, descriptionLength: 44, description: 48 };
 
-function checksumOf(file: Buffer): Buffer {
-  return digestOf(file.subarray(at.descriptionLength));
+function checksumOf(file: Buffer): string {
+  return hashOf(file.subarray(at.descriptionLength));
 }
 
 export function serializeParts({ bytes, ...rest }: CodeParts): Uint8Array<ArrayBuffer> {
@@ -29,7 +29,7 @@ export function serializeParts({ bytes, ...rest }: CodeParts): Uint8Array<ArrayB
   file.write(magic);
   file.writeUInt32LE(version, at.version);
   file.writeUInt32LE(description.length, at.descriptionLength);
-  checksumOf(file).copy(file, at.digest);
+  file.write(checksumOf(file), at.digest, 'hex');
   return new Uint8Array(file);
 }
 
@@ -45,9 +45,9 @@ export function deserializeParts(stored: Uint8Array): CodeParts {
     );
   }
   const end = at.description + file.readUInt32LE(at.descriptionLength);
-  if (!checksumOf(file).equals(file.subarray(at.digest, at.descriptionLength))) {
+  if (checksumOf(file) !== file.toString('hex', at.digest, at.descriptionLength)) {
     throw invalidCode('The serialized code is cut short or damaged');
   }
   const description = JSON.parse(file.toString('utf8', at.description, end)) as CodeParts;
-  return { ...description, bytes: new Uint8Array(file.subarray(end)) };
+  return Object.assign(description, { bytes: new Uint8Array(file.subarray(end)) });
 }

@@ -1,6 +1,14 @@
-import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
-import { DiskCache, Linker, Program } from '@cuda-ts/core';
+import { DiskCache, Linker, MemoryCache, Program } from '@cuda-ts/core';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { folderWith, printed, runScript, seeded, thrownBy } from '../../../../test/support.js';
@@ -110,6 +118,42 @@ describe('a header', () => {
     expect(await run()).toEqual([2, 3]);
   });
 
+  test('in a linked folder is a miss once the link leads elsewhere', async () => {
+    const { folder, run } = setUp({
+      'k.cu': `#include <a.h>\n${store('N')}`,
+      'v1/a.h': '#include "b.h"',
+      'v1/b.h': '#define N 1',
+      'v2/b.h': '#define N 2',
+    });
+    // As a package manager does, so that a.h is one file in both.
+    linkSync(join(folder, 'v1/a.h'), join(folder, 'v2/a.h'));
+    symlinkSync('v1', join(folder, 'first'));
+    expect(await run()).toEqual([1, 1]);
+    rmSync(join(folder, 'first'));
+    symlinkSync('v2', join(folder, 'first'));
+    expect(await run()).toEqual([2, 2]);
+  });
+
+  test("that takes the place of the toolkit's is a miss", async () => {
+    const { write, run } = setUp({ 'k.cu': `#include <climits>\n${store('CHAR_BIT')}` });
+    expect([await run(), await run()]).toEqual([
+      [8, 1],
+      [8, 1],
+    ]);
+    write('second/climits', '#define CHAR_BIT 9');
+    expect(await run()).toEqual([9, 2]);
+  });
+
+  test('that only a flag includes counts', async () => {
+    const { write, run } = setUp(
+      { 'k.cu': store('N'), 'first/a.h': '#define N 1' },
+      { preInclude: 'a.h' },
+    );
+    await run();
+    write('first/a.h', '#define N 2');
+    expect(await run()).toEqual([2, 2]);
+  });
+
   test('that a macro, a flag or __has_include names counts too', async () => {
     const source = `#include CONFIG\n#if __has_include("extra.h")\n#define C 100\n#else\n#define C 0\n#endif\n`;
     const { write, run } = setUp(
@@ -192,6 +236,39 @@ test('a damaged entry, or that of another key, is a miss and is replaced', () =>
     expect(compile(1)).toBe(1);
     expect(cache.get(key)).toEqual(entry);
   }
+});
+
+describe('a MemoryCache', () => {
+  const compile = (cache) => new Program(store(7), { arch }).compileSync('ptx', { cache });
+
+  test('gives code that outlives the other hits, and whose bytes are its own', () => {
+    const cache = new MemoryCache();
+    const [, first, second] = [compile(cache), compile(cache), compile(cache)];
+    first.bytes.fill(0);
+    first.close();
+    expect([stored(second), stored(compile(cache))]).toEqual([7, 7]);
+  });
+
+  test('is believed no longer once an entry that it served is replaced', () => {
+    const [cache, copy] = [new MemoryCache(), new Map()];
+    [copy, cache, cache].forEach(compile);
+    const [[key, entry]] = copy;
+    cache.set(key, entry.subarray(0, -1));
+    expect(stored(compile(cache))).toBe(7);
+    expect(cache.get(key)).toEqual(entry);
+  });
+
+  test('is asked through the get of a subclass', () => {
+    const keys = [];
+    const cache = new (class extends MemoryCache {
+      get(key) {
+        keys.push(key);
+        return super.get(key);
+      }
+    })();
+    [cache, cache].forEach(compile);
+    expect(keys).toEqual([keys[0], expect.stringMatching(/^[0-9a-f]{64}$/)]);
+  });
 });
 
 describe("a store of the user's", () => {

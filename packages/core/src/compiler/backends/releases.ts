@@ -34,7 +34,9 @@ export function releaseOf(backend: Tool | 'driver'): string {
 }
 
 export function isOlder(version: string, than: string): boolean {
-  return version.localeCompare(than, 'en', { numeric: true }) < 0;
+  const [own, other] = [version.split('.').map(Number), than.split('.').map(Number)];
+  const first = other.findIndex((number, i) => number !== own[i]);
+  return first >= 0 && (own[first] ?? -1) < (other[first] ?? 0);
 }
 
 /** The version of LTO-IR that each release writes. A fatbin shows only its container's, 1.x. */

@@ -1,9 +1,9 @@
 import type { Steps } from '../../common/steps.js';
 import type { Dependencies, Task } from '../languages/language.js';
 import { type CodeParts, warning } from '../parts.js';
-import { readEntry, writeEntry } from './entry.js';
+import { writeEntry } from './entry.js';
 import { type Build, keyOf } from './key.js';
-import { type CacheStore, readFrom, writeTo } from './store.js';
+import { type CacheStore, findIn, type Stores, writeTo } from './store.js';
 
 /** The same for every architecture, since each branch of an `#if` counts. */
 function* dependenciesOf({ pipeline, tasks }: Build): Steps<Dependencies> {
@@ -14,7 +14,7 @@ function* dependenciesOf({ pipeline, tasks }: Build): Steps<Dependencies> {
 
 /** Runs `compiling` only if no store has its result. A hit is copied to the nearer stores. */
 export function* compileCached(
-  stores: readonly CacheStore[],
+  stores: Stores,
   build: Build,
   compiling: Steps<CodeParts>,
 ): Steps<CodeParts> {
@@ -26,12 +26,15 @@ export function* compileCached(
   }
 
   const key = keyOf(build, before.fingerprint);
-  for (const [i, store] of stores.entries()) {
-    const entry = yield* readFrom(store, key);
-    const parts = entry && readEntry(key, entry);
-    if (!parts) continue;
-    for (const nearer of stores.slice(0, i)) yield* writeTo(nearer, key, entry);
-    return parts;
+  const missed: CacheStore[] = [];
+  for (const open of stores) {
+    const store = open();
+    const hit = yield* findIn(store, key);
+    if (hit) {
+      for (const nearer of missed) yield* writeTo(nearer, key, hit.entry);
+      return hit.parts;
+    }
+    missed.push(store);
   }
 
   const parts = yield* compiling;
@@ -39,7 +42,7 @@ export function* compileCached(
   const after = yield* dependenciesOf(build);
   if ('fingerprint' in after && after.fingerprint === before.fingerprint) {
     const entry = writeEntry(key, parts);
-    for (const store of stores) yield* writeTo(store, key, entry);
+    for (const store of missed) yield* writeTo(store, key, entry);
   }
   return parts;
 }

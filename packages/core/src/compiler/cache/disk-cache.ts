@@ -1,20 +1,19 @@
 import { join } from 'node:path';
 import { cacheDirectory } from '@cuda-ts/pathfinder';
 import { checkInteger, checkOptions, checkString } from '../../common/checks.js';
-import { digestOf } from '../../common/digest.js';
 import {
   listFolder,
   partialSuffix,
-  readFile,
   removeFile,
   statFile,
   touchFile,
   unlessAbsent,
-  unlessRefused,
   writeWhole,
 } from '../../common/file-steps.js';
 import { runAsync, runSync, type Steps, together } from '../../common/steps.js';
 import { absolutePath } from '../files.js';
+import { hashOf } from '../hash.js';
+import { readAndTouch } from './disk-read.js';
 import { type CacheLimit, checkBytes } from './memory-cache.js';
 
 /** Options of a {@link DiskCache}. */
@@ -126,15 +125,11 @@ export class DiskCache {
   }
 
   #pathOf(key: string): string {
-    return join(this.directory, `${digestOf(checkString('key', key)).toString('hex')}.entry`);
+    return `${this.directory}/${hashOf(checkString('key', key))}.entry`;
   }
 
   *#get(key: string): Steps<Uint8Array | undefined> {
-    const path = this.#pathOf(key);
-    const bytes = yield* unlessAbsent(readFile(path));
-    // A cache that is read-only still serves.
-    if (bytes) yield* unlessRefused(touchFile(path, nowInSeconds()));
-    return bytes;
+    return yield* readAndTouch(this.#pathOf(key), nowInSeconds());
   }
 
   *#set(key: string, bytes: Uint8Array): Steps<void> {

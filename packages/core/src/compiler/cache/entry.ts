@@ -13,12 +13,11 @@ import { deserializeParts, serializeParts } from '../serialized.js';
 const version = 1;
 
 function headerOf(key: string): Buffer {
-  const header = Buffer.concat([
-    Buffer.from('cts-hit\0'),
-    Buffer.alloc(4),
-    Buffer.from(key, 'hex'),
-  ]);
+  // From Node's pool, and every byte of it is written.
+  const header = Buffer.allocUnsafe(44);
+  header.write('cts-hit\0', 'latin1');
   header.writeUInt32LE(version, 8);
+  header.write(key, 12, 'hex');
   return header;
 }
 

@@ -1,10 +1,11 @@
-import { digestOf } from '../../common/digest.js';
 import { coreVersion } from '../../common/version.js';
 import { libraryOf, releaseOf, type Tool, unlessMissing } from '../backends/releases.js';
+import { hashOf } from '../hash.js';
 import { appendedFlags } from '../headers/search.js';
 import type { Pipeline, Task } from '../languages/language.js';
+import { rowsIn } from '../options/table.js';
 
-/** One call of `compile`. Only a fatbin has more than one task. */
+/** One call of `compile`. Only a fatbin has more than one task, and they share their source. */
 export interface Build {
   readonly pipeline: Pipeline;
   readonly target: string;
@@ -19,28 +20,26 @@ function identityOf(tool: Tool, { tasks }: Build): string | undefined {
   return tool === 'nvJitLink' ? unlessMissing(() => releaseOf('driver')) : undefined;
 }
 
-/** The order in which options were written does not matter. */
-function canonical({ source, options, ...rest }: Task): unknown {
-  const { extraSources = {}, ...others } = options;
-  const modules = [['', source] as const, ...Object.entries(extraSources)];
-  return [
-    rest,
-    Object.entries(others).toSorted(([a], [b]) => (a < b ? -1 : 1)),
-    modules.map(([name, module]) => [name, digestOf(module).toString('hex')]),
-  ];
+/** All but the source. The order in which options were written does not matter. */
+function canonical({ name, path, arch, target, nameExpressions, options }: Task): string {
+  const given = rowsIn(options).map(([option]) => [
+    option,
+    option === 'extraSources'
+      ? Object.entries(options.extraSources ?? {}).map(([each, module]) => [each, hashOf(module)])
+      : options[option],
+  ]);
+  const task = { name, path, arch, target, nameExpressions, options: given };
+  return JSON.stringify(task satisfies Record<Exclude<keyof Task, 'source'>, unknown>);
 }
 
 export function keyOf(build: Build, dependencies: string): string {
   const { pipeline, target, tasks } = build;
-  const tools = [...pipeline.tools, ...(target === 'fatbin' ? (['nvFatbin'] as const) : [])];
-  const description = [
-    coreVersion(),
-    pipeline.backend,
-    tools.map((tool) => identityOf(tool, build)),
-    appendedFlags(),
-    target,
-    tasks.map(canonical),
-    dependencies,
-  ];
-  return digestOf(JSON.stringify(description)).toString('hex');
+  const tools = target === 'fatbin' ? [...pipeline.tools, 'nvFatbin' as const] : pipeline.tools;
+  const { source } = tasks[0] as Task;
+  // None of these can hold a NUL.
+  let text = `${coreVersion()}\0${pipeline.backend}\0${target}\0${dependencies}\0`;
+  for (const tool of tools) text += `${identityOf(tool, build)}\0`;
+  for (const task of tasks) text += canonical(task);
+  text += `\0${appendedFlags().join(' ')}\0`;
+  return hashOf(text + (typeof source === 'string' ? source : `\0${hashOf(source)}`));
 }

@@ -13,6 +13,9 @@ export function checkBytes(bytes: unknown): Uint8Array {
   return bytes;
 }
 
+/** The entry itself and no copy, which counts as a use of it. It must not be changed. */
+export let heldIn: (cache: MemoryCache, key: string) => Uint8Array | undefined;
+
 /** A cache in this thread's memory, of 64 MiB unless told otherwise. It keeps and gives copies. */
 export class MemoryCache {
   /** The most that its entries take together. */
@@ -20,6 +23,10 @@ export class MemoryCache {
   /** In the order of their last use. */
   readonly #entries = new Map<string, Uint8Array>();
   #byteLength = 0;
+
+  static {
+    heldIn = (cache, key) => cache.#use(key);
+  }
 
   /** Makes an empty one. */
   constructor(options: CacheLimit = {}) {
@@ -39,11 +46,7 @@ export class MemoryCache {
 
   /** The entry for a key, if there is one. */
   get(key: string): Uint8Array | undefined {
-    const bytes = this.#entries.get(checkString('key', key));
-    if (!bytes) return undefined;
-    this.#entries.delete(key);
-    this.#entries.set(key, bytes);
-    return bytes.slice();
+    return this.#use(checkString('key', key))?.slice();
   }
 
   /** Adds or replaces an entry. One that is over the limit by itself is not kept. */
@@ -69,5 +72,13 @@ export class MemoryCache {
   clear(): void {
     this.#entries.clear();
     this.#byteLength = 0;
+  }
+
+  #use(key: string): Uint8Array | undefined {
+    const bytes = this.#entries.get(key);
+    if (!bytes) return undefined;
+    this.#entries.delete(key);
+    this.#entries.set(key, bytes);
+    return bytes;
   }
 }

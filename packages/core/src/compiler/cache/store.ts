@@ -1,8 +1,10 @@
 import { types } from 'node:util';
 import { withCode, wrongType } from '../../common/errors.js';
 import { perform, type Steps } from '../../common/steps.js';
+import type { CodeParts } from '../parts.js';
 import { DiskCache } from './disk-cache.js';
-import { MemoryCache } from './memory-cache.js';
+import { readEntry } from './entry.js';
+import { heldIn, MemoryCache } from './memory-cache.js';
 
 /** Where compiled code is kept. A `Map` is one, and so are {@link MemoryCache} and {@link DiskCache}. */
 export interface CacheStore {
@@ -21,12 +23,17 @@ export type CacheAnswer = Uint8Array | null | undefined;
 
 let defaultMemory: MemoryCache | undefined;
 
-/** The stores to look in, nearest first, or undefined for none. */
-export function storesOf(cache: unknown): readonly CacheStore[] | undefined {
+/** Nearest first. Each is opened only if those before it miss. */
+export type Stores = readonly (() => CacheStore)[];
+
+const defaultStores: Stores = [() => (defaultMemory ??= new MemoryCache()), () => new DiskCache()];
+
+/** The stores to look in, or undefined for none. */
+export function storesOf(cache: unknown): Stores | undefined {
   if (cache === undefined || cache === false) return undefined;
-  if (cache === true) return [(defaultMemory ??= new MemoryCache()), new DiskCache()];
+  if (cache === true) return defaultStores;
   const { get, set } = (cache ?? {}) as Partial<Record<string, unknown>>;
-  if (typeof get === 'function' && typeof set === 'function') return [cache as CacheStore];
+  if (typeof get === 'function' && typeof set === 'function') return [() => cache as CacheStore];
   throw wrongType('cache', 'a boolean, or an object with get and set', cache);
 }
 
@@ -55,7 +62,7 @@ function ask(block: () => unknown, start: () => unknown): Steps<unknown> {
   });
 }
 
-export function* readFrom(store: CacheStore, key: string): Steps<Uint8Array | undefined> {
+function* readFrom(store: CacheStore, key: string): Steps<Uint8Array | undefined> {
   const answer = yield* ask(
     () => (store.getSync ? store.getSync(key) : store.get(key)),
     () => store.get(key),
@@ -63,6 +70,35 @@ export function* readFrom(store: CacheStore, key: string): Steps<Uint8Array | un
   if (answer === undefined || answer === null) return undefined;
   if (types.isUint8Array(answer)) return answer;
   return warnOf(wrongType("The result of the cache's get", 'a Uint8Array or undefined', answer));
+}
+
+export interface Hit {
+  readonly entry: Uint8Array;
+  readonly parts: CodeParts;
+}
+
+/** Weak, so that only code which is in use takes room beside its entry. */
+const decoded = new WeakMap<Uint8Array, WeakRef<CodeParts>>();
+
+/** Nothing can change an entry that a MemoryCache holds, so it is checked and decoded once. */
+function findInMemory(cache: MemoryCache, key: string): Hit | undefined {
+  const entry = heldIn(cache, key);
+  if (!entry) return undefined;
+  let parts = decoded.get(entry)?.deref();
+  if (!parts && (parts = readEntry(key, entry))) decoded.set(entry, new WeakRef(parts));
+  return parts && { entry, parts };
+}
+
+/** A subclass may answer in its own way. */
+function isPlainMemory(store: CacheStore): store is MemoryCache {
+  return Object.getPrototypeOf(store) === MemoryCache.prototype && !Object.hasOwn(store, 'get');
+}
+
+export function* findIn(store: CacheStore, key: string): Steps<Hit | undefined> {
+  if (isPlainMemory(store)) return findInMemory(store, key);
+  const entry = yield* readFrom(store, key);
+  const parts = entry && readEntry(key, entry);
+  return parts && { entry, parts };
 }
 
 export function* writeTo(store: CacheStore, key: string, bytes: Uint8Array): Steps<void> {

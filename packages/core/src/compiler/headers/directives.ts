@@ -29,6 +29,11 @@ function toDirective(delimited: string, isNext = false): Directive {
   return { name: delimited.slice(1, -1), isQuoted: delimited.startsWith('"'), isNext };
 }
 
+/** False only if the text can name no header. */
+export function mayInclude(text: string): boolean {
+  return text.includes('include');
+}
+
 export function readDirectives(text: string): Directives {
   const literal = Array.from(text.matchAll(literals), ({ 0: whole, index, groups = {} }) => {
     const { name = '', next } = groups;

@@ -2,10 +2,10 @@
 import { isUtf8 } from 'node:buffer';
 import { realpathSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
-import { digestOf } from '../../common/digest.js';
 import { readFile, unlessRefused } from '../../common/file-steps.js';
 import { breathe, type Steps, together } from '../../common/steps.js';
 import { decodeText } from '../formats/ptx.js';
+import { hashOf } from '../hash.js';
 import { cleanText } from '../source-text.js';
 import {
   type Directive,
@@ -45,12 +45,22 @@ export interface Scan {
   readonly headers: ReadonlyMap<string, ScannedFile>;
   /** An `#include` whose header could not be told. */
   readonly unknown: string | undefined;
+  readonly seen: Seen;
+}
+
+/** All that a scan learnt from the disk. Another would give the same while this holds. */
+export interface Seen {
+  /** Of each path that was tried. Undefined where there was no file. */
+  readonly stamps: ReadonlyMap<string, string | undefined>;
+  readonly realFolders: ReadonlyMap<string, string>;
+  /** Of the user's files, whose stamps are not trusted to show every edit. */
+  readonly digests: ReadonlyMap<string, string>;
 }
 
 /** The toolkit's headers are many and seldom change, so they are read again only if they have. */
 const systemFiles = new Map<string, { stamp: string; contents: Contents }>();
 
-function stampOf(path: string): string | undefined {
+export function stampOf(path: string): string | undefined {
   try {
     const stats = statSync(path, { throwIfNoEntry: false });
     return stats?.isFile() ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : undefined;
@@ -60,12 +70,16 @@ function stampOf(path: string): string | undefined {
   }
 }
 
+/** If it cannot be read, NVRTC says so, unless it is in a branch that is not taken. */
+export function* bytesOfHeader(path: string): Steps<Buffer> {
+  return (yield* unlessRefused(readFile(path))) ?? Buffer.alloc(0);
+}
+
 function* readHeader(path: string): Steps<Contents> {
-  // If it cannot be read, NVRTC says so, unless it is in a branch that is not taken.
-  const bytes = (yield* unlessRefused(readFile(path))) ?? Buffer.alloc(0);
+  const bytes = yield* bytesOfHeader(path);
   const text = cleanText(decodeText(bytes));
   const needsCleaning = !isUtf8(bytes) || /^\uFEFF|\0|\r(?!\n)/.test(bytes.toString());
-  return { ...readDirectives(text), text, needsCleaning, digest: digestOf(bytes).toString('hex') };
+  return { ...readDirectives(text), text, needsCleaning, digest: hashOf(bytes) };
 }
 
 function* readSystemHeader(path: string): Steps<Contents> {
@@ -80,9 +94,11 @@ function* readSystemHeader(path: string): Steps<Contents> {
 
 class Scanner {
   readonly found = new Map<string, ScannedFile>();
+  readonly stamps = new Map<string, string | undefined>();
+  readonly realFolders = new Map<string, string>();
+  readonly digests = new Map<string, string>();
   readonly #system = systemFolders();
   readonly #located = new Map<string, readonly string[]>();
-  readonly #realFolders = new Map<string, string>();
   readonly #seen = new Set<string>();
   readonly #pending: string[] = [];
 
@@ -119,6 +135,7 @@ class Scanner {
         : { ...readDirectives(text), text };
     const file = { ...contents, targets: new Map() };
     this.found.set(key, file);
+    if (file.digest && !this.#isSystem(key)) this.digests.set(key, file.digest);
     this.follow(file, key, file.literal);
   }
 
@@ -153,10 +170,11 @@ class Scanner {
 
   /** A link to a file is not followed, since its own neighbours are what its includes find. */
   #pathOf(candidate: string): string | undefined {
-    if (!stampOf(candidate)) return undefined;
+    if (!this.stamps.has(candidate)) this.stamps.set(candidate, stampOf(candidate));
+    if (!this.stamps.get(candidate)) return undefined;
     const folder = dirname(candidate);
-    const real = this.#realFolders.get(folder) ?? realpathSync.native(folder);
-    this.#realFolders.set(folder, real);
+    const real = this.realFolders.get(folder) ?? realpathSync.native(folder);
+    this.realFolders.set(folder, real);
     return join(real, basename(candidate));
   }
 
@@ -193,13 +211,14 @@ export function* scanHeaders(sources: Sources, search: Search, reach: 'own' | 'a
     }
     yield* scanner.readPending();
   }
-  return { main, headers: scanner.found, unknown };
+  const { found, stamps, realFolders, digests } = scanner;
+  return { main, headers: found, unknown, seen: { stamps, realFolders, digests } };
 }
 
 /** Differs whenever a header's contents do, or another file is found in its place. */
-export function fingerprintOf({ headers }: Scan): string {
+export function fingerprintOf({ headers }: Pick<Scan, 'headers'>): string {
   const lines = Array.from(headers, ([key, { digest, text }]) =>
     JSON.stringify([key, digest ?? text]),
   );
-  return digestOf(lines.toSorted().join('\n')).toString('hex');
+  return hashOf(lines.toSorted().join('\n'));
 }

@@ -51,8 +51,11 @@ function valuesOf(flags: readonly string[], names: string): string[] {
   });
 }
 
+const usualSearch: Search = { folders: [], preIncludes: [], definitions: '', looksBeside: true };
+
 export function searchOf(userFlags: readonly string[]): Search {
   const flags = [...userFlags, ...appendedFlags()];
+  if (flags.length === 0) return usualSearch;
   const macros = valuesOf(flags, '--define-macro|-D');
   return {
     folders: valuesOf(flags, '--include-path|-I').map((folder) => resolve(folder)),

@@ -29,5 +29,5 @@ export function reviewCpp(task: Task<string>, parts: CodeParts): CodeParts {
   const warnings = folders
     .filter((folder) => !existsSync(folder))
     .map((folder) => warning(`includePath has ${folder}, which does not exist`));
-  return { ...parts, log: warnings.join('') + parts.log };
+  return warnings.length === 0 ? parts : { ...parts, log: warnings.join('') + parts.log };
 }

@@ -7,8 +7,9 @@ import { virtualArch } from '../arch.js';
 import { type NvrtcJob, runNvrtc } from '../backends/nvrtc.js';
 import { isOlder, releaseOf, unlessMissing } from '../backends/releases.js';
 import { CompileError } from '../errors.js';
+import { headerDependencies } from '../headers/dependencies.js';
 import { withRepairedHeaders } from '../headers/repair.js';
-import { fingerprintOf, scanHeaders, type Sources } from '../headers/scan.js';
+import { scanHeaders, type Sources } from '../headers/scan.js';
 import { searchOf, systemFolders, withoutStandInWarnings } from '../headers/search.js';
 import { link } from '../linking/link.js';
 import { settingsOf } from '../linking/settings.js';
@@ -16,7 +17,7 @@ import { flagsFor, withoutReports } from '../options/translate.js';
 import { type CodeParts, warning } from '../parts.js';
 import { compileWithSignatures } from '../signatures/compile.js';
 import { checkSource } from '../source-text.js';
-import type { Dependencies, Pipeline, Task } from './language.js';
+import type { Pipeline, Task } from './language.js';
 import { reviewCpp } from './cpp-review.js';
 import { pchFlags } from './pch.js';
 
@@ -120,8 +121,5 @@ export const cpp: Pipeline<string> = {
     return { ...parts, log: unsaved + withoutStandInWarnings(parts.log) };
   },
 
-  *dependencies(task): Steps<Dependencies> {
-    const scan = yield* scanHeaders(sourcesOf(task), searchOf(flagsFor('NVRTC', task)), 'all');
-    return scan.unknown ? { unknown: scan.unknown } : { fingerprint: fingerprintOf(scan) };
-  },
+  dependencies: (task) => headerDependencies(sourcesOf(task), searchOf(flagsFor('NVRTC', task))),
 };

@@ -54,7 +54,7 @@ function* checkDriverCanLink(inputs: readonly Input[], wasChosen: boolean): Step
 
 /** The linker matches symbols, in which a name such as `ns::scale<float>` does not show. */
 function asSymbols(names: readonly string[], all: readonly CodeParts[]): string[] {
-  const tables = all.map(({ kernels }) => new KernelTable(kernels));
+  const tables = all.map(({ kernels }) => KernelTable.of(kernels));
   return names.flatMap((name) => {
     const symbols = tables.flatMap((table) => table.matching(name)).map(({ symbol }) => symbol);
     return symbols.every((symbol) => symbol.includes(name)) ? name : [...new Set(symbols)];

@@ -281,6 +281,26 @@ export type CheckedOptions = {
 
 export const rows = Object.entries(table) as readonly [OptionName, Row][];
 
+let positions: Map<string, number> | undefined;
+
+function positionOf(name: string): number {
+  positions ??= new Map(rows.map(([each], i) => [each, i]));
+  return positions.get(name) ?? rows.length;
+}
+
+export function rowOf(name: string): Row | undefined {
+  return rows[positionOf(name)]?.[1];
+}
+
+/** The rows of the options that were given, in the table's order. */
+export function rowsIn(options: CheckedOptions): (readonly [OptionName, Row])[] {
+  return Object.keys(options)
+    .map(positionOf)
+    .sort((a, b) => a - b)
+    .map((position) => rows[position])
+    .filter((row) => row !== undefined);
+}
+
 export function useOf(row: Row, backend: Backend): Use | undefined {
   const use = row[backend];
   return typeof use === 'string' ? { flag: use } : use;

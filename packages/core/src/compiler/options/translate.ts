@@ -2,7 +2,16 @@ import { isRecord, unknownOption } from '../../common/checks.js';
 import { show, withCode, wrongType } from '../../common/errors.js';
 import { isOlder, releaseOf } from '../backends/releases.js';
 import type { Situation } from './conditions.js';
-import { type Backend, type CheckedOptions, type Row, rows, type Use, useOf } from './table.js';
+import {
+  type Backend,
+  type CheckedOptions,
+  type Row,
+  rowOf,
+  rows,
+  rowsIn,
+  type Use,
+  useOf,
+} from './table.js';
 import type { OptionName } from './types.js';
 
 export interface Run extends Situation {
@@ -32,12 +41,18 @@ function refusalOf(owner: string, backend: Backend, key: string): TypeError {
   return withCode('ERR_UNSUPPORTED_OPTION', new TypeError(message));
 }
 
-/** Checks the names and values of the options that a Program or a Linker is given. */
-export function readOptions(owner: string, backend: Backend, given: unknown): CheckedOptions {
+/** Checks the names and values of the options that a Program or a Linker is given, but for `ownKey`. */
+export function readOptions(
+  owner: string,
+  backend: Backend,
+  given: unknown,
+  ownKey?: string,
+): CheckedOptions {
   if (!isRecord(given)) throw wrongType(`The options of ${owner}`, 'an object', given);
   const checked: Record<string, unknown> = {};
   for (const key in given) {
-    const [value, row] = [given[key], rows.find(([name]) => name === key)?.[1]];
+    if (key === ownKey) continue;
+    const [value, row] = [given[key], rowOf(key)];
     if (row && value === undefined) continue;
     if (!row?.[backend]) throw refusalOf(owner, backend, key);
     checked[key] = row.value.check(key, value);
@@ -54,14 +69,16 @@ function asksNothing(row: Row, value: unknown): boolean {
 
 /** The options that ask something of a backend. One that it would ignore throws. */
 export function usesIn(backend: Backend, run: Run): [OptionName, Use, unknown][] {
-  return rows.flatMap(([name, row]) => {
+  const uses: [OptionName, Use, unknown][] = [];
+  for (const [name, row] of rowsIn(run.options)) {
     const [value, use] = [run.options[name], useOf(row, backend)];
-    if (asksNothing(row, value)) return [];
+    if (asksNothing(row, value)) continue;
     if (!use) throw unsupportedOption(name, `${titleOf(backend)} has no such setting`);
     const unmet = use.only?.find(({ holds }) => !holds(run, value));
     if (unmet) throw unsupportedOption(name, `${titleOf(backend)} honours it only ${unmet.text}`);
-    return [[name, use, value]];
-  });
+    uses.push([name, use, value]);
+  }
+  return uses;
 }
 
 function checkRelease(backend: Backend, name: OptionName, { since }: Use, value: unknown): void {
@@ -89,7 +106,7 @@ export function flagsFor(backend: Backend, run: Run): string[] {
 
 /** Refuses the options that report on one run, where there would be none or several. */
 export function refuseReports(options: CheckedOptions, reason: string): void {
-  const [name] = rows.find(([each, { reports }]) => reports && options[each]) ?? [];
+  const [name] = rowsIn(options).find(([each, { reports }]) => reports && options[each]) ?? [];
   if (name) throw unsupportedOption(name, `it reports on one run of the compiler, and ${reason}`);
 }
 

@@ -55,6 +55,28 @@ test('each kind of parameter has its type, size and alignment', () => {
   expect(code.log).toBe('');
 });
 
+test('numbers and pointers to them are described alike with and without a struct beside them', () => {
+  const numbers = [
+    'bool',
+    'char',
+    'signed char',
+    'unsigned char',
+    'short',
+    'unsigned short',
+    'int',
+  ];
+  numbers.push('unsigned', 'long', 'size_t', 'long long', 'unsigned long long', 'float', 'double');
+  const pointers = ['*', ' const*', ' volatile*', ' const volatile* __restrict__', '* const'];
+  pointers.push('**', ' const* const*', '* __restrict__*');
+  const types = [...numbers, ...['void', ...numbers].flatMap((to) => pointers.map((p) => to + p))];
+  const kernel = `extern "C" __global__ void k(${types.map((type, i) => `${type} p${i}`).join()}) {}`;
+  const [alone, beside] = ['', 'struct S {}; __global__ void other(S) {}'].map(
+    (more) => compile(kernel + more).getKernel('k').parameters,
+  );
+  expect(alone).toHaveLength(types.length);
+  expect(alone).toEqual(beside);
+});
+
 describe.each(['cubin', 'ptx', 'ltoir'])('in %s', (target) => {
   test('each kind of kernel is found and described', async () => {
     const source = `
@@ -118,6 +140,8 @@ describe('a kernel gets its own signature', () => {
       ['k(float64, const float64*)'],
     ],
     ['#define const\n#define int2 int\n__global__ void k(const int2*) {}', ['k(int32*)']],
+    ['#define float float2\n__global__ void k(float, int*) {}', ['k(float32x2, int32*)']],
+    ['struct S { int a; }; __global__ void k(const S) {}', ['k(struct[4 bytes])']],
     ['typedef unsigned short __half; __global__ void k(__half) {}', ['k(uint16)']],
     ['struct __half { double a; }; __global__ void k(__half) {}', ['k(struct[8 bytes])']],
   ])('in %s', (source, expected) => {
@@ -149,6 +173,22 @@ test("a name expression keeps the source's macros", () => {
     nameExpressions: ['k<float>'],
   });
   expect(code.getKernel('k<float>').parameters[0].type).toBe('float64*');
+});
+
+test.each([
+  ['__half', 'float16'],
+  ['float4', 'float32x4'],
+  ['Alias', 'int32x2'],
+])("an instance for %s, which is one of CUDA's structs, has its signature", (cpp, type) => {
+  const source = `#include <cuda_fp16.h>
+    #define Alias int2
+    template <class T> __global__ void k(const T*, T) {}`;
+  const code = new Program(source, { arch }).compileSync('cubin', {
+    nameExpressions: [`k<${cpp}>`],
+  });
+  const { parameters } = code.getKernel(`k<${cpp}>`);
+  expect(parameters.map((each) => each.type)).toEqual([`const ${type}*`, type]);
+  expect(code.log).toBe('');
 });
 
 test('a kernel is found as the source spells it', () => {

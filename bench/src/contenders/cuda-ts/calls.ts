@@ -1,11 +1,12 @@
 // The public API, used as the README does, with every check on.
 import {
   cuCtxGetDevice,
+  cuCtxSetCurrent,
   CUtensorMapDataType,
   cuTensorMapEncodeTiled,
 } from '@cuda-ts/bindings/driver';
 import type { DeviceData, Kernel, LaunchConfig } from '@cuda-ts/core';
-import { serve, timed } from '../serve.js';
+import { type Cases, serve, timed } from '../serve.js';
 import { code, count, device, help, stream } from './gpu.js';
 
 const size = 256;
@@ -53,7 +54,16 @@ function isUsable(memory: DeviceData & Disposable): number {
 let ordinal = -1;
 let tensorMap: Uint8Array | undefined;
 const counted = (): number => count();
-device.setCurrent();
+
+/** Core needs no current context, and so is timed with none. */
+function withContext(batch: Cases[string]): Cases[string] {
+  return async (calls) => {
+    device.setCurrent();
+    const result = await batch(calls);
+    cuCtxSetCurrent(null);
+    return result;
+  };
+}
 
 await serve({
   launchMixed: timed((calls) => {
@@ -103,31 +113,35 @@ await serve({
     },
     (calls) => calls * isUsable(stream.empty(size, 'uint32')),
   ),
-  getDevice: timed(
-    (calls) => {
-      ordinal = -1;
-      for (let i = 0; i < calls; i++) ordinal = cuCtxGetDevice();
-    },
-    (calls) => (ordinal === 0 ? calls : 0),
+  getDevice: withContext(
+    timed(
+      (calls) => {
+        ordinal = -1;
+        for (let i = 0; i < calls; i++) ordinal = cuCtxGetDevice();
+      },
+      (calls) => (ordinal === 0 ? calls : 0),
+    ),
   ),
-  encodeTensorMap: timed(
-    (calls) => {
-      tensorMap = undefined;
-      for (let i = 0; i < calls; i++) {
-        tensorMap = cuTensorMapEncodeTiled(
-          float32,
-          matrix,
-          [64, 64],
-          [256],
-          [16, 16],
-          [1, 1],
-          0,
-          0,
-          0,
-          0,
-        );
-      }
-    },
-    (calls) => (tensorMap?.some(Boolean) ? calls : 0),
+  encodeTensorMap: withContext(
+    timed(
+      (calls) => {
+        tensorMap = undefined;
+        for (let i = 0; i < calls; i++) {
+          tensorMap = cuTensorMapEncodeTiled(
+            float32,
+            matrix,
+            [64, 64],
+            [256],
+            [16, 16],
+            [1, 1],
+            0,
+            0,
+            0,
+            0,
+          );
+        }
+      },
+      (calls) => (tensorMap?.some(Boolean) ? calls : 0),
+    ),
   ),
 });

@@ -1,7 +1,6 @@
-import { join } from 'node:path';
-import { buildSync } from 'esbuild';
 import { expect, test } from 'vitest';
-import { printed, root, runNode } from '../../../test/support.js';
+import { loadedBy } from '../../../test/shipped.js';
+import { printed, runNode } from '../../../test/support.js';
 
 test('requiring the system entry point opens no library and no addon', () => {
   const script = `
@@ -14,22 +13,7 @@ test('requiring the system entry point opens no library and no addon', () => {
 });
 
 test.each(['index.js', 'cli/main.js'])("core's %s does not import it up front", (entry) => {
-  const { inputs } = buildSync({
-    absWorkingDir: join(root, 'packages/core/dist'),
-    entryPoints: [entry],
-    bundle: true,
-    platform: 'node',
-    format: 'esm',
-    packages: 'external',
-    metafile: true,
-    write: false,
-  }).metafile;
-  const reached = new Set([entry]);
-  for (const file of reached) {
-    for (const { path, kind } of inputs[file]?.imports ?? []) {
-      if (kind === 'import-statement') reached.add(path);
-    }
-  }
-  expect(reached).toContain('common/errors.js');
-  expect([...reached].filter((path) => /^system\/|nvml/.test(path))).toEqual([]);
+  const { modules } = loadedBy(`packages/core/dist/${entry}`);
+  expect(modules).toContain('core/src/common/errors.ts');
+  expect(modules.filter((path) => /^core\/src\/system\/|nvml/.test(path))).toEqual([]);
 });

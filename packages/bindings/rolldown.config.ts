@@ -1,0 +1,10 @@
+import { packageChunks } from '../../scripts/lib/package-chunks.js';
+import { libraries, majors } from './api/index.js';
+
+const folders = ['generated', ...majors.map((major) => `generated/${major}`)];
+const generated = folders.flatMap((folder) => libraries.map(({ name }) => `${folder}/${name}`));
+
+export default packageChunks({
+  files: ['index', 'support', ...generated],
+  shared: ['index', 'support'],
+});

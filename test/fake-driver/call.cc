@@ -57,6 +57,10 @@ Call::Call(const char* name, Needs needs) : name_(name), lock_(state().mutex) {
   }
 }
 
+ContextOfStream::ContextOfStream(CUstream stream) {
+  if (!current && stream > CU_STREAM_PER_THREAD) current = PrimaryContext(stream->device);
+}
+
 CUstream Call::Use(CUstream stream) {
   static const CUstream defaults[kDevices] = {
       state().streams.emplace_back(new CUstream_st{0, false, {}, {}}),

@@ -27,6 +27,16 @@ class Call {
   CUresult status_ = CUDA_SUCCESS;
 };
 
+// Makes a stream's own context current for a call that has none, as the driver does for some.
+class ContextOfStream {
+ public:
+  explicit ContextOfStream(CUstream stream);
+  ~ContextOfStream() { current = previous_; }
+
+ private:
+  const CUcontext previous_ = current;
+};
+
 }  // namespace fake
 
 #define ENTER(needs)                             \

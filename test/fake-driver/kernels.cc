@@ -125,6 +125,7 @@ static CUresult Start(Call& call, CUfunction function, const CUlaunchConfig& con
 CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY, unsigned gridZ,
                         unsigned blockX, unsigned blockY, unsigned blockZ, unsigned sharedMemory,
                         CUstream stream, void** parameters, void** extra) {
+  const ContextOfStream context(stream);
   ENTER(kContext);
   return Start(call, function,
                {gridX, gridY, gridZ, blockX, blockY, blockZ, sharedMemory, stream, nullptr, 0},
@@ -133,6 +134,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY, uns
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** parameters,
                           void** extra) {
+  const ContextOfStream context(config->hStream);
   ENTER(kContext);
   return Start(call, function, *config, parameters, extra);
 }

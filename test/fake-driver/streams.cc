@@ -147,6 +147,7 @@ CUresult cuEventDestroy(CUevent event) {
 }
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {
+  const ContextOfStream context(stream);
   ENTER(kContext);
   event->reached = std::make_shared<bool>(false);
   return call.Enqueue(stream, [reached = Reached(event)] { return *reached = true; });

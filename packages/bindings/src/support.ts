@@ -3,11 +3,11 @@
  * @internal
  * @packageDocumentation
  */
-import { availableParallelism } from 'node:os';
 import { anyAddon, type Launcher } from './addon.js';
 import type { CUcontext, CUevent, CUstream } from './generated/driver.js';
 import { driverIdentity } from './generated/driver-identity.js';
 import { Library } from './library.js';
+import { copyThreads } from './support/threads.js';
 
 export type { Launcher };
 export * from './support/collector.js';
@@ -66,21 +66,18 @@ export interface HostWalk {
   readonly conversion?: readonly [string, string] | undefined;
 }
 
-// Twelve cores keep up with PCIe 5. Some are left free, since a preempted helper stalls its caller.
-const copyThreads = Math.min(Math.ceil(0.75 * availableParallelism()), 12);
-
 /**
  * Packs up to `count` units at `staging`, on several threads and for half a millisecond. Returns
  * how many, or `-1 - position` of a unit that cannot be converted.
  */
 export function gather(staging: bigint, walk: HostWalk, first: number, count: number): number {
   const { memory, layout, conversion: [from, to] = ['', ''] } = walk;
-  return anyAddon().gather(staging, memory, layout, first, count, copyThreads, from, to);
+  return anyAddon().gather(staging, memory, layout, first, count, copyThreads(), from, to);
 }
 
 /** The reverse of {@link gather}. It converts nothing. */
 export function scatter(staging: bigint, walk: HostWalk, first: number, count: number): number {
-  return anyAddon().scatter(staging, walk.memory, walk.layout, first, count, copyThreads);
+  return anyAddon().scatter(staging, walk.memory, walk.layout, first, count, copyThreads());
 }
 
 /**

@@ -76,7 +76,7 @@ napi_value Launch(napi_env env, napi_callback_info info) {
   for (size_t i = 0; i < count; ++i) pointers[i] = const_cast<char*>(parameters) + offsets[i];
 
   const uint32_t attributeCount = std::min<uint32_t>(shape.attributeCount, kMostAttributes);
-  const int32_t status = driver.Within(handles.context, [&] {
+  const int32_t status = driver.OnStream(handles.context, handles.stream, [&] {
     if (attributeCount == 0) {
       return driver.cuLaunchKernel(handles.function, shape.grid[0], shape.grid[1], shape.grid[2],
                                    shape.block[0], shape.block[1], shape.block[2],

@@ -6,6 +6,7 @@
 
 #include "background/reference.h"
 #include "instance.h"
+#include "support/bulk_copy.h"
 #include "support/support.h"
 #include "values/sequence.h"
 
@@ -20,9 +21,10 @@ struct Operands {
   void* stream;
   void* event;
   void* device;
-  void* staging;
+  char* staging;
   double nanoseconds;
   double byteLength;
+  double threads;
 };
 
 struct Relay {
@@ -45,7 +47,7 @@ napi_value Finish(napi_env env, const char* call, int32_t status) {
 napi_value Record(napi_env env, napi_callback_info info) {
   const auto& [driver, operands] = RelayOf(env, info);
   const auto record = [&] { return driver.cuEventRecord(operands->event, operands->stream); };
-  return Finish(env, "cuEventRecord", driver.Within(operands->context, record));
+  return Finish(env, "cuEventRecord", driver.OnStream(operands->context, operands->stream, record));
 }
 
 napi_value Spin(napi_env env, napi_callback_info info) {
@@ -79,7 +81,7 @@ napi_value Send(napi_env env, napi_callback_info info) {
   napi_value array;
   const auto& [driver, operands] = RelayOf(env, info, &array);
   const std::span<char> bytes = BytesOf(env, "upload", array, operands->byteLength);
-  std::memcpy(operands->staging, bytes.data(), bytes.size());
+  CopyOnThreads(operands->staging, bytes.data(), bytes.size(), operands->threads, CopyPastCache);
   return Finish(env, "cuMemcpyHtoDAsync", driver.Within(operands->context, [&] {
     return driver.cuMemcpyHtoDAsync(operands->device, operands->staging, bytes.size(),
                                     operands->stream);
@@ -98,7 +100,8 @@ napi_value Deliver(napi_env env, napi_callback_info info) {
   napi_value array;
   const Operands* const operands = RelayOf(env, info, &array).operands;
   const std::span<char> bytes = BytesOf(env, "download", array, operands->byteLength);
-  std::memcpy(bytes.data(), operands->staging, bytes.size());
+  CopyOnThreads(bytes.data(), operands->staging, bytes.size(), operands->threads,
+ [](char* to, const char* from, size_t size) { std::memcpy(to, from, size); });
   return nullptr;
 }
 

@@ -1,6 +1,7 @@
 #include <atomic>
 #include <cstring>
 
+#include "support/bulk_copy.h"
 #include "support/conversion.h"
 #include "support/crew.h"
 #include "support/host_walk.h"
@@ -24,7 +25,7 @@ void CopyUnits(char* to, ptrdiff_t toStride, const char* from, ptrdiff_t fromStr
 
 void CopyRow(ptrdiff_t unit, char* to, ptrdiff_t toStride, const char* from, ptrdiff_t fromStride,
              size_t count) {
-  if (toStride == unit && fromStride == unit) return void(std::memcpy(to, from, count * unit));
+  if (toStride == unit && fromStride == unit) return CopyPastCache(to, from, count * unit);
   constexpr decltype(&CopyUnits<1>) kByWidth[] = {CopyUnits<1>, CopyUnits<2>, CopyUnits<4>,
                                                   CopyUnits<8>, CopyUnits<16>};
   kByWidth[__builtin_ctzl(unit)](to, toStride, from, fromStride, count);

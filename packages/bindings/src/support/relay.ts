@@ -3,16 +3,17 @@ import type { Relay } from '../addon.js';
 import type { CUcontext, CUevent, CUstream } from '../generated/driver.js';
 import { driverIdentity } from '../generated/driver-identity.js';
 import { OpenedLibrary } from '../opened-library.js';
+import { copyThreads } from './threads.js';
 
 // The layout of `Operands`, in native/support/relay.cc.
-const [contextAt, streamAt, eventAt, deviceAt, stagingAt, nanosecondsAt, lengthAt] = [
-  0, 1, 2, 3, 4, 5, 6,
-];
-const words = new BigUint64Array(7);
+const [contextAt, streamAt, eventAt, deviceAt, stagingAt] = [0, 1, 2, 3, 4];
+const [nanosecondsAt, lengthAt, threadsAt] = [5, 6, 7];
+const words = new BigUint64Array(8);
 const numbers = new Float64Array(words.buffer);
 let relay: Relay | undefined;
 
 function open(): Relay {
+  numbers[threadsAt] = copyThreads();
   return (relay = OpenedLibrary.of(driverIdentity).addon.createRelay(words.buffer));
 }
 

@@ -18,7 +18,8 @@ import type { Resource } from '../context/resource.js';
 import { waitForEvent } from '../context/waiting.js';
 
 interface Recording {
-  recorded: Recorded;
+  /** It is changed only while no wait holds it. */
+  readonly recorded: { -readonly [Key in keyof Recorded]: Recorded[Key] };
   /** The event itself while this is its latest recording, and each pending wait. */
   holders: number;
 }
@@ -75,8 +76,9 @@ export class EventState {
     this.checkFor(context);
     const previous = this.#recording;
     if (previous?.holders === 1) {
-      const { event } = previous.recorded;
-      previous.recorded = { event, stream, order: record(context, event, stream) };
+      const { recorded } = previous;
+      recorded.order = record(context, recorded.event, stream);
+      recorded.stream = stream;
     } else if (this.fixed) {
       record(context, this.fixed, stream);
     } else {

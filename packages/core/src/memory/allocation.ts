@@ -27,6 +27,12 @@ export interface Existing {
   readonly ready?: Mark | undefined;
 }
 
+/**
+ * Queues work that other streams wait for, as they do for the allocation. With `'awaited'` they need
+ * wait for neither, since the memory is shown to nobody until its queue has been waited for.
+ */
+type Initializer = ((address: bigint) => void) | 'awaited';
+
 type Upload = Pick<Hurriable, 'finishNow'>;
 
 /** The open allocations whose bytes may be another's too: imported, borrowed and virtual memory. */
@@ -58,11 +64,10 @@ export class Allocation implements DeviceStorage, Resource {
   #moved = false;
   #hadWindow = false;
 
-  /** `initialize` queues work that other streams wait for, as they do for the allocation. */
   constructor(
     origin: Queue | Existing,
     readonly byteLength: number,
-    initialize?: (address: bigint) => void,
+    initialize?: Initializer,
     allocator: Allocator = defaultAllocator,
   ) {
     this.context = origin.context;
@@ -242,14 +247,14 @@ export class Allocation implements DeviceStorage, Resource {
     return true;
   }
 
-  #allocate(queue: Queue, allocator: Allocator, initialize?: (address: bigint) => void): void {
+  #allocate(queue: Queue, allocator: Allocator, initialize?: Initializer): void {
     const { context, byteLength } = this;
     const block =
       allocator.reuse?.(queue, byteLength) ??
       context.run(() => allocator.allocate(queue, byteLength));
     try {
-      if (initialize) context.run(() => initialize(block.address));
-      if (!block.inGraph) this.#ready = queue.mark();
+      if (typeof initialize === 'function') context.run(() => initialize(block.address));
+      if (!block.inGraph && initialize !== 'awaited') this.#ready = queue.mark();
     } catch (error) {
       quietly(context, () => block.free([queue]));
       throw error;

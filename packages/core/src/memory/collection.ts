@@ -9,7 +9,8 @@ import type { MemoryKind } from '../views/storage.js';
  */
 const weights: Record<MemoryKind, number> = { device: 1 / 32, managed: 1 / 8, pinned: 1 };
 const leastToReport = 4 * 2 ** 20;
-const mostYoung = 64;
+/** Room for the arrays of many requests, for about as long as those take. */
+const [mostYoung, youthMilliseconds] = [4096, 20];
 /** Far more than the growth that V8 answers with a full collection. */
 const overwhelming = 2 ** 40;
 
@@ -25,6 +26,7 @@ const watched = new Map<Watchable, WeakReference>();
 const young: { readonly owner: object; readonly memory: Watchable }[] = [];
 let unreported = 0;
 let reporting = false;
+let comingOfAge: NodeJS.Timeout | undefined;
 
 function watchSurvivors(): void {
   for (const { owner, memory } of young.splice(0)) {
@@ -66,7 +68,9 @@ export function watchOwner(owner: object, memory: Watchable): void {
   if (memory.byteLength === 0) return closeWhenCollected(owner, memory);
   if (young.at(-1)?.memory.closed) young.pop();
   if (young.push({ owner, memory }) > mostYoung) watchSurvivors();
-  reportSoon();
+  comingOfAge ??= setTimeout(() => {
+ comingOfAge = undefined;
+ watchSurvivors(); }, youthMilliseconds).unref();
 }
 
 /** All the open memory that a buffer or a view stands for. */

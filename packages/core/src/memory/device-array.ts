@@ -41,11 +41,12 @@ export class DeviceArray<D extends DType = DType> extends StridedMemoryView<D> {
   }
 }
 
+/** For `'awaited'`, see {@link Allocation}. */
 export function newArray<D extends DType>(
   queue: Queue,
   shape: unknown,
   dtype: D,
-  contents: 'arbitrary' | 'zeros',
+  contents: 'arbitrary' | 'zeros' | 'awaited',
   allocator: Allocator = chosenAllocator(queue),
 ): DeviceArray<D> {
   const type = elementType('dtype', dtype);
@@ -56,7 +57,7 @@ export function newArray<D extends DType>(
   if (contents === 'zeros' && allocator.readonly) {
     throw withCode('ERR_READ_ONLY', new TypeError("The resource's memory is read-only"));
   }
-  const initialize = contents === 'zeros' ? clear : undefined;
+  const initialize = contents === 'zeros' ? clear : contents === 'awaited' ? contents : undefined;
   const allocation = new Allocation(queue, byteLength, initialize, allocator);
   const { source, readonly } = regionOf(new CudaBuffer(allocation)) as Region;
   const byteStrides = denseStrides(extents, type.itemSize);

@@ -17,7 +17,7 @@ import type { Allocation } from './allocation.js';
 import { chosenAllocators } from './default-allocator.js';
 import { type DeviceArray, newArray } from './device-array.js';
 import { afterWork } from './freeing.js';
-import { type StagingBlock, takeStagingBlock } from './staging.js';
+import { largestBlock, type StagingBlock, takeStagingBlock } from './staging.js';
 
 /** One that has been queued. */
 export class SmallTransfer implements Passage, Ending<unknown> {
@@ -102,7 +102,7 @@ function matches({ type, byteLength }: Region, arrayType: ElementType, array: Ty
 
 function begin(queue: Queue, byteLength: number): SmallTransfer | undefined {
   if (byteLength === 0 || !queue.isUsable) return undefined;
-  const block = takeStagingBlock(queue.context, byteLength);
+  const block = takeStagingBlock(queue.context, byteLength, largestBlock);
   return block && new SmallTransfer(queue, block, byteLength);
 }
 
@@ -123,7 +123,7 @@ export function startSmallUpload(
   if (!transfer) return undefined;
   try {
     if (!region)
-      transfer.made = newArray(queue, transfer.byteLength / type.itemSize, type.dtype, 'arbitrary');
+      transfer.made = newArray(queue, transfer.byteLength / type.itemSize, type.dtype, 'awaited');
     transfer.result = transfer.made ?? into;
     transfer.device = (region ?? (regionOf(transfer.made) as Region)).address;
     sendThrough(transfer, array);

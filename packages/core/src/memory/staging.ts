@@ -11,10 +11,12 @@ import { queuesOf } from '../context/queue.js';
 import { bequeath, inherit, readProcessEntry, thisThread } from '../context/threads.js';
 
 const smallestBlock = 4096;
-/** The largest block. Pinning costs about as much for this as for one page. */
+/** Smaller blocks are cut from slabs of this size, and a larger one is a slab by itself. */
 export const slabBytes = 256 * 1024;
-/** Of each block size, from 4 to 256 KiB. */
-const mostSlabs = 16;
+/** The driver pins in steps of this size, so that it takes no longer than for one page. */
+export const largestBlock = 2 * 1024 * 1024;
+/** Of each block size up to a slab's, and of each above. */
+const [mostSlabs, mostLargeBlocks] = [16, 2];
 
 /** Pinned host memory, through which JavaScript's memory reaches the GPU. */
 export interface StagingBlock {
@@ -44,11 +46,7 @@ class Shelves {
   take(size: number): StagingBlock | undefined {
     const shelf = this.#bySize.get(size) ?? this.#newShelf(size);
     const { spare } = shelf;
-    const slab = spare.length === 0 && shelf.slabs < mostSlabs ? this.#newSlab() : undefined;
-    if (slab !== undefined) {
-      shelf.slabs++;
-      for (let offset = 0; offset < slabBytes; offset += size) spare.push(slab + BigInt(offset));
-    }
+    if (spare.length === 0) this.#stock(shelf, size);
     const address = spare.pop();
     if (address === undefined) return undefined;
     if (this.#lent++ === 0 && !isMainThread) this.#setBusy(thisThread(), true);
@@ -57,6 +55,15 @@ class Shelves {
       if (--this.#lent === 0 && !isMainThread) this.#setBusy(thisThread(), false);
     };
     return { address, release };
+  }
+
+  #stock(shelf: Shelf, size: number): void {
+    if (shelf.slabs === (size > slabBytes ? mostLargeBlocks : mostSlabs)) return;
+    const byteLength = Math.max(size, slabBytes);
+    const slab = this.#newSlab(byteLength);
+    if (slab === undefined) return;
+    shelf.slabs++;
+    for (let offset = 0; offset < byteLength; offset += size) shelf.spare.push(slab + BigInt(offset));
   }
 
   #newShelf(size: number): Shelf {
@@ -75,20 +82,21 @@ class Shelves {
   }
 
   /** Undefined while there are slabs to inherit that may still be in use. */
-  #newSlab(): bigint | undefined {
+  #newSlab(byteLength: number): bigint | undefined {
+    const kind = `${this.#kind} of ${byteLength}`;
     const busy = new Set<number>();
     const isDone = (thread: number): boolean => {
       if (readProcessEntry(this.#busyKey(thread))) busy.add(thread);
       return !busy.has(thread);
     };
-    const [inherited] = inherit(this.#kind, isDone) ?? [];
+    const [inherited] = inherit(kind, isDone) ?? [];
     if (inherited !== undefined) return inherited;
     if (busy.size > 0) {
       this.#outwait(busy);
       return undefined;
     }
-    const slab = this.#context.run(() => cuMemHostAlloc(slabBytes, CU_MEMHOSTALLOC_PORTABLE));
-    bequeath(this.#kind, slab);
+    const slab = this.#context.run(() => cuMemHostAlloc(byteLength, CU_MEMHOSTALLOC_PORTABLE));
+    bequeath(kind, slab);
     return slab;
   }
 
@@ -107,8 +115,8 @@ class Shelves {
 
 const shelvesOf = perContext((context) => new Shelves(context));
 
-/** Undefined if the size is above a slab's, or if all the blocks of its size are in use. */
-export function takeStagingBlock(context: Context, byteLength: number): StagingBlock | undefined {
-  if (byteLength > slabBytes) return undefined;
+/** Undefined if the size is above `largest`, or if all the blocks of its size are in use. */
+export function takeStagingBlock(context: Context, byteLength: number, largest = slabBytes): StagingBlock | undefined {
+  if (byteLength > largest) return undefined;
   return shelvesOf(context).take(1 << (32 - Math.clz32(Math.max(byteLength, smallestBlock) - 1)));
 }

@@ -109,7 +109,8 @@ export abstract class StreamOrdering {
 
   /** Marks the end of the work queued so far with `event`, or with a new one. */
   record(event?: Event): Event {
-    const queue = usableQueueOf(this);
+    const queue = this.#queue;
+    queue.checkUsable();
     const recorded =
       event === undefined ? new Event(this.device, new EventState(queue.context, true)) : event;
     stateOf('event', recorded).record(queue);

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <thread>
 
+#include "green.h"
+
 namespace fake {
 
 thread_local CUcontext current = nullptr;

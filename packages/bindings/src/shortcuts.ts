@@ -16,7 +16,7 @@ const words = new BigUint64Array(exchange);
 const resultBytes = new Uint8Array(exchange, 8 * resultAt, mostResultBytes);
 
 /** Results that are bytes share an ArrayBuffer, as small Buffers do. */
-const slabBytes = 8192;
+const slabBytes = 32768;
 let slab: ArrayBuffer | undefined;
 let slabUsed = slabBytes;
 

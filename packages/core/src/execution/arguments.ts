@@ -5,7 +5,7 @@ import type { Consumer } from '../context/resource.js';
 import type { Allocation } from '../memory/allocation.js';
 import { isBigEndian } from '../views/composites.js';
 import { type ElementType, findElementType } from '../views/dtype.js';
-import { type Region, regionOf } from '../views/region.js';
+import { likelyRegionOf, type Region, regionOf, wellAligned } from '../views/region.js';
 import { addressScalar, scalarError, tryWriteScalar } from '../views/scalar.js';
 import { isTypedArray } from '../views/typed-arrays.js';
 import { encodeValue } from '../views/values.js';
@@ -71,7 +71,8 @@ function admit(slot: Slot, region: Region, value: unknown, consumer: Consumer): 
     throw refuse('ERR_READ_ONLY', slot, 'is not const, so it must be writable', value);
   }
   consumer.use(allocation, slot.what);
-  if (type && type.alignment >= targetAlignment) slot.fitted = type;
+  const fitted = type ?? wellAligned;
+  if (fitted.alignment >= targetAlignment) slot.fitted = fitted;
 }
 
 function notPointerError(slot: Slot, value: unknown): TypeError {
@@ -172,44 +173,66 @@ function writeArgument(data: DataView, slot: Slot, value: unknown, consumer: Con
 }
 
 /**
- * Checks the arguments and writes them to `data`. No user code runs unless one is refused.
- *
- * The driver's launch pushes this code out of the processor's caches, so each call and branch here
- * is paid for in full. Hence the commonest values, which cannot be wrong, take a shortcut.
+ * Writes the commonest values, which cannot be wrong, from `start` up to the first that is not one.
+ * It calls nothing, so that V8 can keep its checks out of the loop.
  */
+function writePlain(
+  data: DataView,
+  slots: readonly Slot[],
+  args: unknown[],
+  consumer: Consumer,
+  start: number,
+): number {
+  for (let i = start; i < slots.length; i++) {
+    const slot = slots[i] as Slot;
+    const { offset } = slot;
+    const value = args[i];
+    if (typeof value === 'number') {
+      const whole = value | 0;
+      if (whole === value && whole >= slot.lowestPlain && whole <= slot.highestPlain) {
+        // Past a narrower integer this spills into later slots, which have yet to be written.
+        data.setInt32(offset, whole, true);
+        data.setInt32(offset + 4, whole >> 31, true);
+      } else if (slot.floatSize === 4 && Math.abs(value) < 1e38) {
+        data.setFloat32(offset, value, true);
+      } else if (slot.floatSize === 8) {
+        data.setFloat64(offset, value, true);
+      } else {
+        return i;
+      }
+    } else {
+      if (slot.fitted === null || typeof value !== 'object' || value === null) return i;
+      const region = likelyRegionOf(value);
+      if (region?.plainType !== slot.fitted) return i;
+      if ((region.device as Allocation).readyOn !== consumer) return i;
+      data.setInt32(offset, region.addressLow, true);
+      data.setInt32(offset + 4, region.addressHigh, true);
+    }
+  }
+  return slots.length;
+}
+
+/** For memory of a kind that has fitted before, which another consumer has used last. */
+function tryWriteFitted(data: DataView, slot: Slot, value: unknown, consumer: Consumer): boolean {
+  const region = regionOf(value);
+  const allocation = region?.device as Allocation;
+  // Memory that is ready on any queue is still at its first address.
+  if (region?.plainType !== slot.fitted || allocation.readyOn === undefined) return false;
+  consumer.use(allocation, slot.what);
+  data.setInt32(slot.offset, region.addressLow, true);
+  data.setInt32(slot.offset + 4, region.addressHigh, true);
+  return true;
+}
+
+/** Checks the arguments and writes them to `data`. No user code runs unless one is refused. */
 export function writeArguments(
   data: DataView,
   slots: readonly Slot[],
   args: unknown[],
   consumer: Consumer,
 ): void {
-  for (let i = 0; i < slots.length; i++) {
+  for (let i = 0; (i = writePlain(data, slots, args, consumer, i)) < slots.length; i++) {
     const slot = slots[i] as Slot;
-    const { offset } = slot;
-    const value = args[i];
-    if (typeof value !== 'number') {
-      const region = regionOf(value);
-      if (region !== undefined && region.plainType === slot.fitted) {
-        const allocation = region.device as Allocation;
-        // Memory that is ready on any queue is still at its first address.
-        if (allocation.readyOn !== undefined) {
-          if (allocation.readyOn !== consumer) consumer.use(allocation, slot.what);
-          data.setInt32(offset, region.addressLow, true);
-          data.setInt32(offset + 4, region.addressHigh, true);
-          continue;
-        }
-      }
-    } else if (slot.isFloat32) {
-      if (Math.abs(value) < 1e38) {
-        data.setFloat32(offset, value, true);
-        continue;
-      }
-    } else if ((value | 0) === value && value >= 0 && value <= slot.shortcutLimit) {
-      // Past a narrower integer this spills into later slots, which have yet to be written.
-      data.setInt32(offset, value, true);
-      data.setInt32(offset + 4, 0, true);
-      continue;
-    }
-    writeArgument(data, slot, value, consumer);
+    if (!tryWriteFitted(data, slot, args[i], consumer)) writeArgument(data, slot, args[i], consumer);
   }
 }

@@ -17,10 +17,12 @@ export interface Slot {
   /** Set if it takes memory. */
   readonly pointer: { readonly target: string; readonly isConst: boolean } | undefined;
   /** The type of the last array that fitted, so that the next of its kind costs one comparison. */
-  fitted: ElementType | null;
-  readonly isFloat32: boolean;
-  /** The largest small whole number that is written as it is, or -1 if this is no integer. */
-  readonly shortcutLimit: number;
+  fitted: object | null;
+  /** The size of the float that it is, or else 0. */
+  readonly floatSize: number;
+  /** The small whole numbers that are written as they are: none, if this is no integer. */
+  readonly lowestPlain: number;
+  readonly highestPlain: number;
 }
 
 /** A signature, prepared for launching. */
@@ -44,6 +46,7 @@ export function layoutOf({ layout, type }: Parameter): ElementType | undefined {
 function slotAt(offset: number, parameter: Parameter, what: string): Slot {
   const { type, size } = parameter;
   const scalar = scalars.get(type);
+  const isInteger = scalar?.kind === 'integer';
   // PTX and the driver seldom tell a pointer from other 8-byte values.
   const mayPoint = size === 8 && ['integer64', 'unknown', 'unknown*'].includes(type);
   return {
@@ -53,9 +56,20 @@ function slotAt(offset: number, parameter: Parameter, what: string): Slot {
     scalar,
     pointer: parsePointer(mayPoint ? 'void*' : type),
     fitted: null,
-    isFloat32: type === 'float32',
-    // The `| 0` keeps V8 from boxing it.
-    shortcutLimit: scalar?.kind === 'integer' ? Math.min(scalar.highest, 2 ** 30 - 1) | 0 : -1,
+    floatSize: scalar?.kind === 'float' ? size : 0,
+    // The `| 0` keeps V8 from boxing them.
+    lowestPlain: isInteger ? Math.max(scalar.lowest, -(2 ** 30)) | 0 : 0,
+    highestPlain: isInteger ? Math.min(scalar.highest, 2 ** 30 - 1) | 0 : -1,
+  };
+}
+
+function planOf(description: string, slots: readonly Slot[], packedLength: number): Plan {
+  return {
+    description,
+    slots,
+    offsets: Uint16Array.from(slots, ({ offset }) => offset),
+    packedLength,
+    takesObjects: slots.some(({ scalar, pointer }) => !scalar && !pointer),
   };
 }
 
@@ -69,13 +83,7 @@ export function planLaunch(name: string, parameters: readonly Parameter[]): Plan
   if (end > mostParameterBytes) {
     throw outOfRange(`The size of ${name}'s parameters`, `at most ${mostParameterBytes}`, end);
   }
-  return {
-    description: name + showParameters(parameters),
-    slots,
-    offsets: Uint16Array.from(slots, ({ offset }) => offset),
-    packedLength: 0,
-    takesObjects: slots.some(({ scalar, pointer }) => !scalar && !pointer),
-  };
+  return planOf(name + showParameters(parameters), slots, 0);
 }
 
 /** The plan with the driver's own layout, or as it is if the driver tells of another signature. */
@@ -87,6 +95,5 @@ export function packedPlan(plan: Plan, places: readonly { offset: number; size: 
   const slots = plan.slots.map((slot, i) =>
     slotAt(places[i]?.offset ?? 0, slot.parameter, slot.what),
   );
-  const offsets = Uint16Array.from(slots, ({ offset }) => offset);
-  return { ...plan, slots, offsets, packedLength: last.offset + last.size };
+  return planOf(plan.description, slots, last.offset + last.size);
 }

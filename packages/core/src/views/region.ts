@@ -23,6 +23,9 @@ export interface Source {
   readonly lender?: unknown;
 }
 
+/** The `plainType` of untyped bytes that begin where an allocation would. */
+export const wellAligned = { alignment: 256 } as const;
+
 const word = new BigUint64Array(1);
 const halves = new Int32Array(word.buffer);
 
@@ -37,7 +40,7 @@ export class Region implements Layout {
   /** Whether its first element lies where a kernel can load it. */
   readonly aligned: boolean;
   /** Its type if it is in CUDA memory, contiguous, aligned and writable: all a kernel can ask. */
-  readonly plainType: ElementType | undefined;
+  readonly plainType: object | undefined;
   readonly device: DeviceStorage | undefined;
   /** Undefined for JavaScript memory. */
   readonly storage: Storage | undefined;
@@ -64,8 +67,8 @@ export class Region implements Layout {
     this.addressLow = halves[0] as number;
     this.addressHigh = halves[1] as number;
     this.aligned = this.addressLow % (type?.alignment ?? 1) === 0;
-    this.plainType =
-      source.device && this.contiguous && this.aligned && !readonly ? type : undefined;
+    const plain = type ?? (this.addressLow % wellAligned.alignment === 0 ? wellAligned : undefined);
+    this.plainType = source.device && this.contiguous && this.aligned && !readonly ? plain : undefined;
   }
 
   /** Of the first element, and 0 for JavaScript memory. Sharing can move the storage. */
@@ -111,6 +114,8 @@ export class Region implements Layout {
 
 /** The region of a buffer or a view. It runs no user code, and look-alikes do not pass. */
 export let regionOf: (value: unknown) => Region | undefined;
+/** The same, but quicker for a buffer or a view, and very slow for anything else. */
+export let likelyRegionOf: (value: unknown) => Region | undefined;
 
 /** What buffers and views have in common. */
 export abstract class Memory {
@@ -119,6 +124,13 @@ export abstract class Memory {
   static {
     regionOf = (value) =>
       typeof value === 'object' && value !== null && #region in value ? value.#region : undefined;
+    likelyRegionOf = (value) => {
+      try {
+        return (value as Memory).#region;
+      } catch {
+        return undefined;
+      }
+    };
   }
 
   /** @internal */

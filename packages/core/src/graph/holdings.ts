@@ -3,12 +3,34 @@ import type { Resource } from '../context/resource.js';
 import { Allocation, awaitingTransfers } from '../memory/allocation.js';
 import { releaseOrWarn } from '../views/borrowed.js';
 
-interface Held {
-  /** Undefined once it has been let go of. */
+/** A link in a ring, whose first link holds nothing. */
+class Held {
+  /** Undefined while it is not held. */
   resource: Resource | undefined;
-  count: number;
   release: (() => void) | undefined;
-  readonly staysPrepared: boolean;
+  count = 0;
+  before: Held = this;
+  after: Held = this;
+
+  joinEndOf(ring: Held): void {
+    this.before = ring.before;
+    this.after = ring;
+    this.before.after = ring.before = this;
+  }
+
+  leave(): void {
+    this.before.after = this.after;
+    this.after.before = this.before;
+    this.before = this.after = this;
+    this.resource = this.release = undefined;
+  }
+}
+
+function membersOf(ring: Held): Resource[] {
+  const members: Resource[] = [];
+  for (let held = ring.after; held !== ring; held = held.after)
+    members.push(held.resource as Resource);
+  return members;
 }
 
 /** A queue for which everything has been prepared, but for the newcomers from `next` on. */
@@ -24,9 +46,13 @@ const spareNewcomers = 256;
  * a queue again costs only as much as has changed since the last time.
  */
 export class Holdings {
-  readonly #held = new Map<Resource, Held>();
+  /** Nothing is deleted: in V8, a key that comes and goes costs time in proportion to a Map's size. */
+  readonly #held = new WeakMap<Resource, Held>();
+  /** Those that stay prepared for a queue, unless a transfer comes between. */
+  readonly #steady = new Held();
   /** Those that must be prepared for every run, such as an event or another library's memory. */
-  readonly #fickle = new Set<Resource>();
+  readonly #fickle = new Held();
+  #size = 0;
   #newcomers: Held[] = [];
   #progress: WeakMap<Queue, Progress> | undefined;
   #latest: Progress | undefined;
@@ -54,8 +80,8 @@ export class Holdings {
     }
   }
 
-  get resources(): Iterable<Resource> {
-    return this.#held.keys();
+  get resources(): Resource[] {
+    return [...membersOf(this.#steady), ...membersOf(this.#fickle)];
   }
 
   prepareFor(queue: Queue): void {
@@ -67,48 +93,53 @@ export class Holdings {
     for (const newcomers = this.#newcomers; progress.next < newcomers.length; progress.next++) {
       newcomers[progress.next]?.resource?.prepareFor(queue);
     }
-    if (this.#fickle.size > 0) for (const resource of this.#fickle) resource.prepareFor(queue);
+    if (this.#fickle.after === this.#fickle) return;
+    for (const resource of membersOf(this.#fickle)) resource.prepareFor(queue);
   }
 
   clear(): void {
-    const all = [...this.#held.values()];
-    this.#held.clear();
-    this.#fickle.clear();
+    const releases = this.resources.map((resource) => this.#drop(this.#held.get(resource) as Held));
     this.#forgetProgress();
-    for (const { release } of all) releaseOrWarn(release as () => void);
+    for (const release of releases) releaseOrWarn(release);
   }
 
   #add(resource: Resource, isCode: boolean): void {
-    const known = this.#held.get(resource);
-    if (known) return void known.count++;
-    const staysPrepared = isCode || (resource instanceof Allocation && !resource.isAlias);
-    const held = { resource, count: 1, release: resource.retain(), staysPrepared };
-    this.#held.set(resource, held);
-    if (!staysPrepared) this.#fickle.add(resource);
-    else if (this.#progress && this.#newcomers.push(held) > this.#held.size + spareNewcomers) {
-      this.#forgetProgress();
-    }
+    let held = this.#held.get(resource);
+    if (!held) this.#held.set(resource, (held = new Held()));
+    if (held.count > 0) return void held.count++;
+    held.release = resource.retain();
+    held.resource = resource;
+    held.count = 1;
+    this.#size++;
+    const isSteady = isCode || (resource instanceof Allocation && !resource.isAlias);
+    held.joinEndOf(isSteady ? this.#steady : this.#fickle);
+    if (!isSteady || !this.#progress) return;
+    if (this.#newcomers.push(held) > this.#size + spareNewcomers) this.#forgetProgress();
   }
 
   #remove(resource: Resource): void {
     const held = this.#held.get(resource);
-    if (!held || --held.count > 0) return;
+    if (held && held.count > 0 && --held.count === 0) releaseOrWarn(this.#drop(held));
+  }
+
+  /** Returns its release, which may run user code. */
+  #drop(held: Held): () => void {
     const release = held.release as () => void;
-    held.resource = held.release = undefined;
-    this.#held.delete(resource);
-    if (!held.staysPrepared) this.#fickle.delete(resource);
-    releaseOrWarn(release);
+    held.count = 0;
+    held.leave();
+    this.#size--;
+    return release;
   }
 
   #mayAwaitTransfer(): boolean {
     for (const allocation of awaitingTransfers) {
-      if (allocation.isAlias || this.#held.has(allocation)) return true;
+      if (allocation.isAlias || this.#held.get(allocation)?.resource) return true;
     }
     return false;
   }
 
   #prepareAllFor(queue: Queue): void {
-    for (const resource of this.#held.keys()) resource.prepareFor(queue);
+    for (const resource of this.resources) resource.prepareFor(queue);
     this.#latest = { queue, next: this.#newcomers.length };
     (this.#progress ??= new WeakMap()).set(queue, this.#latest);
   }

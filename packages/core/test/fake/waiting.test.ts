@@ -25,6 +25,22 @@ test('long waits hold up neither a short one nor the file system', async () => {
   await long;
 });
 
+test('among many waiting streams, each wait ends with its own stream or its abort', async () => {
+  const waiters = Array.from({ length: 60 }, () => {
+    const [stream, controller] = [heldStream(), new AbortController()];
+    return { stream, controller, done: stream.done({ signal: controller.signal }) };
+  });
+  // The oldest are swept in slices, and the newest polled in every round.
+  for (let i = 0; waiters.length > 0; i++) {
+    const { stream, controller, done } = i % 2 === 0 ? waiters.shift() : waiters.pop();
+    expect(await isPending(done)).toBe(true);
+    if (i % 3 === 0) controller.abort('enough');
+    fake.resume(stream.handle);
+    expect(await done.catch((reason) => reason)).toBe(i % 3 === 0 ? 'enough' : undefined);
+    stream.close();
+  }
+});
+
 test('a wait covers the work queued before it, and no more', async () => {
   const stream = heldStream();
   const done = stream.done();

@@ -106,10 +106,9 @@ export class Holdings {
   #add(resource: Resource, isCode: boolean): void {
     let held = this.#held.get(resource);
     if (!held) this.#held.set(resource, (held = new Held()));
-    if (held.count > 0) return void held.count++;
+    if (++held.count > 1) return;
     held.release = resource.retain();
     held.resource = resource;
-    held.count = 1;
     this.#size++;
     const isSteady = isCode || (resource instanceof Allocation && !resource.isAlias);
     held.joinEndOf(isSteady ? this.#steady : this.#fickle);

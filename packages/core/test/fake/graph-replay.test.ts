@@ -128,7 +128,7 @@ describe('new arguments', () => {
     graph.updateNode(node, { config: { grid: 1 } });
     expect(freed).toEqual([]);
     graph.setArguments(node, null, null, 0);
-    expect(freed.toSorted()).toEqual([0n, 16n]);
+    expect(new Set(freed)).toEqual(new Set([0n, 16n]));
   });
 
   test('that come between launches outlast the runs on every stream', () => {

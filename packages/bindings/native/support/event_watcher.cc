@@ -138,11 +138,18 @@ void EventWatcher::SweepSlice(Lock& lock, Sweep& sweep) {
   sweep.nextAllowed = end + std::min(sweep.cost * kRestsPerSweep, kLongestStretchedNap);
 }
 
+std::chrono::nanoseconds EventWatcher::Nap(std::chrono::nanoseconds longest) const {
+  const std::chrono::nanoseconds quiet = Clock::now() - lastChange_;
+  return std::clamp(quiet / kLatenessDivisor, kShortestNap, longest);
+}
+
 void EventWatcher::Work() {
   prctl(PR_SET_NAME, "cuda-ts watcher");
   // Linux would otherwise stretch each nap by up to 50 microseconds.
   prctl(PR_SET_TIMERSLACK, kTimerSlackNanoseconds);
   Sweep sweep;
+  Clock::time_point recentPolled;
+  Clock::duration recentCost{};
   Lock lock(mutex_);
   while (!stopping_) {
     if (byId_.empty()) {
@@ -153,14 +160,16 @@ void EventWatcher::Work() {
       continue;
     }
     const Clock::time_point start = Clock::now();
-    for (void* const stream : std::array(recent_)) Poll(lock, stream);
-    const Clock::duration recentCost = Clock::now() - start;
+    // A long sweep stands in for the naps between their polls.
+    if (sweep.left == 0 || start - recentPolled >= Nap(kLongestNap)) {
+      for (void* const stream : std::array(recent_)) Poll(lock, stream);
+      recentPolled = Clock::now();
+      recentCost = recentPolled - start;
+    }
     SweepSlice(lock, sweep);
     if (sweep.left > 0 || byId_.empty() || stopping_) continue;
-    const std::chrono::nanoseconds quiet = Clock::now() - lastChange_;
-    const std::chrono::nanoseconds poll = recentCost + sweep.cost;
-    const auto longest = std::clamp(poll * kNapsPerPoll, kLongestNap, kLongestStretchedNap);
-    changed_.wait_for(lock, std::clamp(quiet / kLatenessDivisor, kShortestNap, longest));
+    const std::chrono::nanoseconds stretched = (recentCost + sweep.cost) * kNapsPerPoll;
+    changed_.wait_for(lock, Nap(std::clamp(stretched, kLongestNap, kLongestStretchedNap)));
   }
 }
 

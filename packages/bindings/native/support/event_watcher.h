@@ -55,6 +55,7 @@ class EventWatcher {
   };
 
   void Work();
+  std::chrono::nanoseconds Nap(std::chrono::nanoseconds longest) const;
   void SweepSlice(Lock& lock, Sweep& sweep);
   // Posts the watches at the front of a stream's lane that are over. Returns whether there were
   // any.

@@ -30,6 +30,7 @@ export interface Launcher {
 export interface GraphCalls {
   /** The context, the graph and the stream of the next launch. */
   readonly handles: BigUint64Array;
+  readonly values: DataView;
   readonly launch: () => void;
   readonly setKernelNode: (description: ArrayBuffer) => void;
 }

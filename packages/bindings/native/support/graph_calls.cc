@@ -2,6 +2,7 @@
 #include <napi.h>
 
 #include <cstddef>
+#include <cstring>
 #include <stdexcept>
 #include <string>
 
@@ -35,7 +36,8 @@ struct NodeParams {
 };
 static_assert(sizeof(NodeParams) == 256);
 
-// How an ArrayBuffer of src/support/graphs.ts begins. The parameters' offsets follow it.
+// How an ArrayBuffer of src/support/graphs.ts begins. The parameters' offsets follow it, and then
+// the values that the driver was last given.
 struct KernelNode {
   void* context;
   void* graph;
@@ -45,23 +47,28 @@ struct KernelNode {
   void* kernelContext;
   Shape shape;
   uint32_t parameterCount;
-  uint64_t valuesStart;
+  uint64_t valuesLength;
 };
 
-struct LaunchHandles {
-  void* context;
-  void* graph;
-  void* stream;
+// What JavaScript fills before a call.
+struct CallBuffer {
+  struct Handles {
+    void* context;
+    void* graph;
+    void* stream;
+  } handles;
+  // The last value, however narrow, may be written as 8 bytes.
+  char values[kMostParameters + 8];
 };
 
 struct GraphCalls {
   Driver driver;
   abi::cuGraphLaunch cuGraphLaunch;
   abi::cuGraphExecNodeSetParams cuGraphExecNodeSetParams;
-  const LaunchHandles* handles;
+  CallBuffer* buffer;
   void* pointers[kMostParameters];
 
-  void In(napi_env env, void* context, const char* name, auto call) const {
+  bool In(napi_env env, void* context, const char* name, auto call) const {
     void* previous = nullptr;
     int32_t status = driver.cuCtxGetCurrent(&previous);
     const bool switches = status == 0 && previous != context;
@@ -69,6 +76,7 @@ struct GraphCalls {
     if (status == 0) status = call();
     if (switches) driver.cuCtxSetCurrent(previous);
     if (status) Instance::Of(env).ThrowStatus(Driver::kLibrary.data(), name, status);
+    return status == 0;
   }
 };
 
@@ -76,7 +84,7 @@ napi_value Launch(napi_env env, napi_callback_info info) {
   void* data;
   Check(env, napi_get_cb_info(env, info, nullptr, nullptr, nullptr, &data));
   const GraphCalls& calls = *static_cast<GraphCalls*>(data);
-  const LaunchHandles& handles = *calls.handles;
+  const CallBuffer::Handles& handles = calls.buffer->handles;
   calls.In(env, handles.context, "cuGraphLaunch",
            [&] { return calls.cuGraphLaunch(handles.graph, handles.stream); });
   return nullptr;
@@ -91,17 +99,21 @@ napi_value SetKernelNode(napi_env env, napi_callback_info info) {
   GraphCalls& calls = *static_cast<GraphCalls*>(data);
   const auto* node = static_cast<const KernelNode*>(start);
   if (length < sizeof(KernelNode) || node->parameterCount > kMostParameters ||
-      length < sizeof(KernelNode) + node->parameterCount * sizeof(uint16_t)) {
+      node->valuesLength > kMostParameters ||
+      length != sizeof(KernelNode) + node->parameterCount * sizeof(uint16_t) + node->valuesLength) {
     throw std::logic_error("That is no description of a kernel node");
   }
 
   const auto* offsets = reinterpret_cast<const uint16_t*>(node + 1);
-  char* const values = static_cast<char*>(start) + node->valuesStart;
+  char* const values = calls.buffer->values;
   for (size_t i = 0; i < node->parameterCount; ++i) calls.pointers[i] = values + offsets[i];
   NodeParams params{{},      node->function, node->shape,         calls.pointers,
                     nullptr, node->kernel,   node->kernelContext, {}};
-  calls.In(env, node->context, "cuGraphExecNodeSetParams",
-           [&] { return calls.cuGraphExecNodeSetParams(node->graph, node->node, &params); });
+  const auto set = [&] { return calls.cuGraphExecNodeSetParams(node->graph, node->node, &params); };
+  if (calls.In(env, node->context, "cuGraphExecNodeSetParams", set)) {
+    std::memcpy(static_cast<char*>(start) + length - node->valuesLength, values,
+                node->valuesLength);
+  }
   return nullptr;
 }
 
@@ -119,23 +131,25 @@ Pointer Find(Instance& instance, const char* name) {
 napi_value CreateGraphCalls(napi_env rawEnv, napi_callback_info) {
   const Napi::Env env(rawEnv);
   Instance& instance = Instance::Of(env);
-  auto handles = Napi::BigUint64Array::New(env, sizeof(LaunchHandles) / 8);
+  auto buffer = Napi::ArrayBuffer::New(env, sizeof(CallBuffer));
   auto* calls =
       new GraphCalls{instance.driver(),
                      Find<abi::cuGraphLaunch>(instance, "cuGraphLaunch"),
                      Find<abi::cuGraphExecNodeSetParams>(instance, "cuGraphExecNodeSetParams"),
-                     reinterpret_cast<const LaunchHandles*>(handles.Data()),
+                     static_cast<CallBuffer*>(buffer.Data()),
                      {}};
-  handles.AddFinalizer([](Napi::Env, GraphCalls* unused) { delete unused; }, calls);
+  buffer.AddFinalizer([](Napi::Env, GraphCalls* unused) { delete unused; }, calls);
 
   auto result = Napi::Object::New(env);
-  result["handles"] = handles;
+  result["handles"] = Napi::BigUint64Array::New(env, sizeof(CallBuffer::Handles) / 8, buffer, 0);
+  result["values"] =
+      Napi::DataView::New(env, buffer, offsetof(CallBuffer, values), sizeof(CallBuffer::values));
   const auto add = [&](const char* name, napi_callback body) {
     napi_value created;
     Check(env, napi_create_function(env, name, NAPI_AUTO_LENGTH, body, calls, &created));
     Napi::Function function(env, created);
     // Each function keeps alive the memory that it reads.
-    function.DefineProperty(Napi::PropertyDescriptor::Value("handles", handles));
+    function.DefineProperty(Napi::PropertyDescriptor::Value("buffer", buffer));
     result[name] = function;
   };
   add("launch", Guarded<Launch>);

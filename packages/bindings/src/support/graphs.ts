@@ -19,56 +19,46 @@ export function launchGraph(context: bigint, graph: bigint, stream: bigint): voi
 }
 
 // The layout of `KernelNode` in native/support/graph_calls.cc.
-const [shapeAt, valuesStartAt, offsetsAt] = [48, 80, 88];
-/** The last value, however narrow, may be written as 8 bytes. */
-const slack = 8;
+const shapeAt = 48;
+const valuesLengthAt = 80;
+const offsetsAt = 88;
 
-/** A kernel node of an executable graph, of which only the arguments' values change. */
-export class KernelNodeWriter {
-  /** Where to write the values for the next {@link send}. */
-  next: DataView;
-  /** What the last `send` that succeeded gave the driver. */
-  sent: DataView;
-  readonly #buffer: ArrayBuffer;
-  readonly #header: DataView;
-  /** Which of the two halves `next` is. A view's own offset takes a call to read. */
-  #nextStart: number;
-  #sentStart: number;
+/**
+ * Describes a kernel node of an executable graph, of which only the arguments' values will change.
+ * `offsets` says where each starts, in `byteLength` bytes. It is all one object, since with many
+ * nodes each further one is a miss in the processor's caches.
+ */
+export function describeKernelNode(
+  handles: readonly [context: bigint, graph: bigint, node: bigint],
+  kernel: CUDA_KERNEL_NODE_PARAMS_v3.Init,
+  offsets: Uint16Array,
+  byteLength: number,
+): ArrayBuffer {
+  const description = new ArrayBuffer(offsetsAt + offsets.byteLength + byteLength);
+  const header = new DataView(description);
+  const { func, kern, ctx, sharedMemBytes } = kernel;
+  const grid = [kernel.gridDimX, kernel.gridDimY, kernel.gridDimZ];
+  const block = [kernel.blockDimX, kernel.blockDimY, kernel.blockDimZ];
+  [...handles, func, kern, ctx].forEach((each, i) => header.setBigUint64(8 * i, each ?? 0n, true));
+  [...grid, ...block, sharedMemBytes, offsets.length].forEach((each, i) =>
+    header.setUint32(shapeAt + 4 * i, Number(each ?? 0), true),
+  );
+  header.setUint32(valuesLengthAt, byteLength, true);
+  new Uint16Array(description, offsetsAt, offsets.length).set(offsets);
+  return description;
+}
 
-  /** `offsets` says where each value starts, in `byteLength` bytes. */
-  constructor(
-    handles: readonly [context: bigint, graph: bigint, node: bigint],
-    kernel: CUDA_KERNEL_NODE_PARAMS_v3.Init,
-    offsets: Uint16Array,
-    byteLength: number,
-  ) {
-    const room = byteLength + slack;
-    this.#nextStart = offsetsAt + offsets.byteLength;
-    this.#sentStart = this.#nextStart + room;
-    const buffer = (this.#buffer = new ArrayBuffer(this.#sentStart + room));
-    const { func, kern, ctx, sharedMemBytes } = kernel;
-    const grid = [kernel.gridDimX, kernel.gridDimY, kernel.gridDimZ];
-    const block = [kernel.blockDimX, kernel.blockDimY, kernel.blockDimZ];
-    const header = (this.#header = new DataView(buffer));
-    [...handles, func, kern, ctx].forEach((each, i) =>
-      header.setBigUint64(8 * i, each ?? 0n, true),
-    );
-    [...grid, ...block, sharedMemBytes, offsets.length].forEach((each, i) =>
-      header.setUint32(shapeAt + 4 * i, Number(each ?? 0), true),
-    );
-    new Uint16Array(buffer, offsetsAt, offsets.length).set(offsets);
-    this.next = new DataView(buffer, this.#nextStart, room);
-    this.sent = new DataView(buffer, this.#sentStart, room);
-  }
+/** Where to write the values for the next {@link setKernelNode}. */
+export function nextKernelValues(): DataView {
+  return (calls ??= createCalls()).values;
+}
 
-  send(): void {
-    const { next } = this;
-    const start = this.#nextStart;
-    this.#header.setUint32(valuesStartAt, start, true);
-    (calls ??= createCalls()).setKernelNode(this.#buffer);
-    this.next = this.sent;
-    this.#nextStart = this.#sentStart;
-    this.sent = next;
-    this.#sentStart = start;
-  }
+export function setKernelNode(description: ArrayBuffer): void {
+  (calls ??= createCalls()).setKernelNode(description);
+}
+
+/** The values of the last {@link setKernelNode} that succeeded. */
+export function kernelValuesOf(description: ArrayBuffer): DataView {
+  const byteLength = new DataView(description).getUint32(valuesLengthAt, true);
+  return new DataView(description, description.byteLength - byteLength);
 }

@@ -1,5 +1,10 @@
 import type { CUgraphExec, CUgraphNode } from '@cuda-ts/bindings/driver';
-import { KernelNodeWriter } from '@cuda-ts/bindings/support';
+import {
+  describeKernelNode,
+  kernelValuesOf,
+  nextKernelValues,
+  setKernelNode,
+} from '@cuda-ts/bindings/support';
 import type { Context } from '../context/context.js';
 import type { Consumer, Resource } from '../context/resource.js';
 import { readArguments, writeArguments } from '../execution/arguments.js';
@@ -29,7 +34,7 @@ export class ArgumentPatch implements Consumer {
   /** What the instance holds for the arguments. */
   operands: readonly Resource[];
   readonly #plan: Plan;
-  readonly #writer: KernelNodeWriter;
+  readonly #description: ArrayBuffer;
   #args: readonly unknown[];
   #incoming: Resource[] = [];
   #needsPlanning = false;
@@ -41,13 +46,13 @@ export class ArgumentPatch implements Consumer {
     this.rest = withArguments(work, [], [], []);
     this.operands = [...work.resources];
     this.#args = (work.parameters as { args: readonly unknown[] }).args;
-    this.#writer = new KernelNodeWriter(
+    this.#description = describeKernelNode(
       [this.context.handle, graph, node.handles[0] as CUgraphNode],
       work.operations[0]?.params.kernel ?? {},
       offsets,
       slots.reduce((sum, slot) => sum + slot.parameter.size, 0),
     );
-    splitValues(this.#plan, this.#writer.sent).forEach((value, i) => value.set(values[i] ?? []));
+    this.#values().forEach((value, i) => value.set(values[i] ?? []));
   }
 
   use(resource: Resource, what: string): void {
@@ -62,14 +67,13 @@ export class ArgumentPatch implements Consumer {
   /** False, with nothing changed, if an argument is graph memory, a condition or a graph. */
   set(args: unknown[], held: Holdings): boolean {
     const plan = this.#plan;
-    const writer = this.#writer;
     const incoming: Resource[] = (this.#incoming = []);
     this.#needsPlanning = false;
     readArguments(plan, args);
-    writeArguments(writer.next, plan.slots, args, this);
+    writeArguments(nextKernelValues(), plan.slots, args, this);
     if (this.#needsPlanning) return false;
     try {
-      writer.send();
+      setKernelNode(this.#description);
     } catch (error) {
       throw explainNodeRefusal(this.context.interpret(error), this.rest);
     }
@@ -81,7 +85,11 @@ export class ArgumentPatch implements Consumer {
   }
 
   toWork(): Work {
-    const values = splitValues(this.#plan, this.#writer.sent).map((value) => value.slice());
+    const values = this.#values().map((value) => value.slice());
     return withArguments(this.rest, this.#args, values, this.operands);
+  }
+
+  #values(): Uint8Array[] {
+    return splitValues(this.#plan, kernelValuesOf(this.#description));
   }
 }

@@ -20,6 +20,8 @@ export class Node {
   /** The graph memory that its edges were made for. */
   readonly graphMemory: ReadonlySet<GraphBlock>;
   readonly strand: Strand;
+  /** No update changes this. */
+  readonly isKernel: boolean;
   /** False once it has been removed from its definition. */
   isPresent = true;
 
@@ -33,6 +35,7 @@ export class Node {
     edges: ReadonlyMap<Node, EdgeType>,
   ) {
     this.graphMemory = work.graphMemory;
+    this.isKernel = work.type === 'kernel';
     const [before] =
       [...edges].find(([node, edge]) => edge === 'completion' && node.strand.last === node) ?? [];
     this.strand = before?.strand ?? { last: this };

@@ -79,7 +79,7 @@ export class Graph extends KernelHandle<'pointer'> {
     ...args: NoInfer<Arguments>
   ): void {
     const found = nodeOf('node', node);
-    if (found.work.type !== 'kernel') throw wrongValue('node', 'a kernel node', node);
+    if (!found.isKernel) throw wrongValue('node', 'a kernel node', node);
     this.#executable.setArguments(found, args as readonly unknown[] as unknown[]);
   }
 

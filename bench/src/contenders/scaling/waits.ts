@@ -1,3 +1,4 @@
+import { setImmediate, setTimeout } from 'node:timers/promises';
 import { type Event, PinnedMemoryResource, type Stream } from '@cuda-ts/core';
 import { device, gate, oneThread, stream, takeTotal, times, total } from '../graph-work.js';
 import type { Cases } from '../serve.js';
@@ -26,6 +27,8 @@ function whilePending(count: number, streams: readonly Stream[], work: Work): Ca
       await streams[i % streams.length]?.done();
       ended++;
     });
+    // Starting those waits takes some turns of the event loop, which are no part of `work`.
+    await setTimeout(10);
     const [time, done] = await work(gates.slice(0, calls), streams[0] as Stream);
     const werePending = ended === 0;
     opened.set(calls + 1, 0);
@@ -36,6 +39,7 @@ function whilePending(count: number, streams: readonly Stream[], work: Work): Ca
   };
 }
 
+// In both, a wait is given a turn of the event loop, by when the watching thread has it.
 const startAndAbort: Work = async (gates, held) => {
   const reason = new Error('No longer wanted');
   let aborted = 0;
@@ -43,17 +47,18 @@ const startAndAbort: Work = async (gates, held) => {
   for (let i = 0; i < gates.length; i++) {
     const controller = new AbortController();
     const wait = held.done({ signal: controller.signal });
+    await setImmediate();
     controller.abort(reason);
     if ((await wait.catch((error: unknown) => error)) === reason) aborted++;
   }
   return [performance.now() - start, aborted];
 };
 
-/** Each wait has given up spinning by the time that its gate opens. */
 const endShortWork: Work = async (gates) => {
   let time = 0;
   for (const [i, event] of gates.entries()) {
     const wait = event.done();
+    await setImmediate();
     const start = performance.now();
     opened.set(i + 1, 0);
     await wait;

@@ -273,6 +273,7 @@ CUresult cuGraphUpload(CUgraphExec exec, CUstream stream) {
 }
 
 CUresult cuGraphLaunch(CUgraphExec exec, CUstream stream) {
+  const ContextOfStream context(stream);
   ENTER(kContext);
   for (const Step& step : Live(exec)->steps) {
     if (step.enabled) step.action(call, stream);

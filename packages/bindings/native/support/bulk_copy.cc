@@ -22,8 +22,10 @@ void CopyPastCache(char* to, const char* from, size_t size) {
     std::memcpy(to, from, head);
     for (to += head, from += head, size -= head; size >= kLine; size -= kLine) {
 #pragma GCC unroll 4
-      for (size_t i = 0; i < kLine / sizeof(__m128i); ++i, to += sizeof(__m128i), from += sizeof(__m128i)) {
-        _mm_stream_si128(reinterpret_cast<__m128i*>(to), _mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
+      for (size_t i = 0; i < kLine / sizeof(__m128i);
+           ++i, to += sizeof(__m128i), from += sizeof(__m128i)) {
+        _mm_stream_si128(reinterpret_cast<__m128i*>(to),
+                         _mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
       }
     }
     _mm_sfence();

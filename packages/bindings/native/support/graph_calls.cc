@@ -67,26 +67,20 @@ struct GraphCalls {
   abi::cuGraphExecNodeSetParams cuGraphExecNodeSetParams;
   CallBuffer* buffer;
   void* pointers[kMostParameters];
-
-  bool In(napi_env env, void* context, const char* name, auto call) const {
-    void* previous = nullptr;
-    int32_t status = driver.cuCtxGetCurrent(&previous);
-    const bool switches = status == 0 && previous != context;
-    if (switches) status = driver.cuCtxSetCurrent(context);
-    if (status == 0) status = call();
-    if (switches) driver.cuCtxSetCurrent(previous);
-    if (status) Instance::Of(env).ThrowStatus(Driver::kLibrary.data(), name, status);
-    return status == 0;
-  }
 };
+
+bool Succeeded(napi_env env, const char* call, int32_t status) {
+  if (status) Instance::Of(env).ThrowStatus(Driver::kLibrary.data(), call, status);
+  return status == 0;
+}
 
 napi_value Launch(napi_env env, napi_callback_info info) {
   void* data;
   Check(env, napi_get_cb_info(env, info, nullptr, nullptr, nullptr, &data));
   const GraphCalls& calls = *static_cast<GraphCalls*>(data);
   const CallBuffer::Handles& handles = calls.buffer->handles;
-  calls.In(env, handles.context, "cuGraphLaunch",
-           [&] { return calls.cuGraphLaunch(handles.graph, handles.stream); });
+  const auto launch = [&] { return calls.cuGraphLaunch(handles.graph, handles.stream); };
+  Succeeded(env, "cuGraphLaunch", calls.driver.OnStream(handles.context, handles.stream, launch));
   return nullptr;
 }
 
@@ -110,7 +104,7 @@ napi_value SetKernelNode(napi_env env, napi_callback_info info) {
   NodeParams params{{},      node->function, node->shape,         calls.pointers,
                     nullptr, node->kernel,   node->kernelContext, {}};
   const auto set = [&] { return calls.cuGraphExecNodeSetParams(node->graph, node->node, &params); };
-  if (calls.In(env, node->context, "cuGraphExecNodeSetParams", set)) {
+  if (Succeeded(env, "cuGraphExecNodeSetParams", calls.driver.Within(node->context, set))) {
     std::memcpy(static_cast<char*>(start) + length - node->valuesLength, values,
                 node->valuesLength);
   }

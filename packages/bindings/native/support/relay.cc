@@ -101,7 +101,7 @@ napi_value Deliver(napi_env env, napi_callback_info info) {
   const Operands* const operands = RelayOf(env, info, &array).operands;
   const std::span<char> bytes = BytesOf(env, "download", array, operands->byteLength);
   CopyOnThreads(bytes.data(), operands->staging, bytes.size(), operands->threads,
- [](char* to, const char* from, size_t size) { std::memcpy(to, from, size); });
+                [](char* to, const char* from, size_t size) { std::memcpy(to, from, size); });
   return nullptr;
 }
 

@@ -48,12 +48,16 @@ export function holdWaitsFor(work: () => Promise<void>): void {
 }
 
 function fail(wait: Wait, error: unknown): void {
-  wait.failure = { error: wait.context.interpret(error) };
+  wait.failure = {
+    error:
+      wait.signal?.aborted && error === wait.signal.reason ? error : wait.context.interpret(error),
+  };
 }
 
-/** A failure ends a wait too. */
+/** A failure or an abort ends a wait too. */
 function isOver(wait: Wait, milliseconds = 0): boolean {
   try {
+    wait.signal?.throwIfAborted();
     return isReachedWithin(wait.context, wait.recorded.event, milliseconds);
   } catch (error) {
     fail(wait, error);

@@ -183,31 +183,37 @@ function writePlain(
   consumer: Consumer,
   start: number,
 ): number {
-  for (let i = start; i < slots.length; i++) {
+  for (let i = start; i < slots.length;) {
     const slot = slots[i] as Slot;
-    const { offset } = slot;
-    const value = args[i];
-    if (typeof value === 'number') {
-      const whole = value | 0;
-      if (whole === value && whole >= slot.lowestPlain && whole <= slot.highestPlain) {
-        // Past a narrower integer this spills into later slots, which have yet to be written.
-        data.setInt32(offset, whole, true);
-        data.setInt32(offset + 4, whole >> 31, true);
-      } else if (slot.floatSize === 4 && Math.abs(value) < 1e38) {
-        data.setFloat32(offset, value, true);
-      } else if (slot.floatSize === 8) {
-        data.setFloat64(offset, value, true);
+    const { size, lowestPlain, highestPlain, floatSize, fitted } = slot;
+    const first = i;
+    const end = i + slot.alike;
+    for (let { offset } = slot; i < end; i++, offset += size) {
+      const value = args[i];
+      if (typeof value === 'number') {
+        const whole = value | 0;
+        if (whole === value && whole >= lowestPlain && whole <= highestPlain) {
+          // Past a narrower integer this spills into later slots, which have yet to be written.
+          data.setInt32(offset, whole, true);
+          if (size === 8) data.setInt32(offset + 4, whole >> 31, true);
+        } else if (floatSize === 4 && Math.abs(value) < 1e38) {
+          data.setFloat32(offset, value, true);
+        } else if (floatSize === 8) {
+          data.setFloat64(offset, value, true);
+        } else {
+          return i;
+        }
       } else {
-        return i;
+        if (fitted === null || typeof value !== 'object' || value === null) break;
+        const region = likelyRegionOf(value);
+        if (region?.plainType !== fitted) break;
+        if ((region.device as Allocation).readyOn !== consumer) return i;
+        data.setInt32(offset, region.addressLow, true);
+        data.setInt32(offset + 4, region.addressHigh, true);
       }
-    } else {
-      if (slot.fitted === null || typeof value !== 'object' || value === null) return i;
-      const region = likelyRegionOf(value);
-      if (region?.plainType !== slot.fitted) return i;
-      if ((region.device as Allocation).readyOn !== consumer) return i;
-      data.setInt32(offset, region.addressLow, true);
-      data.setInt32(offset + 4, region.addressHigh, true);
     }
+    // A later slot of the run may have fitted something else.
+    if (i === first) return i;
   }
   return slots.length;
 }
@@ -233,6 +239,7 @@ export function writeArguments(
 ): void {
   for (let i = 0; (i = writePlain(data, slots, args, consumer, i)) < slots.length; i++) {
     const slot = slots[i] as Slot;
-    if (!tryWriteFitted(data, slot, args[i], consumer)) writeArgument(data, slot, args[i], consumer);
+    if (!tryWriteFitted(data, slot, args[i], consumer))
+      writeArgument(data, slot, args[i], consumer);
   }
 }

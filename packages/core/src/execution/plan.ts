@@ -12,6 +12,9 @@ export interface Slot {
   /** What errors call it. */
   readonly what: string;
   readonly offset: number;
+  readonly size: number;
+  /** How many in a row, from this one on, take the same and have no gaps. */
+  alike: number;
   /** Set if it takes a number, a bigint or a boolean. */
   readonly scalar: Scalar | undefined;
   /** Set if it takes memory. */
@@ -53,6 +56,8 @@ function slotAt(offset: number, parameter: Parameter, what: string): Slot {
     parameter,
     what,
     offset,
+    size,
+    alike: 1,
     scalar,
     pointer: parsePointer(mayPoint ? 'void*' : type),
     fitted: null,
@@ -63,7 +68,18 @@ function slotAt(offset: number, parameter: Parameter, what: string): Slot {
   };
 }
 
+function continues(slot: Slot, next: Slot): boolean {
+  const [a, b] = [slot.parameter, next.parameter];
+  const isSame = a.type === b.type && a.size === b.size && a.layout === b.layout;
+  const pointsAlike = a.targetSize === b.targetSize && a.targetAlignment === b.targetAlignment;
+  return isSame && pointsAlike && next.offset === slot.offset + slot.size;
+}
+
 function planOf(description: string, slots: readonly Slot[], packedLength: number): Plan {
+  for (let i = slots.length - 2; i >= 0; i--) {
+    const [slot, next] = [slots[i] as Slot, slots[i + 1] as Slot];
+    if (continues(slot, next)) slot.alike += next.alike;
+  }
   return {
     description,
     slots,

@@ -69,8 +69,9 @@ export function watchOwner(owner: object, memory: Watchable): void {
   if (young.at(-1)?.memory.closed) young.pop();
   if (young.push({ owner, memory }) > mostYoung) watchSurvivors();
   comingOfAge ??= setTimeout(() => {
- comingOfAge = undefined;
- watchSurvivors(); }, youthMilliseconds).unref();
+    comingOfAge = undefined;
+    watchSurvivors();
+  }, youthMilliseconds).unref();
 }
 
 /** All the open memory that a buffer or a view stands for. */

@@ -63,7 +63,8 @@ class Shelves {
     const slab = this.#newSlab(byteLength);
     if (slab === undefined) return;
     shelf.slabs++;
-    for (let offset = 0; offset < byteLength; offset += size) shelf.spare.push(slab + BigInt(offset));
+    for (let offset = 0; offset < byteLength; offset += size)
+      shelf.spare.push(slab + BigInt(offset));
   }
 
   #newShelf(size: number): Shelf {
@@ -116,7 +117,11 @@ class Shelves {
 const shelvesOf = perContext((context) => new Shelves(context));
 
 /** Undefined if the size is above `largest`, or if all the blocks of its size are in use. */
-export function takeStagingBlock(context: Context, byteLength: number, largest = slabBytes): StagingBlock | undefined {
+export function takeStagingBlock(
+  context: Context,
+  byteLength: number,
+  largest = slabBytes,
+): StagingBlock | undefined {
   if (byteLength > largest) return undefined;
   return shelvesOf(context).take(1 << (32 - Math.clz32(Math.max(byteLength, smallestBlock) - 1)));
 }

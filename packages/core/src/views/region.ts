@@ -68,7 +68,8 @@ export class Region implements Layout {
     this.addressHigh = halves[1] as number;
     this.aligned = this.addressLow % (type?.alignment ?? 1) === 0;
     const plain = type ?? (this.addressLow % wellAligned.alignment === 0 ? wellAligned : undefined);
-    this.plainType = source.device && this.contiguous && this.aligned && !readonly ? plain : undefined;
+    this.plainType =
+      source.device && this.contiguous && this.aligned && !readonly ? plain : undefined;
   }
 
   /** Of the first element, and 0 for JavaScript memory. Sharing can move the storage. */

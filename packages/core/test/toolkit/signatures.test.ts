@@ -191,6 +191,18 @@ test.each([
   expect(code.log).toBe('');
 });
 
+test('instances for numbers and kernels named as expressions have their signatures', () => {
+  const source = `namespace n { template <class T, int N> __global__ void t(const T*, T, short) {} }
+    extern "C" __global__ void k(unsigned) {}`;
+  const nameExpressions = ['n::t<size_t, 2>', '&n::t<float*, 1>', 'k'];
+  const code = new Program(source, { arch }).compileSync('cubin', { nameExpressions });
+  expect(described(code)).toEqual([
+    'k(uint32)',
+    'n::t<float*, 1>(float32**, float32*, int16)',
+    'n::t<unsigned long, 2>(const uint64*, uint64, int16)',
+  ]);
+});
+
 test('a kernel is found as the source spells it', () => {
   const code = compile(`
     template <class T, unsigned N> __global__ void t() {}

@@ -10,6 +10,7 @@ import { declarationOf, normalizeName } from '../names.js';
 import type { Parameter } from '../parameter.js';
 import { warning } from '../parts.js';
 import { guessKernels } from './guess.js';
+import { namesPlainKernel } from './plain-guess.js';
 import { plainProbe } from './plain-probe.js';
 import { fullProbe, type Probe, probeSource, undefineTypeWords, voidOverload } from './probe.js';
 
@@ -148,7 +149,7 @@ export function* compileWithSignatures(
     ...guesses.kernels.filter((name) => !askedNames.has(name)).map(byName),
     ...nameExpressions.map((expression) => ({ expression })),
   ];
-  const isPlain = guesses.arePlain && nameExpressions.length === 0;
+  const isPlain = candidates.every(({ expression }) => namesPlainKernel(expression, guesses.plain));
   const probed = yield* tryProbing(job, candidates, isPlain ? plainProbe : fullProbe);
   // Without the probe, the diagnostics are about the user's code alone.
   const compiled = probed instanceof CompileError ? yield* runNvrtc(job, nameExpressions) : probed;

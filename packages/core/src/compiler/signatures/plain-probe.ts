@@ -25,7 +25,9 @@ export const plainProbe: Probe = {
   declarations: () => 'template <class> __global__ void __cts_type();',
   expression: (kernel) => `&__cts_type<decltype(${kernel})>`,
   decode(lowered) {
-    const list = /^void __cts_type<void \(\*\)\(([^()]+)\)/.exec(demangle(lowered) ?? '')?.[1];
+    const list = /^void __cts_type<void (?:\(\*\))?\(([^()*][^()]*)\)/.exec(
+      demangle(lowered) ?? '',
+    )?.[1];
     const parameters = list?.split(', ').map(decodeParameter);
     return parameters?.every((each) => each !== undefined) ? parameters : undefined;
   },

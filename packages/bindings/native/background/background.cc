@@ -9,7 +9,8 @@ namespace cudats {
 namespace {
 
 ThreadPool& PoolFor(Blocks blocks) {
-  static auto* const cpu = new ThreadPool(std::max(4u, std::thread::hardware_concurrency()));
+  static auto* const cpu =
+      new ThreadPool(std::max(4u, std::thread::hardware_concurrency()), ThreadPool::Heap::kWarm);
   // Without a limit, so that a short wait never queues behind long ones.
   static auto* const gpu = new ThreadPool(SIZE_MAX);
   return blocks == Blocks::kOnCpu ? *cpu : *gpu;

@@ -23,7 +23,7 @@ std::unordered_map<uint64_t, std::shared_ptr<Lane>>& Lanes() {
 }  // namespace
 
 Lane::Lane() : mailbox_(std::make_shared<Mailbox>()) {
-  static auto* const pool = new ThreadPool(SIZE_MAX);
+  static auto* const pool = new ThreadPool(SIZE_MAX, ThreadPool::Heap::kWarm);
   pool->Submit([mailbox = mailbox_] { Serve(*mailbox); });
 }
 

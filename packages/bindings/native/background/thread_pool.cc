@@ -3,8 +3,11 @@
 #include <pthread.h>
 
 #include <chrono>
+#include <optional>
 #include <system_error>
 #include <utility>
+
+#include "background/warm_heap.h"
 
 namespace cudats {
 namespace {
@@ -40,6 +43,8 @@ void ThreadPool::StartThread() {
 }
 
 void ThreadPool::Work() {
+  std::optional<WarmHeap> warmHeap;
+  if (heap_ == Heap::kWarm) warmHeap.emplace();
   std::unique_lock lock(mutex_);
   for (;;) {
     ++idle_;

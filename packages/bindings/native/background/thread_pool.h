@@ -11,7 +11,9 @@ namespace cudats {
 // They start on demand and end when idle. A pool is never destroyed, so nothing joins at exit.
 class ThreadPool {
  public:
-  explicit ThreadPool(size_t limit) : limit_(limit) {}
+  enum class Heap { kUsual, kWarm };
+
+  explicit ThreadPool(size_t limit, Heap heap = Heap::kUsual) : limit_(limit), heap_(heap) {}
   ~ThreadPool() = delete;
 
   void Submit(std::function<void()> task);
@@ -21,6 +23,7 @@ class ThreadPool {
   void Work();
 
   const size_t limit_;
+  const Heap heap_;
   std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<std::function<void()>> tasks_;

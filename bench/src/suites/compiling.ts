@@ -20,7 +20,7 @@ const cases: Case[] = [
   { name: 'memoryHit', title: 'saxpy from a cache in memory', ...hit, calls: 500 },
   { name: 'diskHit', title: 'saxpy from a cache on disk', ...hit, calls: 200 },
   { name: 'headersHit', title: 'the four kernels from memory, headers checked', ...hit, calls: 20 },
-  { name: 'link', title: 'link two cubins', ...hit, calls: 20 },
+  { name: 'link', title: 'link two cubins', ...hit, calls: 20, warmUpBatches: 50 },
   { name: 'linkLto', title: 'link two units of LTO-IR', ...compile, timedBatches: 31 },
 ];
 

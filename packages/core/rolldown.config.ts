@@ -17,6 +17,7 @@ const tested = [
   'context/properties/index',
   'context/release',
   'device/streams/ordering',
+  'memory/allocation',
   'memory/copy/ptx',
   'memory/freeing',
   'memory/staging',

@@ -42,7 +42,7 @@ export default defineConfig({
         test: {
           ...common,
           name: 'no toolkit',
-          include: ['packages/*/test/*.test.ts', 'scripts/test/*.test.ts'],
+          include: ['packages/*/test/*.test.ts', '{scripts,bench}/test/*.test.ts'],
         },
       },
       ...toolkits.flatMap(({ root, version, major, headers = [], isOlder }, i) => {

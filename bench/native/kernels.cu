@@ -58,7 +58,8 @@ MIXED(1)
 MIXED(2)
 MIXED(3)
 MIXED(4)
-MIXED(5) MIXED(6) MIXED(7)
+MIXED(5)
+MIXED(6) MIXED(7)
 
     __global__ void increment(unsigned* data) {
   ++data[Index()];

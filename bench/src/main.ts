@@ -6,12 +6,18 @@ import { Device } from '@cuda-ts/core';
 import { findDriver, selectToolkit } from '@cuda-ts/pathfinder';
 import { measure, type SuiteResult } from './harness/measure.js';
 import { report, type Results } from './harness/report.js';
+import { publish } from './publish.js';
 import { suites } from './suites/index.js';
 
 const { values, positionals: names } = parseArgs({
-  options: { json: { type: 'boolean' }, output: { type: 'string' } },
+  options: { json: { type: 'boolean' }, output: { type: 'string' }, publish: { type: 'string' } },
   allowPositionals: true,
 });
+
+if (values.publish !== undefined) {
+  publish(values.publish);
+  process.exit();
+}
 
 const known = suites.flatMap(({ name, cases }) => [name, ...cases.map((each) => each.name)]);
 const unknown = names.find((name) => !known.includes(name));

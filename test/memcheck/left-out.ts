@@ -15,9 +15,10 @@ const leftOut = {
     'a long kernel holds up neither',
     'a short wait is not held behind long ones',
   ],
-  'Under the tool a loop in a graph fails now and then, as it does in plain CUDA C': [
-    'while, with ',
-    'a loop still ends after a whole update',
+  "Under the tool a graph's conditional node faults now and then, as it does in plain CUDA C": [
+    'control flow in a graph >',
+    'conditional body',
+    'a graph captured from a green stream',
   ],
   'The tool ends a process that finds no device': ['when they are hidden'],
   'The tool makes an exit wait for a running kernel, and this one has no end': [

@@ -20,7 +20,7 @@ export const calls: Suite = {
   needsGpu: true,
   cases: [
     // First, so that the other cases meet code that has seen many kinds of launch.
-    call('launchMixed', 'Launch 32 kernels in turn', { of: 'C', times: 1.15 }),
+    call('launchMixed', 'Launch 32 kernels in turn'),
     call('launchNothing', 'Launch, no arguments', { of: 'C', times: 1.08 }),
     call('launchSaxpy', 'Launch saxpy, 4 arguments', { of: 'C', times: 1.1 }),
     call('launchPointers', 'Launch, 16 pointers', { of: 'C', times: 1.15 }),

@@ -9,19 +9,19 @@ const hit = { unit: 'µs', warmUpBatches: 10, timedBatches: 21 } as const;
 const nearC = [{ of: 'C', times: 1.1 }];
 
 const cases: Case[] = [
-  { name: 'compile', title: 'compile saxpy', ...compile, timedBatches: 41, targets: nearC },
+  { name: 'compile', title: 'Compile saxpy', ...compile, timedBatches: 41, targets: nearC },
   {
     name: 'compileLayers',
-    title: 'compile four kernels with cuda_fp16.h',
+    title: 'Compile four kernels with `cuda_fp16.h`',
     ...compile,
     timedBatches: 15,
     targets: nearC,
   },
   { name: 'memoryHit', title: 'saxpy from a cache in memory', ...hit, calls: 500 },
   { name: 'diskHit', title: 'saxpy from a cache on disk', ...hit, calls: 200 },
-  { name: 'headersHit', title: 'the four kernels from memory, headers checked', ...hit, calls: 20 },
-  { name: 'link', title: 'link two cubins', ...hit, calls: 20, warmUpBatches: 50 },
-  { name: 'linkLto', title: 'link two units of LTO-IR', ...compile, timedBatches: 31 },
+  { name: 'headersHit', title: 'The four kernels from memory, headers checked', ...hit, calls: 20 },
+  { name: 'link', title: 'Link two cubins', ...hit, calls: 20, warmUpBatches: 50 },
+  { name: 'linkLto', title: 'Link two units of LTO-IR', ...compile, timedBatches: 31 },
 ];
 
 export const compiling: Suite = {

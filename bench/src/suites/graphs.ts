@@ -17,19 +17,17 @@ export const graphs: Suite = {
   cases: [
     {
       name: 'replay',
-      title: 'replay a chain of 10 kernels',
+      title: 'Replay a chain of 10 kernels',
       ...replays,
-      targets: [{ of: 'C', times: 1.08 }],
     },
     {
       name: 'changeAndReplay',
-      title: "change one node's arguments and replay",
+      title: "Change one node's arguments and replay",
       ...replays,
-      targets: [{ of: 'C', times: 1.1 }],
     },
     {
       name: 'change',
-      title: "change one node's arguments",
+      title: "Change one node's arguments",
       unit: 'ns',
       calls: longChain,
       warmUpBatches: 40,

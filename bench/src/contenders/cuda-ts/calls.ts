@@ -13,7 +13,10 @@ const size = 256;
 const ones = (): DeviceData => stream.uploadSync(new Float32Array(size).fill(1));
 const [x, y] = [ones(), ones()];
 const k = stream.uploadSync(Int32Array.from({ length: size }, (_, i) => i + 1));
-const pointers = Array.from({ length: 16 }, ones);
+const [p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15] = Array.from(
+  { length: 16 },
+  ones,
+);
 const ints = Array.from({ length: 512 }, (_, i) => i);
 const [nothing, saxpy] = [code.getKernel('nothing'), code.getKernel('saxpy')];
 const [takesPointers, takesInts] = [code.getKernel('pointers'), code.getKernel('ints')];
@@ -80,7 +83,26 @@ await serve({
   }, counted),
   launchPointers: timed((calls) => {
     for (let i = 0; i < calls; i++)
-      stream.launch(takesPointers, { grid: 1, block: 256 }, ...pointers);
+      stream.launch(
+        takesPointers,
+        { grid: 1, block: 256 },
+        p0,
+        p1,
+        p2,
+        p3,
+        p4,
+        p5,
+        p6,
+        p7,
+        p8,
+        p9,
+        p10,
+        p11,
+        p12,
+        p13,
+        p14,
+        p15,
+      );
   }, counted),
   launchInts: timed((calls) => {
     for (let i = 0; i < calls; i++) stream.launch(takesInts, { grid: 1, block: 256 }, ...ints);

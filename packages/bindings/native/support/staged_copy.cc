@@ -25,7 +25,7 @@ void CopyUnits(char* to, ptrdiff_t toStride, const char* from, ptrdiff_t fromStr
 
 void CopyRow(ptrdiff_t unit, char* to, ptrdiff_t toStride, const char* from, ptrdiff_t fromStride,
              size_t count) {
-  if (toStride == unit && fromStride == unit) return CopyPastCache(to, from, count * unit);
+  if (toStride == unit && fromStride == unit) return void(std::memcpy(to, from, count * unit));
   constexpr decltype(&CopyUnits<1>) kByWidth[] = {CopyUnits<1>, CopyUnits<2>, CopyUnits<4>,
                                                   CopyUnits<8>, CopyUnits<16>};
   kByWidth[__builtin_ctzl(unit)](to, toStride, from, fromStride, count);
@@ -91,7 +91,11 @@ napi_value Gather(napi_env env, napi_callback_info info) {
   if (from != to) return Convert(env, chunk, {from, to});
   const size_t unit = chunk.walk.unit();
   return MakeCount(env, chunk.Move([&](size_t at, char* host, ptrdiff_t stride, size_t count) {
-    CopyRow(unit, chunk.staging + (at - chunk.first) * unit, unit, host, stride, count);
+    char* const to = chunk.staging + (at - chunk.first) * unit;
+    if (stride == static_cast<ptrdiff_t>(unit))
+      CopyPastCache(to, host, count * unit);
+    else
+      CopyRow(unit, to, unit, host, stride, count);
     return true;
   }));
 }

@@ -12,7 +12,7 @@
  */
 import { asBuffer } from './formats/binary.js';
 import { invalidCode } from './formats/contents.js';
-import { hashOf } from './hash.js';
+import { hashOf } from '../common/digest.js';
 import type { CodeParts } from './parts.js';
 
 const magic = 'cuda-ts\0';

@@ -44,15 +44,16 @@ export const awaitingTransfers: ReadonlySet<Allocation> = uploading;
 
 /** CUDA memory that outlasts all the work queued on it, whenever it is closed. */
 export class Allocation implements DeviceStorage, Resource {
+  /** A queue that can use this memory with no further ado. It is all that a launch checks. */
+  readyOn: Queue | undefined;
   address = 0n;
+  readonly byteLength: number;
   readonly kind: MemoryKind;
   readonly context: Context;
   readonly resource: object | undefined;
   /** Its bytes may be another allocation's too, or not be there at all times. */
   readonly isAlias: boolean;
   closed = false;
-  /** A queue that can use this memory with no further ado. It is all that a launch checks. */
-  readyOn: Queue | undefined;
   /** Undefined if there are no bytes, and once they have been given back. */
   block: Block | undefined;
   #closeListeners: (() => void)[] | undefined;
@@ -66,10 +67,11 @@ export class Allocation implements DeviceStorage, Resource {
 
   constructor(
     origin: Queue | Existing,
-    readonly byteLength: number,
+    byteLength: number,
     initialize?: Initializer,
     allocator: Allocator = defaultAllocator,
   ) {
+    this.byteLength = byteLength;
     this.context = origin.context;
     this.resource = allocator.resource;
     if (origin instanceof Queue) {

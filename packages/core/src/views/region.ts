@@ -31,6 +31,19 @@ const halves = new Int32Array(word.buffer);
 
 /** All that is known of a buffer or a view, worked out once so that a launch only compares. */
 export class Region implements Layout {
+  // What a launch reads comes first, to share a cache line.
+  /** Its type if it is in CUDA memory, contiguous, aligned and writable: all a kernel can ask. */
+  readonly plainType: object | undefined;
+  readonly device: DeviceStorage | undefined;
+  /** Its first address, as two 32-bit halves, which V8 stores much faster than a bigint. */
+  readonly addressLow: number;
+  readonly addressHigh: number;
+  /** Undefined for JavaScript memory. */
+  readonly storage: Storage | undefined;
+  readonly source: Source;
+  /** Undefined for the untyped bytes of a buffer. */
+  readonly type: ElementType | undefined;
+  readonly readonly: boolean;
   /** These two are frozen only when a user is given them, since that is slow. */
   readonly shape: readonly number[];
   readonly byteStrides: readonly number[];
@@ -39,22 +52,11 @@ export class Region implements Layout {
   readonly contiguous: boolean;
   /** Whether its first element lies where a kernel can load it. */
   readonly aligned: boolean;
-  /** Its type if it is in CUDA memory, contiguous, aligned and writable: all a kernel can ask. */
-  readonly plainType: object | undefined;
-  readonly device: DeviceStorage | undefined;
-  /** Undefined for JavaScript memory. */
-  readonly storage: Storage | undefined;
-  /** Its first address, as two 32-bit halves, which V8 stores much faster than a bigint. */
-  readonly addressLow: number;
-  readonly addressHigh: number;
 
-  constructor(
-    readonly source: Source,
-    /** Undefined for the untyped bytes of a buffer. */
-    readonly type: ElementType | undefined,
-    layout: Layout,
-    readonly readonly: boolean,
-  ) {
+  constructor(source: Source, type: ElementType | undefined, layout: Layout, readonly: boolean) {
+    this.source = source;
+    this.type = type;
+    this.readonly = readonly;
     const itemSize = type?.itemSize ?? 1;
     this.shape = layout.shape;
     this.byteStrides = layout.byteStrides;

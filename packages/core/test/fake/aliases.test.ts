@@ -10,7 +10,7 @@ import { fake } from '../../../../test/fake.js';
 
 const device = Device.get();
 const stream = device.createStream();
-const size = 2 * 2 ** 20;
+const size = 4 * 2 ** 20;
 const ones = new Uint8Array(size).fill(1);
 const program = new Program('extern "C" __global__ void touch(void*) {}');
 const touch = program.compileSync().getKernel('touch');

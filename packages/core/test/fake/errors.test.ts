@@ -23,10 +23,10 @@ function warnings() {
 
 test("a driver's failure has its name, its number and its own words, thrown or rejected", async () => {
   fake.fail('cuStreamSynchronize', CUresult.CUDA_ERROR_OPERATING_SYSTEM);
-  fake.fail('cuStreamQuery', CUresult.CUDA_ERROR_OPERATING_SYSTEM);
+  fake.fail('cuEventQuery', CUresult.CUDA_ERROR_OPERATING_SYSTEM);
   const errors = {
     cuStreamSynchronize: thrownBy(() => stream.sync()),
-    cuStreamQuery: await rejectionOf(stream.done()),
+    cuEventQuery: await rejectionOf(stream.done()),
   };
   for (const [call, error] of Object.entries(errors)) {
     expect(error).toBeInstanceOf(CudaError);

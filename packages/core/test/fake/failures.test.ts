@@ -38,7 +38,7 @@ describe('the harness notices', () => {
     [
       'silence',
       () => stream.done().catch(() => undefined),
-      'When cuStreamQuery #1 failed, nothing was reported',
+      'When cuEventQuery #1 failed, nothing was reported',
     ],
     [
       'a context that is not restored',
@@ -50,7 +50,7 @@ describe('the harness notices', () => {
       "When cuEventCreate #1 failed, it changed the caller's context",
     ],
   ])('%s', async (_, scenario, fault) => {
-    const only = ['cuEventCreate', 'cuStreamQuery'];
+    const only = ['cuEventCreate', 'cuEventQuery'];
     expect(await failEachCall(scenario, { only })).toContain(fault);
   });
 });

@@ -18,7 +18,7 @@ const [scale, shift] = ['scale', 'shift'].map((name) => {
 const device = Device.get();
 const stream = device.createStream();
 const config = { grid: [2, 3, 4], block: [5, 6, 7], sharedMemory: 8 };
-const large = 2 * 2 ** 20;
+const large = 4 * 2 ** 20;
 
 const newArray = (size = 4) => stream.zeros(size, 'uint8');
 

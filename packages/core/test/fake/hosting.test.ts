@@ -17,7 +17,7 @@ test('tasks of two devices interleave, whichever context is made current between
   };
   const task = async (_, i) => {
     using own = devices[i % 2].createStream();
-    const data = pattern(i % 3 ? 100 : 2 ** 20, i);
+    const data = pattern(i % 3 ? 100 : 2 ** 22, i);
     fake.hold(own.handle, i % 4);
     meddle(i + 1);
     using array = await own.upload(data);
@@ -109,7 +109,7 @@ describe('in a process of its own', () => {
   });
 
   test('the addon and the compiler stay loaded when the only worker that used them ends', () => {
-    const worker = `${prelude} ${useEverything} await stream.upload(new Uint8Array(2 ** 20));`;
+    const worker = `${prelude} ${useEverything} await stream.upload(new Uint8Array(2 ** 22));`;
     const script = String.raw`
       import { once } from 'node:events';
       import { readFileSync } from 'node:fs';

@@ -16,7 +16,7 @@ import { copyByHand, counting, nested } from '../views/elements.js';
 
 const stream = Device.get().createStream();
 const resource = new PinnedMemoryResource(Device.get());
-const large = 2 ** 20;
+const large = 2 ** 22;
 
 test('a failure to pin staging memory is reported, and the next transfer works', async () => {
   fake.fail('cuMemHostAlloc', 2);

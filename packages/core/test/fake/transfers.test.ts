@@ -7,7 +7,7 @@ import { fake } from '../../../../test/fake.js';
 import { isPending, pattern, rejectionOf, sameBytes, thrownBy } from '../../../../test/support.js';
 
 const [stream, other] = [Device.get().createStream(), Device.get().createStream()];
-const [small, large] = [1000, 2 ** 20 + 7];
+const [small, medium, large] = [1000, 2 ** 20 + 7, 2 ** 21 + 7];
 const transfer = (array) => structuredClone(array.buffer, { transfer: [array.buffer] });
 
 test.each([
@@ -31,7 +31,7 @@ test('a view keeps its shape, and a dtype with no typed array comes back as a vi
   expect([back.shape, back.get(2)]).toEqual([[3], { a: 1.5 }]);
 });
 
-describe.each([0, small, 33 * 2 ** 20 + 7])('%i bytes', (length) => {
+describe.each([0, small, medium, 33 * 2 ** 20 + 7])('%i bytes', (length) => {
   test('go into part of an array and into part of a typed array, in either manner', async () => {
     for (const [upload, download] of [
       ['upload', 'download'],
@@ -48,7 +48,7 @@ describe.each([0, small, 33 * 2 ** 20 + 7])('%i bytes', (length) => {
   });
 });
 
-describe.each([small, large])('a transfer of %i bytes', (length) => {
+describe.each([small, medium, large])('a transfer of %i bytes', (length) => {
   test('waits for earlier work, and for nothing on other streams', async () => {
     fake.hold(stream.handle);
     const held = Promise.all(Array.from({ length: 6 }, () => stream.upload(pattern(length))));
@@ -122,7 +122,7 @@ describe.each([small, large])('a transfer of %i bytes', (length) => {
     await expect(downloading).rejects.toThrow('detached');
   });
 
-  test.each(['cuMemAllocFromPoolAsync', 'cuEventRecord', 'cuMemcpyHtoDAsync', 'cuStreamQuery'])(
+  test.each(['cuMemAllocFromPoolAsync', 'cuEventRecord', 'cuMemcpyHtoDAsync', 'cuEventQuery'])(
     'leaks nothing when %s fails',
     async (call) => {
       const before = fake.live('allocations');
@@ -148,13 +148,13 @@ test('a large upload whose source is transferred or shrunk meanwhile is an error
 test('many large transfers share a bounded amount of pinned memory, and a blocking one gets by', async () => {
   const before = fake.live('pinned');
   const tasks = Array.from({ length: 30 }, async (_, i) => {
-    using array = await stream.upload(pattern(2 ** 20, i));
-    return sameBytes(await stream.download(array), pattern(2 ** 20, i));
+    using array = await stream.upload(pattern(large, i));
+    return sameBytes(await stream.download(array), pattern(large, i));
   });
   for (let i = 0; i < 10; i++) {
     await setImmediate();
-    using array = other.uploadSync(pattern(2 ** 20));
-    expect(sameBytes(other.downloadSync(array), pattern(2 ** 20))).toBe(true);
+    using array = other.uploadSync(pattern(large));
+    expect(sameBytes(other.downloadSync(array), pattern(large))).toBe(true);
   }
   expect(await Promise.all(tasks)).toEqual(Array(30).fill(true));
   expect(fake.live('pinned') - before).toBeLessThanOrEqual(10);

@@ -59,6 +59,39 @@ test('a loop of waits that end at once lets the event loop turn', async () => {
   expect(timer.fired).toBe(true);
 });
 
+test('waits that begin together share their queries', async () => {
+  const stream = device.createStream();
+  await Promise.all(Array.from({ length: 500 }, () => stream.done()));
+  expect(fake.takeCalls().filter((call) => call === 'cuEventQuery')).toHaveLength(1);
+});
+
+test.each([0, 1, 17, 39, 40])(
+  'of 40 waits on a stream, just the %d before a hold end',
+  async (early) => {
+    const [stream, gate] = [device.createStream(), heldStream()];
+    const ended = [];
+    const waits = Array.from({ length: 40 }, (_, i) => {
+      if (i === early) stream.wait(gate);
+      return stream.done().then(() => ended.push(i));
+    });
+    await Promise.all(waits.slice(0, early));
+    expect(await isPending(Promise.all(waits))).toBe(early < 40);
+    expect(ended).toEqual([...waits.keys()].slice(0, early));
+    fake.resume(gate.handle);
+    await Promise.all(waits);
+  },
+);
+
+test('a failed query fails its own wait, and ends none before its time', async () => {
+  const stream = heldStream();
+  const waits = [stream.done(), stream.done(), stream.done()];
+  fake.fail('cuEventQuery', 999);
+  expect((await rejectionOf(waits.pop())).code).toBe('CUDA_ERROR_UNKNOWN');
+  expect(await isPending(Promise.race(waits))).toBe(true);
+  fake.resume(stream.handle);
+  await Promise.all(waits);
+});
+
 test('an abort ends its own wait and no other', async () => {
   const [stream, controller] = [heldStream(), new AbortController()];
   const { signal } = controller;
@@ -160,7 +193,7 @@ describe('in a process of its own', () => {
       const array = stream.zeros(2 ** 20, 'int32');
       fake.hold(stream.handle);
       const waits = [stream.done(), stream.record().done(), stream.download(array),
-        stream.download(array.slice(0)), stream.upload(new Uint8Array(2 ** 20))];
+        stream.download(array.slice(0)), stream.upload(new Uint8Array(2 ** 22))];
       fake.fault(0, 700);
       const errors = (await Promise.allSettled(waits)).map(({ reason }) => reason);
       try { Device.get().createStream(); } catch (error) { errors.push(error); }
@@ -199,7 +232,7 @@ describe('in a process of its own', () => {
       for (;;) {
         fake.hold(stream.handle, 0);
         for (const bad of [99, 'x', 1.5]) try { cuDeviceGet(bad); } catch {}
-        await Promise.all([stream.done(), cuInit.async(0), stream.upload(new Uint8Array(2 ** 20)).then((array) => array.close())]);
+        await Promise.all([stream.done(), cuInit.async(0), stream.upload(new Uint8Array(2 ** 22)).then((array) => array.close())]);
       }`;
     const script = `${prelude}
       import { once } from 'node:events';

@@ -8,24 +8,30 @@ describeOnGpu('allocating in a graph', () => {
   const world = withKernels();
   const { k, read, ints, run } = world;
 
-  test('an ordinary array is cleared in each run, in a body too', async () => {
+  const places = {
+    'in the graph itself': (c, record) => record(c),
+    'in a conditional body': (c, record) => c.if(c.createCondition({ default: true }), record),
+  };
+  const withPlaces = (values) =>
+    values.flatMap((value) => Object.keys(places).map((place) => [value, place]));
+
+  test.each(Object.keys(places))('an ordinary array %s is cleared in each run', async (place) => {
     using out = ints(0);
+    const record = (body) => {
+      using scratch = body.zeros(1, 'int32');
+      body.launch(k.add, one, scratch, 5);
+      body.launch(k.sum, one, out, out, scratch);
+    };
     run(
-      world.stream.capture((c) =>
-        c.if(c.createCondition({ default: true }), (body) => {
-          using scratch = body.zeros(1, 'int32');
-          body.launch(k.add, one, scratch, 5);
-          body.launch(k.sum, one, out, out, scratch);
-        }),
-      ),
+      world.stream.capture((c) => places[place](c, record)),
       3,
     );
     expect(await read(out)).toEqual([15]);
   });
 
-  test.each(['device', 'managed'])(
-    'graph memory in %s is freed after its uses on every branch, and used again',
-    async (location) => {
+  test.each(withPlaces(['device', 'managed']))(
+    'graph memory in %s is freed after its uses on every branch, %s, and used again',
+    async (location, place) => {
       const { stream, device } = world;
       const resource = new GraphMemoryResource(device, { location });
       using out = ints(0);
@@ -35,9 +41,7 @@ describeOnGpu('allocating in a graph', () => {
           using scratch = c.zeros(2 ** 20, 'int32', { resource });
           side.wait(c.launch(k.add, one, scratch, value));
           side.launch(k.pause, one, 1);
-          side.if(side.createCondition({ default: 1 }), (body) =>
-            body.launch(k.sum, one, out, out, scratch),
-          );
+          places[place](side, (body) => body.launch(k.sum, one, out, out, scratch));
         }
       });
       const addresses = definition.nodes

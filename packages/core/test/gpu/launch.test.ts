@@ -144,6 +144,37 @@ describeOnGpu('launching', () => {
     expect((await stream.download(others)).get(1)).toEqual({ ...job, scale: 100 });
   });
 
+  test('a long list keeps its gaps, and the place of an over-aligned struct', async () => {
+    const groups = Array.from({ length: 12 }, (_, i) => i);
+    const parameters = groups.map((i) => `char a${i}, double b${i}, short c${i}`);
+    const code = await new Program(`struct alignas(128) Wide { double value; };
+      __global__ void k(char first, Wide wide, ${parameters.join()}, double* out, char last) {
+        ${groups.map((i) => `out[${i}] = a${i} + b${i} * c${i};`).join('')}
+        out[12] = first + wide.value * last;
+      }`).compile();
+    const dtype = struct({ value: 'float64' }, { align: 128 });
+    const wide = StridedMemoryView.from(new Uint8Array(128), { dtype });
+    wide.set({ value: 0.25 }, 0);
+    using out = stream.empty(13, 'float64');
+    const args = groups.flatMap((i) => [i, i + 0.5, -3]);
+    stream.launch(code.getKernel('k'), one, 1, wide, ...args, out, 10);
+    expect([...(await stream.download(out))]).toEqual([...groups.map((i) => -2 * i - 1.5), 3.5]);
+  });
+
+  test('a loop of temporary arrays, which share blocks, computes each round by itself', async () => {
+    const kernel = (await new Program(saxpy).compile()).getKernel('saxpy');
+    using other = Device.get().createStream();
+    using x = await stream.upload(Float32Array.of(1, 2));
+    const rounds = Array.from({ length: 200 }, (_, i) => {
+      using y = stream.zeros(2, 'float32');
+      stream.launch(kernel, { grid: 1, block: 2 }, i, x, y, 2);
+      if (i % 7 > 0) return stream.download(y);
+      other.wait(stream);
+      return other.download(y);
+    });
+    expect(await Promise.all(rounds)).toEqual(rounds.map((_, i) => Float32Array.of(i, 2 * i)));
+  });
+
   test('512 arguments each reach their place', async () => {
     const indices = Array.from({ length: 512 }, (_, i) => i);
     const code =

@@ -27,19 +27,27 @@ describeOnGpu('streams and memory', () => {
     return open;
   }
 
-  test.each([0, 1, 4097, 2 ** 18, 2 ** 18 + 1, 2 ** 22, 2 ** 23 + 3, 2 ** 27 + 5])(
-    '%i bytes go up, through a kernel, and down',
-    async (length) => {
-      const data = pattern(length);
-      const expected = data.map((byte) => byte + 1);
-      using awaited = await stream.upload(data);
-      using blocking = stream.uploadSync(data);
-      increment(other, awaited);
-      increment(other, blocking);
-      expect(sameBytes(await other.download(awaited), expected)).toBe(true);
-      expect(sameBytes(other.downloadSync(blocking), expected)).toBe(true);
-    },
-  );
+  test.each([
+    0,
+    1,
+    4097,
+    2 ** 18,
+    2 ** 18 + 1,
+    2 ** 21 - 1,
+    2 ** 21 + 1,
+    2 ** 22,
+    2 ** 23 + 3,
+    2 ** 27 + 5,
+  ])('%i bytes go up, through a kernel, and down', async (length) => {
+    const data = pattern(length);
+    const expected = data.map((byte) => byte + 1);
+    using awaited = await stream.upload(data);
+    using blocking = stream.uploadSync(data);
+    increment(other, awaited);
+    increment(other, blocking);
+    expect(sameBytes(await other.download(awaited), expected)).toBe(true);
+    expect(sameBytes(other.downloadSync(blocking), expected)).toBe(true);
+  });
 
   test('sizes and offsets past 4 GiB are exact', async () => {
     using big = stream.zeros(2 ** 32 + 8, 'uint8');

@@ -25,7 +25,7 @@ const worker = `${prelude}
   parentPort.on('message', (name) => (errand = errands[name]));
   for (let round = 0; !errand; round++) {
     const value = (32 * index + round) % 255;
-    const array = await stream.upload(new Uint8Array(round % 2 ? 1000 : 2 ** 20).fill(value));
+    const array = await stream.upload(new Uint8Array([1000, 2 ** 20, 2 ** 22][round % 3]).fill(value));
     stream.launch(code.getKernel('increment'), { grid: 64, block: 256 }, array, array.size);
     const result = await stream.download(array);
     array.close();

@@ -12,7 +12,7 @@ import {
 } from '../../common/file-steps.js';
 import { runAsync, runSync, type Steps, together } from '../../common/steps.js';
 import { absolutePath } from '../files.js';
-import { hashOf } from '../hash.js';
+import { hashOf } from '../../common/digest.js';
 import { readAndTouch } from './disk-read.js';
 import { type CacheLimit, checkBytes } from './memory-cache.js';
 

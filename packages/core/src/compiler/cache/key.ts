@@ -1,6 +1,6 @@
 import { coreVersion } from '../../common/version.js';
 import { libraryOf, releaseOf, type Tool, unlessMissing } from '../backends/releases.js';
-import { hashOf } from '../hash.js';
+import { hashOf } from '../../common/digest.js';
 import { appendedFlags } from '../headers/search.js';
 import type { Pipeline, Task } from '../languages/language.js';
 import { rowsIn } from '../options/table.js';

@@ -1,7 +1,7 @@
 // The headers' part in a cache key. To confirm a scan costs far less than to repeat it.
 import { realpathSync } from 'node:fs';
 import { breathe, type Steps, together } from '../../common/steps.js';
-import { hashOf } from '../hash.js';
+import { hashOf } from '../../common/digest.js';
 import type { Dependencies } from '../languages/language.js';
 import { mayInclude } from './directives.js';
 import {

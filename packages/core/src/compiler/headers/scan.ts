@@ -5,7 +5,7 @@ import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { readFile, unlessRefused } from '../../common/file-steps.js';
 import { breathe, type Steps, together } from '../../common/steps.js';
 import { decodeText } from '../formats/ptx.js';
-import { hashOf } from '../hash.js';
+import { hashOf } from '../../common/digest.js';
 import { cleanText } from '../source-text.js';
 import {
   type Directive,

@@ -1,0 +1,68 @@
+import { expect, test } from 'vitest';
+import { chart } from '../src/harness/chart.js';
+import { measure } from '../src/harness/measure.js';
+import { report } from '../src/harness/report.js';
+
+const copy = {
+  name: 'copy',
+  title: 'Copy',
+  unit: 'ns',
+  calls: 5,
+  warmUpBatches: 1,
+  timedBatches: 3,
+};
+
+/** Runs one case on contenders that give these costs in turn, the first for their warm-up. */
+async function run(costs, each = copy, confirmed = 5) {
+  const [turns, closed] = [[], []];
+  const contenders = Object.entries(costs).map(async ([name, list]) => ({
+    name,
+    cases: ['copy'],
+    run: async () => (turns.push(name), { cost: list.shift(), confirmed }),
+    close: async () => void closed.push(name),
+  }));
+  const start = () => [...contenders, Promise.resolve(undefined)];
+  const suite = await measure({ name: 'calls', title: 'Calls', start }, [each]).catch(
+    (error) => error,
+  );
+  return { suite, turns, closed, results: { machine: {}, suites: [suite], skipped: [] } };
+}
+
+test('contenders take turns, and the warm-up does not count', async () => {
+  const { suite, turns } = await run({ C: [900, 10, 30, 20], 'cuda-ts': [900, 22, 21, 50] });
+  expect(turns.join()).toBe('cuda-ts,C,C,cuda-ts,cuda-ts,C,C,cuda-ts');
+  expect(suite.rows[0]).toMatchObject({
+    costs: { C: { lower: 10, median: 20, upper: 30 }, 'cuda-ts': { median: 22 } },
+    ratios: { C: 1.1 },
+  });
+});
+
+test('work that is not confirmed is an error, and every contender is ended', async () => {
+  const { suite, closed } = await run({ C: [1], 'cuda-ts': [1] }, copy, 4);
+  expect(suite.message).toBe('cuda-ts did the work of 4 of 5 in copy');
+  expect(closed).toEqual(['C', 'cuda-ts']);
+});
+
+test('each target is judged, and the best peer, but not one that is absent', async () => {
+  const flat = (cost) => Array(4).fill(cost);
+  const targets = [
+    { of: 'C', times: 1.1 },
+    { of: 'C', plus: 40 },
+    { of: 'cuda.core', times: 0.5 },
+  ];
+  const costs = { C: flat(100), 'cuda-ts': flat(120), CuPy: flat(300), koffi: flat(110) };
+  const { suite, results } = await run(costs, { ...copy, targets });
+  expect(suite.rows[0].verdicts).toEqual([
+    { target: '1.1 x C', found: '1.200 x C', holds: false },
+    { target: 'C + 40 ns', found: 'C + 20 ns', holds: true },
+    { target: '1 x koffi', found: '1.091 x koffi', holds: false },
+  ]);
+  expect(report(results)).toContain('1 of 3 targets hold.');
+});
+
+test("the chart puts a cost of twice C's on the line for that", async () => {
+  const { results } = await run({ C: Array(4).fill(100), 'cuda-ts': Array(4).fill(200) });
+  const svg = chart(results);
+  const [, x] = /<text x="([\d.]+)"[^>]*>2x</.exec(svg);
+  expect(svg.split('\n').at(-3)).toContain(`d="M${x} `);
+});

@@ -1,0 +1,30 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { expect } from 'vitest';
+import { addonFlags } from './addon-flags.js';
+import { folderWith, runScript } from './support.js';
+
+/** The sanitizer has its own malloc, and its build puts every array on the heap. */
+export const cannotCount = Boolean(process.env.CUDA_TS_TEST_SANITIZED);
+
+/** Runs a script that declares `calls`, and gives our addon's heap allocations in each one's second run. */
+export function countAllocations(declarations: string): Record<string, number> {
+  const counter = join(folderWith(), 'counter.so');
+  const source = fileURLToPath(new URL('count-allocations.cc', import.meta.url));
+  execFileSync('c++', [...addonFlags(), source, '-o', counter]);
+  const script = `
+    import { readFileSync } from 'node:fs';
+    ${declarations}
+    const module = { exports: {} };
+    process.dlopen(module, process.env.LD_PRELOAD);
+    for (const call of Object.values(calls)) call();
+    const bounds = readFileSync('/proc/self/maps', 'utf8').split('\\n')
+      .filter((line) => /cuda1\\d.node/.test(line))
+      .flatMap((line) => line.split(' ')[0].split('-').map((hex) => BigInt('0x' + hex)));
+    const count = (call) => module.exports.countDuring(bounds[0], bounds.at(-1), call);
+    console.log(JSON.stringify(Object.fromEntries(Object.entries(calls).map(([name, call]) => [name, count(call)]))));`;
+  const { stdout, stderr } = runScript(script, { LD_PRELOAD: counter });
+  expect(stderr).toBe('');
+  return JSON.parse(stdout) as Record<string, number>;
+}

@@ -18,8 +18,8 @@ function fail(message) {
 /** @returns {void} */
 function checkPlatform() {
   const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
-  if (major < 20 || (major === 20 && minor < 19)) {
-    fail(`cuda-ts needs Node 20.19 or newer, and this is ${process.version}.`);
+  if (major === 20 ? minor < 19 : major < 22 || (major === 22 && minor < 12)) {
+    fail(`cuda-ts needs Node 20.19, or 22.12 or newer, and this is ${process.version}.`);
   }
   if (process.platform !== 'linux') fail('cuda-ts builds on Linux only. On Windows, use WSL.');
 }

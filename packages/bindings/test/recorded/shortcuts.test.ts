@@ -76,7 +76,7 @@ test('tensor maps keep their own bytes, also when one is posted with its buffer'
     port1.postMessage(maps[0], [maps[0].buffer]);
   } catch (error) {
     // Node 20 copies what cannot be transferred, and later releases refuse it.
-    expect(error.name).toBe('DataCloneError');
+    if (error.name !== 'DataCloneError') throw error;
   }
   port1.close();
   const last = (map) => Number(Buffer.from(map).readBigUInt64LE(120));

@@ -59,11 +59,10 @@ MIXED(2)
 MIXED(3)
 MIXED(4)
 MIXED(5)
-MIXED(6) MIXED(7)
+MIXED(6)
+MIXED(7)
 
-    __global__ void increment(unsigned* data) {
-  ++data[Index()];
-}
+__global__ void increment(unsigned* data) { ++data[Index()]; }
 
 // For blocks of 32 x 8, and a side that is a multiple of 32.
 __global__ void transpose(unsigned* to, const unsigned* from, size_t side) {

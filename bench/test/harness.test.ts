@@ -37,6 +37,12 @@ test('contenders take turns, and the warm-up does not count', async () => {
   });
 });
 
+test('in a turn of several batches, the first does not count', async () => {
+  const each = { ...copy, warmUpBatches: 0, timedBatches: 4, batchesPerTurn: 2 };
+  const { suite } = await run({ 'cuda-ts': [900, 1, 2, 900, 3, 4] }, each);
+  expect(suite.rows[0].costs['cuda-ts']).toEqual({ lower: 2, median: 3, upper: 4 });
+});
+
 test('work that is not confirmed is an error, and every contender is ended', async () => {
   const { suite, closed } = await run({ C: [1], 'cuda-ts': [1] }, copy, 4);
   expect(suite.message).toBe('cuda-ts did the work of 4 of 5 in copy');

@@ -20,21 +20,24 @@ export interface SuiteResult {
 }
 
 async function measureCase({ targets, ...each }: Case, all: readonly Contender[]): Promise<Row> {
-  const { name, calls, warmUpBatches, timedBatches } = each;
+  const { name, calls, warmUpBatches, timedBatches, batchesPerTurn } = each;
+  const step = batchesPerTurn ?? 1;
   const turns = all
     .filter(({ cases }) => cases.includes(name))
     .map((contender) => ({ contender, samples: [] as number[] }));
   const stalls: number[] = [];
-  for (let batch = -warmUpBatches; batch < timedBatches; batch++) {
+  for (let round = -Math.ceil(warmUpBatches / step); round * step < timedBatches; round++) {
     // Nobody always follows the same one, whose leavings in the caches it would meet.
-    for (const { contender, samples } of batch % 2 === 0 ? turns : turns.toReversed()) {
-      const { cost, confirmed, stall } = await contender.run(name, calls);
-      if (confirmed !== calls) {
-        throw new Error(`${contender.name} did the work of ${confirmed} of ${calls} in ${name}`);
+    for (const { contender, samples } of round % 2 === 0 ? turns : turns.toReversed()) {
+      for (let batch = batchesPerTurn ? -1 : 0; batch < step; batch++) {
+        const { cost, confirmed, stall } = await contender.run(name, calls);
+        if (confirmed !== calls) {
+          throw new Error(`${contender.name} did the work of ${confirmed} of ${calls} in ${name}`);
+        }
+        if (round < 0 || batch < 0) continue;
+        samples.push(cost);
+        if (stall !== undefined) stalls.push(stall);
       }
-      if (batch < 0) continue;
-      samples.push(cost);
-      if (stall !== undefined) stalls.push(stall);
     }
   }
   const spreads = turns.map((turn) => [turn.contender.name, quartiles(turn.samples)] as const);

@@ -36,6 +36,11 @@ export interface Case {
   readonly calls: number;
   readonly warmUpBatches: number;
   readonly timedBatches: number;
+  /**
+   * For batches so short that waking up would count: a turn is then one batch that warms the
+   * processor's caches, and this many that are timed.
+   */
+  readonly batchesPerTurn?: number;
   /** Besides the one that every case has: no peer is faster. */
   readonly targets?: readonly Target[];
 }

@@ -7,12 +7,12 @@ const callsPerBatch = 500;
 
 function call(name: string, title: string, target?: Target, more: Partial<Case> = {}): Case {
   const targets = target ? [target] : [];
-  const batches = { calls: callsPerBatch, warmUpBatches: 30, timedBatches: 100 };
+  const batches = { calls: callsPerBatch, warmUpBatches: 25, timedBatches: 75, batchesPerTurn: 5 };
   return { name, title, unit: 'ns', ...batches, targets, ...more };
 }
 
 /** For calls that queue nothing, and of which 500 would take no longer than waking up does. */
-const longer = { calls: 5000, warmUpBatches: 10, timedBatches: 40 };
+const longer = { calls: 5000, warmUpBatches: 10, timedBatches: 30 };
 
 export const calls: Suite = {
   name: 'calls',

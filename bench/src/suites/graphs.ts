@@ -8,7 +8,13 @@ import { ours, type Suite } from '../harness/suite.js';
 /** Each of its nodes is changed once in a batch, so that one run shows every change. */
 const longChain = 200;
 /** Few enough to fit the driver's queue, so that the host is timed and not the GPU. */
-const replays = { unit: 'ns', calls: 150, warmUpBatches: 40, timedBatches: 100 } as const;
+const replays = {
+  unit: 'ns',
+  calls: 150,
+  warmUpBatches: 40,
+  timedBatches: 100,
+  batchesPerTurn: 5,
+} as const;
 
 export const graphs: Suite = {
   name: 'graphs',

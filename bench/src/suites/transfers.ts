@@ -6,8 +6,22 @@ const [KiB, MiB, GiB] = [2 ** 10, 2 ** 20, 2 ** 30];
 const timesCupy = { upload: 4, download: 2 };
 
 const sizes = [
-  { byteLength: KiB, label: '1 KiB', calls: 100, warmUpBatches: 30, timedBatches: 40 },
-  { byteLength: 32 * KiB, label: '32 KiB', calls: 100, warmUpBatches: 10, timedBatches: 30 },
+  {
+    byteLength: KiB,
+    label: '1 KiB',
+    calls: 100,
+    warmUpBatches: 60,
+    timedBatches: 60,
+    batchesPerTurn: 5,
+  },
+  {
+    byteLength: 32 * KiB,
+    label: '32 KiB',
+    calls: 100,
+    warmUpBatches: 10,
+    timedBatches: 40,
+    batchesPerTurn: 5,
+  },
   { byteLength: MiB, label: '1 MiB', calls: 20, warmUpBatches: 10, timedBatches: 20 },
   { byteLength: 16 * MiB, label: '16 MiB', calls: 4, warmUpBatches: 2, timedBatches: 9 },
   { byteLength: 256 * MiB, label: '256 MiB', calls: 1, warmUpBatches: 2, timedBatches: 9 },
@@ -45,7 +59,7 @@ export const transfers: Suite = {
       title: 'One of 1,000 requests at once',
       unit: 'µs',
       calls: 1000,
-      warmUpBatches: 6,
+      warmUpBatches: 10,
       timedBatches: 11,
     },
   ],

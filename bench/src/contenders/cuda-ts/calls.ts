@@ -24,6 +24,7 @@ const event = device.createEvent({ timing: false });
 const follower = device.createStream();
 const { address: matrix } = stream.allocate(64 * 64 * 4);
 const float32 = CUtensorMapDataType.CU_TENSOR_MAP_DATA_TYPE_FLOAT32;
+const [extents, strides, box, steps] = [[64, 64], [256], [16, 16], [1, 1]];
 
 interface Launch {
   readonly kernel: Kernel;
@@ -152,10 +153,10 @@ await serve({
           tensorMap = cuTensorMapEncodeTiled(
             float32,
             matrix,
-            [64, 64],
-            [256],
-            [16, 16],
-            [1, 1],
+            extents,
+            strides,
+            box,
+            steps,
             0,
             0,
             0,

@@ -70,6 +70,8 @@ const event = create('cuEventCreate', ['uint32_t'], withoutTiming);
 const follower = createStream();
 const matrix = allocate(64 * 64 * 4);
 const [buffer, ordinal] = [new BigUint64Array(1), new Int32Array(1)];
+const [extents, strides] = [BigUint64Array.of(64n, 64n), BigUint64Array.of(256n)];
+const [box, steps] = [Uint32Array.of(16, 16), Uint32Array.of(1, 1)];
 const room = new Uint8Array(256);
 // The driver wants it aligned to 64 bytes.
 const tensorMap = room.subarray(Number(-addressOf(room) & 63n)).subarray(0, 128);
@@ -139,10 +141,10 @@ await serve(
               float32,
               2,
               matrix,
-              [64, 64],
-              [256],
-              [16, 16],
-              [1, 1],
+              extents,
+              strides,
+              box,
+              steps,
               0,
               0,
               0,

@@ -40,24 +40,30 @@ bool FromScalar(int32_t form, Exchange::Cell cell, Kind kind, Word* out) {
   return form == Exchange::kBigInt && SizeOf(kind) == 8;
 }
 
+template <Kind kKind>
+bool FromNumbers(const Exchange::Cell* cells, int32_t length, void* room) {
+  auto* const elements = static_cast<char*>(room);
+  for (int32_t i = 0; i <= length; ++i) {
+    Word value = 0;
+    if (i < length && !FromNumber(cells[i].number, kKind, &value)) return false;
+    std::memcpy(elements + i * SizeOf(kKind), &value, SizeOf(kKind));
+  }
+  return true;
+}
+
 // As ListField::Write does. `room` has one element more than any array.
 bool FromList(int32_t length, const Exchange::Cell* cells, Kind kind,
-              const ListField::Layout& layout, Word* room, char* words) {
+              const ListField::Layout& layout, Word* room, Word* words) {
   if (length < 0 || length > int32_t{Exchange::kMostElements}) return false;
-  if (layout.use == ListField::kCounts) {
-    layout.count.Store(words, length);
-  } else if (layout.count.Load(words) != uint64_t{layout.shorterBy} + length) {
-    return false;
+  Word& count = words[layout.count.offset / sizeof(Word)];
+  if (layout.use == ListField::kCounts) count = length;
+  if (count != Word{layout.shorterBy} + length) return false;
+  if (length > 0 || layout.shorterBy > 0) {
+    words[layout.at.offset / sizeof(Word)] = reinterpret_cast<Word>(room);
   }
-  char* next = reinterpret_cast<char*>(room);
-  // Each element is written as a word, whose upper half the next one may take.
-  for (int32_t i = 0; i <= length; ++i, next += SizeOf(kind)) {
-    Word value = 0;
-    if (i < length && !FromNumber(cells[i].number, kind, &value)) return false;
-    std::memcpy(next, &value, sizeof value);
-  }
-  if (length > 0 || layout.shorterBy > 0) layout.at.StorePointer(words, room);
-  return true;
+  return kind == kInt32    ? FromNumbers<kInt32>(cells, length, room)
+         : kind == kUint32 ? FromNumbers<kUint32>(cells, length, room)
+                           : FromNumbers<kUint64>(cells, length, room);
 }
 
 // As MakeScalar does.
@@ -152,9 +158,8 @@ void Shortcut::Run(napi_env env, Exchange& exchange) const {
   for (const auto& [argument, word, kind, list] : inputs_) {
     const int32_t form = exchange.forms[argument];
     const Exchange::Cell* const cells = exchange.arguments[argument];
-    if (!(list
-              ? FromList(form, cells, kind, *list, arrays[argument], reinterpret_cast<char*>(words))
-              : FromScalar(form, *cells, kind, &words[word]))) {
+    if (!(list ? FromList(form, cells, kind, *list, arrays[argument], words)
+               : FromScalar(form, *cells, kind, &words[word]))) {
       return;
     }
   }

@@ -15,6 +15,9 @@ export function unknownOption(what: string, key: string, known: readonly string[
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
+  // The first test is several times quicker, and passes the usual literal.
+  if (typeof value === 'object' && value && Object.getPrototypeOf(value) === Object.prototype)
+    return true;
   return Object.prototype.toString.call(value) === '[object Object]';
 }
 

@@ -28,6 +28,9 @@ export function flushRecycled(context: Context): boolean {
 /** The freed blocks of one pool. Each serves again on the stream that had it, and at its own size. */
 export class Recycler<Block extends Recyclable> {
   readonly #shelves = new Map<Queue, Map<number, Block[]>>();
+  #lastQueue: Queue | undefined;
+  #lastLength = 0;
+  #lastShelf: Block[] = [];
   #offers = 0;
   #blocks = 0;
   #bytes = 0;
@@ -35,7 +38,7 @@ export class Recycler<Block extends Recyclable> {
   take(queue: Queue, byteLength: number): Block | undefined {
     // In someone's capture, an allocation has to be the graph's.
     if (this.#blocks === 0 || queue.isExposed) return undefined;
-    const block = this.#shelves.get(queue)?.get(byteLength)?.pop();
+    const block = this.#find(queue, byteLength)?.pop();
     if (!block) return undefined;
     this.#blocks--;
     this.#bytes -= byteLength;
@@ -49,8 +52,7 @@ export class Recycler<Block extends Recyclable> {
     if (this.#offers++ === 0) this.#flushAtEndOfTurn(queue);
     if (this.#offers < freesOfLoop) return false;
     if (this.#blocks === mostBlocks || this.#bytes + byteLength > mostBytes) return false;
-    const shelves = this.#shelves.get(queue) ?? this.#shelvesFor(queue);
-    if (!shelves.get(byteLength)?.push(block)) shelves.set(byteLength, [block]);
+    (this.#find(queue, byteLength) ?? this.#addShelf(queue, byteLength)).push(block);
     this.#blocks++;
     this.#bytes += byteLength;
     return true;
@@ -59,6 +61,7 @@ export class Recycler<Block extends Recyclable> {
   flush(): boolean {
     const [all, hadAny] = [[...this.#shelves], this.#blocks > 0];
     this.#shelves.clear();
+    this.#lastQueue = undefined;
     this.#blocks = this.#bytes = 0;
     for (const [queue, shelves] of all) {
       for (const block of [...shelves.values()].flat()) block.discard(queue);
@@ -66,10 +69,20 @@ export class Recycler<Block extends Recyclable> {
     return hadAny;
   }
 
-  #shelvesFor(queue: Queue): Map<number, Block[]> {
-    const shelves = new Map<number, Block[]>();
-    this.#shelves.set(queue, shelves);
-    return shelves;
+  #find(queue: Queue, byteLength: number): Block[] | undefined {
+    if (queue === this.#lastQueue && byteLength === this.#lastLength) return this.#lastShelf;
+    const shelf = this.#shelves.get(queue)?.get(byteLength);
+    if (!shelf) return undefined;
+    this.#lastQueue = queue;
+    this.#lastLength = byteLength;
+    return (this.#lastShelf = shelf);
+  }
+
+  #addShelf(queue: Queue, byteLength: number): Block[] {
+    const shelf: Block[] = [];
+    const shelves = this.#shelves.get(queue) ?? new Map<number, Block[]>();
+    this.#shelves.set(queue, shelves.set(byteLength, shelf));
+    return shelf;
   }
 
   #flushAtEndOfTurn({ context }: Queue): void {

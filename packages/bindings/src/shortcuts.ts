@@ -18,7 +18,7 @@ const resultBytes = new Uint8Array(exchange, 8 * resultAt, mostResultBytes);
 /** Results that are bytes share an ArrayBuffer, as small Buffers do. */
 const slabBytes = 32768;
 let slab: ArrayBuffer | undefined;
-let slabUsed = slabBytes;
+let slabUsed = 0;
 
 let packings = 0;
 const runners = new Map<Addon, () => void>();
@@ -70,7 +70,8 @@ export function tryShortcut(run: () => void, shortcut: number, args: readonly un
 }
 
 function takeBytes(): Uint8Array {
-  if (!slab || slabUsed === slabBytes) {
+  // One that has been detached all the same has no length.
+  if (!slab || slabUsed >= slab.byteLength) {
     [slab, slabUsed] = [new ArrayBuffer(slabBytes), 0];
     process.getBuiltinModule('node:worker_threads').markAsUntransferable(slab);
   }

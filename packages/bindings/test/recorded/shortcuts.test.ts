@@ -83,6 +83,19 @@ test('tensor maps keep their own bytes, also when one is posted with its buffer'
   expect(maps.map((map) => [map.length, last(map)])).toEqual(maps.map((_, i) => [128, i]));
 });
 
+test('a tensor map can be made after a byte stream has detached an earlier one', async () => {
+  play({ cuTensorMapEncodeTiled: () => undefined });
+  const map = tiled(7, 0n, [4], [], [4], [1]);
+  const start = (controller) => controller.enqueue(map);
+  try {
+    await new ReadableStream({ type: 'bytes', start }).cancel();
+  } catch (error) {
+    // Later releases of Node refuse it.
+    if (!(error instanceof TypeError)) throw error;
+  }
+  expect(tiled(7, 0n, [4], [], [4], [1])).toHaveLength(128);
+});
+
 test('a wrong count of arguments is named', () => {
   expect(thrownBy(() => cu.cuCtxGetDevice(1)).message).toContain('takes 0 arguments, but got 1');
 });

@@ -9,6 +9,7 @@ using namespace fake;
 constexpr auto kManaged = static_cast<CUmemAllocationType>(2);
 
 static CUmemPoolHandle_st devicePools[kDevices] = {{0}, {1}};
+static CUmemoryPool currentPools[kDevices] = {&devicePools[0], &devicePools[1]};
 static std::map<CUgraphMem_attribute, cuuint64_t> graphCounters;
 
 static bool IsUsable(CUmemoryPool pool) {
@@ -66,7 +67,13 @@ CUresult cuDeviceGetDefaultMemPool(CUmemoryPool* pool, CUdevice device) {
 
 CUresult cuDeviceGetMemPool(CUmemoryPool* pool, CUdevice device) {
   ENTER(kInit);
-  *pool = &devicePools[device];
+  *pool = currentPools[device];
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceSetMemPool(CUdevice device, CUmemoryPool pool) {
+  ENTER(kInit);
+  currentPools[device] = pool;
   return CUDA_SUCCESS;
 }
 

@@ -69,6 +69,8 @@ export interface PoolTraits {
   readonly shareable?: boolean | undefined;
   /** It belongs to another process, which alone can allocate from it. */
   readonly imported?: boolean | undefined;
+  /** It is a device's default pool, which nobody can destroy. */
+  readonly isDefault?: boolean | undefined;
   /** Absent for a pool that is only borrowed. */
   readonly destroy?: (() => void) | undefined;
 }
@@ -78,7 +80,7 @@ export class Pool implements Allocator, Reserve {
   readonly kind: MemoryKind;
   readonly maxSize: number | undefined;
   onDestroy: (() => void) | undefined;
-  /** Only for a device's pool that is never destroyed. */
+  /** Only for a default pool: the owner of another may destroy it once its arrays are closed. */
   readonly recycler: Recycler<PoolBlock> | undefined;
   readonly #most: number;
   readonly #admitted = new Set<Gpu>();
@@ -99,7 +101,7 @@ export class Pool implements Allocator, Reserve {
     cuMemPoolSetAttribute(handle, Attribute.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, keepEverything);
     if (this.kind !== 'device') return;
     reservesOf(context).add(this);
-    if (!traits.destroy) this.recycler = new Recycler();
+    if (traits.isDefault) this.recycler = new Recycler();
   }
 
   get reserved(): number {

@@ -1,5 +1,6 @@
 // The ways to come by a pool.
 import {
+  cuDeviceGetDefaultMemPool,
   cuDeviceGetMemPool,
   CUmemAllocationHandleType,
   CUmemAllocationType,
@@ -32,7 +33,8 @@ export function hasPools({ gpu }: Context): boolean {
 
 /** A pool that is not ours, and that is therefore never destroyed. Release it all the same. */
 export function borrowPool(context: Context, handle: CUmemoryPool, kind: MemoryKind): Pool {
-  const pool = borrowed.get(handle) ?? new Pool(context, handle, { kind });
+  const isDefault = kind === 'device' && handle === cuDeviceGetDefaultMemPool(context.gpu.ordinal);
+  const pool = borrowed.get(handle) ?? new Pool(context, handle, { kind, isDefault });
   borrowed.set(handle, pool);
   pool.retain();
   return pool;

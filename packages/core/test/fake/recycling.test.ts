@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { CUresult } from '@cuda-ts/bindings/driver';
+import { cuDeviceSetMemPool, CUresult } from '@cuda-ts/bindings/driver';
 import { Device, DeviceMemoryResource } from '@cuda-ts/core';
 import { afterEach, expect, test } from 'vitest';
 import { fake } from '../../../../test/fake.js';
@@ -109,4 +109,14 @@ test('a stream whose handle is out, and which may so be captured, always asks th
   fake.takeCalls();
   churn(exposed, 1024, 50);
   expect(count(allocation)).toBe(50);
+});
+
+test("nothing is held of someone else's pool, which may be destroyed next", () => {
+  using foreign = new DeviceMemoryResource(device, {});
+  cuDeviceSetMemPool(0, foreign.handle);
+  using resource = new DeviceMemoryResource(device);
+  cuDeviceSetMemPool(0, pool.handle);
+  const before = fake.live('allocations');
+  for (let i = 0; i < 100; i++) stream.allocate(1024, { resource }).close();
+  expect(fake.live('allocations')).toBe(before);
 });

@@ -46,7 +46,8 @@ export function letQueuesDrain(context: Context): Steps<void> {
       const busy = [...queuesOf(context)].filter(
         (queue) => !queue.isCapturing() && !queue.isIdle(),
       );
-      await Promise.all(busy.map((queue) => queue.done(signal)));
+      // If one throws, those that have begun must still be listened to.
+      await Promise.all(busy.map(async (queue) => queue.done(signal)));
     },
   });
 }

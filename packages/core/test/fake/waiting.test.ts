@@ -205,6 +205,15 @@ describe('in a process of its own', () => {
     expect(runScript(script)).toEqual(printed('6 CUDA_ERROR_ILLEGAL_ADDRESS undefined'));
   });
 
+  test('a fault between the waits of a load leaves no rejection unhandled', () => {
+    const script = `${prelude}
+      const code = new Program('__global__ void k() {}').compileSync();
+      for (const busy of [stream, Device.get().createStream()]) fake.hold(busy.handle);
+      fake.fail('cuEventRecord', 700, 1);
+      await code.load(Device.get()).catch(({ code }) => console.log(code));`;
+    expect(runScript(script)).toEqual(printed('ERR_CONTEXT_LOST'));
+  });
+
   test('what is dropped is collected, but not from under a view or a kernel', () => {
     const script = `${prelude}
       import { setTimeout } from 'node:timers/promises';

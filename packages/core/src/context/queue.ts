@@ -137,6 +137,12 @@ export class Queue implements Consumer {
     }
   }
 
+  /** For what waits later. The capture could end first, and its graph go on using our staging. */
+  refuseIfCaptured(): void {
+    if (!this.isExposed || !this.isUsable || !this.isCapturing()) return;
+    throw invalidState('The stream is being captured, so it can neither wait nor transfer');
+  }
+
   sync(): void {
     this.context.run(() => cuStreamSynchronize(this.handle));
   }
@@ -144,6 +150,7 @@ export class Queue implements Consumer {
   /** It throws, and does not reject, if the wait cannot begin. */
   done(signal: AbortSignal | undefined): Promise<void> {
     signal?.throwIfAborted();
+    this.refuseIfCaptured();
     const mark = this.mark();
     return waitForEvent(this.context, mark, signal, mark, this);
   }

@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { cuStreamBeginCapture, cuStreamEndCapture } from '@cuda-ts/bindings/driver';
 import { Device } from '@cuda-ts/core';
 import { describe, expect, test } from 'vitest';
 import { fake } from '../../../../test/fake.js';
@@ -156,6 +157,24 @@ test('misuse of an event is refused', () => {
   const untimed = stream.record(device.createEvent({ timing: false }));
   expect(() => untimed.elapsedSince(stream.record())).toThrow('timing: false');
 });
+
+test.each([16, 2 ** 22])(
+  'a capture through the bindings refuses waits, and transfers of %d bytes',
+  async (length) => {
+    using stream = device.createStream();
+    using into = stream.zeros(length, 'uint8');
+    const host = new Uint8Array(length);
+    device.setCurrent();
+    cuStreamBeginCapture(stream.handle, 0);
+    fake.takeCalls();
+    const begun = [stream.done(), stream.upload(host, { into }), stream.download(into)];
+    const calls = fake.takeCalls();
+    cuStreamEndCapture(stream.handle);
+    const outcomes = await Promise.allSettled(begun);
+    expect(calls.filter((call) => /Memcpy|Record|Alloc/.test(call))).toEqual([]);
+    expect(outcomes.map(({ reason }) => reason?.code)).toEqual(Array(3).fill('ERR_INVALID_STATE'));
+  },
+);
 
 describe('in a process of its own', () => {
   const prelude = `

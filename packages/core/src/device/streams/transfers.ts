@@ -79,6 +79,7 @@ export abstract class StreamTransfers extends StreamMemory {
       const { into, dtype, signal } = options;
       const queue = queueOf(this);
       signal?.throwIfAborted();
+      queue.refuseIfCaptured();
       const small = dtype === undefined ? startSmallUpload(queue, source, into) : undefined;
       if (small) return small.done(signal) as never;
       const drop = into === undefined ? closeArray : undefined;
@@ -119,6 +120,7 @@ export abstract class StreamTransfers extends StreamMemory {
       const { into, signal } = options;
       const queue = queueOf(this);
       signal?.throwIfAborted();
+      queue.refuseIfCaptured();
       const small = startSmallDownload(queue, source, into);
       if (small) return small.done(signal) as never;
       return runAsync(download(queue, source, into, false), signal) as never;

@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { cuStreamBeginCapture, cuStreamEndCapture } from '@cuda-ts/bindings/driver';
 import { Device } from '@cuda-ts/core';
 import { describe, expect, test } from 'vitest';
 import { fake } from '../../../../test/fake.js';
@@ -157,6 +158,24 @@ test('misuse of an event is refused', () => {
   expect(() => untimed.elapsedSince(stream.record())).toThrow('timing: false');
 });
 
+test.each([16, 2 ** 22])(
+  'a capture through the bindings refuses waits, and transfers of %d bytes',
+  async (length) => {
+    using stream = device.createStream();
+    using into = stream.zeros(length, 'uint8');
+    const host = new Uint8Array(length);
+    device.setCurrent();
+    cuStreamBeginCapture(stream.handle, 0);
+    fake.takeCalls();
+    const begun = [stream.done(), stream.upload(host, { into }), stream.download(into)];
+    const calls = fake.takeCalls();
+    cuStreamEndCapture(stream.handle);
+    const outcomes = await Promise.allSettled(begun);
+    expect(calls.filter((call) => /Memcpy|Record|Alloc/.test(call))).toEqual([]);
+    expect(outcomes.map(({ reason }) => reason?.code)).toEqual(Array(3).fill('ERR_INVALID_STATE'));
+  },
+);
+
 describe('in a process of its own', () => {
   const prelude = `
     import { fake } from './test/fake-driver/load.mjs';
@@ -203,6 +222,15 @@ describe('in a process of its own', () => {
       console.log(errors.filter(({ code, cause }) => code === 'ERR_CONTEXT_LOST' && cause === Device.get().fault).length,
         Device.get().fault.code, Device.get(1).fault);`;
     expect(runScript(script)).toEqual(printed('6 CUDA_ERROR_ILLEGAL_ADDRESS undefined'));
+  });
+
+  test('a fault between the waits of a load leaves no rejection unhandled', () => {
+    const script = `${prelude}
+      const code = new Program('__global__ void k() {}').compileSync();
+      for (const busy of [stream, Device.get().createStream()]) fake.hold(busy.handle);
+      fake.fail('cuEventRecord', 700, 1);
+      await code.load(Device.get()).catch(({ code }) => console.log(code));`;
+    expect(runScript(script)).toEqual(printed('ERR_CONTEXT_LOST'));
   });
 
   test('what is dropped is collected, but not from under a view or a kernel', () => {

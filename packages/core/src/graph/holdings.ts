@@ -33,6 +33,11 @@ function membersOf(ring: Held): Resource[] {
   return members;
 }
 
+/** Graph memory does not, since another run may free it. */
+function staysPrepared(resource: Resource): boolean {
+  return resource instanceof Allocation && !resource.isAlias && !resource.block?.inGraph;
+}
+
 /** A queue for which everything has been prepared, but for the newcomers from `next` on. */
 interface Progress {
   readonly queue: Queue;
@@ -110,7 +115,7 @@ export class Holdings {
     held.release = resource.retain();
     held.resource = resource;
     this.#size++;
-    const isSteady = isCode || (resource instanceof Allocation && !resource.isAlias);
+    const isSteady = isCode || staysPrepared(resource);
     held.joinEndOf(isSteady ? this.#steady : this.#fickle);
     if (!isSteady || !this.#progress) return;
     if (this.#newcomers.push(held) > this.#size + spareNewcomers) this.#forgetProgress();

@@ -1,6 +1,6 @@
 // A graph's loop takes shortcuts: it changes arguments in place, and prepares only what is new.
 import { CUresult, cuCtxGetCurrent } from '@cuda-ts/bindings/driver';
-import { Device, Program, StridedMemoryView } from '@cuda-ts/core';
+import { Device, GraphMemoryResource, Program, StridedMemoryView } from '@cuda-ts/core';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { failEachCall, holding } from '../../../../test/failures.js';
 import { fake } from '../../../../test/fake.js';
@@ -185,6 +185,23 @@ describe('a replay', () => {
       fresh.address,
     ]);
     await uploaded;
+  });
+
+  test("is refused once a failed run has freed another graph's memory that it uses", () => {
+    using resource = new GraphMemoryResource(device);
+    let made;
+    using definition = stream.capture((c) => (made = c.empty(4, 'uint8', { resource })));
+    using array = made;
+    {
+      using first = definition.instantiate();
+      first.launch(stream);
+    }
+    const { graph } = graphOf(array);
+    graph.launch(stream);
+    using second = definition.instantiate();
+    fake.fail('cuGraphLaunch', CUresult.CUDA_ERROR_OUT_OF_MEMORY);
+    expect(() => second.launch(stream)).toThrow('cuGraphLaunch');
+    expect(() => graph.launch(stream)).toThrow('does not exist until');
   });
 
   test("and a change restore the caller's context", () => {

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import {
   linkSync,
   mkdirSync,
@@ -236,6 +237,31 @@ test('a damaged entry, or that of another key, is a miss and is replaced', () =>
     expect(compile(1)).toBe(1);
     expect(cache.get(key)).toEqual(entry);
   }
+});
+
+test('a source with headers is cached when the working directory has gone', () => {
+  const script = `import { rmdirSync } from 'node:fs';
+    import { Program } from '@cuda-ts/core';
+    const [folder, cache] = [${JSON.stringify(folderWith())}, new Map()];
+    process.chdir(folder);
+    rmdirSync(folder);
+    new Program('#include <climits>', { arch: '${arch}' }).compileSync('ptx', { cache });
+    console.log(cache.size);`;
+  expect(runScript(script)).toEqual(printed('1'));
+});
+
+test('a pipe in place of an entry holds up nothing, and is replaced', () => {
+  const directory = folderWith();
+  const program = new Program(store(7), { arch });
+  program.compileSync('ptx', { cache: new DiskCache({ directory }) });
+  const path = join(directory, readdirSync(directory)[0]);
+  rmSync(path);
+  execFileSync('mkfifo', [path]);
+  const script = `import { DiskCache, Program } from '@cuda-ts/core';
+    const cache = new DiskCache({ directory: ${JSON.stringify(directory)} });
+    await new Program('${store(7)}', { arch: '${arch}' }).compile('ptx', { cache });`;
+  expect(runScript(script).status).toBe(0);
+  expect(statSync(path).isFile()).toBe(true);
 });
 
 describe('a MemoryCache', () => {

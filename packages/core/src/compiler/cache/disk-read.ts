@@ -1,4 +1,4 @@
-import { closeSync, futimesSync, openSync, readSync } from 'node:fs';
+import { closeSync, constants, futimesSync, openSync, readSync } from 'node:fs';
 import { hasCode } from '../../common/errors.js';
 import { readFile, touchFile, unlessAbsent, unlessRefused } from '../../common/file-steps.js';
 import type { Steps } from '../../common/steps.js';
@@ -9,7 +9,8 @@ const smallByteLength = 64 * 1024;
 let scratch: Buffer | undefined;
 
 function readIfSmall(path: string, seconds: number): Buffer | undefined {
-  const file = openSync(path, 'r');
+  // Opening a pipe would otherwise hold the event loop until it had a writer.
+  const file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
   try {
     scratch ??= Buffer.allocUnsafeSlow(smallByteLength);
     let [length, more] = [0, 0];

@@ -31,6 +31,15 @@ function leadsTo(folder: string, real: string): boolean {
   }
 }
 
+/** A process can outlive it, and only a relative path then fails. */
+function workingFolder(): string | undefined {
+  try {
+    return process.cwd();
+  } catch {
+    return undefined;
+  }
+}
+
 function* hasDigest(path: string, digest: string): Steps<boolean> {
   return hashOf(yield* bytesOfHeader(path)) === digest;
 }
@@ -54,7 +63,7 @@ export function* headerDependencies(sources: Sources, search: Search): Steps<Dep
   if (!mayInclude(sources.source) && search.preIncludes.length === 0) {
     return (withoutHeaders ??= { fingerprint: fingerprintOf({ headers: new Map() }) });
   }
-  const subject = hashOf(JSON.stringify([sources, search, systemFolders(), process.cwd()]));
+  const subject = hashOf(JSON.stringify([sources, search, systemFolders(), workingFolder()]));
   let known = remembered.get(subject);
   if (!known || !(yield* stillHolds(known.seen))) {
     const scan = yield* scanHeaders(sources, search, 'all');

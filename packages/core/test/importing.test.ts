@@ -39,7 +39,7 @@ test('importing core asks only for these builtins', () => {
     await import('@cuda-ts/core');
     console.log([...asked].sort().join(' '));`;
   expect(runScript(script)).toEqual(
-    printed('buffer events fs module os path timers/promises url util worker_threads'),
+    printed('buffer events fs module os path timers timers/promises url util worker_threads'),
   );
 });
 

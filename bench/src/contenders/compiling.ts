@@ -14,7 +14,10 @@ const signatures = {
   'scale<__half>': '(float16*, float16, uint64)',
 };
 
-function building(name: keyof typeof signatures, build: () => Promise<ObjectCode>): Cases[string] {
+function building(
+  name: keyof typeof signatures,
+  build: () => ObjectCode | Promise<ObjectCode>,
+): Cases[string] {
   const made: ObjectCode[] = [];
   const isReal = (code: ObjectCode): boolean => {
     const [kernel, bytes] = [code.getKernel(name), Buffer.from(code.bytes)];
@@ -50,7 +53,13 @@ await serve({
   memoryHit: building('saxpy', () =>
     new Program(saxpy, { arch }).compile('cubin', { cache: memory }),
   ),
-  diskHit: building('saxpy', () => new Program(saxpy, { arch }).compile('cubin', { cache: disk })),
+  // The peers block too.
+  diskHit: building('saxpy', () =>
+    new Program(saxpy, { arch }).compileSync('cubin', { cache: disk }),
+  ),
+  diskHitAwaited: building('saxpy', () =>
+    new Program(saxpy, { arch }).compile('cubin', { cache: disk }),
+  ),
   headersHit: building('scale<__half>', () =>
     new Program(layers, { arch }).compile('cubin', { nameExpressions, cache: memory }),
   ),

@@ -19,6 +19,7 @@ const cases: Case[] = [
   },
   { name: 'memoryHit', title: 'saxpy from a cache in memory', ...hit, calls: 500 },
   { name: 'diskHit', title: 'saxpy from a cache on disk', ...hit, calls: 200 },
+  { name: 'diskHitAwaited', title: 'The same, without blocking', ...hit, calls: 50 },
   { name: 'headersHit', title: 'The four kernels from memory, headers checked', ...hit, calls: 20 },
   { name: 'link', title: 'Link two cubins', ...hit, calls: 20, warmUpBatches: 50 },
   { name: 'linkLto', title: 'Link two units of LTO-IR', ...compile, timedBatches: 31 },

@@ -73,7 +73,9 @@ napi_value Spin(napi_env env, napi_callback_info info) {
 std::span<char> BytesOf(napi_env env, const char* call, napi_value array, double byteLength) {
   const Site site(env, call, "the host array");
   const std::span<char> bytes = BorrowBytes(site, array);
-  if (bytes.size() < byteLength) site.ThrowRangeError("has shrunk");
+  if (bytes.size() < byteLength) {
+    site.ThrowRangeError("has shrunk to " + std::to_string(bytes.size()) + " bytes");
+  }
   return bytes.first(static_cast<size_t>(byteLength));
 }
 

@@ -51,7 +51,7 @@ export class Allocation implements DeviceStorage, Resource {
   readonly kind: MemoryKind;
   readonly context: Context;
   readonly resource: object | undefined;
-  /** Its bytes may be another allocation's too, or not be there at all times. */
+  /** Its bytes may be another allocation's too. */
   readonly isAlias: boolean;
   closed = false;
   /** Undefined if there are no bytes, and once they have been given back. */
@@ -250,18 +250,20 @@ export class Allocation implements DeviceStorage, Resource {
   }
 
   #allocate(queue: Queue, allocator: Allocator, initialize?: Initializer): void {
-    const { context, byteLength } = this;
-    const block =
-      allocator.reuse?.(queue, byteLength) ??
-      context.run(() => allocator.allocate(queue, byteLength));
+    const block = allocator.reuse?.(queue, this.byteLength) ?? this.#newBlock(queue, allocator);
     try {
-      if (typeof initialize === 'function') context.run(() => initialize(block.address));
+      if (typeof initialize === 'function')
+        this.context.run(initialize.bind(undefined, block.address));
       if (!block.inGraph && initialize !== 'awaited') this.#ready = queue.mark();
     } catch (error) {
-      quietly(context, () => block.free([queue]));
+      quietly(this.context, block.free.bind(block, [queue]));
       throw error;
     }
     this.block = block;
+  }
+
+  #newBlock(queue: Queue, allocator: Allocator): Block {
+    return this.context.run(() => allocator.allocate(queue, this.byteLength));
   }
 
   #freeIfUnused(): void {
@@ -271,10 +273,13 @@ export class Allocation implements DeviceStorage, Resource {
     weigh(this.kind, -this.byteLength);
     this.#ready?.release();
     this.#ready = undefined;
-    const users = this.#users.live();
-    if (users.length === 1 && block.recycle?.(users[0] as Queue)) return;
+    const { only } = this.#users;
+    if (!only || !block.recycle?.(only)) this.#free(block);
+  }
+
+  #free(block: Block): void {
     const free = (): void => block.free(this.#users.live());
     // Graph memory is meant to be freed by the capture.
-    outsideCapture(this.context, block.inGraph ? [] : users, free);
+    outsideCapture(this.context, block.inGraph ? [] : this.#users.live(), free);
   }
 }

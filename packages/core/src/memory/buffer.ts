@@ -2,6 +2,7 @@ import { inspect } from 'node:util';
 import { checkBoolean, checkInteger, checkOptions } from '../common/checks.js';
 import { closedError, wrongType } from '../common/errors.js';
 import { type AnyStream, handleOf } from '../views/borrowed.js';
+import type { Layout } from '../views/layout.js';
 import { Memory, Region, regionOf } from '../views/region.js';
 import type { MemoryKind } from '../views/storage.js';
 import { Allocation } from './allocation.js';
@@ -37,8 +38,16 @@ function streamToFollow(options: unknown): bigint | undefined {
   return handleOf((options as CloseOptions).after);
 }
 
-function bytesAt(byteOffset: number, byteLength: number): ConstructorParameters<typeof Region>[2] {
-  return { shape: [byteLength], byteStrides: [1], byteOffset };
+const byteStrides = [1];
+
+function bytesAt(byteOffset: number, byteLength: number): Layout {
+  return { shape: [byteLength], byteStrides, byteOffset };
+}
+
+function wholeOf(device: Allocation, owner: Memory): Region {
+  const layout = bytesAt(0, device.byteLength);
+  const readonly = device.block?.readonly === true;
+  return new Region({ device, host: undefined, owner }, undefined, layout, readonly);
 }
 
 /** A run of untyped bytes in a {@link CudaBuffer}, valid until that is closed. */
@@ -107,12 +116,7 @@ export class CudaBuffer extends BufferSlice {
     if (!(allocation instanceof Allocation)) {
       throw wrongType('A CudaBuffer', 'made by stream.allocate()', allocation);
     }
-    const layout = bytesAt(0, allocation.byteLength);
-    const readonly = allocation.block?.readonly === true;
-    super(
-      (owner) =>
-        new Region({ device: allocation, host: undefined, owner }, undefined, layout, readonly),
-    );
+    super((owner) => wholeOf(allocation, owner));
     this.#allocation = allocation;
     watchOwner(this, allocation);
   }

@@ -66,8 +66,9 @@ export function weigh(kind: MemoryKind, byteLength: number): void {
 /** Closes `memory` when `owner` is collected, which a shortage finds out without a finalizer. */
 export function watchOwner(owner: object, memory: Watchable): void {
   if (memory.byteLength === 0) return closeWhenCollected(owner, memory);
-  if (young.at(-1)?.memory.closed) young.pop();
-  if (young.push({ owner, memory }) > mostYoung) watchSurvivors();
+  const last = young.length - 1;
+  if (last >= 0 && young[last]?.memory.closed) young[last] = { owner, memory };
+  else if (young.push({ owner, memory }) > mostYoung) watchSurvivors();
   comingOfAge ??= setTimeout(() => {
     comingOfAge = undefined;
     watchSurvivors();

@@ -9,6 +9,7 @@ import type { ElementType } from '../views/dtype.js';
 import { type Region, regionOf } from '../views/region.js';
 import {
   constructorOf,
+  newTypedArray,
   plainTypeOf,
   trueByteLength,
   type TypedArray,
@@ -142,16 +143,16 @@ export function startSmallDownload(
   const region = readyRegion(queue, source);
   if (!region) return undefined;
   const type = plainTypeOf(into);
-  const Made = into === undefined ? constructorOf(region.dtype) : undefined;
-  const fits = type ? matches(region, type, into as TypedArray) : Made;
+  const makes = into === undefined && constructorOf(region.dtype) !== undefined;
+  const fits = type ? matches(region, type, into as TypedArray) : makes;
   const transfer = fits ? begin(queue, region.byteLength) : undefined;
   if (!transfer) return undefined;
   try {
     transfer.device = region.address;
     fetchThrough(transfer);
     // Made now, while the GPU is at work.
-    transfer.result = transfer.target = Made
-      ? new Made(region.byteLength / region.itemSize)
+    transfer.result = transfer.target = makes
+      ? newTypedArray(region.dtype, region.byteLength / region.itemSize)
       : (into as TypedArray);
     return transfer;
   } catch (error) {

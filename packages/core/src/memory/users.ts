@@ -11,6 +11,11 @@ export class Users {
     this.#first = first;
   }
 
+  /** The queue that allocated it, if no other has used it. */
+  get only(): Queue | undefined {
+    return this.#others ? undefined : this.#first;
+  }
+
   has(queue: Queue): boolean {
     return queue === this.#first || this.#others?.has(queue) === true;
   }

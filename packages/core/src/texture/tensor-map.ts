@@ -84,6 +84,7 @@ export class TensorMapState implements HandleDetails {
     this.#tiling = tiling;
     this.#strides = strides.join();
     this.#address = view.region.address;
+    // Copied out of the buffer that the bindings' results share.
     this.#encoded = context.run(() =>
       cuTensorMapEncodeTiled(
         dataType,
@@ -93,7 +94,7 @@ export class TensorMapState implements HandleDetails {
         tiling.box.toReversed(),
         tiling.steps.toReversed(),
         ...tiling.modes,
-      ),
+      ).slice(),
     );
   }
 

@@ -29,56 +29,65 @@ export const wellAligned = { alignment: 256 } as const;
 const word = new BigUint64Array(1);
 const halves = new Int32Array(word.buffer);
 
+function addressIn(storage: Storage | undefined, byteOffset: number): bigint {
+  if (!storage) return 0n;
+  return byteOffset === 0 ? storage.address : storage.address + BigInt(byteOffset);
+}
+
 /** All that is known of a buffer or a view, worked out once so that a launch only compares. */
 export class Region implements Layout {
-  // What a launch reads comes first, to share a cache line.
+  // They are only declared, since defining each before it is set doubles the cost of making one.
   /** Its type if it is in CUDA memory, contiguous, aligned and writable: all a kernel can ask. */
-  readonly plainType: object | undefined;
-  readonly device: DeviceStorage | undefined;
+  declare readonly plainType: object | undefined;
+  declare readonly device: DeviceStorage | undefined;
   /** Its first address, as two 32-bit halves, which V8 stores much faster than a bigint. */
-  readonly addressLow: number;
-  readonly addressHigh: number;
+  declare readonly addressLow: number;
+  declare readonly addressHigh: number;
   /** Undefined for JavaScript memory. */
-  readonly storage: Storage | undefined;
-  readonly source: Source;
+  declare readonly storage: Storage | undefined;
+  declare readonly source: Source;
   /** Undefined for the untyped bytes of a buffer. */
-  readonly type: ElementType | undefined;
-  readonly readonly: boolean;
+  declare readonly type: ElementType | undefined;
+  declare readonly readonly: boolean;
   /** These two are frozen only when a user is given them, since that is slow. */
-  readonly shape: readonly number[];
-  readonly byteStrides: readonly number[];
-  readonly byteOffset: number;
-  readonly byteLength: number;
-  readonly contiguous: boolean;
+  declare readonly shape: readonly number[];
+  declare readonly byteStrides: readonly number[];
+  declare readonly byteOffset: number;
+  declare readonly byteLength: number;
+  declare readonly contiguous: boolean;
   /** Whether its first element lies where a kernel can load it. */
-  readonly aligned: boolean;
+  declare readonly aligned: boolean;
 
   constructor(source: Source, type: ElementType | undefined, layout: Layout, readonly: boolean) {
+    const { device } = source;
+    const { byteOffset } = layout;
+    const storage = device ?? source.foreign;
+    const itemSize = type?.itemSize ?? 1;
+    word[0] = addressIn(storage, byteOffset);
+    const low = halves[0] as number;
+    const contiguous = isDense(layout, itemSize);
+    const aligned = (low & ((type?.alignment ?? 1) - 1)) === 0;
+    const plain = type ?? ((low & (wellAligned.alignment - 1)) === 0 ? wellAligned : undefined);
+    // What a launch reads comes first, to share a cache line.
+    this.plainType = device && contiguous && aligned && !readonly ? plain : undefined;
+    this.device = device;
+    this.addressLow = low;
+    this.addressHigh = halves[1] as number;
+    this.storage = storage;
     this.source = source;
     this.type = type;
     this.readonly = readonly;
-    const itemSize = type?.itemSize ?? 1;
     this.shape = layout.shape;
     this.byteStrides = layout.byteStrides;
-    this.byteOffset = layout.byteOffset;
+    this.byteOffset = byteOffset;
     this.byteLength = sizeOf(layout.shape) * itemSize;
-    this.contiguous = isDense(layout, itemSize);
-    this.device = source.device;
-    this.storage = source.device ?? source.foreign;
-    word[0] = this.address;
-    this.addressLow = halves[0] as number;
-    this.addressHigh = halves[1] as number;
-    this.aligned = this.addressLow % (type?.alignment ?? 1) === 0;
-    const plain = type ?? (this.addressLow % wellAligned.alignment === 0 ? wellAligned : undefined);
-    this.plainType =
-      source.device && this.contiguous && this.aligned && !readonly ? plain : undefined;
+    this.contiguous = contiguous;
+    this.aligned = aligned;
   }
 
   /** Of the first element, and 0 for JavaScript memory. Sharing can move the storage. */
   get address(): bigint {
-    const { storage, byteOffset } = this;
-    if (!storage) return 0n;
-    return byteOffset === 0 ? storage.address : storage.address + BigInt(byteOffset);
+    return addressIn(this.storage, this.byteOffset);
   }
 
   get dtype(): DType {

@@ -17,7 +17,8 @@ const resultBytes = new Uint8Array(exchange, 8 * resultAt, mostResultBytes);
 
 /** Results that are bytes share an ArrayBuffer, as small Buffers do. */
 const slabBytes = 32768;
-let slab: ArrayBuffer | undefined;
+let slab: Uint8Array<ArrayBuffer> | undefined;
+let slabBuffer = exchange;
 let slabUsed = 0;
 
 let packings = 0;
@@ -71,11 +72,13 @@ export function tryShortcut(run: () => void, shortcut: number, args: readonly un
 
 function takeBytes(): Uint8Array {
   // One that has been detached all the same has no length.
-  if (!slab || slabUsed >= slab.byteLength) {
-    [slab, slabUsed] = [new ArrayBuffer(slabBytes), 0];
-    process.getBuiltinModule('node:worker_threads').markAsUntransferable(slab);
+  if (!slab || slabUsed >= slab.length) {
+    slab = new Uint8Array(slabBytes);
+    slabBuffer = slab.buffer;
+    slabUsed = 0;
+    process.getBuiltinModule('node:worker_threads').markAsUntransferable(slabBuffer);
   }
-  const bytes = new Uint8Array(slab, slabUsed, mostResultBytes);
+  const bytes = new Uint8Array(slabBuffer, slabUsed, mostResultBytes);
   slabUsed += mostResultBytes;
   bytes.set(resultBytes);
   return bytes;

@@ -15,11 +15,15 @@ export function benchPath(path: string): string {
   return fileURLToPath(new URL(`../../${path}`, import.meta.url));
 }
 
+let scratch: string | undefined;
+
 /** A new folder that lasts until the benchmark ends. */
 export function scratchFolder(): string {
-  const folder = mkdtempSync(join(tmpdir(), 'cuda-ts-bench-'));
-  process.once('exit', () => rmSync(folder, { recursive: true }));
-  return folder;
+  if (scratch === undefined) {
+    const root = (scratch = mkdtempSync(join(tmpdir(), 'cuda-ts-bench-')));
+    process.once('exit', () => rmSync(root, { recursive: true }));
+  }
+  return mkdtempSync(`${scratch}/`);
 }
 
 /** Undefined if the program or its library is not installed. */

@@ -1,8 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
-import type { DeviceData, Stream } from '@cuda-ts/core';
+import type { DeviceData } from '@cuda-ts/core';
 import { type Cases, serve, timed } from '../serve.js';
 import { requestSize, transferCases } from '../transfer-cases.js';
-import { code, count, device, help, stream } from './gpu.js';
+import { code, count, help, stream } from './gpu.js';
 
 const sizes = process.argv.slice(2).map((bytes) => Number(bytes) / 4);
 const side = 8192;
@@ -10,15 +10,13 @@ const all = stream.empty(Math.max(...sizes), 'uint32');
 const matrix = all.slice({ stop: side * side }).reshape([side, side]);
 const transposed = stream.empty([side, side], 'uint32');
 const increment = code.getKernel('increment');
-const streams = Array.from({ length: 8 }, () => device.createStream());
 await stream.loadCopyKernels();
 
-async function answer(input: Uint32Array, i: number): Promise<Uint32Array> {
-  const on = streams[i % streams.length] as Stream;
-  const data = await on.upload(input);
+async function answer(input: Uint32Array): Promise<Uint32Array> {
+  const data = await stream.upload(input);
   try {
-    on.launch(increment, { grid: requestSize / 256, block: 256 }, data);
-    return await on.download(data);
+    stream.launch(increment, { grid: requestSize / 256, block: 256 }, data);
+    return await stream.download(data);
   } finally {
     data.close();
   }

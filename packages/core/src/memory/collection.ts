@@ -10,7 +10,7 @@ import type { MemoryKind } from '../views/storage.js';
 const weights: Record<MemoryKind, number> = { device: 1 / 32, managed: 1 / 8, pinned: 1 };
 const leastToReport = 4 * 2 ** 20;
 /** Room for the arrays of many requests, for about as long as those take. */
-const [mostYoung, youthMilliseconds] = [4096, 20];
+const [mostYoung, youthMilliseconds] = [4096, 50];
 /** Far more than the growth that V8 answers with a full collection. */
 const overwhelming = 2 ** 40;
 

@@ -34,6 +34,7 @@ export interface Case {
   readonly unit: 'ns' | 'µs' | 'ms' | 'GB/s' | 'MiB';
   readonly byteLength?: number;
   readonly calls: number;
+  /** V8 takes some 15,000 calls to optimize a small function. */
   readonly warmUpBatches: number;
   readonly timedBatches: number;
   /**

@@ -30,7 +30,12 @@ export const calls: Suite = {
       { of: 'C', times: 1.5 },
       { calls: 100, timedBatches: 40 },
     ),
-    call('launchAndWait', 'Launch and wait', { of: 'C', times: 1.08 }, { calls: 200 }),
+    call(
+      'launchAndWait',
+      'Launch and wait',
+      { of: 'C', times: 1.08 },
+      { calls: 200, warmUpBatches: 100 },
+    ),
     call('record', 'Record an event', { of: 'C', plus: 150 }, longer),
     call('allocate', 'Allocate and free 1 KiB', { of: 'CuPy', times: 1 }, longer),
     call('allocateArray', 'The same, as a typed array', undefined, longer),

@@ -11,7 +11,7 @@ const longChain = 200;
 const replays = {
   unit: 'ns',
   calls: 150,
-  warmUpBatches: 40,
+  warmUpBatches: 120,
   timedBatches: 100,
   batchesPerTurn: 5,
 } as const;
@@ -36,7 +36,7 @@ export const graphs: Suite = {
       title: "Change one node's arguments",
       unit: 'ns',
       calls: longChain,
-      warmUpBatches: 40,
+      warmUpBatches: 120,
       timedBatches: 100,
     },
   ],

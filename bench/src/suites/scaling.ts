@@ -29,7 +29,7 @@ export const scaling: Suite = {
   cases: [
     ...among(`${buffers} buffers`, 40, [
       ['buffersAllocate', 'allocate and close', 500],
-      ['buffersReplace', 'close the oldest and allocate', 200],
+      ['buffersReplace', 'close the oldest and allocate', 5000],
       ['buffersLaunch', 'launch', 200],
       ['buffersUpload', 'upload', 50],
     ]),

@@ -97,6 +97,8 @@ export interface KernelDetails {
 }
 
 export let detailsOf: (kernel: unknown) => KernelDetails | undefined;
+/** The same, but quicker for a kernel, and very slow for anything else. */
+export let likelyDetailsOf: typeof detailsOf;
 
 export function notLinkedError(): TypeError {
   const message =
@@ -145,6 +147,13 @@ export class Kernel<Arguments extends readonly unknown[] = unknown[]> {
   static {
     detailsOf = (value) =>
       typeof value === 'object' && value !== null && #details in value ? value.#details : undefined;
+    likelyDetailsOf = (value) => {
+      try {
+        return (value as Kernel).#details;
+      } catch {
+        return undefined;
+      }
+    };
   }
 
   /** @internal */

@@ -26,6 +26,7 @@ function codeOf(image: Image): Resource {
 
 /** What is worked out at a kernel's first launch and kept for the rest. */
 export class Launchable {
+  lastSetup: Setup | undefined;
   readonly plan: Plan;
   readonly image: Image;
   /** The image, for a graph to keep. */
@@ -34,7 +35,6 @@ export class Launchable {
   lastExtended: Extended | undefined;
   readonly #details: KernelDetails;
   readonly #entryPoints = new Map<Context, EntryPoint>();
-  #lastSetup: Setup | undefined;
 
   static of(kernel: unknown, context: Context): Launchable {
     const details = detailsOf(kernel);
@@ -53,8 +53,8 @@ export class Launchable {
 
   setUp(context: Context, config: LaunchConfig): Setup {
     const { block, sharedMemory = 0 } = config;
-    if (this.#lastSetup?.matches(context, block, sharedMemory)) return this.#lastSetup;
-    return (this.#lastSetup = new Setup(this, context, block, sharedMemory));
+    if (this.lastSetup?.matches(context, block, sharedMemory)) return this.lastSetup;
+    return (this.lastSetup = new Setup(this, context, block, sharedMemory));
   }
 
   planIn(context: Context): Plan {

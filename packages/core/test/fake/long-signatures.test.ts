@@ -50,6 +50,38 @@ test.each([3, 9])('with %d of each type in a row, every value arrives in every l
   );
 });
 
+test('a launch like the last one is checked as the first was', () => {
+  const kernel = kernelOf('again', ['int']);
+  const refusals = [
+    [{ grid: 1, block: 0 }, [1], 'block must be'],
+    [{ grid: 1.5, block: 2 }, [1], 'grid must be'],
+    [{ grid: 2 ** 31, block: 2 }, [1], 'grid must be'],
+    [{ grid: 1, block: 2, shared: 4 }, [1], "no option 'shared'"],
+    [{ grid: 1, block: 2 }, [], 'takes 1 argument'],
+    [null, [1], 'must be an object'],
+  ];
+  for (const block of [2, [2, 2]]) {
+    for (const [config, args, message] of refusals) {
+      stream.launch(kernel, { grid: [3, 4], block }, 1);
+      expect(() => stream.launch(kernel, config, ...args)).toThrow(message);
+    }
+    fake.takeLaunches();
+    stream.launch(kernel, { grid: 0, block: 2 }, 1);
+    other.launch(kernel, { grid: 5, block: 2 }, 1);
+    expect(fake.takeLaunches()).toMatchObject([
+      { grid: [5, 1, 1], block: [2, 1, 1], stream: other.handle },
+    ]);
+  }
+  const brief = Device.get().createStream();
+  const closing = {
+    block: 2,
+    get grid() {
+      return (brief.close(), 1);
+    },
+  };
+  expect(() => brief.launch(kernel, closing, 1)).toThrow('closed');
+});
+
 test('a wrong value inside a run is refused under its own number', () => {
   const kernel = kernelOf('wrong', [...Array(40).fill('signed char'), ...Array(3).fill('float*')]);
   const good = [...Array(40).fill(1), memory[0], memory[0], memory[0]];

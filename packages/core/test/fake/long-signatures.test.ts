@@ -53,15 +53,15 @@ test.each([3, 9])('with %d of each type in a row, every value arrives in every l
 test('a launch like the last one is checked as the first was', () => {
   const kernel = kernelOf('again', ['int']);
   const refusals = [
-    [{ grid: 1, block: 0 }, [1], 'block must be'],
-    [{ grid: 1.5, block: 2 }, [1], 'grid must be'],
-    [{ grid: 2 ** 31, block: 2 }, [1], 'grid must be'],
-    [{ grid: 1, block: 2, shared: 4 }, [1], "no option 'shared'"],
-    [{ grid: 1, block: 2 }, [], 'takes 1 argument'],
-    [null, [1], 'must be an object'],
+    { config: { grid: 1, block: 0 }, message: 'block must be' },
+    { config: { grid: 1.5, block: 2 }, message: 'grid must be' },
+    { config: { grid: 2 ** 31, block: 2 }, message: 'grid must be' },
+    { config: { grid: 1, block: 2, shared: 4 }, message: "no option 'shared'" },
+    { config: { grid: 1, block: 2 }, args: [], message: 'takes 1 argument' },
+    { config: null, message: 'must be an object' },
   ];
   for (const block of [2, [2, 2]]) {
-    for (const [config, args, message] of refusals) {
+    for (const { config, args = [1], message } of refusals) {
       stream.launch(kernel, { grid: [3, 4], block }, 1);
       expect(() => stream.launch(kernel, config, ...args)).toThrow(message);
     }

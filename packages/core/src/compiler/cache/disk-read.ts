@@ -1,5 +1,4 @@
 import { closeSync, constants, futimesSync, openSync, readFileSync } from 'node:fs';
-import { open } from 'node:fs/promises';
 import { unlessAbsent } from '../../common/file-steps.js';
 import { perform, type Steps } from '../../common/steps.js';
 
@@ -22,7 +21,7 @@ function readBlocking(path: string, seconds: number): Buffer {
 }
 
 async function read(path: string, seconds: number): Promise<Buffer> {
-  const file = await open(path, flags);
+  const file = await process.getBuiltinModule('node:fs/promises').open(path, flags);
   try {
     const touched = file.utimes(seconds, seconds).catch(() => undefined);
     return (await Promise.all([file.readFile(), touched]))[0];

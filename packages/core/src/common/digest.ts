@@ -1,11 +1,8 @@
-/** SHA-256. Each part is preceded by its length, unless there is only one. */
+/** SHA-256 of several parts, each preceded by its length. */
 export function digestOf(...parts: readonly (string | Uint8Array)[]): Buffer {
   // Loaded here, as many programs never need it and the import takes milliseconds.
   const hash = process.getBuiltinModule('node:crypto').createHash('sha256');
-  for (const part of parts) {
-    if (parts.length > 1) hash.update(`${Buffer.byteLength(part)}:`);
-    hash.update(part);
-  }
+  for (const part of parts) hash.update(`${Buffer.byteLength(part)}:`).update(part);
   return hash.digest();
 }
 

@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
 import { cacheDirectory } from '@cuda-ts/pathfinder';
-import { digestOf } from '../../common/digest.js';
+import { hashOf } from '../../common/digest.js';
 import { writeWhole } from '../../common/file-steps.js';
 import type { Steps } from '../../common/steps.js';
 import { virtualArch } from '../arch.js';
@@ -52,7 +52,7 @@ function* flagsOf(task: Task<string>): Steps<string[]> {
 function withSourceFile(task: Task<string>): Task<string> {
   const { source, options } = task;
   if (!options.debug || options.name !== undefined) return task;
-  const digest = digestOf(source).toString('hex', 0, 12);
+  const digest = hashOf(source).slice(0, 24);
   const name = join(cacheDirectory(), 'sources', digest, task.name);
   return { ...task, name, path: resolve(task.name), options: { ...options, name } };
 }

@@ -1,5 +1,5 @@
 import { findBitcode } from '@cuda-ts/pathfinder';
-import { digestOf } from '../../common/digest.js';
+import { hashOf } from '../../common/digest.js';
 import { readFile } from '../../common/file-steps.js';
 import type { Steps } from '../../common/steps.js';
 import { virtualArch } from '../arch.js';
@@ -119,6 +119,6 @@ export const nvvm: Pipeline = {
   },
 
   *dependencies(task): Steps<Dependencies> {
-    return { fingerprint: digestOf((yield* readLibdevice(task)) ?? '').toString('hex') };
+    return { fingerprint: hashOf((yield* readLibdevice(task)) ?? '') };
   },
 };

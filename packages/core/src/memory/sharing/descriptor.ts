@@ -1,6 +1,6 @@
 // What the descriptors of arrays, pools and events have in common.
 import { checkString, isRecord } from '../../common/checks.js';
-import { digestOf } from '../../common/digest.js';
+import { hashOf } from '../../common/digest.js';
 import { show, withCode, wrongType } from '../../common/errors.js';
 import type { Context } from '../../context/context.js';
 import { allGpus } from '../../context/gpu.js';
@@ -30,7 +30,7 @@ function checksumOf(fields: object): string {
       ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
       : value,
   );
-  return digestOf(text).toString('hex', 0, 16);
+  return hashOf(text).slice(0, 32);
 }
 
 export function seal<const Type extends string, Body extends object>(

@@ -22,6 +22,21 @@ export interface Contender {
   close(): Promise<void>;
 }
 
+/** A contender with no process to keep: each case is a function that runs one batch. */
+export function localContender(
+  name: string,
+  cases: Record<string, () => Batch>,
+  version?: string,
+): Contender {
+  return {
+    name,
+    version,
+    cases: Object.keys(cases),
+    run: (each) => Promise.resolve((cases[each] as () => Batch)()),
+    close: () => Promise.resolve(),
+  };
+}
+
 /** Our cost may be at most `times` that of a contender, or that plus `plus` nanoseconds. */
 export type Target = { readonly of: string } & (
   { readonly times: number } | { readonly plus: number }

@@ -1,9 +1,6 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { Program } from '@cuda-ts/core';
-import { findHeaders, findLibrary } from '@cuda-ts/pathfinder';
-import { benchPath, scratchFolder, startC, startNode, startPython } from '../harness/processes.js';
+import { startNode, startPython } from '../harness/processes.js';
 import { ours, type Suite } from '../harness/suite.js';
+import { startCOnGpu, writeCubin } from './on-gpu.js';
 
 /** Each of its nodes is changed once in a batch, so that one run shows every change. */
 const longChain = 200;
@@ -41,11 +38,9 @@ export const graphs: Suite = {
     },
   ],
   start() {
-    const cubin = join(scratchFolder(), 'graphs.cubin');
-    writeFileSync(cubin, Program.fromFile(benchPath('native/graphs.cu')).compileSync().bytes);
-    const args = [cubin, String(longChain)];
+    const args = [writeCubin('graphs'), String(longChain)];
     return [
-      startC('graphs.cc', ['-I', findHeaders('cudart').path, findLibrary('cuda').path], args),
+      startCOnGpu('graphs', args),
       startNode(ours, 'graphs', [String(longChain)]),
       ...['cuda.bindings', 'cuda.core', 'CuPy'].map((peer) =>
         startPython(peer, 'graphs.py', [peer, ...args]),

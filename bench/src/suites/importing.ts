@@ -2,7 +2,14 @@
 import { execFile, spawnSync } from 'node:child_process';
 import { promisify } from 'node:util';
 import { benchPath } from '../harness/processes.js';
-import { type Batch, type Case, type Contender, ours, type Suite } from '../harness/suite.js';
+import {
+  type Batch,
+  type Case,
+  type Contender,
+  localContender,
+  ours,
+  type Suite,
+} from '../harness/suite.js';
 
 const bare = 'node -e 0';
 
@@ -32,16 +39,6 @@ function memoryOf(program: string, args: readonly string[], expected = imported)
   return { cost, confirmed: Number(status === expected && cost > 0) };
 }
 
-function contender(name: string, cases: Record<string, () => Batch>, version?: string): Contender {
-  return {
-    name,
-    version,
-    cases: Object.keys(cases),
-    run: (each) => Promise.resolve((cases[each] as () => Batch)()),
-    close: () => Promise.resolve(),
-  };
-}
-
 const node = process.execPath;
 const asModule = (script: string): string[] => ['--input-type=module', '-e', script];
 const printMemory = 'console.log(String(process.memoryUsage.rss()))';
@@ -49,7 +46,12 @@ const printMemory = 'console.log(String(process.memoryUsage.rss()))';
 function bareNode(): Contender {
   const time = (): Batch => timeOf(node, ['-e', '0'], 0);
   const memory = (): Batch => memoryOf(node, ['-e', printMemory], 0);
-  return contender(bare, { import: time, require: time, 'import-all': time, 'import-rss': memory });
+  return localContender(bare, {
+    import: time,
+    require: time,
+    'import-all': time,
+    'import-rss': memory,
+  });
 }
 
 /** `exported` is a function of the package. */
@@ -64,7 +66,7 @@ function nodeLibrary(name: string, from: string, exported: string, version?: str
     'import-all': time,
     'import-rss': () => memoryOf(node, asModule(importing + printMemory)),
   };
-  return contender(name, cases, version);
+  return localContender(name, cases, version);
 }
 
 async function koffi(): Promise<Contender | undefined> {
@@ -101,7 +103,7 @@ async function pythonLibrary(
     'import-all': () => timeOf('python3', ['-c', `${importing}; ${confirm}`]),
     'import-rss': () => memoryOf('python3', ['-c', `${importing}; ${print}; ${confirm}`]),
   };
-  return contender(name, cases, version);
+  return localContender(name, cases, version);
 }
 
 const inNode = {

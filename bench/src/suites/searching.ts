@@ -1,6 +1,6 @@
 // Pathfinder's first search, each in a process of its own.
 import { execFileSync } from 'node:child_process';
-import { type Batch, ours, type Suite } from '../harness/suite.js';
+import { type Batch, localContender, ours, type Suite } from '../harness/suite.js';
 
 /** Each expression gives a path, which shows that something was found. */
 const searches = {
@@ -9,11 +9,11 @@ const searches = {
   survey: ['survey()', '.toolkits[0].root'],
 } as const;
 
-function searchOnce(name: string): Batch {
+function searchOnce(expression: string): Batch {
   const script = `
     import * as pathfinder from ${JSON.stringify(import.meta.resolve('@cuda-ts/pathfinder'))};
     const start = process.hrtime.bigint();
-    const path = pathfinder.${searches[name as keyof typeof searches].join('')};
+    const path = pathfinder.${expression};
     const cost = Number(process.hrtime.bigint() - start);
     console.log(JSON.stringify({ cost, confirmed: Number(path.startsWith('/')) }));`;
   const args = ['--input-type=module', '--eval', script];
@@ -32,13 +32,10 @@ export const searching: Suite = {
     warmUpBatches: 1,
     timedBatches: 21,
   })),
-  start: () => [
-    Promise.resolve({
-      name: ours,
-      version: undefined,
-      cases: Object.keys(searches),
-      run: (name) => Promise.resolve(searchOnce(name)),
-      close: () => Promise.resolve(),
-    }),
-  ],
+  start() {
+    const cases = Object.entries(searches).map(
+      ([name, parts]) => [name, () => searchOnce(parts.join(''))] as const,
+    );
+    return [Promise.resolve(localContender(ours, Object.fromEntries(cases)))];
+  },
 };

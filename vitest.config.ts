@@ -42,7 +42,7 @@ export default defineConfig({
         test: {
           ...common,
           name: 'no toolkit',
-          include: ['packages/*/test/*.test.ts', '{scripts,bench}/test/*.test.ts'],
+          include: ['packages/*/test/*.test.ts', '{scripts,bench,ci}/test/*.test.ts'],
         },
       },
       ...toolkits.flatMap(({ root, version, major, headers = [], isOlder }, i) => {
@@ -67,7 +67,7 @@ export default defineConfig({
               name,
               include: [
                 'packages/*/test/{toolkit,fake}/*.test.ts',
-                'examples/test/*.test.ts',
+                '{examples,docs}/test/*.test.ts',
                 // These are built on the headers.
                 ...(headers.length > 0 ? ['packages/*/test/{recorded,fake/nvml}/*.test.ts'] : []),
               ],
@@ -84,7 +84,7 @@ export default defineConfig({
             test: {
               ...onGpu,
               name: `GPU, ${name}`,
-              include: ['{packages/*,examples}/test/gpu/*.test.ts'],
+              include: ['{packages/*,examples,docs}/test/gpu/*.test.ts'],
               exclude: alone,
               // Processes take turns on a GPU, so more than this only slows each of them down.
               maxWorkers: Math.min(availableParallelism(), 8),

@@ -37,6 +37,8 @@ const alone = [
 export default defineConfig({
   test: {
     reporters: ['default', new CountsReporter()],
+    // The default leaves a core idle, which on a machine with two is half of it.
+    maxWorkers: availableParallelism(),
     projects: [
       {
         test: {

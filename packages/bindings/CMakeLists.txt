@@ -24,6 +24,10 @@ target_compile_definitions(shared PUBLIC
   NODE_ADDON_API_DISABLE_DEPRECATED
   NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS)
 target_compile_options(shared PUBLIC -Wall -Wextra -ffunction-sections -fdata-sections)
+# Parsing these is most of the time that a file takes.
+target_precompile_headers(shared PRIVATE
+  <algorithm> <array> <atomic> <chrono> <condition_variable> <functional> <map> <memory> <mutex>
+  <optional> <span> <string> <thread> <unordered_map> <vector> <napi.h>)
 # GCC zeroes a call's few hundred bytes with `rep stos`, which is slow to start.
 include(CheckCXXCompilerFlag)
 check_cxx_compiler_flag(-mstringop-strategy=libcall HAS_STRINGOP_STRATEGY)
@@ -52,9 +56,10 @@ foreach(major 12 13)
   file(GLOB tables CONFIGURE_DEPENDS native/generated/${major}/*.cc)
   add_library(cuda${major} MODULE ${tables})
   target_link_libraries(cuda${major} PRIVATE shared)
+  target_precompile_headers(cuda${major} REUSE_FROM shared)
   # nodelete: our threads may still be in this code when the last worker that loaded it ends.
   target_link_options(cuda${major} PRIVATE
     ${link_options} LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:-z,nodelete)
   set_target_properties(cuda${major} PROPERTIES
-    PREFIX "" SUFFIX ".node" LIBRARY_OUTPUT_DIRECTORY "${output_directory}")
+    DEFINE_SYMBOL "" PREFIX "" SUFFIX ".node" LIBRARY_OUTPUT_DIRECTORY "${output_directory}")
 endforeach()

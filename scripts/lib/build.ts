@@ -3,16 +3,16 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { root, toolPath } from './commands.js';
 import { TaskFailure } from './failure.js';
+import { portableCompiler } from './portable.js';
 import { withPrerequisites } from './prerequisites.js';
 
-/** Runs build tasks, and shows their output only if one fails. */
-export function turbo(...tasks: string[]): void {
+function runTurbo(tasks: string[], env: NodeJS.ProcessEnv): void {
   const { status, stdout, stderr } = spawnSync(
     toolPath('turbo'),
     ['run', ...tasks, '--output-logs=errors-only'],
     {
       cwd: root,
-      env: { ...process.env, TURBO_TELEMETRY_DISABLED: '1' },
+      env: { ...process.env, ...env, TURBO_TELEMETRY_DISABLED: '1' },
       encoding: 'utf8',
       maxBuffer: Infinity,
     },
@@ -20,16 +20,30 @@ export function turbo(...tasks: string[]): void {
   if (status !== 0) throw new TaskFailure(`${stdout}${stderr}The build failed.`);
 }
 
+/** Runs build tasks, and shows their output only if one fails. */
+export function turbo(...tasks: string[]): void {
+  runTurbo(tasks, {});
+}
+
+interface BuildOptions {
+  /** Whether to build the addons as they are shipped, and not with this machine's compiler. */
+  isPortable?: boolean;
+}
+
 /** Installs what a task needs, and builds whatever has changed. */
-export async function prepare<T>(install: () => Promise<T>): Promise<T> {
+export async function prepare<T>(
+  install: () => Promise<T>,
+  { isPortable = process.env.CUDA_TS_PORTABLE === '1' }: BuildOptions = {},
+): Promise<T> {
   const installed = await withPrerequisites(install);
+  const compiler = isPortable ? await portableCompiler() : {};
   if (!existsSync(join(root, 'packages/bindings/prebuilds'))) {
-    console.log('Building the addons and packages, which takes about a minute the first time…');
+    console.error('Building the addons and packages, which takes about a minute the first time…');
   }
-  turbo('build', 'build:native');
+  runTurbo(['build', 'build:native'], compiler);
   return installed;
 }
 
-export function build(): Promise<void> {
-  return prepare(() => Promise.resolve());
+export function build(options?: BuildOptions): Promise<void> {
+  return prepare(() => Promise.resolve(), options);
 }

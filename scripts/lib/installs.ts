@@ -1,6 +1,5 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { headerPackages } from '../../packages/bindings/api/index.js';
+import { headerPackages, releases } from '../../packages/bindings/api/index.js';
 // From source, since a toolkit is wanted before anything is built.
 import {
   cacheDirectory,
@@ -13,15 +12,10 @@ import {
   selectToolkit,
   type Toolkit,
 } from '../../packages/pathfinder/src/index.js';
-import { root } from './commands.js';
-
-export const matrix = JSON.parse(readFileSync(join(root, 'ci/matrix.json'), 'utf8')) as {
-  toolkits: string[];
-  olderToolkits: string[];
-};
 
 function onProgress({ message }: InstallProgress): void {
-  console.log(`  ${message}`);
+  // Not on stdout, which `npm pack --json` keeps for its answer.
+  console.error(`  ${message}`);
 }
 
 export function toolkit(version: string): Promise<Toolkit> {
@@ -39,13 +33,19 @@ export async function anyToolkit(): Promise<void> {
     if (!(error instanceof CudaNotFoundError) || process.env.CUDA_TS_TOOLKIT) throw error;
   }
   console.log(`This machine has no CUDA ${major} toolkit with NVRTC and nvJitLink.`);
-  await toolkit(matrix.toolkits.findLast((each) => each.startsWith(`${major}.`)) ?? '');
+  await toolkit(releases[major]);
+}
+
+/** The folder of some packages from conda-forge. */
+export async function condaEnvironment(name: string, packages: readonly string[]): Promise<string> {
+  const prefix = join(cacheDirectory(), 'tools', name);
+  await installCondaPackages({ prefix, packages, onProgress });
+  return prefix;
 }
 
 /** The folders with the headers of all the bound libraries, in one release. */
 export async function headerFolders(version: string): Promise<string[]> {
-  const prefix = join(cacheDirectory(), 'tools', `headers-${version}`);
-  await installCondaPackages({ prefix, packages: headerPackages(version), onProgress });
+  const prefix = await condaEnvironment(`headers-${version}`, headerPackages(version));
   const { root: own } = await toolkit(version);
   const include = 'targets/x86_64-linux/include';
   return [join(own, include), join(own, 'nvvm/include'), join(prefix, include)];
@@ -53,7 +53,11 @@ export async function headerFolders(version: string): Promise<string[]> {
 
 /** The path of a program from conda-forge, in a fixed major so that its output does not drift. */
 export async function condaProgram(name: string, major: number): Promise<string> {
-  const prefix = join(cacheDirectory(), 'tools', `${name}-${major}`);
-  await installCondaPackages({ prefix, packages: [`${name}=${major}`], onProgress });
-  return join(prefix, 'bin', name);
+  return join(await condaEnvironment(`${name}-${major}`, [`${name}=${major}`]), 'bin', name);
+}
+
+/** The path of a Node of this major: the one that is running, or else conda-forge's. */
+export async function nodeProgram(major: string): Promise<string> {
+  if (process.versions.node.startsWith(`${major}.`)) return process.execPath;
+  return join(await condaEnvironment(`node-${major}`, [`nodejs=${major}`]), 'bin/node');
 }

@@ -1,6 +1,8 @@
+import { delimiter, dirname, join } from 'node:path';
+import { releases } from '../../packages/bindings/api/index.js';
 import { prepare } from './build.js';
-import { execute, toolPath } from './commands.js';
-import { headerFolders, matrix, toolkit } from './installs.js';
+import { execute, root } from './commands.js';
+import { headerFolders, nodeProgram, toolkit } from './installs.js';
 
 /** One toolkit to test on, as vitest.config.ts gets it in CUDA_TS_TEST_TOOLKITS. */
 export interface TestedToolkit {
@@ -11,29 +13,40 @@ export interface TestedToolkit {
   isOlder?: boolean;
 }
 
-async function current(): Promise<TestedToolkit[]> {
+export interface Platform {
+  /** By default, the releases that the bindings are read from. */
+  toolkits?: readonly string[];
+  /** A major. By default, the Node that is running. */
+  node?: string;
+}
+
+const boundReleases: readonly string[] = Object.values(releases);
+
+async function install(versions: readonly string[]): Promise<TestedToolkit[]> {
   const toolkits: TestedToolkit[] = [];
-  for (const version of matrix.toolkits) {
-    toolkits.push({ root: (await toolkit(version)).root, headers: await headerFolders(version) });
+  for (const version of versions) {
+    const { root: folder } = await toolkit(version);
+    toolkits.push(
+      boundReleases.includes(version)
+        ? { root: folder, headers: await headerFolders(version) }
+        : { root: folder, isOlder: true },
+    );
   }
   return toolkits;
 }
 
-async function older(): Promise<TestedToolkit[]> {
-  const toolkits: TestedToolkit[] = [];
-  for (const version of matrix.olderToolkits) {
-    toolkits.push({ root: (await toolkit(version)).root, isOlder: true });
-  }
-  return toolkits;
+export function vitest(args: string[], env: NodeJS.ProcessEnv, node = process.execPath): void {
+  const PATH = [dirname(node), process.env.PATH].join(delimiter);
+  execute(node, [join(root, 'node_modules/vitest/vitest.mjs'), 'run', ...args], {
+    env: { ...process.env, ...(node === process.execPath ? {} : { PATH }), ...env },
+  });
 }
 
 /** Installs and builds what the tests need, and returns a function that runs them. */
-export async function prepareTests(
-  which: 'current' | 'older',
-): Promise<(args: string[], env?: NodeJS.ProcessEnv) => void> {
-  const toolkits = JSON.stringify(await prepare(which === 'current' ? current : older));
-  return (args, env) =>
-    execute(toolPath('vitest'), ['run', ...args], {
-      env: { ...process.env, ...env, CUDA_TS_TEST_TOOLKITS: toolkits },
-    });
+export async function prepareTests({ toolkits = boundReleases, node }: Platform = {}): Promise<
+  (args: string[], env?: NodeJS.ProcessEnv) => void
+> {
+  const CUDA_TS_TEST_TOOLKITS = JSON.stringify(await prepare(() => install(toolkits)));
+  const program = node === undefined ? undefined : await nodeProgram(node);
+  return (args, env) => vitest(args, { ...env, CUDA_TS_TEST_TOOLKITS }, program);
 }

@@ -1,1 +1,5 @@
-export { build as run } from '../lib/build.js';
+import { build } from '../lib/build.js';
+
+export function run(): Promise<void> {
+  return build();
+}

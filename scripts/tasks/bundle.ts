@@ -58,7 +58,8 @@ function compressNode(file: string): void {
 }
 
 export async function run(): Promise<void> {
-  await build();
+  // The addons that are shipped are the ones to test, and they load on any host.
+  await build({ isPortable: process.arch === 'x64' });
   rmSync(bundle, { recursive: true, force: true });
   mkdirSync(bundle);
 

@@ -8,7 +8,7 @@ const bindings = join(root, 'packages/bindings');
 
 /** Runs the tests of the native code on addons built with AddressSanitizer and UBSan. */
 export async function run(args: string[]): Promise<void> {
-  const runTests = await prepareTests('current');
+  const runTests = await prepareTests();
   console.log('Building the addons with sanitizers…');
   const options = ['--out', 'build/sanitized', '--log-level', 'warn', '--CDSANITIZE=ON'];
   for (const step of [['configure'], ['compile', '--parallel', '2']]) {

@@ -40,8 +40,8 @@ describe('the release', () => {
 
   it.each([12, 13] as const)('of CUDA %i is the newest that CI tests', (major) => {
     const matrix = readFileSync(new URL('../../../ci/matrix.json', import.meta.url), 'utf8');
-    const { toolkits } = JSON.parse(matrix) as { toolkits: string[] };
-    const newest = toolkits.findLast((version) => version.startsWith(`${major}.`));
+    const { toolkit } = JSON.parse(matrix) as { toolkit: string[] };
+    const newest = toolkit.findLast((version) => version.startsWith(`${major}.`));
     expect(recommendedRelease({ major }).version).toBe(newest);
   });
 

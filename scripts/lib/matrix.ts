@@ -1,0 +1,13 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { root } from './commands.js';
+
+interface Matrix {
+  /** The packed packages are tried on each of these toolkits, with each of these Nodes. */
+  readonly toolkit: readonly string[];
+  readonly node: readonly string[];
+  /** The pairs on which CI runs `npm test`. */
+  readonly suites: readonly { readonly toolkit: string; readonly node: string }[];
+}
+
+export const matrix = JSON.parse(readFileSync(join(root, 'ci/matrix.json'), 'utf8')) as Matrix;

@@ -1,5 +1,0 @@
-import { prepareTests } from '../lib/vitest.js';
-
-export async function run(args: string[]): Promise<void> {
-  (await prepareTests('older'))(['--project', 'CUDA *', ...args]);
-}

@@ -31,10 +31,17 @@ function installDependencies() {
   const digest = createHash('sha256').update(lockfile).digest('hex');
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === digest) return;
 
-  console.log('Installing npm dependencies…');
-  const flags = ['--ignore-scripts', '--include=dev', '--no-audit', '--no-fund'];
-  const { status } = spawnSync('npm', ['ci', ...flags], { cwd: root, stdio: 'inherit' });
-  if (status !== 0) fail('"npm ci" failed.');
+  // Before it runs `prepare` for an install, npm has put them there itself.
+  const isInstalled =
+    process.env.npm_lifecycle_event === 'prepare' &&
+    ['install', 'ci'].includes(process.env.npm_command ?? '') &&
+    existsSync(new URL('node_modules/.bin/turbo', root));
+  if (!isInstalled) {
+    console.error('Installing npm dependencies…');
+    const flags = ['--ignore-scripts', '--include=dev', '--no-audit', '--no-fund'];
+    const { status } = spawnSync('npm', ['ci', ...flags], { cwd: root, stdio: [0, 2, 2] });
+    if (status !== 0) fail('"npm ci" failed.');
+  }
   writeFileSync(stamp, digest);
 }
 

@@ -5,6 +5,6 @@ const folders = ['generated', ...majors.map((major) => `generated/${major}`)];
 const generated = folders.flatMap((folder) => libraries.map(({ name }) => `${folder}/${name}`));
 
 export default packageChunks({
-  files: ['index', 'support', ...generated],
+  files: ['index', 'support', 'build-addons', ...generated],
   shared: ['index', 'support'],
 });

@@ -1,5 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { requestedMajor } from '@cuda-ts/pathfinder';
+import { addonBuildCommand } from './commands.js';
 import { LoadError } from './errors.js';
 import type { Bytes } from './types.js';
 
@@ -129,10 +130,13 @@ function load(major: Major): Addon {
     );
     return module.exports as Addon;
   } catch (cause) {
+    const cure =
+      process.platform === 'linux'
+        ? `Build it from source, with g++ and CMake installed:\n  ${addonBuildCommand()}`
+        : 'It runs on Linux only. On Windows, use WSL.';
     throw new LoadError(
       'ERR_CUDA_ADDON_LOAD',
-      `The CUDA ${major} addon for ${platform} could not be loaded. ` +
-        'Build it with "npm run build" in a checkout of cuda-ts, on Linux.',
+      `The CUDA ${major} addon for ${platform} could not be loaded: ${(cause as Error).message}\n${cure}`,
       { cause },
     );
   }

@@ -10,6 +10,7 @@ import { Library } from './library.js';
 import { copyThreads } from './support/threads.js';
 
 export type { Launcher };
+export * from './commands.js';
 export * from './support/collector.js';
 export * from './support/graphs.js';
 export * from './support/process.js';

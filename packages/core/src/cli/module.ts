@@ -4,6 +4,11 @@ import { ObjectCode } from '../compiler/object-code.js';
 import type { CodeParts } from '../compiler/parts.js';
 import { serializeParts } from '../compiler/serialized.js';
 
+/** An install from a git URL has core inside the package `cuda-ts`, out of a program's reach. */
+const coreSpecifier = import.meta.url.includes('/node_modules/cuda-ts/node_modules/')
+  ? 'cuda-ts'
+  : '@cuda-ts/core';
+
 /** A string literal, or text that is safe in a comment once its quotes are off. */
 function quote(text: string): string {
   const escape = (each: string): string => `\\u${each.charCodeAt(0).toString(16).padStart(4, '0')}`;
@@ -50,7 +55,7 @@ export function moduleText(parts: CodeParts, archs: readonly string[]): string {
   );
   return `// Written by \`cuda-ts compile\` from ${quote(parts.name)} for ${archs.join(', ')}. Do not edit it.
 /* eslint-disable */
-import { ObjectCode } from '@cuda-ts/core';
+import { ObjectCode } from '${coreSpecifier}';
 
 const code = ObjectCode.deserialize(
   '${Buffer.from(serializeParts(parts)).toString('base64')}',

@@ -1,16 +1,12 @@
 // The commands that the doctor prescribes.
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { addonBuildCommand, shellWord } from '@cuda-ts/bindings/support';
 import { cacheDirectory, type Major, recommendedRelease } from '@cuda-ts/pathfinder';
 import type { Facts, Host } from './facts.js';
 import { hasAllParts } from './parts.js';
 
-/** One word for a POSIX shell, whatever is in it. */
-export function quote(text: string): string {
-  return /^[\w/.+=:@-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
-}
-
-export const rebuild = 'npm run build  # in a checkout of cuda-ts';
+export const rebuild = `${addonBuildCommand()}  # needs g++ and CMake`;
 
 const driverInstalls: Readonly<Record<string, string>> = {
   ubuntu: 'sudo ubuntu-drivers install',
@@ -55,7 +51,7 @@ function installRelease(
     const packages = `cuda-version=${version} cuda-toolkit`;
     return [
       folder,
-      `micromamba create -p ${quote(folder)} --override-channels -c conda-forge ${packages}`,
+      `micromamba create -p ${shellWord(folder)} --override-channels -c conda-forge ${packages}`,
     ];
   }
   const folder = join(cacheDirectory(), 'toolkits', version);
@@ -80,7 +76,7 @@ export function useRelease(facts: Facts, version: string): string {
   const hasRival = selected.value?.components.includes('nvrtc') && !isReplaced;
   if (other || hasRival || only || !host.canInstall) {
     // CUDA_TS_TOOLKIT would hide cuBLAS and cuDNN, so it is used only if it is set already.
-    steps.push(`export ${only ? 'CUDA_TS_TOOLKIT' : 'CUDA_PATH'}=${quote(folder)}`);
+    steps.push(`export ${only ? 'CUDA_TS_TOOLKIT' : 'CUDA_PATH'}=${shellWord(folder)}`);
   }
   return steps.join(' && ');
 }
@@ -94,7 +90,7 @@ export function matchDriver(facts: Facts, driverRelease: string): string {
 
 export function remove(path: string): string {
   const isOurs = statSync(dirname(path), { throwIfNoEntry: false })?.uid === process.getuid?.();
-  return `${isOurs ? '' : 'sudo '}rm ${quote(path)}`;
+  return `${isOurs ? '' : 'sudo '}rm ${shellWord(path)}`;
 }
 
 export function useToolkit(facts: Facts, major = fittingMajor(facts)): string {

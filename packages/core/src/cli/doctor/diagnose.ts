@@ -1,6 +1,7 @@
 // From facts to problems, each with its cure.
 import type { SearchProblem } from '@cuda-ts/pathfinder';
-import { installDriver, quote, rebuild, remove, useToolkit } from './cures.js';
+import { shellWord } from '@cuda-ts/bindings/support';
+import { installDriver, rebuild, remove, useToolkit } from './cures.js';
 import { driverProblems } from './driver-problems.js';
 import type { Check, Facts, Problem } from './facts.js';
 import { toolkitProblems } from './toolkit-problems.js';
@@ -15,7 +16,7 @@ function passedOver(facts: Facts, { kind, path, variable, message }: SearchProbl
     case 'broken-link':
       return [warning(remove(path))];
     case 'unreadable':
-      return [warning(`sudo setfacl -m "u:$(id -u):rX" ${quote(path)}`)];
+      return [warning(`sudo setfacl -m "u:$(id -u):rX" ${shellWord(path)}`)];
     case 'stub':
     case 'copied-stub': {
       // NVIDIA's own have no number in their names, and the loader never takes those.

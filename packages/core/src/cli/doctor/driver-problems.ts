@@ -1,5 +1,6 @@
 // What can be wrong with the driver.
-import { driverMajor, installDriver, quote, rebuild } from './cures.js';
+import { shellWord } from '@cuda-ts/bindings/support';
+import { driverMajor, installDriver, rebuild } from './cures.js';
 import type { Facts, Failure, Problem } from './facts.js';
 
 function absence({ kernelModule, host, problems }: Facts): Problem {
@@ -60,7 +61,9 @@ function failureToStart(facts: Facts, { code, message }: Failure): Problem {
       message:
         `The driver's library (${driver?.version ?? 'of unknown version'}) does not match the ` +
         `kernel module (${kernelModule ?? 'of unknown version'}).`,
-      cure: compat ? `sudo mv ${quote(compat)} ${quote(`${compat}.off`)} && sudo ldconfig` : usual,
+      cure: compat
+        ? `sudo mv ${shellWord(compat)} ${shellWord(`${compat}.off`)} && sudo ldconfig`
+        : usual,
     };
   }
   if (code === 'CUDA_ERROR_NO_DEVICE') return noDevice(facts);

@@ -1,0 +1,27 @@
+// The main job: compile saxpy, launch it and fetch the result.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Device } from '@cuda-ts/core';
+import { printed, root } from '../support.js';
+
+const isOnGpu = process.env.CUDA_TS_REQUIRE_GPU === '1' || Device.count() > 0;
+
+/** The README's first example. */
+export const [, mainJob] = /```ts\n([^]*?)```/.exec(readFileSync(join(root, 'README.md'), 'utf8'));
+
+export const programText = (name: string) =>
+  readFileSync(new URL(`programs/${name}`, import.meta.url), 'utf8');
+
+/** The arguments that give a runtime the fake driver, where there is no GPU. */
+export const driver = (flag = '--import') =>
+  isOnGpu ? [] : [flag, join(root, 'test/install/without-gpu.mjs')];
+
+/** A GPU computes the result. The fake leaves the array as it went up, and tells what it was asked. */
+export const jobResult = printed(
+  isOnGpu
+    ? 'Float32Array(3) [ 12, 24, 36 ]'
+    : 'Float32Array(3) [ 10, 20, 30 ]\nLaunched saxpy on 256 threads with 2 and 3',
+);
+
+/** A program that asserts for itself is told whether kernels run. */
+export const kernelsRun = { KERNELS_RUN: isOnGpu ? '1' : '' };

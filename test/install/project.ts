@@ -1,0 +1,66 @@
+// A user's project, outside the checkout.
+import { execFile, execFileSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll } from 'vitest';
+import { root } from '../support.js';
+
+export const platforms = JSON.parse(process.env.CUDA_TS_TEST_PLATFORMS);
+export const packageNames = ['pathfinder', 'bindings', 'core'];
+
+export function tarball(name: string) {
+  const { version } = JSON.parse(readFileSync(join(root, `packages/${name}/package.json`), 'utf8'));
+  return join(root, `tarballs/cuda-ts-${name}-${version}.tgz`);
+}
+
+/** What `npm run` tells its scripts would lead a nested npm back to the checkout. */
+const usersEnv = Object.fromEntries(
+  Object.entries(process.env).filter(
+    ([name]) =>
+      !/^(npm_(?!config_(registry|cache|userconfig))|INIT_CWD|VITEST|NODE_PATH)/.test(name),
+  ),
+);
+usersEnv.PATH = process.env.PATH.split(':')
+  .filter((folder) => !folder.endsWith('node_modules/.bin'))
+  .join(':');
+
+const pathOf = (program: string) =>
+  execFileSync('sh', ['-c', 'command -v "$0"', program], { encoding: 'utf8' }).trim();
+
+/** An empty project, which lasts for its file or suite. Its path is awkward for a shell. */
+export function newProject() {
+  const parent = mkdtempSync(join(tmpdir(), 'cuda-ts-'));
+  afterAll(() => rmSync(parent, { recursive: true, force: true }));
+  const folder = join(parent, "Ann's app");
+  const bareTools = join(parent, 'bin');
+  for (const each of [folder, bareTools]) mkdirSync(each);
+  for (const name of ['node', 'npm', 'sh']) symlinkSync(pathOf(name), join(bareTools, name));
+  writeFileSync(join(folder, 'package.json'), '{ "private": true, "type": "module" }');
+
+  const run = ([program, ...args]: string[], env: object = {}) =>
+    new Promise<{ status: number | string; stdout: string; stderr: string }>((resolve) => {
+      const options = { cwd: folder, env: { ...usersEnv, ...env }, timeout: 590_000 };
+      const child = execFile(program, args, options, (_, stdout, stderr) =>
+        resolve({
+          status: child.exitCode ?? child.signalCode,
+          stdout: stdout.trim(),
+          stderr: stderr.trim(),
+        }),
+      );
+    });
+
+  return {
+    parent,
+    folder,
+    /** A PATH with no compiler and no CMake. */
+    bareTools,
+    run,
+    write: (name: string, text: string) => writeFileSync(join(folder, name), text),
+    async install(specs: string[], env: object = { PATH: bareTools }) {
+      const flags = ['--prefer-offline', '--no-audit', '--no-fund'];
+      const { status, stderr } = await run(['npm', 'install', ...flags, ...specs], env);
+      if (status !== 0) throw new Error(`npm install failed:\n${stderr}`);
+    },
+  };
+}

@@ -1,0 +1,46 @@
+import { TaskFailure } from '../../scripts/lib/failure.js';
+import type { Package } from './packages.js';
+
+/** The versions of one package that differ only in their patch number. */
+export interface Series {
+  package: Package;
+  /** `0.1` */
+  number: string;
+  /** `core-0.1` */
+  name: string;
+  /** `release/core-0.1` */
+  branch: string;
+}
+
+/** Takes a series' name or its branch's. */
+export function parseSeries(text: string, packages: Package[]): Series {
+  const [, shortName, number] = /^(?:release\/)?([\w-]+)-(\d+\.\d+)$/.exec(text) ?? [];
+  if (!shortName || !number) {
+    throw new TaskFailure(`${JSON.stringify(text)} is not a series. Write one as core-0.1.`);
+  }
+  const found = packages.find((each) => each.shortName === shortName);
+  if (!found) {
+    const known = packages.map((each) => each.shortName).join(', ');
+    throw new TaskFailure(`There is no package "${shortName}". The packages are ${known}.`);
+  }
+  const name = `${shortName}-${number}`;
+  return { package: found, number, name, branch: `release/${name}` };
+}
+
+/** The series that a branch maintains, if it is a maintenance branch. */
+export function seriesOfBranch(branch: string, packages: Package[]): Series | undefined {
+  return branch.startsWith('release/') ? parseSeries(branch, packages) : undefined;
+}
+
+export function seriesNumber(version: string): string {
+  return version.split('.', 2).join('.');
+}
+
+export function isPrerelease(version: string): boolean {
+  return version.includes('-');
+}
+
+/** Orders versions that are not prereleases. */
+export function compareVersions(a: string, b: string): number {
+  return a.localeCompare(b, 'en', { numeric: true });
+}

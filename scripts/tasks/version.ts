@@ -1,0 +1,1 @@
+export { run } from '../../ci/version.js';

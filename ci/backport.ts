@@ -51,7 +51,7 @@ function describe(git: Git, backport: Backport): string {
   if (leftOut.length > 0) {
     lines.push(
       `\nThe changes to ${leftOut.join(' and ')} are left out. If ${backport.series.package.name}` +
-        ' needs them, release them first, and say so in its dependencies.',
+        ' needs them, see docs/releasing.md.',
     );
   }
   return lines.join('\n');

@@ -59,7 +59,8 @@ foreach(major 12 13)
   target_precompile_headers(cuda${major} REUSE_FROM shared)
   # nodelete: our threads may still be in this code when the last worker that loaded it ends.
   target_link_options(cuda${major} PRIVATE
-    ${link_options} LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:-z,nodelete)
+    ${link_options} "SHELL:-Xlinker \"--version-script=${CMAKE_SOURCE_DIR}/native/exports.map\""
+    LINKER:--gc-sections LINKER:-z,nodelete)
   set_target_properties(cuda${major} PROPERTIES
     DEFINE_SYMBOL "" PREFIX "" SUFFIX ".node" LIBRARY_OUTPUT_DIRECTORY "${output_directory}")
 endforeach()

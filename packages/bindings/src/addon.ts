@@ -119,8 +119,19 @@ export function loadAddon(major: Major): Addon {
   return addon;
 }
 
+const oldestBun = '1.4.5';
+
+/** Bun 1.3 gives an addon a stale address for a small typed array, so results would be lost. */
+function refuseOldBun(): void {
+  const { bun } = process.versions;
+  if (bun === undefined || bun.localeCompare(oldestBun, 'en', { numeric: true }) >= 0) return;
+  const message = `cuda-ts needs Bun ${oldestBun} or newer, and this is ${bun}. Run: bun upgrade`;
+  throw new LoadError('ERR_UNSUPPORTED_RUNTIME', message);
+}
+
 /** Not through require's cache: a test runner's second copy of this module needs its own state. */
 function load(major: Major): Addon {
+  refuseOldBun();
   const platform = `${process.platform}-${process.arch}`;
   try {
     const module = { exports: {} };

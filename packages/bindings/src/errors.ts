@@ -60,7 +60,11 @@ export class LoadError extends Error {
 
   constructor(
     /** Which of the three it was. */
-    readonly code: 'ERR_CUDA_ADDON_LOAD' | 'ERR_CUDA_LIBRARY_LOAD' | 'ERR_CUDA_FUNCTION_NOT_FOUND',
+    readonly code:
+      | 'ERR_CUDA_ADDON_LOAD'
+      | 'ERR_CUDA_LIBRARY_LOAD'
+      | 'ERR_CUDA_FUNCTION_NOT_FOUND'
+      | 'ERR_UNSUPPORTED_RUNTIME',
     message: string,
     options?: ErrorOptions,
   ) {

@@ -54,3 +54,20 @@ test.each([12, 13])('the addon of CUDA %i needs only Node-API and the C library'
   expect(imported.filter((name) => !/^(napi|node_api)_|@GLIBC_/.test(name))).toEqual([]);
   expect(needed.filter((name) => !/^(lib(c|m|dl|rt|pthread)\.so|ld-linux)/.test(name))).toEqual([]);
 });
+
+test.each([
+  ['1.3.11', 'ERR_UNSUPPORTED_RUNTIME'],
+  ['1.4.5', 'loaded'],
+  ['1.10.0', 'loaded'],
+])('under Bun %s: %s', (version, outcome) => {
+  const script = `
+    process.versions.bun = '${version}';
+    const { demangle } = await import('@cuda-ts/bindings/support');
+    try {
+      demangle('_Z1fv');
+      console.log('loaded');
+    } catch (error) {
+      console.log(error.code);
+    }`;
+  expect(runScript(script)).toEqual(printed(outcome));
+});

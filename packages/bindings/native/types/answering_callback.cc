@@ -82,6 +82,13 @@ class CancelFlag : public Attachment {
   std::atomic<bool> wasSet_ = false;
 };
 
+bool IsShared(Napi::Env env, napi_value buffer) {
+  const Napi::Object object(env, buffer), global = env.Global();
+  // Bun's Node-API takes both kinds for an ArrayBuffer.
+  if (!global.HasOwnProperty("Bun")) return !object.IsArrayBuffer();
+  return object.InstanceOf(global.Get("SharedArrayBuffer").As<Napi::Function>());
+}
+
 }  // namespace
 
 void SizeFunctionField::Write(Scope scope, const Site& site, napi_value value, char* record) const {
@@ -99,11 +106,8 @@ void CancelFlagField::Write(Scope scope, const Site& site, napi_value value, cha
   void* data = nullptr;
   napi_value buffer;
   // Ordinary memory could be transferred or shrunk under the compiler.
-  bool isOrdinary = true;
-  if (napi_get_typedarray_info(env, value, &type, &length, &data, &buffer, nullptr) == napi_ok) {
-    Check(env, napi_is_arraybuffer(env, buffer, &isOrdinary));
-  }
-  if (isOrdinary || type != napi_int32_array || length == 0) {
+  if (napi_get_typedarray_info(env, value, &type, &length, &data, &buffer, nullptr) != napi_ok ||
+      !IsShared(env, buffer) || type != napi_int32_array || length == 0) {
     site.WrongType("an Int32Array on a SharedArrayBuffer, whose first element cancels", value);
   }
   userData_.StorePointer(

@@ -18,7 +18,7 @@ struct Memory {
 };
 
 Memory MemoryOf(napi_env env, napi_value value) {
-  napi_value buffer = value;
+  napi_value buffer;
   void* data = nullptr;
   size_t length = 0;
   // Node leaves this untouched for a kind of array that it does not know.
@@ -26,8 +26,10 @@ Memory MemoryOf(napi_env env, napi_value value) {
   if (napi_get_typedarray_info(env, value, &type, &length, &data, &buffer, nullptr) == napi_ok) {
     if (!ElementSize(type)) return {Memory::kUnknownKind};
     length *= ElementSize(type);
-  } else if (napi_get_dataview_info(env, value, &length, &data, &buffer, nullptr) != napi_ok &&
-             napi_get_arraybuffer_info(env, value, &data, &length) != napi_ok) {
+  } else if (napi_get_arraybuffer_info(env, value, &data, &length) == napi_ok) {
+    // Not sooner: in Bun, a call that fails may still write its outputs.
+    buffer = value;
+  } else if (napi_get_dataview_info(env, value, &length, &data, &buffer, nullptr) != napi_ok) {
     return {};
   }
   bool detached = false;

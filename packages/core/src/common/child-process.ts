@@ -2,6 +2,7 @@ import type { StdioOptions } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { untilSettled } from './abort.js';
+import { withCode } from './errors.js';
 import { perform, type Steps } from './steps.js';
 
 export interface Ended {
@@ -29,7 +30,12 @@ export function runChild(script: string, input: Buffer, env: NodeJS.ProcessEnv):
       });
       const { status, signal, error, output } = result;
       if (error && status === null && signal === null) throw error;
-      return { status, signal, stderr: String(output[2]), answer: output[3] as Buffer };
+      const [, , stderr, answer] = output;
+      if (!answer) {
+        const message = 'Bun and Deno cannot block on this child process. Use the async call';
+        throw withCode('ERR_UNSUPPORTED_RUNTIME', new Error(message));
+      }
+      return { status, signal, stderr: String(stderr), answer };
     },
     async start(abortSignal): Promise<Ended> {
       const child = spawn(process.execPath, [script], { stdio, env });

@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { headerPackages, releases } from '../../packages/bindings/api/index.js';
 // From source, since a toolkit is wanted before anything is built.
 import {
@@ -12,6 +12,7 @@ import {
   selectToolkit,
   type Toolkit,
 } from '../../packages/pathfinder/src/index.js';
+import { execute } from './commands.js';
 
 function onProgress({ message }: InstallProgress): void {
   // Not on stdout, which `npm pack --json` keeps for its answer.
@@ -60,4 +61,12 @@ export async function condaProgram(name: string, major: number): Promise<string>
 export async function nodeProgram(major: string): Promise<string> {
   if (process.versions.node.startsWith(`${major}.`)) return process.execPath;
   return join(await condaEnvironment(`node-${major}`, [`nodejs=${major}`]), 'bin/node');
+}
+
+/** A program from its makers' package on npm. `file` is its path in that. */
+export function npmProgram(name: string, version: string, file: string): string {
+  const prefix = join(cacheDirectory(), 'tools', `${basename(file)}-${version}`);
+  const flags = ['--ignore-scripts', '--prefer-offline', '--no-audit', '--no-fund', '--silent'];
+  execute('npm', ['install', '--prefix', prefix, ...flags, `${name}@${version}`]);
+  return join(prefix, 'node_modules', name, file);
 }

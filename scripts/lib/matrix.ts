@@ -6,6 +6,9 @@ interface Matrix {
   /** The packed packages are tried on each of these toolkits, with each of these Nodes. */
   readonly toolkit: readonly string[];
   readonly node: readonly string[];
+  /** And on these, with the newest toolkit. */
+  readonly bun: readonly string[];
+  readonly deno: readonly string[];
   /** The pairs on which CI runs `npm test`. */
   readonly suites: readonly { readonly toolkit: string; readonly node: string }[];
 }

@@ -1,5 +1,6 @@
-import { condaProgram, nodeProgram, toolkit } from '../lib/installs.js';
+import { nodeProgram, npmProgram, toolkit } from '../lib/installs.js';
 import { matrix } from '../lib/matrix.js';
+import { portableSysroot } from '../lib/portable.js';
 import { vitest } from '../lib/vitest.js';
 import { run as pack } from './pack.js';
 
@@ -7,8 +8,14 @@ import { run as pack } from './pack.js';
 export interface Platforms {
   toolkits: Record<string, string>;
   nodes: Record<string, string>;
-  bun: string;
-  deno: string;
+  buns: Record<string, string>;
+  denos: Record<string, string>;
+  /** The root folder of the oldest glibc that the addons serve. */
+  sysroot: string;
+}
+
+function fromNpm(name: string, versions: readonly string[], file: string): Record<string, string> {
+  return Object.fromEntries(versions.map((version) => [version, npmProgram(name, version, file)]));
 }
 
 /** Packs the packages, installs them outside the checkout in each way, and runs them. */
@@ -17,8 +24,9 @@ export async function run(args: string[]): Promise<void> {
   const platforms: Platforms = {
     toolkits: {},
     nodes: {},
-    bun: await condaProgram('bun', 1),
-    deno: await condaProgram('deno', 2),
+    buns: fromNpm('@oven/bun-linux-x64', matrix.bun, 'bin/bun'),
+    denos: fromNpm('@deno/linux-x64-glibc', matrix.deno, 'deno'),
+    sysroot: await portableSysroot(),
   };
   for (const version of matrix.toolkit) platforms.toolkits[version] = (await toolkit(version)).root;
   for (const major of matrix.node) platforms.nodes[major] = await nodeProgram(major);

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Device } from '@cuda-ts/core';
 import { printed, root } from '../support.js';
+import { type newProject, tool } from './project.js';
 
 const isOnGpu = process.env.CUDA_TS_REQUIRE_GPU === '1' || Device.count() > 0;
 
@@ -25,3 +26,14 @@ export const jobResult = printed(
 
 /** A program that asserts for itself is told whether kernels run. */
 export const kernelsRun = { KERNELS_RUN: isOnGpu ? '1' : '' };
+
+/** Where a strict `tsc` finds errors, as `file:line`. It checks the packages' declarations too. */
+export async function typeErrors({ run }: ReturnType<typeof newProject>, args: string[]) {
+  const nodeTypes = ['--typeRoots', join(root, 'node_modules/@types'), '--types', 'node'];
+  const options = ['--strict', '--noEmit', '--target', 'es2022', '--lib', 'es2022', ...nodeTypes];
+  const { stdout } = await run([tool('tsc'), ...options, ...args]);
+  return stdout
+    .split('\n')
+    .filter((line) => /^\S/.test(line))
+    .map((line) => line.replace(/\((\d+),.*/, ':$1'));
+}

@@ -9,6 +9,8 @@ import { root } from '../support.js';
 export const platforms = JSON.parse(process.env.CUDA_TS_TEST_PLATFORMS);
 export const packageNames = ['pathfinder', 'bindings', 'core'];
 
+export const tool = (name: string) => join(root, 'node_modules/.bin', name);
+
 export function tarball(name: string) {
   const { version } = JSON.parse(readFileSync(join(root, `packages/${name}/package.json`), 'utf8'));
   return join(root, `tarballs/cuda-ts-${name}-${version}.tgz`);

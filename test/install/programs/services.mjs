@@ -1,4 +1,5 @@
 // Each thing that core asks of a runtime beyond a plain launch. It prints those that fail.
+// Its arguments name any to leave out.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { mkdtempSync } from 'node:fs';
@@ -16,6 +17,7 @@ const caller = `
 const callee = '__device__ float times(float a, float b) { return a * b; }';
 const units = await Promise.all([caller, callee].map((each) => new Program(each).compile('ltoir')));
 const saxpy = (await new Linker(units).link()).getKernel('saxpy');
+const foreign = units.map(({ bytes }) => ObjectCode.from(bytes));
 const x = await stream.upload(Float32Array.of(1, 2, 3));
 
 const services = {
@@ -44,7 +46,9 @@ const services = {
     assert.ok(Buffer.from(back.buffer).equals(Buffer.from(values.buffer)));
   },
   async 'pinned memory'() {
-    const pinned = stream.empty(3, 'float32', { resource: new core.PinnedMemoryResource() });
+    const pinned = stream.empty(3, 'float32', {
+      resource: new core.PinnedMemoryResource(Device.get()),
+    });
     stream.copy(x, pinned);
     await stream.done();
     assert.deepEqual([...pinned.toTypedArray()], [1, 2, 3]);
@@ -60,14 +64,15 @@ const services = {
   },
   // Code from elsewhere is linked in a child process.
   async 'foreign links'() {
-    const linker = new Linker(units.map(({ bytes }) => ObjectCode.from(bytes)));
-    for (const code of [await linker.link(), linker.linkSync()]) {
-      assert.deepEqual(code.kernelNames, ['saxpy']);
-    }
+    assert.deepEqual((await new Linker(foreign).link()).kernelNames, ['saxpy']);
+  },
+  'blocking foreign links'() {
+    assert.deepEqual(new Linker(foreign).linkSync().kernelNames, ['saxpy']);
   },
 };
 
 for (const [name, check] of Object.entries(services)) {
+  if (process.argv.includes(name)) continue;
   try {
     await check();
   } catch (error) {

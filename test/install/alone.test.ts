@@ -1,0 +1,66 @@
+// The lower packages, without those above them.
+import { readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { printed } from '../support.js';
+import { driver, jobResult, programText } from './job.js';
+import { newProject, platforms, tarball } from './project.js';
+
+const installed = (folder: string) =>
+  ['', '@cuda-ts'].flatMap((scope) =>
+    readdirSync(join(folder, 'node_modules', scope)).filter((name) => /^\w/.test(name)),
+  );
+
+describe('pathfinder', () => {
+  const { folder, install, run } = newProject();
+  beforeAll(() => install([tarball('pathfinder')]));
+
+  test('brings nothing with it', () => {
+    expect(installed(folder)).toEqual(['pathfinder']);
+  });
+
+  test.each(Object.entries(platforms.toolkits))('finds CUDA %s', async (version, root) => {
+    const program = `
+      const { selectToolkit, findLibrary } = require('@cuda-ts/pathfinder');
+      console.log(selectToolkit().version, fs.existsSync(findLibrary('nvrtc').path));`;
+    expect(await run(['node', '-e', program], { CUDA_TS_TOOLKIT: root })).toEqual(
+      printed(`${version} true`),
+    );
+  });
+});
+
+describe('bindings', () => {
+  const { folder, install, run, write, bareTools } = newProject();
+  const job = (env = {}) => run(['node', ...driver(), 'job.mjs'], env);
+
+  beforeAll(async () => {
+    await install(['pathfinder', 'bindings'].map(tarball));
+    write('job.mjs', programText('bindings-only.mjs'));
+  });
+
+  test('brings only pathfinder with it', () => {
+    expect(installed(folder)).toEqual(['bindings', 'pathfinder']);
+  });
+
+  test.each(Object.entries(platforms.toolkits))('runs the job on CUDA %s', async (_, root) => {
+    expect(await job({ CUDA_TS_TOOLKIT: root })).toEqual(jobResult);
+  });
+
+  test("with no addon for the platform, builds one by the load error's command", async () => {
+    rmSync(join(folder, 'node_modules/@cuda-ts/bindings/prebuilds'), { recursive: true });
+    const { stderr } = await job();
+    expect(stderr).toContain('ERR_CUDA_ADDON_LOAD');
+    const [, command] = /from source.*\n(.*)/.exec(stderr);
+
+    expect(await run(['sh', '-c', command], { PATH: bareTools })).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/cmake could not be run[^]*needs Linux, g\+\+/),
+    });
+
+    const built = await run(['sh', '-c', command]);
+    expect(built.status, built.stderr).toBe(0);
+    for (const root of Object.values(platforms.toolkits)) {
+      expect(await job({ CUDA_TS_TOOLKIT: root })).toEqual(jobResult);
+    }
+  });
+});

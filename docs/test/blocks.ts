@@ -1,0 +1,60 @@
+// The fenced blocks of the README and the guides.
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { root } from '../../test/support.js';
+
+export interface Block {
+  /** The Markdown file, from the repository's root. */
+  page: string;
+  /** The line of its opening fence. */
+  line: number;
+  language: string;
+  code: string;
+}
+
+export const pages = [
+  'README.md',
+  ...readdirSync(join(root, 'packages')).map((name) => `packages/${name}/README.md`),
+  ...readdirSync(join(root, 'docs')).map((name) => `docs/${name}`),
+].filter((page) => page.endsWith('.md') && existsSync(join(root, page)));
+
+/** Also those in a list or a quotation. It uses no Markdown parser, as a GPU host has none. */
+export function blocksIn(page: string, text: string): Block[] {
+  const fenced = /^([ >]*)(```+|~~~+)(.*)\n([^]*?)^[ >]*\2 *$/gm;
+  return Array.from(text.matchAll(fenced), ({ 1: margin, 3: language, 4: body, index }) => ({
+    page,
+    line: text.slice(0, index).split('\n').length,
+    language: language.trim(),
+    code: body.replaceAll(new RegExp(`^[ >]{0,${margin.length}}`, 'gm'), ''),
+  }));
+}
+
+export const allBlocks = pages.flatMap((page) =>
+  blocksIn(page, readFileSync(join(root, page), 'utf8')),
+);
+
+export const scripts = allBlocks.filter(({ language }) => language === 'ts' || language === 'js');
+
+export function placeOf({ page, line }: Block, lineInBlock = 0) {
+  return `${page}:${line + lineInBlock}`;
+}
+
+/** `docs/graphs.md` is `graphs`, and `packages/core/README.md` is `core-readme`. */
+function nameOf(page: string) {
+  return page
+    .replaceAll(/^(docs|packages)\/|\.md$/g, '')
+    .replaceAll('/', '-')
+    .toLowerCase();
+}
+
+/** Its name as a module of its own. */
+export function fileNameOf({ page, line, language, code }: Block) {
+  const format = /\brequire\(/.test(code) ? 'c' : 'm';
+  return `${nameOf(page)}.${line}.${format}${language}`;
+}
+
+/** The module whose exports the page's blocks may use without declaring them, if it has one. */
+export function contextOf(page: string) {
+  const file = join(root, 'docs/test/contexts', `${nameOf(page)}.ts`);
+  return existsSync(file) ? file : undefined;
+}

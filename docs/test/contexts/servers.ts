@@ -1,0 +1,3 @@
+import { MessageChannel } from 'node:worker_threads';
+export { stream } from './shared/stream.js';
+export const { port1: worker } = new MessageChannel();

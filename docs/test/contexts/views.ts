@@ -1,0 +1,2 @@
+export { struct } from '@cuda-ts/core';
+export { stream } from './shared/stream.js';

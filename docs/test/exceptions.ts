@@ -1,0 +1,29 @@
+// A block runs on the fake driver and on a GPU, unless it is named here.
+import type { Block } from './blocks.js';
+
+export type Driver = 'none' | 'fake' | 'real';
+
+interface Exception {
+  /** Text that the block contains. */
+  has: string;
+  runsOn: Driver[];
+  why: string;
+}
+
+export const exceptions: Exception[] = [
+  { has: "{ arch: 'sm_90' }", runsOn: ['none'], why: 'It shows that compiling needs no driver' },
+  { has: 'installToolkit(', runsOn: [], why: 'It would download a toolkit' },
+  { has: 'blas.node', runsOn: [], why: "pathfinder's addon.test.ts builds its addon, and runs it" },
+  { has: '.occupancy(', runsOn: ['real'], why: 'The fake driver cannot tell occupancy' },
+  { has: 'cuModuleLoadDataEx(', runsOn: ['real'], why: 'The fake driver has no compiler' },
+  { has: 'new ImportedPool(', runsOn: ['fake'], why: 'Only a child has that file descriptor' },
+  { has: 'fromGLBuffer(', runsOn: ['fake'], why: 'A real driver needs an OpenGL context' },
+  { has: 'new CudaProcess(', runsOn: ['fake'], why: 'A checkpoint needs the GPU to itself' },
+  { has: 'gpuMapping', runsOn: ['fake'], why: 'It needs two GPUs' },
+  { has: 'watchDevices(', runsOn: ['fake'], why: 'It waits for a GPU to fail' },
+];
+
+export function runsOn(block: Block, driver: Driver) {
+  const exception = exceptions.find(({ has }) => block.code.includes(has));
+  return (exception?.runsOn ?? ['fake', 'real']).includes(driver);
+}

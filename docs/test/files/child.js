@@ -1,0 +1,2 @@
+// The child of sharing.md.
+process.once('message', () => process.exit());

@@ -1,0 +1,75 @@
+// Runs a page's blocks in one Node process, as modules of their own, and compares what they print.
+import { cpSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { build } from 'rolldown';
+import { folderWith, root, runNode } from '../../test/support.js';
+import { type Block, contextOf, fileNameOf, placeOf, scripts } from './blocks.js';
+import { type Driver, runsOn } from './exceptions.js';
+import { normalized, shownOutput } from './shown-output.js';
+
+/** The pages that have blocks for this driver, each with those blocks. */
+export function pagesFor(driver: Driver) {
+  const blocks = scripts.filter((block) => runsOn(block, driver));
+  const pages = new Set(blocks.map(({ page }) => page));
+  return [...pages].map((page) => [page, blocks.filter((each) => each.page === page)] as const);
+}
+
+/** A user's project: the blocks, the files that they read, and our packages. */
+function projectWith(blocks: Block[]) {
+  const folder = folderWith({
+    'package.json': '{ "type": "module" }',
+    ...Object.fromEntries(blocks.map((each) => [fileNameOf(each), shownOutput(each.code).reporting])),
+  });
+  cpSync(join(root, 'docs/test/files'), folder, { recursive: true });
+  mkdirSync(join(folder, 'node_modules'));
+  symlinkSync(join(root, 'node_modules/@cuda-ts'), join(folder, 'node_modules/@cuda-ts'));
+  symlinkSync(root, join(folder, 'node_modules/cuda-ts'));
+  return folder;
+}
+
+/** Node 20 has neither types nor `using`. A JavaScript block gets no such help. */
+async function runnable(source: string, folder: string, name: string) {
+  if (!source.endsWith('ts')) return source;
+  const file = join(folder, `${name}.${source.endsWith('.cts') ? 'cjs' : 'mjs'}`);
+  await build({
+    input: source,
+    platform: 'node',
+    tsconfig: false,
+    treeshake: false,
+    external: (id, importer) => /^(@?cuda-ts|node:)/.test(id) || (!!importer?.startsWith(folder) && id.startsWith('.')),
+    transform: { target: 'node20' },
+    output: { file, format: source.endsWith('.cts') ? 'cjs' : 'esm' },
+  });
+  return file;
+}
+
+function problemsOf(block: Block, { error, printed }) {
+  if (error) return [`${placeOf(block)}: ${error}`];
+  return [...shownOutput(block.code).shown].flatMap(([line, shown]) => {
+    const { text, isUnknowable } = printed[line] ?? {};
+    if (text === undefined) return [`${placeOf(block, line)}: This line did not run.`];
+    if (isUnknowable || normalized(text) === normalized(shown)) return [];
+    return [`${placeOf(block, line)}: It printed ${text}`];
+  });
+}
+
+/** What went wrong, each as `page:line: message`. */
+export async function runPage(blocks: Block[], driver: Driver) {
+  const [{ page }] = blocks;
+  const cwd = projectWith(blocks);
+  // Contexts need a device, so a block for no driver stands alone.
+  const context = driver === 'none' ? undefined : contextOf(page);
+  const job = {
+    driver,
+    context: context && (await runnable(context, cwd, 'context')),
+    modules: await Promise.all(
+      blocks.map((block) => runnable(join(cwd, fileNameOf(block)), cwd, `block${block.line}`)),
+    ),
+  };
+  const env = driver === 'none' ? { CUDA_VISIBLE_DEVICES: '' } : {};
+  const runner = join(root, 'docs/test/runner.mjs');
+  const { status, stderr } = runNode([runner, JSON.stringify(job)], { cwd, env });
+  if (status !== 0 || stderr) return [`${page}: The process ended with ${status}. ${stderr}`];
+  const results = JSON.parse(readFileSync(join(cwd, 'results.json'), 'utf8'));
+  return blocks.flatMap((block, i) => problemsOf(block, results[i]));
+}

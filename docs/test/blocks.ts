@@ -33,7 +33,22 @@ export const allBlocks = pages.flatMap((page) =>
   blocksIn(page, readFileSync(join(root, page), 'utf8')),
 );
 
-export const scripts = allBlocks.filter(({ language }) => language === 'ts' || language === 'js');
+/** `cuda-ts` exists only in an install from a git URL, where it hands on the three packages. */
+function withScopedImports(code: string) {
+  return code.replaceAll(
+    /(?<=(?:from |import\(|require\()')cuda-ts(\/[\w/]+)?(?=')/g,
+    (_, path = '') =>
+      path === '' || path === '/system' ? `@cuda-ts/core${path}` : `@cuda-ts${path}`,
+  );
+}
+
+export function scriptsAmong(blocks: Block[]) {
+  return blocks
+    .filter(({ language }) => language === 'ts' || language === 'js')
+    .map((block) => ({ ...block, code: withScopedImports(block.code) }));
+}
+
+export const scripts = scriptsAmong(allBlocks);
 
 export function placeOf({ page, line }: Block, lineInBlock = 0) {
   return `${page}:${line + lineInBlock}`;

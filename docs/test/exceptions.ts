@@ -16,7 +16,7 @@ export const exceptions: Exception[] = [
   { has: 'blas.node', runsOn: [], why: "pathfinder's addon.test.ts builds its addon, and runs it" },
   { has: '.occupancy(', runsOn: ['real'], why: 'The fake driver cannot tell occupancy' },
   { has: 'cuModuleLoadDataEx(', runsOn: ['real'], why: 'The fake driver has no compiler' },
-  { has: 'new ImportedPool(', runsOn: ['fake'], why: 'Only a child has that file descriptor' },
+  { has: 'new ImportedPool(', runsOn: [], why: 'Only a child has that file descriptor' },
   { has: 'fromGLBuffer(', runsOn: ['fake'], why: 'A real driver needs an OpenGL context' },
   { has: 'new CudaProcess(', runsOn: ['fake'], why: 'A checkpoint needs the GPU to itself' },
   { has: 'gpuMapping', runsOn: ['fake'], why: 'It needs two GPUs' },

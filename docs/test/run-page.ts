@@ -18,12 +18,13 @@ export function pagesFor(driver: Driver) {
 function projectWith(blocks: Block[]) {
   const folder = folderWith({
     'package.json': '{ "type": "module" }',
-    ...Object.fromEntries(blocks.map((each) => [fileNameOf(each), shownOutput(each.code).reporting])),
+    ...Object.fromEntries(
+      blocks.map((each) => [fileNameOf(each), shownOutput(each.code).reporting]),
+    ),
   });
   cpSync(join(root, 'docs/test/files'), folder, { recursive: true });
   mkdirSync(join(folder, 'node_modules'));
   symlinkSync(join(root, 'node_modules/@cuda-ts'), join(folder, 'node_modules/@cuda-ts'));
-  symlinkSync(root, join(folder, 'node_modules/cuda-ts'));
   return folder;
 }
 
@@ -36,7 +37,8 @@ async function runnable(source: string, folder: string, name: string) {
     platform: 'node',
     tsconfig: false,
     treeshake: false,
-    external: (id, importer) => /^(@?cuda-ts|node:)/.test(id) || (!!importer?.startsWith(folder) && id.startsWith('.')),
+    external: (id, importer) =>
+      /^(@cuda-ts|node:)/.test(id) || (!!importer?.startsWith(folder) && id.startsWith('.')),
     transform: { target: 'node20' },
     output: { file, format: source.endsWith('.cts') ? 'cjs' : 'esm' },
   });

@@ -21,7 +21,8 @@ const options: ts.CompilerOptions = {
 /** The names that a statement, or a part of one, declares or exports at the top level. */
 function namesIn(node: ts.Node): string[] {
   if (ts.isIdentifier(node)) return [node.text];
-  if (ts.isImportClause(node)) return [node.name, node.namedBindings].filter(Boolean).flatMap(namesIn);
+  if (ts.isImportClause(node))
+    return [node.name, node.namedBindings].filter(Boolean).flatMap(namesIn);
   if ('name' in node) return node.name && !ts.isExpression(node) ? namesIn(node.name) : [];
   const lists = [
     ts.isVariableStatement,
@@ -34,7 +35,8 @@ function namesIn(node: ts.Node): string[] {
     ts.isNamedExports,
   ];
   const names: string[] = [];
-  if (lists.some((is) => is(node))) node.forEachChild((child) => void names.push(...namesIn(child)));
+  if (lists.some((is) => is(node)))
+    node.forEachChild((child) => void names.push(...namesIn(child)));
   return names;
 }
 

@@ -1,11 +1,11 @@
 import { beforeAll, expect, test } from 'vitest';
-import { allBlocks, blocksIn, placeOf, scripts } from '../../docs/test/blocks.js';
+import { allBlocks, blocksIn, placeOf, scriptsAmong } from '../../docs/test/blocks.js';
 import { typeCheck } from '../../docs/test/type-check.js';
 
 const mistakes = `# Mistakes
 
 \`\`\`ts
-import { Device } from '@cuda-ts/core';
+import { Device } from 'cuda-ts';
 Device.get('first');
 \`\`\`
 
@@ -26,7 +26,7 @@ const isPlanted = (problem: string) => problem.startsWith('mistakes.md:');
 
 // Both go through one run, since reading the packages' declarations takes most of the time.
 beforeAll(() => {
-  problems = typeCheck([...scripts, ...blocksIn('mistakes.md', mistakes)]);
+  problems = typeCheck(scriptsAmong([...allBlocks, ...blocksIn('mistakes.md', mistakes)]));
 });
 
 test("the docs' TypeScript and JavaScript have no type errors", () => {

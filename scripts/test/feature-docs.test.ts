@@ -9,7 +9,8 @@ const verdicts = readFileSync(join(root, 'docs/features.md'), 'utf8')
   .map((row) => row.split('|').at(-2).trim());
 
 /** Code that stands before a colon, or after "Not", is an option and not a test. */
-const testsIn = (verdict: string) => verdict.split('. Not')[0].match(/(?<=`)[a-z/-]+(?=`(?!:))/g) ?? [];
+const testsIn = (verdict: string) =>
+  verdict.split('. Not')[0].match(/(?<=`)[a-z/-]+(?=`(?!:))/g) ?? [];
 
 function isGpuTest(name: string) {
   const file = name.startsWith('bindings/')
@@ -20,7 +21,8 @@ function isGpuTest(name: string) {
 
 test('each feature that docs/features.md says has run on a GPU names tests that exist', () => {
   const claims = verdicts.filter((verdict) => !['No', 'Needs none'].includes(verdict));
-  const isGrounded = (claim: string) => testsIn(claim).length > 0 && testsIn(claim).every(isGpuTest);
+  const isGrounded = (claim: string) =>
+    testsIn(claim).length > 0 && testsIn(claim).every(isGpuTest);
   expect(claims.length).toBeGreaterThan(0);
   expect(claims.filter((claim) => !isGrounded(claim))).toEqual([]);
 });

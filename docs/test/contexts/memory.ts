@@ -1,7 +1,11 @@
 import { Program } from '@cuda-ts/core';
 import { stream } from './shared/stream.js';
 
-export { cuStreamBeginCapture, CUstreamCaptureMode, cuStreamEndCapture } from '@cuda-ts/bindings/driver';
+export {
+  cuStreamBeginCapture,
+  CUstreamCaptureMode,
+  cuStreamEndCapture,
+} from '@cuda-ts/bindings/driver';
 export { GraphMemoryResource, PinnedMemoryResource, VirtualMemoryResource } from '@cuda-ts/core';
 export { config, device, stream } from './shared/stream.js';
 

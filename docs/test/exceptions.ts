@@ -10,6 +10,8 @@ interface Exception {
   why: string;
 }
 
+const isCuda13 = process.env.CUDA_TS_MAJOR === '13';
+
 export const exceptions: Exception[] = [
   { has: "{ arch: 'sm_90' }", runsOn: ['none'], why: 'It shows that compiling needs no driver' },
   { has: 'installToolkit(', runsOn: [], why: 'It would download a toolkit' },
@@ -19,7 +21,7 @@ export const exceptions: Exception[] = [
   { has: 'new ImportedPool(', runsOn: [], why: 'Only a child has that file descriptor' },
   { has: 'fromGLBuffer(', runsOn: ['fake'], why: 'A real driver needs an OpenGL context' },
   { has: 'new CudaProcess(', runsOn: ['fake'], why: 'A checkpoint needs the GPU to itself' },
-  { has: 'gpuMapping', runsOn: ['fake'], why: 'It needs two GPUs' },
+  { has: 'gpuMapping', runsOn: isCuda13 ? ['fake'] : [], why: 'It needs two GPUs, and CUDA 13' },
   { has: 'watchDevices(', runsOn: ['fake'], why: 'It waits for a GPU to fail' },
 ];
 

@@ -52,9 +52,9 @@ export async function headerFolders(version: string): Promise<string[]> {
   return [join(own, include), join(own, 'nvvm/include'), join(prefix, include)];
 }
 
-/** The path of a program from conda-forge, in a fixed major so that its output does not drift. */
-export async function condaProgram(name: string, major: number): Promise<string> {
-  return join(await condaEnvironment(`${name}-${major}`, [`${name}=${major}`]), 'bin', name);
+/** The path of a program from conda-forge, in a fixed series so that its output does not drift. */
+export async function condaProgram(name: string, series: string): Promise<string> {
+  return join(await condaEnvironment(`${name}-${series}`, [`${name}=${series}`]), 'bin', name);
 }
 
 /** The path of a Node of this major: the one that is running, or else conda-forge's. */

@@ -9,7 +9,7 @@ import { condaProgram, headerFolders } from '../lib/installs.js';
 /** Rewrites `api/<major>/` from the headers. With `--check`, fails if that would change it. */
 export async function run(args: string[]): Promise<void> {
   const checking = args.includes('--check');
-  const clang = await condaProgram('clang', 23);
+  const clang = await condaProgram('clang', '23');
   for (const major of majors) {
     const folders = await headerFolders(releases[major]);
     for (const library of libraries) {

@@ -1,0 +1,16 @@
+name: Set up
+description: Provides Node and micromamba. The npm scripts install all else that they need.
+
+runs:
+  using: composite
+  steps:
+    - id: matrix
+      shell: bash
+      run: echo "node=$(jq --raw-output '.node[0]' ci/matrix.json)" >> "$GITHUB_OUTPUT"
+    - uses: actions/setup-node@v5
+      with:
+        node-version: ${{ steps.matrix.outputs.node }}
+        package-manager-cache: false
+    - uses: mamba-org/setup-micromamba@v2
+      with:
+        init-shell: none

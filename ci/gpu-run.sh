@@ -8,12 +8,13 @@ Usage: run <command> [arguments]
   test [filters]      the tests; those that need a GPU fail without one
   sanitize [filters]  core's GPU tests, under compute-sanitizer's memcheck
   start [file.cu]     the example of `npm start`
+  example [name]      a numbered example, or with no name their list
   bench               the benchmark
   node [arguments]    Node, in the unpacked project
 TEXT
   exit 2
 }
-[[ "${1:-}" =~ ^(test|sanitize|start|bench|node)$ ]] || usage
+[[ "${1:-}" =~ ^(test|sanitize|start|example|bench|node)$ ]] || usage
 command=$1
 shift
 
@@ -37,6 +38,7 @@ fi
 export PATH=$project/bin:$PATH
 case $command in
   start) exec node "$project/examples/dist/start.js" "$@" ;;
+  example) exec node "$project/examples/dist/run.js" "$@" ;;
   bench) exec node "$project/bench/dist/main.js" "$@" ;;
   sanitize) exec node "$project/test/memcheck/run.mjs" "$@" ;;
   test)

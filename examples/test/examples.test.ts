@@ -1,0 +1,83 @@
+// The compilers are real and the driver is fake. It runs no kernel, so every self-check must fail.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Program } from '@cuda-ts/core';
+import { expect, test } from 'vitest';
+import { root, runNode } from '../../test/support.js';
+import { examples } from '../dist/catalogue.js';
+import { onFakes, runner } from './support.js';
+
+const textOf = (file) => readFileSync(join(root, file), 'utf8');
+const run = (name, env = {}) => runNode([runner, name], { env: { ...onFakes, ...env } });
+const failedCheck = { status: 1, stderr: expect.stringMatching(/^Mismatch: .*$/) };
+
+/** The kernels that each launches before its check, and how often. */
+const launches = {
+  '01-vector-add': { add: 1 },
+  '02-reduction': { reduce: 6 },
+  '03-matrix-multiply': { multiply: 1 },
+  '04-n-body': { accelerate: 50, advance: 50 },
+  '05-image-service': { blur: 12 },
+  '06-lto': { activate: 2 },
+  '07-nvvm-ir': { ring: 1 },
+  '08-raw-bindings': { scramble: 1 },
+  '09-workers': { countSteps: 3 },
+  '10-precompiled': { histogram: 1 },
+};
+
+/** The raw example's parameter sizes, as the compiler has them. */
+function rawKernels() {
+  const [, source] = /const source = `([^`]+)`/.exec(textOf('examples/src/08-raw-bindings.ts'));
+  const { parameters } = new Program(source, { arch: 'sm_90' }).compileSync().getKernel('scramble');
+  return {
+    CUDA_TS_TEST_KERNELS: JSON.stringify([['scramble', parameters.map(({ size }) => size)]]),
+  };
+}
+
+function countByName(symbols) {
+  const counts = {};
+  for (const symbol of symbols) {
+    const [, length, rest = symbol] = /^_Z(\d+)(.*)/.exec(symbol) ?? [];
+    const name = rest.slice(0, length);
+    counts[name] = (counts[name] ?? 0) + 1;
+  }
+  return counts;
+}
+
+test('every example is tested here, and linked from the manual', () => {
+  expect(examples.map(({ name }) => name)).toEqual([...Object.keys(launches), '11-monitoring']);
+  for (const { entry } of examples) {
+    expect(textOf('docs/examples.md')).toContain(`(../examples/src/${entry}.ts)`);
+  }
+});
+
+test.each(Object.keys(launches))('%s launches, and notices that nothing was computed', (name) => {
+  const { stdout, ...ending } = run(name, name === '08-raw-bindings' ? rawKernels() : {});
+  expect(ending).toMatchObject({
+    status: 1,
+    // A child process has no runner to shorten its error.
+    stderr:
+      name === '10-precompiled' ? expect.stringContaining('Mismatch: bin') : failedCheck.stderr,
+  });
+  const { launched, ...seen } = JSON.parse(stdout.replace('Fake driver: ', ''));
+  expect(countByName(launched)).toEqual(launches[name]);
+  expect(seen).toEqual({ hasCompiler: name !== '10-precompiled', violations: [] });
+});
+
+test.runIf(process.env.CUDA_TS_TEST_HEADERS)(
+  '11-monitoring reads the fake NVML, and notices that the fake driver has other memory',
+  () => {
+    expect(run('11-monitoring')).toEqual({
+      ...failedCheck,
+      stdout: expect.stringMatching(/allocated: 6000 MiB used, \d+ % busy, \d+ °C, \d+ W$/),
+    });
+  },
+);
+
+test("the precompiled example's declaration is of what the command generates", () => {
+  const kernel = Program.fromFile(join(root, 'examples/kernels/histogram.cu'), { arch: 'sm_90' })
+    .compileSync()
+    .getKernel('histogram');
+  const types = kernel.parameters.map(({ type }) => `'${type}'`).join(', ');
+  expect(textOf('examples/src/10-precompiled/kernels.d.ts')).toContain(`[${types}]`);
+});

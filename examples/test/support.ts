@@ -1,0 +1,9 @@
+import { join } from 'node:path';
+import { root } from '../../test/support.js';
+
+export const runner = join(root, 'examples/dist/run.js');
+
+/** The variable that gives a process, and those that it starts, the fake driver and NVML. */
+export const onFakes = {
+  NODE_OPTIONS: `--import=${new URL('on-fakes.mjs', import.meta.url).href}`,
+};

@@ -46,4 +46,4 @@ assert(used >= buffer.byteLength, `Mismatch: NVML sees only ${used} bytes in use
 const { totalMemory } = device.properties;
 const isClose = Math.abs(total - totalMemory) <= 0.1 * total;
 assert(isClose, `Mismatch: NVML counts ${total} bytes in all, and CUDA ${totalMemory}`);
-console.log("Checked NVML's memory readings: the total matches CUDA's, and 1 GiB is in use.");
+console.log("Checked NVML's readings: the total matches CUDA's, and 1 GiB or more is in use.");

@@ -25,13 +25,17 @@ const launches = {
   '10-precompiled': { histogram: 1 },
 };
 
-/** The raw example's parameter sizes, as the compiler has them. */
-function rawKernels() {
-  const [, source] = /const source = `([^`]+)`/.exec(textOf('examples/src/08-raw-bindings.ts'));
-  const { parameters } = new Program(source, { arch: 'sm_90' }).compileSync().getKernel('scramble');
-  return {
-    CUDA_TS_TEST_KERNELS: JSON.stringify([['scramble', parameters.map(({ size }) => size)]]),
-  };
+/** In a graph or a raw launch, the bindings check arguments against the driver's sizes. */
+const asksForSizes = ['04-n-body', '08-raw-bindings'];
+
+/** Tells the fake driver the parameter sizes that the compiler gives an example's kernels. */
+function declaring(name) {
+  const [, source] = /const source = `([^`]+)`/.exec(textOf(`examples/src/${name}.ts`));
+  const code = new Program(source, { arch: 'sm_90' }).compileSync();
+  const sizes = code.kernelNames
+    .map((each) => code.getKernel(each))
+    .map(({ symbol, parameters }) => [symbol, parameters.map(({ size }) => size)]);
+  return { CUDA_TS_TEST_KERNELS: JSON.stringify(sizes) };
 }
 
 function countByName(symbols) {
@@ -52,7 +56,7 @@ test('every example is tested here, and linked from the manual', () => {
 });
 
 test.each(Object.keys(launches))('%s launches, and notices that nothing was computed', (name) => {
-  const { stdout, ...ending } = run(name, name === '08-raw-bindings' ? rawKernels() : {});
+  const { stdout, ...ending } = run(name, asksForSizes.includes(name) ? declaring(name) : {});
   expect(ending).toMatchObject({
     status: 1,
     // A child process has no runner to shorten its error.

@@ -9,7 +9,7 @@ import { onFakes, runner } from './support.js';
 
 const textOf = (file) => readFileSync(join(root, file), 'utf8');
 const run = (name, env = {}) => runNode([runner, name], { env: { ...onFakes, ...env } });
-const failedCheck = { status: 1, stderr: expect.stringMatching(/^Mismatch: .*$/) };
+const mismatch = /^Mismatch: .*$/;
 
 /** The kernels that each launches before its check, and how often. */
 const launches = {
@@ -57,12 +57,9 @@ test('every example is tested here, and linked from the manual', () => {
 
 test.each(Object.keys(launches))('%s launches, and notices that nothing was computed', (name) => {
   const { stdout, ...ending } = run(name, asksForSizes.includes(name) ? declaring(name) : {});
-  expect(ending).toMatchObject({
-    status: 1,
-    // A child process has no runner to shorten its error.
-    stderr:
-      name === '10-precompiled' ? expect.stringContaining('Mismatch: bin') : failedCheck.stderr,
-  });
+  // A child process has no runner to shorten its error.
+  const message = name === '10-precompiled' ? /Mismatch: bin/ : mismatch;
+  expect(ending).toEqual({ status: 1, stderr: expect.stringMatching(message) });
   const { launched, ...seen } = JSON.parse(stdout.replace('Fake driver: ', ''));
   expect(countByName(launched)).toEqual(launches[name]);
   expect(seen).toEqual({ hasCompiler: name !== '10-precompiled', violations: [] });
@@ -72,7 +69,8 @@ test.runIf(process.env.CUDA_TS_TEST_HEADERS)(
   '11-monitoring reads the fake NVML, and notices that the fake driver has other memory',
   () => {
     expect(run('11-monitoring')).toEqual({
-      ...failedCheck,
+      status: 1,
+      stderr: expect.stringMatching(mismatch),
       stdout: expect.stringMatching(/allocated: 6000 MiB used, \d+ % busy, \d+ °C, \d+ W$/),
     });
   },

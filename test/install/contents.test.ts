@@ -63,7 +63,11 @@ describe.each(packageNames)('%s', (name) => {
 
 test('bindings has an addon for each major', () => {
   const prebuilds = readdirSync(join(folder, 'bindings/prebuilds'), { recursive: true });
-  expect(prebuilds.sort()).toEqual(['linux-x64', 'linux-x64/cuda12.node', 'linux-x64/cuda13.node']);
+  expect(prebuilds.map(String).sort()).toEqual([
+    'linux-x64',
+    'linux-x64/cuda12.node',
+    'linux-x64/cuda13.node',
+  ]);
 });
 
 describe.each([12, 13])('the addon for CUDA %i', (major) => {

@@ -59,7 +59,7 @@ export function newProject() {
     bareTools,
     run,
     write: (name: string, text: string) => writeFileSync(join(folder, name), text),
-    async install(specs: string[], env: object = { PATH: bareTools }) {
+    install: async (specs: string[], env: object = { PATH: bareTools }) => {
       const flags = ['--prefer-offline', '--no-audit', '--no-fund'];
       const { status, stderr } = await run(['npm', 'install', ...flags, ...specs], env);
       if (status !== 0) throw new Error(`npm install failed:\n${stderr}`);

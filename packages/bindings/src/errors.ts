@@ -18,18 +18,25 @@ const remedies: Record<string, string> = {
 
 /** What a {@link CudaError} is made from. */
 export interface CudaFailure {
+  /** The entry point, such as `'driver'`. */
   library: string;
+  /** The function that failed. */
   call: string;
+  /** The status as a number. */
   status: number;
+  /** The status by name. */
   code: string;
   /** The library's own words for the status. */
   explanation?: string | undefined;
+  /** What the call wrote all the same, by parameter name. */
   outputs?: Record<string, unknown> | undefined;
+  /** An error that led to this one. */
   cause?: Error | undefined;
 }
 
 /** A CUDA function returned a failing status. */
 export class CudaError extends Error {
+  /** What a stack trace calls it. To tell errors apart, use `code`. */
   override readonly name = 'CudaError';
   /** The status by name, such as `'CUDA_ERROR_OUT_OF_MEMORY'`. */
   readonly code: string;
@@ -42,6 +49,7 @@ export class CudaError extends Error {
   /** What the call wrote all the same, such as the index at which it failed, by parameter name. */
   declare readonly outputs?: Record<string, unknown>;
 
+  /** The message names the call and the status, and adds the remedy where one is known. */
   constructor({ library, call, status, code, explanation, outputs, cause }: CudaFailure) {
     const summary = `${call} failed with ${code}${explanation ? ` (${explanation})` : ''}.`;
     const remedy = remedies[`${call} ${code}`] ?? remedies[code];
@@ -56,8 +64,10 @@ export class CudaError extends Error {
 
 /** The addon, a CUDA library or one of its functions could not be loaded. */
 export class LoadError extends Error {
+  /** What a stack trace calls it. To tell errors apart, use `code`. */
   override readonly name = 'LoadError';
 
+  /** Takes `Error`'s arguments after the code. */
   constructor(
     /** Which of the three it was. */
     readonly code: 'ERR_CUDA_ADDON_LOAD' | 'ERR_CUDA_LIBRARY_LOAD' | 'ERR_CUDA_FUNCTION_NOT_FOUND',

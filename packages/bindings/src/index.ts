@@ -1,5 +1,6 @@
 /**
  * What the entry points (`@cuda-ts/bindings/driver`, `/nvrtc` and so on) have in common.
+ * @see docs/bindings.md
  * @packageDocumentation
  */
 export { CudaError, type CudaFailure, LoadError } from './errors.js';

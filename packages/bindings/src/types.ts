@@ -14,6 +14,8 @@ export type KernelArguments = readonly (Bytes | bigint | null)[] | bigint | null
 
 /** A C function to be called in place of a JavaScript one. */
 export interface NativeCallback {
+  /** The function's address. It is trusted. */
   address: bigint;
+  /** What C passes it as its user data. */
   userData?: bigint | null;
 }

@@ -2,7 +2,7 @@ import type { SearchProblem } from './types.js';
 
 /** The driver, a toolkit or one of its components is not on this machine. */
 export class CudaNotFoundError extends Error {
-  /** The name of this class. */
+  /** What a stack trace calls it. To tell errors apart, use `code`. */
   override readonly name = 'CudaNotFoundError';
   /** The same for every miss. */
   readonly code = 'ERR_CUDA_NOT_FOUND';

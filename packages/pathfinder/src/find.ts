@@ -52,6 +52,7 @@ export function findToolkits(): Toolkit[] {
  * of the process and for the workers that it starts. With the other `major`, the result is the
  * best toolkit of that major, which holds in the same way.
  * @throws {@link CudaNotFoundError} if there is none, or a required component cannot be had.
+ * @see docs/finding-cuda.md
  */
 export function selectToolkit(options: SelectOptions = {}): SelectedToolkit {
   checkFindOptions(options, ['major', 'require']);
@@ -72,6 +73,7 @@ export function selectToolkit(options: SelectOptions = {}): SelectedToolkit {
  * A shared library that suits the selected toolkit. The driver's need no toolkit, and nor do cuBLAS,
  * cuDNN and their like. Nothing is loaded: open `dependencies` in order, then `path`.
  * @throws {@link CudaNotFoundError}
+ * @see docs/libraries.md
  */
 export function findLibrary(name: LibraryName, options: FindOptions = {}): FoundLibrary {
   checkOneOf('name', name, supportedNames.libraries);

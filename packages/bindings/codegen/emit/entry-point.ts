@@ -32,19 +32,22 @@ function functionExport(library: LibraryPlan, plan: FunctionPlan, twin: Twin | u
   const head = `${generics}(${parameters.map((each) => each.join(': ')).join(', ')})`;
   const prototype = Object.entries(facts.parameters).map(([each, type]) => declare(type, each));
   const servedBy = twin?.equivalents.get(name);
-  const documentation = comment([
+  const lines = [
     '```c',
     `${declare(facts.returns, name)}(${prototype.join(', ') || 'void'})`,
     '```',
     twin && !servedBy && `CUDA ${twin.plan.major} lacks it.`,
     `@see ${referenceFor(library, facts.group)}`,
     facts.deprecated && '@deprecated',
-  ]);
+  ];
+  const inBackground = comment(['Makes the call on another thread.', ...lines]);
   const type = blocks
-    ? `{\n${documentation}${head}: ${result};\n${documentation}async${head}: Promise<${result}> }`
+    ? `{\n${comment(lines)}${head}: ${result};\n${inBackground}async${head}: Promise<${result}> }`
     : `${head} => ${result}`;
   const names = [name, ...(servedBy && servedBy !== name ? [servedBy] : [])];
   const binder = `${blocks ? 'blockingFunction' : 'function'}('${names.join("', '")}')`;
+  // Without the tag, the reference would list it among the constants.
+  const documentation = comment([...lines, '@function']);
   return `${documentation}export const ${name}: ${type} = /* @__PURE__ */ library.${binder};`;
 }
 
@@ -70,7 +73,8 @@ function recordExport(
 function enumExport(facts: Facts, name: string, values: Record<string, number>): string {
   const original = resolveName(facts, name);
   const value = name === original ? `${JSON.stringify(values)} as const` : original;
-  return `export const ${name}${name === original ? '' : `: typeof ${original}`} = ${value};
+  return `/** @enum */
+export const ${name}${name === original ? '' : `: typeof ${original}`} = ${value};
 export type ${name} = (typeof ${name})[keyof typeof ${name}];`;
 }
 
@@ -159,6 +163,17 @@ export function emitDriverIdentity(plan: LibraryPlan): string {
   return `export const driverIdentity = ${identityOf(plan, undefined, statuses)};\n`;
 }
 
+function moduleComment(plan: LibraryPlan, twin: Twin | undefined): string {
+  const headers = plan.description.headers.map((header) => `\`${header}\``).join(', ');
+  return comment([
+    `The declarations of ${headers} in CUDA ${plan.facts.toolkit}, under their C names.`,
+    twin && `On CUDA ${twin.plan.major}, a function calls its equivalent there.`,
+    '@see docs/bindings.md',
+    `@see ${referenceFor(plan, undefined)}`,
+    '@packageDocumentation',
+  ]);
+}
+
 /** An entry point for the plan's major alone or, given the `other` major, for whichever is in use. */
 export function emitEntryPoint(plan: LibraryPlan, other?: LibraryPlan): string {
   const twin = other && twinOf(plan, other);
@@ -174,7 +189,7 @@ export function emitEntryPoint(plan: LibraryPlan, other?: LibraryPlan): string {
     ...plan.functions.map((each) => functionExport(plan, each, twin)),
   ].join('\n\n');
   const imported = sharedTypes.filter((type) => new RegExp(`\\b${type}\\b`).test(body));
-  return `import { Library } from '${source}/library.js';
+  return `${moduleComment(plan, twin)}import { Library } from '${source}/library.js';
 import type { ${imported.join(', ')} } from '${source}/types.js';
 
 export { CudaError } from '${source}/errors.js';

@@ -59,7 +59,7 @@ export abstract class BuildError extends Error {
 
 /** The source did not compile. */
 export class CompileError extends BuildError {
-  /** The name of this class. */
+  /** What a stack trace calls it. To tell errors apart, use `code`. */
   override readonly name = 'CompileError';
   /** The same for every failed compile. */
   readonly code = 'ERR_COMPILE';
@@ -67,7 +67,7 @@ export class CompileError extends BuildError {
 
 /** The inputs did not link. */
 export class LinkError extends BuildError {
-  /** The name of this class. */
+  /** What a stack trace calls it. To tell errors apart, use `code`. */
   override readonly name = 'LinkError';
   /** The same for every failed link. */
   readonly code = 'ERR_LINK';

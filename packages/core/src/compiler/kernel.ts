@@ -50,7 +50,9 @@ export interface PartialArguments {
 }
 
 /** What fits a pointer to any type: a buffer, an address or null. */
-export type UntypedPointer = (Memory & { readonly dtype?: undefined }) | bigint | null;
+export type UntypedPointer = (Memory & { 
+/** A view has one, and so is checked against the parameter instead. */
+readonly dtype?: undefined }) | bigint | null;
 
 /** What a launch accepts for a parameter of the given type. */
 export type ArgumentOf<P> = P extends `const ${infer Rest}`
@@ -132,7 +134,10 @@ export interface BorrowKernelOptions {
 
 declare const argumentTypes: unique symbol;
 
-/** A `__global__` function in an {@link ObjectCode}. It is plain data, and needs no GPU. */
+/**
+ * A `__global__` function in an {@link ObjectCode}. It is plain data, and needs no GPU.
+ * @see docs/kernels.md
+ */
 export class Kernel<Arguments extends readonly unknown[] = unknown[]> {
   /** As written in the source. An overload's includes its parameter list. */
   readonly name: string;

@@ -10,7 +10,18 @@ import { readOptions, usesIn } from './options/translate.js';
 import type { LinkerBackend, LinkerOptions, Only } from './options/types.js';
 import { type CodeParts, unitsOf } from './parts.js';
 
-/** Pieces of code and how to link them. It is immutable, and has nothing to close. */
+/**
+ * Pieces of code and how to link them. It is immutable, and has nothing to close.
+ * @example
+ * ```ts
+ * const options = { arch: 'sm_90' } as const;
+ * const main = await Program.fromFile('main.cu', options).compile('ltoir');
+ * const library = await Program.fromFile('library.cu', options).compile('ltoir');
+ * const code = await new Linker([main, library], options).link();
+ * ```
+ * @see docs/compiling.md
+ * @see docs/options.md
+ */
 export class Linker {
   readonly #inputs: readonly CodeParts[];
   readonly #options: CheckedOptions;

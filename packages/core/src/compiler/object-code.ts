@@ -40,7 +40,17 @@ function isLoadable({ type }: CodeParts): boolean {
   return type === 'cubin' || type === 'ptx' || type === 'fatbin';
 }
 
-/** Compiled code, with the names and signatures of its kernels. */
+/**
+ * Compiled code, with the names and signatures of its kernels.
+ * @example
+ * ```ts
+ * const bytes = (await Program.fromFile('saxpy.cu').compile()).serialize();
+ * // Later, or on a machine with no toolkit:
+ * const kernel = ObjectCode.deserialize(bytes).getKernel('saxpy');
+ * ```
+ * @see docs/compiling.md
+ * @see docs/ahead-of-time.md
+ */
 export class ObjectCode {
   readonly #parts: CodeParts;
   readonly #table: KernelTable;
@@ -125,7 +135,10 @@ export class ObjectCode {
     return this.#image.closed;
   }
 
-  /** Finds a kernel by its name in the source, such as `'ns::scale<float>'`, or by its symbol. */
+  /**
+   * Finds a kernel by its name in the source, such as `'ns::scale<float>'`, or by its symbol.
+   * @throws `ERR_KERNEL_NOT_FOUND` if no kernel has that name, or several do.
+   */
   getKernel(name: string): Kernel;
   /** The signature supplies what is unknown, is checked against the rest, and types the launch. */
   getKernel<const Signature extends readonly ParameterType[]>(

@@ -54,7 +54,17 @@ function copyOptions(options: unknown): Record<string, unknown> {
   return Object.fromEntries(copy);
 }
 
-/** Source code and how to compile it. It is immutable, and has nothing to close. */
+/**
+ * Source code and how to compile it. It is immutable, and has nothing to close.
+ * @example
+ * ```ts
+ * const source = '__global__ void twice(float* x) { x[threadIdx.x] *= 2; }';
+ * const code = await new Program(source, { arch: 'sm_90' }).compile();
+ * console.log(code.kernelNames); // [ 'twice' ]
+ * ```
+ * @see docs/compiling.md
+ * @see docs/options.md
+ */
 export class Program {
   /** The text to compile. It is empty for bitcode. */
   readonly source: string;
@@ -115,7 +125,8 @@ export class Program {
   }
 
   /**
-   * Compiles off the event loop.
+   * Compiles off the event loop. The default target is `'cubin'`, since a driver refuses the PTX
+   * of a toolkit that is newer than it is.
    * @throws {@link CompileError}
    */
   async compile(

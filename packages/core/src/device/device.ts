@@ -59,7 +59,16 @@ const devices: Device[] = [];
 notStreams.push(Event, Graph, GraphBuilder, GraphDefinition);
 notStreams.push(GreenContext, KernelHandle, MemoryResource, OpaqueArray);
 
-/** A GPU. There is no current device: every object knows its own. */
+/**
+ * A GPU. There is no current device: every object knows its own.
+ * @example
+ * ```ts
+ * const device = Device.get();
+ * console.log(device.properties.name, device.arch, device.memoryInfo().free);
+ * const stream = device.createStream();
+ * ```
+ * @see docs/devices.md
+ */
 export class Device {
   readonly #gpu: Gpu;
   #defaultStream: Stream | undefined;
@@ -148,6 +157,7 @@ export class Device {
     return this.#memoryResource;
   }
 
+  /** It must give writable memory, and stay open while it is the default. */
   set memoryResource(resource: MemoryResource | CustomMemoryResource | undefined) {
     chooseDefaultResource(this.#gpu, resource);
     this.#memoryResource = resource;

@@ -20,7 +20,18 @@ export interface EventOptions {
   readonly blockingSync?: boolean | undefined;
 }
 
-/** A point in a stream's work, once {@link Stream.record} has put it there. */
+/**
+ * A point in a stream's work, once {@link Stream.record} has put it there.
+ * @example
+ * ```ts
+ * const start = stream.record();
+ * stream.zeros(2 ** 20, 'float32').close();
+ * const end = stream.record();
+ * await end.done();
+ * console.log(end.elapsedSince(start), 'ms');
+ * ```
+ * @see docs/async.md#waiting
+ */
 export class Event {
   /** The device whose streams can record it. */
   readonly device: Device;

@@ -69,7 +69,10 @@ function having<T>(target: CUfunction, attribute: Attribute, value: number, ask:
   }
 }
 
-/** How much of one kernel a device can run at once. A count of 0 means that it cannot be launched so. */
+/**
+ * How much of one kernel a device can run at once. A count of 0 means that it cannot be launched so.
+ * @see docs/devices.md#occupancy
+ */
 export class Occupancy {
   readonly #kernel: Kernel<readonly unknown[]>;
   readonly #context: Context;

@@ -10,7 +10,19 @@ import type { Recorder } from './graphs/builder.js';
 import { capture, type GraphDefinition } from './graphs/definition.js';
 import { StreamTransfers } from './streams/transfers.js';
 
-/** A queue of GPU work, which runs in order. Make one with {@link Device.createStream}. */
+/**
+ * A queue of GPU work, which runs in order. Make one with {@link Device.createStream}.
+ * @example
+ * ```ts
+ * const stream = Device.get().createStream();
+ * const x = await stream.upload(new Float32Array([1, 2, 3]));
+ * stream.launch(code.getKernel('twice'), { grid: 1, block: 3 }, x);
+ * console.log(await stream.download(x)); // Float32Array [2, 4, 6]
+ * ```
+ * @see docs/kernels.md
+ * @see docs/views.md
+ * @see docs/async.md
+ */
 export class Stream extends StreamTransfers {
   readonly #queue: Queue;
 
@@ -20,7 +32,12 @@ export class Stream extends StreamTransfers {
     this.#queue = queue;
   }
 
-  /** Queues a kernel, having checked each argument against its signature. */
+  /**
+   * Queues a kernel, having checked each argument against its signature. It returns before the
+   * kernel runs, but blocks to load code that {@link ObjectCode.load} has not.
+   * @throws `TypeError` or `RangeError` if an argument or `config` does not fit. Nothing is queued.
+   * @see docs/kernels.md#what-a-parameter-takes
+   */
   launch<Arguments extends readonly unknown[]>(
     kernel: Kernel<Arguments>,
     config: LaunchConfig,

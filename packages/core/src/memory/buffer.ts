@@ -107,7 +107,10 @@ export class BufferSlice extends Memory {
   }
 }
 
-/** Untyped CUDA memory, from {@link Stream.allocate}. It fits any pointer parameter. */
+/**
+ * Untyped CUDA memory, from {@link Stream.allocate}. It fits any pointer parameter.
+ * @see docs/memory.md
+ */
 export class CudaBuffer extends BufferSlice {
   readonly #allocation: Allocation;
 

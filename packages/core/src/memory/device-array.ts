@@ -10,7 +10,17 @@ import type { Allocator } from './block.js';
 import { type CloseOptions, CudaBuffer } from './buffer.js';
 import { chosenAllocator } from './default-allocator.js';
 
-/** An array in CUDA memory, which it owns. Its views are valid until it is closed. */
+/**
+ * An array in CUDA memory, which it owns. Its views are valid until it is closed.
+ * @example
+ * ```ts
+ * const grid = stream.zeros([64, 16], 'int32');
+ * stream.fill(grid.slice(0), 7); // the first row
+ * const values = await stream.download(grid); // Int32Array
+ * grid.close();
+ * ```
+ * @see docs/memory.md
+ */
 export class DeviceArray<D extends DType = DType> extends StridedMemoryView<D> {
   readonly #buffer: CudaBuffer;
 

@@ -45,6 +45,13 @@ export function identityOf(what: string, device: unknown): Identity {
 /**
  * A GPU or a MIG device, as the driver's monitoring library sees it. It needs no context and no
  * toolkit, and `CUDA_VISIBLE_DEVICES` does not hide it.
+ * @example
+ * ```ts
+ * for (const gpu of await SystemDevice.all()) {
+ *   console.log(gpu.name, (await gpu.read('memory'))?.used);
+ * }
+ * ```
+ * @see docs/monitoring.md
  */
 export class SystemDevice {
   /** Its number in `nvidia-smi`, which need not be its CUDA ordinal. A MIG device's is within its GPU. */

@@ -2,7 +2,7 @@
 /**
  * Monitoring and control of the machine's GPUs, and checkpoints of its processes. It needs only
  * NVIDIA's driver.
- * @module system
+ * @packageDocumentation
  */
 export { CudaProcess } from './checkpoint/process.js';
 export type { LockOptions, ProcessState, RestoreOptions } from './checkpoint/transitions.js';

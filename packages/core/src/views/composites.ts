@@ -97,7 +97,15 @@ export interface StructOptions {
   readonly align?: number;
 }
 
-/** The type of a struct, laid out as C does. */
+/**
+ * The type of a struct, laid out as C does.
+ * @example
+ * ```ts
+ * const Body = struct({ id: 'int32', position: 'float32x4' });
+ * console.log(Body.itemSize); // 32, since a float4 is aligned to 16 bytes
+ * ```
+ * @see docs/views.md#dtypes
+ */
 export function struct<const M extends Members>(
   members: M,
   options: StructOptions = {},

@@ -134,7 +134,11 @@ export type FieldType<D extends DType, Name extends string> =
   D extends StructType<infer M>
     ? Unnested<M[Name]>
     : D extends ComplexName
-      ? { complex64: 'float32'; complex128: 'float64' }[D]
+      ? { 
+/** Each part is a `float`. */
+complex64: 'float32'; 
+/** Each part is a `double`. */
+complex128: 'float64' }[D]
       : never;
 
 /** A dtype, resolved. Two are the same type exactly when their names are equal. */

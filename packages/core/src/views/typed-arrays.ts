@@ -17,15 +17,25 @@ const constructors = {
 
 /** The typed array of each dtype that has one on every Node version. */
 export interface TypedArrays {
+  /** CUDA's `signed char`. */
   int8: Int8Array;
+  /** CUDA's `unsigned char`. */
   uint8: Uint8Array;
+  /** CUDA's `short`. */
   int16: Int16Array;
+  /** CUDA's `unsigned short`. */
   uint16: Uint16Array;
+  /** CUDA's `int`. */
   int32: Int32Array;
+  /** CUDA's `unsigned int`. */
   uint32: Uint32Array;
+  /** CUDA's `long long`. Its elements are bigints. */
   int64: BigInt64Array;
+  /** CUDA's `unsigned long long`. Its elements are bigints. */
   uint64: BigUint64Array;
+  /** CUDA's `float`. */
   float32: Float32Array;
+  /** CUDA's `double`. */
   float64: Float64Array;
 }
 
@@ -33,7 +43,9 @@ export interface TypedArrays {
 export type TypedArray = TypedArrays[keyof TypedArrays] | Uint8ClampedArray;
 
 /** A typed array on an ordinary `ArrayBuffer`, as `Blob` and others demand. */
-export type Unshared<A> = A extends { slice(): infer Copy } ? Copy : never;
+export type Unshared<A> = A extends { 
+/** A copy is never on shared memory, so its type is the one wanted. */
+slice(): infer Copy } ? Copy : never;
 
 /** The dtype of a typed array's elements. */
 export type DTypeOf<A extends TypedArray> = A extends Uint8ClampedArray

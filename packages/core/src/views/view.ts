@@ -37,7 +37,16 @@ import { readElement, typedArrayOf, writeElement } from './window.js';
 export type Viewable =
   TypedArray | DataView | ArrayBufferLike | Memory | NdArrayLike | TensorLike | ArrowColumn;
 
-/** An n-dimensional window on host or device memory. Making one copies nothing. */
+/**
+ * An n-dimensional window on host or device memory. Making one copies nothing.
+ * @example
+ * ```ts
+ * const matrix = StridedMemoryView.from(Int32Array.of(1, 2, 3, 4, 5, 6), { shape: [2, 3] });
+ * console.log(matrix.permute([1, 0]).get(2, 0)); // 3
+ * console.log(matrix.slice(1).toTypedArray()); // Int32Array [4, 5, 6]
+ * ```
+ * @see docs/views.md
+ */
 export class StridedMemoryView<out D extends DType = DType> extends Strided<D> {
   readonly #region: Region;
   readonly #type: ElementType;
@@ -225,7 +234,10 @@ export class StridedMemoryView<out D extends DType = DType> extends Strided<D> {
   }
 }
 
-/** A view of another library's memory. Its own views are valid until it is closed. */
+/**
+ * A view of another library's memory. Its own views are valid until it is closed.
+ * @see docs/views.md#exchange
+ */
 export class ImportedView<D extends DType = DType> extends StridedMemoryView<D> {
   readonly #owner: BorrowedSource['owner'];
 

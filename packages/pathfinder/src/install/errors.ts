@@ -9,7 +9,7 @@ export type InstallErrorCode =
 
 /** An install or a removal could not start, or did not finish. */
 export class InstallError extends Error {
-  /** The name of this class. */
+  /** What a stack trace calls it. To tell errors apart, use `code`. */
   override readonly name = 'InstallError';
   /** What kind of failure it was. */
   readonly code: InstallErrorCode;

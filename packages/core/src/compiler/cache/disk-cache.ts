@@ -55,6 +55,7 @@ function nowInSeconds(): number {
 /**
  * A cache in a folder, of 1 GiB unless told otherwise. Processes can share it with no lock: an
  * entry is a private file that is renamed into place, and its time is that of its last use.
+ * @see docs/cache.md
  */
 export class DiskCache {
   /** Its folder, which is made at the first write. */

@@ -16,7 +16,10 @@ export function checkBytes(bytes: unknown): Uint8Array {
 /** The entry itself and no copy, which counts as a use of it. It must not be changed. */
 export let heldIn: (cache: MemoryCache, key: string) => Uint8Array | undefined;
 
-/** A cache in this thread's memory, of 64 MiB unless told otherwise. It keeps and gives copies. */
+/**
+ * A cache in this thread's memory, of 64 MiB unless told otherwise. It keeps and gives copies.
+ * @see docs/cache.md
+ */
 export class MemoryCache {
   /** The most that its entries take together. */
   readonly maxByteLength: number;

@@ -33,7 +33,10 @@ export type Recorder = (builder: GraphBuilder) => unknown;
 
 const mostCases = 2 ** 16;
 
-/** Adds work to a graph as a {@link Stream} would queue it: each node follows the one before. */
+/**
+ * Adds work to a graph as a {@link Stream} would queue it: each node follows the one before.
+ * @see docs/graphs.md#builders
+ */
 export class GraphBuilder extends BuilderMemory {
   readonly #chain: Chain;
   readonly #faces: Faces;

@@ -14,6 +14,7 @@ export interface ConditionOptions {
 /**
  * A number that steers one `if`, `while` or `switch` node. A kernel of the same graph takes it as a
  * `cudaGraphConditionalHandle`, and sets it with `cudaGraphSetConditional()`.
+ * @see docs/graphs.md#conditions
  */
 export class GraphCondition extends KernelHandle<'integer'> {
   /** Its value at the start of each run. */

@@ -62,7 +62,10 @@ class GraphFaces implements Faces {
   }
 }
 
-/** The nodes and edges of a graph. Make one with {@link Stream.capture}, or empty with `new`. */
+/**
+ * The nodes and edges of a graph. Make one with {@link Stream.capture}, or empty with `new`.
+ * @see docs/graphs.md#explicit-nodes-and-edges
+ */
 export class GraphDefinition {
   /** The device that it runs on. */
   readonly device: Device;

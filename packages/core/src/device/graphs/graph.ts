@@ -29,6 +29,17 @@ function queueFor(stream: unknown): Queue {
 /**
  * Work that is ready to be launched again and again, from {@link GraphDefinition.instantiate}. It
  * keeps all that it uses. A change to it affects later launches, and not those that are queued.
+ * @example
+ * ```ts
+ * const definition = stream.capture((c) => {
+ *   c.fill(x, 1);
+ *   c.launch(code.getKernel('twice'), { grid: 1, block: 3 }, x);
+ * });
+ * const graph = definition.instantiate();
+ * for (let run = 0; run < 100; run++) graph.launch(stream);
+ * await stream.done();
+ * ```
+ * @see docs/graphs.md
  */
 export class Graph extends KernelHandle<'pointer'> {
   /** The device that it runs on. */

@@ -43,7 +43,10 @@ export interface GreenContextOptions {
   readonly workQueues?: WorkQueueOptions | undefined;
 }
 
-/** A share of a device. Its streams use the same memory, events and kernels as any other. */
+/**
+ * A share of a device. Its streams use the same memory, events and kernels as any other.
+ * @see docs/devices.md#green-contexts
+ */
 export class GreenContext {
   /** The device that it is a share of. */
   readonly device: Device;

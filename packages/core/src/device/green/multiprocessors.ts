@@ -44,7 +44,10 @@ export function checkStillThere({ green }: Selection): void {
   if (green?.released) throw closedError('The green context that the multiprocessors are of');
 }
 
-/** Some of a device's multiprocessors. It only describes them, and so has nothing to close. */
+/**
+ * Some of a device's multiprocessors. It only describes them, and so has nothing to close.
+ * @see docs/devices.md#green-contexts
+ */
 export class MultiprocessorSet {
   /** How many there are. */
   readonly count: number;

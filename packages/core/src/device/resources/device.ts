@@ -23,7 +23,10 @@ function allocatorFor(device: Device, options: PoolOptions | undefined): Allocat
   });
 }
 
-/** A GPU's own memory, allocated and freed in stream order. */
+/**
+ * A GPU's own memory, allocated and freed in stream order.
+ * @see docs/memory.md#pools
+ */
 export class DeviceMemoryResource extends PoolResource {
   /** Without options it borrows the device's current pool. With any, even `{}`, it makes one. */
   constructor(device: Device, options?: PoolOptions) {
@@ -35,6 +38,7 @@ export class DeviceMemoryResource extends PoolResource {
     return Object.freeze(poolOf(this).peers.map(({ ordinal }) => Device.get(ordinal)));
   }
 
+  /** Replaces the whole list: a device that is left out loses its access. */
   set peers(devices: readonly Device[]) {
     const gpus = checkArray('peers', devices, gpuOf);
     poolOf(this).peers = gpus;

@@ -42,6 +42,7 @@ function placementOf(device: Device, options: GraphMemoryOptions): Placement {
 /**
  * Memory that a graph allocates in each run, for a {@link GraphBuilder}. Close an array within the
  * capture, and each run also frees it, so that other nodes and graphs can have the same memory.
+ * @see docs/graphs.md#memory
  */
 export class GraphMemoryResource extends MemoryResource {
   /** All those of one device share their memory and their counters. */

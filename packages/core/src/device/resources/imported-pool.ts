@@ -29,6 +29,7 @@ function refuse(): never {
 /**
  * Another process's pool. {@link Stream.import} opens an array's pool by itself, so this is needed
  * only to supply the file descriptor, to let peers in, or to keep the pool open between arrays.
+ * @see docs/sharing.md
  */
 export class ImportedPool extends MemoryResource {
   readonly #pool: Pool;
@@ -45,6 +46,7 @@ export class ImportedPool extends MemoryResource {
     return Object.freeze(this.#open().peers.map(({ ordinal }) => Device.get(ordinal)));
   }
 
+  /** Replaces the whole list: a device that is left out loses its access. */
   set peers(devices: readonly Device[]) {
     const gpus = checkArray('peers', devices, gpuOf);
     this.#open().peers = gpus;

@@ -73,7 +73,10 @@ function named({ type, id }: CUmemLocation): MemoryLocation | null {
   return type === CUmemLocationType.CU_MEM_LOCATION_TYPE_HOST_NUMA ? { numaNode: id } : null;
 }
 
-/** Memory whose pages move to whoever uses them: JavaScript or any device. */
+/**
+ * Memory whose pages move to whoever uses them: JavaScript or any device.
+ * @see docs/memory.md#managed-memory
+ */
 export class ManagedMemoryResource extends PoolResource {
   /** With `pooled` it borrows the current managed pool, or makes one for a `preferredLocation`. */
   constructor(device: Device, options?: ManagedOptions) {

@@ -41,7 +41,10 @@ function allocatorFor(device: Device, options: PinnedOptions | undefined): Alloc
   });
 }
 
-/** Page-locked host memory, which JavaScript and every device can use. */
+/**
+ * Page-locked host memory, which JavaScript and every device can use.
+ * @see docs/memory.md#pools
+ */
 export class PinnedMemoryResource extends PoolResource {
   /** Without options it borrows the host's current pool, which CUDA 13 has. Otherwise it makes one. */
   constructor(device: Device, options?: PinnedOptions) {

@@ -21,7 +21,10 @@ export class Hold {
 /** The allocator of one of our resources, or undefined for any other value. */
 export let builtInAllocatorOf: (resource: unknown) => Allocator | undefined;
 
-/** A source of memory, to pass as `{ resource }` to {@link Stream.allocate} and its like. */
+/**
+ * A source of memory, to pass as `{ resource }` to {@link Stream.allocate} and its like.
+ * @see docs/memory.md#resources
+ */
 export abstract class MemoryResource {
   /** The device that it was made for. */
   readonly device: Device;

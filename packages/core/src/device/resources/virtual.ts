@@ -140,7 +140,10 @@ function checkChunk(what: string, chunk: unknown): SharedChunk {
   throw wrongValue(`${what}.fabric`, '64 bytes in base64, with no fd beside it', text);
 }
 
-/** Memory that is mapped piece by piece, so that {@link Stream.grow} can extend it without a copy. */
+/**
+ * Memory that is mapped piece by piece, so that {@link Stream.grow} can extend it without a copy.
+ * @see docs/memory.md#virtual-memory
+ */
 export class VirtualMemoryResource extends MemoryResource {
   readonly #plan: VirtualPlan;
 

@@ -126,6 +126,7 @@ function newArray(device: Device, options: TextureArrayOptions): ArrayState {
 /**
  * Texels in the GPU's own layout, for a {@link Texture} or a {@link Surface}. It has no address:
  * {@link Stream.upload}, {@link Stream.download} and {@link Stream.copy} fill it and read it.
+ * @see docs/textures.md
  */
 export class TextureArray<const D extends TexelType = TexelType> extends OpaqueArray<D> {
   readonly #state: ArrayState;
@@ -156,7 +157,10 @@ function newMipmap(device: Device, options: MipmappedArrayOptions): MipmapState 
   return createMipmap(contextOf(device), geometry, levels);
 }
 
-/** A chain of texture arrays, each half the size of the one before, that a texture samples as one. */
+/**
+ * A chain of texture arrays, each half the size of the one before, that a texture samples as one.
+ * @see docs/textures.md
+ */
 export class MipmappedArray<const D extends TexelType = TexelType> extends OpaqueArray<D> {
   readonly #state: MipmapState;
   readonly #levels: TextureArray<D>[] = [];

@@ -81,6 +81,7 @@ export let map: (queue: Queue, resource: unknown, options: MapOptions) => object
 /**
  * An OpenGL buffer or image that {@link Stream.map} can lend to CUDA. OpenGL's context must be
  * current to make, map, unmap and close one.
+ * @see docs/textures.md#opengl
  */
 export class GraphicsResource<Kind extends 'buffer' | 'image' = 'buffer' | 'image'> {
   /** The device that OpenGL draws with. */

@@ -52,7 +52,10 @@ export abstract class TexelAccess<Source> extends KernelHandle<'integer'> {
 /** What a {@link Texture} can read: an array, a mipmap, or a view of one or two axes. */
 export type TextureSource = TextureArray | MipmappedArray | StridedMemoryView;
 
-/** Texels and a way to sample them. Pass it for a `cudaTextureObject_t`. */
+/**
+ * Texels and a way to sample them. Pass it for a `cudaTextureObject_t`.
+ * @see docs/textures.md
+ */
 export class Texture extends TexelAccess<TextureSource> {
   /** A view of one axis is read with `tex1Dfetch`, and one of two with `tex2D`. */
   constructor(source: TextureSource, options: TextureOptions = {}) {
@@ -60,7 +63,10 @@ export class Texture extends TexelAccess<TextureSource> {
   }
 }
 
-/** Lets kernels read and write the texels of an array. Pass it for a `cudaSurfaceObject_t`. */
+/**
+ * Lets kernels read and write the texels of an array. Pass it for a `cudaSurfaceObject_t`.
+ * @see docs/textures.md
+ */
 export class Surface extends TexelAccess<TextureArray> {
   /** The array must have been made with `{ surface: true }`. */
   constructor(array: TextureArray) {

@@ -9,6 +9,7 @@ import type { StridedMemoryView } from '../../views/view.js';
  * Describes a view to the tensor memory accelerator of sm_90 and later, which copies tiles of it to
  * and from shared memory. Pass it for a `const __grid_constant__ CUtensorMap`. Like a view, it needs
  * no closing and is valid until its memory is closed.
+ * @see docs/textures.md
  */
 export class TensorMap extends KernelHandle<'struct'> {
   readonly #state: TensorMapState;

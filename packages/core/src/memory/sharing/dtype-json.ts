@@ -13,15 +13,30 @@ import { type DType, elementType, type ElementType, type Member } from '../../vi
 /** A dtype as JSON: its name if it has one, and otherwise its parts. */
 export type SharedDType =
   | string
-  | { readonly element: SharedDType; readonly length: number }
-  | { readonly target: SharedDType; readonly const: boolean }
+  | { 
+/** Of an array: the type of its elements. */
+readonly element: SharedDType; 
+/** Of an array: how many elements it has. */
+readonly length: number }
+  | { 
+/** Of a pointer: what it points to. */
+readonly target: SharedDType; 
+/** Of a pointer: whether its target is only read. */
+readonly const: boolean }
   | {
+      /** Of a struct: its size in bytes, padding included. */
       readonly itemSize: number;
+      /** Of a struct: a power of 2, in bytes. */
       readonly alignment: number;
+      /** Of a struct: its fields, in order. */
       readonly members: readonly {
+        /** Unique within the struct. */
         readonly name: string;
+        /** Its second name, if NumPy gave it one. */
         readonly title?: string | undefined;
+        /** Bytes from the start of the struct. */
         readonly offset: number;
+        /** The type of the whole member, also if that is an array. */
         readonly dtype: SharedDType;
       }[];
     };

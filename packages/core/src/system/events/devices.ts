@@ -12,7 +12,9 @@ import { type EventWatcher, watch, type WatchOptions, watchSync } from './watche
 
 /** Something that has happened to a GPU. */
 export interface DeviceEvent {
+  /** One of the `types` that are watched. */
   readonly type: DeviceEventType;
+  /** The watched GPU, also if one of its MIG devices caused the event. */
   readonly device: SystemDevice;
   /** For `'xid'`, the number that NVIDIA's catalogue lists the error under, or 999 if unknown. */
   readonly xid?: number;

@@ -12,6 +12,7 @@ import { type EventWatcher, watch, type WatchOptions, watchSync } from './watche
 
 /** The kernel's driver has taken a GPU on, or given one up. */
 export interface DriverEvent {
+  /** `'bind'` if it has taken the GPU on, and `'unbind'` if it has given it up. */
   readonly type: 'bind' | 'unbind';
   /** The GPU's PCI address. One that is unbound has no `SystemDevice`. */
   readonly pciBusId: string;

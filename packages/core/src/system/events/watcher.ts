@@ -15,6 +15,7 @@ export interface WatchOptions<Type> extends AbortOptions {
 /**
  * Events, for `for await`. Leaving the loop, a failure or the signal closes it. It keeps the process
  * alive only while an event is awaited.
+ * @see docs/monitoring.md
  */
 export class EventWatcher<Event> implements AsyncIterableIterator<Event> {
   readonly #subscription: Subscription<Event>;

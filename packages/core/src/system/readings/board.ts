@@ -14,8 +14,11 @@ export interface BoardReadings {
     readonly architecture?: string;
     /** What to compile for, such as `'sm_90'`. */
     readonly arch?: `sm_${number}`;
+    /** The serial number of the board. */
     readonly serial?: string;
+    /** The maker's part number for the board. */
     readonly partNumber?: string;
+    /** The version of the board's firmware. */
     readonly vbiosVersion?: string;
     /** Its socket on a baseboard. */
     readonly moduleId?: number;
@@ -29,15 +32,25 @@ export interface BoardReadings {
     readonly c2cEnabled?: boolean;
   };
   /** Whether a monitor is plugged in, and whether memory is set aside for a screen. */
-  readonly display: { readonly connected?: boolean; readonly active?: boolean };
+  readonly display: { 
+/** Whether a monitor is plugged in. */
+readonly connected?: boolean; 
+/** Whether memory is set aside for a screen, even with no monitor. */
+readonly active?: boolean };
   /** The board's own small store of settings and logs. */
   readonly inforom: {
+    /** The version of its contents as a whole. */
     readonly imageVersion?: string;
+    /** The version of each of its parts. */
     readonly objectVersions?: Partial<Record<'oem' | 'ecc' | 'power' | 'den', string>>;
     /** The same on boards that are set up alike. */
     readonly configurationChecksum?: number;
     /** The last write of its black box. The timestamp is as NVML gives it. */
-    readonly lastFlush?: { readonly timestamp: number; readonly microseconds: number };
+    readonly lastFlush?: { 
+/** When it began. */
+readonly timestamp: number; 
+/** How long it took. */
+readonly microseconds: number };
   };
   /** Whether that store's checksums are right. This reads the flash, which is slow. */
   readonly inforomValid: boolean;
@@ -46,14 +59,24 @@ export interface BoardReadings {
   /** How many processes may have a context at once. */
   readonly computeMode: 'default' | 'prohibited' | 'exclusiveProcess';
   /** Whether the GPU is divided into MIG devices, and whether it will be after a reset. */
-  readonly migMode: { readonly current: boolean; readonly pending: boolean };
+  readonly migMode: { 
+/** Whether MIG is on now. */
+readonly current: boolean; 
+/** Whether it will be on after a reset. */
+readonly pending: boolean };
   /** A MIG device's share of its GPU. It shares the engines with the rest of its GPU instance. */
   readonly migInstance: {
+    /** Unique within its GPU. */
     readonly gpuInstanceId?: number;
+    /** Unique within its GPU instance. */
     readonly computeInstanceId?: number;
+    /** How many of the GPU's slices its GPU instance has. */
     readonly gpuInstanceSlices?: number;
+    /** How many of those its compute instance has. */
     readonly computeInstanceSlices?: number;
+    /** How many its kernels can run on. */
     readonly multiprocessors?: number;
+    /** How many it can use of each kind. */
     readonly engines?: Record<'copy' | 'decoder' | 'encoder' | 'jpeg' | 'opticalFlow', number>;
   };
 }

@@ -9,11 +9,13 @@ import { collect, constantsOf, forEachIn, nameOf, numberOf, unlessEmpty, upTo } 
 export interface NvLink {
   /** Its number, which is the `scope` of the fields about it. */
   readonly link: number;
+  /** Whether the link is up. */
   readonly active: boolean;
   /** Such as `'4.0'`. */
   readonly version?: string;
   /** What is at its other end. */
   readonly remoteType?: 'gpu' | 'switch' | 'cpu';
+  /** The PCI address of its other end, unless a virtual machine hides that. */
   readonly remotePciBusId?: string;
 }
 
@@ -21,17 +23,26 @@ export interface NvLink {
 export interface LinkReadings {
   /** Where it is on the PCI bus, and what it calls itself there. */
   readonly pci: {
+    /** The first part of its PCI address. */
     readonly domain: number;
+    /** The second part of its PCI address. */
     readonly bus: number;
+    /** The third part of its PCI address. */
     readonly device: number;
+    /** 16 bits. NVIDIA's is `0x10de`. */
     readonly vendorId: number;
+    /** 16 bits, which tell the model. */
     readonly deviceId: number;
+    /** 32 bits: the board's id above its maker's. */
     readonly subsystemId: number;
+    /** Its PCI class: 3 is a display controller. */
     readonly baseClass?: number;
+    /** Within that class: 0 is VGA, and 2 is a 3D controller. */
     readonly subClass?: number;
   };
   /** Its PCIe link, which an idle GPU slows down. */
   readonly pcieLink: {
+    /** The PCIe generation that it runs at now. */
     readonly generation?: number;
     /** The most that the GPU and its slot have in common. */
     readonly maxGeneration?: number;
@@ -39,6 +50,7 @@ export interface LinkReadings {
     readonly deviceMaxGeneration?: number;
     /** In lanes. */
     readonly width?: number;
+    /** The most lanes that the GPU and its slot have in common. */
     readonly maxWidth?: number;
     /** How many packets have had to be sent again. */
     readonly replays?: number;

@@ -31,8 +31,11 @@ export interface PerformanceReadings {
     readonly watts?: number;
     /** The limit in force: the lowest of all that have been set. */
     readonly limitWatts?: number;
+    /** The limit that it starts with. */
     readonly defaultLimitWatts?: number;
+    /** The lowest limit that can be set. */
     readonly minLimitWatts?: number;
+    /** The highest limit that can be set. */
     readonly maxLimitWatts?: number;
     /** Since the driver was loaded. */
     readonly energyJoules?: number;
@@ -46,12 +49,18 @@ export interface PerformanceReadings {
   /** The reasons that this device can give. */
   readonly supportedThrottleReasons: readonly ThrottleReason[];
   /** Whether the clocks rise by themselves, now and when no process has asked otherwise. */
-  readonly autoBoost: { readonly current: boolean; readonly default: boolean };
+  readonly autoBoost: { 
+/** Whether they do now. */
+readonly current: boolean; 
+/** Whether they do when no process has asked otherwise. */
+readonly default: boolean };
   /** Its P-state, from 0, the fastest, to 15. */
   readonly performanceState: number;
   /** The P-states that it has. */
   readonly performanceStates: readonly {
+    /** From 0, the fastest, to 15. */
     readonly state: number;
+    /** Each clock's range in that state. */
     readonly clocks?: Partial<Record<ClockDomain, ClockRange>>;
   }[];
   /** The loads by which it picks a P-state, and those at which it changes it, in percent. */

@@ -39,22 +39,33 @@ export interface ThermalReadings {
     readonly target?: string;
     /** The chip that reads it, such as `'gpuInternal'`. */
     readonly controller?: string;
+    /** What it reads now, in degrees Celsius. */
     readonly current: number;
+    /** The low end of its default range, in degrees Celsius. */
     readonly defaultMin: number;
+    /** The high end of its default range, in degrees Celsius. */
     readonly defaultMax: number;
   }[];
   /** Each fan. Speeds are in percent of the most that its maker allows, and can pass 100. */
   readonly fans: readonly {
+    /** What it is being driven at, in percent. A blocked fan can be slower. */
     readonly speed?: number;
+    /** What the driver is steering it towards, in percent. */
     readonly targetSpeed?: number;
+    /** The least that can be set, in percent. All fans of a device have the same. */
     readonly minSpeed?: number;
+    /** The most that can be set, in percent. All fans of a device have the same. */
     readonly maxSpeed?: number;
+    /** Its speed in revolutions per minute. */
     readonly rpm?: number;
+    /** `'manual'` while its speed is fixed, as by `setFanSpeed`. */
     readonly control?: 'automatic' | 'manual';
   }[];
   /** How each cooler is driven, and what it cools. */
   readonly coolers: readonly {
+    /** `'toggle'` is only on or off, and `'variable'` has speeds between. */
     readonly signal?: 'none' | 'toggle' | 'variable';
+    /** The parts of the board that it cools. */
     readonly targets: readonly ('gpu' | 'memory' | 'powerSupply')[];
   }[];
 }

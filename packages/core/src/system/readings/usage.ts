@@ -5,15 +5,20 @@ import { forEachIn, numberOf, unlessEmpty } from '../values.js';
 
 /** Amounts of memory, in bytes. */
 export interface MemoryUsage {
+  /** All that there is. */
   readonly total?: number;
+  /** What all processes together have taken. */
   readonly used?: number;
+  /** What is left to take. */
   readonly free?: number;
 }
 
 /** How much of a device is in use, and the health of its memory. */
 export interface UsageReadings {
   /** Its memory. What is `reserved` for the driver and the firmware is neither used nor free. */
-  readonly memory: MemoryUsage & { readonly reserved?: number };
+  readonly memory: MemoryUsage & { 
+/** The bytes that the driver and the firmware keep. */
+readonly reserved?: number };
   /** The window through which the CPU and other devices reach its memory. */
   readonly bar1: MemoryUsage;
   /** For how many percent of the latest sample, which is up to a second, each part was busy. */
@@ -22,13 +27,21 @@ export interface UsageReadings {
   readonly processes: readonly ProcessUsage[];
   /** Error correction: whether it is on, whether it will be after a reboot, and its counts. */
   readonly ecc: {
+    /** Whether it is on now. */
     readonly current: boolean;
+    /** Whether it will be on after a reboot. */
     readonly pending: boolean;
+    /** Errors that were put right, since the driver was loaded and in all. */
     readonly corrected?: Partial<Record<'sinceLoad' | 'lifetime', number>>;
+    /** Errors that could not be put right, in the same two periods. */
     readonly uncorrected?: Partial<Record<'sinceLoad' | 'lifetime', number>>;
   };
   /** Whether a memory channel, or a pair of multiprocessors, waits to be replaced by a spare. */
-  readonly repair: { readonly channelPending: boolean; readonly tpcPending: boolean };
+  readonly repair: { 
+/** Whether a memory channel waits. */
+readonly channelPending: boolean; 
+/** Whether a pair of multiprocessors waits. */
+readonly tpcPending: boolean };
 }
 
 const eccPeriods = {

@@ -1,0 +1,72 @@
+// The titles and the order of the pages in docs/, and the links to them from doc comments.
+import { basename, join } from 'node:path';
+import {
+  Comment,
+  type CommentDisplayPart,
+  type DocumentReflection,
+  normalizePath,
+  type ProjectReflection,
+  ReflectionCategory,
+} from 'typedoc';
+import { root } from '../lib/commands.js';
+
+/** A page that is not listed goes here. */
+const unlisted = 'More';
+
+const sections: Record<string, string[]> = {
+  Start: ['getting-started', 'packages', 'examples', 'from-cuda-python', 'features'],
+  Compiling: ['compiling', 'options', 'cache', 'ahead-of-time'],
+  Running: ['kernels', 'views', 'memory', 'async', 'devices', 'graphs', 'textures', 'sharing'],
+  Operating: ['servers', 'monitoring', 'checkpointing', 'performance'],
+  'Setting up CUDA': ['installing', 'finding-cuda', 'libraries'],
+  'When it fails': ['troubleshooting', 'doctor', 'errors'],
+  'The C APIs': ['bindings', 'binding-generator'],
+  [unlisted]: [],
+  Project: ['architecture', 'contributing', 'releasing'],
+};
+
+/** A page's first heading. */
+function titleOf({ content, name }: DocumentReflection): string {
+  const heading = /^# (.+)/m.exec(Comment.combineDisplayParts(content))?.[1];
+  return heading?.replaceAll('`', '') ?? name;
+}
+
+/** Titles the guides, and makes the side bar of them. `reference` goes before the last section. */
+export function arrangeGuides(project: ProjectReflection, reference: ReflectionCategory): void {
+  const guides = new Map(project.documents?.map((page) => [basename(page.name), page]));
+  const listed = Object.values(sections).flat();
+  const others = [...guides.keys()].filter((name) => !listed.includes(name)).sort();
+  project.categories = Object.entries({ ...sections, [unlisted]: others })
+    .map(([title, names]) => {
+      const section = new ReflectionCategory(title);
+      section.children = names.flatMap((name) => guides.get(name) ?? []);
+      return section;
+    })
+    .toSpliced(-1, 0, reference)
+    .filter(({ children }) => children.length > 0);
+  for (const page of guides.values()) page.name = titleOf(page);
+}
+
+/** A missing page or heading is then reported as for any other link. */
+function linkTo(project: ProjectReflection, path: string): CommentDisplayPart[] {
+  const { target, anchor } = project.files.registerAbsolute(normalizePath(join(root, path)));
+  const page = project.files.resolve(target, project);
+  return [
+    { kind: 'text', text: `[${typeof page === 'object' ? page.name : path}](` },
+    { kind: 'relative-link', text: path, target, targetAnchor: anchor },
+    { kind: 'text', text: ')' },
+  ];
+}
+
+/** Makes a link of each `@see docs/page.md#heading`. */
+export function linkGuides(project: ProjectReflection): void {
+  for (const { comment } of Object.values(project.reflections)) {
+    for (const tag of comment?.getTags('@see') ?? []) {
+      tag.content = tag.content.flatMap((part) =>
+        part.kind === 'text' && /^docs\/\S+$/.test(part.text.trim())
+          ? linkTo(project, part.text.trim())
+          : [part],
+      );
+    }
+  }
+}

@@ -9,9 +9,9 @@ import { liftInitTypes } from './structs.js';
 
 export function arrangeSite(app: Application): void {
   app.converter.on(Converter.EVENT_RESOLVE_BEGIN, ({ project }) => {
- categorize(project);
- liftInitTypes(project);
-});
+    categorize(project);
+    liftInitTypes(project);
+  });
   // After typedoc has read the README, and before it sorts and groups.
   const priority = -50;
   app.on(

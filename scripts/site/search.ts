@@ -8,7 +8,8 @@ function isWorthFinding(symbol: Reflection): boolean {
   if (symbol.kindOf(ReflectionKind.Constructor) || symbol.name.endsWith('.Init')) return false;
   if (symbol.kindOf(ReflectionKind.EnumMember)) return true;
   // Of the bindings, a struct but not its fields. Of the rest, no members of a member's type.
-  if (isBinding(symbol)) return symbol.parent?.kindOf(ReflectionKind.Module | ReflectionKind.Project) === true;
+  if (isBinding(symbol))
+    return symbol.parent?.kindOf(ReflectionKind.Module | ReflectionKind.Project) === true;
   return !symbol.parent?.kindOf(ReflectionKind.TypeLiteral);
 }
 

@@ -16,9 +16,12 @@ import { type CodeParts, unitsOf } from './parts.js';
 /** Options of {@link ObjectCode.getGlobal}. */
 export interface GlobalOptions<D extends DType = DType> {
   /** Each device has its own copy of a variable. By default, device 0. */
-  readonly device?: { 
-/** As a {@link Device} has it. */
-readonly ordinal: number } | undefined;
+  readonly device?:
+    | {
+        /** As a {@link Device} has it. */
+        readonly ordinal: number;
+      }
+    | undefined;
   /** Compiled code does not tell a variable's type. By default, `'uint8'`. */
   readonly dtype?: D | undefined;
   /** By default, one axis over all of it. */

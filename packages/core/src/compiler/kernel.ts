@@ -50,9 +50,13 @@ export interface PartialArguments {
 }
 
 /** What fits a pointer to any type: a buffer, an address or null. */
-export type UntypedPointer = (Memory & { 
-/** A view has one, and so is checked against the parameter instead. */
-readonly dtype?: undefined }) | bigint | null;
+export type UntypedPointer =
+  | (Memory & {
+      /** A view has one, and so is checked against the parameter instead. */
+      readonly dtype?: undefined;
+    })
+  | bigint
+  | null;
 
 /** What a launch accepts for a parameter of the given type. */
 export type ArgumentOf<P> = P extends `const ${infer Rest}`

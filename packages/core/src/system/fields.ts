@@ -28,11 +28,14 @@ export type FieldName = FieldNameOf<keyof typeof nvml>;
  * for example, a field is asked of.
  */
 export type Field =
-  FieldName | number | { 
-/** Its name or its number. */
-readonly field: FieldName | number; 
-/** Such as the number of an NVLink. By default, 0. */
-readonly scope?: number | undefined };
+  | FieldName
+  | number
+  | {
+      /** Its name or its number. */
+      readonly field: FieldName | number;
+      /** Such as the number of an NVLink. By default, 0. */
+      readonly scope?: number | undefined;
+    };
 
 /** What a field held. */
 export interface FieldValue {

@@ -8,9 +8,10 @@ import { isTypedArray } from './typed-arrays.js';
 /** An Apache Arrow `Vector`, or one `Data` chunk of it. */
 export interface ArrowColumn {
   /** Its Arrow type. */
-  readonly type: { 
-/** Its number in Arrow's `Type` enum. */
-readonly typeId: number };
+  readonly type: {
+    /** Its number in Arrow's `Type` enum. */
+    readonly typeId: number;
+  };
   /** The number of its rows. */
   readonly length: number;
   /** How many of them are null. */

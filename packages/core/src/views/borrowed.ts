@@ -6,9 +6,13 @@ import type { Source } from './region.js';
 import { foreignMemory, type ForeignMemory, type Storage } from './storage.js';
 
 /** A `Stream`, or the handle of any CUDA stream. 1 and 2 are CUDA's default streams. */
-export type AnyStream = { 
-/** A `CUstream`. */
-readonly handle: bigint } | bigint | number;
+export type AnyStream =
+  | {
+      /** A `CUstream`. */
+      readonly handle: bigint;
+    }
+  | bigint
+  | number;
 
 export const legacyStream = 1n;
 

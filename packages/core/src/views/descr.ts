@@ -117,11 +117,12 @@ export function parseDType(description: TypeDescription): DType {
 }
 
 /** A dtype as NumPy spells it. NumPy has a vector or an array only as a field of a record. */
-export function describeDType(dtype: DType): { 
-/** Such as `'<f4'`. For a record it is `'|V'` and the size. */
-typestr: string; 
-/** A record's fields and padding, in order. Any other dtype has one entry with no name. */
-descr: DescrEntry[] } {
+export function describeDType(dtype: DType): {
+  /** Such as `'<f4'`. For a record it is `'|V'` and the size. */
+  typestr: string;
+  /** A record's fields and padding, in order. Any other dtype has one entry with no name. */
+  descr: DescrEntry[];
+} {
   const type = elementType('dtype', dtype);
   if (type.form === 'sequence') {
     throw wrongValue('dtype', 'no vector or array', dtype, 'NumPy makes further axes of those');

@@ -134,11 +134,12 @@ export type FieldType<D extends DType, Name extends string> =
   D extends StructType<infer M>
     ? Unnested<M[Name]>
     : D extends ComplexName
-      ? { 
-/** Each part is a `float`. */
-complex64: 'float32'; 
-/** Each part is a `double`. */
-complex128: 'float64' }[D]
+      ? {
+          /** Each part is a `float`. */
+          complex64: 'float32';
+          /** Each part is a `double`. */
+          complex128: 'float64';
+        }[D]
       : never;
 
 /** A dtype, resolved. Two are the same type exactly when their names are equal. */

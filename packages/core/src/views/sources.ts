@@ -39,11 +39,16 @@ export type NdArrayLike<A extends TypedArray = TypedArray> = {
   readonly shape: readonly number[];
   /** Of its first element in `data`. */
   readonly offset?: number;
-} & ({ 
-/** Elements between neighbours along each axis, as `ndarray` spells it. */
-readonly stride: readonly number[] } | { 
-/** The same, as other packages spell it. */
-readonly strides: readonly number[] });
+} & (
+  | {
+      /** Elements between neighbours along each axis, as `ndarray` spells it. */
+      readonly stride: readonly number[];
+    }
+  | {
+      /** The same, as other packages spell it. */
+      readonly strides: readonly number[];
+    }
+);
 
 /** A tensor of ONNX Runtime or Transformers.js. */
 export interface TensorLike<Type extends string = string> {

@@ -43,9 +43,12 @@ export interface TypedArrays {
 export type TypedArray = TypedArrays[keyof TypedArrays] | Uint8ClampedArray;
 
 /** A typed array on an ordinary `ArrayBuffer`, as `Blob` and others demand. */
-export type Unshared<A> = A extends { 
-/** A copy is never on shared memory, so its type is the one wanted. */
-slice(): infer Copy } ? Copy : never;
+export type Unshared<A> = A extends {
+  /** A copy is never on shared memory, so its type is the one wanted. */
+  slice(): infer Copy;
+}
+  ? Copy
+  : never;
 
 /** The dtype of a typed array's elements. */
 export type DTypeOf<A extends TypedArray> = A extends Uint8ClampedArray

@@ -184,18 +184,23 @@ export type Language = 'c++' | 'ptx' | 'nvvm';
 
 /** Options of a {@link Program}, by its language. */
 export type ProgramOptions =
-  | ({ 
-/** CUDA C++, which is the default. */
-readonly language?: 'c++' | undefined } & Only<CppOptions>)
-  | ({ 
-/** PTX, which a linker assembles. */
-readonly language: 'ptx' } & Only<PtxOptions>)
-  | ({ 
-/** NVVM IR, as text or bitcode. */
-readonly language: 'nvvm' } & Only<NvvmOptions>);
+  | ({
+      /** CUDA C++, which is the default. */
+      readonly language?: 'c++' | undefined;
+    } & Only<CppOptions>)
+  | ({
+      /** PTX, which a linker assembles. */
+      readonly language: 'ptx';
+    } & Only<PtxOptions>)
+  | ({
+      /** NVVM IR, as text or bitcode. */
+      readonly language: 'nvvm';
+    } & Only<NvvmOptions>);
 
 /** Options of {@link Program.fromFile}, where the file's extension can tell the language. */
 export type FileProgramOptions =
-  ProgramOptions | ({ 
-/** Left to the extension: `.ptx` is PTX, and `.ll` and `.bc` are NVVM IR. */
-readonly language?: undefined } & (Only<PtxOptions> | Only<NvvmOptions>));
+  | ProgramOptions
+  | ({
+      /** Left to the extension: `.ptx` is PTX, and `.ll` and `.bc` are NVVM IR. */
+      readonly language?: undefined;
+    } & (Only<PtxOptions> | Only<NvvmOptions>));

@@ -23,67 +23,79 @@ import type { GraphDefinition } from './definition.js';
 /** What a node of each type was made from. */
 export interface NodeParameters<Arguments extends readonly unknown[] = readonly unknown[]> {
   /** From {@link GraphBuilder.launch}. */
-  kernel: Readonly<{ 
-/** What it launches. */
-kernel: Kernel<Arguments>; 
-/** The shape and attributes of the launch. */
-config: LaunchConfig; 
-/** The arguments, as JavaScript values. */
-args: Readonly<Arguments> }>;
+  kernel: Readonly<{
+    /** What it launches. */
+    kernel: Kernel<Arguments>;
+    /** The shape and attributes of the launch. */
+    config: LaunchConfig;
+    /** The arguments, as JavaScript values. */
+    args: Readonly<Arguments>;
+  }>;
   /** From {@link GraphBuilder.copy}. */
-  copy: Readonly<{ 
-/** What each run reads. */
-source: DeviceData | TextureArray; 
-/** What each run writes. */
-destination: DeviceData | TextureArray }>;
+  copy: Readonly<{
+    /** What each run reads. */
+    source: DeviceData | TextureArray;
+    /** What each run writes. */
+    destination: DeviceData | TextureArray;
+  }>;
   /** From {@link GraphBuilder.fill} and {@link GraphBuilder.zeros}. */
-  fill: Readonly<{ 
-/** What each run writes. */
-destination: DeviceData; 
-/** A view's element, or a buffer's byte or pattern. */
-value: unknown }>;
+  fill: Readonly<{
+    /** What each run writes. */
+    destination: DeviceData;
+    /** A view's element, or a buffer's byte or pattern. */
+    value: unknown;
+  }>;
   /** From an allocation with a {@link GraphMemoryResource}. */
-  allocate: Readonly<{ 
-/** The same in every run. */
-address: bigint; 
-/** The bytes that were asked for. */
-byteLength: number }>;
+  allocate: Readonly<{
+    /** The same in every run. */
+    address: bigint;
+    /** The bytes that were asked for. */
+    byteLength: number;
+  }>;
   /** From {@link GraphBuilder.free}. */
-  free: Readonly<{ 
-/** That of the allocation which it ends. */
-address: bigint }>;
+  free: Readonly<{
+    /** That of the allocation which it ends. */
+    address: bigint;
+  }>;
   /** From {@link GraphBuilder.record}. */
-  record: Readonly<{ 
-/** Each run records it anew. */
-event: Event }>;
+  record: Readonly<{
+    /** Each run records it anew. */
+    event: Event;
+  }>;
   /** From {@link GraphBuilder.wait}. */
-  wait: Readonly<{ 
-/** Later nodes wait for it. */
-event: Event }>;
+  wait: Readonly<{
+    /** Later nodes wait for it. */
+    event: Event;
+  }>;
   /** From {@link GraphBuilder.callback}. */
-  callback: Readonly<{ 
-/** Called once for each run. The graph waits only for a C function. */
-callback: (() => void) | HostFunction }>;
+  callback: Readonly<{
+    /** Called once for each run. The graph waits only for a C function. */
+    callback: (() => void) | HostFunction;
+  }>;
   /** From {@link GraphBuilder.embed}. The node has a copy of that definition as it was then. */
-  child: Readonly<{ 
-/** The definition that was copied. */
-definition: GraphDefinition }>;
+  child: Readonly<{
+    /** The definition that was copied. */
+    definition: GraphDefinition;
+  }>;
   /** Work that was queued on {@link GraphBuilder.handle}. */
   foreign: Readonly<Record<string, never>>;
   /** A point in the work. */
   empty: Readonly<Record<string, never>>;
   /** From {@link GraphBuilder.if}. */
-  if: Readonly<{ 
-/** The first body runs if it is not 0, and the second, if any, if it is. */
-condition: GraphCondition }>;
+  if: Readonly<{
+    /** The first body runs if it is not 0, and the second, if any, if it is. */
+    condition: GraphCondition;
+  }>;
   /** From {@link GraphBuilder.while}. */
-  while: Readonly<{ 
-/** The body runs again while it is not 0. */
-condition: GraphCondition }>;
+  while: Readonly<{
+    /** The body runs again while it is not 0. */
+    condition: GraphCondition;
+  }>;
   /** From {@link GraphBuilder.switch}. */
-  switch: Readonly<{ 
-/** The index of the body that runs. */
-condition: GraphCondition }>;
+  switch: Readonly<{
+    /** The index of the body that runs. */
+    condition: GraphCondition;
+  }>;
 }
 
 /** The parameters to replace. The rest stay, and so do the keys that `config` leaves out. */

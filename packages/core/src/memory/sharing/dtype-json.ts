@@ -13,16 +13,18 @@ import { type DType, elementType, type ElementType, type Member } from '../../vi
 /** A dtype as JSON: its name if it has one, and otherwise its parts. */
 export type SharedDType =
   | string
-  | { 
-/** Of an array: the type of its elements. */
-readonly element: SharedDType; 
-/** Of an array: how many elements it has. */
-readonly length: number }
-  | { 
-/** Of a pointer: what it points to. */
-readonly target: SharedDType; 
-/** Of a pointer: whether its target is only read. */
-readonly const: boolean }
+  | {
+      /** Of an array: the type of its elements. */
+      readonly element: SharedDType;
+      /** Of an array: how many elements it has. */
+      readonly length: number;
+    }
+  | {
+      /** Of a pointer: what it points to. */
+      readonly target: SharedDType;
+      /** Of a pointer: whether its target is only read. */
+      readonly const: boolean;
+    }
   | {
       /** Of a struct: its size in bytes, padding included. */
       readonly itemSize: number;

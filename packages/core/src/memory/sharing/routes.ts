@@ -27,26 +27,30 @@ import { importFromPool, type SharedPool, sharePool } from './pools.js';
 
 /** How another process maps some memory. Handles and pointers are 64 bytes in base64. */
 export type Route =
-  | { 
-/** An allocation of no pool, through CUDA IPC. */
-readonly by: 'handle'; 
-/** Its `CUipcMemHandle`. */
-readonly handle: string }
-  | { 
-/** An allocation of a shareable pool. */
-readonly by: 'pool'; 
-/** The pool, which the importer opens first. */
-readonly pool: SharedPool; 
-/** Its `CUmemPoolPtrExportData`. */
-readonly pointer: string }
-  | { 
-/** Virtual memory. */
-readonly by: 'chunks'; 
-/** Its physical pieces, which are mapped end to end. */
-readonly chunks: readonly SharedChunk[] }
-  | { 
-/** Only threads of the same process can import it. */
-readonly by: 'none' };
+  | {
+      /** An allocation of no pool, through CUDA IPC. */
+      readonly by: 'handle';
+      /** Its `CUipcMemHandle`. */
+      readonly handle: string;
+    }
+  | {
+      /** An allocation of a shareable pool. */
+      readonly by: 'pool';
+      /** The pool, which the importer opens first. */
+      readonly pool: SharedPool;
+      /** Its `CUmemPoolPtrExportData`. */
+      readonly pointer: string;
+    }
+  | {
+      /** Virtual memory. */
+      readonly by: 'chunks';
+      /** Its physical pieces, which are mapped end to end. */
+      readonly chunks: readonly SharedChunk[];
+    }
+  | {
+      /** Only threads of the same process can import it. */
+      readonly by: 'none';
+    };
 
 export const threadsOnly =
   'This memory can be shared only between threads. Another process needs device memory that is of ' +

@@ -32,11 +32,12 @@ export interface BoardReadings {
     readonly c2cEnabled?: boolean;
   };
   /** Whether a monitor is plugged in, and whether memory is set aside for a screen. */
-  readonly display: { 
-/** Whether a monitor is plugged in. */
-readonly connected?: boolean; 
-/** Whether memory is set aside for a screen, even with no monitor. */
-readonly active?: boolean };
+  readonly display: {
+    /** Whether a monitor is plugged in. */
+    readonly connected?: boolean;
+    /** Whether memory is set aside for a screen, even with no monitor. */
+    readonly active?: boolean;
+  };
   /** The board's own small store of settings and logs. */
   readonly inforom: {
     /** The version of its contents as a whole. */
@@ -46,11 +47,12 @@ readonly active?: boolean };
     /** The same on boards that are set up alike. */
     readonly configurationChecksum?: number;
     /** The last write of its black box. The timestamp is as NVML gives it. */
-    readonly lastFlush?: { 
-/** When it began. */
-readonly timestamp: number; 
-/** How long it took. */
-readonly microseconds: number };
+    readonly lastFlush?: {
+      /** When it began. */
+      readonly timestamp: number;
+      /** How long it took. */
+      readonly microseconds: number;
+    };
   };
   /** Whether that store's checksums are right. This reads the flash, which is slow. */
   readonly inforomValid: boolean;
@@ -59,11 +61,12 @@ readonly microseconds: number };
   /** How many processes may have a context at once. */
   readonly computeMode: 'default' | 'prohibited' | 'exclusiveProcess';
   /** Whether the GPU is divided into MIG devices, and whether it will be after a reset. */
-  readonly migMode: { 
-/** Whether MIG is on now. */
-readonly current: boolean; 
-/** Whether it will be on after a reset. */
-readonly pending: boolean };
+  readonly migMode: {
+    /** Whether MIG is on now. */
+    readonly current: boolean;
+    /** Whether it will be on after a reset. */
+    readonly pending: boolean;
+  };
   /** A MIG device's share of its GPU. It shares the engines with the rest of its GPU instance. */
   readonly migInstance: {
     /** Unique within its GPU. */

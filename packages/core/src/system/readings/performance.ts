@@ -49,11 +49,12 @@ export interface PerformanceReadings {
   /** The reasons that this device can give. */
   readonly supportedThrottleReasons: readonly ThrottleReason[];
   /** Whether the clocks rise by themselves, now and when no process has asked otherwise. */
-  readonly autoBoost: { 
-/** Whether they do now. */
-readonly current: boolean; 
-/** Whether they do when no process has asked otherwise. */
-readonly default: boolean };
+  readonly autoBoost: {
+    /** Whether they do now. */
+    readonly current: boolean;
+    /** Whether they do when no process has asked otherwise. */
+    readonly default: boolean;
+  };
   /** Its P-state, from 0, the fastest, to 15. */
   readonly performanceState: number;
   /** The P-states that it has. */

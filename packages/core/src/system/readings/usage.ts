@@ -16,9 +16,10 @@ export interface MemoryUsage {
 /** How much of a device is in use, and the health of its memory. */
 export interface UsageReadings {
   /** Its memory. What is `reserved` for the driver and the firmware is neither used nor free. */
-  readonly memory: MemoryUsage & { 
-/** The bytes that the driver and the firmware keep. */
-readonly reserved?: number };
+  readonly memory: MemoryUsage & {
+    /** The bytes that the driver and the firmware keep. */
+    readonly reserved?: number;
+  };
   /** The window through which the CPU and other devices reach its memory. */
   readonly bar1: MemoryUsage;
   /** For how many percent of the latest sample, which is up to a second, each part was busy. */
@@ -37,11 +38,12 @@ readonly reserved?: number };
     readonly uncorrected?: Partial<Record<'sinceLoad' | 'lifetime', number>>;
   };
   /** Whether a memory channel, or a pair of multiprocessors, waits to be replaced by a spare. */
-  readonly repair: { 
-/** Whether a memory channel waits. */
-readonly channelPending: boolean; 
-/** Whether a pair of multiprocessors waits. */
-readonly tpcPending: boolean };
+  readonly repair: {
+    /** Whether a memory channel waits. */
+    readonly channelPending: boolean;
+    /** Whether a pair of multiprocessors waits. */
+    readonly tpcPending: boolean;
+  };
 }
 
 const eccPeriods = {

@@ -23,7 +23,6 @@ function topicOf(project: ProjectReflection, symbol: Reflection): string | undef
 }
 
 export function categorize(project: ProjectReflection): void {
-  if (project.packageName !== '@cuda-ts/core') return;
   for (const symbol of project.children?.flatMap((entry) => entry.children ?? []) ?? []) {
     const text = topicOf(project, symbol);
     if (!text) continue;

@@ -44,7 +44,10 @@ export function arrangeGuides(project: ProjectReflection, reference: ReflectionC
     })
     .toSpliced(-1, 0, reference)
     .filter(({ children }) => children.length > 0);
-  for (const page of guides.values()) page.name = titleOf(page);
+  for (const [file, page] of guides) {
+    page.name = titleOf(page);
+    page.frontmatter.file = file;
+  }
 }
 
 /** A missing page or heading is then reported as for any other link. */

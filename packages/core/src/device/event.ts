@@ -12,7 +12,7 @@ import type { Device } from './device.js';
 
 /** Options of {@link Device.createEvent}. */
 export interface EventOptions {
-  /** Whether it can measure time, which is the default. One that cannot is cheaper to record. */
+  /** Whether it can measure time: by default, unless `shareable`. Recording is cheaper without. */
   readonly timing?: boolean | undefined;
   /** Whether {@link Event.share} works. Such an event cannot measure time. */
   readonly shareable?: boolean | undefined;

@@ -16,14 +16,10 @@ export function foldAsyncTwins(project: ProjectReflection): void {
   for (const owner of project.getReflectionsByKind(ReflectionKind.Function)) {
     const twin = owner.getChildByName('async');
     if (!owner.isDeclaration() || !twin?.isDeclaration()) continue;
-    for (const signature of twin.signatures?.splice(0) ?? []) {
-      signature.name = `${owner.name}.async`;
-      signature.parent = owner;
+    for (const signature of twin.signatures ?? []) {
       signature.comment = new Comment(signature.comment?.getShortSummary(true));
-      owner.signatures?.push(signature);
     }
-    // `removeReflection` would take the signatures with it.
-    owner.removeChild(twin);
+    project.mergeReflections(twin, owner);
     delete owner.comment;
   }
 }

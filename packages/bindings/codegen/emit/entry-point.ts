@@ -40,7 +40,7 @@ function functionExport(library: LibraryPlan, plan: FunctionPlan, twin: Twin | u
     `@see ${referenceFor(library, facts.group)}`,
     facts.deprecated && '@deprecated',
   ];
-  const inBackground = comment(['Makes the call on another thread.', ...lines]);
+  const inBackground = comment([`\`${name}.async()\` makes the call on another thread.`, ...lines]);
   const type = blocks
     ? `{\n${comment(lines)}${head}: ${result};\n${inBackground}async${head}: Promise<${result}> }`
     : `${head} => ${result}`;
@@ -167,7 +167,7 @@ function moduleComment(plan: LibraryPlan, twin: Twin | undefined): string {
   const headers = plan.description.headers.map((header) => `\`${header}\``).join(', ');
   return comment([
     `The declarations of ${headers} in CUDA ${plan.facts.toolkit}, under their C names.`,
-    twin && `On CUDA ${twin.plan.major}, a function calls its equivalent there.`,
+    twin && `On CUDA ${twin.plan.major}, a function calls its equivalent there, if it has one.`,
     '@see docs/bindings.md',
     `@see ${referenceFor(plan, undefined)}`,
     '@packageDocumentation',

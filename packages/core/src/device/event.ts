@@ -12,7 +12,7 @@ import type { Device } from './device.js';
 
 /** Options of {@link Device.createEvent}. */
 export interface EventOptions {
-  /** Whether it can measure time, which is the default. One that cannot is cheaper to record. */
+  /** Whether it can measure time: by default, unless `shareable`. Recording is cheaper without. */
   readonly timing?: boolean | undefined;
   /** Whether {@link Event.share} works. Such an event cannot measure time. */
   readonly shareable?: boolean | undefined;
@@ -20,7 +20,18 @@ export interface EventOptions {
   readonly blockingSync?: boolean | undefined;
 }
 
-/** A point in a stream's work, once {@link Stream.record} has put it there. */
+/**
+ * A point in a stream's work, once {@link Stream.record} has put it there.
+ * @example
+ * ```ts
+ * const start = stream.record();
+ * stream.zeros(2 ** 20, 'float32').close();
+ * const end = stream.record();
+ * await end.done();
+ * console.log(end.elapsedSince(start), 'ms');
+ * ```
+ * @see docs/async.md#waiting
+ */
 export class Event {
   /** The device whose streams can record it. */
   readonly device: Device;

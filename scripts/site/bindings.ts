@@ -17,7 +17,7 @@ export function foldAsyncTwins(project: ProjectReflection): void {
     const twin = owner.getChildByName('async');
     if (!owner.isDeclaration() || !twin?.isDeclaration()) continue;
     for (const signature of twin.signatures ?? []) {
-      signature.comment = new Comment(signature.comment?.getShortSummary(true));
+      signature.comment = new Comment(signature.comment?.getShortSummary(true).slice());
     }
     project.mergeReflections(twin, owner);
     delete owner.comment;

@@ -4,7 +4,8 @@ import { libraries, majors } from './api/index.js';
 const folders = ['generated', ...majors.map((major) => `generated/${major}`)];
 const generated = folders.flatMap((folder) => libraries.map(({ name }) => `${folder}/${name}`));
 
-export default packageChunks({
-  files: ['index', 'support', 'build-addons', ...generated],
-  shared: ['index', 'support'],
-});
+export default [
+  packageChunks({ files: ['index', 'support', ...generated], shared: ['index', 'support'] }),
+  // Apart, or the bundler's helpers would become one more file for every program to load.
+  packageChunks({ files: ['build-addons'] }),
+];

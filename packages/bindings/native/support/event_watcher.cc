@@ -42,7 +42,7 @@ EventWatcher::~EventWatcher() {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
   }
-  changed_.notify_one();
+  changed_.NotifyOne();
   thread_.join();
 }
 
@@ -57,7 +57,7 @@ void EventWatcher::Add(std::unique_ptr<Watch> watch) {
   if (added != lane.begin()) return;
   NoteChange(stream);
   lock.unlock();
-  changed_.notify_one();
+  changed_.NotifyOne();
 }
 
 void EventWatcher::Cancel(uint64_t id) {
@@ -156,7 +156,7 @@ void EventWatcher::Work() {
       for (void* const stream : rota_) lanes_.erase(stream);
       rota_.clear();
       sweep = {};
-      changed_.wait(lock);
+      changed_.Wait(lock);
       continue;
     }
     const Clock::time_point start = Clock::now();
@@ -169,7 +169,7 @@ void EventWatcher::Work() {
     SweepSlice(lock, sweep);
     if (sweep.left > 0 || byId_.empty() || stopping_) continue;
     const std::chrono::nanoseconds stretched = (recentCost + sweep.cost) * kNapsPerPoll;
-    changed_.wait_for(lock, Nap(std::clamp(stretched, kLongestNap, kLongestStretchedNap)));
+    changed_.WaitFor(lock, Nap(std::clamp(stretched, kLongestNap, kLongestStretchedNap)));
   }
 }
 

@@ -11,6 +11,7 @@
 #include <unordered_map>
 
 #include "background/background.h"
+#include "background/steady_condition.h"
 #include "driver.h"
 
 namespace cudats {
@@ -67,7 +68,7 @@ class EventWatcher {
   const Driver driver_;
   Background& background_;
   std::mutex mutex_;
-  std::condition_variable changed_;
+  SteadyCondition changed_;
   std::condition_variable answered_;
   // Only the thread removes a lane, so it can keep a reference to one while it has let go of the
   // lock.

@@ -1,9 +1,17 @@
+import { execFileSync } from 'node:child_process';
 import { readFile } from 'node:fs/promises';
 import { cuStreamBeginCapture, cuStreamEndCapture } from '@cuda-ts/bindings/driver';
 import { Device } from '@cuda-ts/core';
 import { describe, expect, test } from 'vitest';
 import { fake } from '../../../../test/fake.js';
-import { isPending, printed, rejectionOf, runScript, thrownBy } from '../../../../test/support.js';
+import {
+  folderWith,
+  isPending,
+  printed,
+  rejectionOf,
+  runScript,
+  thrownBy,
+} from '../../../../test/support.js';
 
 const device = Device.get();
 
@@ -194,6 +202,28 @@ describe('in a process of its own', () => {
     expect({ ...rest, stdout: stdout.split('\n').toSorted().join() }).toEqual(
       printed('aborted,done'),
     );
+  });
+
+  test('a wait ends though the wall clock is set back', () => {
+    // Each reading is a day ahead of the kernel's clock, as if that had been set back just after.
+    const folder = folderWith({
+      'clock.cc': `#include <sys/syscall.h>
+        #include <time.h>
+        #include <unistd.h>
+        extern "C" int clock_gettime(clockid_t clock, timespec* time) noexcept {
+          const int status = syscall(SYS_clock_gettime, clock, time);
+          if (clock == CLOCK_REALTIME) time->tv_sec += 86400;
+          return status;
+        }`,
+    });
+    execFileSync('c++', ['-shared', '-fPIC', '-o', 'clock.so', 'clock.cc'], { cwd: folder });
+    const script = `${prelude}
+      fake.hold(stream.handle);
+      setTimeout(() => fake.resume(stream.handle), 100);
+      await stream.done();
+      console.log('done');`;
+    const LD_PRELOAD = `${process.env.LD_PRELOAD ?? ''} ${folder}/clock.so`;
+    expect(runScript(script, { LD_PRELOAD })).toEqual(printed('done'));
   });
 
   test('exit does not wait for a GPU that never finishes', () => {

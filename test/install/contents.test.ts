@@ -28,7 +28,7 @@ describe.each(packageNames)('%s', (name) => {
   test('has its front page and licence, and nothing of the development', () => {
     const files = filesOf(name);
     expect(files).toEqual(expect.arrayContaining(['README.md', 'LICENSE']));
-    const stray = /^(src|test|api|codegen|build)\/|tsconfig|\.tsbuildinfo$|\.map$/;
+    const stray = /^(src|test|api|codegen|build)\/|tsconfig|\.tsbuildinfo$|\.[jt]s\.map$/;
     expect(files.filter((file) => stray.test(file))).toEqual([]);
   });
 

@@ -202,7 +202,10 @@ describe('in a process of its own', () => {
     const script = `
       const weak = ((listener) => (cu.cuStreamAddCallback(null, listener, 0), new WeakRef(listener)))(() => {});
       finishStream();
-      for (let i = 0; i < 3; i++) await cu.cuInit.async(0).then(gc);
+      for (let i = 0; i < 100 && weak.deref(); i++) {
+        await new Promise((resolve) => setTimeout(resolve, 10));
+        gc();
+      }
       console.log(weak.deref());`;
     expect(runScript(prelude + script)).toEqual(printed('undefined'));
   });

@@ -48,5 +48,7 @@ export async function prepareTests({ toolkits = boundReleases, node }: Platform 
 > {
   const CUDA_TS_TEST_TOOLKITS = JSON.stringify(await prepare(() => install(toolkits)));
   const program = node === undefined ? undefined : await nodeProgram(node);
-  return (args, env) => vitest(args, { ...env, CUDA_TS_TEST_TOOLKITS }, program);
+  // These tests start thousands of Nodes that stay offline, and each would read the certificates.
+  const common = { CUDA_TS_TEST_TOOLKITS, NODE_EXTRA_CA_CERTS: undefined };
+  return (args, env) => vitest(args, { ...env, ...common }, program);
 }

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { releases } from '../../packages/bindings/api/index.js';
 import { execute, root, toolPath } from '../lib/commands.js';
 import { prepareTests } from '../lib/vitest.js';
 
@@ -21,8 +22,7 @@ export async function run(args: string[]): Promise<void> {
     execFileSync(process.env.CXX ?? 'c++', [`-print-file-name=${name}`], {
       encoding: 'utf8',
     }).trim();
-  const filters = args.length > 0 ? args : ['packages/bindings/', 'packages/core/test/fake/'];
-  runTests(['--project', 'CUDA *', ...filters], {
+  const env = {
     // Node is not built with the sanitizer, so its runtime has to be loaded first.
     LD_PRELOAD: `${runtime('libasan.so')} ${runtime('libstdc++.so')}`,
     // Node and NVIDIA's libraries leave memory to the end of the process.
@@ -30,5 +30,9 @@ export async function run(args: string[]): Promise<void> {
     UBSAN_OPTIONS: 'print_stacktrace=1',
     NODE_OPTIONS: `--import ${pathToFileURL(join(root, 'test/use-sanitized.mjs')).href}`,
     CUDA_TS_TEST_SANITIZED: '1',
-  });
+  };
+  if (args.length > 0) return runTests(['--project', 'CUDA *', ...args], env);
+  // The addons differ only in their tables, all of which the recorded tests go through.
+  runTests(['--project', `CUDA ${releases[12]}`, 'packages/bindings/test/recorded/'], env);
+  runTests(['--project', `CUDA ${releases[13]}`, 'packages/bindings/', 'core/test/fake/'], env);
 }

@@ -1,29 +1,27 @@
 // Runs every case that this machine can, or those that the arguments name.
 import { writeFileSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
-import { parseArgs } from 'node:util';
 import { Device } from '@cuda-ts/core';
 import { findDriver, selectToolkit } from '@cuda-ts/pathfinder';
+import { Argument, Command } from 'commander';
 import { measure, type SuiteResult } from './harness/measure.js';
 import { report, type Results } from './harness/report.js';
 import { publish } from './publish.js';
 import { suites } from './suites/index.js';
 
-const { values, positionals: names } = parseArgs({
-  options: { json: { type: 'boolean' }, output: { type: 'string' }, publish: { type: 'string' } },
-  allowPositionals: true,
-});
+const known = suites.flatMap(({ name, cases }) => [name, ...cases.map((each) => each.name)]);
+const command = new Command('npm run bench --')
+  .addArgument(new Argument('[names...]', 'suites or cases').choices([...new Set(known)]))
+  .option('--json', 'print JSON instead of tables')
+  .option('--output <file>', 'also write the JSON to a file')
+  .option('--publish <file>', "write that run's JSON into docs/performance.md, and measure nothing")
+  .parse();
+const names = command.args;
+const values = command.opts<{ json?: true; output?: string; publish?: string }>();
 
 if (values.publish !== undefined) {
   publish(values.publish);
   process.exit();
-}
-
-const known = suites.flatMap(({ name, cases }) => [name, ...cases.map((each) => each.name)]);
-const unknown = names.find((name) => !known.includes(name));
-if (unknown !== undefined) {
-  console.error(`There is no suite or case "${unknown}". There are: ${known.join(', ')}.`);
-  process.exit(2);
 }
 
 const device = Device.count() > 0 ? Device.get() : undefined;

@@ -1,9 +1,11 @@
 import { availableParallelism } from 'node:os';
 import { delimiter } from 'node:path';
 import { findToolkits, selectToolkit, type Toolkit } from '@cuda-ts/pathfinder';
-import { defineConfig } from 'vitest/config';
+import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
 import type { TestedToolkit } from './scripts/lib/vitest.js';
 import CountsReporter from './test/counts-reporter.js';
+
+type Tested = Toolkit & TestedToolkit;
 
 function toolkitAt(root: string): Toolkit {
   const before = process.env.CUDA_TS_TOOLKIT;
@@ -17,7 +19,7 @@ function toolkitAt(root: string): Toolkit {
 
 // `npm test` names the toolkits. Otherwise, as on a GPU host, the machine's own is used.
 const named = process.env.CUDA_TS_TEST_TOOLKITS;
-const toolkits: (Toolkit & TestedToolkit)[] = named
+const toolkits: Tested[] = named
   ? (JSON.parse(named) as TestedToolkit[]).map((each) => ({ ...each, ...toolkitAt(each.root) }))
   : [selectToolkit({ require: ['nvrtc', 'nvJitLink'] })];
 
@@ -34,6 +36,64 @@ const alone = [
   'packages/core/test/gpu/{devices,kernel-facts}.test.ts',
 ];
 
+const nameOf = ({ version }: Tested): string => `CUDA ${version}`;
+
+const envOf = ({ root, major, headers = [] }: Tested): Record<string, string> => ({
+  CUDA_TS_TOOLKIT: root,
+  CUDA_TS_MAJOR: String(major),
+  CUDA_TS_TEST_HEADERS: headers.join(delimiter),
+});
+
+function withoutGpu(toolkit: Tested): TestProjectInlineConfiguration {
+  const test = { ...common, name: nameOf(toolkit), env: envOf(toolkit) };
+  if (toolkit.isOlder) {
+    return { test: { ...test, include: ['packages/bindings/test/toolkit/*.test.ts'] } };
+  }
+  return {
+    test: {
+      ...test,
+      include: [
+        'packages/*/test/{toolkit,fake}/*.test.ts',
+        '{examples,docs}/test/*.test.ts',
+        // These are built on the headers.
+        ...(toolkit.headers ? ['packages/*/test/{recorded,fake/nvml}/*.test.ts'] : []),
+      ],
+      setupFiles: 'test/no-finalizers.ts',
+      globalSetup: [
+        'test/fake-driver/build.ts',
+        'test/fake-nvml/build.ts',
+        'packages/bindings/test/recorder/build.ts',
+      ],
+    },
+  };
+}
+
+function onGpu(toolkit: Tested, groupOrder: number): TestProjectInlineConfiguration[] {
+  const test = { ...common, env: envOf(toolkit), setupFiles: 'test/memcheck/left-out.ts' };
+  return [
+    {
+      test: {
+        ...test,
+        name: `GPU, ${nameOf(toolkit)}`,
+        include: ['{packages/*,examples,docs}/test/gpu/*.test.ts'],
+        exclude: alone,
+        // Processes take turns on a GPU, so more than this only slows each of them down.
+        maxWorkers: Math.min(availableParallelism(), 8),
+        sequence: { groupOrder },
+      },
+    },
+    {
+      test: {
+        ...test,
+        name: `GPU alone, ${nameOf(toolkit)}`,
+        include: alone,
+        maxWorkers: 1,
+        sequence: { groupOrder: groupOrder + 1 },
+      },
+    },
+  ];
+}
+
 export default defineConfig({
   test: {
     reporters: ['default', new CountsReporter()],
@@ -47,63 +107,10 @@ export default defineConfig({
           include: ['packages/*/test/*.test.ts', '{scripts,bench,ci}/test/*.test.ts'],
         },
       },
-      ...toolkits.flatMap(({ root, version, major, headers = [], isOlder }, i) => {
-        const env = {
-          CUDA_TS_TOOLKIT: root,
-          CUDA_TS_MAJOR: String(major),
-          CUDA_TS_TEST_HEADERS: headers.join(delimiter),
-        };
-        const name = `CUDA ${version}`;
-        if (isOlder) {
-          return [
-            {
-              test: { ...common, name, include: ['packages/bindings/test/toolkit/*.test.ts'], env },
-            },
-          ];
-        }
-        const onGpu = { ...common, env, setupFiles: 'test/memcheck/left-out.ts' };
-        return [
-          {
-            test: {
-              ...common,
-              name,
-              include: [
-                'packages/*/test/{toolkit,fake}/*.test.ts',
-                '{examples,docs}/test/*.test.ts',
-                // These are built on the headers.
-                ...(headers.length > 0 ? ['packages/*/test/{recorded,fake/nvml}/*.test.ts'] : []),
-              ],
-              env,
-              setupFiles: 'test/no-finalizers.ts',
-              globalSetup: [
-                'test/fake-driver/build.ts',
-                'test/fake-nvml/build.ts',
-                'packages/bindings/test/recorder/build.ts',
-              ],
-            },
-          },
-          {
-            test: {
-              ...onGpu,
-              name: `GPU, ${name}`,
-              include: ['{packages/*,examples,docs}/test/gpu/*.test.ts'],
-              exclude: alone,
-              // Processes take turns on a GPU, so more than this only slows each of them down.
-              maxWorkers: Math.min(availableParallelism(), 8),
-              sequence: { groupOrder: 2 * i + 1 },
-            },
-          },
-          {
-            test: {
-              ...onGpu,
-              name: `GPU alone, ${name}`,
-              include: alone,
-              maxWorkers: 1,
-              sequence: { groupOrder: 2 * i + 2 },
-            },
-          },
-        ];
-      }),
+      ...toolkits.flatMap((toolkit, i) => [
+        withoutGpu(toolkit),
+        ...(toolkit.hasGpuTests === false ? [] : onGpu(toolkit, 2 * i + 1)),
+      ]),
     ],
   },
 });

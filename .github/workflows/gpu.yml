@@ -23,7 +23,7 @@ jobs:
         with:
           persist-credentials: false
       - id: matrix
-        run: echo "suites=$(jq --compact-output .suites ci/matrix.json)" >> "$GITHUB_OUTPUT"
+        run: echo "suites=$(jq --compact-output '.suites | map(select(.gpu))' ci/matrix.json)" >> "$GITHUB_OUTPUT"
 
   suite:
     name: CUDA ${{ matrix.toolkit }}, Node ${{ matrix.node }}

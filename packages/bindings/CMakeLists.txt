@@ -35,7 +35,7 @@ if(HAS_STRINGOP_STRATEGY)
   target_compile_options(shared PUBLIC -mstringop-strategy=libcall)
 endif()
 # A newer compiler's new warning should fail our CI, not a user's build.
-if(DEFINED ENV{CI})
+if(DEFINED ENV{CUDA_TS_WERROR})
   target_compile_options(shared PUBLIC -Werror)
 endif()
 target_link_libraries(shared PUBLIC Threads::Threads ${CMAKE_DL_LIBS})

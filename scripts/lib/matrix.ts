@@ -9,8 +9,8 @@ interface Matrix {
   /** And on these, with the newest toolkit. */
   readonly bun: readonly string[];
   readonly deno: readonly string[];
-  /** The pairs on which CI runs `npm test`. */
-  readonly suites: readonly { readonly toolkit: string; readonly node: string }[];
+  /** The pairs on which CI runs `npm test`, and whether the toolkit has all that the GPU tests use. */
+  readonly suites: readonly { toolkit: string; node: string; gpu: boolean }[];
 }
 
 export const matrix = JSON.parse(readFileSync(join(root, 'ci/matrix.json'), 'utf8')) as Matrix;

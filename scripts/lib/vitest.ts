@@ -3,6 +3,7 @@ import { releases } from '../../packages/bindings/api/index.js';
 import { prepare } from './build.js';
 import { execute, root } from './commands.js';
 import { headerFolders, nodeProgram, toolkit } from './installs.js';
+import { matrix } from './matrix.js';
 
 /** One toolkit to test on, as vitest.config.ts gets it in CUDA_TS_TEST_TOOLKITS. */
 export interface TestedToolkit {
@@ -11,6 +12,8 @@ export interface TestedToolkit {
   headers?: string[];
   /** Only to show that it loads and serves what it has. */
   isOlder?: boolean;
+  /** True unless the matrix says otherwise. */
+  hasGpuTests?: boolean;
 }
 
 export interface Platform {
@@ -26,10 +29,11 @@ async function install(versions: readonly string[]): Promise<TestedToolkit[]> {
   const toolkits: TestedToolkit[] = [];
   for (const version of versions) {
     const { root: folder } = await toolkit(version);
+    const hasGpuTests = matrix.suites.find((suite) => suite.toolkit === version)?.gpu;
     toolkits.push(
       boundReleases.includes(version)
-        ? { root: folder, headers: await headerFolders(version) }
-        : { root: folder, isOlder: true },
+        ? { root: folder, headers: await headerFolders(version), hasGpuTests }
+        : { root: folder, isOlder: true, hasGpuTests },
     );
   }
   return toolkits;

@@ -14,3 +14,5 @@ runs:
     - uses: mamba-org/setup-micromamba@v2
       with:
         init-shell: none
+        # A self-hosted runner keeps its home between jobs, and the action refuses to overwrite.
+        micromamba-binary-path: ${{ runner.temp }}/bin/micromamba

@@ -66,6 +66,11 @@ test('each target is judged, and the best peer, but not one that is absent', asy
   expect(report(results)).toContain('1 of 3 targets hold.');
 });
 
+test('a report with no targets does not count them', async () => {
+  const { results } = await run({ 'cuda-ts': Array(4).fill(100) });
+  expect(report(results)).not.toContain('targets hold');
+});
+
 test("the chart puts a cost of twice C's on the line for that", async () => {
   const { results } = await run({ C: Array(4).fill(100), 'cuda-ts': Array(4).fill(200) });
   const svg = chart(results);

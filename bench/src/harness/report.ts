@@ -61,11 +61,12 @@ export function describeMachine({ machine, suites }: Results): string {
 
 export function report(results: Results): string {
   const verdicts = results.suites.flatMap(({ rows }) => rows.flatMap((row) => row.verdicts));
+  const held = verdicts.filter(({ holds }) => holds).length;
   return [
     describeMachine(results),
     'Medians, with half the distance between the quartiles.',
     ...results.suites.map((suite) => `## ${suite.title}\n\n${suiteTable(suite)}`),
     ...results.skipped.map((title) => `Skipped, with no GPU: ${title}.`),
-    `${verdicts.filter(({ holds }) => holds).length} of ${verdicts.length} targets hold.`,
+    ...(verdicts.length > 0 ? [`${held} of ${verdicts.length} targets hold.`] : []),
   ].join('\n\n');
 }

@@ -11,7 +11,7 @@ import { suites } from './suites/index.js';
 
 const known = suites.flatMap(({ name, cases }) => [name, ...cases.map((each) => each.name)]);
 const command = new Command('npm run bench --')
-  .addArgument(new Argument('[names...]', 'suites or cases').choices([...new Set(known)]))
+  .addArgument(new Argument('[names...]', 'suites or cases').choices(known))
   .option('--json', 'print JSON instead of tables')
   .option('--output <file>', 'also write the JSON to a file')
   .option('--publish <file>', "write that run's JSON into docs/performance.md, and measure nothing")

@@ -10,7 +10,7 @@ export interface TestedToolkit {
   root: string;
   /** For a release that `api/` is read from, the folders with all its headers. */
   headers?: string[];
-  /** Only to show that it loads and serves what it has. */
+  /** Without a GPU, it only has to show that it loads and serves what it has. */
   isOlder?: boolean;
   /** True unless the matrix says otherwise. */
   hasGpuTests?: boolean;
@@ -29,12 +29,13 @@ async function install(versions: readonly string[]): Promise<TestedToolkit[]> {
   const toolkits: TestedToolkit[] = [];
   for (const version of versions) {
     const { root: folder } = await toolkit(version);
-    const hasGpuTests = matrix.suites.find((suite) => suite.toolkit === version)?.gpu;
-    toolkits.push(
-      boundReleases.includes(version)
-        ? { root: folder, headers: await headerFolders(version), hasGpuTests }
-        : { root: folder, isOlder: true, hasGpuTests },
-    );
+    toolkits.push({
+      root: folder,
+      hasGpuTests: matrix.suites.find((suite) => suite.toolkit === version)?.gpu,
+      ...(boundReleases.includes(version)
+        ? { headers: await headerFolders(version) }
+        : { isOlder: true }),
+    });
   }
   return toolkits;
 }

@@ -5,7 +5,7 @@ import { wrongType, wrongValue } from '../common/errors.js';
 import { closeWhenCollected } from '../common/lifetime.js';
 import { refuseInCapture, unlessCapturing } from '../context/capturing.js';
 import type { Context } from '../context/context.js';
-import { EventState, eventStates, stateOf } from '../execution/event-state.js';
+import { EventState, readStatesWith, stateOf } from '../execution/event-state.js';
 import { type SharedEvent, SharedEventState } from '../execution/shared-event.js';
 import { notShareable } from '../memory/sharing/errors.js';
 import type { Device } from './device.js';
@@ -37,6 +37,10 @@ export class Event {
   readonly device: Device;
   readonly #state: EventState;
 
+  static {
+    readStatesWith((event) => (event as Event).#state);
+  }
+
   /** @internal */
   constructor(device: Device, state: EventState) {
     if (!(state instanceof EventState)) {
@@ -44,7 +48,6 @@ export class Event {
     }
     this.device = device;
     this.#state = state;
-    eventStates.set(this, state);
     closeWhenCollected(this, state);
   }
 

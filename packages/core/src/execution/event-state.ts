@@ -31,13 +31,19 @@ export function flagsOf(timing: boolean, blockingSync: boolean): number {
   );
 }
 
-/** The state behind each `Event`. */
-export const eventStates = new WeakMap<object, EventState>();
+let readState: (event: unknown) => EventState;
+
+/** `Event`, a layer above, gives a reader of its private field, which is quicker than a WeakMap. */
+export function readStatesWith(read: typeof readState): void {
+  readState = read;
+}
 
 export function stateOf(what: string, event: unknown): EventState {
-  const state = eventStates.get(event as object);
-  if (!state) throw wrongType(what, 'an Event', event);
-  return state;
+  try {
+    return readState(event);
+  } catch {
+    throw wrongType(what, 'an Event', event);
+  }
 }
 
 /** A user's event. A wait keeps the recording that it began with, whatever happens to the event. */

@@ -166,6 +166,20 @@ test('misuse of an event is refused', () => {
   expect(() => untimed.elapsedSince(stream.record())).toThrow('timing: false');
 });
 
+test('what only looks like an event is refused', () => {
+  const stream = device.createStream();
+  const event = stream.record();
+  const uses = [
+    (value) => stream.record(value),
+    (value) => stream.wait(value),
+    (value) => event.elapsedSince(value),
+    (value) => stream.capture((c) => void c.wait(value)),
+  ];
+  for (const value of [null, 7, 'event', { device }, Object.create(event), new Proxy(event, {})]) {
+    for (const use of uses) expect(thrownBy(() => use(value)).code).toBe('ERR_INVALID_ARG_TYPE');
+  }
+});
+
 test.each([16, 2 ** 22])(
   'a capture through the bindings refuses waits, and transfers of %d bytes',
   async (length) => {

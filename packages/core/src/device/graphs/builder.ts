@@ -6,7 +6,7 @@ import type { Kernel } from '../../compiler/kernel.js';
 import { cannotCapture } from '../../context/capturing.js';
 import type { HostFunction } from '../../execution/callbacks.js';
 import type { LaunchConfig } from '../../execution/config.js';
-import { eventStates } from '../../execution/event-state.js';
+import { stateOf } from '../../execution/event-state.js';
 import { Chain, checkRecorder, recordInto } from '../../graph/chain.js';
 import { addConditional } from '../../graph/control-flow.js';
 import type { Node } from '../../graph/node.js';
@@ -20,7 +20,7 @@ import type { DType, ValueOf } from '../../views/dtype.js';
 import type { TypedArray } from '../../views/typed-arrays.js';
 import type { StridedMemoryView } from '../../views/view.js';
 import type { Device } from '../device.js';
-import type { Event } from '../event.js';
+import { Event } from '../event.js';
 import type { DeviceData } from '../streams/memory.js';
 import type { TextureArray } from '../textures/arrays.js';
 import { BuilderMemory } from './builder-memory.js';
@@ -135,11 +135,10 @@ export class GraphBuilder extends BuilderMemory {
    */
   wait(work: Event | GraphNode | GraphBuilder): GraphNode<'wait' | 'empty'> {
     const chain = this.#chain;
-    const event = eventStates.get(work);
-    if (!event) {
+    if (!(work instanceof Event)) {
       return this.#face(chain.mark(this.#nodesOf('work', work, 'an Event, a')));
     }
-    if (event.closed) throw closedError('The event');
+    if (stateOf('work', work).closed) throw closedError('The event');
     const recorder = chain.definition.recordings.last(work);
     return this.#face(recorder ? chain.mark([recorder]) : chain.add('wait', { event: work }));
   }

@@ -9,6 +9,7 @@ namespace cudats {
 // The driver functions that our own C++ calls.
 struct Driver {
   static constexpr std::string_view kLibrary = "driver";
+  static constexpr int32_t kNotReady = 600;
 
   // Throws if the opened library lacks one of them.
   explicit Driver(void* library);

@@ -13,7 +13,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int32_t kNotReady = 600;
 // A wait ends late by at most this fraction of its length, and never by more than the longest nap.
 constexpr int kLatenessDivisor = 16;
 constexpr std::chrono::nanoseconds kShortestNap = 10us;
@@ -101,7 +100,7 @@ bool EventWatcher::Poll(Lock& lock, void* stream) {
     lock.lock();
     queried_.reset();
     answered_.notify_one();
-    if (status == kNotReady) break;
+    if (status == Driver::kNotReady) break;
     if (std::unique_ptr<Watch> watch = Take(id)) {
       watch->status = status;
       background_.Post(std::move(watch));

@@ -8,6 +8,7 @@
 
 #include "instance.h"
 #include "library.h"
+#include "support/buffer_calls.h"
 #include "support/support.h"
 #include "values/site.h"
 
@@ -132,22 +133,12 @@ napi_value CreateGraphCalls(napi_env rawEnv, napi_callback_info) {
                      Find<abi::cuGraphExecNodeSetParams>(instance, "cuGraphExecNodeSetParams"),
                      static_cast<CallBuffer*>(buffer.Data()),
                      {}};
-  buffer.AddFinalizer([](Napi::Env, GraphCalls* unused) { delete unused; }, calls);
 
-  auto result = Napi::Object::New(env);
+  auto result = CallsOver(buffer, calls,
+                          {{"launch", Guarded<Launch>}, {"setKernelNode", Guarded<SetKernelNode>}});
   result["handles"] = Napi::BigUint64Array::New(env, sizeof(CallBuffer::Handles) / 8, buffer, 0);
   result["values"] =
       Napi::DataView::New(env, buffer, offsetof(CallBuffer, values), sizeof(CallBuffer::values));
-  const auto add = [&](const char* name, napi_callback body) {
-    napi_value created;
-    Check(env, napi_create_function(env, name, NAPI_AUTO_LENGTH, body, calls, &created));
-    Napi::Function function(env, created);
-    // Each function keeps alive the memory that it reads.
-    function.DefineProperty(Napi::PropertyDescriptor::Value("buffer", buffer));
-    result[name] = function;
-  };
-  add("launch", Guarded<Launch>);
-  add("setKernelNode", Guarded<SetKernelNode>);
   return result;
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "instance.h"
+#include "support/buffer_calls.h"
 #include "support/support.h"
 #include "values/site.h"
 
@@ -105,16 +106,7 @@ napi_value CreateLauncher(napi_env rawEnv, napi_callback_info) {
   auto* launcher =
       new Launcher{Instance::Of(env).driver(), static_cast<const LaunchBuffer*>(buffer.Data()), {}};
 
-  napi_value created;
-  Check(env,
-        napi_create_function(env, "launch", NAPI_AUTO_LENGTH, Guarded<Launch>, launcher, &created));
-  Napi::Function launch(env, created);
-  launch.AddFinalizer([](Napi::Env, Launcher* unused) { delete unused; }, launcher);
-  // The function keeps alive the memory that it reads.
-  launch.DefineProperty(Napi::PropertyDescriptor::Value("buffer", buffer));
-
-  auto result = Napi::Object::New(env);
-  result["launch"] = launch;
+  auto result = CallsOver(buffer, launcher, {{"launch", Guarded<Launch>}});
   result["handles"] = Napi::BigUint64Array::New(env, sizeof(LaunchBuffer::Handles) / 8, buffer,
                                                 offsetof(LaunchBuffer, handles));
   result["shape"] = Napi::Uint32Array::New(env, sizeof(LaunchBuffer::Shape) / 4, buffer,

@@ -6,14 +6,13 @@
 
 #include "background/reference.h"
 #include "instance.h"
+#include "support/buffer_calls.h"
 #include "support/bulk_copy.h"
 #include "support/support.h"
 #include "values/sequence.h"
 
 namespace cudats {
 namespace {
-
-constexpr int32_t kNotReady = 600;
 
 // The buffer that JavaScript fills before each call.
 struct Operands {
@@ -58,10 +57,10 @@ napi_value Spin(napi_env env, napi_callback_info info) {
     const auto deadline = Clock::now() + patience;
     int32_t status;
     do status = driver.cuEventQuery(operands->event);
-    while (status == kNotReady && Clock::now() < deadline);
+    while (status == Driver::kNotReady && Clock::now() < deadline);
     return status;
   });
-  if (status != 0 && status != kNotReady) return Finish(env, "cuEventQuery", status);
+  if (status != 0 && status != Driver::kNotReady) return Finish(env, "cuEventQuery", status);
   // So that a script which ends with a wait still hears its callbacks.
   Background& background = Instance::Of(env).background();
   if (background.TakeNotice()) KeepAlive(env, background);
@@ -110,11 +109,6 @@ napi_value Deliver(napi_env env, napi_callback_info info) {
 }  // namespace
 
 napi_value CreateRelay(napi_env rawEnv, napi_callback_info info) {
-  constexpr std::pair<const char*, napi_callback> kCalls[] = {{"record", Guarded<Record>},
-                                                              {"spin", Guarded<Spin>},
-                                                              {"send", Guarded<Send>},
-                                                              {"fetch", Guarded<Fetch>},
-                                                              {"deliver", Guarded<Deliver>}};
   const Napi::Env env(rawEnv);
   const Site site(env, "createRelay", "buffer");
   napi_value buffer;
@@ -122,18 +116,13 @@ napi_value CreateRelay(napi_env rawEnv, napi_callback_info info) {
   const std::span<char> bytes = BorrowBytes(site, buffer);
   if (bytes.size() != sizeof(Operands)) site.ThrowRangeError("has the wrong length");
 
-  auto result = Napi::Object::New(env);
-  for (const auto& [name, body] : kCalls) {
-    auto* relay = new Relay{Instance::Of(env).driver(), reinterpret_cast<Operands*>(bytes.data())};
-    napi_value created;
-    Check(env, napi_create_function(env, name, NAPI_AUTO_LENGTH, body, relay, &created));
-    Napi::Function call(env, created);
-    call.AddFinalizer([](Napi::Env, Relay* unused) { delete unused; }, relay);
-    // The function keeps alive the memory that it reads.
-    call.DefineProperty(Napi::PropertyDescriptor::Value("buffer", buffer));
-    result[name] = call;
-  }
-  return result;
+  auto* relay = new Relay{Instance::Of(env).driver(), reinterpret_cast<Operands*>(bytes.data())};
+  return CallsOver(Napi::Object(env, buffer), relay,
+                   {{"record", Guarded<Record>},
+                    {"spin", Guarded<Spin>},
+                    {"send", Guarded<Send>},
+                    {"fetch", Guarded<Fetch>},
+                    {"deliver", Guarded<Deliver>}});
 }
 
 }  // namespace cudats

@@ -1,4 +1,5 @@
 import { closedError } from '../common/errors.js';
+import { Held } from '../common/held.js';
 import type { Context } from '../context/context.js';
 import type { Queue } from '../context/queue.js';
 import type { Resource } from '../context/resource.js';
@@ -7,13 +8,11 @@ import { afterWork, outsideCapture } from './freeing.js';
 import { Users } from './users.js';
 
 /** A driver object that is destroyed once it is closed, nothing retains it and its work is over. */
-export class Kept implements Resource {
-  closed = false;
+export class Kept extends Held implements Resource {
   readonly #destroy: () => void;
   readonly #parts: readonly Resource[];
   readonly #releases: (() => void)[];
   readonly #users = new Users(undefined);
-  #holders = 1;
 
   /** `destroy` runs in the context. `parts` are what it is made of: using it uses them too. */
   constructor(
@@ -21,6 +20,7 @@ export class Kept implements Resource {
     destroy: () => void,
     parts: readonly Resource[] = [],
   ) {
+    super();
     this.#destroy = destroy;
     this.#parts = parts;
     this.#releases = parts.map((part) => part.retain());
@@ -36,19 +36,7 @@ export class Kept implements Resource {
     this.#users.add(queue);
   }
 
-  retain(): () => void {
-    this.#holders++;
-    return () => this.#letGo();
-  }
-
-  close(): void {
-    if (this.closed) return;
-    this.closed = true;
-    this.#letGo();
-  }
-
-  #letGo(): void {
-    if (--this.#holders > 0) return;
+  protected end(): void {
     const finish = (): void => {
       try {
         this.#destroy();

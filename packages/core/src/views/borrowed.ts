@@ -1,5 +1,6 @@
 // Memory that another library owns, and the streams on which it is handed over.
 import { outOfRange, wrongType } from '../common/errors.js';
+import { Held } from '../common/held.js';
 import { closeWhenCollected, warnOfCleanUp } from '../common/lifetime.js';
 import { type Layout, spanOf } from './layout.js';
 import type { Source } from './region.js';
@@ -52,30 +53,18 @@ export function handleOf(stream: unknown): bigint | undefined {
   throw outOfRange('stream', 'other than 0, which is ambiguous', stream, advice);
 }
 
-class HostStorage implements Storage {
-  closed = false;
-  #holders = 1;
+class HostStorage extends Held implements Storage {
   readonly address: bigint;
   readonly byteLength: number;
   readonly #release: (() => void) | undefined;
 
   constructor({ address, byteLength, release }: ForeignMemory) {
+    super();
     [this.address, this.byteLength, this.#release] = [address, byteLength, release];
   }
 
-  retain(): () => void {
-    this.#holders++;
-    return () => this.#letGo();
-  }
-
-  close(): void {
-    if (this.closed) return;
-    this.closed = true;
-    this.#letGo();
-  }
-
-  #letGo(): void {
-    if (--this.#holders === 0) this.#release?.();
+  protected end(): void {
+    this.#release?.();
   }
 }
 

@@ -4,6 +4,7 @@ import { format } from 'node:util';
 
 const { driver, context, modules } = JSON.parse(process.argv[2]);
 const fakes = driver === 'fake' ? await import('./fake-machine.mjs') : undefined;
+const core = driver === 'none' ? undefined : await import('@cuda-ts/core');
 
 // As globals, the context's names give way to those that a block declares.
 if (context) Object.assign(globalThis, await import(context));
@@ -21,6 +22,8 @@ for (const module of modules) {
     };
   try {
     await import(module);
+    // So that a kernel's fault is laid to the block that launched it.
+    await core?.Device.get().done();
     fakes?.checkViolations();
   } catch (error) {
     result.error = error.stack;

@@ -6,6 +6,7 @@ import type { ComponentName } from './catalogue/names.js';
 import { compatibleLocation, wantedVersion } from './compatibility.js';
 import { findDriver } from './driver.js';
 import { CudaNotFoundError } from './errors.js';
+import { installOf } from './install/installed.js';
 import { installableRelease } from './install/releases.js';
 import type { Extra } from './search/extras.js';
 import type { Installation } from './search/installation.js';
@@ -16,11 +17,16 @@ import { onArm, onWindows, system } from './search/system.js';
 import { namedFolder, variable } from './settings.js';
 import type { Major } from './types.js';
 
-function installCommand(version: string): string {
+function installCommand(version: string, missing: readonly ComponentName[]): string {
   // By its address, so that it works from any folder and under any package manager.
   const entry = new URL('../dist/index.js', import.meta.url).href.replaceAll("'", '%27');
   const options = `{ version: "${version}", onProgress: (p) => console.log(p.message) }`;
-  return `node -e 'import("${entry}").then((m) => m.installToolkit(${options}))'`;
+  const install = `m.installToolkit(${options})`;
+  // An install that can compile and link would be left as it is.
+  const ours = installOf(version);
+  const isInTheWay = ours?.isWhole && missing.some((name) => ours.missing.includes(name));
+  const steps = isInTheWay ? `m.removeToolkit("${version}").then(() => ${install})` : install;
+  return `node -e 'import("${entry}").then((m) => ${steps})'`;
 }
 
 /** Why no install can help on this machine, if that is so. */
@@ -59,7 +65,9 @@ function condaCure(version: string, packages: Iterable<string>): string {
 function cure(version: string, missing: readonly ComponentName[]): string {
   const extras = new Set(missing.flatMap((name) => CATALOGUE[name].product.conda ?? []));
   const how =
-    onWindows() || onArm() ? " with NVIDIA's installer." : `:\n  ${installCommand(version)}`;
+    onWindows() || onArm()
+      ? " with NVIDIA's installer."
+      : `:\n  ${installCommand(version, missing)}`;
   const steps =
     extras.size > 0
       ? condaCure(version, extras)

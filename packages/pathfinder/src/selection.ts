@@ -133,7 +133,12 @@ export class Selection {
     const driver = searchDriver(new Search(this.#search));
     const choice = chooseBest(this.#eligible(major, required), driver);
     const limits = [...(major === undefined ? [] : [`CUDA ${major}`]), ...required];
-    if (choice === undefined || limits.length === 0) return choice;
-    return { ...choice, reason: `${choice.reason} Asked for: ${limits.join(', ')}.` };
+    if (choice === undefined) return undefined;
+    const unsupported = this.#found
+      .slice(0, this.#found.indexOf(choice.installation))
+      .filter((each) => !MAJORS.some((supported) => supported === each.major))
+      .map(({ root, version }) => `${root} comes earlier but is CUDA ${version}, not 12 or 13.`);
+    const asked = limits.length > 0 ? [`Asked for: ${limits.join(', ')}.`] : [];
+    return { ...choice, reason: [choice.reason, ...unsupported, ...asked].join(' ') };
   }
 }

@@ -83,6 +83,7 @@ export interface SearchProblem {
     | 'conflicting-variables'
     | 'broken-link'
     | 'unreadable'
+    | 'truncated'
     | 'stub'
     | 'copied-stub';
   /** The file or folder. */

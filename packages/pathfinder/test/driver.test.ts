@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { findDriver, findLibrary } from '../src/index.js';
+import { findDriver, findLibrary, survey } from '../src/index.js';
 import { driver, installer } from './support/layouts.js';
 import {
   at,
@@ -113,4 +113,14 @@ it('finds the real driver behind a stub', () => {
   driver('/usr/lib64', '580.178.04');
   setFolder('LD_LIBRARY_PATH', '/stubs');
   expect(findDriver()?.version).toBe('580.178.04');
+});
+
+it('passes over an empty file, as an image that was saved with a GPU attached has', () => {
+  write('/saved/libcuda.so.1', '');
+  setFolder('LD_LIBRARY_PATH', '/saved');
+  driver('/usr/lib/x86_64-linux-gnu', '580.1');
+  expect(survey()).toMatchObject({
+    driver: { version: '580.1' },
+    problems: [{ kind: 'truncated', path: at('/saved/libcuda.so.1') }],
+  });
 });

@@ -147,9 +147,17 @@ describe('a build for another major is passed over', () => {
     expect(missOf(() => findLibrary('cusparse'))).toMatchObject(refusal('cusparse', path, 12));
 
     const bytes = readFileSync(at(path));
-    for (let start = 24; start < 400; start += 8) {
+    const findWithDamageAt = (start) => {
       write(path, Buffer.from(bytes).fill(0xff, start, start + 8));
-      expect(findLibrary('cusparse', { major: 12 }).path).toBe(at(path));
+      return findLibrary('cusparse', { major: 12 });
+    };
+    const sectionsAt = 40;
+    expect(missOf(() => findWithDamageAt(sectionsAt)).problems).toMatchObject([
+      { kind: 'truncated' },
+    ]);
+    for (let start = 24; start < 400; start += 8) {
+      if (start === sectionsAt) continue;
+      expect(findWithDamageAt(start).path).toBe(at(path));
     }
   });
 

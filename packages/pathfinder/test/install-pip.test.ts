@@ -29,7 +29,7 @@ function publish(folder: string, wheels: Record<string, string[]>) {
     const [name, version] = `nvidia_${short}`.split('-');
     const info = `${name}-${version}.dist-info`;
     const contents = {
-      ...Object.fromEntries(files.map((file) => [`${folder}/${file}`, ''])),
+      ...Object.fromEntries(files.map((file) => [`${folder}/${file}`, ' '])),
       [`${info}/METADATA`]: `Metadata-Version: 2.1\nName: ${name}\nVersion: ${version}\n`,
       [`${info}/WHEEL`]: 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n',
       [`${info}/RECORD`]: '',

@@ -108,7 +108,7 @@ describe('layouts', () => {
     ['include/cuda.h', '#define CUDA_VERSION 12080'],
     ['version.json', '{ "cuda": { "name": "CUDA SDK", "version": "12.8.1" } }'],
     ['conda-meta/cuda-version-12.8-h0_3.json', ''],
-    ['lib64/libcudart.so.12.8.90', ''],
+    ['lib64/libcudart.so.12.8.90', ' '],
   ])('without NVRTC, reads the version from %s', (file, content) => {
     write('/opt/cuda/bin/nvcc');
     write(`/opt/cuda/${file}`, content);

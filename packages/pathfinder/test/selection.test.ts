@@ -194,3 +194,10 @@ describe('components from a second root', () => {
     expect(findHeaders('cudart').foundVia).toBe('pip');
   });
 });
+
+it('says why a toolkit of CUDA 11 is not used', () => {
+  installer('/old', '11.8');
+  installer('/usr/local/cuda-13.1', '13.1');
+  setFolder('CUDA_HOME', '/old');
+  expect(selectToolkit().reason).toContain(`${at('/old')} comes earlier but is CUDA 11.8`);
+});

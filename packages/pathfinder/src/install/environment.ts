@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
 import { InstallError } from './errors.js';
@@ -24,12 +24,16 @@ export interface Environment extends InstallControls {
 }
 
 function checkReplaceable(prefix: string): void {
-  if (existsSync(prefix) && readdirSync(prefix).length > 0 && !hasRecord(prefix)) {
-    throw new InstallError(
-      'ERR_INSTALL_FAILED',
-      `${prefix} holds files that cuda-ts did not install. Move or delete it, and try again.`,
-    );
-  }
+  const stats = lstatSync(prefix, { throwIfNoEntry: false });
+  if (stats === undefined || hasRecord(prefix)) return;
+  if (stats.isDirectory() && readdirSync(prefix).length === 0) return;
+  const problem = stats.isDirectory()
+    ? 'holds files that cuda-ts did not install'
+    : 'is a link or a file that cuda-ts did not make';
+  throw new InstallError(
+    'ERR_INSTALL_FAILED',
+    `${prefix} ${problem}. Move or delete it, and try again.`,
+  );
 }
 
 /** Takes our install at `prefix` out of view, if there is one, with the links that led to it. */

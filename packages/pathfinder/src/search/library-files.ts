@@ -1,7 +1,7 @@
 import { basename, dirname, join } from 'node:path';
 import type { LibraryNaming } from '../catalogue/component.js';
 import { compareVersions, majorOf } from '../version.js';
-import { cpuMismatch, isStub, judgedLength } from './contents.js';
+import { cpuMismatch, isCutShort, isStub, judgedLength } from './contents.js';
 import { inside, type Search } from './search.js';
 import { onWindows } from './system.js';
 
@@ -62,7 +62,8 @@ export function resolveLibrary(search: Search, path: string): string | undefined
 function judge(search: Search, path: string): string | undefined {
   const real = search.resolve(path);
   if (real === undefined) return undefined;
-  const start = search.readPart(real, judgedLength);
+  let size = 0;
+  const start = search.readPart(real, (whole) => judgedLength((size = whole)));
   if (start === undefined) return undefined;
   const other = cpuMismatch(start);
   if (isAmongStubs(path) || isAmongStubs(real)) {
@@ -72,6 +73,8 @@ function judge(search: Search, path: string): string | undefined {
   } else if (other !== undefined) {
     // Distributions keep such libraries beside the right ones on purpose.
     search.note(path, other);
+  } else if (isCutShort(start, size)) {
+    search.passOver('truncated', path, size === 0 ? 'an empty file' : 'cut short');
   } else {
     return real;
   }

@@ -62,7 +62,7 @@ export function setFolder(variable: string, ...folders: string[]): void {
   vi.stubEnv(variable, folders.map(at).join(':'));
 }
 
-export function write(path: string, content: string | Buffer = ''): void {
+export function write(path: string, content: string | Buffer = '\n'): void {
   mkdirSync(dirname(at(path)), { recursive: true });
   writeFileSync(at(path), content, { mode: 0o755 });
 }

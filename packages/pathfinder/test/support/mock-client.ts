@@ -23,7 +23,7 @@ const isPip = args.includes('--target');
 const prefix = isPip
   ? path.join(args[args.indexOf('--target') + 1], 'nvidia')
   : args[args.indexOf('--prefix') + 1];
-const put = (file, text = '') => {
+const put = (file, text = ' ') => {
   fs.mkdirSync(path.dirname(path.join(prefix, file)), { recursive: true });
   fs.writeFileSync(path.join(prefix, file), text, { mode: 0o755 });
 };

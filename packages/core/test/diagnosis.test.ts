@@ -1,5 +1,5 @@
 // The doctor's judgement of machines that no test can be run on.
-import { mkdirSync, realpathSync } from 'node:fs';
+import { mkdirSync, realpathSync, symlinkSync } from 'node:fs';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { folderWith } from '../../../test/support.js';
 import { diagnose } from '../dist/cli/doctor/diagnose.js';
@@ -9,6 +9,7 @@ const components = [
   'nvrtc',
   'nvJitLink',
   'nvvm',
+  'nvfatbin',
   'bitcode:device',
   'headers:cudart',
   'headers:cccl',
@@ -172,6 +173,19 @@ test.each([
       /^note.*export CUDA_HOME/,
     ],
   ],
+  [
+    "two variables, of which the second's toolkit is in use",
+    {
+      selected: { value: { ...toolkit('13.0'), foundVia: 'CUDA_HOME' } },
+      problems: [{ kind: 'conflicting-variables', variable: 'CUDA_HOME', path: '/b' }],
+    },
+    [/^note.*export CUDA_PATH="\$CUDA_HOME"$/],
+  ],
+  [
+    "a stub that is not the driver's, where there is no driver",
+    { ...noDriver, problems: [{ kind: 'copied-stub', path: '/lib/libnvrtc.so.13' }] },
+    [/^warning copied-stub/, /^warning no-driver/],
+  ],
 ])('finds %s', (_, changes, expected) => {
   expect(judge(changes)).toEqual(expected.map((pattern) => expect.stringMatching(pattern)));
 });
@@ -185,6 +199,19 @@ test('a damaged install of ours is removed first, since installing would find it
   ).toEqual([
     'error compile-failed: npx cuda-ts install --remove 13.2 && npx cuda-ts install 13.2',
   ]);
+});
+
+test('a link in the place of our install is removed as a link', () => {
+  const root = realpathSync(folderWith());
+  mkdirSync(`${cache}/toolkits`);
+  symlinkSync(root, `${cache}/toolkits/13.2`);
+  expect(
+    judge({
+      driverRelease: '13.2',
+      selected: { value: toolkit('13.2', root) },
+      missing: ['nvFatbin'],
+    }),
+  ).toEqual(['warning toolkit-incomplete: rm CACHE/toolkits/13.2 && npx cuda-ts install 13.2']);
 });
 
 test('the text has it all, and breaks prose but not a command', () => {

@@ -5,7 +5,13 @@ import { join } from 'node:path';
 import { beforeEach, expect, test, vi } from 'vitest';
 import { printed, root, runNode } from '../../../test/support.js';
 import { conda, driver } from '../../pathfinder/test/support/layouts.js';
-import { at, setFolder, useEmptyMachine } from '../../pathfinder/test/support/machine.js';
+import {
+  at,
+  link,
+  setFolder,
+  useEmptyMachine,
+  write,
+} from '../../pathfinder/test/support/machine.js';
 import { leftovers, mockClient } from '../../pathfinder/test/support/mock-client.js';
 
 useEmptyMachine();
@@ -125,4 +131,39 @@ test.each([
   expect(stderr).toMatch(message);
   expect(stderr).not.toContain('    at ');
   expect(existsSync(at('/cache'))).toBe(false);
+});
+
+test('it does not take --version for a release, nor pass for an install with it', () => {
+  mockClient();
+  expect(install('--version', '12.9')).toMatchObject({
+    status: 1,
+    stdout: '',
+    stderr: expect.stringContaining('cuda-ts install 13.2'),
+  });
+});
+
+test.each([
+  ['a dangling link', () => link('/cache/toolkits/13.2', '/gone')],
+  ['a file', () => write('/cache/toolkits/13.2')],
+])('it refuses %s in its place before any download', (_, make) => {
+  mockClient();
+  make();
+  const { status, stderr } = install('13.2');
+  expect([status, stderr]).toEqual([1, expect.stringMatching(/^\S+ is a link or a file[^\n]*$/)]);
+});
+
+test('the cure for a part that our install has lost brings it back', () => {
+  mockClient();
+  install('13.2');
+  vi.stubEnv('CUDA_TS_TOOLKIT', at('/cache/toolkits/13.2'));
+  const find = () =>
+    runNode([
+      '-p',
+      "try { require('@cuda-ts/pathfinder').findLibrary('nvfatbin').path } catch (error) { error.message }",
+    ]).stdout;
+  const path = find();
+  rmSync(path);
+  const [, cure] = /node -e '(.*)'/.exec(find());
+  expect(runNode(['-e', cure]).status).toBe(0);
+  expect(find()).toBe(path);
 });

@@ -14,6 +14,7 @@ import {
   type Toolkit,
 } from '@cuda-ts/pathfinder';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { coreVersion } from '../common/version.js';
 import { toJson } from './json.js';
 
 interface Arguments {
@@ -21,6 +22,7 @@ interface Arguments {
   readonly list?: boolean;
   readonly remove?: string;
   readonly json?: boolean;
+  readonly version?: string | true;
 }
 
 const stopSignals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -99,6 +101,10 @@ function lineOf({ version, via, folder, isWhole, missing }: InstalledToolkit): s
 
 async function run(version: string | undefined, given: Arguments, command: Command): Promise<void> {
   const { list, remove, json } = given;
+  if (given.version === true && version === undefined) return console.log(coreVersion());
+  if (given.version !== undefined) {
+    command.error("error: name the release without --version, as in 'cuda-ts install 13.2'");
+  }
   if (!list && remove === undefined) return install(version, given);
   if (version !== undefined) {
     command.error(`error: unexpected argument '${version}' with --${list ? 'list' : 'remove'}`);
@@ -134,5 +140,6 @@ export function installCommand(): Command {
     .addOption(new Option('--list', 'list what cuda-ts has installed').conflicts('remove'))
     .option('--remove <version>', 'delete a release that cuda-ts installed, such as 13.2')
     .option('--json', 'print the result as JSON')
+    .addOption(new Option('-V, --version [version]').hideHelp())
     .action(run);
 }

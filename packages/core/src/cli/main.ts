@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { hasCode } from '../common/errors.js';
 import { coreVersion } from '../common/version.js';
 import { compileCommand } from './compile.js';
 import { devicesCommand } from './devices/command.js';
@@ -8,10 +9,17 @@ import { installCommand } from './install.js';
 const command = new Command('cuda-ts')
   .description('CUDA for TypeScript')
   .version(coreVersion())
-  .addCommand(doctorCommand())
+  // Or `install --version 12.9` would print ours, and pass for an install.
+  .enablePositionalOptions()
+  .addCommand(doctorCommand().version(coreVersion()))
   .addCommand(installCommand())
-  .addCommand(devicesCommand())
-  .addCommand(compileCommand());
+  .addCommand(devicesCommand().version(coreVersion()))
+  .addCommand(compileCommand().version(coreVersion()));
+
+// A reader such as `head` may leave early, which is no failure of the command.
+process.stdout.on('error', (error) => {
+  if (!hasCode(error, 'EPIPE')) throw error;
+});
 
 try {
   await command.parseAsync();

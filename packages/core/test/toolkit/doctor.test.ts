@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, symlinkSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { findDriver, findLibrary, selectToolkit } from '@cuda-ts/pathfinder';
 import { describe, expect, test } from 'vitest';
 import { folderWith, printed, root } from '../../../../test/support.js';
@@ -48,7 +48,7 @@ describe.skipIf(findDriver())('without a driver', () => {
   test('an empty driver library, as a container image may have, is an error', () => {
     const { errors, checks } = doctor({ LD_LIBRARY_PATH: folderWith({ 'libcuda.so.1': '' }) });
     expect(errors).toMatchObject([
-      { code: 'driver-failed', message: expect.stringContaining('file too short') },
+      { code: 'truncated', message: expect.stringContaining('an empty file') },
     ]);
     expect(checks[0]).toBe('compile passed');
   });
@@ -56,7 +56,11 @@ describe.skipIf(findDriver())('without a driver', () => {
 
 test('a library that crashes its process is reported', () => {
   const name = `libnvrtc.so.${nvrtc.version}`;
-  const broken = folderWith({ [name]: readFileSync(nvrtc.path).subarray(0, 2 ** 20) });
+  // With no offset of its sections, the search cannot tell that it is cut short.
+  const start = readFileSync(nvrtc.path)
+    .subarray(0, 2 ** 20)
+    .fill(0, 40, 48);
+  const broken = folderWith({ [name]: start });
   const { status, codes, checks, report } = doctor({ CUDA_TS_TOOLKIT: broken });
   expect({ status, codes }).toEqual({ status: 1, codes: ['compile-failed'] });
   expect(checks).toEqual(['compile failed', 'link skipped', 'launch skipped']);
@@ -64,6 +68,23 @@ test('a library that crashes its process is reported', () => {
     code: 'ERR_CRASHED',
     detail: expect.stringContaining('SIGBUS'),
   });
+});
+
+test('a library that is cut short is passed over', () => {
+  const name = `libnvrtc.so.${nvrtc.version}`;
+  const broken = folderWith({ [name]: readFileSync(nvrtc.path).subarray(0, 2 ** 20) });
+  const { checks, report } = doctor({
+    CUDA_TS_TOOLKIT: '',
+    LD_LIBRARY_PATH: `${broken}:${dirname(nvrtc.path)}`,
+  });
+  expect(checks[0]).toBe('compile passed');
+  expect(report.problems).toContainEqual(
+    expect.objectContaining({
+      severity: 'warning',
+      code: 'truncated',
+      message: `${join(broken, name)} is cut short.`,
+    }),
+  );
 });
 
 test('NVRTC alone compiles, with a warning of what is missing', () => {
@@ -75,7 +96,7 @@ test('NVRTC alone compiles, with a warning of what is missing', () => {
   expect(codes).toEqual([]);
   expect(checks.slice(0, 2)).toEqual(['compile passed', 'link skipped']);
   expect(report.problems.find(({ code }) => code === 'toolkit-incomplete').message).toMatch(
-    /lacks nvJitLink, NVVM, libdevice, the runtime's headers/,
+    /lacks nvJitLink, NVVM, nvFatbin, libdevice, the runtime's headers/,
   );
 });
 

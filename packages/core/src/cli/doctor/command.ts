@@ -1,5 +1,4 @@
 import { Command, InvalidArgumentError } from 'commander';
-import { coreVersion } from '../../common/version.js';
 import { toJson } from '../json.js';
 import { diagnose } from './diagnose.js';
 import { examine } from './examine.js';
@@ -23,7 +22,6 @@ async function run({ json, timeout }: { json?: true; timeout: number }): Promise
 export function doctorCommand(): Command {
   return new Command('doctor')
     .description('Check the driver, the GPUs and the toolkits, and say how to cure what is wrong')
-    .version(coreVersion())
     .option('--json', 'print the report as JSON')
     .option('--timeout <seconds>', 'how long each check may take', parseSeconds, 60)
     .addHelpText(

@@ -1,5 +1,5 @@
 // The commands that the doctor prescribes.
-import { existsSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { addonBuildCommand, shellWord } from '@cuda-ts/bindings/support';
 import { cacheDirectory, type Major, recommendedRelease } from '@cuda-ts/pathfinder';
@@ -57,9 +57,11 @@ function installRelease(
   const folder = join(cacheDirectory(), 'toolkits', version);
   const isInUse =
     existsSync(folder) && `${selected.value?.root}/`.startsWith(`${realpathSync(folder)}/`);
-  // Ours is the one at fault, and installing would find it there.
-  const removal = isInUse ? [`npx cuda-ts install --remove ${version}`] : [];
-  return [folder, ...removal, `npx cuda-ts install ${version}`];
+  const install = `npx cuda-ts install ${version}`;
+  if (!isInUse) return [folder, install];
+  // Ours is the one at fault, and installing would find it there. `--remove` refuses a link.
+  const isLink = lstatSync(folder).isSymbolicLink();
+  return [folder, isLink ? remove(folder) : `npx cuda-ts install --remove ${version}`, install];
 }
 
 /** Makes a whole toolkit of this release the one in use, installing it unless it is there. */
@@ -70,9 +72,9 @@ export function useRelease(facts: Facts, version: string): string {
     (each) => each.version === version && each.root !== selected.value?.root && hasAllParts(each),
   );
   const [folder, ...steps] = other ? [other.root] : installRelease(facts, version);
+  const isReplaced = steps.length > 1;
   if (major && !version.startsWith(`${major}.`)) steps.unshift('unset CUDA_TS_MAJOR');
   // Our installs come late in the search order, and another toolkit with NVRTC may stay ahead.
-  const isReplaced = steps.some((step) => step.includes(' --remove '));
   const hasRival = selected.value?.components.includes('nvrtc') && !isReplaced;
   if (other || hasRival || only || !host.canInstall) {
     // CUDA_TS_TOOLKIT would hide cuBLAS and cuDNN, so it is used only if it is set already.

@@ -1,4 +1,5 @@
 // From facts to problems, each with its cure.
+import { basename } from 'node:path';
 import type { SearchProblem } from '@cuda-ts/pathfinder';
 import { shellWord } from '@cuda-ts/bindings/support';
 import { installDriver, rebuild, remove, useToolkit } from './cures.js';
@@ -11,18 +12,23 @@ function passedOver(facts: Facts, { kind, path, variable, message }: SearchProbl
   switch (kind) {
     case 'stale-variable':
       return [warning(`unset ${variable}`)];
-    case 'conflicting-variables':
-      return [{ ...warning('export CUDA_HOME="$CUDA_PATH"'), severity: 'note' }];
+    case 'conflicting-variables': {
+      const isHomeInUse = facts.selected.value?.foundVia === 'CUDA_HOME';
+      const cure = isHomeInUse ? 'export CUDA_PATH="$CUDA_HOME"' : 'export CUDA_HOME="$CUDA_PATH"';
+      return [{ ...warning(cure), severity: 'note' }];
+    }
     case 'broken-link':
       return [warning(remove(path))];
     case 'unreadable':
       return [warning(`sudo setfacl -m "u:$(id -u):rX" ${shellWord(path)}`)];
+    case 'truncated':
     case 'stub':
     case 'copied-stub': {
-      // NVIDIA's own have no number in their names, and the loader never takes those.
+      // NVIDIA's own stubs have no number in their names, and the loader never takes those.
       if (path.endsWith('.so')) return [];
       const problem = warning(remove(path));
-      return [facts.driver ? problem : { ...problem, severity: 'error' }];
+      const standsForDriver = !facts.driver && basename(path).startsWith('libcuda.');
+      return [standsForDriver ? { ...problem, severity: 'error' } : problem];
     }
   }
 }

@@ -7,7 +7,7 @@ import { hasCode } from '../../common/errors.js';
 import { archNumber } from '../../compiler/arch.js';
 import { unlessMissing } from '../../compiler/backends/releases.js';
 import type { Check, Facts, GpuFacts, Host, Outcome } from './facts.js';
-import { partNames, parts } from './parts.js';
+import { parts, partsOfRelease } from './parts.js';
 import { type RunTrial, trialRunner } from './run-trial.js';
 
 /** Every release of both majors compiles for it. */
@@ -36,8 +36,8 @@ function select(): Outcome<SelectedToolkit> {
   }
 }
 
-function missingParts(): string[] {
-  return partNames
+function missingParts({ version }: SelectedToolkit): string[] {
+  return partsOfRelease(version)
     .filter((name) => !unlessMissing(() => selectToolkit({ require: [name] })))
     .map((name) => parts[name]);
 }
@@ -95,7 +95,7 @@ export async function examine(seconds: number): Promise<Facts> {
   const run = trialRunner(seconds);
   const { driver, kernelModule, toolkits, problems } = survey();
   const selected = select();
-  const missing = selected.value ? missingParts() : [];
+  const missing = selected.value ? missingParts(selected.value) : [];
   const canCompile = selected.value !== undefined && !missing.includes('NVRTC');
   // The bindings refuse a bad CUDA_TS_MAJOR too, which says nothing about the driver.
   const canTryDriver = driver !== undefined && selected.failure?.code !== 'ERR_INVALID_ARG_VALUE';

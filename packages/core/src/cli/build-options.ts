@@ -31,6 +31,12 @@ function parse({ syntax }: Value, text: string): unknown {
 
 function addMacro(text: string, macros: object = {}): object {
   const [, name = '', value = true] = /^([^=]*)(?:=(.*))?$/s.exec(text) ?? [];
+  // nvcc would take this for two macros.
+  if (/^[^=(]*=[^({["']*,\w+=(?!=)/.test(text)) {
+    throw new InvalidArgumentError(
+      'Give each macro its own -D. If this is one, put a space after the comma.',
+    );
+  }
   return { ...macros, [name]: value };
 }
 

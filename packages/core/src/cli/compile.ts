@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { extname, resolve } from 'node:path';
 import { Command, Option } from 'commander';
 import { hasCode, wrongValue } from '../common/errors.js';
@@ -75,15 +76,25 @@ async function chooseArchs(given: readonly string[] | undefined): Promise<readon
   }
 }
 
+function checkFiles(file: string, out: string | undefined): void {
+  // The source is read once for each compile.
+  const source = statSync(file, { throwIfNoEntry: false });
+  if (source?.isFIFO() || source?.isSocket())
+    throw wrongValue('The source', 'a file, and not a pipe', file);
+  if (out === undefined) return;
+  if (resolve(out) === resolve(file))
+    throw wrongValue('--out', 'another file than the source', out);
+  if (statSync(out, { throwIfNoEntry: false })?.isDirectory())
+    throw wrongValue('--out', 'a file, and not a folder', out);
+}
+
 async function run(
   file: string,
   { out, arch, instantiate, quiet, ...given }: Arguments,
 ): Promise<void> {
   const archs = await chooseArchs(arch);
   const target = targetOf(out, archs);
-  if (out !== undefined && resolve(out) === resolve(file)) {
-    throw wrongValue('--out', 'another file than the source', out);
-  }
+  checkFiles(file, out);
   // The name as it was typed keeps this machine's paths out of what is written.
   const options = { name: file, ...given, arch: archs };
   const compile = (to: CompileTarget, each: Options): Promise<ObjectCode> =>
@@ -93,7 +104,9 @@ async function run(
 
   const assemblesAll =
     target === 'cubin' || (target === 'fatbin' && archs.every((each) => each === realArch(each)));
-  const code = await compile(target, assemblesAll ? verbosely(file, options) : options);
+  // In NVRTC's log, the assembler's report takes the place of the timings.
+  const reportsAtOnce = assemblesAll && !given.time;
+  const code = await compile(target, reportsAtOnce ? verbosely(file, options) : options);
   process.stderr.write(withoutStatistics(code.log));
   const isWhole = target !== 'ltoir' && !given.relocatableDeviceCode && !given.fdeviceSyntaxOnly;
   if (isWhole && code.kernelNames.length === 0) {
@@ -104,9 +117,9 @@ async function run(
   if (target === 'ltoir') warnOfLostSettings(code);
 
   // PTX is assembled too, before anything is written, since that can fail.
-  const cubins = { ...options, arch: archs.map(realArch) };
+  const cubins = { ...options, arch: archs.map(realArch), time: undefined };
   const assembled =
-    assemblesAll || target === 'ltoir'
+    reportsAtOnce || target === 'ltoir'
       ? code
       : await compile(archs.length > 1 ? 'fatbin' : 'cubin', verbosely(file, cubins));
   if (out !== undefined) await write(out, code, archs);
@@ -151,5 +164,14 @@ export function compileCommand(): Command {
     .optionsGroup('Compiler options (a list is given by repeating its flag):')
     .action(run);
   for (const option of buildOptions()) command.addOption(option);
+  // NVRTC lets every -U win, and a command line the later flag.
+  command.on('option:define-macro', (text: string) => {
+    const undone = command.getOptionValue('undefineMacro') as string[] | undefined;
+    const [name] = text.split(/[=(]/, 1);
+    command.setOptionValue(
+      'undefineMacro',
+      undone?.filter((each) => each !== name),
+    );
+  });
   return command;
 }

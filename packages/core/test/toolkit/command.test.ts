@@ -1,3 +1,5 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Device, ObjectCode, Program } from '@cuda-ts/core';
@@ -192,11 +194,15 @@ test.each([
   [['k.cu', '-o', 'k.txt'], '--out must be a file that ends in'],
   [['k.cu', '-o', 'k.cubin', '--arch', 'sm_80'], 'a single one'],
   [['k.cu', '--use-libdevice'], 'useLibdevice'],
+  [['k.cu', '-DN=1,M=2'], 'Give each macro its own -D'],
+  [['/dev/stdin'], 'not a pipe'],
+  [['k.cu', '-o', 'folder.ts'], 'not a folder'],
   [['k.cu', '--ftzz'], 'Did you mean --ftz'],
 ])('%j fails with a message, and leaves the old output', (args, words) => {
   const files = {
     'k.cu': arithmetic,
     'bad.cu': 'wrong',
+    'folder.ts/file': '',
     'open.cu': caller,
     'template.cu': 'template <int> __global__ void t() {}',
   };
@@ -209,4 +215,34 @@ test.each([
 
 test.skipIf(Device.count() > 0)('it asks for --arch where there is no GPU', () => {
   expect(project({ 'k.cu': arithmetic }).compile('k.cu').stderr).toContain('--arch sm_80,sm_90');
+});
+
+test.each([
+  [['-UN', '-DN=1'], 1],
+  [['-DN=1', '-UN'], 99],
+  [['-UN', '-DM=1'], 99],
+  [['-DN=max(3,4)'], 4],
+  [['-DF(a,b)=a+b', '-DN=F(5,6)'], 11],
+])('with %j, N is %i', (flags, value) => {
+  const text = '#ifndef N\n#define N 99\n#endif\n__global__ void k(int* p) { *p = N; }';
+  const { cwd, compile } = project({ 'k.cu': text });
+  expect(compile('k.cu', '--arch', 'sm_90', '-qo', 'k.ptx', ...flags)).toEqual(printed(''));
+  expect(readFileSync(join(cwd, 'k.ptx'), 'utf8')).toContain(`, ${value};`);
+});
+
+test('it prints timings and the report together', () => {
+  const { compile } = project({ 'k.cu': arithmetic });
+  expect(compile('k.cu', '--arch', 'sm_90', '--time')).toMatchObject({
+    stderr: expect.stringMatching(/Frontend, \d+, ms/),
+    stdout: expect.stringMatching(/registers[^]* sm_90 +\d+/),
+  });
+});
+
+test('it ends quietly if its reader has left', async () => {
+  const { cwd } = project({ 'k.cu': arithmetic });
+  const command = [join(root, 'packages/core/bin/cuda-ts.js'), 'compile', 'k.cu', '--arch=sm_90'];
+  const child = spawn(process.execPath, command, { cwd });
+  child.stdout.destroy();
+  const ends = await Promise.all([once(child, 'exit'), child.stderr.toArray()]);
+  expect(ends).toEqual([[0, null], []]);
 });

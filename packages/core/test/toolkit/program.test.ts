@@ -174,6 +174,23 @@ describe('a file', () => {
     expect(code.text).toContain('1234');
   });
 
+  test.each([
+    ['// "café"', false],
+    ['/* "\ncafé" */ #define QUOTE \'"\'; // é', false],
+    ['#define TEXT "// café"', true],
+    ['#define TEXT "\\"é"', true],
+    ["#define LETTER 'é'", true],
+  ])('saved as Latin-1 with %j has a warning: %s', (line, warns) => {
+    const folder = folderWith({
+      'k.cu': Buffer.from(`#include "a.h"\n${line}\n__global__ void k() {}`, 'latin1'),
+      'a.h': Buffer.from(line, 'latin1'),
+    });
+    const { log } = Program.fromFile(join(folder, 'k.cu'), { arch }).compileSync();
+    expect(log.match(/\w\.\w+\(\d\)(?=: a literal has lost)/g) ?? []).toEqual(
+      warns ? ['k.cu(2)', 'a.h(1)'] : [],
+    );
+  });
+
   test('saved as UTF-16 is refused by that name', () => {
     expect(() => load(Buffer.from(`\uFEFF${source}`, 'utf16le'))).toThrow('UTF-16');
   });
@@ -225,4 +242,10 @@ describe('in a process of its own', () => {
       console.log('survived');`;
     expect(runScript(script)).toEqual(printed('survived'));
   });
+});
+
+test("timings that the assembler's log displaces are not lost in silence", () => {
+  const options = { arch: 'sm_90', time: true, ptxasOptions: ['-v'] };
+  const { log } = new Program('__global__ void k() {}', options).compileSync();
+  expect(log).toMatch(/Frontend, \d+, ms|drops its timings/);
 });

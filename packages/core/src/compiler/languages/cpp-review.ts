@@ -19,6 +19,21 @@ function isEmptyByMistake({ source, target, options }: Task<string>, parts: Code
   return hasNoCode || guessKernels(source).kernels.length > 0;
 }
 
+const commentsAndLiterals = /\/\/.*|\/\*[^]*?(?:\*\/|$)|"(?:[^"\\\n]+|\\[^])*"?|'\\?.'/g;
+
+/** Bytes that were not UTF-8 have become U+FFFD, which is harmless only outside a literal. */
+export function lostCharacters(name: string, text = ''): string {
+  if (!text.includes('\uFFFD')) return '';
+  for (const { 0: token, index } of text.matchAll(commentsAndLiterals)) {
+    if (token.startsWith('/') || !token.includes('\uFFFD')) continue;
+    const line = text.slice(0, index).split('\n').length;
+    return warning(
+      `${name}(${line}): a literal has lost a character that was not UTF-8. Save the file as UTF-8`,
+    );
+  }
+  return '';
+}
+
 /** Reports what NVRTC passes over without a word. */
 export function reviewCpp(task: Task<string>, parts: CodeParts): CodeParts {
   const { name, options } = task;
@@ -29,5 +44,8 @@ export function reviewCpp(task: Task<string>, parts: CodeParts): CodeParts {
   const warnings = folders
     .filter((folder) => !existsSync(folder))
     .map((folder) => warning(`includePath has ${folder}, which does not exist`));
+  if (options.time === true && !parts.log.includes('phase name')) {
+    warnings.push(warning('NVRTC drops its timings when the assembler logs. Give `time` a file'));
+  }
   return warnings.length === 0 ? parts : { ...parts, log: warnings.join('') + parts.log };
 }

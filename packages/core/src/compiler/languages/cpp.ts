@@ -18,7 +18,7 @@ import { type CodeParts, warning } from '../parts.js';
 import { compileWithSignatures } from '../signatures/compile.js';
 import { checkSource } from '../source-text.js';
 import type { Pipeline, Task } from './language.js';
-import { reviewCpp } from './cpp-review.js';
+import { lostCharacters, reviewCpp } from './cpp-review.js';
 import { pchFlags } from './pch.js';
 
 /** How NVRTC complains of a launch, or another call of the device runtime, in a whole program. */
@@ -82,7 +82,12 @@ function* compileUnit(task: Task<string>): Steps<CodeParts> {
   const probeFlags = withoutReports(job.flags);
   const compiled = yield* compileWithSignatures(job, probeFlags, arch, nameExpressions);
   const settings = settingsOf('c++', options);
-  return { ...compiled, type: target, name, settings, isOwn: true };
+  const lost = [
+    lostCharacters(name, task.source),
+    ...Array.from(scan.headers, ([path, { text }]) => lostCharacters(path, text)),
+  ];
+  const log = (options.disableWarnings ? '' : lost.join('')) + compiled.log;
+  return { ...compiled, log, type: target, name, settings, isOwn: true };
 }
 
 /** Only relocatable code can call the device runtime, and it then needs a link. */

@@ -32,6 +32,11 @@ const tools = [
   'koffi',
 ];
 
+/** These need no GPU, and need esbuild, Arrow or ndarray, which the bundle does without. */
+const leftOut = ['bundlers', 'importing', 'libraries', 'system'].map(
+  (name) => `:!packages/core/test/${name}.test.ts`,
+);
+
 /** Adds a file that is slow to compress, making it only if `identity` is new. */
 function addCached(name: string, identity: string, make: (file: string) => void): void {
   const folder = join(cacheDirectory(), 'gpu-bundle');
@@ -77,6 +82,7 @@ export async function run(): Promise<void> {
       'docs',
       '*.json',
       'vitest.config.ts',
+      ...leftOut,
     ),
     ...packages.flatMap((name) => [`packages/${name}/dist`, `node_modules/@cuda-ts/${name}`]),
     'packages/bindings/prebuilds',

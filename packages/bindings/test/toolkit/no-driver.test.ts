@@ -35,7 +35,7 @@ describe.skipIf(findDriver())('without a driver', () => {
   });
 });
 
-describe.runIf(existsSync(stub))("NVIDIA's stub, installed as the driver", () => {
+describe.runIf(existsSync(stub) && !findDriver())("NVIDIA's stub, installed as the driver", () => {
   test.each([
     ['driver', 'cuInit(0)', /^CUDA_ERROR_STUB_LIBRARY .*stub, which is only for linking/],
     ['runtime', 'cudaGetDeviceCount()', /^cudaError\w+ .*stub, which is only for linking/],
@@ -51,7 +51,17 @@ describe.runIf(existsSync(stub))("NVIDIA's stub, installed as the driver", () =>
   });
 });
 
-test.runIf(existsSync(nvmlStub))("NVML's stub is called a stub", () => {
+test.runIf(existsSync(stub) && findDriver())(
+  'a real driver is used, though a stub comes before it',
+  () => {
+    const script = `import { cuInit, cuDeviceGetCount } from '@cuda-ts/bindings/driver';
+    cuInit(0); console.log(cuDeviceGetCount() > 0);`;
+    const LD_LIBRARY_PATH = `${folderWith({ 'libcuda.so.1': readFileSync(stub) })}:${dirname(findDriver().path)}`;
+    expect(runScript(script, { LD_LIBRARY_PATH }).stdout).toBe('true');
+  },
+);
+
+test.runIf(existsSync(nvmlStub) && !findDriver())("NVML's stub is called a stub", () => {
   expect(failureOf('nvml', 'nvmlInit()', { 'libnvidia-ml.so.1': readFileSync(nvmlStub) })).toMatch(
     /^NVML_ERROR_DRIVER_NOT_LOADED .*NVIDIA's stub/,
   );

@@ -152,7 +152,7 @@ test.each([
   expect([status, stderr]).toEqual([1, expect.stringMatching(/^\S+ is a link or a file[^\n]*$/)]);
 });
 
-test('the cure for a part that our install has lost brings it back', () => {
+test('the cure for a part that our install lacks is a toolkit beside it', () => {
   mockClient();
   install('13.2');
   vi.stubEnv('CUDA_TS_TOOLKIT', at('/cache/toolkits/13.2'));
@@ -161,9 +161,6 @@ test('the cure for a part that our install has lost brings it back', () => {
       '-p',
       "try { require('@cuda-ts/pathfinder').findLibrary('nvfatbin').path } catch (error) { error.message }",
     ]).stdout;
-  const path = find();
-  rmSync(path);
-  const [, cure] = /node -e '(.*)'/.exec(find());
-  expect(runNode(['-e', cure]).status).toBe(0);
-  expect(find()).toBe(path);
+  rmSync(find());
+  expect(find()).toMatch(/set CUDA_PATH.*\n +micromamba create .* libnvfatbin=13.2 /);
 });

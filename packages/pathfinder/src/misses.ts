@@ -7,7 +7,7 @@ import { compatibleLocation, wantedVersion } from './compatibility.js';
 import { findDriver } from './driver.js';
 import { CudaNotFoundError } from './errors.js';
 import { installOf } from './install/installed.js';
-import { installableRelease } from './install/releases.js';
+import { installableRelease, packagesOf } from './install/releases.js';
 import type { Extra } from './search/extras.js';
 import type { Installation } from './search/installation.js';
 import { foldersFor } from './search/layout.js';
@@ -17,16 +17,11 @@ import { onArm, onWindows, system } from './search/system.js';
 import { namedFolder, variable } from './settings.js';
 import type { Major } from './types.js';
 
-function installCommand(version: string, missing: readonly ComponentName[]): string {
+function installCommand(version: string): string {
   // By its address, so that it works from any folder and under any package manager.
   const entry = new URL('../dist/index.js', import.meta.url).href.replaceAll("'", '%27');
   const options = `{ version: "${version}", onProgress: (p) => console.log(p.message) }`;
-  const install = `m.installToolkit(${options})`;
-  // An install that can compile and link would be left as it is.
-  const ours = installOf(version);
-  const isInTheWay = ours?.isWhole && missing.some((name) => ours.missing.includes(name));
-  const steps = isInTheWay ? `m.removeToolkit("${version}").then(() => ${install})` : install;
-  return `node -e 'import("${entry}").then((m) => ${steps})'`;
+  return `node -e 'import("${entry}").then((m) => m.installToolkit(${options}))'`;
 }
 
 /** Why no install can help on this machine, if that is so. */
@@ -64,10 +59,13 @@ function condaCure(version: string, packages: Iterable<string>): string {
 
 function cure(version: string, missing: readonly ComponentName[]): string {
   const extras = new Set(missing.flatMap((name) => CATALOGUE[name].product.conda ?? []));
+  // Installing again would leave as it is an install of ours that can compile and link.
+  const ours = installOf(version);
+  if (ours?.isWhole && missing.some((name) => ours.missing.includes(name))) {
+    for (const name of packagesOf(version)) if (!name.startsWith('cuda-version')) extras.add(name);
+  }
   const how =
-    onWindows() || onArm()
-      ? " with NVIDIA's installer."
-      : `:\n  ${installCommand(version, missing)}`;
+    onWindows() || onArm() ? " with NVIDIA's installer." : `:\n  ${installCommand(version)}`;
   const steps =
     extras.size > 0
       ? condaCure(version, extras)

@@ -76,10 +76,10 @@ async function chooseArchs(given: readonly string[] | undefined): Promise<readon
   }
 }
 
-function checkFiles(file: string, out: string | undefined): void {
-  // The source is read once for each compile.
+function checkFiles(file: string, out: string | undefined, target: CompileTarget): void {
+  // The source is read more than once for all but LTO-IR, which has no report.
   const source = statSync(file, { throwIfNoEntry: false });
-  if (source?.isFIFO() || source?.isSocket())
+  if (target !== 'ltoir' && (source?.isFIFO() || source?.isSocket()))
     throw wrongValue('The source', 'a file, and not a pipe', file);
   if (out === undefined) return;
   if (resolve(out) === resolve(file))
@@ -94,7 +94,7 @@ async function run(
 ): Promise<void> {
   const archs = await chooseArchs(arch);
   const target = targetOf(out, archs);
-  checkFiles(file, out);
+  checkFiles(file, out, target);
   // The name as it was typed keeps this machine's paths out of what is written.
   const options = { name: file, ...given, arch: archs };
   const compile = (to: CompileTarget, each: Options): Promise<ObjectCode> =>

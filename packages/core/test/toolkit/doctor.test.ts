@@ -56,11 +56,8 @@ describe.skipIf(findDriver())('without a driver', () => {
 
 test('a library that crashes its process is reported', () => {
   const name = `libnvrtc.so.${nvrtc.version}`;
-  // With no offset of its sections, the search cannot tell that it is cut short.
-  const start = readFileSync(nvrtc.path)
-    .subarray(0, 2 ** 20)
-    .fill(0, 40, 48);
-  const broken = folderWith({ [name]: start });
+  const broken = folderWith({ 'crash.cc': '#include <csignal>\nint crashed = raise(SIGBUS);' });
+  execFileSync('c++', ['-shared', '-fPIC', 'crash.cc', '-o', name], { cwd: broken });
   const { status, codes, checks, report } = doctor({ CUDA_TS_TOOLKIT: broken });
   expect({ status, codes }).toEqual({ status: 1, codes: ['compile-failed'] });
   expect(checks).toEqual(['compile failed', 'link skipped', 'launch skipped']);
@@ -70,9 +67,9 @@ test('a library that crashes its process is reported', () => {
   });
 });
 
-test('a library that is cut short is passed over', () => {
+test.each([2 ** 20, -(2 ** 16)])('a library that is cut at %i is passed over', (end) => {
   const name = `libnvrtc.so.${nvrtc.version}`;
-  const broken = folderWith({ [name]: readFileSync(nvrtc.path).subarray(0, 2 ** 20) });
+  const broken = folderWith({ [name]: readFileSync(nvrtc.path).subarray(0, end) });
   const { checks, report } = doctor({
     CUDA_TS_TOOLKIT: '',
     LD_LIBRARY_PATH: `${broken}:${dirname(nvrtc.path)}`,

@@ -179,6 +179,8 @@ describe('a file', () => {
     ['/* "\ncafé" */ #define QUOTE \'"\'; // é', false],
     ['#define TEXT "// café"', true],
     ['#define TEXT "\\"é"', true],
+    [String.raw`#define QUOTES '\x27', '"' // café`, false],
+    ['#define TEXT R"x(")" é)x"', true],
     ["#define LETTER 'é'", true],
   ])('saved as Latin-1 with %j has a warning: %s', (line, warns) => {
     const folder = folderWith({
@@ -186,7 +188,7 @@ describe('a file', () => {
       'a.h': Buffer.from(line, 'latin1'),
     });
     const { log } = Program.fromFile(join(folder, 'k.cu'), { arch }).compileSync();
-    expect(log.match(/\w\.\w+\(\d\)(?=: a literal has lost)/g) ?? []).toEqual(
+    expect(log.match(/\w\.\w+\(\d\)(?=: a literal has U\+FFFD)/g) ?? []).toEqual(
       warns ? ['k.cu(2)', 'a.h(1)'] : [],
     );
   });

@@ -19,7 +19,8 @@ function isEmptyByMistake({ source, target, options }: Task<string>, parts: Code
   return hasNoCode || guessKernels(source).kernels.length > 0;
 }
 
-const commentsAndLiterals = /\/\/.*|\/\*[^]*?(?:\*\/|$)|"(?:[^"\\\n]+|\\[^])*"?|'\\?.'/g;
+const commentsAndLiterals =
+  /\/\/.*|\/\*[^]*?(?:\*\/|$)|R"([^\s(]{0,16})\([^]*?(?:\)\1"|$)|"(?:[^"\\\n]+|\\[^])*"?|'(?:\\.\w{0,8}|.)'/g;
 
 /** Bytes that were not UTF-8 have become U+FFFD, which is harmless only outside a literal. */
 export function lostCharacters(name: string, text = ''): string {
@@ -28,7 +29,7 @@ export function lostCharacters(name: string, text = ''): string {
     if (token.startsWith('/') || !token.includes('\uFFFD')) continue;
     const line = text.slice(0, index).split('\n').length;
     return warning(
-      `${name}(${line}): a literal has lost a character that was not UTF-8. Save the file as UTF-8`,
+      `${name}(${line}): a literal has U+FFFD, which stands for bytes that were not UTF-8. Save the file as UTF-8, or write \\uFFFD`,
     );
   }
   return '';
@@ -44,8 +45,10 @@ export function reviewCpp(task: Task<string>, parts: CodeParts): CodeParts {
   const warnings = folders
     .filter((folder) => !existsSync(folder))
     .map((folder) => warning(`includePath has ${folder}, which does not exist`));
-  if (options.time === true && !parts.log.includes('phase name')) {
-    warnings.push(warning('NVRTC drops its timings when the assembler logs. Give `time` a file'));
+  if (options.time === true && !options.disableWarnings && !parts.log.includes('phase name')) {
+    warnings.push(
+      warning('NVRTC drops its timings when the assembler logs. Compile to PTX to see them'),
+    );
   }
   return warnings.length === 0 ? parts : { ...parts, log: warnings.join('') + parts.log };
 }

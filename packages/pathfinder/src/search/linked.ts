@@ -1,13 +1,10 @@
 // The libraries that a 64-bit ELF file is linked to, as `readelf -d` lists them.
+import { hasHeader, HEADER, SEGMENT, segmentsIn, segmentTable, wordAt } from './elf.js';
 import type { Search } from './search.js';
 
-const HEADER = { magic: '\x7fELF\x02', size: 64, tableAt: 32, countAt: 56 };
-const SEGMENT = { size: 56, offsetAt: 8, addressAt: 16, lengthAt: 32, load: 1, dynamic: 2 };
 const ENTRY = { size: 16, valueAt: 8, needed: 1, strings: 5 };
 /** Far more than any real dynamic section or library name takes. */
 const MOST = { entries: 8192, name: 256 };
-
-const wordAt = (bytes: Buffer, at: number): number => Number(bytes.readBigUInt64LE(at));
 
 function records(bytes: Buffer, size: number): Buffer[] {
   const length = Math.floor(bytes.length / size);
@@ -20,18 +17,10 @@ export function linkedLibraries(search: Search, path: string): string[] {
     (Number.isSafeInteger(position) ? search.readPart(path, () => length, position) : undefined) ??
     Buffer.alloc(0);
   const header = read(0, HEADER.size);
-  if (header.length < HEADER.size || header.toString('latin1', 0, 5) !== HEADER.magic) return [];
+  if (!hasHeader(header) || header[HEADER.classAt] !== 2) return [];
 
-  const table = read(
-    wordAt(header, HEADER.tableAt),
-    header.readUInt16LE(HEADER.countAt) * SEGMENT.size,
-  );
-  const segments = records(table, SEGMENT.size).map((segment) => ({
-    type: segment.readUInt32LE(0),
-    offset: wordAt(segment, SEGMENT.offsetAt),
-    address: wordAt(segment, SEGMENT.addressAt),
-    length: wordAt(segment, SEGMENT.lengthAt),
-  }));
+  const table = segmentTable(header);
+  const segments = segmentsIn(read(table.offset, table.length));
   const dynamic = segments.find(({ type }) => type === SEGMENT.dynamic);
   if (dynamic === undefined) return [];
   const entries = records(read(dynamic.offset, Math.min(dynamic.length, MOST.entries)), ENTRY.size);

@@ -41,11 +41,11 @@ export function reviewCpp(task: Task<string>, parts: CodeParts): CodeParts {
   if (isEmptyByMistake(task, parts)) {
     throw new CompileError(`${name} is empty: it gave no kernel and no variable`, parts.log);
   }
-  const folders = options.disableWarnings ? [] : (options.includePath ?? []);
-  const warnings = folders
+  if (options.disableWarnings) return parts;
+  const warnings = (options.includePath ?? [])
     .filter((folder) => !existsSync(folder))
     .map((folder) => warning(`includePath has ${folder}, which does not exist`));
-  if (options.time === true && !options.disableWarnings && !parts.log.includes('phase name')) {
+  if (options.time === true && !parts.log.includes('phase name')) {
     warnings.push(
       warning('NVRTC drops its timings when the assembler logs. Compile to PTX to see them'),
     );

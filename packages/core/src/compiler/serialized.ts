@@ -7,8 +7,6 @@
  *   44  the length of the description
  *   48  the description, as JSON in UTF-8: CodeParts without the bytes
  *   …   the code
- *
- * Version 1 has only cubins, PTX and LTO-IR, and none of the optional fields.
  */
 import { asBuffer } from './formats/binary.js';
 import { invalidCode } from './formats/contents.js';
@@ -39,10 +37,8 @@ export function deserializeParts(stored: Uint8Array): CodeParts {
     throw invalidCode('The bytes are not from ObjectCode.serialize()');
   }
   const found = file.readUInt32LE(at.version);
-  if (found < 1 || found > version) {
-    throw invalidCode(
-      `The code is in format ${found}, and this cuda-ts reads up to format ${version}`,
-    );
+  if (found !== version) {
+    throw invalidCode(`The code is in format ${found}, and this cuda-ts reads format ${version}`);
   }
   const end = at.description + file.readUInt32LE(at.descriptionLength);
   if (checksumOf(file) !== file.toString('hex', at.digest, at.descriptionLength)) {

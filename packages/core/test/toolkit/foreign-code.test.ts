@@ -200,12 +200,14 @@ test("NVIDIA's own archive is read, for every architecture in it", () => {
   expect(code.kernelNames).toContainEqual(expect.stringContaining('memset_3d_device'));
 });
 
-test('code that was serialized in format 1 opens whole', async () => {
-  const code = ObjectCode.deserialize(
-    readFileSync(new URL('../fixtures/serialized-1.bin', import.meta.url)),
+test('a stored file in serialized format 2 opens whole, and links', async () => {
+  const stored = readFileSync(new URL('../fixtures/serialized-2.bin', import.meta.url));
+  const code = ObjectCode.deserialize(stored);
+  expect(code).toMatchObject({ type: 'cubin', name: 'scale.cu' });
+  expect(code.log).toContain('"unused"');
+  expect(code.getKernel('scale<size_t>').toString()).toBe(
+    'scale<unsigned long>(uint64*, uint64, const struct[12 bytes]*)',
   );
-  const linked = await link([code]);
-  expect(linked.getKernel('scale<size_t>').toString()).toBe(
-    'scale<unsigned long>(uint64*, uint64)',
-  );
+  expect(Buffer.from(code.serialize())).toEqual(stored);
+  expect((await link([code])).kernelNames).toEqual(['scale<unsigned long>']);
 });

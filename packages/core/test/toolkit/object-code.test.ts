@@ -90,15 +90,15 @@ test('serialized code with any byte changed, or cut short, is refused', () => {
   const position = fc.oneof(fc.nat(63), fc.nat(stored.length - 1));
   fc.assert(
     fc.property(position, fc.integer({ min: 1, max: 255 }), (at, flip) => {
-      // Format 1 has the same layout.
-      fc.pre(at !== 8 || (stored[at] ^ flip) !== 1);
       for (const damaged of [stored.with(at, stored[at] ^ flip), stored.subarray(0, at)]) {
         expect(thrownBy(() => ObjectCode.deserialize(damaged)).code).toBe('ERR_INVALID_CODE');
       }
     }),
     seeded,
   );
-  expect(() => ObjectCode.deserialize(stored.with(8, 3))).toThrow('in format 3');
+  for (const format of [1, 3]) {
+    expect(() => ObjectCode.deserialize(stored.with(8, format))).toThrow(`in format ${format}`);
+  }
 });
 
 test.each([

@@ -55,26 +55,42 @@ test('each kind of parameter has its type, size and alignment', () => {
   expect(code.log).toBe('');
 });
 
-test('numbers and pointers to them are described alike with and without a struct beside them', () => {
-  const numbers = [
-    'bool',
-    'char',
-    'signed char',
-    'unsigned char',
-    'short',
-    'unsigned short',
-    'int',
+test('every number, and every kind of pointer to one, has its type', () => {
+  const numbers = {
+    bool: 'bool',
+    'signed char': 'int8',
+    'unsigned char': 'uint8',
+    short: 'int16',
+    'unsigned short': 'uint16',
+    int: 'int32',
+    unsigned: 'uint32',
+    long: 'int64',
+    size_t: 'uint64',
+    'long long': 'int64',
+    'unsigned long long': 'uint64',
+    float: 'float32',
+    double: 'float64',
+  };
+  const pointers = {
+    '*': 'T*',
+    ' const*': 'const T*',
+    ' volatile*': 'T*',
+    ' const volatile* __restrict__': 'const T*',
+    '* const': 'T*',
+    '**': 'T**',
+    ' const* const*': 'T**',
+    '* __restrict__*': 'T**',
+  };
+  const cases = [
+    ...Object.entries(numbers),
+    ...Object.entries({ ...numbers, void: 'void', char: 'char' }).flatMap(([cpp, type]) =>
+      Object.entries(pointers).map(([suffix, form]) => [cpp + suffix, form.replace('T', type)]),
+    ),
   ];
-  numbers.push('unsigned', 'long', 'size_t', 'long long', 'unsigned long long', 'float', 'double');
-  const pointers = ['*', ' const*', ' volatile*', ' const volatile* __restrict__', '* const'];
-  pointers.push('**', ' const* const*', '* __restrict__*');
-  const types = [...numbers, ...['void', ...numbers].flatMap((to) => pointers.map((p) => to + p))];
-  const kernel = `extern "C" __global__ void k(${types.map((type, i) => `${type} p${i}`).join()}) {}`;
-  const [alone, beside] = ['', 'struct S {}; __global__ void other(S) {}'].map(
-    (more) => compile(kernel + more).getKernel('k').parameters,
+  const code = compile(`__global__ void k(${cases.map(([cpp], i) => `${cpp} p${i}`).join()}) {}`);
+  expect(code.getKernel('k').parameters.map(({ type }) => type)).toEqual(
+    cases.map(([, type]) => type),
   );
-  expect(alone).toHaveLength(types.length);
-  expect(alone).toEqual(beside);
 });
 
 describe.each(['cubin', 'ptx', 'ltoir'])('in %s', (target) => {

@@ -13,7 +13,7 @@ import { scanHeaders, type Sources } from '../headers/scan.js';
 import { searchOf, systemFolders, withoutStandInWarnings } from '../headers/search.js';
 import { link } from '../linking/link.js';
 import { settingsOf } from '../linking/settings.js';
-import { flagsFor, withoutReports } from '../options/translate.js';
+import { flagsFor } from '../options/translate.js';
 import { type CodeParts, warning } from '../parts.js';
 import { compileWithSignatures } from '../signatures/compile.js';
 import { checkSource } from '../source-text.js';
@@ -79,8 +79,7 @@ function* compileUnit(task: Task<string>): Steps<CodeParts> {
     const { log } = yield* runNvrtc(job, []);
     return { type: target, bytes: new Uint8Array(), name, log, kernels: [] };
   }
-  const probeFlags = withoutReports(job.flags);
-  const compiled = yield* compileWithSignatures(job, probeFlags, arch, nameExpressions);
+  const compiled = yield* compileWithSignatures(job, arch, nameExpressions);
   const settings = settingsOf('c++', options);
   const lost = [
     lostCharacters(name, task.source),

@@ -1,12 +1,8 @@
-import { hasPlainParameters } from './plain-guess.js';
-
-/** What a look at the text, with no preprocessor, suggests. A wrong guess does no harm. */
+/** What the text declares, as far as that shows without a preprocessor. A wrong guess costs only time. */
 export interface Guesses {
   /** Qualified names of kernels that are neither templates nor overloaded. */
   readonly kernels: readonly string[];
   readonly namespaces: readonly string[];
-  /** The kernels and templates whose parameters are numbers and pointers to numbers. */
-  readonly plain: ReadonlySet<string>;
 }
 
 const notCode =
@@ -30,8 +26,7 @@ export function guessKernels(source: string): Guesses {
   const scopes: (string | undefined)[] = [];
   const namespaces = new Set<string>();
   const usable = new Map<string, boolean>();
-  const plain = new Set<string>();
-  let templateStart: number | undefined;
+  let isTemplate = false;
   const qualify = (name: string): string => [...scopes.filter(Boolean), name].join('::');
 
   for (const { 0: text, index, groups = {} } of code.matchAll(landmarks)) {
@@ -41,21 +36,18 @@ export function guessKernels(source: string): Guesses {
       scopes.push(name);
     } else if (groups.head !== undefined) {
       const name = code[index + text.length] === '{' ? declaredName(groups.head) : undefined;
-      // In an anonymous namespace a kernel and its decoy would be equally visible.
-      const isUsable = templateStart === undefined && !scopes.includes('');
+      // In an anonymous namespace a kernel and its fallback declaration would be ambiguous.
+      const isUsable = !isTemplate && !scopes.includes('');
       if (name) usable.set(qualify(name), isUsable && !usable.has(qualify(name)));
-      const templateHead = code.slice(templateStart ?? index, index);
-      if (name && hasPlainParameters(groups.head, templateHead)) plain.add(qualify(name));
     } else if (text === '{') {
       scopes.push(undefined);
     } else if (text === '}') {
       scopes.pop();
     }
-    templateStart = text === 'template' ? index : undefined;
+    isTemplate = text === 'template';
   }
   return {
     kernels: [...usable.keys()].filter((name) => usable.get(name)),
     namespaces: [...namespaces],
-    plain,
   };
 }

@@ -5,17 +5,27 @@
  */
 import { findElementType } from '../../views/dtype.js';
 import type { Parameter } from '../parameter.js';
-import { builtinTypes } from './builtin-types.js';
 
-/** A way to have NVRTC describe a kernel in a lowered name. */
-export interface Probe {
-  /** The C++ that it needs, to probe the kernels that these expressions refer to. */
-  declarations(expressions: readonly string[]): string;
-  /** The name expression that reports on a kernel, given an expression for it or its address. */
-  expression(kernel: string): string;
-  /** Undefined if it was not given a kernel that it can describe. */
-  decode(lowered: string): Parameter[] | undefined;
-}
+/** The types of C++ itself, with their names in `kernel.parameters`. */
+const builtinTypes = {
+  bool: 'bool',
+  char: 'char',
+  'signed char': 'int8',
+  'unsigned char': 'uint8',
+  short: 'int16',
+  'unsigned short': 'uint16',
+  char16_t: 'uint16',
+  int: 'int32',
+  wchar_t: 'int32',
+  'unsigned int': 'uint32',
+  char32_t: 'uint32',
+  long: 'int64',
+  'unsigned long': 'uint64',
+  'long long': 'int64',
+  'unsigned long long': 'uint64',
+  float: 'float32',
+  double: 'float64',
+};
 
 const vectorComponents = {
   char: 'int8',
@@ -32,7 +42,7 @@ const vectorComponents = {
   double: 'float64',
 };
 
-/** CUDA's structs that we know by name. A source need not have declared them. */
+/** CUDA's structs that have a dtype. A source need not have declared them. */
 const knownStructs: Record<string, string> = {
   __half: 'float16',
   __half2: 'float16x2',
@@ -46,7 +56,7 @@ for (const [prefix, component] of Object.entries(vectorComponents)) {
 }
 
 const knownTypes = [
-  ...Object.entries(builtinTypes).map(([cpp, [type]]) => [cpp, type] as const),
+  ...Object.entries(builtinTypes),
   ...Object.entries(knownStructs).map(([name, type], i) => {
     // Older code declares the halves itself, as typedefs of an integer.
     const cpp = type.includes('float16') ? `__class_or<::${name}, ${i}>::__result` : `::${name}`;
@@ -54,11 +64,12 @@ const knownTypes = [
   }),
 ];
 
-/** A parameter's integer, from its low bits up. The kind indexes `kinds`. */
+/** The bit at which each field of a parameter's integer starts. The lowest byte indexes `kinds`. */
 const shift = { isConst: 8, depth: 9, alignment: 16, size: 32 };
 const kinds = ['void', 'struct', ...knownTypes.map(([, type]) => type)];
 
-// Our own names are reserved ones. Enums, since constants would be emitted.
+// The names are reserved identifiers, so that no macro of the user's changes them. The values are
+// enums, because static constants would be emitted into the code.
 const traits = `
 namespace __cts {
 typedef unsigned long long __bits;
@@ -95,7 +106,7 @@ template <class> __global__ void __report();
 template <class... __a> __device__ auto __void_one(void (*)(__a...)) -> void (*)(__a...);
 }`;
 
-/** What a source may have made a macro of, as in `#define float double`. */
+/** Words of the probe that a source may have redefined, as in `#define float double`. */
 const typeWords = [
   ...new Set(Object.keys(builtinTypes).flatMap((type) => type.split(' '))),
   ...Object.keys(knownStructs),
@@ -104,30 +115,41 @@ const typeWords = [
   '__restrict__',
 ];
 
-/** Goes before the probe where no name expression of the user's needs those macros. */
+/** Removes such macros. Only a second compile can, since the user's name expressions may need them. */
 export const undefineTypeWords = `\n\n${typeWords.map((word) => `#undef ${word}`).join('\n')}`;
 
-/** A qualified name finds a decoy behind a using-directive only if nothing else has that name. */
-function decoy(declaration: string, namespaces: readonly string[] = []): string {
+/**
+ * Declares a name so that the probe compiles whether or not the source has it. A qualified lookup
+ * follows a using-directive only if it finds nothing else, so the source's own declaration wins.
+ */
+function fallback(declaration: string, namespaces: readonly string[] = []): string {
   return namespaces.reduceRight(
     (inner, name) => `namespace ${name} { ${inner} }`,
-    `namespace __cts_decoys { ${declaration} } using namespace __cts_decoys;`,
+    `namespace __cts_fallbacks { ${declaration} } using namespace __cts_fallbacks;`,
   );
 }
 
-/** The text to append to a source. Each of `uncertainNames` may then be probed, real or not. */
+/** The C++ to append to a source to probe `expressions`. The `guessedNames` need not exist in it. */
 export function probeSource(
-  probe: Probe,
-  uncertainNames: readonly string[],
   expressions: readonly string[],
+  guessedNames: readonly string[],
 ): string {
-  const names = uncertainNames.map((name) => {
+  const kernels = guessedNames.map((name) => {
     const path = name.split('::');
-    return decoy(`__global__ void ${path.at(-1)}();`, path.slice(0, -1));
+    return fallback(`__global__ void ${path.at(-1)}();`, path.slice(0, -1));
   });
+  // A struct that an expression names exists, and a fallback would make that name ambiguous.
+  const named = new Set(expressions.join(' ').match(/(?<!::\s*)\b\w+/g));
+  const unnamed = Object.keys(knownStructs).filter((name) => !named.has(name));
+  const structs = fallback(unnamed.map((name) => `struct ${name};`).join(' '));
   const deprecationWarnings = '#pragma nv_diag_suppress 1215, 1444';
   // The blank line ends a continuation that the source may have left open.
-  return ['\n', deprecationWarnings, ...names, probe.declarations(expressions), ''].join('\n');
+  return ['\n', deprecationWarnings, ...kernels, structs, traits, ''].join('\n');
+}
+
+/** The name expression whose symbol encodes the parameters of `kernel`, itself an expression. */
+export function probeExpression(kernel: string): string {
+  return `&__cts::__report<__cts::__of<decltype(${kernel})>::__result>`;
 }
 
 /** The address of the overload that returns `void`, as kernels do, if there is only one. */
@@ -155,19 +177,8 @@ function decodeParameter(bits: bigint): Parameter {
   };
 }
 
-/** Describes any parameter. */
-export const fullProbe: Probe = {
-  declarations(expressions) {
-    // A struct that an expression names exists, and a decoy would make that name ambiguous.
-    const named = new Set(expressions.join(' ').match(/(?<!::\s*)\b\w+/g));
-    const structs = Object.keys(knownStructs).filter((name) => !named.has(name));
-    return decoy(structs.map((name) => `struct ${name};`).join(' ')) + traits;
-  },
-  expression: (kernel) => `&__cts::__report<__cts::__of<decltype(${kernel})>::__result>`,
-  decode(lowered) {
-    if (!lowered.includes('__list')) return undefined;
-    return Array.from(lowered.matchAll(/Ly(\d+)E/g), ([, bits = '']) =>
-      decodeParameter(BigInt(bits)),
-    );
-  },
-};
+/** Reads the symbol of a {@link probeExpression}. Undefined if it was not given a kernel. */
+export function decodeProbe(symbol: string | undefined): Parameter[] | undefined {
+  if (!symbol?.includes('__list')) return undefined;
+  return Array.from(symbol.matchAll(/Ly(\d+)E/g), ([, bits = '']) => decodeParameter(BigInt(bits)));
+}

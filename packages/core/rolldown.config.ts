@@ -10,6 +10,7 @@ const tested = [
   'compiler/headers/scan',
   'compiler/headers/search',
   'compiler/options/table',
+  'compiler/tokenizer',
   'context/capturing',
   'context/gpu',
   'context/handle',

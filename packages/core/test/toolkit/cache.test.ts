@@ -195,6 +195,8 @@ describe('a header', () => {
     '#define H "a.h"\n/* why */ #include H // this',
     '#include /* on two\nlines */ "a.h"',
     '%:include "a.h"\n/*\n# include the rest\n*/',
+    '#inc\\\nlude "a.h"',
+    '#if 0\nit\'s "/*"\n#endif\n#include "a.h"',
   ])('is followed in %j', async (text) => {
     const { write, run } = setUp({ 'k.cu': `${text}\n${store('N')}`, 'a.h': '#define N 1' });
     await run();

@@ -136,6 +136,19 @@ test('a line of megabytes, or of many comments, is no obstacle', () => {
   expect(stored(compile([...lines, store(9)].join('\n')))).toBe(9);
 });
 
+test('a literal of four million escapes is no obstacle', () => {
+  const source = `#include <climits>\n#if 0\n"${'\\n'.repeat(4e6)}" // \uFFFD\n#endif\n${store(9)}`;
+  const code = new Program(source, { arch }).compileSync('ptx', { cache: new Map() });
+  expect([stored(code), code.getKernel('k').toString()]).toEqual([9, 'k(int32*)']);
+});
+
+test('an #include in a raw string stays as it is when the headers are cleaned', () => {
+  const text = '\n#include "n.h"\n';
+  const includePath = folderWith({ 'n.h': '\uFEFF' });
+  const source = `#include "n.h"\n${store(`sizeof(R"(${text})")`)}`;
+  expect(stored(compile(source, { includePath }))).toBe(text.length + 1);
+});
+
 test('a header in memory finds another beside it', () => {
   const headers = {
     'lib/a.h': '#include "b.h"\n#include "../c.h"',

@@ -1,83 +1,82 @@
-// Finds the headers that a text may include, with no preprocessor: every branch counts.
+// Finds the headers that a text may include, with no preprocessor: every branch of an `#if` counts.
+import { type Token, tokenize } from '../tokenizer.js';
 
-export interface Directive {
+/** A header that is named by `#include`, by `__has_include` or by a flag. */
+export interface Include {
   readonly name: string;
   readonly isQuoted: boolean;
   /** `#include_next` may take any file of that name but the first. */
   readonly isNext: boolean;
-  /** Where the name stands with its delimiters, if this is a plain `#include` line. */
-  readonly span?: readonly [number, number];
+  /** Set if it is a plain `#include`, which can be rewritten. */
+  readonly directive?: Token | undefined;
 }
 
-export interface Directives {
-  readonly literal: readonly Directive[];
-  /** What follows each `#include` that leaves the name to a macro. */
+export interface Includes {
+  readonly includes: readonly Include[];
+  /** The operand of each `#include` that leaves the name to a macro. */
   readonly computed: readonly string[];
 }
 
-// Written so that no text can be matched in two ways, nor needs a step for each character.
-const blockComment = String.raw`/\*[^*]*\*+(?:[^/*][^*]*\*+)*/`;
-const gap = String.raw`(?:[ \t]|\\\n|${blockComment})*`;
-const hash = String.raw`(?:#|%:)${gap}`;
-const keyword = String.raw`(?:${hash}include|__has_include)(?<next>_next)?\b${gap}(?:\(${gap})?`;
-const literals = new RegExp(String.raw`${keyword}(?<name>"[^"\n]+"|<[^>\n]+>)`, 'g');
-const computedNames = new RegExp(String.raw`${keyword}(?<text>[A-Za-z_].*)`, 'g');
-const definitions = new RegExp(String.raw`${hash}define\b${gap}(\w+)(.*)`, 'g');
-const endOfOperand = String.raw`\s*(?:$|\)|/[/*])`;
-
-function toDirective(delimited: string, isNext = false): Directive {
-  return { name: delimited.slice(1, -1), isQuoted: delimited.startsWith('"'), isNext };
-}
-
-/** False only if the text can name no header. */
-export function mayInclude(text: string): boolean {
-  return text.includes('include');
-}
-
-export function readDirectives(text: string): Directives {
-  const literal = Array.from(text.matchAll(literals), ({ 0: whole, index, groups = {} }) => {
-    const { name = '', next } = groups;
-    const end = index + whole.length;
-    const isPlain =
-      !next && /(^|\n)[ \t]*[#%]$/.test(text.slice(Math.max(0, index - 80), index + 1));
-    const span = isPlain && { span: [end - name.length, end] as const };
-    return { ...toDirective(name, next !== undefined), ...span };
-  });
-  const computed = Array.from(text.matchAll(computedNames), ({ groups }) => groups?.text ?? '');
-  return { literal, computed };
-}
-
-/** The bodies of every definition, by name. */
+/** The bodies of all the definitions of each macro. */
 export type Macros = ReadonlyMap<string, readonly string[]>;
+
+const inclusion =
+  /(?:^(?:#|%:)\s*|(__has_))include(_next)?\b[\s(]*("[^"]+"|<[^<>]+>|[A-Za-z_][^)]*\)?)/g;
+const definition = /^(?:#|%:)\s*define\s+(\w+)(.*)/s;
+
+function directivesOf(text: string): Token[] {
+  const directives: Token[] = [];
+  for (const token of tokenize(text)) if (token.kind === 'directive') directives.push(token);
+  return directives;
+}
+
+function toInclude(delimited: string, isNext = false, directive?: Token): Include {
+  return { name: delimited.slice(1, -1), isQuoted: delimited.startsWith('"'), isNext, directive };
+}
+
+/** A quick test, which is false only if the text names no header. A continuation can split a word. */
+export function mayInclude(text: string): boolean {
+  return /include|[includ]\\\r?\n/.test(text);
+}
+
+export function readIncludes(text: string): Includes {
+  const [includes, computed]: [Include[], string[]] = [[], []];
+  for (const directive of mayInclude(text) ? directivesOf(text) : []) {
+    if (!directive.text.includes('include')) continue;
+    for (const [, has, next, operand = ''] of directive.text.matchAll(inclusion)) {
+      if (/^\w/.test(operand)) computed.push(operand);
+      else includes.push(toInclude(operand, Boolean(next), has || next ? undefined : directive));
+    }
+  }
+  return { includes, computed };
+}
 
 export function readMacros(texts: readonly string[]): Macros {
   const macros = new Map<string, string[]>();
-  for (const [, name = '', body = ''] of texts.flatMap((text) => [...text.matchAll(definitions)])) {
-    macros.set(name, [...(macros.get(name) ?? []), body]);
+  for (const { text } of texts.flatMap(directivesOf)) {
+    const [, name, body = ''] = definition.exec(text) ?? [];
+    if (name) macros.set(name, [...(macros.get(name) ?? []), body.trim()]);
   }
   return macros;
 }
 
-/** Every header that an operand may name, or undefined if only a preprocessor could tell. */
-export function expandComputed(operand: string, macros: Macros): Directive[] | undefined {
+/** Every header that a computed `#include` may name, or undefined if only a preprocessor could tell. */
+export function expandComputed(operand: string, macros: Macros): Include[] | undefined {
   const isMacro = (word: string): boolean => macros.has(word) || /^__\w+__$/.test(word);
   const [first = ''] = operand.split(/\W/, 1);
-  // It is then prose in a comment, or in a branch that is not taken.
+  // Without such a macro, the directive compiles only in a branch that is not taken.
   if (!isMacro(first)) return [];
-  if (!macros.has(first) || !new RegExp(`^\\w+${endOfOperand}`).test(operand)) return undefined;
-
-  const headerName = new RegExp(`^\\s*("[^"]+"|<[^>]+>)${endOfOperand}`);
-  const names = (macros.get(first) ?? []).map((body) => headerName.exec(body)?.[1] ?? '');
-  // Between angle brackets, the words are expanded too.
-  const isPlain = (name: string): boolean =>
-    name.startsWith('"') || (name !== '' && !/\s/.test(name) && !name.split(/\W/).some(isMacro));
-  return names.every(isPlain) ? names.map((name) => toDirective(name)) : undefined;
+  const bodies = /^\w+\s*\)?$/.test(operand) ? macros.get(first) : undefined;
+  // Between angle brackets, macros are expanded too.
+  const isHeaderName = (body: string): boolean =>
+    /^"[^"]+"$/.test(body) || (/^<[^>\s]+>$/.test(body) && !body.split(/\W/).some(isMacro));
+  return bodies?.every(isHeaderName) ? bodies.map((body) => toInclude(body)) : undefined;
 }
 
-/** The directives that come before any code, which are what a precompiled header holds. */
+/** The text before the first code, which is the part that a precompiled header holds. */
 export function leadingDirectives(source: string): string {
-  const notCode = /\s+|\/\/.*|\/\*[^]*?\*\/|#(?:[^\n\\/]+|\\\n|\/\*[^]*?\*\/|.)*/y;
-  let end = 0;
-  while (notCode.test(source)) end = notCode.lastIndex;
-  return source.slice(0, end);
+  for (const { kind, start } of tokenize(source)) {
+    if (kind === 'code') return source.slice(0, start);
+  }
+  return source;
 }

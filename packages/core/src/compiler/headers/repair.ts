@@ -12,13 +12,16 @@ function delimited(key: string): string | undefined {
   return /[>\r\n]/.test(key) ? undefined : `<${key}>`;
 }
 
-function rewritten({ text = '', literal, targets }: ScannedFile): string {
+function rewritten({ text = '', includes, targets }: ScannedFile): string {
   // It is an error only if it is really included.
   if (text.includes('\0')) return `#error This file ${notTextProblem}\n`;
-  return literal.reduceRight((result, directive) => {
-    const [{ span }, key] = [directive, targets.get(directive)];
+  return includes.reduceRight((result, include) => {
+    const [{ directive }, key] = [include, targets.get(include)];
     const name = key && delimited(key);
-    return span && name ? result.slice(0, span[0]) + name + result.slice(span[1]) : result;
+    if (!directive || !name) return result;
+    // Diagnostics keep their line numbers.
+    const lineEnds = text.slice(directive.start, directive.end).replaceAll(/[^\n]+/g, '');
+    return `${result.slice(0, directive.start)}#include ${name}${lineEnds}${result.slice(directive.end)}`;
   }, text);
 }
 
@@ -34,7 +37,7 @@ export function withRepairedHeaders(sources: Sources, { main, headers: found }: 
 
   // A name that a macro or a flag gives cannot be rewritten, so it leads to a header that forwards.
   const forwarders = references
-    .filter(([{ span, isNext }, key]) => !span && !isNext && delimited(key))
+    .filter(([{ directive, isNext }, key]) => !directive && !isNext && delimited(key))
     .map(([{ name }, key]) => [name, `#include ${delimited(key)}\n`] as const);
   const cleaned = Array.from(found, ([key, file]) => [key, rewritten(file)] as const);
   const headers = { ...sources.headers, ...Object.fromEntries([...forwarders, ...cleaned]) };

@@ -8,11 +8,11 @@ import { decodeText } from '../formats/ptx.js';
 import { hashOf } from '../../common/digest.js';
 import { cleanText } from '../source-text.js';
 import {
-  type Directive,
-  type Directives,
+  type Include,
+  type Includes,
   expandComputed,
   type Macros,
-  readDirectives,
+  readIncludes,
   readMacros,
 } from './directives.js';
 import { type Search, systemFolders } from './search.js';
@@ -25,7 +25,7 @@ export interface Sources {
   readonly headers: Readonly<Record<string, string>>;
 }
 
-interface Contents extends Directives {
+interface Contents extends Includes {
   /** Only of the user's files. */
   readonly text?: string;
   /** Only of files on disk. */
@@ -35,8 +35,8 @@ interface Contents extends Directives {
 }
 
 export interface ScannedFile extends Contents {
-  /** The header that each directive finds. */
-  readonly targets: Map<Directive, string>;
+  /** The header that each include finds. */
+  readonly targets: Map<Include, string>;
 }
 
 export interface Scan {
@@ -79,15 +79,15 @@ function* readHeader(path: string): Steps<Contents> {
   const bytes = yield* bytesOfHeader(path);
   const text = cleanText(decodeText(bytes));
   const needsCleaning = !isUtf8(bytes) || /^\uFEFF|\0|\r(?!\n)/.test(bytes.toString());
-  return { ...readDirectives(text), text, needsCleaning, digest: hashOf(bytes) };
+  return { ...readIncludes(text), text, needsCleaning, digest: hashOf(bytes) };
 }
 
 function* readSystemHeader(path: string): Steps<Contents> {
   const [known, stamp = ''] = [systemFiles.get(path), stampOf(path)];
   if (known?.stamp === stamp) return known.contents;
-  const { literal, digest } = yield* readHeader(path);
+  const { includes, digest } = yield* readHeader(path);
   // What their macros name is in the toolkit too, and changes with its version.
-  const contents = { literal, computed: [], digest };
+  const contents = { includes, computed: [], digest };
   systemFiles.set(path, { stamp, contents });
   return contents;
 }
@@ -108,11 +108,11 @@ class Scanner {
     private readonly followsSystem: boolean,
   ) {}
 
-  follow(file: ScannedFile, includer: string, directives: readonly Directive[]): void {
+  follow(file: ScannedFile, includer: string, includes: readonly Include[]): void {
     const folder = dirname(includer);
-    for (const directive of directives) {
-      for (const key of this.#locateOnce(directive, folder)) {
-        file.targets.set(directive, key);
+    for (const include of includes) {
+      for (const key of this.#locateOnce(include, folder)) {
+        file.targets.set(include, key);
         if (!this.#seen.has(key)) this.#pending.push(key);
         this.#seen.add(key);
       }
@@ -132,21 +132,21 @@ class Scanner {
     const contents =
       text === undefined
         ? yield* (this.#isSystem(key) ? readSystemHeader : readHeader)(key)
-        : { ...readDirectives(text), text };
+        : { ...readIncludes(text), text };
     const file = { ...contents, targets: new Map() };
     this.found.set(key, file);
     if (file.digest && !this.#isSystem(key)) this.digests.set(key, file.digest);
-    this.follow(file, key, file.literal);
+    this.follow(file, key, file.includes);
   }
 
   /** The toolkit's headers include the same few hundred many thousands of times. */
-  #locateOnce(directive: Directive, includerFolder: string): readonly string[] {
-    const { name, isQuoted, isNext } = directive;
+  #locateOnce(include: Include, includerFolder: string): readonly string[] {
+    const { name, isQuoted, isNext } = include;
     const question =
       isQuoted || isNext ? `${isQuoted}\0${isNext}\0${includerFolder}\0${name}` : name;
     let keys = this.#located.get(question);
     if (!keys) {
-      keys = this.#locate(directive, includerFolder).filter(
+      keys = this.#locate(include, includerFolder).filter(
         (key) => this.followsSystem || !this.#isSystem(key),
       );
       this.#located.set(question, keys);
@@ -154,7 +154,7 @@ class Scanner {
     return keys;
   }
 
-  #locate({ name, isQuoted, isNext }: Directive, includerFolder: string): string[] {
+  #locate({ name, isQuoted, isNext }: Include, includerFolder: string): string[] {
     if (this.#inMemory(name)) return [name];
     const sibling = join(includerFolder, name);
     if (isQuoted && this.#inMemory(sibling)) return [sibling];
@@ -189,10 +189,10 @@ class Scanner {
 
 export function* scanHeaders(sources: Sources, search: Search, reach: 'own' | 'all'): Steps<Scan> {
   const scanner = new Scanner(sources, search, reach === 'all');
-  const main = { ...readDirectives(sources.source), text: sources.source, targets: new Map() };
+  const main = { ...readIncludes(sources.source), text: sources.source, targets: new Map() };
   const mainPath = sources.path ?? sources.name;
   const preIncludes = search.preIncludes.map((name) => ({ name, isQuoted: true, isNext: false }));
-  scanner.follow(main, mainPath, main.literal);
+  scanner.follow(main, mainPath, main.includes);
   scanner.follow(main, '', preIncludes);
 
   let unknown: string | undefined;
@@ -204,8 +204,8 @@ export function* scanHeaders(sources: Sources, search: Search, reach: 'own' | 'a
     let macros: Macros | undefined;
     for (const [key, file] of files) {
       for (const macro of file.computed) {
-        const directives = expandComputed(macro, (macros ??= readMacros(texts)));
-        if (directives) scanner.follow(file, key, directives);
+        const includes = expandComputed(macro, (macros ??= readMacros(texts)));
+        if (includes) scanner.follow(file, key, includes);
         else unknown = `#include ${macro} in ${key}`;
       }
     }

@@ -1,9 +1,15 @@
 import { existsSync } from 'node:fs';
 import { CompileError } from '../errors.js';
-import { leadingDirectives } from '../headers/directives.js';
+import { leadingDirectives, readIncludes } from '../headers/directives.js';
 import { type CodeParts, unitsOf, warning } from '../parts.js';
 import { guessKernels } from '../signatures/guess.js';
+import { tokenize } from '../tokenizer.js';
 import type { Task } from './language.js';
+
+function hasIncludes(source: string): boolean {
+  const { includes, computed } = readIncludes(source);
+  return includes.length + computed.length > 0;
+}
 
 /** A source of only templates or static assertions has no kernel either, and means to have none. */
 function isEmptyByMistake({ source, target, options }: Task<string>, parts: CodeParts): boolean {
@@ -15,19 +21,16 @@ function isEmptyByMistake({ source, target, options }: Task<string>, parts: Code
       .some(({ variables }) => variables.length > 0)
   )
     return false;
-  const hasNoCode = leadingDirectives(source) === source && !/#\s*include/.test(source);
+  const hasNoCode = leadingDirectives(source) === source && !hasIncludes(source);
   return hasNoCode || guessKernels(source).kernels.length > 0;
 }
-
-const commentsAndLiterals =
-  /\/\/.*|\/\*[^]*?(?:\*\/|$)|R"([^\s(]{0,16})\([^]*?(?:\)\1"|$)|"(?:[^"\\\n]+|\\[^])*"?|'(?:\\.\w{0,8}|.)'/g;
 
 /** Bytes that were not UTF-8 have become U+FFFD, which is harmless only outside a literal. */
 export function lostCharacters(name: string, text = ''): string {
   if (!text.includes('\uFFFD')) return '';
-  for (const { 0: token, index } of text.matchAll(commentsAndLiterals)) {
-    if (token.startsWith('/') || !token.includes('\uFFFD')) continue;
-    const line = text.slice(0, index).split('\n').length;
+  for (const token of tokenize(text)) {
+    if (token.kind !== 'literal' || !token.text.includes('\uFFFD')) continue;
+    const line = text.slice(0, token.start).split('\n').length;
     return warning(
       `${name}(${line}): a literal has U+FFFD, which stands for bytes that were not UTF-8. Save the file as UTF-8, or write \\uFFFD`,
     );

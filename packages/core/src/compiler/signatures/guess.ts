@@ -1,3 +1,5 @@
+import { tokenize } from '../tokenizer.js';
+
 /** What the text declares, as far as that shows without a preprocessor. A wrong guess costs only time. */
 export interface Guesses {
   /** Qualified names of kernels that are neither templates nor overloaded. */
@@ -5,9 +7,7 @@ export interface Guesses {
   readonly namespaces: readonly string[];
 }
 
-const notCode =
-  /\/\/.*|\/\*[^]*?(?:\*\/|(?![^]))|"[^"\\\n]*(?:\\.[^"\\\n]*)*"|'\\?.'|^[ \t]*#(?:.*\\\r?\n)*.*/gm;
-const landmarks =
+const declarationParts =
   /\bnamespace\b(?<scope>[\w:\s]*)\{|\b__global__\b(?<head>[^;{]*)|\btemplate\b|[{};]/g;
 
 /** The name before the parameter list, past attributes such as `__launch_bounds__(…)`. */
@@ -21,7 +21,8 @@ function declaredName(head: string): string | undefined {
 }
 
 export function guessKernels(source: string): Guesses {
-  const code = source.replace(notCode, ' ');
+  let code = '';
+  for (const { kind, text } of tokenize(source)) if (kind === 'code') code += `${text} `;
   // One for each open brace: a namespace's name, '' for an anonymous one, or undefined.
   const scopes: (string | undefined)[] = [];
   const namespaces = new Set<string>();
@@ -29,7 +30,7 @@ export function guessKernels(source: string): Guesses {
   let isTemplate = false;
   const qualify = (name: string): string => [...scopes.filter(Boolean), name].join('::');
 
-  for (const { 0: text, index, groups = {} } of code.matchAll(landmarks)) {
+  for (const { 0: text, index, groups = {} } of code.matchAll(declarationParts)) {
     if (groups.scope !== undefined) {
       const name = groups.scope.replaceAll(/\s/g, '');
       if (name && !scopes.includes('')) namespaces.add(qualify(name));

@@ -4,6 +4,7 @@ import { closedError, wrongType, wrongValue } from '../common/errors.js';
 import { type AnyStream, borrow, checkAddress, handleOf, legacyStream } from './borrowed.js';
 import { describeDType, readDescription, type TypeDescription } from './descr.js';
 import type { ElementType } from './dtype.js';
+import { bytesInArray } from './host-bytes.js';
 import {
   checkBounds,
   checkShape,
@@ -15,7 +16,6 @@ import {
 import { type Memory, Region } from './region.js';
 import { bytesRegion } from './sources.js';
 import { checkArrayLength, type TypedArray } from './typed-arrays.js';
-import { checkHostAccessible, withinArray } from './window.js';
 
 /** The address of an array's first element, and whether the array is read-only. */
 export type DataPointer<Address = bigint | number> = readonly [address: Address, readonly: boolean];
@@ -104,7 +104,7 @@ export function importArrayInterface(given: ArrayInterface, { owner }: BorrowOpt
   }
   const whole = bytesRegion('data', data);
   if (!whole?.contiguous) throw wrongType('data', 'contiguous bytes or [address, readonly]', data);
-  checkHostAccessible(whole);
+  whole.checkHostAccessible();
   const byteOffset = checkInteger('offset', offset);
   checkBounds({ ...layout, byteOffset }, type.itemSize, whole.byteLength);
   const placed = { ...layout, byteOffset: whole.byteOffset + byteOffset };
@@ -137,12 +137,12 @@ function describeLayout(region: Region): InterfaceLayout {
 export function exportArrayInterface(
   region: Region,
 ): ArrayInterface<Uint8Array | DataPointer<bigint>> {
-  checkHostAccessible(region);
+  region.checkHostAccessible();
   const { address, readonly, source } = region;
   if (!source.host) return { ...describeLayout(region), data: [address, readonly] };
   const { start, end } = spanOf(region, region.itemSize);
   checkArrayLength("The bytes of the view's span", end - start, 'Export it in parts, with slice()');
-  const data = withinArray(source.host, start, end - start);
+  const data = bytesInArray(source.host, start, end - start);
   const offset = region.byteOffset - start;
   return { ...describeLayout(region), data, offset, ...(readonly && { readonly }) };
 }

@@ -3,8 +3,7 @@ import { outOfRange, wrongType } from '../common/errors.js';
 import { Held } from '../common/held.js';
 import { closeWhenCollected, warnOfCleanUp } from '../common/lifetime.js';
 import { type Layout, spanOf } from './layout.js';
-import type { Source } from './region.js';
-import { foreignMemory, type ForeignMemory, type Storage } from './storage.js';
+import { type DeviceStorage, foreignMemory, type ForeignMemory, type Storage } from './storage.js';
 
 /** A `Stream`, or the handle of any CUDA stream. 1 and 2 are CUDA's default streams. */
 export type AnyStream =
@@ -17,7 +16,7 @@ export type AnyStream =
 
 export const legacyStream = 1n;
 
-/** For a release that has no caller to throw at. */
+/** For a finalizer or a deleter, which has no caller to catch an error. */
 export function releaseOrWarn(release: (() => void) | undefined): void {
   try {
     release?.();
@@ -38,10 +37,10 @@ export function checkAddress(what: string, value: unknown): bigint {
   return BigInt(value);
 }
 
-/** Our classes whose `handle` would pass for a stream's and crash the driver. `Device` lists them. */
+/** Our other classes with a `handle`, which would crash the driver if taken for a `CUstream`. */
 export const notStreams: { readonly prototype: object }[] = [];
 
-/** Undefined where there is nothing to wait for. */
+/** The `CUstream` of an {@link AnyStream}, or undefined if none is given. */
 export function handleOf(stream: unknown): bigint | undefined {
   if (stream === undefined || stream === null) return undefined;
   if (notStreams.some(({ prototype }) => Object.prototype.isPrototypeOf.call(prototype, stream))) {
@@ -68,12 +67,15 @@ class HostStorage extends Held implements Storage {
   }
 }
 
-/** Borrowed memory, whose `owner` gives it back when it is closed or collected. */
-export interface BorrowedSource extends Source {
+/** A region's `Source` for borrowed memory. Closing or collecting its `owner` releases the memory. */
+export interface BorrowedSource {
+  readonly device: DeviceStorage | undefined;
+  readonly host: undefined;
+  readonly foreign: Storage | undefined;
   readonly owner: { close(): void };
 }
 
-/** Takes on the memory that `layout` covers, where `address` is that of offset 0. */
+/** Wraps the bytes that `layout` covers from `memory.address`, and gives the layout within them. */
 export function borrow(
   side: 'host' | 'cuda',
   memory: Omit<ForeignMemory, 'byteLength'>,

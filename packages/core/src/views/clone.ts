@@ -3,18 +3,17 @@ import { checkBounds, denseLayout } from './layout.js';
 import { walkOver } from './pairing.js';
 import { Region } from './region.js';
 import { checkAttached, newTypedArray, type TypedArray } from './typed-arrays.js';
-import { checkHostAccessible } from './window.js';
 
-/** Zeros in JavaScript's memory, in the shape and type of a region and without its gaps. */
+/** A new, contiguous region of zeros in JavaScript's memory, with the same shape and type. */
 export function hostRegionLike({ type, shape, itemSize, byteLength }: Region): Region {
-  // The engine limits an array's elements rather than its bytes, so wide ones go furthest.
+  // V8 limits the number of a typed array's elements, not its bytes, so 8-byte elements allow the most.
   const words = newTypedArray('float64', Math.ceil(byteLength / 8)) as TypedArray;
   const { source } = Region.ofTypedArray('words', words);
   return new Region(source, type, denseLayout(shape, itemSize), false);
 }
 
 export function cloned(region: Region): Region {
-  checkHostAccessible(region);
+  region.checkHostAccessible();
   const copy = hostRegionLike(region);
   if (copy.byteLength === 0) return copy;
   if (region.source.host) {

@@ -1,8 +1,7 @@
 import { checkArray, checkInteger, checkString, isRecord } from '../common/checks.js';
-import { outOfRange, wrongType, wrongValue } from '../common/errors.js';
+import { outOfRange, withCode, wrongType, wrongValue } from '../common/errors.js';
 import { arrayOf, structOf, unnest } from './composites.js';
 import { type DType, elementType, type ElementType, type Member, parseTypestr } from './dtype.js';
-import { typestrOf } from './typestr.js';
 
 /** A field, or padding if it has no name: its name or `[title, name]`, its type and its shape. */
 export type DescrEntry = readonly [
@@ -19,8 +18,8 @@ export interface TypeDescription {
   readonly descr?: readonly DescrEntry[] | null | undefined;
 }
 
-const mostDepth = 32;
-const mostEntries = 16384;
+const maxDepth = 32;
+const maxEntries = 16384;
 
 /** A descr does not tell a packed record from an aligned one, so it is aligned if it can be. */
 function alignmentOf(members: readonly Member[], itemSize: number): number {
@@ -33,7 +32,7 @@ class DescrReader {
   #entries = 0;
 
   record(what: string, descr: unknown, depth: number): ElementType {
-    if (depth > mostDepth) throw outOfRange('The nesting of descr', `at most ${mostDepth}`, depth);
+    if (depth > maxDepth) throw outOfRange('The nesting of descr', `at most ${maxDepth}`, depth);
     const names = new Set<string>();
     let itemSize = 0;
     const entries = checkArray(what, descr, (where, entry): Member => {
@@ -53,8 +52,8 @@ class DescrReader {
   }
 
   #entry(what: string, entry: unknown, depth: number): Omit<Member, 'offset'> {
-    if (++this.#entries > mostEntries) {
-      throw outOfRange('The number of entries in descr', `at most ${mostEntries}`, this.#entries);
+    if (++this.#entries > maxEntries) {
+      throw outOfRange('The number of entries in descr', `at most ${maxEntries}`, this.#entries);
     }
     if (!Array.isArray(entry) || entry.length < 2 || entry.length > 3) {
       throw wrongType(what, '[name, type] or [name, type, shape]', entry);
@@ -62,7 +61,7 @@ class DescrReader {
     const [label, given, extents = []] = entry as unknown[];
     const titled = Array.isArray(label) && label.length === 2;
     const shape = checkArray(`The shape in ${what}`, extents, checkInteger);
-    checkInteger(`The rank in ${what}`, shape.length, 0, mostDepth);
+    checkInteger(`The rank in ${what}`, shape.length, 0, maxDepth);
     const element = Array.isArray(given)
       ? this.record(`${what}[1]`, given, depth + 1)
       : parseTypestr(`The type in ${what}`, given);
@@ -83,6 +82,18 @@ export function readDescription({ typestr, descr }: TypeDescription): ElementTyp
   }
   // As in NumPy, only raw bytes take their meaning from descr.
   return typestr[1] === 'V' ? record : plain;
+}
+
+/** To a typestr a struct is raw bytes. Its fields are in the `descr`. */
+function typestrOf({ dtype, key, itemSize }: ElementType): string {
+  if (typeof dtype !== 'string' && dtype.kind !== 'pointer') return `|V${itemSize}`;
+  if (key === 'bfloat16') {
+    const message =
+      "NumPy has no bfloat16. Use toDLPack(), or pass its bits with reinterpret('uint16')";
+    throw withCode('ERR_UNSUPPORTED_DTYPE', new TypeError(message));
+  }
+  const isTypestr = /^[<>|]/.test(key);
+  return isTypestr ? key : `${itemSize === 1 ? '|' : '<'}${key[0]}${itemSize}`;
 }
 
 function entryOf(label: DescrEntry[0], type: ElementType): DescrEntry {

@@ -1,6 +1,5 @@
 import { wrongValue } from '../common/errors.js';
 import { type Scalar, type ScalarName, scalars, scalarSizes } from './scalar.js';
-import { resolveTypestr } from './typestr.js';
 
 /** One of CUDA's vector types: `'float32x4'` is `float4`, with its alignment. */
 export type VectorName =
@@ -142,7 +141,7 @@ export type FieldType<D extends DType, Name extends string> =
         }[D]
       : never;
 
-/** A dtype, resolved. Two are the same type exactly when their names are equal. */
+/** A dtype with its layout worked out. Two are the same type exactly when their names are equal. */
 export type ElementType = CompositeType & {
   readonly dtype: DType;
   readonly name: string;
@@ -154,7 +153,7 @@ export type ElementType = CompositeType & {
     | { readonly form: 'struct'; readonly members: readonly Member[] }
     | { readonly form: 'bytes' }
     | { readonly form: 'text' }
-    /** As `native`, but with each run of `word` bytes reversed. */
+    /** Big-endian: as `native`, but with each run of `word` bytes reversed. */
     | { readonly form: 'swapped'; readonly native: ElementType; readonly word: number }
   );
 
@@ -195,15 +194,43 @@ for (const [name, size] of Object.entries(scalarSizes)) {
   }
 }
 
+const typestrPattern = /^([<>|=])([a-zA-Z])([1-9]\d{0,14})(\[\d*(?:[YMWDhms]|[munpfa]s)\])?$/;
+const numberKinds: Record<string, string> = { i: 'int', u: 'uint', f: 'float', c: 'complex' };
+
+/** NumPy's times, text and raw bytes, which CUDA has no type for. */
+function numPyOnlyType(letter: string, size: number, unit: string): ElementType | undefined {
+  if (/[Mm]/.test(letter) && size === 8) {
+    const scalar = scalars.get('int64') as Scalar;
+    return { form: 'scalar', ...naming(`<${letter}8${unit}`), itemSize: 8, alignment: 8, scalar };
+  }
+  if (unit || !/[SVU]/.test(letter)) return undefined;
+  return letter === 'U'
+    ? { form: 'text', ...naming(`<U${size}`), itemSize: 4 * size, alignment: 4 }
+    : { form: 'bytes', ...naming(`|${letter}${size}`), itemSize: size, alignment: 1 };
+}
+
+/** A typestr is NumPy's spelling of a type: a byte order, a letter and a size, as in `'<f4'`. */
+function resolveTypestr(typestr: string): ElementType | undefined {
+  const [, order, letter, digits, unit = ''] = typestrPattern.exec(typestr) ?? [];
+  if (letter === undefined) return undefined;
+  const size = Number(digits);
+  const name = letter === 'b' && size === 1 ? 'bool' : `${numberKinds[letter]}${8 * size}`;
+  const native = named.get(name + unit) ?? numPyOnlyType(letter, size, unit);
+  if (!native || order !== '>' || native.alignment === 1) return native;
+  const { itemSize, alignment } = native;
+  const word = letter === 'c' ? size / 2 : alignment;
+  return { form: 'swapped', ...naming(typestr), itemSize, alignment, native, word };
+}
+
 export function findElementType(dtype: unknown): ElementType | undefined {
   if (typeof dtype !== 'string') return composites.get(dtype as object);
-  const type = named.get(dtype) ?? resolveTypestr(dtype, named);
+  const type = named.get(dtype) ?? resolveTypestr(dtype);
   // Each type has one name: '<f4' is called 'float32'.
   return type?.name === dtype ? type : undefined;
 }
 
 export function parseTypestr(what: string, typestr: unknown): ElementType {
-  const type = typeof typestr === 'string' && resolveTypestr(typestr, named);
+  const type = typeof typestr === 'string' && resolveTypestr(typestr);
   if (type) return type;
   const advice = 'Python objects and long doubles have no dtype';
   throw wrongValue(what, "a typestr such as '<f4', '|u1' or '|V16'", typestr, advice);
@@ -215,7 +242,7 @@ export function elementType(what: string, dtype: unknown): ElementType {
   throw wrongValue(what, "a dtype such as 'float32', 'uint8x4' or struct({ … })", dtype);
 }
 
-/** Makes a composite's `dtype` usable as one. */
+/** Freezes the `dtype` object of a struct, an array or a pointer, and makes `findElementType` know it. */
 export function register(type: ElementType): ElementType {
   composites.set(Object.freeze(type.dtype as object), type);
   return type;

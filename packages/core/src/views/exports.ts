@@ -32,10 +32,9 @@ export type {
 } from './dtype.js';
 export type { ByteSpan, Shape } from './layout.js';
 export type { Range } from './rearrange.js';
-export type { Memory } from './region.js';
+export type { ByteRange, Memory } from './region.js';
 export type { ScalarName } from './scalar.js';
 export type { NdArrayLike, TensorLike, ViewOptions } from './sources.js';
 export type { Strided } from './strided.js';
 export type { DTypeOf, TypedArray, TypedArrays, Unshared } from './typed-arrays.js';
 export { ImportedView, StridedMemoryView, type Viewable } from './view.js';
-export type { ByteRange } from './window.js';

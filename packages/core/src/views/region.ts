@@ -1,15 +1,26 @@
+import { checkInteger, checkOptions } from '../common/checks.js';
+import { closedError, withCode } from '../common/errors.js';
 import { unnest } from './composites.js';
 import { type DType, elementType, type ElementType } from './dtype.js';
+import { bytesInArray, bytesInStorage } from './host-bytes.js';
 import { denseLayout, denseStrides, isDense, type Layout, sizeOf } from './layout.js';
 import type { DeviceStorage, Storage } from './storage.js';
 import {
+  checkArrayLength,
   checkAttached,
   dtypeOf,
   isTypedArray,
   trueByteLength,
   type TypedArray,
 } from './typed-arrays.js';
-import { type ByteRange, bytesOf } from './window.js';
+
+/** A part of some memory. */
+export interface ByteRange {
+  /** Bytes to skip. */
+  readonly offset?: number | undefined;
+  /** In bytes. By default, all the rest. */
+  readonly length?: number | undefined;
+}
 
 /** The memory under a view. Exactly one of `device`, `host` and `foreign` is set. */
 export interface Source {
@@ -19,11 +30,11 @@ export interface Source {
   readonly foreign?: Storage | undefined;
   /** The object whose collection would free the memory. */
   readonly owner: object;
-  /** For borrowed memory, the object that the user named as its owner. */
+  /** For borrowed memory, the `owner` option of its import, which `view.owner` then gives. */
   readonly lender?: unknown;
 }
 
-/** The `plainType` of untyped bytes that begin where an allocation would. */
+/** The `plainType` of an untyped buffer whose address is aligned as `cuMemAlloc` aligns it. */
 export const wellAligned = { alignment: 256 } as const;
 
 const word = new BigUint64Array(1);
@@ -34,10 +45,10 @@ function addressIn(storage: Storage | undefined, byteOffset: number): bigint {
   return byteOffset === 0 ? storage.address : storage.address + BigInt(byteOffset);
 }
 
-/** All that is known of a buffer or a view, worked out once so that a launch only compares. */
+/** The memory, type and layout of a buffer or a view. They are worked out once, so a launch only compares. */
 export class Region implements Layout {
-  // They are only declared, since defining each before it is set doubles the cost of making one.
-  /** Its type if it is in CUDA memory, contiguous, aligned and writable: all a kernel can ask. */
+  // The fields use `declare`: to define each as undefined first would double the constructor's cost.
+  /** Its type if it is CUDA memory, contiguous, aligned and writable, so one comparison checks an argument. */
   declare readonly plainType: object | undefined;
   declare readonly device: DeviceStorage | undefined;
   /** Its first address, as two 32-bit halves, which V8 stores much faster than a bigint. */
@@ -49,13 +60,13 @@ export class Region implements Layout {
   /** Undefined for the untyped bytes of a buffer. */
   declare readonly type: ElementType | undefined;
   declare readonly readonly: boolean;
-  /** These two are frozen only when a user is given them, since that is slow. */
+  /** The shape and strides are frozen only when a user reads them, since freezing is slow. */
   declare readonly shape: readonly number[];
   declare readonly byteStrides: readonly number[];
   declare readonly byteOffset: number;
   declare readonly byteLength: number;
   declare readonly contiguous: boolean;
-  /** Whether its first element lies where a kernel can load it. */
+  /** Whether the address of its first element is a multiple of its type's alignment. */
   declare readonly aligned: boolean;
 
   constructor(source: Source, type: ElementType | undefined, layout: Layout, readonly: boolean) {
@@ -85,7 +96,7 @@ export class Region implements Layout {
     this.aligned = aligned;
   }
 
-  /** Of the first element, and 0 for JavaScript memory. Sharing can move the storage. */
+  /** Of the first element, and 0 for JavaScript memory. It is not cached, since sharing can move the storage. */
   get address(): bigint {
     return addressIn(this.storage, this.byteOffset);
   }
@@ -102,7 +113,7 @@ export class Region implements Layout {
     return this.device?.kind !== 'device';
   }
 
-  /** The part of each element that starts at `offset`, with the extents of an array as more axes. */
+  /** The member of `type` at `offset` in every element. If it is an array, its extents become further axes. */
   part(type: ElementType, offset: number, vectors: Parameters<typeof unnest>[1]): Region {
     const { element, shape } = unnest(type, vectors);
     const layout = {
@@ -111,6 +122,36 @@ export class Region implements Layout {
       byteOffset: this.byteOffset + (this.byteLength === 0 ? 0 : offset),
     };
     return new Region(this.source, element, layout, this.readonly);
+  }
+
+  checkHostAccessible(): void {
+    if (this.storage?.closed) throw closedError('The memory');
+    if (this.isHostAccessible) return;
+    const message =
+      'The host cannot reach device memory. Download it, or allocate pinned or managed memory';
+    throw withCode('ERR_NOT_HOST_ACCESSIBLE', new TypeError(message));
+  }
+
+  bytes(range: ByteRange): Uint8Array {
+    checkOptions('bytes', range, ['offset', 'length']);
+    const offset = checkInteger('offset', range.offset ?? 0, 0, this.byteLength);
+    const rest = this.byteLength - offset;
+    const length = checkInteger('length', range.length ?? rest, 0, rest);
+    this.checkHostAccessible();
+    if (!this.contiguous) {
+      const message = 'The view has gaps, and no typed array has. clone() makes a contiguous copy';
+      throw withCode('ERR_NOT_CONTIGUOUS', new TypeError(message));
+    }
+    if (this.readonly) {
+      const message = 'The view is read-only, and no typed array is. clone() makes a writable copy';
+      throw withCode('ERR_READ_ONLY', new TypeError(message));
+    }
+    const advice = 'Take it in parts: bytes({ offset, length }) or slice()';
+    checkArrayLength('The length of a Uint8Array', length, advice);
+    const start = this.byteOffset + offset;
+    return this.storage
+      ? bytesInStorage(this.storage, start, length)
+      : bytesInArray(this.source.host as TypedArray, start, length);
   }
 
   static ofTypedArray(what: string, array: TypedArray): Region {
@@ -124,25 +165,29 @@ export class Region implements Layout {
   }
 }
 
-/** The region of a buffer or a view. It runs no user code, and look-alikes do not pass. */
-export let regionOf: (value: unknown) => Region | undefined;
-/** The same, but quicker for a buffer or a view, and very slow for anything else. */
-export let likelyRegionOf: (value: unknown) => Region | undefined;
-
 /** What buffers and views have in common. */
 export abstract class Memory {
   readonly #region: Region;
 
-  static {
-    regionOf = (value) =>
-      typeof value === 'object' && value !== null && #region in value ? value.#region : undefined;
-    likelyRegionOf = (value) => {
-      try {
-        return (value as Memory).#region;
-      } catch {
-        return undefined;
-      }
-    };
+  /**
+   * The region of a buffer or a view. It runs no user code, and a look-alike object does not pass.
+   * @internal
+   */
+  static regionOf(this: void, value: unknown): Region | undefined {
+    const isMemory = typeof value === 'object' && value !== null && #region in value;
+    return isMemory ? value.#region : undefined;
+  }
+
+  /**
+   * As `regionOf`, but quicker for a buffer or a view, and very slow for any other value.
+   * @internal
+   */
+  static likelyRegionOf(this: void, value: unknown): Region | undefined {
+    try {
+      return (value as Memory).#region;
+    } catch {
+      return undefined;
+    }
   }
 
   /** @internal */
@@ -161,13 +206,15 @@ export abstract class Memory {
   }
 
   /**
-   * A window on contiguous, writable memory that the host can reach. It copies nothing and waits
-   * for no stream. The memory lasts until the window is collected, even if it is closed before.
+   * A `Uint8Array` over contiguous, writable memory that the host can reach. It copies nothing and
+   * waits for no stream. The memory lasts until that array is collected, even if it is closed before.
    */
   bytes(range: ByteRange = {}): Uint8Array {
-    return bytesOf(this.#region, range);
+    return this.#region.bytes(range);
   }
 }
+
+export const { regionOf, likelyRegionOf } = Memory;
 
 /** The region of a buffer, a view or a typed array. */
 export function anyRegionOf(what: string, value: unknown): Region | undefined {

@@ -24,6 +24,7 @@ import {
   type FieldType,
   type ValueOf,
 } from './dtype.js';
+import { readElement, typedArrayOf, writeElement } from './host-access.js';
 import { checkSigned, type Layout, type Shape } from './layout.js';
 import * as rearrange from './rearrange.js';
 import { type Memory, Region } from './region.js';
@@ -31,14 +32,13 @@ import { type NdArrayLike, type TensorLike, viewedRegion, type ViewOptions } fro
 import { Strided } from './strided.js';
 import type { DTypeOf, TypedArray, TypedArrays } from './typed-arrays.js';
 import { decodeValue, encodeValue, piecesOf } from './values.js';
-import { readElement, typedArrayOf, writeElement } from './window.js';
 
 /** All that {@link StridedMemoryView.from} can view. */
 export type Viewable =
   TypedArray | DataView | ArrayBufferLike | Memory | NdArrayLike | TensorLike | ArrowColumn;
 
 /**
- * An n-dimensional window on host or device memory. Making one copies nothing.
+ * An n-dimensional view of host or device memory. Making one copies nothing.
  * @example
  * ```ts
  * const matrix = StridedMemoryView.from(Int32Array.of(1, 2, 3, 4, 5, 6), { shape: [2, 3] });
@@ -247,7 +247,7 @@ export class ImportedView<D extends DType = DType> extends StridedMemoryView<D> 
     this.#owner = (region.source as BorrowedSource).owner;
   }
 
-  /** Gives the memory back, once no queued work, window or exported tensor uses it. */
+  /** Gives the memory back, once no queued work, typed array or exported tensor uses it. */
   close(): void {
     this.#owner.close();
   }

@@ -13,9 +13,6 @@ export function checkBytes(bytes: unknown): Uint8Array {
   return bytes;
 }
 
-/** The entry itself and no copy, which counts as a use of it. It must not be changed. */
-export let heldIn: (cache: MemoryCache, key: string) => Uint8Array | undefined;
-
 /**
  * A cache in this thread's memory, of 64 MiB unless told otherwise. It keeps and gives copies.
  * @see docs/cache.md
@@ -26,10 +23,6 @@ export class MemoryCache {
   /** In the order of their last use. */
   readonly #entries = new Map<string, Uint8Array>();
   #byteLength = 0;
-
-  static {
-    heldIn = (cache, key) => cache.#use(key);
-  }
 
   /** Makes an empty one. */
   constructor(options: CacheLimit = {}) {
@@ -49,7 +42,7 @@ export class MemoryCache {
 
   /** The entry for a key, if there is one. */
   get(key: string): Uint8Array | undefined {
-    return this.#use(checkString('key', key))?.slice();
+    return this.getWithoutCopy(checkString('key', key))?.slice();
   }
 
   /** Adds or replaces an entry. One that is over the limit by itself is not kept. */
@@ -77,7 +70,11 @@ export class MemoryCache {
     this.#byteLength = 0;
   }
 
-  #use(key: string): Uint8Array | undefined {
+  /**
+   * As `get`, but the stored array itself, which must not be changed.
+   * @internal
+   */
+  getWithoutCopy(key: string): Uint8Array | undefined {
     const bytes = this.#entries.get(key);
     if (!bytes) return undefined;
     this.#entries.delete(key);

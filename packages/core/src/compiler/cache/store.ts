@@ -4,7 +4,7 @@ import { perform, type Steps } from '../../common/steps.js';
 import type { CodeParts } from '../parts.js';
 import { DiskCache } from './disk-cache.js';
 import { readEntry } from './entry.js';
-import { heldIn, MemoryCache } from './memory-cache.js';
+import { MemoryCache } from './memory-cache.js';
 
 /** Where compiled code is kept. A `Map` is one, and so are {@link MemoryCache} and {@link DiskCache}. */
 export interface CacheStore {
@@ -82,7 +82,7 @@ const decoded = new WeakMap<Uint8Array, WeakRef<CodeParts>>();
 
 /** Nothing can change an entry that a MemoryCache holds, so it is checked and decoded once. */
 function findInMemory(cache: MemoryCache, key: string): Hit | undefined {
-  const entry = heldIn(cache, key);
+  const entry = cache.getWithoutCopy(key);
   if (!entry) return undefined;
   let parts = decoded.get(entry)?.deref();
   if (!parts && (parts = readEntry(key, entry))) decoded.set(entry, new WeakRef(parts));

@@ -9,7 +9,7 @@ import { likelyRegionOf, type Region, regionOf, wellAligned } from '../views/reg
 import { addressScalar, scalarError, tryWriteScalar } from '../views/scalar.js';
 import { isTypedArray } from '../views/typed-arrays.js';
 import { encodeValue } from '../views/values.js';
-import { readElement } from '../views/window.js';
+import { readElement } from '../views/host-access.js';
 import { layoutOf, type Plan, type Slot } from './plan.js';
 
 function refuse(code: string, slot: Slot, complaint: string, value: unknown): TypeError {

@@ -9,7 +9,7 @@ import { pair, sideOf, type Walk, walkOver } from '../../views/pairing.js';
 import { Region } from '../../views/region.js';
 import { type Scalar, scalars } from '../../views/scalar.js';
 import { decodeValue } from '../../views/values.js';
-import { readElement } from '../../views/window.js';
+import { readElement } from '../../views/host-access.js';
 import type { Allocation } from '../allocation.js';
 import { slabBytes } from '../staging.js';
 import { type End, endOf } from './enqueue.js';

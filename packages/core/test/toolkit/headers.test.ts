@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { nvrtcCompileProgram, nvrtcCreateProgram, nvrtcGetPTX } from '@cuda-ts/bindings/nvrtc';
 import { Program } from '@cuda-ts/core';
 import { describe, expect, test } from 'vitest';
 import { folderWith, printed, runScript, thrownBy } from '../../../../test/support.js';
@@ -95,6 +96,18 @@ describe('a header on disk', () => {
     ['as Latin-1, with a ÿ', Buffer.from(`// ÿ\n${inner}`, 'latin1')],
   ])('saved %s gives the same kernel', async (_, saved) => {
     expect(stored(await load(saved).compile('ptx'))).toBe(1617);
+  });
+
+  test('needs that cleaning: NVRTC alone refuses a byte order mark, and misreads CR', () => {
+    const source = `#include "n.h"\n${store('N')}`;
+    const alone = (includePath) => {
+      const program = nvrtcCreateProgram(source, 'k.cu', [], []);
+      nvrtcCompileProgram(program, [`--include-path=${includePath}`]);
+      return { text: nvrtcGetPTX(program) };
+    };
+    expect(() => alone(folderWith({ 'n.h': '\uFEFF#define N 2' }))).toThrow('COMPILATION');
+    const includePath = folderWith({ 'n.h': '#define N 1 // first\r#undef N\r#define N 2\r' });
+    expect([alone(includePath), compile(source, { includePath })].map(stored)).toEqual([1, 2]);
   });
 
   test('saved as UTF-16 is refused by that name', () => {

@@ -1,37 +1,20 @@
-// The headers' part in a cache key. To confirm a scan costs far less than to repeat it.
-import { realpathSync } from 'node:fs';
-import { breathe, type Steps, together } from '../../common/steps.js';
+// The headers' part of a cache key. To check that a scan is current takes a quarter of the time of a new one.
 import { hashOf } from '../../common/digest.js';
+import type { Steps } from '../../common/steps.js';
 import type { Dependencies } from '../languages/language.js';
 import { mayInclude } from './directives.js';
-import {
-  bytesOfHeader,
-  fingerprintOf,
-  scanHeaders,
-  type Seen,
-  type Sources,
-  stampOf,
-} from './scan.js';
+import type { DiskRecord } from './disk-record.js';
+import { fingerprintOf, scanHeaders, type Sources } from './scan.js';
 import { type Search, systemFolders } from './search.js';
 
-const mostRemembered = 32;
-const stampsBetweenTurns = 256;
-const filesAtOnce = 16;
+const maxRecentScans = 32;
 
-/** By a hash of what was scanned, in the order of their last use. */
-const remembered = new Map<string, { seen: Seen; fingerprint: string }>();
+/** By a hash of what was scanned, least recently used first. */
+const recentScans = new Map<string, { disk: DiskRecord; fingerprint: string }>();
 
 let withoutHeaders: Dependencies | undefined;
 
-function leadsTo(folder: string, real: string): boolean {
-  try {
-    return realpathSync.native(folder) === real;
-  } catch {
-    return false;
-  }
-}
-
-/** A process can outlive it, and only a relative path then fails. */
+/** Undefined if it has been deleted, which harms only relative paths. */
 function workingFolder(): string | undefined {
   try {
     return process.cwd();
@@ -40,41 +23,20 @@ function workingFolder(): string | undefined {
   }
 }
 
-function* hasDigest(path: string, digest: string): Steps<boolean> {
-  return hashOf(yield* bytesOfHeader(path)) === digest;
-}
-
-function* stillHolds({ stamps, realFolders, digests }: Seen): Steps<boolean> {
-  let count = 0;
-  for (const [path, stamp] of stamps) {
-    if (stampOf(path) !== stamp) return false;
-    if (++count % stampsBetweenTurns === 0) yield* breathe();
-  }
-  for (const [folder, real] of realFolders) if (!leadsTo(folder, real)) return false;
-  const files = [...digests];
-  while (files.length > 0) {
-    const some = files.splice(0, filesAtOnce).map(([path, digest]) => hasDigest(path, digest));
-    if ((yield* together(some)).includes(false)) return false;
-  }
-  return true;
-}
-
 export function* headerDependencies(sources: Sources, search: Search): Steps<Dependencies> {
   if (!mayInclude(sources.source) && search.preIncludes.length === 0) {
-    return (withoutHeaders ??= { fingerprint: fingerprintOf({ headers: new Map() }) });
+    return (withoutHeaders ??= { fingerprint: fingerprintOf(new Map()) });
   }
-  const subject = hashOf(JSON.stringify([sources, search, systemFolders(), workingFolder()]));
-  let known = remembered.get(subject);
-  if (!known || !(yield* stillHolds(known.seen))) {
-    const scan = yield* scanHeaders(sources, search, 'all');
-    if (scan.unknown) return { unknown: scan.unknown };
-    known = { seen: scan.seen, fingerprint: fingerprintOf(scan) };
+  const key = hashOf(JSON.stringify([sources, search, systemFolders(), workingFolder()]));
+  let recent = recentScans.get(key);
+  if (!recent || !(yield* recent.disk.isCurrent())) {
+    const { headers, disk, unknown } = yield* scanHeaders(sources, search, 'all');
+    if (unknown) return { unknown };
+    recent = { disk, fingerprint: fingerprintOf(headers) };
   }
-  remembered.delete(subject);
-  remembered.set(subject, known);
-  for (const oldest of remembered.keys()) {
-    if (remembered.size <= mostRemembered) break;
-    remembered.delete(oldest);
-  }
-  return { fingerprint: known.fingerprint };
+  recentScans.delete(key);
+  recentScans.set(key, recent);
+  const [oldest = ''] = recentScans.keys();
+  if (recentScans.size > maxRecentScans) recentScans.delete(oldest);
+  return { fingerprint: recent.fingerprint };
 }

@@ -1,8 +1,11 @@
 /*
- * NVRTC rejects a header with a byte order mark, stops reading one at a Latin-1 `ÿ`, finds a header
- * in memory only by its exact name, and takes the source to lie where its name says. Where that
- * matters, it is given all the user's headers from memory, cleaned, with each `#include` naming the
- * very header that is meant.
+ * NVRTC misreads headers that other compilers take. A byte order mark, which Visual Studio writes,
+ * fails the compile. With CR line endings, a `//` comment swallows the rest of the file, and the
+ * compile silently gives other code. NVRTC also finds a header in memory only by its exact name,
+ * and looks for `#include "x"` beside the source's name, which need not be its path.
+ *
+ * In those cases it gets all the user's headers from memory, cleaned, and each `#include` is
+ * rewritten to the exact name of the header that the scan found.
  */
 import { notTextProblem } from '../source-text.js';
 import type { Scan, ScannedFile, Sources } from './scan.js';
@@ -13,7 +16,7 @@ function delimited(key: string): string | undefined {
 }
 
 function rewritten({ text = '', includes, targets }: ScannedFile): string {
-  // It is an error only if it is really included.
+  // The scan also finds headers in branches that are not taken, so this must not throw.
   if (text.includes('\0')) return `#error This file ${notTextProblem}\n`;
   return includes.reduceRight((result, include) => {
     const [{ directive }, key] = [include, targets.get(include)];
@@ -32,10 +35,10 @@ export function withRepairedHeaders(sources: Sources, { main, headers: found }: 
       found.get(key)?.needsCleaning === true ||
       (key !== name && Object.hasOwn(sources.headers, key)),
   );
-  const isDisplaced = sources.path !== undefined && main.targets.size > 0;
-  if (broken.length === 0 && !isDisplaced) return sources;
+  const isRenamed = sources.path !== undefined && main.targets.size > 0;
+  if (broken.length === 0 && !isRenamed) return sources;
 
-  // A name that a macro or a flag gives cannot be rewritten, so it leads to a header that forwards.
+  // A name from a macro or a flag cannot be rewritten, so it gets a header that includes the real one.
   const forwarders = references
     .filter(([{ directive, isNext }, key]) => !directive && !isNext && delimited(key))
     .map(([{ name }, key]) => [name, `#include ${delimited(key)}\n`] as const);

@@ -10,29 +10,30 @@ export interface Search {
   readonly preIncludes: readonly string[];
   /** The macros of the flags, as `#define` lines. */
   readonly definitions: string;
+  /** Whether `#include "x"` looks in the folder of the file that has it. */
   readonly looksBeside: boolean;
 }
 
-const standIns = fileURLToPath(new URL('../../../include', import.meta.url));
+const ownHeaders = fileURLToPath(new URL('../../../include', import.meta.url));
 
 let toolkitFolders: string[] = [];
 
-/** Our wrappers of the toolkit's headers, then those, and last our stand-ins for the C library's. */
+/** In search order: our wrappers of toolkit headers, the toolkit's, and our versions of the C library's. */
 export function systemFolders(): string[] {
-  // Much compiles without them, and NVRTC names a header that it misses.
+  // Missing folders are no error: much compiles without them, and NVRTC names a header that it lacks.
   if (toolkitFolders.length === 0) {
     const names = ['cudart', 'crt', 'cccl'] as const;
     const found = names.flatMap((name) => unlessMissing(() => findHeaders(name).path) ?? []);
     toolkitFolders = [...new Set(found)];
   }
-  return [`${standIns}/wrappers`, ...toolkitFolders, standIns];
+  return [`${ownHeaders}/wrappers`, ...toolkitFolders, ownHeaders];
 }
 
-/** libcu++ defines some of the stand-ins' macros again, to the same values. */
-export function withoutStandInWarnings(log: string): string {
+/** libcu++ defines some macros of our C headers again, to the same values, and NVRTC warns of that. */
+export function withoutOwnHeaderWarnings(log: string): string {
   const kept = log.replaceAll(
     /^.*: incompatible redefinition of macro .*\n(?: .*\n)*\n?/gm,
-    (warning) => (warning.includes(` of ${standIns}/`) ? '' : warning),
+    (warning) => (warning.includes(` of ${ownHeaders}/`) ? '' : warning),
   );
   return kept.replace(/^Remark: The warnings can be suppressed.*\s*$/, '');
 }
@@ -51,11 +52,11 @@ function valuesOf(flags: readonly string[], names: string): string[] {
   });
 }
 
-const usualSearch: Search = { folders: [], preIncludes: [], definitions: '', looksBeside: true };
+const defaultSearch: Search = { folders: [], preIncludes: [], definitions: '', looksBeside: true };
 
 export function searchOf(userFlags: readonly string[]): Search {
   const flags = [...userFlags, ...appendedFlags()];
-  if (flags.length === 0) return usualSearch;
+  if (flags.length === 0) return defaultSearch;
   const macros = valuesOf(flags, '--define-macro|-D');
   return {
     folders: valuesOf(flags, '--include-path|-I').map((folder) => resolve(folder)),

@@ -10,7 +10,7 @@ import { CompileError } from '../errors.js';
 import { headerDependencies } from '../headers/dependencies.js';
 import { withRepairedHeaders } from '../headers/repair.js';
 import { scanHeaders, type Sources } from '../headers/scan.js';
-import { searchOf, systemFolders, withoutStandInWarnings } from '../headers/search.js';
+import { searchOf, systemFolders, withoutOwnHeaderWarnings } from '../headers/search.js';
 import { link } from '../linking/link.js';
 import { settingsOf } from '../linking/settings.js';
 import { flagsFor } from '../options/translate.js';
@@ -122,7 +122,7 @@ export const cpp: Pipeline<string> = {
   *compile(task): Steps<CodeParts> {
     const unsaved = yield* saveForDebugger(task);
     const parts = yield* compileAndLinkIfNeeded(withSourceFile(task));
-    return { ...parts, log: unsaved + withoutStandInWarnings(parts.log) };
+    return { ...parts, log: unsaved + withoutOwnHeaderWarnings(parts.log) };
   },
 
   dependencies: (task) => headerDependencies(sourcesOf(task), searchOf(flagsFor('NVRTC', task))),

@@ -7,12 +7,12 @@ import { fingerprintOf, scanHeaders, type Sources } from '../headers/scan.js';
 import type { Search } from '../headers/search.js';
 import type { CheckedOptions } from '../options/table.js';
 
-/** That another source's precompiled header does not fit is no news. */
+/** NVRTC warns of each precompiled header in the folder that was made for another source. */
 const mismatchWarnings = '--diag-suppress=629,630';
 
 let temporaryFolder: string | undefined;
 
-/** NVRTC 12 would write to the working directory. Its files are of no use to another process. */
+/** NVRTC 12 defaults to the working directory. No other process can use the files, so they go at exit. */
 function defaultFolder(): string {
   if (temporaryFolder) return temporaryFolder;
   const folder = mkdtempSync(join(tmpdir(), 'cuda-ts-pch-'));
@@ -22,7 +22,7 @@ function defaultFolder(): string {
 
 /**
  * NVRTC goes on using a precompiled header after the headers in it have changed, but not after the
- * flags have. So their fingerprint is made a flag.
+ * flags have. So the headers' fingerprint is passed as a macro.
  */
 export function* pchFlags(
   sources: Sources,
@@ -33,7 +33,7 @@ export function* pchFlags(
   if (!pch && !createPch && !usePch) return [];
   const leading = { ...sources, source: leadingDirectives(sources.source) };
   const scan = yield* scanHeaders(leading, search, 'own');
-  const fingerprint = scan.unknown ? crypto.randomUUID() : fingerprintOf(scan);
+  const fingerprint = scan.unknown ? crypto.randomUUID() : fingerprintOf(scan.headers);
   return [
     `--define-macro=__cts_headers=${fingerprint}`,
     ...(pch && !pchDir ? [`--pch-dir=${defaultFolder()}`] : []),

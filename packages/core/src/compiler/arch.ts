@@ -9,12 +9,12 @@ export function checkArch(what: string, value: unknown): string {
   return arch;
 }
 
-/** The spelling for machine code, which is also the one used inside. */
+/** The `sm_` spelling, for machine code. Core uses it throughout. */
 export function realArch(arch: string): string {
   return arch.replace('compute', 'sm');
 }
 
-/** The spelling for PTX. */
+/** The `compute_` spelling, for PTX. */
 export function virtualArch(arch: string): string {
   return arch.replace('sm', 'compute');
 }

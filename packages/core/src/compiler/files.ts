@@ -18,7 +18,7 @@ export function readInput(pathOrUrl: unknown): { path: string; bytes: Uint8Array
   try {
     return { path, bytes: readFileSync(path) };
   } catch (error) {
-    // This one alone does not say which path it is about.
+    // Node's message for EISDIR lacks the path.
     throw hasCode(error, 'EISDIR') ? withAdvice(error, `'${path}'`) : error;
   }
 }

@@ -1,8 +1,9 @@
 import { types } from 'node:util';
 import { checkOneOf, isRecord } from '../common/checks.js';
 import { wrongType, wrongValue } from '../common/errors.js';
-import { type CodeType, codeTypes, detectType, kernelsOf } from './formats/index.js';
+import { type CodeType, codeTypes, detectType } from './formats/index.js';
 import { decodeText, encodePtx } from './formats/ptx.js';
+import { mergeKernels } from './kernel-table.js';
 import { type CodeParts, unitsOf } from './parts.js';
 import { checkLine } from './source-text.js';
 
@@ -32,7 +33,8 @@ export function foreignParts(
   const type = checkOneOf('type', options.type ?? detectType(given), codeTypes);
   const name = checkLine('name', options.name ?? fileName ?? `the given ${type}`);
   const bytes = type === 'ptx' ? encodePtx(decodeText(given)) : given;
-  const entries = kernelsOf(unitsOf({ type, bytes }));
+  const variants = unitsOf({ type, bytes }).flat();
+  const entries = mergeKernels(variants.flatMap(({ kernels }) => kernels));
 
   const { symbolMapping = {} } = options;
   if (!isRecord(symbolMapping))

@@ -13,18 +13,18 @@ export interface NamedKernel extends KernelRecord {
   readonly name: string;
 }
 
-/** One record for each symbol. An instantiated template can come from several units. */
-export function mergeKernels(kernels: readonly KernelRecord[]): Map<string, KernelRecord> {
+/** One record for each symbol. A kernel can come from several units, or for several architectures. */
+export function mergeKernels(kernels: readonly (Entry & Partial<KernelRecord>)[]): KernelRecord[] {
   const merged = new Map<string, KernelRecord>();
-  for (const kernel of kernels) {
+  for (const { aliases = [], ...kernel } of kernels) {
     const first = merged.get(kernel.symbol);
     merged.set(kernel.symbol, {
       ...kernel,
-      aliases: [...new Set([...(first?.aliases ?? []), ...kernel.aliases])],
+      aliases: [...new Set([...(first?.aliases ?? []), ...aliases])],
       parameters: first?.parameters ?? kernel.parameters,
     });
   }
-  return merged;
+  return [...merged.values()];
 }
 
 const tables = new WeakMap<readonly KernelRecord[], KernelTable>();
@@ -37,7 +37,7 @@ export class KernelTable {
   readonly #byOwnName = new Map<string, NamedKernel>();
   #bySpelling: Map<string, Set<NamedKernel>> | undefined;
 
-  /** Hits in a cache share their records, and so their table. */
+  /** Memoized, so that hits in a memory cache, which share their records, demangle them once. */
   static of(records: readonly KernelRecord[]): KernelTable {
     let table = tables.get(records);
     if (!table) tables.set(records, (table = new KernelTable(records)));

@@ -31,7 +31,7 @@ export class Linker {
     this.#inputs = checkArray('objectCodes', objectCodes, partsOf);
     if (this.#inputs.length === 0) throw wrongValue('objectCodes', 'one or more', objectCodes);
     this.#options = readOptions('Linker', 'nvJitLink', options);
-    // What is taken from a container depends on the architecture, which may not be known yet.
+    // Which form a fatbin or an archive gives depends on the architecture, which may not be known yet.
     const variants = this.#inputs.flatMap(unitsOf).flat();
     const forms = variants.map(({ form }) => form);
     const inputs = variants.length === this.#inputs.length ? forms : undefined;

@@ -3,7 +3,7 @@ import type { Unit } from './formats/contents.js';
 import { type CodeType, readUnits } from './formats/index.js';
 import type { KernelRecord } from './kernel-table.js';
 
-/** The options of a compile that LTO-IR forgets, as far as they were given. */
+/** The options of a compile that LTO-IR does not record. Only those that were given are set. */
 export interface LinkSettings {
   readonly language: 'c++' | 'nvvm';
   readonly ftz?: boolean | undefined;
@@ -13,7 +13,7 @@ export interface LinkSettings {
   readonly maxRegisterCount?: number | undefined;
 }
 
-/** All that an ObjectCode is. Apart from the bytes, it is plain JSON. */
+/** The data of an ObjectCode. Apart from the bytes, it is plain JSON. */
 export interface CodeParts {
   readonly type: CodeType;
   /** Empty after a compile that only checked the syntax. */
@@ -22,7 +22,7 @@ export interface CodeParts {
   readonly name: string;
   readonly log: string;
   readonly kernels: readonly KernelRecord[];
-  /** We made it, from text alone, so no damage can be hidden in it. */
+  /** We compiled it from text, so it has no damage that could crash a linker. */
   readonly isOwn?: boolean | undefined;
   /** Set for what we compiled. */
   readonly settings?: LinkSettings | undefined;

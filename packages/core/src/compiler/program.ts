@@ -15,7 +15,7 @@ import { readInput } from './files.js';
 import { decodeText } from './formats/ptx.js';
 import { cpp } from './languages/cpp.js';
 import { compileFatbin, fatbinTasks } from './languages/fatbin.js';
-import type { Pipeline, Task } from './languages/language.js';
+import type { Pipeline, Tasks } from './languages/language.js';
 import { nvvm } from './languages/nvvm.js';
 import { ptx } from './languages/ptx.js';
 import { backendOf } from './linking/plan.js';
@@ -46,7 +46,7 @@ const extensions: Partial<Record<string, Language>> = {
 };
 const compiledExtensions = ['.cubin', '.ltoir', '.fatbin', '.o', '.a'];
 
-/** Also takes the options that are inherited. */
+/** Unlike a spread, this also copies inherited options. */
 function copyOptions(options: unknown): Record<string, unknown> {
   if (!isRecord(options)) throw wrongType('The options of Program', 'an object', options);
   const copy: [string, unknown][] = [];
@@ -120,7 +120,7 @@ export class Program {
    * fatbin, those of its first architecture.
    */
   flags(target: CompileTarget = 'cubin'): string[] {
-    const [first] = runSync(this.#tasks(target, [])) as [Task];
+    const [first] = runSync(this.#tasks(target, []));
     return runSync(this.#pipeline.flags(first));
   }
 
@@ -143,7 +143,7 @@ export class Program {
     return new ObjectCode(runSync(this.#compile(target, options)));
   }
 
-  *#tasks(target: CompileTarget, nameExpressions: readonly string[]): Steps<Task[]> {
+  *#tasks(target: CompileTarget, nameExpressions: readonly string[]): Steps<Tasks> {
     checkOneOf('target', target, [...this.#pipeline.targets, 'fatbin']);
     const [source, name, path, options] = [this.#source, this.name, this.#path, this.#options];
     if (target === 'fatbin') {
@@ -168,7 +168,7 @@ export class Program {
 
     const pipeline = this.#pipeline;
     const tasks = yield* this.#tasks(target, expressions);
-    const [first] = tasks as [Task];
+    const [first] = tasks;
     const steps = target === 'fatbin' ? compileFatbin(pipeline, tasks) : pipeline.compile(first);
     const parts = yield* stores ? compileCached(stores, { pipeline, target, tasks }, steps) : steps;
     return pipeline.review?.(first, parts) ?? parts;

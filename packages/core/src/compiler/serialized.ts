@@ -8,9 +8,9 @@
  *   48  the description, as JSON in UTF-8: CodeParts without the bytes
  *   …   the code
  */
+import { hashOf } from '../common/digest.js';
 import { asBuffer } from './formats/binary.js';
 import { invalidCode } from './formats/contents.js';
-import { hashOf } from '../common/digest.js';
 import type { CodeParts } from './parts.js';
 
 const magic = 'cuda-ts\0';

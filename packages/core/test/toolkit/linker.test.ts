@@ -1,3 +1,4 @@
+import * as jit from '@cuda-ts/bindings/nvjitlink';
 import { Linker, LinkError, ObjectCode, Program } from '@cuda-ts/core';
 import { expect, test } from 'vitest';
 import { rejectionOf, thrownBy } from '../../../../test/support.js';
@@ -108,6 +109,18 @@ test.each(['ptx', 'cubin'])('a function that both LTO-IR and %s define is an err
     new Linker([...units('ltoir', lto), ...units(target, '', callee)], { arch }).linkSync();
   expect(link(caller).kernelNames).toEqual(['k']);
   expect(() => link(caller + callee)).toThrow('triple is defined in 1.cu and in the LTO-IR');
+});
+
+test('nvJitLink alone takes two different definitions of such a function, and logs nothing', () => {
+  const [lto] = units('ltoir', caller + callee);
+  const [cubin] = units('cubin', callee.replace('3', '5'));
+  const linker = jit.nvJitLinkCreate([`-arch=${arch}`, '-lto']);
+  jit.nvJitLinkAddData(linker, jit.nvJitLinkInputType.NVJITLINK_INPUT_LTOIR, lto.bytes, 'a');
+  jit.nvJitLinkAddData(linker, jit.nvJitLinkInputType.NVJITLINK_INPUT_CUBIN, cubin.bytes, 'b');
+  jit.nvJitLinkComplete(linker);
+  expect(jit.nvJitLinkGetErrorLog(linker)).toBe('');
+  expect(ObjectCode.from(jit.nvJitLinkGetLinkedCubin(linker)).kernelNames).toEqual(['k']);
+  jit.nvJitLinkDestroy(linker);
 });
 
 test.each(['ltoir', 'ptx', 'cubin'])('a link of %s that leaves nothing is an error', (target) => {

@@ -32,7 +32,7 @@ export function targetFlag(arch: string): string {
   return `CU_JIT_TARGET=${base + archNumber(arch)}`;
 }
 
-/** The driver has no flags, so ours are its options written out. Those of addresses are refused. */
+/** The driver takes no flags, so ours are `CU_JIT_…=value`. Options whose value is a pointer are refused. */
 function parseFlag(flag: string): [CUjit_option, number] {
   const [, name = '', value] = /^(\w+)=(\d+)$/.exec(flag) ?? [];
   if (!Object.hasOwn(CUjit_option, name) || /_(BUFFER|SYMBOL|REFERENCED)/.test(name)) {
@@ -47,20 +47,20 @@ export function* runDriverLinker({ inputs, flags }: LinkJob): Steps<Output> {
   yield* initialize();
   const context = yield* Gpu.get(0).context();
   let state: CUlinkState | undefined;
-  let [culprits, problem] = ["The driver's linker", `refused ${flags.join(' ')}`];
+  let [subject, problem] = ["The driver's linker", `refused ${flags.join(' ')}`];
   try {
     state = context.run(() => cuLinkCreate(log.options, log.values));
     for (const { type, bytes, name } of inputs) {
-      [culprits, problem] = [name, 'could not be added to the link'];
+      [subject, problem] = [name, 'could not be added to the link'];
       yield* context.call(cuLinkAddData, state, inputTypes[type], bytes, name, [], []);
     }
-    [culprits, problem] = [namesOf(inputs), 'did not link'];
+    [subject, problem] = [namesOf(inputs), 'did not link'];
     const bytes = yield* context.call(cuLinkComplete, state);
     return { bytes, log: log.text };
   } catch (cause) {
     if (!(cause instanceof CudaError)) throw cause;
-    const text = withFileName(log.text, culprits) || cause.message;
-    throw new LinkError(`${culprits} ${problem}`, text, { cause });
+    const text = withFileName(log.text, subject) || cause.message;
+    throw new LinkError(`${subject} ${problem}`, text, { cause });
   } finally {
     quietly(context, () => state && cuLinkDestroy(state));
   }

@@ -7,7 +7,7 @@ import { runAsync } from '../../common/steps.js';
 import { BuildError } from '../errors.js';
 import { type Reply, type Request, runHere } from './isolation.js';
 
-// A backend that hangs must not outlive the parent. An orderly exit would wait for it.
+// A backend that hangs must not outlive the parent. It takes SIGKILL, since process.exit() would wait for it.
 const parent = process.ppid;
 setInterval(() => process.ppid === parent || process.kill(process.pid, 'SIGKILL'), 500).unref();
 

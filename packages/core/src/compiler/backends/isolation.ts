@@ -31,18 +31,14 @@ export function runHere({ backend, job }: Request): Steps<Output> {
   return backend === 'driver' ? runDriverLinker(job) : runNvJitLink(job);
 }
 
-const roots = new Map<string, string | undefined>();
-
 /** Makes the child load the same library as this process would. */
 function environmentFor(backend: Request['backend']): NodeJS.ProcessEnv {
   const env = { ...process.env, ELECTRON_RUN_AS_NODE: '1' };
   if (backend === 'driver') return env;
   const { path } = libraryOf(backend);
-  if (!roots.has(path)) {
-    const above = findToolkits().filter(({ root }) => path.startsWith(`${root}/`));
-    roots.set(path, above.toSorted((a, b) => b.root.length - a.root.length)[0]?.root);
-  }
-  return { CUDA_TS_TOOLKIT: roots.get(path), ...env };
+  const above = findToolkits().filter(({ root }) => path.startsWith(`${root}/`));
+  const [innermost] = above.toSorted((a, b) => b.root.length - a.root.length);
+  return { CUDA_TS_TOOLKIT: innermost?.root, ...env };
 }
 
 function outputOf({ backend, job }: Request, reply: Reply | undefined, ended: Ended): Output {

@@ -1,4 +1,4 @@
-// What the backends that can be isolated take and give. It is all plain data.
+// The inputs and outputs of the linkers and libNVVM: plain data, so that a child process can take them.
 import type { CodeType } from '../formats/index.js';
 
 /** What a link can produce. */
@@ -34,7 +34,7 @@ export function namesOf(inputs: readonly { readonly name: string }[]): string {
   return inputs.map(({ name }) => name).join(', ');
 }
 
-/** The assembler does not know an input's name. */
+/** The assembler's log calls every input 'application ptx input'. */
 export function withFileName(log: string, name: string): string {
   return log.replaceAll('application ptx input', () => name);
 }

@@ -14,7 +14,7 @@ export interface FatbinEntry {
 }
 
 export function* runNvFatbin(entries: readonly FatbinEntry[]): Steps<Uint8Array> {
-  // A driver cannot expand what a newer toolkit has compressed in a newer way.
+  // An older driver cannot decompress the format of a newer toolkit.
   const fatbin = nvFatbinCreate(['-compress=false']);
   try {
     for (const { form, arch, bytes } of entries) {

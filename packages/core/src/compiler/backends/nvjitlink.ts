@@ -25,7 +25,7 @@ const inputTypes = {
   library: nvJitLinkInputType.NVJITLINK_INPUT_LIBRARY,
 };
 
-/** Adding this much in cubins takes less time than handing the calls to a thread. */
+/** Cubins up to this total are added on the calling thread, which is quicker than a trip to another. */
 const quickCubinBytes = 64 * 1024;
 
 function logOf(linker: nvJitLinkHandle): string {
@@ -47,16 +47,16 @@ function create(flags: readonly string[]): nvJitLinkHandle {
 /** One run of nvJitLink. Throws {@link LinkError} at the first step that fails. */
 export function* runNvJitLink({ inputs, flags, target }: LinkJob): Steps<Output> {
   const linker = create(flags);
-  let [culprits, problem] = ['', 'could not be added to the link'];
+  let [subject, problem] = ['', 'could not be added to the link'];
   let quickBytes = quickCubinBytes;
   try {
     for (const { type, bytes, name } of inputs) {
-      culprits = name;
+      subject = name;
       const args = [linker, inputTypes[type], bytes, name] as const;
       if (type === 'cubin' && (quickBytes -= bytes.length) >= 0) nvJitLinkAddData(...args);
       else yield* call(nvJitLinkAddData, ...args);
     }
-    [culprits, problem] = [namesOf(inputs), 'did not link'];
+    [subject, problem] = [namesOf(inputs), 'did not link'];
     yield* call(nvJitLinkComplete, linker);
     const bytes =
       target === 'cubin'
@@ -65,8 +65,8 @@ export function* runNvJitLink({ inputs, flags, target }: LinkJob): Steps<Output>
     return { bytes, log: logOf(linker) };
   } catch (cause) {
     if (!(cause instanceof CudaError)) throw cause;
-    const log = withFileName(logOf(linker), culprits) || cause.message;
-    throw new LinkError(`${culprits} ${problem}`, log, { cause });
+    const log = withFileName(logOf(linker), subject) || cause.message;
+    throw new LinkError(`${subject} ${problem}`, log, { cause });
   } finally {
     nvJitLinkDestroy(linker);
   }

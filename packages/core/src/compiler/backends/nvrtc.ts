@@ -83,7 +83,7 @@ export function* runNvrtc(
   mayGrowHeap = true,
 ): Steps<Compiled> {
   const { source, name, headers, flags } = job;
-  // NVRTC adds to a trace that exists, and then fails to read it.
+  // NVRTC appends to an existing trace file, and then fails to parse it.
   const trace = flags.find((flag) => flag.startsWith(traceFlag))?.slice(traceFlag.length);
   if (trace) rmSync(`${trace}.json`, { force: true });
 
@@ -107,7 +107,7 @@ export function* runNvrtc(
   } catch (cause) {
     if (!(cause instanceof CudaError)) throw cause;
     const log = nvrtcGetProgramLog(program) || cause.message;
-    // Its log does not say which value it means, and another release may take it.
+    // NVRTC's log does not name the architecture that it refuses, which another release may support.
     const isRefusal = cause.status === nvrtcResult.NVRTC_ERROR_INVALID_OPTION;
     const setting = isRefusal ? ` with ${flags[0]} on NVRTC ${releaseOf('NVRTC')}` : '';
     throw new CompileError(`${name} did not compile${setting}`, log, { cause });

@@ -21,7 +21,7 @@ export function* runNvvm(job: NvvmJob): Steps<Output> {
   try {
     for (const { name, source } of inputs) nvvmAddModuleToProgram(program, source, name);
     if (libdevice) nvvmLazyAddModuleToProgram(program, libdevice, 'libdevice');
-    // The compile itself takes the IR to be valid.
+    // The compile does not check that the IR is valid.
     if (verifies) yield* call(nvvmVerifyProgram, program, flags);
     yield* call(nvvmCompileProgram, program, flags);
     const result = nvvmGetCompiledResult(program);

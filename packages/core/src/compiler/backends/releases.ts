@@ -1,4 +1,4 @@
-// Which release of CUDA each backend is from. Asking loads none of the toolkit's libraries.
+// Which release of CUDA each backend is from. It is read from files, so no toolkit library is loaded.
 import { cuDriverGetVersion } from '@cuda-ts/bindings/driver';
 import { findLibrary, type FoundLibrary } from '@cuda-ts/pathfinder';
 import { unlessCode } from '../../common/errors.js';
@@ -13,7 +13,7 @@ const libraryNames = {
 
 export type Tool = keyof typeof libraryNames;
 
-// A miss is not remembered, since a toolkit may yet be installed.
+// Only libraries that were found are cached, since a missing one may yet be installed.
 const found = new Map<Tool, FoundLibrary>();
 
 export function libraryOf(tool: Tool): FoundLibrary {
@@ -39,7 +39,7 @@ export function isOlder(version: string, than: string): boolean {
   return first >= 0 && (own[first] ?? -1) < (other[first] ?? 0);
 }
 
-/** The version of LTO-IR that each release writes. A fatbin shows only its container's, 1.x. */
+/** Releases by the LTO-IR version that they write. In a fatbin only the container's version, 1.x, shows. */
 const ltoirReleases: Partial<Record<string, string>> = {
   '1.57': '12.0 or 12.1',
   '1.59': '12.2',

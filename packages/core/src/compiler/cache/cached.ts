@@ -1,18 +1,16 @@
 import type { Steps } from '../../common/steps.js';
-import type { Dependencies, Task } from '../languages/language.js';
+import type { Dependencies } from '../languages/language.js';
 import { type CodeParts, warning } from '../parts.js';
 import { writeEntry } from './entry.js';
 import { type Build, keyOf } from './key.js';
 import { type CacheStore, findIn, type Stores, writeTo } from './store.js';
 
-/** The same for every architecture, since each branch of an `#if` counts. */
+/** The first task's serve for all architectures, since a scan follows every branch of an `#if`. */
 function* dependenciesOf({ pipeline, tasks }: Build): Steps<Dependencies> {
-  return pipeline.dependencies
-    ? yield* pipeline.dependencies(tasks[0] as Task)
-    : { fingerprint: '' };
+  return pipeline.dependencies ? yield* pipeline.dependencies(tasks[0]) : { fingerprint: '' };
 }
 
-/** Runs `compiling` only if no store has its result. A hit is copied to the nearer stores. */
+/** Runs `compiling` only if no store has its result. A hit is copied to the stores that missed. */
 export function* compileCached(
   stores: Stores,
   build: Build,

@@ -1,6 +1,8 @@
+import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { cacheDirectory } from '@cuda-ts/pathfinder';
 import { checkInteger, checkOptions, checkString } from '../../common/checks.js';
+import { hashOf } from '../../common/digest.js';
 import {
   listFolder,
   partialSuffix,
@@ -8,12 +10,11 @@ import {
   statFile,
   touchFile,
   unlessAbsent,
+  unlessRefused,
   writeWhole,
 } from '../../common/file-steps.js';
-import { runAsync, runSync, type Steps, together } from '../../common/steps.js';
+import { perform, runAsync, runSync, type Steps, together } from '../../common/steps.js';
 import { absolutePath } from '../files.js';
-import { hashOf } from '../../common/digest.js';
-import { readAndTouch } from './disk-read.js';
 import { type CacheLimit, checkBytes } from './memory-cache.js';
 
 /** Options of a {@link DiskCache}. */
@@ -40,7 +41,7 @@ const ownFile = /^[0-9a-f]{64}\.entry/;
 /** After this long, a file that is still being written belongs to a process that has died. */
 const abandonedAfterMilliseconds = 60 * 60 * 1000;
 
-/** What may be written before the folder is counted again, since that means a stat of each entry. */
+/** The bytes that may be written before a folder's size is summed again, which stats every entry. */
 const allowances = new Map<string, number>();
 
 function byteLengthOf(files: readonly StoredFile[]): number {
@@ -50,6 +51,16 @@ function byteLengthOf(files: readonly StoredFile[]): number {
 /** Finer than the file system's own clock, so that uses in quick succession keep their order. */
 function nowInSeconds(): number {
   return (performance.timeOrigin + performance.now()) / 1000;
+}
+
+/** If the path is a named pipe, an ordinary open would block until it had a writer. */
+function readWithoutWaiting(path: string): Steps<Buffer> {
+  // Node takes a number here, though the types of `readFileSync` say string.
+  const options = { flag: (fs.constants.O_RDONLY | fs.constants.O_NONBLOCK) as unknown as string };
+  return perform<Buffer>({
+    block: () => fs.readFileSync(path, options),
+    start: () => fs.promises.readFile(path, options),
+  });
 }
 
 /**
@@ -130,7 +141,11 @@ export class DiskCache {
   }
 
   *#get(key: string): Steps<Uint8Array | undefined> {
-    return yield* readAndTouch(this.#pathOf(key), nowInSeconds());
+    const path = this.#pathOf(key);
+    const bytes = yield* unlessAbsent(readWithoutWaiting(path));
+    // A read-only cache still gives hits.
+    if (bytes) yield* unlessRefused(touchFile(path, nowInSeconds()));
+    return bytes;
   }
 
   *#set(key: string, bytes: Uint8Array): Steps<void> {
@@ -143,7 +158,7 @@ export class DiskCache {
     if (allowance >= 0) return;
     const slack = Math.floor(this.maxByteLength / 16);
     const files = yield* this.#files();
-    // A full cache drops a little extra, or every write would count it.
+    // A full cache evicts a little extra, or every write would have to sum it again.
     const room = this.maxByteLength - (byteLengthOf(files) > this.maxByteLength ? slack : 0);
     const kept = yield* this.#shrink(files, Math.max(room, copy.length));
     allowances.set(this.#folderAndLimit, Math.min(slack, this.maxByteLength - kept));
@@ -162,7 +177,7 @@ export class DiskCache {
     yield* this.#shrink(yield* this.#files(), -1);
   }
 
-  /** Returns what is left. */
+  /** Evicts the least recently used files down to `byteLength`, and returns the bytes that remain. */
   *#shrink(files: readonly StoredFile[], byteLength: number): Steps<number> {
     let [seen, kept] = [0, 0];
     for (const { path, size, lastUse } of files) {
@@ -184,12 +199,11 @@ export class DiskCache {
     const files: StoredFile[] = [];
     // A few at a time, so that the program's own file calls do not queue behind thousands.
     while (paths.length > 0) {
-      const some = paths.splice(0, 64);
-      const stats = yield* together(some.map((path) => unlessAbsent(statFile(path))));
-      some.forEach(
-        (path, i) =>
-          stats[i] && files.push({ path, size: stats[i].size, lastUse: stats[i].mtimeMs }),
-      );
+      const batch = paths.splice(0, 64);
+      const stats = yield* together(batch.map((path) => unlessAbsent(statFile(path))));
+      for (const [i, path] of batch.entries()) {
+        if (stats[i]) files.push({ path, size: stats[i].size, lastUse: stats[i].mtimeMs });
+      }
     }
     return files.toSorted((a, b) => b.lastUse - a.lastUse);
   }

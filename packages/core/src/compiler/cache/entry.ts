@@ -13,7 +13,7 @@ import { deserializeParts, serializeParts } from '../serialized.js';
 const version = 1;
 
 function headerOf(key: string): Buffer {
-  // From Node's pool, and every byte of it is written.
+  // Pooled memory is quicker to get, and all 44 bytes are written below.
   const header = Buffer.allocUnsafe(44);
   header.write('cts-hit\0', 'latin1');
   header.writeUInt32LE(version, 8);
@@ -22,7 +22,7 @@ function headerOf(key: string): Buffer {
 }
 
 export function writeEntry(key: string, parts: CodeParts): Uint8Array {
-  // A hit makes no precompiled header.
+  // A cache hit runs no compiler, so it has no precompiled header to report on.
   return new Uint8Array(
     Buffer.concat([headerOf(key), serializeParts({ ...parts, pchStatus: undefined })]),
   );

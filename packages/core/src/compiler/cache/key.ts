@@ -1,26 +1,26 @@
+import { hashOf } from '../../common/digest.js';
 import { coreVersion } from '../../common/version.js';
 import { libraryOf, releaseOf, type Tool, unlessMissing } from '../backends/releases.js';
-import { hashOf } from '../../common/digest.js';
 import { appendedFlags } from '../headers/search.js';
-import type { Pipeline, Task } from '../languages/language.js';
+import type { Pipeline, Task, Tasks } from '../languages/language.js';
 import { rowsIn } from '../options/table.js';
 
 /** One call of `compile`. Only a fatbin has more than one task, and they share their source. */
 export interface Build {
   readonly pipeline: Pipeline;
   readonly target: string;
-  readonly tasks: readonly Task[];
+  readonly tasks: Tasks;
 }
 
-/** A library's file name has its full version. Without nvJitLink, the driver links. */
+/** A library's path and full version. Where the driver links in place of nvJitLink, its version. */
 function identityOf(tool: Tool, { tasks }: Build): string | undefined {
-  const isReplaced = tool === 'nvJitLink' && tasks[0]?.options.backend === 'driver';
+  const isReplaced = tool === 'nvJitLink' && tasks[0].options.backend === 'driver';
   const library = isReplaced ? undefined : unlessMissing(() => libraryOf(tool));
   if (library) return `${library.path} ${library.version}`;
   return tool === 'nvJitLink' ? unlessMissing(() => releaseOf('driver')) : undefined;
 }
 
-/** All but the source. The order in which options were written does not matter. */
+/** A task without its source, as JSON that does not depend on the order of the options. */
 function canonical({ name, path, arch, target, nameExpressions, options }: Task): string {
   const given = rowsIn(options).map(([option]) => [
     option,
@@ -35,8 +35,8 @@ function canonical({ name, path, arch, target, nameExpressions, options }: Task)
 export function keyOf(build: Build, dependencies: string): string {
   const { pipeline, target, tasks } = build;
   const tools = target === 'fatbin' ? [...pipeline.tools, 'nvFatbin' as const] : pipeline.tools;
-  const { source } = tasks[0] as Task;
-  // None of these can hold a NUL.
+  const { source } = tasks[0];
+  // NUL separates the parts, since none of them can contain one.
   let text = `${coreVersion()}\0${pipeline.backend}\0${target}\0${dependencies}\0`;
   for (const tool of tools) text += `${identityOf(tool, build)}\0`;
   for (const task of tasks) text += canonical(task);

@@ -20,8 +20,9 @@ export class Binary {
     this.bytes = asBuffer(bytes);
   }
 
+  /** Throws unless the range lies within the bytes. */
   part(offset: bigint | number, length: bigint | number): Buffer {
-    // Exact wherever the sum could be within the bytes.
+    // A sum that is too large to be exact is out of bounds anyway.
     const end = Number(offset) + Number(length);
     if (end > this.bytes.length) {
       const problem = `it has ${this.bytes.length} bytes of ${BigInt(offset) + BigInt(length)}`;
@@ -30,14 +31,9 @@ export class Binary {
     return this.bytes.subarray(Number(offset), end);
   }
 
-  expect(condition: unknown, problem: string): asserts condition {
-    if (!condition) throw invalidCode(`${this.what} is damaged: ${problem}`);
+  damaged(problem: string): TypeError {
+    return invalidCode(`${this.what} is damaged: ${problem}`);
   }
-}
-
-/** For tables, whose numbers it reads far faster than a Buffer for each row would. */
-export function viewOf(bytes: Uint8Array): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
 /** Where each of a table's rows begins. */

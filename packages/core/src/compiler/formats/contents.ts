@@ -26,7 +26,7 @@ export interface Variant {
   readonly relocatable: boolean;
 }
 
-/** What a kernel takes, with all that it calls. */
+/** The registers and the stack that a kernel needs, with the functions that it calls. */
 export interface Usage {
   registers?: number;
   /** In bytes. Undefined where recursion or a later link leaves it open. */
@@ -36,6 +36,7 @@ export interface Usage {
 /** One translation unit. A loader or a linker takes one of its variants. */
 export type Unit = readonly Variant[];
 
+/** A kernel, which PTX calls an `.entry`. */
 export interface Entry {
   readonly symbol: string;
   /** Several units may define it, as with an instantiated template. */
@@ -43,7 +44,7 @@ export interface Entry {
   readonly parameters: readonly Parameter[] | undefined;
 }
 
-/** For code that only a linker can look into. */
+/** The contents of LTO-IR and other scrambled code, which only a linker can read. */
 export const opaque = {
   kernels: [],
   functions: [],

@@ -1,14 +1,13 @@
-// nvJitLink and the driver follow the indexes in a cubin's tables without checking them.
+// Checks the indexes in a cubin's tables, which nvJitLink and the driver follow without checking.
 import { type Binary, rowsOf } from './binary.js';
-import { type InfoRecord, infoSection, readInfo } from './cubin-info.js';
 import { type Section, sectionTypes } from './elf.js';
 
 export const symbolSize = 24;
 
-const cudaTypes = { info: infoSection, callGraph: 0x70000001, prototypes: 0x70000002 };
+const cudaTypes = { info: 0x70000000, callGraph: 0x70000001, prototypes: 0x70000002 };
 const firstReservedSection = 0xff00;
-const mostAlignment = 1n << 20n;
-const mostSectionBytes = 1n << 40n;
+const maxAlignment = 1n << 20n;
+const maxSectionBytes = 1n << 40n;
 
 const rowSizes = new Map([
   [sectionTypes.symbols, symbolSize],
@@ -16,7 +15,7 @@ const rowSizes = new Map([
   [sectionTypes.rel, 16],
 ]);
 
-/** The type that goes with a name, since CUDA's readers go by either. */
+/** A section's name and type must agree, since some of CUDA's readers go by one and some by the other. */
 const typesByName: readonly [RegExp, number][] = [
   [/^\.symtab$/, sectionTypes.symbols],
   [/^\.(sh)?strtab$/, sectionTypes.strings],
@@ -32,8 +31,33 @@ const typesByName: readonly [RegExp, number][] = [
 /** The attributes in `.nv.info` whose value begins with a symbol's index. */
 const attributesOfSymbols = [0x0a, 0x0f, 0x11, 0x12, 0x23, 0x2f];
 
+const sizedFormat = 4;
+
+interface InfoRecord {
+  readonly attribute: number;
+  /** Only records in the sized format have one. */
+  readonly value: Buffer | undefined;
+}
+
+/**
+ * Reads `.nv.info`, whose records are a format, an attribute, and 16 bits that may be the length of
+ * a value. Undefined if the section is not a whole number of records.
+ */
+export function readInfo(body: Buffer): InfoRecord[] | undefined {
+  const records: InfoRecord[] = [];
+  let at = 0;
+  while (at + 4 <= body.length) {
+    const format = body.readUInt8(at);
+    if (format < 1 || format > sizedFormat) return undefined;
+    const end = at + 4 + (format === sizedFormat ? body.readUInt16LE(at + 2) : 0);
+    const value = format === sizedFormat ? body.subarray(at + 4, end) : undefined;
+    records.push({ attribute: body.readUInt8(at + 1), value });
+    at = end;
+  }
+  return at === body.length ? records : undefined;
+}
+
 interface Cubin {
-  readonly file: Binary;
   readonly sections: readonly Section[];
   readonly symbols: Section;
   readonly symbolCount: number;
@@ -42,15 +66,15 @@ interface Cubin {
 function checkHeader({ sections, symbolCount }: Cubin, section: Section): boolean {
   const { name, type, size, link, info, alignment, rowSize } = section;
   const rows = BigInt(rowSizes.get(type) ?? 0);
-  // A function's section has its symbol there, below its register count.
+  // In a function's section, `info` has the symbol's index in its low 24 bits.
   const infoFits = name.includes('.text.')
     ? (info & 0xffffff) < Math.max(symbolCount, sections.length)
     : info <= (type === sectionTypes.symbols || name.endsWith('symtab') ? size : sections.length);
   return (
     infoFits &&
     link < sections.length &&
-    size <= mostSectionBytes &&
-    alignment <= mostAlignment &&
+    size <= maxSectionBytes &&
+    alignment <= maxAlignment &&
     (alignment & (alignment - 1n)) === 0n &&
     (rows === 0n || (rowSize === rows && size % rows === 0n)) &&
     (typesByName.find(([pattern]) => pattern.test(name))?.[1] ?? type) === type
@@ -81,7 +105,7 @@ function checkAttributes({ symbolCount }: Cubin, { body }: Section): boolean {
   return readInfo(body)?.every(isWhole) ?? false;
 }
 
-/** Pairs that begin with a symbol. A row of 0 and a small negative number starts a new list. */
+/** Each row is a pair that begins with a symbol, or 0 and a small negative number, which starts a new list. */
 function checkCallGraph({ symbolCount }: Cubin, { body }: Section): boolean {
   let list = -1;
   return rowsOf(body, 8).every((row) => {
@@ -112,12 +136,13 @@ export function checkCubinTables(
   sections: readonly Section[],
   symbols: Section,
 ): void {
-  const cubin = { file, sections, symbols, symbolCount: symbols.body.length / symbolSize };
+  const cubin = { sections, symbols, symbolCount: symbols.body.length / symbolSize };
   for (const section of sections.slice(1)) {
-    const isConsistent = checkHeader(cubin, section);
-    if (isConsistent && (bodyChecks.get(section.type)?.(cubin, section) ?? true)) continue;
-    const name = JSON.stringify(section.name);
-    file.expect(isConsistent, `the header of section ${name} is not consistent`);
-    file.expect(false, `section ${name} refers to what is not there`);
+    if (!checkHeader(cubin, section)) {
+      throw file.damaged(`the header of section ${JSON.stringify(section.name)} is not consistent`);
+    }
+    if (bodyChecks.get(section.type)?.(cubin, section) === false) {
+      throw file.damaged(`section ${JSON.stringify(section.name)} refers to what is not there`);
+    }
   }
 }

@@ -1,13 +1,11 @@
 import { Binary, rowsOf, startsWith } from './binary.js';
 import { type Entry, invalidCode, type Usage, type Variant } from './contents.js';
-import { attributes, readInfo } from './cubin-info.js';
-import { checkCubinTables, symbolSize } from './cubin-tables.js';
+import { checkCubinTables, readInfo, symbolSize } from './cubin-tables.js';
 import {
-  elfHeader,
   elfMagic,
+  isRelocatable,
   nameAt,
   readSections,
-  relocatableFile,
   type Section,
   sectionTypes,
 } from './elf.js';
@@ -15,20 +13,21 @@ import {
 const globalBinding = 1;
 const weakBinding = 2;
 const functionSymbol = 2;
-/** An object, and CUDA's own kind of one in relocatable code. */
+/** STT_OBJECT, and the type that CUDA uses for a variable in relocatable code. */
 const variableSymbols = [1, 13];
 const variableSections = /^\.nv\.(global(\.init)?|constant3)$/;
+const attributes = { minStackSize: 0x12, registers: 0x2f };
 const cudaMachine = 190;
 const cudaEntryFlag = 0x10;
 /** Sections that take no room in the file: NOBITS, and CUDA's global, local and shared memory. */
 const bodilessTypes = [sectionTypes.noBits, 0x70000007, 0x70000009, 0x7000000a, 0x70000015];
 
-/** Also true of one that is too short to tell, which is then reported as cut short. */
+/** Also true of an ELF file that ends before its machine field, so that it is reported as cut short. */
 export function isCubin(bytes: Uint8Array): boolean {
   return startsWith(bytes, elfMagic) && (bytes[18] ?? cudaMachine) === cudaMachine;
 }
 
-/** Version 8 of CUDA's ABI moved it from the lowest byte of the flags to the next. */
+/** Version 8 of CUDA's ABI moved the architecture from the lowest byte of the flags to the next. */
 function archOf(header: Buffer): string {
   return `sm_${header.readUInt8(header.readUInt8(8) < 8 ? 48 : 49)}`;
 }
@@ -40,21 +39,21 @@ function readUsage(sections: readonly Section[], symbols: readonly string[]): Ma
     const own = value?.length === 8 && usage.get(symbols[value.readUInt32LE(0)] ?? '');
     if (!own || value.readInt32LE(4) < 0) continue;
     if (attribute === attributes.registers) own.registers = value.readInt32LE(4);
-    if (attribute === attributes.leastStack) own.stack = value.readInt32LE(4);
+    if (attribute === attributes.minStackSize) own.stack = value.readInt32LE(4);
   }
   return usage;
 }
 
 export function readCubin(bytes: Uint8Array): Variant {
-  const file: Binary = new Binary('The cubin', bytes);
-  const header = elfHeader(file);
+  const file = new Binary('The cubin', bytes);
+  const relocatable = isRelocatable(file);
   if (!isCubin(bytes)) {
     throw invalidCode('The bytes are not a cubin: they have no ELF header for CUDA');
   }
   const sections = readSections(file, bodilessTypes);
   const table = sections.find(({ type }) => type === sectionTypes.symbols);
   const names = table && sections[table.link];
-  file.expect(table && names?.type === sectionTypes.strings, 'it has no symbol table');
+  if (!table || names?.type !== sectionTypes.strings) throw file.damaged('it has no symbol table');
   checkCubinTables(file, sections, table);
 
   const symbols: string[] = [];
@@ -78,10 +77,9 @@ export function readCubin(bytes: Uint8Array): Variant {
       (type === functionSymbol ? functions : variables).push(symbol);
     }
   }
-  const relocatable = header.readUInt16LE(16) === relocatableFile;
   return {
     form: 'cubin',
-    arch: archOf(header),
+    arch: archOf(file.bytes),
     kernels,
     functions,
     variables,

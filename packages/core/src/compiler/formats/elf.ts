@@ -1,8 +1,7 @@
 // What cubins and host objects share. Offsets and numbers are from the ELF-64 specification.
-import { type Binary, rowsOf, viewOf } from './binary.js';
+import { type Binary, rowsOf } from './binary.js';
 
 export const elfMagic = '\x7fELF\x02\x01';
-export const relocatableFile = 1;
 export const sectionTypes = {
   program: 1,
   symbols: 2,
@@ -13,6 +12,7 @@ export const sectionTypes = {
   rel: 9,
 };
 
+const relocatableFile = 1;
 const headerSize = 64;
 const sectionHeaderSize = 64;
 const indexIsElsewhere = 0xffff;
@@ -29,30 +29,31 @@ export interface Section {
   readonly body: Buffer;
 }
 
-export function elfHeader(file: Binary): Buffer {
-  return file.part(0, headerSize);
+export function isRelocatable(file: Binary): boolean {
+  return file.part(0, headerSize).readUInt16LE(16) === relocatableFile;
 }
 
 export function nameAt(file: Binary, names: Buffer, start: number): string {
   const end = names.indexOf(0, start);
-  file.expect(end >= 0, 'a name lies outside its table');
+  if (end < 0) throw file.damaged('a name lies outside its table');
   return names.toString('utf8', start, end);
 }
 
 /** Checks that every table and section lies within the file, which CUDA's readers do not. */
 export function readSections(file: Binary, bodilessTypes: readonly number[]): Section[] {
-  const header = elfHeader(file);
+  const header = file.part(0, headerSize);
+  // The program headers are not read, only checked to be there.
   file.part(header.readBigUInt64LE(32), header.readUInt16LE(54) * header.readUInt16LE(56));
-  file.expect(
-    header.readUInt16LE(52) === headerSize && header.readUInt16LE(58) === sectionHeaderSize,
-    'its header gives the wrong sizes',
-  );
+  if (header.readUInt16LE(52) !== headerSize || header.readUInt16LE(58) !== sectionHeaderSize) {
+    throw file.damaged('its header gives the wrong sizes');
+  }
   // Numbers too large for the header are kept in the first section's row.
   const first = file.part(header.readBigUInt64LE(40), sectionHeaderSize);
   const count = BigInt(header.readUInt16LE(60)) || first.readBigUInt64LE(32);
   const namesIndex = header.readUInt16LE(62);
   const table = file.part(header.readBigUInt64LE(40), count * BigInt(sectionHeaderSize));
-  const [rows, view] = [rowsOf(table, sectionHeaderSize), viewOf(table)];
+  const rows = rowsOf(table, sectionHeaderSize);
+  const view = new DataView(table.buffer, table.byteOffset, table.length);
   const word = (at: number): number => view.getUint32(at, true);
   const long = (at: number): bigint => view.getBigUint64(at, true);
   const bodyOf = (row: number): Buffer => {
@@ -62,7 +63,7 @@ export function readSections(file: Binary, bodilessTypes: readonly number[]): Se
 
   const namesRow = rows[namesIndex === indexIsElsewhere ? first.readUInt32LE(40) : namesIndex];
   const hasNames = namesRow !== undefined && word(namesRow + 4) === sectionTypes.strings;
-  file.expect(hasNames, 'its sections have no names');
+  if (!hasNames) throw file.damaged('its sections have no names');
   const names = bodyOf(namesRow);
   return rows.map((row) => ({
     name: nameAt(file, names, word(row)),

@@ -18,7 +18,7 @@ export const fatbinMagic = 'P\xedU\xba';
 
 const headerSize = 16;
 const entryHeaderSize = 64;
-const mostExpandedBytes = 2 ** 30;
+const maxExpandedBytes = 2 ** 30;
 const forms: Partial<Record<number, Form>> = { 1: 'ptx', 2: 'cubin', 8: 'ltoir' };
 const flag = { lz4: 0x2000, zstd: 0x8000, scrambled: 0x10000, a: 0x100000, f: 0x200000 };
 
@@ -59,12 +59,12 @@ function readEntry(entry: StoredEntry): Variant[] {
 }
 
 function storedEntries(contents: Buffer): StoredEntry[] {
-  const file: Binary = new Binary('The fatbin', contents);
+  const file = new Binary('The fatbin', contents);
   const entries: StoredEntry[] = [];
   for (let at = 0; at < contents.length;) {
     const fixed = file.part(at, entryHeaderSize);
-    file.expect(fixed.readUInt32LE(4) >= entryHeaderSize, "an entry's header is too short");
     const header = file.part(at, fixed.readUInt32LE(4));
+    if (header.length < entryHeaderSize) throw file.damaged("an entry's header is too short");
     const body = file.part(at + header.length, fixed.readBigUInt64LE(8));
     entries.push({ header, body });
     at += header.length + body.length;
@@ -75,18 +75,19 @@ function storedEntries(contents: Buffer): StoredEntry[] {
 /** One unit for each fatbin. A section of a host object can have several, with zeros between. */
 export function readFatbins(bytes: Uint8Array): Unit[] {
   if (!startsWith(bytes, fatbinMagic)) throw invalidCode('The bytes are not a fatbin');
-  const file: Binary = new Binary('The fatbin', bytes);
+  const file = new Binary('The fatbin', bytes);
   const fatbins: StoredEntry[][] = [];
   for (let at = 0; at >= 0; at = file.bytes.indexOf(fatbinMagic, at, 'latin1')) {
     const header = file.part(at, headerSize);
-    file.expect(header.readUInt16LE(6) === headerSize, 'its header gives the wrong size');
+    if (header.readUInt16LE(6) !== headerSize)
+      throw file.damaged('its header gives the wrong size');
     const contents = file.part(at + headerSize, header.readBigUInt64LE(8));
     fatbins.push(storedEntries(contents));
     at += headerSize + contents.length;
   }
   const size = fatbins.flat().reduce((sum, entry) => sum + expandedSize(entry), 0);
-  if (size > mostExpandedBytes) {
-    throw outOfRange("A fatbin's expanded size", `at most ${mostExpandedBytes} bytes`, size);
+  if (size > maxExpandedBytes) {
+    throw outOfRange("A fatbin's expanded size", `at most ${maxExpandedBytes} bytes`, size);
   }
   return fatbins.map((entries) => entries.flatMap(readEntry));
 }

@@ -2,7 +2,7 @@
 import { Binary, startsWith } from './binary.js';
 import { invalidCode, type Unit } from './contents.js';
 import { isCubin, readCubin } from './cubin.js';
-import { elfHeader, elfMagic, readSections, relocatableFile, sectionTypes } from './elf.js';
+import { elfMagic, isRelocatable, readSections, sectionTypes } from './elf.js';
 import { readFatbins } from './fatbin.js';
 
 export const archiveMagic = '!<arch>\n';
@@ -11,24 +11,24 @@ const memberHeaderSize = 60;
 
 export function readHostObject(bytes: Uint8Array): Unit[] {
   const file = new Binary('The object', bytes);
-  if (!startsWith(bytes, elfMagic) || elfHeader(file).readUInt16LE(16) !== relocatableFile) {
+  if (!startsWith(bytes, elfMagic) || !isRelocatable(file)) {
     throw invalidCode('The bytes have no ELF header for CUDA, nor that of an object from nvcc');
   }
   return readSections(file, [sectionTypes.noBits]).flatMap(({ name, body }) => {
     if (name === '__nv_relfatbin') return readFatbins(body);
     if (name !== '.nv_fatbin') return [];
-    // The linkers pass over this section, even if it has PTX.
+    // The linkers ignore this section, even if it has PTX.
     return readFatbins(body).map((unit) => unit.map((each) => ({ ...each, relocatable: false })));
   });
 }
 
 export function readArchive(bytes: Uint8Array): Unit[] {
   if (!startsWith(bytes, archiveMagic)) throw invalidCode('The bytes are not an archive');
-  const file: Binary = new Binary('The archive', bytes);
+  const file = new Binary('The archive', bytes);
   const members: Buffer[] = [];
   for (let at = archiveMagic.length; at < bytes.length;) {
     const size = /^(\d+) *`\n$/.exec(file.part(at, memberHeaderSize).toString('latin1', 48))?.[1];
-    file.expect(size, "a member's header has no size");
+    if (!size) throw file.damaged("a member's header has no size");
     const member = file.part(at + memberHeaderSize, Number(size));
     // The others are the archive's own indexes.
     if (startsWith(member, elfMagic)) members.push(member);

@@ -1,5 +1,5 @@
 import { asBuffer, startsWith } from './binary.js';
-import { type Entry, invalidCode, type Unit } from './contents.js';
+import { invalidCode, type Unit } from './contents.js';
 import { isCubin, readCubin } from './cubin.js';
 import { elfMagic } from './elf.js';
 import { fatbinMagic, readFatbins } from './fatbin.js';
@@ -37,13 +37,4 @@ export function readUnits(type: CodeType, bytes: Uint8Array): Unit[] {
   const units = readers[type](bytes).filter((unit) => unit.length > 0);
   if (units.length === 0) throw invalidCode(`The ${type} holds no device code`);
   return units;
-}
-
-/** Each kernel once, with its parameters if any variant tells them. */
-export function kernelsOf(units: readonly Unit[]): Entry[] {
-  const bySymbol = new Map<string, Entry>();
-  for (const kernel of units.flat().flatMap(({ kernels }) => kernels)) {
-    if (!bySymbol.get(kernel.symbol)?.parameters) bySymbol.set(kernel.symbol, kernel);
-  }
-  return [...bySymbol.values()];
 }

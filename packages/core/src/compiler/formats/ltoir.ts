@@ -9,15 +9,15 @@ const archField = 1;
 /** Reads the header. The rest is scrambled, and only linking it shows what it holds. */
 export function readLtoir(bytes: Uint8Array): Variant {
   if (!startsWith(bytes, ltoirMagic)) throw invalidCode('The bytes are not LTO-IR');
-  const file: Binary = new Binary('The LTO-IR', bytes);
+  const file = new Binary('The LTO-IR', bytes);
   const header = file.part(0, fixedHeaderSize);
   const [fieldsEnd, bodyStart] = [header.readUInt32LE(16), header.readUInt32LE(20)];
   file.part(bodyStart, 1);
-  file.expect(fixedHeaderSize < fieldsEnd && fieldsEnd <= bodyStart, 'its header is not in order');
+  if (fieldsEnd <= fixedHeaderSize || fieldsEnd > bodyStart)
+    throw file.damaged('its header is not in order');
   const table = file.bytes.subarray(fixedHeaderSize, fieldsEnd);
-  const fields = rowsOf(table, 4).map((at) => table.subarray(at, at + 4));
-  const arch = fields.find((field) => field.readUInt16LE(0) === archField);
-  file.expect(arch, 'it names no architecture');
+  const arch = rowsOf(table, 4).find((at) => table.readUInt16LE(at) === archField);
+  if (arch === undefined) throw file.damaged('it names no architecture');
   const version = `${header.readUInt8(6)}.${header.readUInt8(7)}`;
-  return { ...opaque, form: 'ltoir', arch: `sm_${arch.readUInt16LE(2) / 10}`, version };
+  return { ...opaque, form: 'ltoir', arch: `sm_${table.readUInt16LE(arch + 2) / 10}`, version };
 }

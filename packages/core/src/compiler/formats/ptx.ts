@@ -31,7 +31,7 @@ export function decodeText(bytes: Uint8Array): string {
 
 export function readPtx(text: string): Variant {
   const code = text.replace(commentsAndStrings, ' ');
-  // Without a target it suits any architecture, and the assembler says what is missing.
+  // PTX without a `.target` counts as sm_0, which fits any link. The assembler then reports the omission.
   const [, version, arch = '0'] = opening.exec(code) ?? [];
   if (!version) throw invalidCode('PTX must begin with a .version directive');
   const count = (character: string): number => code.split(character).length;

@@ -11,21 +11,17 @@ function hasIncludes(source: string): boolean {
   return includes.length + computed.length > 0;
 }
 
-/** A source of only templates or static assertions has no kernel either, and means to have none. */
+/** True of a blank source, or if an `#if` hid every kernel. One of only templates is empty on purpose. */
 function isEmptyByMistake({ source, target, options }: Task<string>, parts: CodeParts): boolean {
   const isForLater = target === 'ltoir' || options.relocatableDeviceCode || options.createPch;
   if (isForLater || parts.kernels.length > 0 || parts.bytes.length === 0) return false;
-  if (
-    unitsOf(parts)
-      .flat()
-      .some(({ variables }) => variables.length > 0)
-  )
-    return false;
+  const variants = unitsOf(parts).flat();
+  if (variants.some(({ variables }) => variables.length > 0)) return false;
   const hasNoCode = leadingDirectives(source) === source && !hasIncludes(source);
   return hasNoCode || guessKernels(source).kernels.length > 0;
 }
 
-/** Bytes that were not UTF-8 have become U+FFFD, which is harmless only outside a literal. */
+/** A warning if a literal has U+FFFD, which decoding put in place of bytes that were not UTF-8. */
 export function lostCharacters(name: string, text = ''): string {
   if (!text.includes('\uFFFD')) return '';
   for (const token of tokenize(text)) {
@@ -38,7 +34,7 @@ export function lostCharacters(name: string, text = ''): string {
   return '';
 }
 
-/** Reports what NVRTC passes over without a word. */
+/** Reports the mistakes that NVRTC accepts silently. */
 export function reviewCpp(task: Task<string>, parts: CodeParts): CodeParts {
   const { name, options } = task;
   if (isEmptyByMistake(task, parts)) {

@@ -21,7 +21,7 @@ import type { Pipeline, Task } from './language.js';
 import { lostCharacters, reviewCpp } from './cpp-review.js';
 import { pchFlags } from './pch.js';
 
-/** How NVRTC complains of a launch, or another call of the device runtime, in a whole program. */
+/** NVRTC's errors for a call of the device runtime, such as a launch, in code that is not relocatable. */
 const needsDeviceRuntime =
   /device-side kernel launch|requires separate compilation|identifier "cuda[A-Z]\w*" is undefined|Unresolved extern function '(__)?cuda[A-Z]/;
 
@@ -29,7 +29,7 @@ function sourcesOf({ source, name, path, options }: Task<string>): Sources {
   return { source, name, path, headers: options.headers ?? {} };
 }
 
-/** With a driver, NVRTC 13.0 answers `--ftz` and `--prec-div` with a cubin cached without them. */
+/** NVRTC 13.0 uses the driver's cache, whose key omits `--ftz` and `--prec-div`, and so gets wrong cubins. */
 function bypassesDriverCache({ options }: Task): boolean {
   const release = unlessMissing(() => releaseOf('NVRTC'));
   return options.noCache === undefined && release !== undefined && !isOlder(release, '12.9');
@@ -48,7 +48,7 @@ function* flagsOf(task: Task<string>): Steps<string[]> {
   ];
 }
 
-/** A debugger shows source only from a file. Includes are still looked for where they would be. */
+/** A debugger shows source only from a file, so a debug build is named after a copy in the cache folder. */
 function withSourceFile(task: Task<string>): Task<string> {
   const { source, options } = task;
   if (!options.debug || options.name !== undefined) return task;
@@ -75,7 +75,7 @@ function* compileUnit(task: Task<string>): Steps<CodeParts> {
   const job: NvrtcJob = { ...sources, flags: yield* flagsOf(task), target };
 
   if (job.flags.some((flag) => flag.endsWith('-fdevice-syntax-only'))) {
-    // What NVRTC makes here looks like code, and holds none.
+    // NVRTC's output for this flag looks like code, but has none.
     const { log } = yield* runNvrtc(job, []);
     return { type: target, bytes: new Uint8Array(), name, log, kernels: [] };
   }
@@ -102,8 +102,8 @@ function* compileAndLinkIfNeeded(task: Task<string>): Steps<CodeParts> {
   const unit = yield* compileUnit({ ...task, options: relocatable });
   if (unit.bytes.length === 0) return unit;
   if (target === 'ptx') {
-    const cure = "Compile it to 'cubin', or with relocatableDeviceCode for a link";
-    throw new CompileError(`${name} calls the device runtime, which PTX alone cannot. ${cure}`);
+    const advice = "Compile it to 'cubin', or with relocatableDeviceCode for a link";
+    throw new CompileError(`${name} calls the device runtime, which PTX alone cannot. ${advice}`);
   }
   const linked = yield* link([unit], { arch: [arch], name }, 'cubin');
   return { ...linked, log: unit.log + linked.log, pchStatus: unit.pchStatus };

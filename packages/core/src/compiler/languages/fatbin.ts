@@ -10,14 +10,14 @@ import { declarationOf } from '../names.js';
 import { refuseReports } from '../options/translate.js';
 import { showParameters } from '../parameter.js';
 import { type CodeParts, unitsOf } from '../parts.js';
-import type { Pipeline, Task } from './language.js';
+import type { Pipeline, Task, Tasks } from './language.js';
 
 /** As with nvcc, `sm_90` stands for a cubin and `compute_90` for PTX. */
 export function fatbinTasks(
   { backend }: Pipeline,
   common: Omit<Task, 'arch' | 'target'>,
   archs: readonly string[],
-): Task[] {
+): Tasks {
   let { options } = common;
   if (archs.length > 1) {
     refuseReports(options, 'a fatbin takes one for each architecture');
@@ -27,13 +27,13 @@ export function fatbinTasks(
       options = { frandomSeed: identity.toString('hex', 0, 8), ...options };
     }
   }
-  return archs.map((arch) => {
+  return archs.map((arch): Task => {
     const target = arch.startsWith('compute') ? 'ptx' : 'cubin';
     return { ...common, options, arch: realArch(arch), target };
-  });
+  }) as Tasks;
 }
 
-/** A kernel has one symbol and one signature here, whichever GPU it runs on. */
+/** An ObjectCode keeps one symbol and one signature for a kernel, so all architectures must agree. */
 function checkAgreement(tasks: readonly Task[], all: readonly CodeParts[]): void {
   const seen = new Map<string, { description: string; arch: string | undefined }>();
   all.forEach(({ kernels }, i) => {
@@ -72,9 +72,9 @@ export function* compileFatbin(pipeline: Pipeline, tasks: readonly Task[]): Step
 
   const entries = all.map(({ type, bytes }, i): FatbinEntry => {
     if (type !== 'ptx') return { form: 'cubin', arch: tasks[i]?.arch ?? '', bytes };
-    // PTX that was given keeps its own target.
+    // A source in PTX keeps its own `.target`, which may differ from the task's.
     return { form: 'ptx', arch: unitsOf({ type, bytes })[0]?.[0]?.arch ?? '', bytes };
   });
-  const kernels = [...mergeKernels(all.flatMap((parts) => parts.kernels)).values()];
+  const kernels = mergeKernels(all.flatMap((parts) => parts.kernels));
   return { ...first, type: 'fatbin', bytes: yield* runNvFatbin(entries), log, kernels };
 }

@@ -8,7 +8,7 @@ import type { CodeParts } from '../parts.js';
 export interface Task<Source = string | Uint8Array> {
   readonly source: Source;
   readonly name: string;
-  /** Where `#include "x"` takes the source to lie, if that is not where its name says. */
+  /** The source's file, if `name` is not its path. `#include "x"` looks beside it. */
   readonly path?: string | undefined;
   readonly options: CheckedOptions;
   /** In the `sm_` spelling. */
@@ -17,12 +17,15 @@ export interface Task<Source = string | Uint8Array> {
   readonly nameExpressions: readonly string[];
 }
 
-/** All that a compile reads besides its task and its tools, or why that cannot be told. */
+/** One task, or for a fatbin one for each architecture. */
+export type Tasks = [Task, ...Task[]];
+
+/** A hash of the files that a compile reads, or else the `#include` that makes them unknown. */
 export type Dependencies = { readonly fingerprint: string } | { readonly unknown: string };
 
 /** How one language is compiled. */
 export interface Pipeline<Source = string | Uint8Array> {
-  /** The one that its options are for. */
+  /** The library that its options are for. */
   readonly backend: Backend;
   /** Every library that may have a part in the result. */
   readonly tools: readonly Tool[];
@@ -31,7 +34,7 @@ export interface Pipeline<Source = string | Uint8Array> {
   checkSource(what: string, value: unknown): Source;
   flags(task: Task<Source>): Steps<string[]>;
   compile(task: Task<Source>): Steps<CodeParts>;
-  /** The last word on a result, whether it was compiled or cached. */
+  /** Checks a result and adds warnings. It also runs on a cache hit. */
   review?(task: Task<Source>, parts: CodeParts): CodeParts;
   dependencies?(task: Task<Source>): Steps<Dependencies>;
 }

@@ -8,6 +8,7 @@ import type { Output } from '../backends/job.js';
 import { CompileError } from '../errors.js';
 import type { Variant } from '../formats/contents.js';
 import { decodeText, readPtx } from '../formats/ptx.js';
+import { mergeKernels } from '../kernel-table.js';
 import { backendOf } from '../linking/plan.js';
 import { linkAlone } from '../linking/run.js';
 import { settingsOf } from '../linking/settings.js';
@@ -25,8 +26,8 @@ function flagsOf(task: Task, makesLto = task.target === 'ltoir'): string[] {
 }
 
 function linkOptionsOf(task: Task): CheckedOptions {
-  const handedOn = usesIn('NVVM', task).filter(([, { atLink }]) => atLink);
-  const options = Object.fromEntries(handedOn.map(([name, , value]) => [name, value]));
+  const forLinker = usesIn('NVVM', task).filter(([, { atLink }]) => atLink);
+  const options = Object.fromEntries(forLinker.map(([name, , value]) => [name, value]));
   return { ...options, arch: [task.arch] };
 }
 
@@ -43,8 +44,8 @@ function* readLibdevice({ options }: Task): Steps<Uint8Array | undefined> {
   return options.useLibdevice ? yield* readFile(findBitcode('device').path) : undefined;
 }
 
-/** The verifier of CUDA 12 refuses some that compile, such as `llvm.copysign`. */
-function faultsOnlyIntrinsics(log: string): boolean {
+/** CUDA 12's verifier refuses some intrinsics that compile, such as `llvm.copysign`. */
+function refusesOnlyIntrinsics(log: string): boolean {
   const intrinsics = log.match(/^\s*Unsupported intrinsic:/gm)?.length;
   return intrinsics !== undefined && intrinsics === log.match(/\bError:/g)?.length;
 }
@@ -56,12 +57,12 @@ function* compileTo(target: 'ptx' | 'ltoir', task: Task): Steps<Output> {
     const run = isText(task) ? runHere : runIsolated;
     return yield* run({ backend: 'NVVM', job: { ...job, verifies: true } });
   } catch (error) {
-    if (!(error instanceof CompileError && faultsOnlyIntrinsics(error.log))) throw error;
+    if (!(error instanceof CompileError && refusesOnlyIntrinsics(error.log))) throw error;
     return yield* runIsolated({ backend: 'NVVM', job: { ...job, verifies: false } });
   }
 }
 
-/** NVVM reports success in each of these cases. */
+/** Reads the PTX, and throws for the mistakes that libNVVM reports as success. */
 function readChecked({ name, options }: Task, ptx: string): Variant {
   if (!ptx.includes('.version')) {
     throw new CompileError(`${name} gave no PTX: extraFlags ask for other output`);
@@ -69,8 +70,10 @@ function readChecked({ name, options }: Task, ptx: string): Variant {
   const contents = readPtx(ptx);
   const missing = contents.externals.find((symbol) => symbol.startsWith('__nv_'));
   if (missing) {
-    const cure = options.useLibdevice ? 'libdevice does not have' : 'needs { useLibdevice: true }';
-    throw new CompileError(`${name} calls ${missing}, which ${cure}`);
+    const advice = options.useLibdevice
+      ? 'libdevice does not have'
+      : 'needs { useLibdevice: true }';
+    throw new CompileError(`${name} calls ${missing}, which ${advice}`);
   }
   const asked = (['debug', 'lineinfo'] as const).find((option) => options[option]);
   if (asked && !/^\s*\.(loc|file)\s/m.test(ptx)) {
@@ -79,6 +82,7 @@ function readChecked({ name, options }: Task, ptx: string): Variant {
   return contents;
 }
 
+/** LTO drops a kernel that is not in `@llvm.used`, so a trial link checks that all are kept. */
 function* toLtoir(task: Task, ptx: CodeParts): Steps<CodeParts> {
   const { name, arch } = task;
   const { bytes, log } = yield* compileTo('ltoir', task);
@@ -106,14 +110,9 @@ export const nvvm: Pipeline = {
 
   *compile(task): Steps<CodeParts> {
     const { bytes, log } = yield* compileTo('ptx', task);
-    const contents = readChecked(task, decodeText(bytes));
-    const kernels = contents.kernels.map((entry) => ({ ...entry, aliases: [] }));
-    const origin = {
-      name: task.name,
-      isOwn: isText(task),
-      settings: settingsOf('nvvm', task.options),
-    };
-    const ptx = { ...origin, type: 'ptx', bytes, log, kernels } as const;
+    const kernels = mergeKernels(readChecked(task, decodeText(bytes)).kernels);
+    const [isOwn, settings] = [isText(task), settingsOf('nvvm', task.options)];
+    const ptx: CodeParts = { name: task.name, isOwn, settings, type: 'ptx', bytes, log, kernels };
     if (task.target === 'ltoir') return yield* toLtoir(task, ptx);
     return task.target === 'cubin' ? yield* assemble(ptx, linkOptionsOf(task)) : ptx;
   },

@@ -2,6 +2,7 @@ import { hasCode } from '../../common/errors.js';
 import type { Steps } from '../../common/steps.js';
 import { CompileError, LinkError } from '../errors.js';
 import { encodePtx, readPtx } from '../formats/ptx.js';
+import { mergeKernels } from '../kernel-table.js';
 import { link } from '../linking/link.js';
 import { backendOf, planLink } from '../linking/plan.js';
 import type { CheckedOptions } from '../options/table.js';
@@ -10,7 +11,7 @@ import type { CodeParts } from '../parts.js';
 import { checkSource } from '../source-text.js';
 import type { Pipeline, Task } from './language.js';
 
-/** Links the PTX of a Program alone, so a failure is that of its compile. */
+/** Makes a cubin by linking a Program's PTX by itself. A failure is reported as a CompileError. */
 export function* assemble(ptx: CodeParts, options: CheckedOptions): Steps<CodeParts> {
   try {
     const cubin = yield* link([ptx], { ...options, name: ptx.name }, 'cubin');
@@ -27,7 +28,7 @@ export function* assemble(ptx: CodeParts, options: CheckedOptions): Steps<CodePa
 
 function partsOf({ source, name }: Task<string>): CodeParts {
   try {
-    const kernels = readPtx(source).kernels.map((entry) => ({ ...entry, aliases: [] }));
+    const kernels = mergeKernels(readPtx(source).kernels);
     return { type: 'ptx', bytes: encodePtx(source), name, log: '', kernels };
   } catch (cause) {
     if (!hasCode(cause, 'ERR_INVALID_CODE')) throw cause;
@@ -37,7 +38,7 @@ function partsOf({ source, name }: Task<string>): CodeParts {
   }
 }
 
-/** PTX stays as it is, so it is assembled only to be checked, and no option can change it. */
+/** For the target 'ptx' the source is assembled only as a check, so an option would have no effect. */
 function optionsOf({ options, arch, target }: Task<string>): CheckedOptions {
   const uses = target === 'ptx' ? usesIn(backendOf(options), { options }) : [];
   const [name] = uses.find(([, { flag }]) => flag !== undefined) ?? [];
@@ -63,7 +64,7 @@ export const ptx: Pipeline<string> = {
     try {
       yield* assembling;
     } catch (error) {
-      // It may be meant for a link with other code.
+      // Undefined symbols or a lack of kernels are fine in PTX that will be linked with other code.
       const isIncomplete = /Undefined reference|gave no kernel/;
       if (!(error instanceof CompileError && isIncomplete.test(error.message))) throw error;
     }

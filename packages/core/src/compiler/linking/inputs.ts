@@ -1,4 +1,4 @@
-// What a linker will take from each input, and the inputs that it would drop without a word.
+// What a linker will take from each input, and checks for the inputs that it would drop silently.
 import { archNumber } from '../arch.js';
 import { LinkError } from '../errors.js';
 import type { Unit, Variant } from '../formats/contents.js';
@@ -7,10 +7,11 @@ import { type CodeParts, unitsOf } from '../parts.js';
 
 export interface Input {
   readonly parts: CodeParts;
-  /** One for each of its units. */
+  /** The variant that the linker will use, for each of its units. */
   readonly taken: readonly Variant[];
 }
 
+/** Whether it can be linked for `arch`: an `a` target only for itself, a cubin or an `f` target within its major version. */
 function suits({ form, arch: own }: Variant, arch: string): boolean {
   const [from, to] = [archNumber(own), archNumber(arch)];
   if (own.endsWith('a')) return from === to;
@@ -27,11 +28,11 @@ function take(name: string, unit: Unit, arch: string, prefersLto: boolean): Vari
         order.indexOf(a.form) - order.indexOf(b.form) || archNumber(b.arch) - archNumber(a.arch),
     );
   if (best) return best;
-  const held = unit.map((variant) => `${variant.form} for ${variant.arch}`).join(', ');
-  throw new LinkError(`${name} has no code for ${arch}: it holds ${held}`);
+  const available = unit.map((variant) => `${variant.form} for ${variant.arch}`).join(', ');
+  throw new LinkError(`${name} has no code for ${arch}: it holds ${available}`);
 }
 
-/** A linker passes over the members of an archive that it cannot use. */
+/** A linker skips the members of an archive that it cannot use. */
 function usableUnits(parts: CodeParts, arch: string): readonly Unit[] {
   const units = unitsOf(parts);
   const usable = units.filter((unit) => unit.some((each) => each.relocatable && suits(each, arch)));
@@ -53,11 +54,11 @@ export function isLto({ taken }: Input): boolean {
 
 export function checkRelocatable({ parts: { name, type }, taken }: Input): void {
   if (taken.every(({ relocatable }) => relocatable)) return;
-  const cure =
+  const advice =
     type === 'cubin' || type === 'fatbin'
       ? "Compile it to 'ltoir', or with { relocatableDeviceCode: true }"
       : 'Compile it with nvcc -rdc=true';
-  throw new LinkError(`${name} is a finished ${type}, which cannot be linked. ${cure}`);
+  throw new LinkError(`${name} is a finished ${type}, which cannot be linked. ${advice}`);
 }
 
 export function definedTwice(symbol: string, first: string, second: string): LinkError {
@@ -66,18 +67,18 @@ export function definedTwice(symbol: string, first: string, second: string): Lin
   return new LinkError(`${declarationOf(symbol).name} is defined in ${where}`);
 }
 
-/** A container may have other kernels for other architectures, and an archive need not give any. */
-export function promisedKernels({ parts, taken }: Input): Variant['kernels'] {
+/** The kernels that the output must have. An archive gives only the members that others refer to. */
+export function expectedKernels({ parts, taken }: Input): Variant['kernels'] {
   if (parts.type === 'library') return [];
   return parts.type === 'ltoir' ? parts.kernels : taken.flatMap((each) => each.kernels);
 }
 
-/** An archive is left to the linker, which takes only some of its members. */
+/** Throws if a symbol is defined twice. Archives are left to the linker, which takes only some members. */
 export function checkDefinitions(inputs: readonly Input[]): void {
   const definedIn = new Map<string, string>();
   for (const input of inputs.filter(({ parts }) => parts.type !== 'library')) {
     const { parts, taken } = input;
-    const kernels = promisedKernels(input);
+    const kernels = expectedKernels(input);
     for (const symbol of [
       ...kernels.filter(({ weak }) => !weak).map((kernel) => kernel.symbol),
       ...taken.flatMap(({ functions, variables }) => [...functions, ...variables]),

@@ -7,13 +7,16 @@ import { type KernelRecord, mergeKernels } from '../kernel-table.js';
 import { declarationOf } from '../names.js';
 import type { CheckedOptions } from '../options/table.js';
 import { type CodeParts, unitsOf } from '../parts.js';
-import { checkDefinitions, checkRelocatable, promisedKernels } from './inputs.js';
+import { checkDefinitions, checkRelocatable, expectedKernels } from './inputs.js';
 import { checkLtoDuplicates } from './lto-duplicates.js';
 import { type LinkPlan, planLink } from './plan.js';
-import { belongsToDeviceRuntime, isTrusted, runPlan } from './run.js';
-import { checkReach } from './settings.js';
+import { isTrusted, runPlan } from './run.js';
+import { warnOfUnaffectedInputs } from './settings.js';
 
-/** The linkers report success in each of these cases. */
+/** The device runtime brings kernels of its own, which are of no use to a caller. */
+const deviceRuntimeKernel = /^__nv_static_.*_cuda_device_runtime_/;
+
+/** Throws for the mistakes that the linkers report as success. */
 function checkOutput(plan: LinkPlan, made: Variant, { bytes, log }: Output): void {
   const { inputs, flags, options } = plan;
   const absent = options.variablesUsed?.find(
@@ -28,7 +31,7 @@ function checkOutput(plan: LinkPlan, made: Variant, { bytes, log }: Output): voi
     throw new LinkError(`kernelsUsed has '${unmatched}', which no kernel matches`, log);
 
   const dropped = inputs
-    .flatMap(promisedKernels)
+    .flatMap(expectedKernels)
     .map(({ symbol }) => symbol)
     .filter((symbol) => !symbols.has(symbol));
   if (dropped.length > 0 && !flags.some((flag) => flag.startsWith('-kernels-used'))) {
@@ -41,14 +44,12 @@ function checkOutput(plan: LinkPlan, made: Variant, { bytes, log }: Output): voi
   }
 }
 
+/** The output's kernels, with the names and parameters that the inputs had for them. */
 function describeKernels(made: Variant, all: readonly CodeParts[]): KernelRecord[] {
-  const known = mergeKernels(all.flatMap(({ kernels }) => kernels));
-  return made.kernels
-    .filter(({ symbol }) => !belongsToDeviceRuntime(symbol))
-    .map((entry) => {
-      const { aliases = [], parameters = entry.parameters } = known.get(entry.symbol) ?? {};
-      return { symbol: entry.symbol, weak: entry.weak, parameters, aliases };
-    });
+  const kernels = made.kernels.filter(({ symbol }) => !deviceRuntimeKernel.test(symbol));
+  const known = mergeKernels([...all.flatMap((parts) => parts.kernels), ...kernels]);
+  const symbols = new Set(kernels.map(({ symbol }) => symbol));
+  return known.filter(({ symbol }) => symbols.has(symbol));
 }
 
 export function* link(
@@ -59,7 +60,7 @@ export function* link(
   const plan = yield* planLink(all, options, target);
   plan.inputs.forEach(checkRelocatable);
   checkDefinitions(plan.inputs);
-  const warnings = plan.warnings + checkReach(plan.inputs, options);
+  const warnings = plan.warnings + warnOfUnaffectedInputs(plan.inputs, options);
 
   const { bytes, log } = yield* runPlan(plan);
   const [made] = unitsOf({ type: target, bytes }).flat() as [Variant];

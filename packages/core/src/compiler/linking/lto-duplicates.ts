@@ -1,7 +1,8 @@
 /*
- * nvJitLink says nothing of a function that both LTO-IR and another input define, and LTO-IR cannot
- * be read. But it does refuse two definitions in LTO-IR. So the other inputs' functions are defined
- * once more, in LTO-IR, and linked with it.
+ * If LTO-IR and another input both define a function, nvJitLink links them with an empty log, and the
+ * kernels in the LTO-IR call their own definition: a wrong result where C++ demands an error. LTO-IR
+ * cannot be read, but nvJitLink does refuse two definitions that are both in LTO-IR. So the other
+ * inputs' functions are defined once more, as LTO-IR, for a trial link.
  */
 import type { Steps } from '../../common/steps.js';
 import { runNvrtc } from '../backends/nvrtc.js';
@@ -18,7 +19,7 @@ function* definedInLto(plan: LinkPlan, symbols: readonly string[]): Steps<string
   try {
     const job = { source, name, headers: {}, flags: [arch, '-dlto'], target: 'ltoir' } as const;
     const { bytes } = yield* runNvrtc(job, []);
-    // With no kernel to keep, there is nothing to optimize.
+    // No kernel has this name, so the trial has nothing to optimize and is quick.
     const flags = [arch, '-lto', '-kernels-used=__cts_none'];
     yield* runLinker(plan, [...lto, { type: 'ltoir', bytes, name }], flags);
     return undefined;

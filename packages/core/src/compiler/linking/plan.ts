@@ -21,7 +21,7 @@ export interface LinkPlan {
   readonly arch: string;
   readonly target: LinkTarget;
   readonly inputs: readonly Input[];
-  /** With what the inputs carry, and with kernels named by their symbols. */
+  /** With the settings of the LTO-IR inputs, and with `kernelsUsed` as symbols. */
   readonly options: CheckedOptions;
   readonly flags: string[];
   readonly warnings: string;
@@ -31,7 +31,7 @@ export function backendOf({ backend }: CheckedOptions): LinkerBackend {
   return backend ?? (unlessMissing(() => libraryOf('nvJitLink')) ? 'nvJitLink' : 'driver');
 }
 
-/** Where the driver's linker is only the fallback and cannot serve, the cure is nvJitLink. */
+/** If the driver's linker is only the fallback and cannot do the link, the error is that nvJitLink is missing. */
 function* checkDriverCanLink(inputs: readonly Input[], wasChosen: boolean): Steps<void> {
   const lto = inputs.find(isLto)?.parts.name;
   if (wasChosen) {
@@ -61,8 +61,11 @@ function asSymbols(names: readonly string[], all: readonly CodeParts[]): string[
   });
 }
 
-/** What the driver's cache serves comes with nothing in the log. */
-function needsFreshLog({ verbose, ptxasOptions }: CheckedOptions, forms: readonly Form[]): boolean {
+/** A hit in the driver's cache has an empty log, so a link that wants the assembler's log bypasses it. */
+function bypassesDriverCache(
+  { verbose, ptxasOptions }: CheckedOptions,
+  forms: readonly Form[],
+): boolean {
   const assembles = forms.some((form) => form !== 'cubin');
   return (
     assembles &&
@@ -89,7 +92,7 @@ export function* planLink(
   const carried = carrySettings(inputs, given);
   const losesLimit = toPtx && carried.maxRegisterCount !== given.maxRegisterCount;
   const options = {
-    ...(backend === 'nvJitLink' && needsFreshLog(given, forms) && { noCache: true }),
+    ...(backend === 'nvJitLink' && bypassesDriverCache(given, forms) && { noCache: true }),
     ...carried,
     ...(losesLimit && { maxRegisterCount: undefined }),
     kernelsUsed: given.kernelsUsed && asSymbols(given.kernelsUsed, all),

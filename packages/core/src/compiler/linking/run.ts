@@ -17,13 +17,9 @@ import type { LinkPlan } from './plan.js';
 const needsDeviceRuntime = /(Undefined reference to|Unresolved extern function) '(__)?cuda[A-Z]/;
 const isTooNew = /Unsupported \.version|newer version of nvJitLink|OUTDATED_LIBRARY/;
 
+/** Whether a linker can take it in this process. Binary code from elsewhere could crash the linker. */
 export function isTrusted({ isOwn, type }: CodeParts): boolean {
   return isOwn === true || type === 'ptx';
-}
-
-/** The kernels that come with the device runtime, which are of no use to a caller. */
-export function belongsToDeviceRuntime(symbol: string): boolean {
-  return /^__nv_static_.*_cuda_device_runtime_/.test(symbol);
 }
 
 /** Runs the plan's linker on other inputs, or with other flags. */
@@ -36,14 +32,14 @@ export function* runLinker(
   const plain = inputs.map(({ type, bytes, name }) => ({ type, bytes, name }));
   const job = { inputs: plain, flags, target: plan.target };
   const output = yield* run({ backend: plan.backend, job });
-  // These are at times only logged, by a link that reports success.
+  // The linkers sometimes log these errors and still report success.
   if (/^error\b|Unresolved extern variable/im.test(output.log)) {
     throw new LinkError('The link is incomplete', output.log);
   }
   return output;
 }
 
-/** The kernels that LTO-IR gives a link. What it leaves undefined does no harm here. */
+/** Lists the kernels in LTO-IR by linking it to PTX, which allows undefined symbols. */
 export function* linkAlone(input: LinkInput, arch: string): Steps<readonly Entry[]> {
   const flags = [`-arch=${arch}`, '-lto', '-ptx'];
   const { bytes } = yield* runNvJitLink({ inputs: [input], flags, target: 'ptx' });
@@ -67,7 +63,7 @@ function withMixingAdvice(error: LinkError, { inputs }: LinkPlan): LinkError {
   return withAdvice(error, `\n${advice}: compile them all to 'ltoir', or none.`);
 }
 
-/** An incremental link leaves it to the last one. */
+/** An incremental link leaves the device runtime for the final link to add. */
 function callsDeviceRuntime({ inputs, options }: LinkPlan): boolean {
   const variants = inputs.flatMap(({ taken }) => taken);
   const defined = new Set(variants.flatMap(({ functions }) => functions));
@@ -76,7 +72,7 @@ function callsDeviceRuntime({ inputs, options }: LinkPlan): boolean {
   return !options.incremental && variants.some(({ externals }) => externals.some(isCall));
 }
 
-/** Links the plan's inputs, with the device runtime if they call it. Of LTO-IR only a failure tells. */
+/** Links the plan's inputs, with the device runtime if they call it. For LTO-IR, only a failed link shows that. */
 export function* runPlan(plan: LinkPlan, addsRuntime = callsDeviceRuntime(plan)): Steps<Output> {
   const inputs: LinkInput[] = plan.inputs.map(({ parts }) => parts);
   if (addsRuntime) {

@@ -1,4 +1,5 @@
-// LTO-IR forgets some options of its compile, and a link has one value of each for all its inputs.
+// LTO-IR does not record some options of its compile, so we pass them on to the link. A link has one
+// value of each for all its inputs.
 import { LinkError } from '../errors.js';
 import type { CheckedOptions } from '../options/table.js';
 import { unsupportedOption } from '../options/translate.js';
@@ -42,12 +43,13 @@ function affectedBy(name: Name, lto: readonly CodeParts[]): CodeParts[] {
   });
 }
 
-/** All at once, since useFastMath stands for several. */
+/** Lists them all, since `useFastMath` sets several that the user did not name. */
 function showSettings({ settings }: CodeParts): string {
   const given = carriedNames.filter((name) => settings?.[name] !== undefined);
   return given.map((name) => `${name}: ${settings?.[name]}`).join(', ');
 }
 
+/** The value of one setting for the link. Throws if the inputs, or they and the link, disagree. */
 function carried(name: Name, affected: readonly CodeParts[], asked: Setting): Setting {
   const explicit = affected.filter(({ settings }) => settings?.[name] !== undefined);
   const [first] = explicit;
@@ -57,11 +59,13 @@ function carried(name: Name, affected: readonly CodeParts[], asked: Setting): Se
     (parts) => valueIn(parts, name) !== value,
   );
   if (!other) return value;
-  const rival = asked === undefined ? describe(first, name) : `the link has ${name}: ${value}`;
-  const cure = explicit.includes(other)
+  const conflict = asked === undefined ? describe(first, name) : `the link has ${name}: ${value}`;
+  const advice = explicit.includes(other)
     ? "Make them agree, or compile one to a relocatable 'cubin'"
     : `Compile them alike, or give the Linker { ${showSettings(first)} } for both`;
-  throw new LinkError(`${rival}, but ${describe(other, name)}. LTO has one value for all. ${cure}`);
+  throw new LinkError(
+    `${conflict}, but ${describe(other, name)}. LTO has one value for all. ${advice}`,
+  );
 }
 
 /** The link's options, with what its inputs were compiled with. A conflict throws. */
@@ -75,8 +79,8 @@ export function carrySettings(inputs: readonly Input[], options: CheckedOptions)
   return { ...options, ...Object.fromEntries(settings) };
 }
 
-/** Warns of the code that the link's own arithmetic options do not reach. If that is all, throws. */
-export function checkReach(inputs: readonly Input[], options: CheckedOptions): string {
+/** Warns of each input that the link's arithmetic options cannot change. Throws if that is every one. */
+export function warnOfUnaffectedInputs(inputs: readonly Input[], options: CheckedOptions): string {
   const warnings = arithmetic.flatMap((name) => {
     if (options[name] === undefined) return [];
     const differs = ({ parts }: Input): boolean =>

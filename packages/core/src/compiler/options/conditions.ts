@@ -1,10 +1,10 @@
-// When a backend acts on a flag. In other cases it accepts the flag all the same, and ignores it.
+// The conditions under which a flag has an effect. Otherwise a backend accepts it and ignores it.
 import { archNumber } from '../arch.js';
 import type { Form } from '../formats/contents.js';
 import type { OptionName } from './types.js';
 
-/** One run of a backend. What is not yet known is left out, and counts as suitable. */
-export interface Situation {
+/** What is known of a compile or a link. A field that is not known yet meets every condition. */
+export interface BuildFacts {
   readonly options: Readonly<Partial<Record<OptionName, unknown>>>;
   readonly target?: Form | undefined;
   readonly arch?: string | undefined;
@@ -13,9 +13,9 @@ export interface Situation {
 }
 
 export interface Condition {
-  /** Follows the word "only". */
+  /** For errors and docs, where it follows the word "only". */
   readonly text: string;
-  readonly holds: (situation: Situation, value: unknown) => boolean;
+  readonly holds: (facts: BuildFacts, value: unknown) => boolean;
 }
 
 export function forTarget(...targets: Form[]): Condition {
@@ -44,11 +44,11 @@ export function valued(...values: unknown[]): Condition {
   return { text: `as ${values.join(' or ')}`, holds: (_, value) => values.includes(value) };
 }
 
-/** A condition on one value of an option, which its other values are free of. */
+/** Applies a condition only when the option has this value. */
 export function ifValue(only: unknown, { text, holds }: Condition): Condition {
   return {
     text: `${text}, if ${String(only)}`,
-    holds: (situation, value) => value !== only || holds(situation, value),
+    holds: (facts, value) => value !== only || holds(facts, value),
   };
 }
 

@@ -20,6 +20,7 @@ import * as value from './values.js';
 /** The libraries that compile and link. `'driver'` is the driver's own linker. */
 export type Backend = 'NVRTC' | 'NVVM' | 'nvJitLink' | 'driver';
 
+/** How one backend takes an option. A plain string in the table is its `flag`. */
 export interface Use {
   /**
    * A `*` stands for the value, and a list repeats the flag. A flag without one is given for
@@ -28,7 +29,7 @@ export interface Use {
   readonly flag?: string;
   /** The value as the flag has it. Undefined leaves the flag out. */
   readonly spell?: (value: unknown) => unknown;
-  /** The first release of CUDA that has it, or one value of it. */
+  /** The first release of CUDA that has the option, or that has each of the given values. */
   readonly since?: string | Readonly<Record<string, string>>;
   readonly only?: readonly Condition[];
   /** It is for the linker, which turns NVVM's output into a cubin. */
@@ -41,7 +42,7 @@ export type Row = Readonly<Partial<Record<Backend, Use | string>>> & {
   readonly reports?: true;
 };
 
-/** Holds a backend's column to the interface that documents its options. */
+/** Makes a backend's column have exactly the options of the interface that documents them. */
 type Column<Key extends Backend, Options, Name> = Name extends keyof Options
   ? Record<Key, Use | string>
   : Partial<Record<Key, never>>;
@@ -281,10 +282,9 @@ export type CheckedOptions = {
 
 export const rows = Object.entries(table) as readonly [OptionName, Row][];
 
-let positions: Map<string, number> | undefined;
+const positions = new Map<string, number>(rows.map(([name], i) => [name, i]));
 
 function positionOf(name: string): number {
-  positions ??= new Map(rows.map(([each], i) => [each, i]));
   return positions.get(name) ?? rows.length;
 }
 

@@ -1,7 +1,7 @@
 import { isRecord, unknownOption } from '../../common/checks.js';
 import { show, withCode, wrongType } from '../../common/errors.js';
 import { isOlder, releaseOf } from '../backends/releases.js';
-import type { Situation } from './conditions.js';
+import type { BuildFacts } from './conditions.js';
 import {
   type Backend,
   type CheckedOptions,
@@ -14,7 +14,7 @@ import {
 } from './table.js';
 import type { OptionName } from './types.js';
 
-export interface Run extends Situation {
+interface Run extends BuildFacts {
   readonly options: CheckedOptions;
 }
 
@@ -41,7 +41,7 @@ function refusalOf(owner: string, backend: Backend, key: string): TypeError {
   return withCode('ERR_UNSUPPORTED_OPTION', new TypeError(message));
 }
 
-/** Checks the names and values of the options that a Program or a Linker is given, but for `ownKey`. */
+/** Checks the names and values of the options that a Program or a Linker is given. `ownKey` is skipped. */
 export function readOptions(
   owner: string,
   backend: Backend,
@@ -67,7 +67,7 @@ function asksNothing(row: Row, value: unknown): boolean {
   return flag !== undefined && !flag.includes('*');
 }
 
-/** The options that ask something of a backend. One that it would ignore throws. */
+/** The given options, each with how the backend takes it. Throws for one that it would ignore. */
 export function usesIn(backend: Backend, run: Run): [OptionName, Use, unknown][] {
   const uses: [OptionName, Use, unknown][] = [];
   for (const [name, row] of rowsIn(run.options)) {
@@ -110,7 +110,7 @@ export function refuseReports(options: CheckedOptions, reason: string): void {
   if (name) throw unsupportedOption(name, `it reports on one run of the compiler, and ${reason}`);
 }
 
-/** For a further run of NVRTC, which must not overwrite what the first has written. */
+/** Drops the flags that write a report, so that a second run of NVRTC does not overwrite the first's. */
 export function withoutReports(flags: readonly string[]): string[] {
   const starts = rows.flatMap(
     ([, row]) => (row.reports && useOf(row, 'NVRTC')?.flag?.split('*')[0]) || [],

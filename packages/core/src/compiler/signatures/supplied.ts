@@ -4,7 +4,7 @@ import { type ElementType, elementType, findElementType } from '../../views/dtyp
 import { scalars } from '../../views/scalar.js';
 import { type Parameter, parsePointer, showParameters, vectorOfComplex } from '../parameter.js';
 
-/** A dtype as `kernel.parameters` would name it. An array, to C, is its first element. */
+/** A dtype as `kernel.parameters` would name it. A pointer to an array is one to its element. */
 function typeName({ dtype }: ElementType): string {
   if (typeof dtype === 'string') return dtype;
   if (dtype.kind === 'struct') return 'struct';

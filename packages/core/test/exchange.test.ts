@@ -133,7 +133,7 @@ describe('DLPack', () => {
         import { StridedMemoryView } from '@cuda-ts/core';
         globalThis.view = StridedMemoryView.fromDLPack(\${addressOf(tensor)}n);
         parentPort.postMessage([view.toDLPack(), view.clone().toDLPack()]);
-        globalThis.window = view.bytes();
+        globalThis.bytes = view.bytes();
         setInterval(() => {}, 1000);\`, { eval: true });
       const [given] = await once(worker, 'message');
       const before = count[0];
@@ -144,7 +144,7 @@ describe('DLPack', () => {
   });
 });
 
-describe('a window', () => {
+describe('a typed array over borrowed memory', () => {
   test('shares the memory of a typed array or an address', () => {
     const data = counting(6);
     const raw = fromArrayInterface({
@@ -189,12 +189,12 @@ describe('a window', () => {
       const take = () => StridedMemoryView.fromDLPack(addressOf(tensor));
 
       const view = take();
-      let window = view.bytes();
+      let bytes = view.bytes();
       view.close();
-      if (window.buffer.transfer) window = new Uint8Array(window.buffer.transfer());
+      if (bytes.buffer.transfer) bytes = new Uint8Array(bytes.buffer.transfer());
       for (let i = 0; i < 4; i++) await collect();
-      console.log(count[0], window.length);
-      window = undefined;
+      console.log(count[0], bytes.length);
+      bytes = undefined;
       while (count[0] < 1) await collect();
       take();
       while (count[0] < 2) await collect();

@@ -80,7 +80,7 @@ describe('a view', () => {
     });
   });
 
-  test('shares the window of its source', () => {
+  test('shares the bytes of its source', () => {
     const whole = counting(4);
     StridedMemoryView.from(whole.subarray(1), { offset: 1, shape: 2, strides: [-1] }).set(-7, 1);
     expect([...whole]).toEqual([0, -7, 2, 3]);

@@ -65,7 +65,7 @@ export interface ExportOptions {
   readonly stream?: AnyStream | null | undefined;
 }
 
-export function consumerOf({ stream = legacyStream }: ExportOptions): bigint | undefined {
+export function consumerStreamOf({ stream = legacyStream }: ExportOptions): bigint | undefined {
   return handleOf(stream);
 }
 
@@ -87,9 +87,9 @@ function readPointer(data: unknown): DataPointer<bigint> {
   return [checkAddress('data[0]', data[0]), checkBoolean('data[1]', data[1])];
 }
 
-/** A release that does nothing but hold on to what keeps an address valid. */
-function keeping(...lenders: unknown[]): () => void {
-  return () => void lenders.splice(0);
+/** A `release` that keeps the owners from the garbage collector until it is called. */
+function keepAlive(...owners: unknown[]): () => void {
+  return () => void owners.splice(0);
 }
 
 export function importArrayInterface(given: ArrayInterface, { owner }: BorrowOptions): Region {
@@ -99,8 +99,13 @@ export function importArrayInterface(given: ArrayInterface, { owner }: BorrowOpt
   if (Array.isArray(data)) {
     if (offset !== 0) throw wrongValue('offset', '0 where data is an address', offset);
     const [address, readonly] = readPointer(data);
-    const lent = borrow('host', { address, release: keeping(owner) }, layout, type.itemSize);
-    return new Region({ ...lent.source, lender: owner }, type, lent.layout, readonly || marked);
+    const borrowed = borrow('host', { address, release: keepAlive(owner) }, layout, type.itemSize);
+    return new Region(
+      { ...borrowed.source, givenOwner: owner },
+      type,
+      borrowed.layout,
+      readonly || marked,
+    );
   }
   const whole = bytesRegion('data', data);
   if (!whole?.contiguous) throw wrongType('data', 'contiguous bytes or [address, readonly]', data);
@@ -117,11 +122,11 @@ export function importCudaArrayInterface(
 ): Region {
   const { type, layout } = readLayout(given);
   const [address, readonly] = readPointer(given.data);
-  // An empty array has no address for the driver to tell about.
+  // An empty array has no valid address, so the driver cannot be asked for its kind and device.
   const place = layout.shape.includes(0) && ({ kind: 'device', ordinal: 0 } as const);
-  const memory = { address, ...place, stream: handleOf(given.stream), release: keeping(owner) };
-  const lent = borrow('cuda', memory, layout, type.itemSize);
-  return new Region({ ...lent.source, lender: owner }, type, lent.layout, readonly);
+  const memory = { address, ...place, stream: handleOf(given.stream), release: keepAlive(owner) };
+  const borrowed = borrow('cuda', memory, layout, type.itemSize);
+  return new Region({ ...borrowed.source, givenOwner: owner }, type, borrowed.layout, readonly);
 }
 
 function describeLayout(region: Region): InterfaceLayout {
@@ -151,7 +156,7 @@ export function exportCudaArrayInterface(
   region: Region,
   options: ExportOptions,
 ): CudaArrayInterface<bigint> {
-  const [stream, layout] = [consumerOf(options), describeLayout(region)];
+  const [stream, layout] = [consumerStreamOf(options), describeLayout(region)];
   const { device, address, byteLength, readonly } = region;
   if (!device) {
     throw wrongValue('The view', 'of CUDA memory', 'host memory', 'Use toArrayInterface()');

@@ -28,7 +28,7 @@ interface Chunk extends ArrowColumn {
 /** From Arrow's schema. Dates, times, timestamps and durations are integers in their own unit. */
 const typeIds = { integers: [2, 8, 9, 10, 18], float: 3, fixedSizeList: 16 };
 const halfPrecision = 0;
-const mostDepth = 32;
+const maxDepth = 32;
 
 export function isArrow(object: object): object is ArrowColumn {
   return 'nullCount' in object && typeof (object as ArrowColumn).type?.typeId === 'number';
@@ -36,7 +36,7 @@ export function isArrow(object: object): object is ArrowColumn {
 
 function chunkRegion(chunk: Chunk | undefined, extents: readonly number[]): Region {
   if (!chunk || !isArrow(chunk)) throw wrongType('A chunk of source', "Arrow's Data", chunk);
-  checkInteger('The nesting of source', extents.length, 0, mostDepth);
+  checkInteger('The nesting of source', extents.length, 0, maxDepth);
   const { type, nullCount, stride, values } = chunk;
   if (nullCount !== 0) {
     throw wrongValue('source.nullCount', '0', nullCount, 'A view has no way to show a null');

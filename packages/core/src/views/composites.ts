@@ -48,7 +48,7 @@ export function pointer<const Target extends DType>(
   return result;
 }
 
-/** Takes arrays apart, and CUDA's vectors too if asked, into their extents and what they hold. */
+/** Splits nested arrays, and CUDA's vectors too if asked, into their extents and their element type. */
 export function unnest(
   type: ElementType,
   vectors: 'and vectors' | 'but not vectors',

@@ -11,8 +11,8 @@ import {
   legacyStream,
   releaseOrWarn,
 } from './borrowed.js';
-import { codeOf, deviceTypes, offsets, readOnlyFlag, typeFromCode } from './dlpack-format.js';
-import type { ElementType } from './dtype.js';
+import { arrayOf } from './composites.js';
+import { type ElementType, findElementType } from './dtype.js';
 import { checkBounds, checkShape, checkStrides, denseStrides } from './layout.js';
 import { Region } from './region.js';
 import { checkAttached, trueByteLength, type TypedArray } from './typed-arrays.js';
@@ -23,8 +23,55 @@ export interface ImportOptions {
   readonly stream?: AnyStream | null | undefined;
 }
 
-/** More than any library makes, and so the sign of a wrong address. */
-const mostAxes = 1024;
+/** No library makes more axes, so a higher rank means that the address is not a tensor's. */
+const maxRank = 1024;
+
+/** Of the fields of a `DLManagedTensorVersioned`. */
+const offsets = {
+  major: 0,
+  minor: 4,
+  flags: 24,
+  data: 32,
+  deviceType: 40,
+  deviceId: 44,
+  rank: 48,
+  code: 52,
+  bits: 53,
+  lanes: 54,
+  shape: 56,
+  strides: 64,
+  byteOffset: 72,
+  end: 80,
+};
+
+const readOnlyFlag = 1;
+
+/** Values of `DLDeviceType`. */
+const deviceTypes = { host: 1, device: 2, pinned: 3, managed: 13 };
+
+/** By `DLDataTypeCode`. */
+const families = ['int', 'uint', 'float', undefined, 'bfloat', 'complex', 'bool'];
+
+function unsupported(message: string): TypeError {
+  return withCode('ERR_UNSUPPORTED_DTYPE', new TypeError(message));
+}
+
+function typeFromCode(code: number, bits: number, lanes: number): ElementType {
+  const name = `${families[code]}${bits}`;
+  const element = findElementType(name === 'bool8' ? 'bool' : name);
+  if (!element || lanes === 0) {
+    throw unsupported(`There is no dtype for DLPack's code ${code}, ${bits} bits, ${lanes} lanes`);
+  }
+  return lanes === 1 ? element : (findElementType(`${name}x${lanes}`) ?? arrayOf(element, lanes));
+}
+
+function codeOf({ key, name }: ElementType): number {
+  const code = families.indexOf(/^([a-z]+)\d*$/.exec(key)?.[1] ?? '');
+  if (code >= 0) return code;
+  throw unsupported(
+    `DLPack cannot describe ${name}. Export each field(), or use one of the array interfaces`,
+  );
+}
 
 function read(address: bigint, byteLength: number): DataView {
   return readHostMemory(address, new DataView(new ArrayBuffer(byteLength)));
@@ -33,7 +80,7 @@ function read(address: bigint, byteLength: number): DataView {
 function readAxes(what: string, address: bigint, rank: number, scale = 1): number[] {
   if (rank === 0) return [];
   if (address === 0n) throw wrongValue(`The tensor's ${what}`, 'an address', null);
-  // Products wrap as C's addresses do: CuPy divides a negative stride as if it were unsigned.
+  // The products wrap at 64 bits, which undoes CuPy's unsigned division of a negative stride.
   const scaled = readHostMemory(address, new BigInt64Array(rank)).map((n) => n * BigInt(scale));
   return Array.from(scaled, Number);
 }
@@ -54,7 +101,7 @@ function describedRegion(
     tensor.getUint16(offsets.lanes, true),
   );
   const { itemSize } = type;
-  const rank = checkInteger("The tensor's rank", tensor.getInt32(offsets.rank, true), 0, mostAxes);
+  const rank = checkInteger("The tensor's rank", tensor.getInt32(offsets.rank, true), 0, maxRank);
   const shape = checkShape(readAxes('shape', word(offsets.shape), rank), itemSize);
   const byteStrides =
     word(offsets.strides) === 0n
@@ -62,15 +109,15 @@ function describedRegion(
       : checkStrides(readAxes('strides', word(offsets.strides), rank, itemSize), shape, 1);
   const address = word(offsets.data) && word(offsets.data) + word(offsets.byteOffset);
   // Only device memory comes with its device's number.
-  const told = kind === 'device' || shape.includes(0);
-  const ordinal = told ? tensor.getInt32(offsets.deviceId, true) : undefined;
+  const hasDeviceId = kind === 'device' || shape.includes(0);
+  const ordinal = hasDeviceId ? tensor.getInt32(offsets.deviceId, true) : undefined;
   const layout = { shape, byteStrides, byteOffset: 0 };
-  const lent =
+  const borrowed =
     kind === 'host'
       ? borrow('host', { address, release }, layout, itemSize)
       : borrow('cuda', { address, release, kind, ordinal, stream }, layout, itemSize);
   const readonly = (tensor.getUint8(offsets.flags) & readOnlyFlag) !== 0;
-  return new Region({ ...lent.source, lender: undefined }, type, lent.layout, readonly);
+  return new Region({ ...borrowed.source, givenOwner: undefined }, type, borrowed.layout, readonly);
 }
 
 export function importTensor(address: unknown, options: ImportOptions): Region {
@@ -79,10 +126,10 @@ export function importTensor(address: unknown, options: ImportOptions): Region {
     throw outOfRange('address', 'that of a DLManagedTensorVersioned', address);
   }
   const stream = handleOf(options.stream);
-  // Past the deleter, another major version may lay things out differently.
+  // Another major version may have other fields after the deleter, so those are not read.
   const major = read(address, offsets.minor).getUint32(offsets.major, true);
   const tensor = major === 1 ? read(address, offsets.end) : undefined;
-  // A kernel may outlast the worker that launched it, so CUDA memory does not end with its thread.
+  // A host tensor is deleted when its worker exits. CUDA memory is not, since a kernel may still use it.
   const isHost = tensor?.getInt32(offsets.deviceType, true) === deviceTypes.host;
   if (isHost && stream !== undefined) {
     throw wrongValue('stream', 'left out for a tensor in ordinary memory', stream);
@@ -104,7 +151,7 @@ export function importTensor(address: unknown, options: ImportOptions): Region {
   }
 }
 
-/** The address of JavaScript memory, which is then kept from moving as far as Node allows. */
+/** The address of JavaScript memory, whose ArrayBuffer is made untransferable so that it stays valid. */
 function pin(host: TypedArray, region: Region): bigint {
   checkAttached("The view's array", host);
   checkBounds(region, region.itemSize, trueByteLength(host));
@@ -126,19 +173,20 @@ function elementStrides({ shape, byteStrides, itemSize }: Region): number[] {
   });
 }
 
-/** Keeps the memory, of either kind, for as long as the result is held and not called. */
-function holder({ storage, source }: Region, stream: bigint | undefined): () => void {
-  const held = { release: storage?.retain(), array: source.host };
-  // Any other stream may have been destroyed by then.
-  return () => releaseOrWarn(() => held.release?.(stream === legacyStream ? stream : undefined));
+/** The tensor's deleter. Until it is called, it retains the storage or keeps the typed array alive. */
+function deleterFor({ storage, source }: Region, stream: bigint | undefined): () => void {
+  const retained = { release: storage?.retain(), array: source.host };
+  // Only the legacy stream is sure to exist still, so only its work is waited for.
+  return () =>
+    releaseOrWarn(() => retained.release?.(stream === legacyStream ? stream : undefined));
 }
 
 export function exportTensor(view: Region, stream: bigint | undefined): bigint {
-  // Few libraries take lanes, and all take one more axis.
+  // A vector becomes one more axis, since few libraries support DLPack's lanes.
   const region = view.part(view.type as ElementType, 0, 'and vectors');
   const { shape, device, storage, source } = region;
   if (storage?.closed) throw closedError('The array');
-  const rank = checkInteger("The view's rank", shape.length, 0, mostAxes);
+  const rank = checkInteger("The view's rank", shape.length, 0, maxRank);
   const code = codeOf(region.type as ElementType);
   const axes = [...shape, ...elementStrides(region)];
   const data = source.host ? pin(source.host, region) : region.address;
@@ -157,7 +205,7 @@ export function exportTensor(view: Region, stream: bigint | undefined): bigint {
   new BigInt64Array(bytes.buffer, offsets.end).set(axes.map(BigInt));
 
   if (stream !== undefined) device?.orderBefore(stream);
-  const address = createTensor(bytes, holder(region, stream));
+  const address = createTensor(bytes, deleterFor(region, stream));
   const pointers = [0, rank].map((skipped) => address + BigInt(offsets.end + 8 * skipped));
   writeHostMemory(address + BigInt(offsets.shape), BigUint64Array.from(pointers));
   return address;

@@ -1,5 +1,5 @@
-/** A 16-bit binary floating-point format. Node 20 has no native support for either of ours. */
-export class HalfFormat {
+/** A 16-bit binary floating-point format. Node 20 has no native support for float16 or bfloat16. */
+class HalfFormat {
   readonly #one: number;
   readonly #lowestExponent: number;
   readonly #infinity: number;

@@ -89,10 +89,10 @@ export function checkStrides(strides: unknown, shape: readonly number[], unit: n
   return checked.map((stride) => stride * unit);
 }
 
-/** Axes that interleave are tried element by element, up to this many. */
-const mostToEnumerate = 65536;
+/** Where axes interleave, the offsets of up to this many elements are compared one by one. */
+const maxToEnumerate = 65536;
 
-/** Whether two elements share a byte. A large layout whose axes interleave is taken to. */
+/** Whether two elements share a byte. It errs towards true for a large layout whose axes interleave. */
 export function mayOverlap({ shape, byteStrides }: Layout, itemSize: number): boolean {
   if (shape.includes(0)) return false;
   const axes = shape
@@ -105,7 +105,7 @@ export function mayOverlap({ shape, byteStrides }: Layout, itemSize: number): bo
     covered += stride * (extent - 1);
     return clears;
   });
-  if (nests || sizeOf(shape) > mostToEnumerate) return !nests;
+  if (nests || sizeOf(shape) > maxToEnumerate) return !nests;
   let offsets = [0];
   for (const { extent, stride } of axes) {
     offsets = offsets.flatMap((base) =>

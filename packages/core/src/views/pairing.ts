@@ -1,21 +1,21 @@
-// Two layouts of one shape, reduced to the fewest axes that still pair the same bytes.
+// For copies: two layouts of one shape, reduced to the fewest axes that still pair the same bytes.
 import type { HostWalk } from '@cuda-ts/bindings/support';
 import type { Layout } from './layout.js';
 
 export interface Axis {
   readonly extent: number;
-  /** In bytes: the leading side's, which is never negative, and the other's. */
+  /** In bytes: that of the leading layout, which is never negative, and that of the other. */
   readonly strides: readonly [number, number];
 }
 
-/** It runs through the leading side in the order of its memory, with the fastest axis last. */
-export interface Pairing {
+/** The axes are sorted by the leading layout's strides, so that its memory is visited in order. */
+interface Pairing {
   readonly axes: readonly Axis[];
   /** Of the first element on each side. */
   readonly offsets: readonly [number, number];
 }
 
-/** Joins each axis with the next where both sides step evenly over the two. */
+/** Merges each axis with the next where both layouts have no gap between the two. */
 export function joined(axes: readonly Axis[]): Axis[] {
   const result: Axis[] = [];
   for (const { extent, strides } of axes) {
@@ -53,13 +53,13 @@ export function widestWord(byteCounts: readonly number[]): number {
   return [16, 8, 4, 2].find((word) => byteCounts.every((count) => count % word === 0)) ?? 1;
 }
 
-/** A walk over host memory, and how many units it takes of how many bytes once packed. */
+/** What the addon's `gather` and `scatter` take, with the number of units and each one's packed size. */
 export interface Walk extends HostWalk {
   readonly units: number;
   readonly packedUnit: number;
 }
 
-/** One that converts goes scalar by scalar. Any other goes by the widest words that it can. */
+/** The unit is one scalar if `scalars` asks for a conversion, and otherwise the widest word that fits. */
 export function walkOver(
   memory: HostWalk['memory'],
   { shape, byteStrides, byteOffset }: Layout,

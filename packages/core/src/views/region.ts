@@ -31,7 +31,7 @@ export interface Source {
   /** The object whose collection would free the memory. */
   readonly owner: object;
   /** For borrowed memory, the `owner` option of its import, which `view.owner` then gives. */
-  readonly lender?: unknown;
+  readonly givenOwner?: unknown;
 }
 
 /** The `plainType` of an untyped buffer whose address is aligned as `cuMemAlloc` aligns it. */

@@ -21,7 +21,7 @@ export const scalarSizes: Readonly<Record<ScalarName, number>> = {
   float64: 8,
 };
 
-/** How to encode one scalar. All have one shape, which keeps `tryWriteScalar` quick. */
+/** How to encode one scalar. All have the same fields, which keeps `tryWriteScalar` monomorphic. */
 export interface Scalar {
   readonly kind: 'integer' | 'float' | 'half' | 'bool';
   readonly name: string;

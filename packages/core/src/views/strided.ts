@@ -53,7 +53,7 @@ export abstract class Strided<out D extends DType = DType> extends Memory {
   /** What holds its memory: a typed array, a buffer, or the `owner` that an import was given. */
   get owner(): unknown {
     const { source } = this.#region;
-    return 'lender' in source ? source.lender : source.owner;
+    return 'givenOwner' in source ? source.givenOwner : source.owner;
   }
 
   /** The number of its elements. */

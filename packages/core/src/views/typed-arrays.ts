@@ -68,7 +68,7 @@ export function isTypedArray(value: unknown): value is TypedArray {
 
 const typedArrayPrototype = Object.getPrototypeOf(Uint8Array.prototype) as object;
 
-/** One of the engine's own getters. An array can be given a property that says otherwise. */
+/** A built-in getter of typed arrays. A property read could run a getter that the user has added. */
 function getterOf<T>(key: PropertyKey): (value: unknown) => T {
   // oxlint-disable-next-line typescript/unbound-method
   const getter = Object.getOwnPropertyDescriptor(typedArrayPrototype, key)?.get as () => T;
@@ -96,7 +96,7 @@ export function checkAttached(what: string, array: TypedArray): void {
 }
 
 export function dtypeOf(what: string, array: TypedArray): DType {
-  const dtype = dtypesByTag.get(array[Symbol.toStringTag]);
+  const dtype = dtypesByTag.get(tagOf(array) ?? '');
   if (!dtype) throw wrongType(what, 'a known kind of typed array', array);
   return dtype;
 }

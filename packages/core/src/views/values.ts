@@ -2,6 +2,7 @@ import { types } from 'node:util';
 import { isRecord } from '../common/checks.js';
 import { wrongType, wrongValue } from '../common/errors.js';
 import type { ElementType } from './dtype.js';
+import type { ByteSpan } from './layout.js';
 import { readScalar, scalarError, tryWriteScalar } from './scalar.js';
 
 function bytesAt(data: DataView, offset: number, { itemSize }: ElementType): Uint8Array {
@@ -37,14 +38,8 @@ function write(
     if (!isRecord(value)) throw wrongType(what, expected, value);
     const stray = Object.keys(value).find((key) => !names.includes(key));
     if (stray !== undefined) throw wrongValue(what, expected, value, `There is no field ${stray}`);
-    for (const member of type.members) {
-      write(
-        data,
-        offset + member.offset,
-        member.type,
-        value[member.name],
-        `${what}.${member.name}`,
-      );
+    for (const { name, offset: within, type: member } of type.members) {
+      write(data, offset + within, member, value[name], `${what}.${name}`);
     }
   } else if (type.form === 'sequence') {
     if (!(Array.isArray(value) || types.isTypedArray(value)) || value.length !== type.length) {
@@ -83,19 +78,13 @@ export function encodeValue(type: ElementType, value: unknown, what: string): Ui
   return bytes;
 }
 
-/** A run of an element's bytes. */
-export interface Piece {
-  readonly start: number;
-  end: number;
-}
-
-/** What is not padding. NumPy describes a record's hidden fields as padding, so that is never written. */
-export function piecesOf(type: ElementType): Piece[] {
-  const pieces: Piece[] = [];
-  const add = (inner: readonly Piece[], offset: number): void => {
+/** An element's bytes without its padding, which must not be written: NumPy can hide fields there. */
+export function piecesOf(type: ElementType): ByteSpan[] {
+  const pieces: ByteSpan[] = [];
+  const add = (inner: readonly ByteSpan[], offset: number): void => {
     for (const { start, end } of inner) {
       const last = pieces.at(-1);
-      if (last?.end === offset + start) last.end = offset + end;
+      if (last?.end === offset + start) pieces.splice(-1, 1, { ...last, end: offset + end });
       else if (end > start) pieces.push({ start: offset + start, end: offset + end });
     }
   };

@@ -3,7 +3,7 @@ import { closedError, outOfRange, withCode, wrongType, wrongValue } from '../com
 import {
   type ArrayInterface,
   type BorrowOptions,
-  consumerOf,
+  consumerStreamOf,
   type CudaArrayInterface,
   type DataPointer,
   exportArrayInterface,
@@ -112,7 +112,7 @@ export class StridedMemoryView<out D extends DType = DType> extends Strided<D> {
   /** A new `DLManagedTensorVersioned*`. The memory lasts until its taker calls the deleter. */
   toDLPack(options: ExportOptions = {}): bigint {
     checkOptions('toDLPack', options, ['stream']);
-    return exportTensor(this.#region, consumerOf(options));
+    return exportTensor(this.#region, consumerStreamOf(options));
   }
 
   /** NumPy's array interface, for memory that the host can reach. An address keeps nothing alive. */
@@ -196,7 +196,7 @@ export class StridedMemoryView<out D extends DType = DType> extends Strided<D> {
   ): void {
     if (this.readonly) throw withCode('ERR_READ_ONLY', new TypeError('The view is read-only'));
     const [offset, bytes] = [this.#offsetOf(index), encodeValue(this.#type, value, 'value')];
-    // From the end, so that an array that has shrunk refuses before anything is written.
+    // The last piece goes first, so that a typed array that has shrunk throws before any is written.
     for (const { start, end } of piecesOf(this.#type).reverse()) {
       writeElement(this.#region, offset + start, bytes.subarray(start, end));
     }

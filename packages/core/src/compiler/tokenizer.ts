@@ -22,12 +22,12 @@ const continuation = /\\\r?\n/g;
 const commentOrLiteral = String.raw`/[/*]|"(?<=\b(?:u8|[uUL])?R")[^\s()\\]{0,16}\(|["']`;
 /** Matched only so that its `'` does not open a character literal. */
 const numberWithSeparator = String.raw`\d(?<!\w\d|[\w.]\.\d)[\w.]*'\w[\w.']*`;
-/** Has neither comments nor escapes in it. */
-const headerName = String.raw`(?<=\b(?:__has_)?include(?:_next)?[ \t(]*[<"])`;
+/** Follows the opening of a header's name, in which `//` is no comment and `\` no escape. */
+const isHeaderName = String.raw`(?<=\b(?:__has_)?include(?:_next)?[ \t(]*[<"])`;
 
 const nextInCode = new RegExp(`${commentOrLiteral}|${numberWithSeparator}|#|%:`, 'g');
 const nextInDirective = new RegExp(
-  `(<${headerName}[^>\\n]*>?|"${headerName}[^"\\n]*"?)|${commentOrLiteral}|${numberWithSeparator}|\\n`,
+  `(<${isHeaderName}[^>\\n]*>?|"${isHeaderName}[^"\\n]*"?)|${commentOrLiteral}|${numberWithSeparator}|\\n`,
   'g',
 );
 
@@ -62,53 +62,57 @@ function endOfQuoted(text: string, start: number): number {
 export function* tokenize(source: string): Generator<Token, void> {
   const text = source.replaceAll(continuation, '');
   const inSource = offsetsIn(source);
-  let directive: { text: string; start: number } | undefined;
-  let isLineStart = true;
 
-  /** Continuations do not count inside a raw string, so its end must be whole in the source. */
-  function endOfRaw(closing: string, from: number): number {
-    let at = text.indexOf(closing, from);
+  function endOfLiteral({ 0: opening, 1: wholeHeaderName, index }: RegExpExecArray): number {
+    if (wholeHeaderName) return index + wholeHeaderName.length;
+    if (opening.length === 1) return endOfQuoted(text, index);
+    // Continuations do not count inside a raw string, so its end must be whole in the source.
+    const closing = `)${opening.slice(1, -1)}"`;
+    let at = text.indexOf(closing, index + opening.length);
     while (at >= 0 && !source.startsWith(closing, inSource(at))) at = text.indexOf(closing, at + 1);
     return at < 0 ? text.length : at + closing.length;
   }
 
-  for (let from = 0, at = 0; ;) {
+  let directive: { text: string; start: number } | undefined;
+  let isLineStart = true;
+  // The text up to `done` has been given out, and the search goes on from `next`.
+  let [done, next] = [0, 0];
+  for (;;) {
     const pattern = directive ? nextInDirective : nextInCode;
-    pattern.lastIndex = at;
+    pattern.lastIndex = next;
     const match = pattern.exec(text);
-    const [found, index] = match ? [match[0], match.index] : ['', text.length];
-    at = index + found.length;
+    const [found, index] = [match?.[0] ?? '', match?.index ?? text.length];
+    next = index + found.length;
     if (/^\d/.test(found)) continue;
 
-    const before = text.slice(from, index);
-    const lastLine = before.lastIndexOf('\n') + 1;
-    isLineStart = (isLineStart || lastLine > 0) && before.slice(lastLine).trim() === '';
-    if (directive) directive.text += before;
-    else if (before.trim()) {
-      yield { kind: 'code', text: before, start: inSource(from), end: inSource(index) };
-    }
-    from = index;
+    const code = text.slice(done, index);
+    const lastLine = code.lastIndexOf('\n') + 1;
+    isLineStart = (isLineStart || lastLine > 0) && code.slice(lastLine).trim() === '';
+    if (directive) directive.text += code;
+    else if (code.trim())
+      yield { kind: 'code', text: code, start: inSource(done), end: inSource(index) };
+    done = index;
 
-    if (found === '' || found === '\n') {
+    if (!match || found === '\n') {
       if (directive) {
         const { start } = directive;
         yield { kind: 'directive', text: directive.text.trimEnd(), start, end: inSource(index) };
       }
-      if (found === '') return;
+      if (!match) return;
       directive = undefined;
     } else if (found === '#' || found === '%:') {
       if (isLineStart) directive = { text: '', start: inSource(index) };
     } else if (found === '//' || found === '/*') {
-      from = at = found === '//' ? indexOrEnd(text, '\n', at) : indexOrEnd(text, '*/', at) + 2;
+      done = next =
+        found === '//' ? indexOrEnd(text, '\n', next) : indexOrEnd(text, '*/', next) + 2;
       if (directive) directive.text += ' ';
     } else {
       const start = inSource(index);
-      if (found.length === 1 && !match?.[1]) at = endOfQuoted(text, index);
-      else if (!match?.[1]) at = endOfRaw(`)${found.slice(1, -1)}"`, at);
-      const literal = text.slice(index, at);
-      yield { kind: 'literal', text: literal, start, end: inSource(at) };
+      done = next = endOfLiteral(match);
+      const literal = text.slice(index, next);
+      yield { kind: 'literal', text: literal, start, end: inSource(next) };
       if (directive) directive.text += literal;
-      [from, isLineStart] = [at, false];
+      isLineStart = false;
     }
   }
 }

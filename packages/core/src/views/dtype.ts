@@ -1,5 +1,5 @@
 import { wrongValue } from '../common/errors.js';
-import { type Scalar, type ScalarName, scalars, scalarSizes } from './scalar.js';
+import { type Scalar, type ScalarName, scalarNames, scalars } from './scalar.js';
 
 /** One of CUDA's vector types: `'float32x4'` is `float4`, with its alignment. */
 export type VectorName =
@@ -173,8 +173,10 @@ const naming = (name: string): Pick<ElementType, 'dtype' | 'name' | 'key'> => ({
   key: name,
 });
 
-for (const [name, size] of Object.entries(scalarSizes)) {
-  const layout = { itemSize: size, alignment: size, scalar: scalars.get(name) as Scalar };
+for (const name of scalarNames) {
+  const scalar = scalars.get(name) as Scalar;
+  const { size } = scalar;
+  const layout = { itemSize: size, alignment: size, scalar };
   const element: ElementType = { form: 'scalar', ...naming(name), ...layout };
   named.set(name, element);
   for (const length of name === 'bool' ? [] : name.endsWith('float16') ? [2] : [1, 2, 3, 4]) {

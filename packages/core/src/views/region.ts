@@ -139,7 +139,7 @@ export class Region implements Layout {
     const length = checkInteger('length', range.length ?? rest, 0, rest);
     this.checkHostAccessible();
     if (!this.contiguous) {
-      const message = 'The view has gaps, and no typed array has. clone() makes a contiguous copy';
+      const message = 'Only a contiguous view fits a typed array. clone() makes a contiguous copy';
       throw withCode('ERR_NOT_CONTIGUOUS', new TypeError(message));
     }
     if (this.readonly) {

@@ -5,21 +5,25 @@ import { bfloat16, float16 } from './half.js';
 export type ScalarName =
   'bool' | `${'int' | 'uint'}${8 | 16 | 32 | 64}` | `float${16 | 32 | 64}` | 'bfloat16';
 
-export const scalarSizes: Readonly<Record<ScalarName, number>> = {
-  bool: 1,
-  int8: 1,
-  uint8: 1,
-  int16: 2,
-  uint16: 2,
-  int32: 4,
-  uint32: 4,
-  int64: 8,
-  uint64: 8,
-  float16: 2,
-  bfloat16: 2,
-  float32: 4,
-  float64: 8,
+type Reader = (data: DataView, offset: number) => number | bigint | boolean;
+
+const sizesAndReaders: Record<ScalarName, [number, Reader]> = {
+  bool: [1, (data, offset) => data.getUint8(offset) !== 0],
+  int8: [1, (data, offset) => data.getInt8(offset)],
+  uint8: [1, (data, offset) => data.getUint8(offset)],
+  int16: [2, (data, offset) => data.getInt16(offset, true)],
+  uint16: [2, (data, offset) => data.getUint16(offset, true)],
+  int32: [4, (data, offset) => data.getInt32(offset, true)],
+  uint32: [4, (data, offset) => data.getUint32(offset, true)],
+  int64: [8, (data, offset) => data.getBigInt64(offset, true)],
+  uint64: [8, (data, offset) => data.getBigUint64(offset, true)],
+  float16: [2, (data, offset) => float16.decode(data.getUint16(offset, true))],
+  bfloat16: [2, (data, offset) => bfloat16.decode(data.getUint16(offset, true))],
+  float32: [4, (data, offset) => data.getFloat32(offset, true)],
+  float64: [8, (data, offset) => data.getFloat64(offset, true)],
 };
+
+export const scalarNames = Object.keys(sizesAndReaders) as readonly ScalarName[];
 
 /** How to encode one scalar. All have the same fields, which keeps `tryWriteScalar` monomorphic. */
 export interface Scalar {
@@ -51,9 +55,10 @@ function scalar(name: string, size: number): Scalar {
 
 /** By name. `integer32` and its like take either sign, for PTX, which does not tell. */
 export const scalars: ReadonlyMap<string, Scalar> = new Map(
-  Object.entries({ ...scalarSizes, integer8: 1, integer16: 2, integer32: 4, integer64: 8 }).map(
-    ([name, size]) => [name, scalar(name, size)],
-  ),
+  [
+    ...scalarNames.map((name) => scalar(name, sizesAndReaders[name][0])),
+    ...[1, 2, 4, 8].map((size) => scalar(`integer${8 * size}`, size)),
+  ].map((each) => [each.name, each]),
 );
 
 export const addressScalar = scalar('uint64', 8);
@@ -120,22 +125,7 @@ export function scalarError(what: string, type: Scalar, value: unknown): Error {
   return outOfRange(what, range, value, advice);
 }
 
-const readers: Record<ScalarName, (data: DataView, offset: number) => number | bigint | boolean> = {
-  bool: (data, offset) => data.getUint8(offset) !== 0,
-  int8: (data, offset) => data.getInt8(offset),
-  uint8: (data, offset) => data.getUint8(offset),
-  int16: (data, offset) => data.getInt16(offset, true),
-  uint16: (data, offset) => data.getUint16(offset, true),
-  int32: (data, offset) => data.getInt32(offset, true),
-  uint32: (data, offset) => data.getUint32(offset, true),
-  int64: (data, offset) => data.getBigInt64(offset, true),
-  uint64: (data, offset) => data.getBigUint64(offset, true),
-  float16: (data, offset) => float16.decode(data.getUint16(offset, true)),
-  bfloat16: (data, offset) => bfloat16.decode(data.getUint16(offset, true)),
-  float32: (data, offset) => data.getFloat32(offset, true),
-  float64: (data, offset) => data.getFloat64(offset, true),
-};
-
 export function readScalar(data: DataView, offset: number, { name }: Scalar): unknown {
-  return readers[name as ScalarName](data, offset);
+  const [, read] = sizesAndReaders[name as ScalarName];
+  return read(data, offset);
 }

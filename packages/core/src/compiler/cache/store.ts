@@ -1,9 +1,9 @@
 import { types } from 'node:util';
-import { withCode, wrongType } from '../../common/errors.js';
+import { unlessCode, withCode, wrongType } from '../../common/errors.js';
 import { perform, type Steps } from '../../common/steps.js';
 import type { CodeParts } from '../parts.js';
+import { deserializeParts, serializeParts } from '../serialized.js';
 import { DiskCache } from './disk-cache.js';
-import { readEntry } from './entry.js';
 import { MemoryCache } from './memory-cache.js';
 
 /** Where compiled code is kept. A `Map` is one, and so are {@link MemoryCache} and {@link DiskCache}. */
@@ -71,6 +71,39 @@ function* readFrom(store: CacheStore, key: string): Steps<Uint8Array | undefined
   if (answer === undefined || answer === null) return undefined;
   if (types.isUint8Array(answer)) return answer;
   return warnOf(wrongType("The result of the cache's get", 'a Uint8Array or undefined', answer));
+}
+
+/*
+ * The stored form of a cache entry.
+ *
+ *   0   "cts-hit\0"
+ *   8   the format's version, in 32 bits, little-endian
+ *   12  the key's 32 bytes, so that an entry under another key is not taken
+ *   44  what ObjectCode.serialize() writes, with its own version and checksum
+ */
+const entryVersion = 1;
+
+function headerOf(key: string): Buffer {
+  // Pooled memory is quicker to get, and all 44 bytes are written below.
+  const header = Buffer.allocUnsafe(44);
+  header.write('cts-hit\0', 'latin1');
+  header.writeUInt32LE(entryVersion, 8);
+  header.write(key, 12, 'hex');
+  return header;
+}
+
+export function writeEntry(key: string, parts: CodeParts): Uint8Array {
+  // A cache hit runs no compiler, so it has no precompiled header to report on.
+  return new Uint8Array(
+    Buffer.concat([headerOf(key), serializeParts({ ...parts, pchStatus: undefined })]),
+  );
+}
+
+/** Undefined if it is damaged, or in a format that we do not know. */
+function readEntry(key: string, entry: Uint8Array): CodeParts | undefined {
+  const header = headerOf(key);
+  if (!header.equals(entry.subarray(0, header.length))) return undefined;
+  return unlessCode('ERR_INVALID_CODE', () => deserializeParts(entry.subarray(header.length)));
 }
 
 interface Hit {

@@ -11,24 +11,19 @@ export interface Include {
   readonly directive?: Token | undefined;
 }
 
-export interface Includes {
+export interface Directives {
   readonly includes: readonly Include[];
   /** The operand of each `#include` that leaves the name to a macro. */
   readonly computed: readonly string[];
+  readonly definitions: readonly { readonly name: string; readonly body: string }[];
 }
 
 /** The bodies of all the definitions of each macro. */
-export type Macros = ReadonlyMap<string, readonly string[]>;
+export type Macros = ReadonlyMap<string, ReadonlySet<string>>;
 
 const inclusion =
   /(?:^(?:#|%:)\s*|(__has_))include(_next)?\b[\s(]*("[^"]+"|<[^<>]+>|[A-Za-z_][^)]*\)?)/g;
 const definition = /^(?:#|%:)\s*define\s+(\w+)(.*)/s;
-
-function directivesOf(text: string): Token[] {
-  const directives: Token[] = [];
-  for (const token of tokenize(text)) if (token.kind === 'directive') directives.push(token);
-  return directives;
-}
 
 function toInclude(delimited: string, isNext = false, directive?: Token): Include {
   return { name: delimited.slice(1, -1), isQuoted: delimited.startsWith('"'), isNext, directive };
@@ -39,23 +34,27 @@ export function mayInclude(text: string): boolean {
   return /include|[includ]\\\r?\n/.test(text);
 }
 
-export function readIncludes(text: string): Includes {
-  const [includes, computed]: [Include[], string[]] = [[], []];
-  for (const directive of mayInclude(text) ? directivesOf(text) : []) {
-    if (!directive.text.includes('include')) continue;
-    for (const [, has, next, operand = ''] of directive.text.matchAll(inclusion)) {
+export function readDirectives(text: string): Directives {
+  const includes: Include[] = [];
+  const computed: string[] = [];
+  const definitions: { name: string; body: string }[] = [];
+  for (const token of tokenize(text)) {
+    if (token.kind !== 'directive') continue;
+    const [, name, body = ''] = definition.exec(token.text) ?? [];
+    if (name) definitions.push({ name, body: body.trim() });
+    if (!token.text.includes('include')) continue;
+    for (const [, has, next, operand = ''] of token.text.matchAll(inclusion)) {
       if (/^\w/.test(operand)) computed.push(operand);
-      else includes.push(toInclude(operand, Boolean(next), has || next ? undefined : directive));
+      else includes.push(toInclude(operand, Boolean(next), has || next ? undefined : token));
     }
   }
-  return { includes, computed };
+  return { includes, computed, definitions };
 }
 
-export function readMacros(texts: readonly string[]): Macros {
-  const macros = new Map<string, string[]>();
-  for (const { text } of texts.flatMap(directivesOf)) {
-    const [, name, body = ''] = definition.exec(text) ?? [];
-    if (name) macros.set(name, [...(macros.get(name) ?? []), body.trim()]);
+export function macrosOf(files: readonly Directives[]): Macros {
+  const macros = new Map<string, Set<string>>();
+  for (const { name, body } of files.flatMap(({ definitions }) => definitions)) {
+    macros.set(name, (macros.get(name) ?? new Set<string>()).add(body));
   }
   return macros;
 }
@@ -66,11 +65,24 @@ export function expandComputed(operand: string, macros: Macros): Include[] | und
   const [first = ''] = operand.split(/\W/, 1);
   // Without such a macro, the directive compiles only in a branch that is not taken.
   if (!isMacro(first)) return [];
-  const bodies = /^\w+\s*\)?$/.test(operand) ? macros.get(first) : undefined;
+  if (!macros.has(first) || !/^\w+\s*\)?$/.test(operand)) return undefined;
+  const bodies = [...(macros.get(first) ?? [])];
   // Between angle brackets, macros are expanded too.
   const isHeaderName = (body: string): boolean =>
     /^"[^"]+"$/.test(body) || (/^<[^>\s]+>$/.test(body) && !body.split(/\W/).some(isMacro));
-  return bodies?.every(isHeaderName) ? bodies.map((body) => toInclude(body)) : undefined;
+  return bodies.every(isHeaderName) ? bodies.map((body) => toInclude(body)) : undefined;
+}
+
+/**
+ * The headers that a computed `#include` of the toolkit's may name. Thrust builds its paths from
+ * nested macros, as in `<__THRUST_DEVICE_SYSTEM_ROOT/detail/execution_policy.h>`.
+ */
+export function expandInToolkit(text: string, macros: Macros, depth = 4): Include[] {
+  const macro = text.match(/\w+/g)?.find((word) => macros.has(word));
+  if (!macro || depth === 0) return /^(<.+>|".+")$/.test(text) ? [toInclude(text)] : [];
+  return [...(macros.get(macro) ?? [])].flatMap((body) =>
+    expandInToolkit(text.replace(macro, body), macros, depth - 1),
+  );
 }
 
 /** The text before the first code, which is the part that a precompiled header holds. */

@@ -6,12 +6,12 @@ import { breathe, type Steps, together } from '../../common/steps.js';
 import { decodeText } from '../formats/ptx.js';
 import { cleanText } from '../source-text.js';
 import {
+  type Directives,
   expandComputed,
+  expandInToolkit,
   type Include,
-  type Includes,
-  type Macros,
-  readIncludes,
-  readMacros,
+  macrosOf,
+  readDirectives,
 } from './directives.js';
 import { DiskRecord, filesAtOnce, readHeader, stampOf } from './disk-record.js';
 import { type Search, systemFolders } from './search.js';
@@ -24,7 +24,7 @@ export interface Sources {
   readonly headers: Readonly<Record<string, string>>;
 }
 
-interface Contents extends Includes {
+interface Contents extends Directives {
   /** Not kept for the toolkit's files. */
   readonly text?: string;
   /** Only of files on disk. */
@@ -54,9 +54,10 @@ function* readSystemFile(path: string): Steps<Contents> {
   const [known, stamp = ''] = [systemFiles.get(path), stampOf(path)];
   if (known?.stamp === stamp) return known.contents;
   const bytes = yield* readHeader(path);
-  const { includes } = readIncludes(cleanText(decodeText(bytes)));
-  // Their computed includes name other toolkit headers, which change only with its version.
-  const contents = { includes, computed: [], digest: hashOf(bytes) };
+  const { definitions, ...rest } = readDirectives(cleanText(decodeText(bytes)));
+  // Of their thousands of macros, only those that can be part of a path are of use.
+  const paths = definitions.filter(({ body }) => /^[<"]?[A-Za-z_][\w/.]*[>"]?$/.test(body));
+  const contents = { ...rest, definitions: paths, digest: hashOf(bytes) };
   systemFiles.set(path, { stamp, contents });
   return contents;
 }
@@ -103,13 +104,13 @@ class Scanner {
 
   *#read(key: string): Steps<Contents> {
     const given = this.#inMemory(key) ? this.sources.headers[key] : undefined;
-    if (given !== undefined) return { ...readIncludes(given), text: given };
-    if (this.#isSystem(key)) return yield* readSystemFile(key);
+    if (given !== undefined) return { ...readDirectives(given), text: given };
+    if (this.isSystem(key)) return yield* readSystemFile(key);
     const bytes = yield* readHeader(key);
     const [text, digest] = [cleanText(decodeText(bytes)), hashOf(bytes)];
     const needsCleaning = !isUtf8(bytes) || /^\uFEFF|\0|\r(?!\n)/.test(bytes.toString());
     this.disk.digests.set(key, digest);
-    return { ...readIncludes(text), text, needsCleaning, digest };
+    return { ...readDirectives(text), text, needsCleaning, digest };
   }
 
   /** Memoized, since the toolkit's headers include the same few hundred many thousands of times. */
@@ -118,7 +119,7 @@ class Scanner {
     const question = isQuoted || isNext ? `${isQuoted}\0${isNext}\0${folder}\0${name}` : name;
     const keys =
       this.#located.get(question) ??
-      this.#locate(include, folder).filter((key) => this.followsSystem || !this.#isSystem(key));
+      this.#locate(include, folder).filter((key) => this.followsSystem || !this.isSystem(key));
     this.#located.set(question, keys);
     return keys;
   }
@@ -143,7 +144,7 @@ class Scanner {
     return Object.hasOwn(this.sources.headers, name);
   }
 
-  #isSystem(key: string): boolean {
+  isSystem(key: string): boolean {
     return this.#system.some((folder) => key.startsWith(`${folder}/`));
   }
 }
@@ -152,25 +153,32 @@ class Scanner {
 export function* scanHeaders(sources: Sources, search: Search, which: 'own' | 'all'): Steps<Scan> {
   const scanner = new Scanner(sources, search, which === 'all');
   const { headers, disk } = scanner;
-  const main = { ...readIncludes(sources.source), text: sources.source, targets: new Map() };
+  const main = { ...readDirectives(sources.source), text: sources.source, targets: new Map() };
   const mainPath = sources.path ?? sources.name;
   const preIncludes = search.preIncludes.map((name) => ({ name, isQuoted: true, isNext: false }));
   scanner.follow(main, mainPath, main.includes);
   scanner.follow(main, '', preIncludes);
 
+  const fromFlags = readDirectives(search.definitions);
   let unknown: string | undefined;
   // A header that a macro names may define more such macros, so this repeats until none is new.
   for (let known = -1; known < headers.size;) {
     known = headers.size;
     const files = [[mainPath, main] as const, ...headers];
-    const texts = [search.definitions, ...files.map(([, { text = '' }]) => text)];
-    let macros: Macros | undefined;
-    for (const [key, file] of files) {
+    const own = files.filter(([key]) => !scanner.isSystem(key));
+    const system = files.filter(([key]) => scanner.isSystem(key));
+    const ownMacros = macrosOf([fromFlags, ...own.map(([, file]) => file)]);
+    for (const [key, file] of own) {
       for (const operand of file.computed) {
-        const includes = expandComputed(operand, (macros ??= readMacros(texts)));
+        const includes = expandComputed(operand, ownMacros);
         if (includes) scanner.follow(file, key, includes);
         else unknown = `#include ${operand} in ${key}`;
       }
+    }
+    const systemMacros = macrosOf(system.map(([, file]) => file));
+    for (const [key, file] of system) {
+      const includes = file.computed.flatMap((operand) => expandInToolkit(operand, systemMacros));
+      scanner.follow(file, key, includes);
     }
     yield* scanner.readPending();
   }

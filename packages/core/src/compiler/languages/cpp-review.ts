@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { CompileError } from '../errors.js';
-import { leadingDirectives, readIncludes } from '../headers/directives.js';
+import { leadingDirectives, readDirectives } from '../headers/directives.js';
 import { type CodeParts, unitsOf, warning } from '../parts.js';
 import { guessKernels } from '../signatures/guess.js';
 import { tokenize } from '../tokenizer.js';
 import type { Task } from './language.js';
 
 function hasIncludes(source: string): boolean {
-  const { includes, computed } = readIncludes(source);
+  const { includes, computed } = readDirectives(source);
   return includes.length + computed.length > 0;
 }
 

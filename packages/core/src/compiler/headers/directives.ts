@@ -75,7 +75,8 @@ export function expandComputed(operand: string, macros: Macros): Include[] | und
 
 /**
  * The headers that a computed `#include` of the toolkit's may name. Thrust builds its paths from
- * nested macros, as in `<__THRUST_DEVICE_SYSTEM_ROOT/detail/execution_policy.h>`.
+ * nested macros, as in `<__THRUST_DEVICE_SYSTEM_ROOT/detail/execution_policy.h>`. Macros with
+ * parameters are not expanded: they name more of the toolkit, which changes only with its version.
  */
 export function expandInToolkit(text: string, macros: Macros, depth = 4): Include[] {
   const macro = text.match(/\w+/g)?.find((word) => macros.has(word));

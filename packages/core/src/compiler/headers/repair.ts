@@ -4,8 +4,8 @@
  * compile silently gives other code. NVRTC also finds a header in memory only by its exact name,
  * and looks for `#include "x"` beside the source's name, which need not be its path.
  *
- * In those cases it gets all the user's headers from memory, cleaned, and each `#include` is
- * rewritten to the exact name of the header that the scan found.
+ * In those cases, and for a header that is not UTF-8, it gets all the user's headers from memory,
+ * cleaned, and each `#include` is rewritten to the exact name of the header that the scan found.
  */
 import { notTextProblem } from '../source-text.js';
 import type { Scan, ScannedFile, Sources } from './scan.js';

@@ -47,11 +47,11 @@ export function* linkAlone(input: LinkInput, arch: string): Steps<readonly Entry
 }
 
 function withBothVersions(error: LinkError, { backend, inputs }: LinkPlan): LinkError {
-  const culprit = inputs.find(({ parts }) => error.summary.startsWith(`${parts.name} `));
-  const variant = culprit?.taken.find(({ form }) => form !== 'cubin');
-  if (!culprit || !variant) return error;
+  const input = inputs.find(({ parts }) => error.summary.startsWith(`${parts.name} `));
+  const variant = input?.taken.find(({ form }) => form !== 'cubin');
+  if (!input || !variant) return error;
   const summary =
-    `${culprit.parts.name} is ${describeVersion(variant)}, which is too new for ` +
+    `${input.parts.name} is ${describeVersion(variant)}, which is too new for ` +
     `${titleOf(backend)} of CUDA ${releaseOf(backend)}. Link it with a newer one`;
   return new LinkError(summary, error.log, { cause: error.cause });
 }

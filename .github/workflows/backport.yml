@@ -2,7 +2,7 @@
 name: Backport
 
 # This event has a token that can write, also for a fork's pull request.
-# Only merged ones get a job, and it runs the default branch's code.
+# Only merged ones get a job, and it runs none of their code.
 on:
   pull_request_target:
     types: [closed, labeled]
@@ -20,29 +20,25 @@ jobs:
       )
     runs-on: ubuntu-24.04
     timeout-minutes: 10
-    # Each run sees to all the labels, so none is lost when a newer run replaces a waiting one.
-    concurrency: backport-${{ github.event.pull_request.number }}
     permissions:
       contents: write
       pull-requests: write
-    env:
-      NUMBER: ${{ github.event.pull_request.number }}
     steps:
       - uses: actions/checkout@v5
         with:
-          ref: ${{ github.event.repository.default_branch }}
-          fetch-depth: 0
           token: ${{ secrets.BOT_TOKEN || github.token }}
-      - uses: ./.github/actions/setup
-      - run: npm run backport -- --pull-request "$NUMBER" --open
-        env:
-          GH_TOKEN: ${{ secrets.BOT_TOKEN || github.token }}
-      - name: Say so on the pull request
-        if: failure()
-        env:
-          GH_TOKEN: ${{ github.token }}
+      # The label "backport core-0.1" means the branch release/core-0.1. A merge takes all the
+      # labels. A label that is added later takes only itself, as the others are done.
+      - id: targets
         run: |
-          log="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID"
-          command="npm run backport -- --pull-request $NUMBER --open"
-          gh pr comment "$NUMBER" --repo "$GITHUB_REPOSITORY" \
-            --body "A backport [failed]($log). To finish it in your clone, run \`$command\`."
+          jq --raw-output '
+            if .action == "labeled" then [.label] else .pull_request.labels end
+            | map(.name | capture("^backport (?<series>[^ ]+)$") | "release/" + .series)
+            | "branches=" + join(" ")
+          ' "$GITHUB_EVENT_PATH" >> "$GITHUB_OUTPUT"
+      - uses: korthout/backport-action@v4
+        with:
+          github_token: ${{ secrets.BOT_TOKEN || github.token }}
+          label_pattern: ''
+          target_branches: ${{ steps.targets.outputs.branches }}
+          merge_commits: skip

@@ -11,22 +11,3 @@ export function pendingChangesets(repository: string): string[] {
     .map((name) => `.changeset/${name}`)
     .filter(isChangeset);
 }
-
-export interface Change {
-  bump: string;
-  summary: string;
-}
-
-/** What a changeset says about one package, if it names it. */
-export function changeIn(changeset: string, name: string): Change | undefined {
-  const [, head = '', summary = ''] = /^\s*---\r?\n(.*?)^---[ \t]*$(.*)/ms.exec(changeset) ?? [];
-  for (const line of head.split('\n')) {
-    const [key, bump] = line.split(':').map((part) => part.replaceAll(/["'\s]/g, ''));
-    if (key === name && bump) return { bump, summary: summary.trim() };
-  }
-  return undefined;
-}
-
-export function patchChangeset(name: string, summary: string): string {
-  return `---\n'${name}': patch\n---\n\n${summary}\n`;
-}

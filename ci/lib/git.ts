@@ -8,10 +8,6 @@ export class Git {
     return outputOf('git', args, this.folder);
   }
 
-  succeeds(...args: string[]): boolean {
-    return attempt('git', args, this.folder).status === 0;
-  }
-
   lines(...args: string[]): string[] {
     return this.run(...args)
       .split('\n')
@@ -32,15 +28,6 @@ export class Git {
     return status === 0 ? stdout.trim() : undefined;
   }
 
-  /** Facts of a commit, in the format of `git log`. */
-  show(commit: string, format: string): string {
-    return this.run('show', '--no-patch', '--no-show-signature', `--format=${format}`, commit);
-  }
-
-  contains(commit: string, ancestor: string): boolean {
-    return this.succeeds('merge-base', '--is-ancestor', ancestor, commit);
-  }
-
   /** Empty if HEAD is detached. */
   currentBranch(): string {
     return this.run('branch', '--show-current');
@@ -50,7 +37,7 @@ export class Git {
   identity(): NodeJS.ProcessEnv {
     const fallback: NodeJS.ProcessEnv = {};
     for (const role of ['AUTHOR', 'COMMITTER']) {
-      if (this.succeeds('var', `GIT_${role}_IDENT`)) continue;
+      if (attempt('git', ['var', `GIT_${role}_IDENT`], this.folder).status === 0) continue;
       fallback[`GIT_${role}_NAME`] = 'cuda-ts';
       fallback[`GIT_${role}_EMAIL`] = 'releases@cuda-ts.invalid';
     }

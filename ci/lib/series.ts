@@ -6,30 +6,25 @@ export interface Series {
   package: Package;
   /** `0.1` */
   number: string;
-  /** `core-0.1` */
-  name: string;
   /** `release/core-0.1` */
   branch: string;
 }
 
-/** Takes a series' name or its branch's. */
-export function parseSeries(text: string, packages: Package[]): Series {
-  const [, shortName, number] = /^(?:release\/)?([\w-]+)-(\d+\.\d+)$/.exec(text) ?? [];
+/** The series that a branch maintains, if it is a maintenance branch. */
+export function seriesOfBranch(branch: string, packages: Package[]): Series | undefined {
+  if (!branch.startsWith('release/')) return undefined;
+  const [, shortName, number] = /^release\/([\w-]+)-(\d+\.\d+)$/.exec(branch) ?? [];
   if (!shortName || !number) {
-    throw new TaskFailure(`${JSON.stringify(text)} is not a series. Write one as core-0.1.`);
+    throw new TaskFailure(
+      `${JSON.stringify(branch)} is not a series. Write one as release/core-0.1.`,
+    );
   }
   const found = packages.find((each) => each.shortName === shortName);
   if (!found) {
     const known = packages.map((each) => each.shortName).join(', ');
     throw new TaskFailure(`There is no package "${shortName}". The packages are ${known}.`);
   }
-  const name = `${shortName}-${number}`;
-  return { package: found, number, name, branch: `release/${name}` };
-}
-
-/** The series that a branch maintains, if it is a maintenance branch. */
-export function seriesOfBranch(branch: string, packages: Package[]): Series | undefined {
-  return branch.startsWith('release/') ? parseSeries(branch, packages) : undefined;
+  return { package: found, number, branch };
 }
 
 export function seriesNumber(version: string): string {

@@ -1,7 +1,7 @@
 import { execFile, execFileSync } from 'node:child_process';
-import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { devNull } from 'node:os';
-import { delimiter, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { afterEach, beforeEach, vi } from 'vitest';
 import { folderWith, root } from '../../test/support.js';
 
@@ -55,19 +55,11 @@ export class Scratch {
     }
   }
 
-  commit(message: string, files: Files = {}, ...options: string[]) {
+  commit(message: string, files: Files = {}) {
     this.write(files);
     this.git('add', '--all');
-    this.git('commit', '--allow-empty', `--message=${message}`, ...options);
+    this.git('commit', '--allow-empty', `--message=${message}`);
     return this.git('rev-parse', 'HEAD');
-  }
-
-  /** Gives it a bare `origin` with all its branches and tags. */
-  addOrigin() {
-    const origin = new Scratch(folderWith());
-    origin.git('clone', '--bare', this.folder, '.');
-    this.git('remote', 'add', 'origin', origin.folder);
-    return origin;
   }
 
   /** As a workflow checks out: one commit, detached, with no branch and no tags. */
@@ -107,11 +99,4 @@ export function manifests(versions: Partial<Record<keyof typeof needs, string>> 
     return [`packages/${name}/package.json`, `${JSON.stringify(manifest, null, 2)}\n`];
   });
   return { ...Object.fromEntries(entries), '.changeset/config.json': '{}\n' };
-}
-
-/** Puts a Node script on the PATH under a program's name. */
-export function mockProgram(name: string, source: string) {
-  const folder = folderWith({ [name]: `#!${process.execPath}\n${source}` });
-  chmodSync(join(folder, name), 0o755);
-  vi.stubEnv('PATH', `${folder}${delimiter}${process.env.PATH}`);
 }

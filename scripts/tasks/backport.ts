@@ -1,1 +1,0 @@
-export { run } from '../../ci/backport.js';

@@ -6,21 +6,16 @@ import {
   CudaNotFoundError,
   findDriver,
   installCondaPackages,
-  type InstallProgress,
   installToolkit,
   requestedMajor,
   selectToolkit,
   type Toolkit,
+  withProgressLine,
 } from '../../packages/pathfinder/src/index.js';
 import { execute } from './commands.js';
 
-function onProgress({ message }: InstallProgress): void {
-  // Not on stdout, which `npm pack --json` keeps for its answer.
-  console.error(`  ${message}`);
-}
-
 export function toolkit(version: string): Promise<Toolkit> {
-  return installToolkit({ version, onProgress });
+  return withProgressLine((onProgress) => installToolkit({ version, onProgress }));
 }
 
 /** Installs a toolkit unless the machine has one that can compile and link for its driver. */
@@ -40,7 +35,7 @@ export async function anyToolkit(): Promise<void> {
 /** The folder of some packages from conda-forge. */
 export async function condaEnvironment(name: string, packages: readonly string[]): Promise<string> {
   const prefix = join(cacheDirectory(), 'tools', name);
-  await installCondaPackages({ prefix, packages, onProgress });
+  await withProgressLine((onProgress) => installCondaPackages({ prefix, packages, onProgress }));
   return prefix;
 }
 

@@ -12,7 +12,7 @@ import {
   useEmptyMachine,
   write,
 } from '../../pathfinder/test/support/machine.js';
-import { leftovers, mockClient } from '../../pathfinder/test/support/mock-client.js';
+import { clientCalls, leftovers, mockClient } from '../../pathfinder/test/support/mock-client.js';
 
 useEmptyMachine();
 
@@ -29,8 +29,19 @@ test('it installs what suits the driver, with progress on stderr', () => {
   mockClient();
   const { status, stdout, stderr } = install();
   expect([status, stdout]).toEqual([0, `CUDA 13.2 is installed at ${at('/cache/toolkits/13.2')}`]);
-  expect(stderr).toMatch(/driver 580.65.06 runs CUDA 13[^]*Linked$/);
+  expect(stderr.split('\n')).toEqual([
+    expect.stringContaining('driver 580.65.06 runs CUDA 13'),
+    `Installing into ${at('/cache/toolkits/13.2')} with micromamba`,
+  ]);
   expect(install('13.2')).toEqual(printed(stdout.replace(' is ', ' is already ')));
+});
+
+test("it shows the client's output if the install fails", () => {
+  mockClient('fails');
+  const { status, stderr } = install();
+  expect(status).toBe(1);
+  expect(stderr).toContain('\n  nothing provides it');
+  expect(stderr.match(/Linked/g)).toHaveLength(1);
 });
 
 test('it warns of a release that the driver cannot run', () => {
@@ -106,12 +117,9 @@ test.each([
   const { pid } = child;
   if (pid === undefined) throw new Error('The command did not start');
   let stderr = '';
-  child.stderr.on('data', (chunk: Buffer) => {
-    const wasWaiting = stderr.includes('Linked');
-    stderr += chunk.toString();
-    if (wasWaiting || !stderr.includes('Linked')) return;
-    process.kill(target === 'its group' ? -pid : pid, signal);
-  });
+  child.stderr.on('data', (chunk: Buffer) => (stderr += chunk.toString()));
+  await vi.waitFor(() => expect(clientCalls()).toHaveLength(1), { timeout: 20_000 });
+  process.kill(target === 'its group' ? -pid : pid, signal);
   expect(await once(child, 'close')).toEqual([status, null]);
   expect(stderr).toMatch(/Stopped. Nothing was installed.\n$/);
   expect(leftovers()).toEqual([]);

@@ -8,10 +8,10 @@ import {
   requestedMajor,
   selectToolkit,
   type InstalledToolkit,
-  type InstallProgress,
   type InstallRoute,
   type SelectedToolkit,
   type Toolkit,
+  withProgressLine,
 } from '@cuda-ts/pathfinder';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { coreVersion } from '../common/version.js';
@@ -29,10 +29,6 @@ const stopSignals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 function print(json: boolean | undefined, value: unknown, text: string): void {
   console.log(json ? toJson(value) : text);
-}
-
-function report({ message, isWarning }: InstallProgress): void {
-  console.error(isWarning ? `Warning: ${message}` : message);
 }
 
 /** Lets `work` clean up after a signal, and then gives the exit code that a shell expects. */
@@ -75,7 +71,7 @@ function warnIfPassedOver(installed: Toolkit, selected: SelectedToolkit | undefi
   const isTooNew = installed.major > (findDriver()?.cudaMajor ?? installed.major);
   const variable = isTooNew || process.env.CUDA_TS_TOOLKIT ? 'CUDA_TS_TOOLKIT' : 'CUDA_PATH';
   const cure = `To use this one, ${unset}set ${variable} to ${installed.root}`;
-  report({ message: `${problem}\n${cure}`, isWarning: true });
+  console.error(`Warning: ${problem}\n${cure}`);
 }
 
 async function install(version: string | undefined, { via, json }: Arguments): Promise<void> {
@@ -83,7 +79,7 @@ async function install(version: string | undefined, { via, json }: Arguments): P
   requestedMajor();
   const before = installedToolkits().filter(({ isWhole }) => isWhole);
   const toolkit = await untilStopped((signal) =>
-    installToolkit({ version, via, signal, onProgress: report }),
+    withProgressLine((onProgress) => installToolkit({ version, via, signal, onProgress })),
   );
   if (toolkit === undefined) return;
   const selected = toolkitInUse();

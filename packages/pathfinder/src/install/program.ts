@@ -74,7 +74,7 @@ export async function runProgram(
   const tell = (message: string): void => {
     heartbeat.refresh();
     try {
-      if (failures.length === 0) onProgress?.({ message });
+      if (failures.length === 0) onProgress?.({ message, isDetail: true });
     } catch (error) {
       stop(error);
     }

@@ -6,6 +6,8 @@ export interface InstallProgress {
   readonly message: string;
   /** Set where the toolkit will fall short: the driver cannot run it, or it lacks a component. */
   readonly isWarning?: true;
+  /** Set on each line that conda or pip prints, and on the reminders while they print nothing. */
+  readonly isDetail?: true;
 }
 
 /** How to follow and stop an install. */

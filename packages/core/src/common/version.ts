@@ -1,8 +1,9 @@
 import { createRequire } from 'node:module';
+import { packageFile } from '../package-file.js';
 
 let version: string | undefined;
 
 export function coreVersion(): string {
-  return (version ??= (createRequire(import.meta.url)('../../package.json') as { version: string })
-    .version);
+  const require = createRequire(import.meta.url);
+  return (version ??= (require(packageFile('package.json')) as { version: string }).version);
 }

@@ -1,10 +1,10 @@
-import { fileURLToPath } from 'node:url';
 import { runChild } from '../../common/child-process.js';
 import { runAsync } from '../../common/steps.js';
+import { packageFile } from '../../package-file.js';
 import type { Outcome } from './facts.js';
 import type { Trials } from './trials.js';
 
-const script = fileURLToPath(new URL('trial-main.js', import.meta.url));
+const script = packageFile('dist/cli/doctor/trial-main.js');
 
 export type RunTrial = <Name extends keyof Trials>(
   name: Name,

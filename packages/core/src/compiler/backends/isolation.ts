@@ -3,11 +3,11 @@
  * byte inside LTO-IR or bitcode. So binary input from elsewhere goes to them in a child process.
  * That also catches the errors that nvJitLink writes only to stderr.
  */
-import { fileURLToPath } from 'node:url';
 import { findToolkits } from '@cuda-ts/pathfinder';
 import { type Ended, runChild } from '../../common/child-process.js';
 import { withCode } from '../../common/errors.js';
 import type { Steps } from '../../common/steps.js';
+import { packageFile } from '../../package-file.js';
 import { CompileError, LinkError } from '../errors.js';
 import { runDriverLinker } from './driver-linker.js';
 import { type LinkJob, namesOf, type NvvmJob, type Output } from './job.js';
@@ -56,7 +56,7 @@ function outputOf({ backend, job }: Request, reply: Reply | undefined, ended: En
 
 export function* runIsolated(request: Request): Steps<Output> {
   const { serialize, deserialize } = process.getBuiltinModule('node:v8');
-  const script = fileURLToPath(new URL('isolated-main.js', import.meta.url));
+  const script = packageFile('dist/compiler/backends/isolated-main.js');
   const ended = yield* runChild(script, serialize(request), environmentFor(request.backend));
   const reply = ended.status === 0 ? (deserialize(ended.answer) as Reply) : undefined;
   const { bytes, log } = outputOf(request, reply, ended);

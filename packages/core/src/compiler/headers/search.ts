@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { findHeaders } from '@cuda-ts/pathfinder';
+import { packageFile } from '../../package-file.js';
 import { unlessMissing } from '../backends/releases.js';
 
 /** How NVRTC will look for headers, as its flags say. */

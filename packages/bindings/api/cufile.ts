@@ -24,20 +24,20 @@ export const cufile: LibraryDescription = {
   functions: {
     cuFileBatchIODestroy: { releases: 'batch_idp' },
     cuFileBatchIOGetStatus: {
-      parameters: { iocbp: list('nr', { room: 'given' }), timeout: optional },
+      parameters: { iocbp: list('nr', { reserve: 'given' }), timeout: optional },
     },
     cuFileBatchIOSubmit: { parameters: { iocbp: array('nr') }, keptBy: 'batch_idp' },
     'cuFileGetParameterGpuBounceBufferSlabArray cuFileGetParameterPosixPoolSlabArray': {
       parameters: {
-        size_values: list('len', { room: 'given' }),
-        count_values: list('len', { room: 'given' }),
+        size_values: list('len', { reserve: 'given' }),
+        count_values: list('len', { reserve: 'given' }),
       },
     },
     // Some of these sizes are near 2^64, for "no limit".
     'cuFileGetParameterMinMaxValue cuFileGetParameterSizeT': {
       parameters: { value: wide, min_value: wide, max_value: wide },
     },
-    cuFileGetParameterString: { parameters: { desc_str: list('len', { room: 4096 }) } },
+    cuFileGetParameterString: { parameters: { desc_str: list('len', { reserve: 4096 }) } },
     cuFileHandleRegister: { parameters: { descr: input } },
     'cuFileRead cuFileWrite': {
       parameters: { bufPtr_base: host('size', { offset: 'bufPtr_offset' }) },

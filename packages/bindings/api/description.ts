@@ -58,7 +58,7 @@ export interface LibraryDescription {
   defines?: string[];
   /** The enum of its statuses. */
   status: string;
-  /** The status for an output that needs more room. */
+  /** The status that means an output buffer was too small. */
   tooSmall?: string;
   /** Its function from a status to a sentence. */
   explains?: string;

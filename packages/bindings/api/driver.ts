@@ -96,7 +96,7 @@ export const driver: LibraryDescription = {
       },
     },
     cuDevSmResourceSplitByCount: {
-      parameters: { result: list('nbGroups', { room: 'given' }) },
+      parameters: { result: list('nbGroups', { reserve: 'given' }) },
       renames: { remaining: 'remainder' },
     },
     [`cuCheckpointProcessCheckpoint cuCheckpointProcessLock cuCheckpointProcessRestore
@@ -321,7 +321,7 @@ export const driver: LibraryDescription = {
     },
     cuGLGetDevices: {
       parameters: {
-        pCudaDevices: list('pCudaDeviceCount', { room: 64, capacity: 'cudaDeviceCount' }),
+        pCudaDevices: list('pCudaDeviceCount', { reserve: 64, capacity: 'cudaDeviceCount' }),
       },
     },
     [`cuEGLStreamConsumerAcquireFrame cuEGLStreamConsumerDisconnect cuEGLStreamConsumerReleaseFrame
@@ -354,7 +354,7 @@ export const driver: LibraryDescription = {
       parameters: {
         iterator: { role: 'inOut', optional: true },
         // The whole of the driver's own buffer.
-        buffer: list('size', { room: 25600 }),
+        buffer: list('size', { reserve: 25600 }),
       },
     },
   },

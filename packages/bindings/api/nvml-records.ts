@@ -70,10 +70,10 @@ export const nvmlRecords: NonNullable<LibraryDescription['records']> = {
   nvmlProcessDetailList_t: { fields: { procArray: list('numProcArrayEntries') } },
   nvmlProcessesUtilizationInfo_t: { fields: { procUtilArray: list('processSamplesCount') } },
   nvmlSystemEventSetWaitRequest_t: {
-    fields: { data: list('numEvent', { room: 64, capacity: 'dataSize' }) },
+    fields: { data: list('numEvent', { reserve: 64, capacity: 'dataSize' }) },
   },
   'nvmlVgpuCreatablePlacementInfo_t nvmlVgpuPlacementList_v1_t nvmlVgpuPlacementList_v2_t': {
-    fields: { placementIds: list('count', { room: 256 }) },
+    fields: { placementIds: list('count', { reserve: 256 }) },
   },
   nvmlVgpuInstancesUtilizationInfo_t: {
     fields: { vgpuUtilArray: list('vgpuInstanceCount', { key: 'sampleValType' }) },

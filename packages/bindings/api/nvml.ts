@@ -44,7 +44,7 @@ export const nvml: LibraryDescription = {
       },
     },
     // A path, which is cut short without a word if it does not fit.
-    nvmlSystemGetProcessName: { parameters: { name: list('length', { room: 4096 }) } },
+    nvmlSystemGetProcessName: { parameters: { name: list('length', { reserve: 4096 }) } },
     nvmlDeviceGetPgpuMetadataString: { parameters: { pgpuMetadata: text('bufferSize') } },
     nvmlDeviceGetGspFirmwareVersion: { parameters: { version: { role: 'out', of: 'char[256]' } } },
     nvmlSystemGetDriverBranch: { parameters: { length: { role: 'constant', value: 80 } } },
@@ -89,13 +89,13 @@ export const nvml: LibraryDescription = {
       parameters: { bufferSize: { role: 'constant', value: metadataSize } },
     },
     // These refuse a null array.
-    nvmlSystemGetHicVersion: { parameters: { hwbcEntries: list('hwbcCount', { room: 16 }) } },
-    nvmlUnitGetDevices: { parameters: { devices: list('deviceCount', { room: 16 }) } },
-    // These cannot be told the room. A GPU splits eight ways at most.
+    nvmlSystemGetHicVersion: { parameters: { hwbcEntries: list('hwbcCount', { reserve: 16 }) } },
+    nvmlUnitGetDevices: { parameters: { devices: list('deviceCount', { reserve: 16 }) } },
+    // These cannot be told the capacity. A GPU splits eight ways at most.
     'nvmlDeviceGetGpuInstances nvmlGpuInstanceGetComputeInstances': {
       parameters: {
-        gpuInstances: list('count', { room: 256 }),
-        computeInstances: list('count', { room: 256 }),
+        gpuInstances: list('count', { reserve: 256 }),
+        computeInstances: list('count', { reserve: 256 }),
       },
     },
 
@@ -103,8 +103,8 @@ export const nvml: LibraryDescription = {
     [`nvmlDeviceGetCpuAffinity nvmlDeviceGetCpuAffinityWithinScope
       nvmlDeviceGetMemoryAffinity`]: {
       parameters: {
-        cpuSet: list('cpuSetSize', { room: 'given' }),
-        nodeSet: list('nodeSetSize', { room: 'given' }),
+        cpuSet: list('cpuSetSize', { reserve: 'given' }),
+        nodeSet: list('nodeSetSize', { reserve: 'given' }),
       },
     },
     nvmlDeviceGetSupportedPerformanceStates: {

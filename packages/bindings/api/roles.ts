@@ -44,15 +44,15 @@ export interface CodeRole {
 }
 
 /**
- * An output array or text, for which we find the room. Unless something else gives its length, the
+ * An output array or text, which the bindings allocate. Unless something else gives its length, the
  * function is first called with none, and reports in `count` what it needs.
  */
 export interface ListRole extends Pointer {
   role: 'list';
   count?: string;
-  /** The room to start with, or `'given'` if the caller passes the count. */
-  room?: number | 'given';
-  /** Where the room is stated, if that is not `count`. */
+  /** The capacity to start with, or `'given'` if the caller passes the count. */
+  reserve?: number | 'given';
+  /** Where the function is told the capacity, if that is not `count`. */
   capacity?: string;
   /** A function that reports the length, given the same handle. */
   sizedBy?: string;
@@ -173,7 +173,7 @@ export function list(count: string, details: Details<ListRole> = {}): Role {
 }
 
 /** A name or a version, in a `char` buffer. */
-export const text = (count: string): Role => list(count, { room: 256 });
+export const text = (count: string): Role => list(count, { reserve: 256 });
 
 export const fetchedText = (sizedBy: string): Role => ({ role: 'list', sizedBy });
 export const fetchedBytes = (sizedBy: string): Role => ({

@@ -86,7 +86,9 @@ export const runtime: LibraryDescription = {
         groupParams: array('nbGroups', { returned: true }),
       },
     },
-    cudaDevSmResourceSplitByCount: { parameters: { result: list('nbGroups', { room: 'given' }) } },
+    cudaDevSmResourceSplitByCount: {
+      parameters: { result: list('nbGroups', { reserve: 'given' }) },
+    },
 
     // Libraries
     'cudaLibraryLoadData cudaLibraryLoadFromFile': {
@@ -248,7 +250,7 @@ export const runtime: LibraryDescription = {
     },
     cudaGLGetDevices: {
       parameters: {
-        pCudaDevices: list('pCudaDeviceCount', { room: 64, capacity: 'cudaDeviceCount' }),
+        pCudaDevices: list('pCudaDeviceCount', { reserve: 64, capacity: 'cudaDeviceCount' }),
       },
     },
     [`cudaEGLStreamConsumerAcquireFrame cudaEGLStreamConsumerDisconnect
@@ -274,7 +276,7 @@ export const runtime: LibraryDescription = {
       parameters: {
         iterator: { role: 'inOut', optional: true },
         // The whole of the driver's own buffer.
-        buffer: list('size', { room: 25600 }),
+        buffer: list('size', { reserve: 25600 }),
       },
     },
   },

@@ -48,8 +48,8 @@ napi_value Bind(napi_env env, napi_callback_info info) {
   if (!binding) return nullptr;
   const Function& function = *binding->function;
   const napi_value bound = MakeFunction(env, function.name, Guarded<Call::Blocking>, binding);
-  const int32_t shortcut = Instance::Of(env).AddShortcut(*binding);
-  Check(env, napi_set_named_property(env, bound, "shortcut", MakeScalar(env, kInt32, &shortcut)));
+  const int32_t fastCall = Instance::Of(env).AddFastCall(*binding);
+  Check(env, napi_set_named_property(env, bound, "fastCall", MakeScalar(env, kInt32, &fastCall)));
   if (function.blocks != Blocks::kNo) {
     const napi_value async = MakeFunction(env, function.name, Guarded<CallAsync>, binding);
     Check(env, napi_set_named_property(env, bound, "async", async));
@@ -62,8 +62,8 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
       {"setErrorFactory", Guarded<SetErrorFactory>},
       {"open", Guarded<Open>},
       {"bind", Guarded<Bind>},
-      {"openExchange", Guarded<OpenExchange>},
-      {"createRelay", Guarded<CreateRelay>},
+      {"openFastCalls", Guarded<OpenFastCalls>},
+      {"createStreamCalls", Guarded<CreateStreamCalls>},
       {"createLauncher", Guarded<CreateLauncher>},
       {"createGraphCalls", Guarded<CreateGraphCalls>},
       {"watchEvent", Guarded<WatchEvent>},

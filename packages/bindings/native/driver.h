@@ -25,8 +25,9 @@ struct Driver {
     return status ? status : restored;
   }
 
-  // The same for a launch or a recording, which takes the context from any stream but a default
-  // one. Most callers have none current, and so are spared two switches, which cost 100 ns.
+  // The same for a launch or an event record, which gets its context from the stream unless that is
+  // a default stream. Most callers have no context current, so this saves them two switches (100
+  // ns).
   int32_t OnStream(void* context, void* stream, auto call) const {
     constexpr uintptr_t kLastDefaultStream = 2;
     constexpr int32_t kInvalidContext = 201;
@@ -34,7 +35,7 @@ struct Driver {
     if (const int32_t status = cuCtxGetCurrent(&current)) return status;
     if (current == context) return call();
     if (!current && reinterpret_cast<uintptr_t>(stream) > kLastDefaultStream) {
-      // NVIDIA promises this only of a launch.
+      // NVIDIA documents this only for launches, so fall back to switching if the driver refuses.
       if (const int32_t status = call(); status != kInvalidContext) return status;
     }
     return Within(context, call);

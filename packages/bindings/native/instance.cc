@@ -5,7 +5,7 @@
 #include <set>
 #include <stdexcept>
 
-#include "call/room.h"
+#include "call/output_arrays.h"
 #include "library.h"
 #include "signals.h"
 #include "values/sequence.h"
@@ -37,7 +37,8 @@ void Instance::Install(napi_env env) {
   const auto destroy = [](napi_env, void* data, void*) { delete static_cast<Instance*>(data); };
   Check(env, napi_set_instance_data(env, instance, destroy, nullptr));
   exitGuard.instances.insert(instance);
-  // Hooks run last in, first out, so this one runs while Background's channel still exists.
+  // Hooks run last in, first out, so this one runs while Background's thread-safe function still
+  // exists.
   const auto cleanUp = [](void* data) {
     static_cast<Instance*>(data)->StopThreads();
     exitGuard.instances.erase(static_cast<Instance*>(data));
@@ -69,7 +70,7 @@ void Instance::ThrowStatus(const char* library, const char* call, int32_t status
 void Instance::Open(const Library& library, const std::string& path) {
   void* handle = OpenSharedLibrary(path);
   if (library.name == Driver::kLibrary) driver_ = Driver(handle);
-  if (library.name == std::string_view("nvrtc")) KeepFromSignals(handle);
+  if (library.name == std::string_view("nvrtc")) DisableSignalCalls(handle);
   std::array<void*, sizeof(Services) / sizeof(void*)> services;
   std::ranges::transform(library.services, services.begin(),
                          [&](const char* symbols) { return FindSymbol(handle, symbols); });
@@ -78,26 +79,26 @@ void Instance::Open(const Library& library, const std::string& path) {
 
 const Binding* Instance::Bind(const Library& library, const Function& function) {
   const auto& [handle, services] = opened_.at(&library);
-  const char* const sizerSymbols = function.room ? function.room->layout.sizerSymbols : "";
-  ContextCarrier carrier;
-  if (library.usesContext && driver_)
-    carrier = {driver_->cuCtxGetCurrent, driver_->cuCtxSetCurrent};
+  const char* const sizerSymbols =
+      function.outputArrays ? function.outputArrays->layout.sizerSymbols : "";
+  CallerContext caller;
+  if (library.usesContext && driver_) caller = {driver_->cuCtxGetCurrent, driver_->cuCtxSetCurrent};
   const Binding binding{&library,
                         &function,
                         FindSymbol(handle, function.symbols),
                         FindSymbol(handle, sizerSymbols),
-                        carrier,
+                        caller,
                         &services,
                         background_.get()};
   if (!binding.address || (*sizerSymbols && !binding.sizer)) return nullptr;
   return &bindings_.emplace_back(binding);
 }
 
-int32_t Instance::AddShortcut(const Binding& binding) {
-  std::optional<Shortcut> shortcut = Shortcut::For(binding);
-  if (!shortcut) return -1;
-  shortcuts_.push_back(std::make_unique<Shortcut>(std::move(*shortcut)));
-  return static_cast<int32_t>(shortcuts_.size() - 1);
+int32_t Instance::AddFastCall(const Binding& binding) {
+  std::optional<FastCall> fastCall = FastCall::For(binding);
+  if (!fastCall) return -1;
+  fastCalls_.push_back(std::make_unique<FastCall>(std::move(*fastCall)));
+  return static_cast<int32_t>(fastCalls_.size() - 1);
 }
 
 const Driver& Instance::driver() const {

@@ -8,8 +8,8 @@
 #include <optional>
 
 #include "background/background.h"
+#include "call/fast_call.h"
 #include "call/function.h"
-#include "call/shortcut.h"
 #include "driver.h"
 #include "support/event_watcher.h"
 
@@ -33,11 +33,11 @@ class Instance {
   void Open(const Library& library, const std::string& path);
   // Null if the opened library lacks the function.
   const Binding* Bind(const Library& library, const Function& function);
-  // Its number, or -1 if the function can have none.
-  int32_t AddShortcut(const Binding& binding);
-  const Shortcut& shortcut(uint32_t number) const { return *shortcuts_.at(number); }
-  void SetExchange(Exchange* exchange) { exchange_ = exchange; }
-  Exchange& exchange() const { return *exchange_; }
+  // Returns the index of the new fast call, or -1 if the function has no fast path.
+  int32_t AddFastCall(const Binding& binding);
+  const FastCall& fastCall(uint32_t number) const { return *fastCalls_.at(number); }
+  void SetFastCallBuffer(FastCallBuffer* buffer) { fastCallBuffer_ = buffer; }
+  FastCallBuffer& fastCallBuffer() const { return *fastCallBuffer_; }
 
   // Throws unless the driver has been opened.
   const Driver& driver() const;
@@ -60,8 +60,8 @@ class Instance {
   napi_ref errorFactory_ = nullptr;
   std::map<const Library*, Opened> opened_;
   std::deque<Binding> bindings_;
-  std::vector<std::unique_ptr<Shortcut>> shortcuts_;
-  Exchange* exchange_ = nullptr;
+  std::vector<std::unique_ptr<FastCall>> fastCalls_;
+  FastCallBuffer* fastCallBuffer_ = nullptr;
   std::optional<Driver> driver_;
   std::shared_ptr<Background> background_;
   std::optional<EventWatcher> watcher_;

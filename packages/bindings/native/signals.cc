@@ -25,7 +25,7 @@ uintptr_t DynamicValue(const link_map& map, ElfW(Sxword) tag) {
 
 }  // namespace
 
-void KeepFromSignals(void* library) {
+void DisableSignalCalls(void* library) {
   link_map* map = nullptr;
   if (dlinfo(library, RTLD_DI_LINKMAP, &map) != 0) return;
   const auto* symbols = reinterpret_cast<const ElfW(Sym)*>(DynamicValue(*map, DT_SYMTAB));

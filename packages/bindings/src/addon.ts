@@ -10,17 +10,17 @@ export interface NativeFunction {
   (...args: unknown[]): unknown;
   /** Present if the function can block. */
   async: (...args: unknown[]) => Promise<unknown>;
-  /** Its number for shortcuts.ts, or -1. */
-  readonly shortcut: number;
+  /** Its number for fast-calls.ts, or -1. */
+  readonly fastCall: number;
 }
 
-/** The calls of support/relay.ts, which read their operands from its buffer. */
-export interface Relay {
+/** The calls of support/stream-calls.ts, which read their operands from its buffer. */
+export interface StreamCalls {
   record(): void;
   spin(): boolean;
-  send(source: ArrayBufferView): void;
-  fetch(): void;
-  deliver(target: ArrayBufferView): void;
+  upload(source: ArrayBufferView): void;
+  download(): void;
+  copyToArray(target: ArrayBufferView): void;
 }
 
 /** The reused buffer of a launch, and the call that reads it. */
@@ -73,8 +73,8 @@ export interface Addon {
   open(library: string, path: string, dependencies: readonly string[]): void;
   /** Null if this major has no such function, and undefined if the opened library lacks it. */
   bind(library: string, name: string): NativeFunction | null | undefined;
-  openExchange(buffer: ArrayBuffer): () => void;
-  createRelay(buffer: ArrayBuffer): Relay;
+  openFastCalls(buffer: ArrayBuffer): () => void;
+  createStreamCalls(buffer: ArrayBuffer): StreamCalls;
   createLauncher(): Launcher;
   createGraphCalls(): GraphCalls;
   watchEvent(

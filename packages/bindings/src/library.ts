@@ -1,7 +1,7 @@
 import type { NativeFunction } from './addon.js';
 import { CudaError } from './errors.js';
 import { type LibraryIdentity, OpenedLibrary } from './opened-library.js';
-import { runnerOf, takeResult, tryShortcut } from './shortcuts.js';
+import { runnerOf, takeResult, tryFastCall } from './fast-calls.js';
 
 /** Makes an entry point's functions. Nothing is opened or resolved until one is called. */
 export class Library {
@@ -23,14 +23,14 @@ export class Library {
   function<Signature>(name: string, onCuda12 = name): Signature {
     let native: NativeFunction | undefined;
     let run: (() => void) | undefined;
-    let shortcut = -1;
+    let fastCall = -1;
     const call = (...args: unknown[]): unknown => {
       if (!native) {
         native = this.#bind(name, onCuda12);
-        ({ shortcut } = native);
-        if (shortcut >= 0) run = runnerOf(this.open().addon);
+        ({ fastCall } = native);
+        if (fastCall >= 0) run = runnerOf(this.open().addon);
       }
-      return run && tryShortcut(run, shortcut, args) ? takeResult() : native(...args);
+      return run && tryFastCall(run, fastCall, args) ? takeResult() : native(...args);
     };
     return Object.defineProperty(call, 'name', { value: name }) as Signature;
   }
@@ -40,7 +40,7 @@ export class Library {
       try {
         return await this.#bind(name, onCuda12).async(...args);
       } catch (error) {
-        // It was made on delivery, with nothing on the stack.
+        // The error was created when the result arrived, so its stack has no frame of the caller's.
         if (error instanceof CudaError) Error.captureStackTrace(error);
         throw error;
       }

@@ -56,7 +56,7 @@ export class OpenedLibrary {
   readonly #path: string;
   readonly #identity: LibraryIdentity;
   readonly #functions = new Map<string, NativeFunction>();
-  /** For a library that works through the driver: that, or why there is none. */
+  /** For a library that works through the driver: the driver, or the error that says why there is none. */
   readonly #driver: OpenedLibrary | CudaNotFoundError | undefined;
 
   static of(identity: LibraryIdentity): OpenedLibrary {
@@ -83,8 +83,8 @@ export class OpenedLibrary {
     if (file === 'cufile') OpenedLibrary.of({ ...driverIdentity, major }).function('cuInit')(0);
     this.addon = loadAddon(major);
     this.addon.setErrorFactory((library, call, status, detail, outputs) => {
-      const thrower = opened.get(`${major}/${library}`) as OpenedLibrary;
-      return new CudaError({ ...thrower.#describe(call, status, detail), outputs });
+      const failed = opened.get(`${major}/${library}`) as OpenedLibrary;
+      return new CudaError({ ...failed.#describe(call, status, detail), outputs });
     });
     try {
       this.addon.open(name, path, dependencies);
@@ -125,12 +125,13 @@ export class OpenedLibrary {
       const cause = new CudaError(driver.#describe(call, detail, 0));
       return { ...failure, explanation: cause.code, cause };
     }
-    if (driver && code === 'cudaErrorInsufficientDriver') return { ...failure, ...driver.#age() };
+    if (driver && code === 'cudaErrorInsufficientDriver')
+      return { ...failure, ...driver.#explainOldDriver() };
     return { ...failure, explanation: this.#explain(call, status) };
   }
 
   /** Why a runtime may find this driver too old. An older runtime says the same of the stub. */
-  #age(): Pick<CudaFailure, 'explanation' | 'cause'> {
+  #explainOldDriver(): Pick<CudaFailure, 'explanation' | 'cause'> {
     try {
       const version = this.function('cuDriverGetVersion')() as number;
       return {

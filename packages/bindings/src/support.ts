@@ -14,7 +14,7 @@ export * from './commands.js';
 export * from './support/collector.js';
 export * from './support/graphs.js';
 export * from './support/process.js';
-export * from './support/relay.js';
+export * from './support/stream-calls.js';
 
 const driver = new Library(driverIdentity);
 let lastWatch = 0;

@@ -3,7 +3,7 @@ import { array, attribute, input, list } from '../api/roles.js';
 import { emitTable } from '../codegen/emit/cpp-tables.js';
 import { emitEntryPoint } from '../codegen/emit/entry-point.js';
 import { signatureOf } from '../codegen/emit/typescript-types.js';
-import { Ledger } from '../codegen/plan/ledger.js';
+import { UsageTracker } from '../codegen/plan/usage-tracker.js';
 import { planAll, planLibrary } from '../codegen/plan/library.js';
 
 const record = (fields, kind = 'struct') => ({
@@ -15,7 +15,7 @@ const record = (fields, kind = 'struct') => ({
   ),
 });
 
-function plan(parameters, roles, { types = {}, ledger = new Ledger(), ...description } = {}) {
+function plan(parameters, roles, { types = {}, usage = new UsageTracker(), ...description } = {}) {
   const facts = {
     functions: { f: { symbol: 'f_v2', returns: 'Status', parameters } },
     types: {
@@ -36,7 +36,7 @@ function plan(parameters, roles, { types = {}, ledger = new Ledger(), ...descrip
     functions,
     ...description,
   };
-  return planLibrary(library, 13, facts, ledger);
+  return planLibrary(library, 13, facts, usage);
 }
 
 describe('the generator', () => {
@@ -103,9 +103,9 @@ describe('the generator', () => {
   });
 
   test('stops at a description that fits no major', () => {
-    const ledger = new Ledger();
-    plan({ p: 'int *' }, { misspelt: input }, { ledger, regular: 'g' });
-    expect(() => ledger.check()).toThrow('No major has these: g, misspelt');
+    const usage = new UsageTracker();
+    plan({ p: 'int *' }, { misspelt: input }, { usage, regular: 'g' });
+    expect(() => usage.check()).toThrow('No major has these: g, misspelt');
   });
 
   test('stops when one name would have two signatures behind a plain entry point', () => {

@@ -75,17 +75,19 @@ function declareStep(objects: Objects, step: Step): string {
       const extent = [step.length, step.start, step.rows?.count, step.rows?.pitch].map(place);
       return declare('HostMemory', word(step.offset), step.isWritten, braced(...extent));
     }
-    case 'room': {
-      const { room, record, sizer } = step;
-      const arrays = room.arrays.map(({ offset, of }) => braced(offset, `&${objects.type(of)}`));
+    case 'outputArrays': {
+      const { outputArrays, record, sizer } = step;
+      const arrays = outputArrays.arrays.map(({ offset, of }) =>
+        braced(offset, `&${objects.type(of)}`),
+      );
       return declare(
-        'Room',
+        'OutputArrays',
         braced(
           word(record),
-          objects.array('Room::Array', arrays),
-          place(room.count),
-          place(room.capacity),
-          room.initial,
+          objects.array('OutputArrays::Array', arrays),
+          place(outputArrays.count),
+          place(outputArrays.capacity),
+          outputArrays.initial,
           quoted(sizer?.symbols.join(' ') ?? ''),
           word(sizer?.handle),
           sizer?.countFirst ?? false,
@@ -96,7 +98,7 @@ function declareStep(objects: Objects, step: Step): string {
 }
 
 function functionRow(objects: Objects, plan: FunctionPlan): string {
-  const { name, symbols, passed, steps, returns, keeping } = plan;
+  const { name, symbols, passed, steps, returns, retention } = plan;
   const pointers = steps.map((step) => `&${declareStep(objects, step)}`);
   const result = returns.is === 'value' ? conventional(returns.shape) : 'Word';
   return braced(
@@ -104,23 +106,23 @@ function functionRow(objects: Objects, plan: FunctionPlan): string {
     quoted(symbols.join(' ')),
     `Invoke<${[result, ...passed.map(conventional)].join(', ')}>`,
     objects.array('const Step*', pointers),
-    pointers[steps.findIndex((step) => step.is === 'room')] ?? 'nullptr',
+    pointers[steps.findIndex((step) => step.is === 'outputArrays')] ?? 'nullptr',
     argumentsOf(plan).length,
     outputsOf(plan).length,
     `Blocks::${blocking[plan.blocks ?? 'no']}`,
     `Returns::${enumerator(returns.is)}`,
     returns.is === 'query' ? returns.notReady : 0,
     returns.is === 'value' ? `&${objects.type(returns.shape)}` : 'nullptr',
-    keeping
+    retention
       ? braced(
-          `Keeping::${enumerator(keeping.action)}`,
-          place(keeping.handle),
-          quoted(keeping.family),
+          `Retention::${enumerator(retention.action)}`,
+          place(retention.handle),
+          quoted(retention.family),
         )
       : '{}',
     plan.unloadsKernels,
-    place(plan.lane?.handle),
-    plan.lane?.isCreated ?? false,
+    place(plan.thread?.handle),
+    plan.thread?.isCreated ?? false,
   );
 }
 

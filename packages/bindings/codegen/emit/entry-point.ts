@@ -26,17 +26,21 @@ function referenceFor(
   return `https://docs.nvidia.com/${path}${path.endsWith('/') ? page : ''}`;
 }
 
-function functionExport(library: LibraryPlan, plan: FunctionPlan, twin: Twin | undefined): string {
+function functionExport(
+  library: LibraryPlan,
+  plan: FunctionPlan,
+  otherMajor: OtherMajor | undefined,
+): string {
   const { name, facts, blocks } = plan;
   const { generics, parameters, result } = signatureOf(plan);
   const head = `${generics}(${parameters.map((each) => each.join(': ')).join(', ')})`;
   const prototype = Object.entries(facts.parameters).map(([each, type]) => declare(type, each));
-  const servedBy = twin?.equivalents.get(name);
+  const servedBy = otherMajor?.equivalents.get(name);
   const lines = [
     '```c',
     `${declare(facts.returns, name)}(${prototype.join(', ') || 'void'})`,
     '```',
-    twin && !servedBy && `CUDA ${twin.plan.major} lacks it.`,
+    otherMajor && !servedBy && `CUDA ${otherMajor.plan.major} lacks it.`,
     `@see ${referenceFor(library, facts.group)}`,
     facts.deprecated && '@deprecated',
   ];
@@ -54,10 +58,10 @@ function functionExport(library: LibraryPlan, plan: FunctionPlan, twin: Twin | u
 function recordExport(
   name: string,
   shape: Shape & { is: 'record' },
-  twin: Twin | undefined,
+  otherMajor: OtherMajor | undefined,
 ): string {
   const { record } = shape;
-  const other = twin?.plan.types.get(record.name);
+  const other = otherMajor?.plan.types.get(record.name);
   const isAbsent = (field: string): boolean =>
     other?.is === 'record' && !other.record.fields.some((each) => each.name === field);
   const isAlias = name !== record.name;
@@ -78,7 +82,7 @@ export const ${name}${name === original ? '' : `: typeof ${original}`} = ${value
 export type ${name} = (typeof ${name})[keyof typeof ${name}];`;
 }
 
-function typeExports({ facts, types }: LibraryPlan, twin: Twin | undefined): string[] {
+function typeExports({ facts, types }: LibraryPlan, otherMajor: OtherMajor | undefined): string[] {
   const isOriginal = (name: string): number => Number(resolveName(facts, name) === name);
   const names = [...types.keys()].filter((name) => !name.includes('::') && !isTag(name));
   return names
@@ -87,7 +91,7 @@ function typeExports({ facts, types }: LibraryPlan, twin: Twin | undefined): str
       const shape = types.get(name) as Shape;
       const [own, resolved] = [facts.types[name], facts.types[resolveName(facts, name)]];
       if (resolved?.kind === 'enum') return [enumExport(facts, name, resolved.values)];
-      if (shape.is === 'record') return [recordExport(name, shape, twin)];
+      if (shape.is === 'record') return [recordExport(name, shape, otherMajor)];
       if (shape.is === 'scalar' && shape.brand)
         return [`export type ${name} = Handle<'${shape.brand}'>;`];
       const isForeign = own?.kind === 'alias' && own.foreign;
@@ -121,25 +125,25 @@ function constantExport(
   plan: LibraryPlan,
   name: string,
   { type, value }: ConstantFacts,
-  twin: Twin | undefined,
+  otherMajor: OtherMajor | undefined,
 ): string {
   const shape = plan.types.get(type);
   const isHandle = shape?.is === 'scalar' && shape.brand !== undefined;
   const isBig = isHandle || parseType(type).pointers > 0 || type.includes('long');
   const literal = type === 'const char *' ? JSON.stringify(value) : `${value}${isBig ? 'n' : ''}`;
-  const other = twin?.plan.facts.constants[name]?.value ?? value;
+  const other = otherMajor?.plan.facts.constants[name]?.value ?? value;
   const note =
-    other === value ? '' : `/** In CUDA ${twin?.plan.facts.toolkit} it is ${other}. */\n`;
+    other === value ? '' : `/** In CUDA ${otherMajor?.plan.facts.toolkit} it is ${other}. */\n`;
   return `${note}export const ${name} = ${literal}${isHandle ? ` as ${type}` : ''};`;
 }
 
 /** The other major, which a plain entry point also serves. */
-interface Twin {
+interface OtherMajor {
   plan: LibraryPlan;
   equivalents: Map<string, string>;
 }
 
-function twinOf(plan: LibraryPlan, other: LibraryPlan): Twin {
+function otherMajorOf(plan: LibraryPlan, other: LibraryPlan): OtherMajor {
   const typesOnly = (each: FunctionPlan): string => {
     const { parameters, result } = signatureOf(each);
     // One major knows more attributes than the other.
@@ -163,11 +167,12 @@ export function emitDriverIdentity(plan: LibraryPlan): string {
   return `export const driverIdentity = ${identityOf(plan, undefined, statuses)};\n`;
 }
 
-function moduleComment(plan: LibraryPlan, twin: Twin | undefined): string {
+function moduleComment(plan: LibraryPlan, otherMajor: OtherMajor | undefined): string {
   const headers = plan.description.headers.map((header) => `\`${header}\``).join(', ');
   return comment([
     `The declarations of ${headers} in CUDA ${plan.facts.toolkit}, under their C names.`,
-    twin && `On CUDA ${twin.plan.major}, a function calls its equivalent there, if it has one.`,
+    otherMajor &&
+      `On CUDA ${otherMajor.plan.major}, a function calls its equivalent there, if it has one.`,
     '@see docs/bindings.md',
     `@see ${referenceFor(plan, undefined)}`,
     '@packageDocumentation',
@@ -176,20 +181,20 @@ function moduleComment(plan: LibraryPlan, twin: Twin | undefined): string {
 
 /** An entry point for the plan's major alone or, given the `other` major, for whichever is in use. */
 export function emitEntryPoint(plan: LibraryPlan, other?: LibraryPlan): string {
-  const twin = other && twinOf(plan, other);
-  const source = twin ? '..' : '../..';
-  const identity = identityOf(plan, twin ? undefined : plan.major, plan.description.status);
+  const otherMajor = other && otherMajorOf(plan, other);
+  const source = otherMajor ? '..' : '../..';
+  const identity = identityOf(plan, otherMajor ? undefined : plan.major, plan.description.status);
   const body = [
-    ...typeExports(plan, twin),
+    ...typeExports(plan, otherMajor),
     ...callbackExports(plan),
     ...Object.entries(plan.facts.constants).map(([each, facts]) =>
-      constantExport(plan, each, facts, twin),
+      constantExport(plan, each, facts, otherMajor),
     ),
     `const library = new Library(${identity});`,
-    ...plan.functions.map((each) => functionExport(plan, each, twin)),
+    ...plan.functions.map((each) => functionExport(plan, each, otherMajor)),
   ].join('\n\n');
   const imported = sharedTypes.filter((type) => new RegExp(`\\b${type}\\b`).test(body));
-  return `${moduleComment(plan, twin)}import { Library } from '${source}/library.js';
+  return `${moduleComment(plan, otherMajor)}import { Library } from '${source}/library.js';
 import type { ${imported.join(', ')} } from '${source}/types.js';
 
 export { CudaError } from '${source}/errors.js';

@@ -13,10 +13,10 @@ export function equivalents(
     );
     if (!revisions.some(({ name }) => name === plan.name)) continue;
     const alike = revisions.filter((each) => signatureOf(each) === signatureOf(plan));
-    const twin = alike.find(({ facts }) => facts.symbol === plan.facts.symbol) ?? alike[0];
-    if (!twin)
+    const match = alike.find(({ facts }) => facts.symbol === plan.facts.symbol) ?? alike[0];
+    if (!match)
       throw new Error(`CUDA ${other.major} has no revision of ${plan.name} with its signature`);
-    found.set(plan.name, twin.name);
+    found.set(plan.name, match.name);
   }
   return found;
 }

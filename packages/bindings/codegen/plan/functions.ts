@@ -2,12 +2,12 @@ import type { FunctionDescription } from '../../api/description.js';
 import type { Major } from '../../api/index.js';
 import { parseType } from '../c-type.js';
 import { enumValues, type FunctionFacts, required, resolveName } from '../facts.js';
-import type { FunctionPlan, Keeping, Returns, Shape, Step } from './model.js';
+import type { FunctionPlan, Retention, Returns, Shape, Step } from './model.js';
 import { address, type Shapes } from './shapes.js';
 import { asWords, Siblings } from './siblings.js';
 import { StepPlanner } from './steps.js';
 
-/** The room for parameters in native/call/call.h, less the spare word. */
+/** The limit on parameters in native/call/call.h, less the spare word. */
 const mostParameters = 19;
 
 function symbolsOf({ description, facts }: Shapes, major: Major, name: string): string[] {
@@ -33,11 +33,11 @@ function planReturns(shapes: Shapes, type: string, described: FunctionDescriptio
   return { is: 'query', notReady: required(enumValues(facts, type), described.notReady, 'status') };
 }
 
-function planKeeping(
+function planRetention(
   shapes: Shapes,
   siblings: Siblings,
   described: FunctionDescription,
-): Keeping | undefined {
+): Retention | undefined {
   for (const action of ['keptBy', 'refreshes', 'releases'] as const) {
     const name = described[action];
     if (name === undefined) continue;
@@ -48,11 +48,11 @@ function planKeeping(
   return undefined;
 }
 
-function planLane(
+function planThread(
   { description }: Shapes,
   siblings: Siblings,
   steps: Step[],
-): FunctionPlan['lane'] {
+): FunctionPlan['thread'] {
   const name = Object.keys(siblings.declared).find(
     (each) => siblings.type(each).base === description.threadBound,
   );
@@ -68,7 +68,7 @@ function planSizer(
   major: Major,
   siblings: Siblings,
   name: string,
-): NonNullable<(Step & { is: 'room' })['sizer']> {
+): NonNullable<(Step & { is: 'outputArrays' })['sizer']> {
   const types = Object.values(required(shapes.facts.functions, name, 'function').parameters);
   const handleType = types.find((type) => !type.includes('*'));
   const handle = Object.values(siblings.declared).find(({ type }) => type === handleType)?.offset;
@@ -76,7 +76,7 @@ function planSizer(
   return { symbols: symbolsOf(shapes, major, name), handle, countFirst: types[0] !== handleType };
 }
 
-/** The step that finds room for output arrays, among the parameters or in a struct of theirs. */
+/** The step that allocates output arrays, among the parameters or in a struct of theirs. */
 function roomSteps(
   shapes: Shapes,
   major: Major,
@@ -84,21 +84,29 @@ function roomSteps(
   planner: StepPlanner,
   steps: Step[],
 ): Step[] {
-  const rooms = steps.flatMap((step): Step[] => {
+  const found = steps.flatMap((step): Step[] => {
     if (step.is !== 'passed' || step.member.is !== 'plain') return [];
     const { shape, offset } = step.member;
-    const room = shape.is === 'pointer' && shape.to.is === 'record' && shape.to.record.room;
-    return room ? [{ is: 'room', name: step.name, room, record: offset }] : [];
+    const outputArrays =
+      shape.is === 'pointer' && shape.to.is === 'record' && shape.to.record.outputArrays;
+    return outputArrays
+      ? [{ is: 'outputArrays', name: step.name, outputArrays, record: offset }]
+      : [];
   });
-  const room = siblings.room(planner.spare);
+  const outputArrays = siblings.outputArrays(planner.spare);
   const [name, role] =
     Object.entries(siblings.roles).find(([, each]) => each.role === 'list') ?? [];
-  if (room && name && role?.role === 'list') {
+  if (outputArrays && name && role?.role === 'list') {
     const sizer = role.sizedBy && planSizer(shapes, major, siblings, role.sizedBy);
-    rooms.push({ is: 'room', name: role.count ?? name, room, ...(sizer && { sizer }) });
+    found.push({
+      is: 'outputArrays',
+      name: role.count ?? name,
+      outputArrays,
+      ...(sizer && { sizer }),
+    });
   }
-  if (rooms.length > 1) throw new Error('it has more than one set of output arrays');
-  return rooms;
+  if (found.length > 1) throw new Error('it has more than one set of output arrays');
+  return found;
 }
 
 function passedAs(shapes: Shapes, spelling: string): Shape {
@@ -119,12 +127,12 @@ export function planFunction(
   const siblings = new Siblings(shapes, asWords(parameters), described.parameters);
   // A count that the caller gives by pointer is an input, whatever is written to it afterwards.
   for (const role of Object.values(siblings.roles)) {
-    const count = role.role === 'list' && role.room === 'given' ? role.count : undefined;
+    const count = role.role === 'list' && role.reserve === 'given' ? role.count : undefined;
     if (count && siblings.type(count).pointers > 0) siblings.roles[count] = { role: 'in' };
   }
   const planner = new StepPlanner(shapes, siblings);
   const { renames = {}, olderSymbol } = described;
-  for (const old of Object.keys(renames)) shapes.ledger.note(renames, old, old in facts.parameters);
+  for (const old of Object.keys(renames)) shapes.usage.note(renames, old, old in facts.parameters);
   const steps = planner.plan().map((step) => ({ ...step, name: renames[step.name] ?? step.name }));
   return {
     name,
@@ -135,7 +143,7 @@ export function planFunction(
     passed: parameters.map(([, type]) => passedAs(shapes, type)),
     steps: [...steps, ...roomSteps(shapes, major, siblings, planner, steps)],
     returns: planReturns(shapes, facts.returns, described),
-    keeping: planKeeping(shapes, siblings, described),
-    lane: planLane(shapes, siblings, steps),
+    retention: planRetention(shapes, siblings, described),
+    thread: planThread(shapes, siblings, steps),
   };
 }

@@ -3,17 +3,17 @@ import { libraries, type Major, majors } from '../../api/index.js';
 import { parseType } from '../c-type.js';
 import { type Facts, readFacts, type RecordFacts, resolveName } from '../facts.js';
 import { hasPointers, planFunction } from './functions.js';
-import { Ledger, namesIn, within } from './ledger.js';
+import { UsageTracker, namesIn, within } from './usage-tracker.js';
 import type { FunctionPlan, LibraryPlan, Shape } from './model.js';
 import { planRecord } from './records.js';
 import { Shapes } from './shapes.js';
 
-function shapesOf(description: LibraryDescription, facts: Facts, ledger: Ledger): Shapes {
-  const described = ledger.index(description.records ?? {}, (name) =>
+function shapesOf(description: LibraryDescription, facts: Facts, usage: UsageTracker): Shapes {
+  const described = usage.index(description.records ?? {}, (name) =>
     name in facts.types ? resolveName(facts, name) : undefined,
   );
   const records = new Map<string, Shape>();
-  const shapes: Shapes = new Shapes(description, facts, ledger, (name) => {
+  const shapes: Shapes = new Shapes(description, facts, usage, (name) => {
     const plan = (): Shape =>
       planRecord(shapes, name, facts.types[name] as RecordFacts, described.get(name));
     const shape = records.get(name) ?? within(name, plan);
@@ -28,16 +28,16 @@ export function planLibrary(
   description: LibraryDescription,
   major: Major,
   facts: Facts,
-  ledger = new Ledger(),
+  usage = new UsageTracker(),
 ): LibraryPlan {
-  const shapes = shapesOf(description, facts, ledger);
+  const shapes = shapesOf(description, facts, usage);
   const listed = (names: Names | RegExp = ''): Set<string> =>
     new Set(
       names instanceof RegExp
         ? Object.keys(facts.functions).filter((name) => names.test(name))
-        : namesIn(names).filter((name) => ledger.note(description, name, name in facts.functions)),
+        : namesIn(names).filter((name) => usage.note(description, name, name in facts.functions)),
     );
-  const described = ledger.index(description.functions, (name) =>
+  const described = usage.index(description.functions, (name) =>
     name in facts.functions ? name : undefined,
   );
   const [regular, unloading] = [listed(description.regular), listed(description.unloadsKernels)];
@@ -70,10 +70,10 @@ export function planLibrary(
 
 /** Every library in every major. */
 export function planAll(): LibraryPlan[] {
-  const ledger = new Ledger();
+  const usage = new UsageTracker();
   const plans = majors.flatMap((major) =>
-    libraries.map((each) => planLibrary(each, major, readFacts(major, each.name), ledger)),
+    libraries.map((each) => planLibrary(each, major, readFacts(major, each.name), usage)),
   );
-  ledger.check();
+  usage.check();
   return plans;
 }

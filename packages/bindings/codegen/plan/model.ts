@@ -94,8 +94,8 @@ export interface UnionPlan {
   key: Place | undefined;
 }
 
-/** Output arrays that share a count, and for which we find the room. */
-export interface RoomPlan {
+/** Output arrays that share a count, and that the bindings allocate. */
+export interface OutputArraysPlan {
   arrays: { offset: number; of: Shape }[];
   count: Place;
   capacity: Place | undefined;
@@ -110,7 +110,7 @@ export interface RecordPlan {
   fields: Member[];
   union: UnionPlan | undefined;
   version: { offset: number; value: number } | undefined;
-  room: RoomPlan | undefined;
+  outputArrays: OutputArraysPlan | undefined;
   writtenBack: Member | undefined;
 }
 
@@ -129,8 +129,8 @@ export type Step = { name: string; argument?: number; written?: Written | undefi
   | { is: 'storage'; offset: number; shape: Shape; key?: Place | undefined }
   | { is: 'constant'; place: Place; value: number }
   | {
-      is: 'room';
-      room: RoomPlan;
+      is: 'outputArrays';
+      outputArrays: OutputArraysPlan;
       /** Set if the arrays are fields of the struct that this parameter points to. */
       record?: number;
       sizer?: { symbols: string[]; handle: number | undefined; countFirst: boolean };
@@ -160,7 +160,7 @@ export type Returns =
   | { is: 'query'; notReady: number }
   | { is: 'value'; shape: Shape };
 
-export interface Keeping {
+export interface Retention {
   action: 'keptBy' | 'refreshes' | 'releases';
   handle: Place;
   /** The handle's type, since two kinds of handle may have one value. */
@@ -177,10 +177,10 @@ export interface FunctionPlan {
   steps: Step[];
   returns: Returns;
   blocks: 'cpu' | 'gpu' | undefined;
-  keeping: Keeping | undefined;
+  retention: Retention | undefined;
   unloadsKernels: boolean;
   /** The handle whose own thread makes the call. */
-  lane: { handle: Place; isCreated: boolean } | undefined;
+  thread: { handle: Place; isCreated: boolean } | undefined;
 }
 
 export interface LibraryPlan {

@@ -31,7 +31,7 @@ function planUnion(
     const value = valueOf(shapes.facts, enumerator);
     const member = members.findIndex((each) => each.name === name);
     const applies = value !== undefined && member >= 0;
-    shapes.ledger.note(table ?? {}, enumerator, applies);
+    shapes.usage.note(table ?? {}, enumerator, applies);
     return applies ? [{ key: value, member }] : [];
   });
   for (const [i, member] of members.entries()) {
@@ -96,7 +96,7 @@ export function planRecord(
     union,
     version,
     writtenBack,
-    room: siblings.room(),
+    outputArrays: siblings.outputArrays(),
   };
   return { is: 'record', name, record };
 }

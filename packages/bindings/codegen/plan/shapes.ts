@@ -2,7 +2,7 @@ import type { CallbackDescription, LibraryDescription } from '../../api/descript
 import type { TypeSpec, TypeTable } from '../../api/roles.js';
 import { builtinKinds, type CType, inner, type Kind, parseType } from '../c-type.js';
 import { enumValues, type Facts, required, resolveName, valueOf } from '../facts.js';
-import type { Ledger } from './ledger.js';
+import type { UsageTracker } from './usage-tracker.js';
 import type { ScalarShape, Shape, VariantShape } from './model.js';
 
 /** Enumerators that stand for no value. */
@@ -37,12 +37,12 @@ export class Shapes {
   constructor(
     readonly description: LibraryDescription,
     readonly facts: Facts,
-    readonly ledger: Ledger,
+    readonly usage: UsageTracker,
     private readonly ofRecord: (name: string) => Shape,
   ) {
     const { brands = {} } = description;
-    for (const name of Object.keys(brands)) ledger.note(brands, name, name in facts.types);
-    this.callbacks = ledger.index(description.callbacks ?? {}, (name) =>
+    for (const name of Object.keys(brands)) usage.note(brands, name, name in facts.types);
+    this.callbacks = usage.index(description.callbacks ?? {}, (name) =>
       name in facts.types ? name : undefined,
     );
   }
@@ -99,7 +99,7 @@ export class Shapes {
   variant(keyType: string, table: TypeTable): VariantShape {
     const keys = this.enumerators(keyType);
     for (const name of Object.keys(table)) {
-      this.ledger.note(table, name, valueOf(this.facts, name) !== undefined);
+      this.usage.note(table, name, valueOf(this.facts, name) !== undefined);
     }
     const cases = keys.map(([name, key]) => ({
       key,

@@ -1,13 +1,13 @@
 import type { ArrayRole, CallbackRole, ListRole, Role } from '../../api/roles.js';
 import { type CType, declare, inner, parseType } from '../c-type.js';
 import { required } from '../facts.js';
-import { within } from './ledger.js';
+import { within } from './usage-tracker.js';
 import {
   type CallbackPlan,
   type ListMember,
   type Member,
   type Place,
-  type RoomPlan,
+  type OutputArraysPlan,
   type Shape,
   sizeOf,
 } from './model.js';
@@ -31,7 +31,7 @@ export class Siblings {
     roles: Record<string, Role> = {},
   ) {
     this.roles = Object.fromEntries(
-      Object.entries(roles).filter(([name]) => shapes.ledger.note(roles, name, name in declared)),
+      Object.entries(roles).filter(([name]) => shapes.usage.note(roles, name, name in declared)),
     );
     for (const name of Object.values(this.roles).flatMap(servants)) {
       this.spelling(name);
@@ -128,8 +128,8 @@ export class Siblings {
     }
   }
 
-  /** The room for the siblings whose role is 'list'. `spare` holds a count that none of them does. */
-  room(spare?: Place): RoomPlan | undefined {
+  /** The output arrays: the siblings whose role is 'list'. `spare` holds a count that none of them does. */
+  outputArrays(spare?: Place): OutputArraysPlan | undefined {
     const lists = Object.entries(this.roles).flatMap(([name, role]) =>
       role.role === 'list' ? [{ role, member: this.#list(name, role) }] : [],
     );
@@ -143,7 +143,7 @@ export class Siblings {
       arrays: lists.map(({ member }) => ({ offset: member.at.offset, of: member.of })),
       count,
       capacity: this.maybePlace(first.role.capacity),
-      initial: typeof first.role.room === 'number' ? first.role.room : 0,
+      initial: typeof first.role.reserve === 'number' ? first.role.reserve : 0,
     };
   }
 
@@ -199,7 +199,7 @@ function servants(role: Role): string[] {
     case 'openEnded':
       return present(role.count);
     case 'list':
-      return role.room === 'given' ? [] : present(role.count, role.capacity);
+      return role.reserve === 'given' ? [] : present(role.count, role.capacity);
     case 'borrowed':
       return role.countGiven ? [] : [role.count];
     case 'attribute':

@@ -157,10 +157,9 @@ export class StepPlanner {
 
   #optionKinds(role: OptionValuesRole): OptionKind[] {
     const { keys, floats = [], addresses = [], logs = {}, counts = {} } = role;
-    const { facts, ledger, description } = this.shapes;
+    const { facts, usage, description } = this.shapes;
     const mentioned = [floats, addresses, Object.entries(logs), Object.entries(counts)].flat(3);
-    for (const name of mentioned)
-      ledger.note(description, name, valueOf(facts, name) !== undefined);
+    for (const name of mentioned) usage.note(description, name, valueOf(facts, name) !== undefined);
     return this.shapes.enumerators(this.siblings.spelling(keys)).map(([name, key]) => {
       const needs = [logs[name] ?? counts[name] ?? []]
         .flat()

@@ -33,30 +33,33 @@ napi_value ThrownBy(napi_env env, auto action) {
 }  // namespace
 
 Background::Background(napi_env env) {
-  Check(env, napi_create_threadsafe_function(env, nullptr, nullptr, MakeText(env, "cuda-ts"), 0, 1,
-                                             nullptr, nullptr, this, Deliver, &channel_));
-  Check(env, napi_unref_threadsafe_function(env, channel_));
+  Check(env,
+        napi_create_threadsafe_function(env, nullptr, nullptr, MakeText(env, "cuda-ts"), 0, 1,
+                                        nullptr, nullptr, this, Deliver, &threadsafeFunction_));
+  Check(env, napi_unref_threadsafe_function(env, threadsafeFunction_));
 }
 
 napi_value Background::Promise(napi_env env, Job& job) {
   napi_value promise;
   Check(env, napi_create_promise(env, &job.deferred_, &promise));
-  Hold(env);
+  Ref(env);
   return promise;
 }
 
-void Background::Hold(napi_env env) {
-  if (pending_++ == 0) Check(env, napi_ref_threadsafe_function(env, channel_));
+void Background::Ref(napi_env env) {
+  if (pending_++ == 0) Check(env, napi_ref_threadsafe_function(env, threadsafeFunction_));
 }
 
-void Background::LetGo(napi_env env) {
-  if (--pending_ == 0) napi_unref_threadsafe_function(env, channel_);
+void Background::Unref(napi_env env) {
+  if (--pending_ == 0) napi_unref_threadsafe_function(env, threadsafeFunction_);
 }
 
 void Background::Post(std::unique_ptr<Message> message) {
-  // One that is refused is destroyed after the lock is released, as its destructor may post.
+  // A message that is not posted is destroyed after the lock is released, as its destructor may
+  // post.
   IfOpen([&] {
-    if (napi_call_threadsafe_function(channel_, message.get(), napi_tsfn_nonblocking) == napi_ok) {
+    if (napi_call_threadsafe_function(threadsafeFunction_, message.get(), napi_tsfn_nonblocking) ==
+        napi_ok) {
       message.release();
     }
   });
@@ -103,7 +106,7 @@ void Background::Deliver(napi_env env, napi_value, void* background, void* data)
 }
 
 void Job::Receive(napi_env env, Background& background) {
-  background.LetGo(env);
+  background.Unref(env);
   napi_value result = nullptr;
   if (const napi_value thrown = ThrownBy(env, [&] { result = Result(env); })) {
     napi_reject_deferred(env, deferred_, thrown);

@@ -15,8 +15,8 @@ class Background;
 
 enum class Blocks : uint8_t { kNo, kOnCpu, kOnGpu };
 
-// Something for the JavaScript thread to do. If its environment has gone by then, it is destroyed
-// where it is, so its destructor must not use Node-API.
+// A task for the JavaScript thread. If its environment has ended first, it is destroyed on the
+// posting thread, so its destructor must not use Node-API.
 class Message {
  public:
   virtual ~Message() = default;
@@ -38,7 +38,8 @@ class Job : public Message {
   napi_deferred deferred_ = nullptr;
 };
 
-// One environment's link to other threads. It keeps the event loop alive while a job is pending.
+// Runs work on other threads for one Node environment (the main thread's or a worker's), and posts
+// results back to it. It keeps the event loop alive while a job is pending.
 class Background : public std::enable_shared_from_this<Background> {
  public:
   explicit Background(napi_env env);
@@ -46,20 +47,24 @@ class Background : public std::enable_shared_from_this<Background> {
   // Makes the promise of a job that will later be posted.
   napi_value Promise(napi_env env, Job& job);
 
-  // Each Hold() keeps the event loop alive until a LetGo().
-  void Hold(napi_env env);
-  void LetGo(napi_env env);
+  // Each Ref() keeps the event loop alive until a Unref().
+  void Ref(napi_env env);
+  void Unref(napi_env env);
 
   // Hands over a message or a finished job, from any thread. It never waits for JavaScript.
   void Post(std::unique_ptr<Message> message);
 
-  // Notes that something was posted for which nothing holds the event loop, until that is taken.
-  void GiveNotice() { notice_ = true; }
-  bool TakeNotice() { return notice_.load(std::memory_order_relaxed) && notice_.exchange(false); }
+  // Records that a message was posted while nothing kept the event loop alive. The next call on the
+  // JavaScript thread clears the mark, and keeps the loop alive until that message has arrived.
+  void MarkUnrefMessage() { hasUnrefMessage_ = true; }
+  bool TakeUnrefMessageMark() {
+    return hasUnrefMessage_.load(std::memory_order_relaxed) && hasUnrefMessage_.exchange(false);
+  }
 
   bool IsOwnThread() const { return std::this_thread::get_id() == thread_; }
 
-  // Does a brief `action` unless the environment is going, and says whether it did.
+  // Runs a short `action` under the lock, unless the environment is closing. Returns whether it
+  // ran.
   bool IfOpen(auto action) {
     const std::lock_guard lock(mutex_);
     if (!closed_) action();
@@ -80,8 +85,8 @@ class Background : public std::enable_shared_from_this<Background> {
   void EndWork(Blocks blocks);
 
   const std::thread::id thread_ = std::this_thread::get_id();
-  std::atomic<bool> notice_ = false;
-  napi_threadsafe_function channel_ = nullptr;
+  std::atomic<bool> hasUnrefMessage_ = false;
+  napi_threadsafe_function threadsafeFunction_ = nullptr;
   // Used on the JavaScript thread alone.
   size_t pending_ = 0;
 

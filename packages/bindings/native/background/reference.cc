@@ -5,14 +5,14 @@
 namespace cudats {
 namespace {
 
-struct Deletion : Message {
-  explicit Deletion(napi_ref reference) : reference(reference) {}
+struct DeleteReferenceMessage : Message {
+  explicit DeleteReferenceMessage(napi_ref reference) : reference(reference) {}
   void Receive(napi_env env, Background&) override { napi_delete_reference(env, reference); }
   napi_ref reference;
 };
 
-struct Dismissal : Message {
-  void Receive(napi_env env, Background& background) override { background.LetGo(env); }
+struct UnrefMessage : Message {
+  void Receive(napi_env env, Background& background) override { background.Unref(env); }
 };
 
 }  // namespace
@@ -26,7 +26,7 @@ Reference::~Reference() {
   if (background_->IsOwnThread()) {
     background_->IfOpen([&] { napi_delete_reference(env_, reference_); });
   } else {
-    background_->Post(std::make_unique<Deletion>(reference_));
+    background_->Post(std::make_unique<DeleteReferenceMessage>(reference_));
   }
 }
 
@@ -38,9 +38,9 @@ napi_value Reference::Value(napi_env env) const {
 
 KeepAlive::KeepAlive(napi_env env, Background& background)
     : background_(background.shared_from_this()) {
-  background.Hold(env);
+  background.Ref(env);
 }
 
-KeepAlive::~KeepAlive() { background_->Post(std::make_unique<Dismissal>()); }
+KeepAlive::~KeepAlive() { background_->Post(std::make_unique<UnrefMessage>()); }
 
 }  // namespace cudats

@@ -2,7 +2,8 @@
 
 #include "background/background.h"
 
-// Claims on a JavaScript environment that any thread may give up, even after it has gone.
+// References to a JavaScript value or event loop that any thread may release, even after the
+// environment has ended.
 namespace cudats {
 
 class Reference {

@@ -5,9 +5,11 @@
 
 namespace cudats {
 
-// Keeps some of this thread's heap from going back to the system while it lives. glibc trims the
-// free top of a heap, so each compile or link would fault the same megabytes in again. Tuning
-// malloc would change the whole process, whereas a block in use above the free space is local.
+// Stops glibc from returning the first 16 MiB of this thread's heap to the system while it lives.
+// Otherwise each compile or link faults over a thousand pages in again. On CUDA 13.2 that costs 10%
+// more CPU time for a small compile, and 35% more for a small LTO link. glibc trims only the free
+// top of a heap, so one block in use above the free space is enough. mallopt() would change the
+// whole process.
 class WarmHeap {
  public:
   WarmHeap();

@@ -11,7 +11,7 @@ namespace {
 class AsyncCall : public Job {
  public:
   AsyncCall(napi_env env, const Call::Arguments& arguments)
-      : call_(env, arguments, true), carrier_(arguments.binding->carrier.Loaded()) {}
+      : call_(env, arguments, true), carrier_(arguments.binding->caller.Captured()) {}
 
   void Run() noexcept {
     try {
@@ -30,7 +30,7 @@ class AsyncCall : public Job {
   }
 
   Call call_;
-  const ContextCarrier carrier_;
+  const CallerContext carrier_;
   int32_t contextStatus_ = 0;
   std::exception_ptr failure_;
 };

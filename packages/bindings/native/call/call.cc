@@ -3,9 +3,9 @@
 #include <cerrno>
 #include <stdexcept>
 
-#include "background/lane.h"
+#include "background/handle_thread.h"
 #include "background/reference.h"
-#include "call/room.h"
+#include "call/output_arrays.h"
 #include "instance.h"
 #include "types/kernel_parameters.h"
 
@@ -13,7 +13,7 @@ namespace cudats {
 namespace {
 
 // A list of processes, say, can grow between the call that counts it and the one that fetches it.
-constexpr int kMostAttempts = 8;
+constexpr int kMaxAttempts = 8;
 
 }  // namespace
 
@@ -25,7 +25,7 @@ napi_value Call::Blocking(napi_env env, napi_callback_info info) {
 
 Call::Arguments::Arguments(napi_env env, napi_callback_info info) {
   void* data;
-  size_t count = kMost;
+  size_t count = kMax;
   Check(env, napi_get_cb_info(env, info, &count, values, nullptr, &data));
   binding = static_cast<const Binding*>(data);
   const Function& function = *binding->function;
@@ -36,11 +36,12 @@ Call::Arguments::Arguments(napi_env env, napi_callback_info info) {
 Call::Call(napi_env env, const Arguments& arguments, bool offThread)
     : binding_(*arguments.binding),
       function_(*binding_.function),
-      context_{env,
-               *binding_.background,
-               *binding_.services,
-               offThread,
-               {function_.keeping.action == Keeping::kKeptBy ? Arena() : Arena(nearby_), {}}} {
+      context_{
+          env,
+          *binding_.background,
+          *binding_.services,
+          offThread,
+          {function_.retention.action == Retention::kKeptBy ? Arena() : Arena(inlineBlock_), {}}} {
   for (const Step* step : function_.steps) {
     const auto& [name, position, written] = step->role;
     if (position < 0) continue;
@@ -53,39 +54,41 @@ Call::Call(napi_env env, const Arguments& arguments, bool offThread)
   }
 }
 
-kept::Owner Call::Owner() {
-  return {function_.keeping.family, function_.keeping.handle.Load(words())};
+retained::Owner Call::Owner() {
+  return {function_.retention.family, function_.retention.handle.Load(words())};
 }
 
 void Call::Invoke() {
-  if (!function_.laneHandle) return InvokeHere();
-  const auto handle = [&] { return function_.laneHandle.Load(words()); };
-  const auto lane = function_.opensLane ? std::make_shared<Lane>() : Lane::Of(handle());
-  if (!lane) return InvokeHere();
-  if (function_.keeping.action == Keeping::kReleases) Lane::Assign(handle(), nullptr);
-  const ContextCarrier carrier = binding_.carrier.Loaded();
-  lane->Run([&] {
-    if (const int32_t status = carrier.Within([&] { InvokeHere(); })) status_ = status;
+  if (!function_.threadHandle) return InvokeHere();
+  const auto handle = [&] { return function_.threadHandle.Load(words()); };
+  const auto thread =
+      function_.startsThread ? std::make_shared<HandleThread>() : HandleThread::Of(handle());
+  if (!thread) return InvokeHere();
+  if (function_.retention.action == Retention::kReleases) HandleThread::Assign(handle(), nullptr);
+  const CallerContext caller = binding_.caller.Captured();
+  thread->Run([&] {
+    if (const int32_t status = caller.Within([&] { InvokeHere(); })) status_ = status;
   });
-  // What a failed call leaves serves only to read a log, and is often never destroyed.
-  if (function_.opensLane && status_ == 0) Lane::Assign(handle(), lane);
+  // A handle from a failed call is only good for reading a log, and is often never destroyed. So it
+  // gets no thread.
+  if (function_.startsThread && status_ == 0) HandleThread::Assign(handle(), thread);
 }
 
 void Call::InvokeHere() {
-  if (function_.room) return InvokeUntilItFits(*function_.room);
-  if (function_.keeping.action == Keeping::kReleases) {
+  if (function_.outputArrays) return InvokeUntilItFits(*function_.outputArrays);
+  if (function_.retention.action == Retention::kReleases) {
     // Taken first: once the handle is released, another thread may be given the same one.
-    const kept::Owner owner = Owner();
-    const kept::List released = kept::Take(owner);
+    const retained::Owner owner = Owner();
+    const retained::List released = retained::Take(owner);
     InvokeOnce();
-    if (status_ != 0) kept::Add(owner, released);
+    if (status_ != 0) retained::Add(owner, released);
     return;
   }
   InvokeOnce();
   // A failed call may make a handle all the same.
-  if (function_.keeping.action == Keeping::kKeptBy && (status_ == 0 || Owner().handle != 0)) {
-    kept_ = {std::make_shared<Holdings>(std::move(context_.holdings))};
-    kept::Add(Owner(), kept_);
+  if (function_.retention.action == Retention::kKeptBy && (status_ == 0 || Owner().handle != 0)) {
+    retained_ = {std::make_shared<ArgumentStorage>(std::move(context_.storage))};
+    retained::Add(Owner(), retained_);
   }
 }
 
@@ -112,28 +115,29 @@ void Call::InvokeOnce() {
   }
 }
 
-void Call::InvokeUntilItFits(const Room& room) {
-  Arena& arena = context_.holdings.arena;
+void Call::InvokeUntilItFits(const OutputArrays& outputArrays) {
+  Arena& arena = context_.storage.arena;
   size_t size;
-  if ((status_ = room.Prepare(arena, binding_.sizer, words(), &size))) return;
-  for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
+  if ((status_ = outputArrays.Prepare(arena, binding_.sizer, words(), &size))) return;
+  for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
     InvokeOnce();
     const bool tooSmall = status_ != 0 && status_ == binding_.library->tooSmall;
-    if ((status_ != 0 && !tooSmall) || !room.Enlarge(arena, words(), tooSmall, &size)) return;
+    if ((status_ != 0 && !tooSmall) || !outputArrays.Enlarge(arena, words(), tooSmall, &size))
+      return;
   }
   if (status_ == 0)
-    throw std::runtime_error(std::string(function_.name) + " kept asking for more room");
+    throw std::runtime_error(std::string(function_.name) + " kept asking for a larger buffer");
 }
 
 void Call::NotifyAttachments(bool succeeded) {
-  if (function_.keeping.action == Keeping::kRefreshes) kept_ = kept::Find(Owner());
-  const auto notify = [&](const Holdings& holdings) {
-    for (const auto& attachment : holdings.attachments) {
+  if (function_.retention.action == Retention::kRefreshes) retained_ = retained::Find(Owner());
+  const auto notify = [&](const ArgumentStorage& storage) {
+    for (const auto& attachment : storage.attachments) {
       attachment->Returned(context_.env, context_.background, succeeded);
     }
   };
-  notify(context_.holdings);
-  for (const auto& holdings : kept_) notify(*holdings);
+  notify(context_.storage);
+  for (const auto& storage : retained_) notify(*storage);
 }
 
 napi_value Call::Outputs(bool succeeded) {
@@ -156,8 +160,9 @@ napi_value Call::Outputs(bool succeeded) {
 napi_value Call::Finish() {
   const napi_env env = context_.env;
   const bool isReady = status_ == 0;
-  // So that a script which ends with a blocking wait still hears its callbacks.
-  if (context_.background.TakeNotice()) KeepAlive(env, context_.background);
+  // Keeps the event loop alive for callbacks that were posted during this call, even if the script
+  // ends here.
+  if (context_.background.TakeUnrefMessageMark()) KeepAlive(env, context_.background);
   NotifyAttachments(isReady);
   if (!isReady && status_ != function_.notReady) {
     Instance::Of(env).ThrowStatus(binding_.library->name, function_.name, status_, detail_,

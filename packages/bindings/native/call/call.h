@@ -1,7 +1,7 @@
 #pragma once
 
 #include "call/function.h"
-#include "call/kept.h"
+#include "call/retained.h"
 
 namespace cudats {
 
@@ -14,9 +14,9 @@ class Call {
   struct Arguments {
     Arguments(napi_env env, napi_callback_info info);
 
-    static constexpr size_t kMost = 20;
+    static constexpr size_t kMax = 20;
     const Binding* binding;
-    napi_value values[kMost];
+    napi_value values[kMax];
   };
 
   Call(napi_env env, const Arguments& arguments, bool offThread);
@@ -29,26 +29,28 @@ class Call {
 
  private:
   char* words() { return reinterpret_cast<char*>(words_); }
-  kept::Owner Owner();
+  retained::Owner Owner();
   void InvokeHere();
   void InvokeOnce();
-  void InvokeUntilItFits(const Room& room);
+  void InvokeUntilItFits(const OutputArrays& outputArrays);
   void NotifyAttachments(bool succeeded);
   napi_value Outputs(bool succeeded);
 
   // A copy, because a call on another thread can outlive the environment that bound it.
   const Binding binding_;
   const Function& function_;
-  Word words_[Arguments::kMost] = {};
-  char returned_[kMostReturnedBytes];
+  Word words_[Arguments::kMax] = {};
+  char returned_[kMaxReturnedBytes];
   int32_t status_ = 0;
   // The driver's status behind one of cuFile's, or errno.
   int32_t detail_ = 0;
-  // Enough for any call's scalars and short arrays, which so never touch the heap.
-  alignas(16) char nearby_[4096];
-  Context context_;
-  // Keeps what the outputs are read from, whoever releases the handle meanwhile.
-  kept::List kept_;
+  // The arena's first block: enough for any call's scalars and short arrays, so they need no
+  // malloc.
+  alignas(16) char inlineBlock_[4096];
+  CallContext context_;
+  // Keeps the memory that outputs are read from, even if another thread releases the handle
+  // meanwhile.
+  retained::List retained_;
 };
 
 }  // namespace cudats

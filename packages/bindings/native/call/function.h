@@ -4,14 +4,14 @@
 #include <span>
 
 #include "background/background.h"
-#include "call/context_carrier.h"
+#include "call/caller_context.h"
 #include "call/invoke.h"
 #include "types/place.h"
 #include "types/type.h"
 
 namespace cudats {
 
-class Room;
+class OutputArrays;
 class Step;
 
 // What a C function's own result means.
@@ -27,8 +27,9 @@ enum class Returns : uint8_t {
   kNothing,
 };
 
-// How a call bears on what the library keeps under a handle. See FunctionDescription in api/.
-struct Keeping {
+// Whether a call adds to, updates or frees the arguments that are retained under a handle. See
+// FunctionDescription in api/.
+struct Retention {
   enum Action : uint8_t { kNone, kKeptBy, kRefreshes, kReleases } action;
   Place handle;
   const char* family;
@@ -41,25 +42,26 @@ struct Function {
   const char* symbols;
   Invoker invoke;
   std::span<const Step* const> steps;
-  const Room* room;
+  const OutputArrays* outputArrays;
   uint8_t arguments;
   uint8_t outputs;
   Blocks blocks;
   Returns returns;
   int32_t notReady;
   const Type* returnType;
-  Keeping keeping;
+  Retention retention;
   bool unloadsKernels;
-  // The handle whose lane the call is made on, if it has one. An output is given a new lane.
-  Place laneHandle;
-  bool opensLane;
+  // The handle whose dedicated thread makes the call, if any. A call that creates the handle starts
+  // that thread.
+  Place threadHandle;
+  bool startsThread;
 };
 
 struct Library {
   const char* name;
   std::span<const Function> functions;
   bool usesContext;
-  // The status for an output that needs more room, or 0.
+  // The status that means an output buffer was too small, or 0.
   int32_t tooSmall;
   // The symbols of its Services, in their order.
   std::array<const char*, sizeof(Services) / sizeof(void*)> services;
@@ -75,7 +77,7 @@ struct Binding {
   void* address;
   // The function that reports the length of this one's output, if there is one.
   void* sizer;
-  ContextCarrier carrier;
+  CallerContext caller;
   // These belong to the environment, and are only for its thread.
   const Services* services;
   Background* background;

@@ -42,7 +42,7 @@ char* Borrow(const Site& site, napi_value buffer, const Rows& rows) {
 
 class CopyBack : public Attachment {
  public:
-  CopyBack(Context& context, const Site& site, napi_value buffer, const char* staged, Rows rows)
+  CopyBack(CallContext& context, const Site& site, napi_value buffer, const char* staged, Rows rows)
       : site_(site),
         buffer_(context.env, context.background, buffer),
         staged_(staged),

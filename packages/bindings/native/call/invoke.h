@@ -17,7 +17,7 @@ struct ByValue {
   uint32_t parts[kSize / 4];
 };
 
-constexpr size_t kMostReturnedBytes = 32;
+constexpr size_t kMaxReturnedBytes = 32;
 
 using Invoker = void (*)(void* address, const Word* words, char* returned);
 
@@ -31,7 +31,7 @@ T FromWord(const Word& word) {
 
 template <typename Result, typename... Parameters>
 void Invoke(void* address, [[maybe_unused]] const Word* words, char* returned) {
-  static_assert(sizeof(Result) <= kMostReturnedBytes);
+  static_assert(sizeof(Result) <= kMaxReturnedBytes);
   [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
     const Result result = reinterpret_cast<Result (*)(Parameters...)>(address)(
         FromWord<Parameters>(words[kIndex])...);

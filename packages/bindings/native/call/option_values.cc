@@ -12,13 +12,14 @@ namespace {
 // The driver's copies of the values and logs, and where they came from.
 class Outputs : public Attachment {
  public:
-  Outputs(Context& context, napi_value array) : array_(context.env, context.background, array) {}
+  Outputs(CallContext& context, napi_value array)
+      : array_(context.env, context.background, array) {}
 
   void AddNumber(uint32_t index, Kind kind, const Word& slot) {
     numbers_.push_back({index, kind, &slot, slot});
   }
 
-  void AddLog(Context& context, napi_value buffer, std::span<const char> staged) {
+  void AddLog(CallContext& context, napi_value buffer, std::span<const char> staged) {
     logs_.emplace_back(context, buffer, staged);
   }
 
@@ -44,7 +45,7 @@ class Outputs : public Attachment {
   };
 
   struct Log {
-    Log(Context& context, napi_value buffer, std::span<const char> staged)
+    Log(CallContext& context, napi_value buffer, std::span<const char> staged)
         : buffer(context.env, context.background, buffer), staged(staged) {}
     Reference buffer;
     std::span<const char> staged;

@@ -41,7 +41,7 @@ class Passed : public Step {
   const Field& field_;
 };
 
-// Points a parameter at room for one value.
+// Allocates one value, and points a parameter at it.
 class Storage : public Step {
  public:
   constexpr Storage(Role role, Place at, const Type& type, Place key)

@@ -3,9 +3,9 @@
 
 #include "call/host_memory.h"
 #include "call/option_values.h"
-#include "call/room.h"
-#include "types/answering_callback.h"
+#include "call/output_arrays.h"
 #include "types/callback.h"
 #include "types/code.h"
 #include "types/kernel_arguments.h"
 #include "types/record.h"
+#include "types/sync_callback.h"

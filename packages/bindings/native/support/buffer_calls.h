@@ -12,8 +12,8 @@ namespace cudats {
 // An object of functions that find their operands in `buffer`, and get `state` as their data.
 // The buffer owns the state, and each function keeps the buffer alive.
 template <typename State>
-Napi::Object CallsOver(Napi::Object buffer, State* state,
-                       std::initializer_list<std::pair<const char*, napi_callback>> calls) {
+Napi::Object MakeBufferCalls(Napi::Object buffer, State* state,
+                             std::initializer_list<std::pair<const char*, napi_callback>> calls) {
   const Napi::Env env = buffer.Env();
   buffer.AddFinalizer([](Napi::Env, State* unused) { delete unused; }, state);
   auto result = Napi::Object::New(env);

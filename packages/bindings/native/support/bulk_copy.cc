@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "support/crew.h"
+#include "support/parallel_for.h"
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -42,7 +42,7 @@ void CopyOnThreads(char* to, const char* from, size_t size, size_t threads,
   if (hands <= 1) return copy(to, from, size);
   const size_t pieces = (size + kPiece - 1) / kPiece;
   for (size_t done = 0; done < pieces;) {
-    done += WorkBriefly(pieces - done, hands, [&](size_t i) {
+    done += TimedParallelFor(pieces - done, hands, [&](size_t i) {
       const size_t start = (done + i) * kPiece;
       copy(to + start, from + start, std::min(kPiece, size - start));
     });

@@ -83,7 +83,8 @@ bool Narrow(double value, Half<kFraction>& out) {
   }
   uint64_t bits;
   if (magnitude < PowerOfTwo(1 - Format::kBias)) {
-    // Beside this number a double's last place is that of a subnormal, so the sum rounds for us.
+    // Adding this number moves a double's last bit to that of a subnormal, so the addition does the
+    // rounding.
     constexpr double kAnchor = PowerOfTwo(1 - Format::kBias + kDropped);
     bits = std::bit_cast<uint64_t>(magnitude + kAnchor) - std::bit_cast<uint64_t>(kAnchor);
   } else {

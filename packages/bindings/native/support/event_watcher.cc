@@ -13,17 +13,18 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A wait ends late by at most this fraction of its length, and never by more than the longest nap.
+// A wait ends late by at most this fraction of its length, and never by more than the longest
+// sleep.
 constexpr int kLatenessDivisor = 16;
-constexpr std::chrono::nanoseconds kShortestNap = 10us;
-constexpr std::chrono::nanoseconds kLongestNap = 1ms;
-// With many streams to poll it is stretched, so that polling takes a small share of a core.
-constexpr int kNapsPerPoll = 64;
-constexpr std::chrono::nanoseconds kLongestStretchedNap = 16ms;
-// While other waits keep the naps short, a sweep that finds nothing rests for this many times its
-// cost.
-constexpr int kRestsPerSweep = 4;
-constexpr size_t kLanesPerSlice = 4;
+constexpr std::chrono::nanoseconds kMinSleep = 10us;
+constexpr std::chrono::nanoseconds kMaxSleep = 1ms;
+// With many streams to poll, the sleep grows with the time that polling takes, to bound CPU use.
+constexpr int kSleepToPollRatio = 64;
+constexpr std::chrono::nanoseconds kMaxBackoff = 16ms;
+// After a sweep that finds nothing, the next one waits this many times as long as that one took,
+// even if active streams keep the sleeps short.
+constexpr int kPauseToSweepRatio = 4;
+constexpr size_t kQueuesPerSlice = 4;
 constexpr unsigned long kTimerSlackNanoseconds = 5000;
 
 }  // namespace
@@ -49,11 +50,11 @@ void EventWatcher::Add(std::unique_ptr<Watch> watch) {
   Lock lock(mutex_);
   void* const stream = watch->stream;
   const uint64_t id = watch->id, order = watch->order;
-  const auto [entry, isNew] = lanes_.try_emplace(stream);
-  if (isNew) rota_.push_back(stream);
-  Lane& lane = entry->second;
-  const Lane::iterator added = byId_[id] = lane.emplace(order, std::move(watch));
-  if (added != lane.begin()) return;
+  const auto [entry, isNew] = queues_.try_emplace(stream);
+  if (isNew) pollOrder_.push_back(stream);
+  WatchQueue& queue = entry->second;
+  const WatchQueue::iterator added = byId_[id] = queue.emplace(order, std::move(watch));
+  if (added != queue.begin()) return;
   NoteChange(stream);
   lock.unlock();
   changed_.NotifyOne();
@@ -72,7 +73,7 @@ std::unique_ptr<EventWatcher::Watch> EventWatcher::Take(uint64_t id) {
   const auto found = byId_.find(id);
   if (found == byId_.end()) return nullptr;
   std::unique_ptr<Watch> watch = std::move(found->second->second);
-  lanes_.at(watch->stream).erase(found->second);
+  queues_.at(watch->stream).erase(found->second);
   byId_.erase(found);
   return watch;
 }
@@ -85,12 +86,12 @@ void EventWatcher::NoteChange(void* stream) {
 }
 
 bool EventWatcher::Poll(Lock& lock, void* stream) {
-  const auto found = lanes_.find(stream);
-  if (found == lanes_.end()) return false;
-  const Lane& lane = found->second;
+  const auto found = queues_.find(stream);
+  if (found == queues_.end()) return false;
+  const WatchQueue& queue = found->second;
   bool foundAny = false;
-  while (!lane.empty()) {
-    const Watch& first = *lane.begin()->second;
+  while (!queue.empty()) {
+    const Watch& first = *queue.begin()->second;
     const uint64_t id = first.id;
     void *const context = first.context, *const event = first.event;
     queried_ = id;
@@ -108,7 +109,7 @@ bool EventWatcher::Poll(Lock& lock, void* stream) {
     }
   }
   if (foundAny) lastChange_ = Clock::now();
-  if (foundAny && !lane.empty()) NoteChange(stream);
+  if (foundAny && !queue.empty()) NoteChange(stream);
   return foundAny;
 }
 
@@ -116,35 +117,35 @@ void EventWatcher::SweepSlice(Lock& lock, Sweep& sweep) {
   const Clock::time_point start = Clock::now();
   if (sweep.left == 0) {
     if (start < sweep.nextAllowed) return;
-    sweep = {rota_.size(), {}, false, {}};
+    sweep = {pollOrder_.size(), {}, false, {}};
   }
-  for (size_t polled = 0; polled < kLanesPerSlice && sweep.left > 0; --sweep.left) {
-    void* const stream = rota_.front();
+  for (size_t polled = 0; polled < kQueuesPerSlice && sweep.left > 0; --sweep.left) {
+    void* const stream = pollOrder_.front();
     if (std::ranges::find(recent_, stream) == recent_.end()) {
       sweep.foundAny |= Poll(lock, stream);
       ++polled;
     }
-    rota_.pop_front();
-    if (lanes_.at(stream).empty()) {
-      lanes_.erase(stream);
+    pollOrder_.pop_front();
+    if (queues_.at(stream).empty()) {
+      queues_.erase(stream);
     } else {
-      rota_.push_back(stream);
+      pollOrder_.push_back(stream);
     }
   }
   const Clock::time_point end = Clock::now();
   sweep.cost += end - start;
   if (sweep.left > 0 || sweep.foundAny) return;
-  sweep.nextAllowed = end + std::min(sweep.cost * kRestsPerSweep, kLongestStretchedNap);
+  sweep.nextAllowed = end + std::min(sweep.cost * kPauseToSweepRatio, kMaxBackoff);
 }
 
-std::chrono::nanoseconds EventWatcher::Nap(std::chrono::nanoseconds longest) const {
+std::chrono::nanoseconds EventWatcher::SleepTime(std::chrono::nanoseconds longest) const {
   const std::chrono::nanoseconds quiet = Clock::now() - lastChange_;
-  return std::clamp(quiet / kLatenessDivisor, kShortestNap, longest);
+  return std::clamp(quiet / kLatenessDivisor, kMinSleep, longest);
 }
 
 void EventWatcher::Work() {
   prctl(PR_SET_NAME, "cuda-ts watcher");
-  // Linux would otherwise stretch each nap by up to 50 microseconds.
+  // Linux would otherwise lengthen each sleep by up to 50 microseconds.
   prctl(PR_SET_TIMERSLACK, kTimerSlackNanoseconds);
   Sweep sweep;
   Clock::time_point recentPolled;
@@ -152,23 +153,23 @@ void EventWatcher::Work() {
   Lock lock(mutex_);
   while (!stopping_) {
     if (byId_.empty()) {
-      for (void* const stream : rota_) lanes_.erase(stream);
-      rota_.clear();
+      for (void* const stream : pollOrder_) queues_.erase(stream);
+      pollOrder_.clear();
       sweep = {};
       changed_.Wait(lock);
       continue;
     }
     const Clock::time_point start = Clock::now();
-    // A long sweep stands in for the naps between their polls.
-    if (sweep.left == 0 || start - recentPolled >= Nap(kLongestNap)) {
+    // During a long sweep, poll the recent streams as often as if the thread slept in between.
+    if (sweep.left == 0 || start - recentPolled >= SleepTime(kMaxSleep)) {
       for (void* const stream : std::array(recent_)) Poll(lock, stream);
       recentPolled = Clock::now();
       recentCost = recentPolled - start;
     }
     SweepSlice(lock, sweep);
     if (sweep.left > 0 || byId_.empty() || stopping_) continue;
-    const std::chrono::nanoseconds stretched = (recentCost + sweep.cost) * kNapsPerPoll;
-    changed_.WaitFor(lock, Nap(std::clamp(stretched, kLongestNap, kLongestStretchedNap)));
+    const std::chrono::nanoseconds backoff = (recentCost + sweep.cost) * kSleepToPollRatio;
+    changed_.WaitFor(lock, SleepTime(std::clamp(backoff, kMaxSleep, kMaxBackoff)));
   }
 }
 

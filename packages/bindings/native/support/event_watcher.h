@@ -19,8 +19,9 @@ namespace cudats {
 // A thread that polls CUDA events, less often the longer nothing happens. A blocking wait could
 // not be aborted, and a host function never fires after a kernel fault.
 //
-// However many streams have waits, none holds up another's: the few that changed last are polled
-// in every round, and the rest a slice at a time. The lock is never held across a driver call.
+// The few streams that changed last are polled in every round, and the rest a few at a time, so
+// that many waiting streams do not delay one that is active. The lock is never held across a driver
+// call.
 class EventWatcher {
  public:
   struct Watch : Job {
@@ -44,10 +45,10 @@ class EventWatcher {
 
  private:
   using Clock = std::chrono::steady_clock;
-  using Lane = std::multimap<uint64_t, std::unique_ptr<Watch>>;
+  using WatchQueue = std::multimap<uint64_t, std::unique_ptr<Watch>>;
   using Lock = std::unique_lock<std::mutex>;
 
-  // One pass over all the lanes.
+  // One pass over all the queues.
   struct Sweep {
     size_t left = 0;
     Clock::duration cost{};
@@ -56,12 +57,11 @@ class EventWatcher {
   };
 
   void Work();
-  std::chrono::nanoseconds Nap(std::chrono::nanoseconds longest) const;
+  std::chrono::nanoseconds SleepTime(std::chrono::nanoseconds longest) const;
   void SweepSlice(Lock& lock, Sweep& sweep);
-  // Posts the watches at the front of a stream's lane that are over. Returns whether there were
-  // any.
+  // Posts the finished watches at the front of a stream's queue. Returns whether there were any.
   bool Poll(Lock& lock, void* stream);
-  // Returns null if it has gone.
+  // Removes a watch. Returns null if it was removed already.
   std::unique_ptr<Watch> Take(uint64_t id);
   void NoteChange(void* stream);
 
@@ -70,14 +70,14 @@ class EventWatcher {
   std::mutex mutex_;
   SteadyCondition changed_;
   std::condition_variable answered_;
-  // Only the thread removes a lane, so it can keep a reference to one while it has let go of the
-  // lock.
-  std::unordered_map<void*, Lane> lanes_;
-  // The stream of each lane, the longest unpolled first.
-  std::deque<void*> rota_;
-  // The streams whose first watch changed last, the latest first. Their lanes may have gone.
+  // Only the polling thread removes a queue, so it can keep a reference to one while it is
+  // unlocked.
+  std::unordered_map<void*, WatchQueue> queues_;
+  // The stream of each queue, the longest unpolled first.
+  std::deque<void*> pollOrder_;
+  // The streams whose first watch changed last, the latest first. Their queues may have gone.
   std::array<void*, 8> recent_{};
-  std::unordered_map<uint64_t, Lane::iterator> byId_;
+  std::unordered_map<uint64_t, WatchQueue::iterator> byId_;
   // The watch whose event the driver is being asked about.
   std::optional<uint64_t> queried_;
   Clock::time_point lastChange_;

@@ -1,4 +1,5 @@
-// The two calls of a graph's loop. Each is one native call that converts no value.
+// Launches a graph, and updates a kernel node's arguments. Each is one native call that converts no
+// value.
 #include <napi.h>
 
 #include <cstddef>
@@ -16,7 +17,7 @@ namespace cudats {
 namespace {
 
 // CUDA allows 32,764 bytes of parameters, and so no more parameters than that.
-constexpr size_t kMostParameters = 32768;
+constexpr size_t kMaxParameters = 32768;
 
 struct Shape {
   uint32_t grid[3];
@@ -59,7 +60,7 @@ struct CallBuffer {
     void* stream;
   } handles;
   // The last value, however narrow, may be written as 8 bytes.
-  char values[kMostParameters + 8];
+  char values[kMaxParameters + 8];
 };
 
 struct GraphCalls {
@@ -67,7 +68,7 @@ struct GraphCalls {
   abi::cuGraphLaunch cuGraphLaunch;
   abi::cuGraphExecNodeSetParams cuGraphExecNodeSetParams;
   CallBuffer* buffer;
-  void* pointers[kMostParameters];
+  void* pointers[kMaxParameters];
 };
 
 bool Succeeded(napi_env env, const char* call, int32_t status) {
@@ -93,8 +94,8 @@ napi_value SetKernelNode(napi_env env, napi_callback_info info) {
   Check(env, napi_get_arraybuffer_info(env, argument, &start, &length));
   GraphCalls& calls = *static_cast<GraphCalls*>(data);
   const auto* node = static_cast<const KernelNode*>(start);
-  if (length < sizeof(KernelNode) || node->parameterCount > kMostParameters ||
-      node->valuesLength > kMostParameters ||
+  if (length < sizeof(KernelNode) || node->parameterCount > kMaxParameters ||
+      node->valuesLength > kMaxParameters ||
       length != sizeof(KernelNode) + node->parameterCount * sizeof(uint16_t) + node->valuesLength) {
     throw std::logic_error("That is no description of a kernel node");
   }
@@ -134,8 +135,8 @@ napi_value CreateGraphCalls(napi_env rawEnv, napi_callback_info) {
                      static_cast<CallBuffer*>(buffer.Data()),
                      {}};
 
-  auto result = CallsOver(buffer, calls,
-                          {{"launch", Guarded<Launch>}, {"setKernelNode", Guarded<SetKernelNode>}});
+  auto result = MakeBufferCalls(
+      buffer, calls, {{"launch", Guarded<Launch>}, {"setKernelNode", Guarded<SetKernelNode>}});
   result["handles"] = Napi::BigUint64Array::New(env, sizeof(CallBuffer::Handles) / 8, buffer, 0);
   result["values"] =
       Napi::DataView::New(env, buffer, offsetof(CallBuffer, values), sizeof(CallBuffer::values));

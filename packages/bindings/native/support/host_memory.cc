@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "support/farewell.h"
+#include "support/release_callback.h"
 #include "support/support.h"
 #include "values/scalar.h"
 #include "values/sequence.h"
@@ -41,14 +41,14 @@ napi_value MapHostMemory(napi_env env, napi_callback_info info) {
   ReadArguments(env, info, kName, 3, arguments);
   char* const address = ReadAddress({env, kName, "address"}, arguments[0]);
   const size_t length = Read<kSize>({env, kName, "byteLength"}, arguments[1]);
-  auto* const farewell = new Farewell({env, kName, "onUnmap"}, arguments[2]);
-  // This follows the memory and not the object, from which a transfer can take it.
-  const auto unmapped = [](napi_env, void*, void* hint) { Farewell::Send(hint); };
+  auto* const callback = new ReleaseCallback({env, kName, "onUnmap"}, arguments[2]);
+  // The finalizer belongs to the memory and not to the ArrayBuffer, so it survives a transfer.
+  const auto unmapped = [](napi_env, void*, void* hint) { ReleaseCallback::Post(hint); };
   napi_value buffer;
   const napi_status status =
-      napi_create_external_arraybuffer(env, address, length, unmapped, farewell, &buffer);
+      napi_create_external_arraybuffer(env, address, length, unmapped, callback, &buffer);
   if (status == napi_no_external_buffers_allowed) {
-    delete farewell;
+    delete callback;
     return nullptr;
   }
   Check(env, status);

@@ -18,7 +18,7 @@ constexpr size_t kCapacity = 32768;
 // parameter, however narrow, as 8 bytes.
 constexpr size_t kParameterBytes = 65536 + 8;
 
-constexpr size_t kMostAttributes = 16;
+constexpr size_t kMaxAttributes = 16;
 
 // CUlaunchAttribute and CUlaunchConfig, which are the same in every release.
 struct Attribute {
@@ -51,7 +51,7 @@ struct LaunchBuffer {
     uint32_t packedLength;
   } shape;
   uint16_t offsets[kCapacity];
-  Attribute attributes[kMostAttributes];
+  Attribute attributes[kMaxAttributes];
   alignas(8) char parameters[kParameterBytes];
 };
 
@@ -76,7 +76,7 @@ napi_value Launch(napi_env env, napi_callback_info info) {
   const size_t count = extra ? 0 : std::min<size_t>(shape.parameterCount, kCapacity);
   for (size_t i = 0; i < count; ++i) pointers[i] = const_cast<char*>(parameters) + offsets[i];
 
-  const uint32_t attributeCount = std::min<uint32_t>(shape.attributeCount, kMostAttributes);
+  const uint32_t attributeCount = std::min<uint32_t>(shape.attributeCount, kMaxAttributes);
   const int32_t status = driver.OnStream(handles.context, handles.stream, [&] {
     if (attributeCount == 0) {
       return driver.cuLaunchKernel(handles.function, shape.grid[0], shape.grid[1], shape.grid[2],
@@ -106,7 +106,7 @@ napi_value CreateLauncher(napi_env rawEnv, napi_callback_info) {
   auto* launcher =
       new Launcher{Instance::Of(env).driver(), static_cast<const LaunchBuffer*>(buffer.Data()), {}};
 
-  auto result = CallsOver(buffer, launcher, {{"launch", Guarded<Launch>}});
+  auto result = MakeBufferCalls(buffer, launcher, {{"launch", Guarded<Launch>}});
   result["handles"] = Napi::BigUint64Array::New(env, sizeof(LaunchBuffer::Handles) / 8, buffer,
                                                 offsetof(LaunchBuffer, handles));
   result["shape"] = Napi::Uint32Array::New(env, sizeof(LaunchBuffer::Shape) / 4, buffer,

@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "support/farewell.h"
+#include "support/release_callback.h"
 #include "support/support.h"
 #include "values/scalar.h"
 #include "values/sequence.h"
@@ -31,11 +31,11 @@ Taken& taken() {
 }
 
 void DeleteOurs(TensorHead* tensor) {
-  Farewell::Send(tensor->manager);
+  ReleaseCallback::Post(tensor->manager);
   std::free(tensor);
 }
 
-// Ends the claim on a tensor. The result is empty if there was none.
+// Gives up ownership of a tensor. The result is empty if it was not owned.
 auto Untake(TensorHead* tensor) {
   const std::lock_guard lock(taken().mutex);
   return taken().tensors.extract(tensor);
@@ -59,11 +59,11 @@ napi_value CreateTensor(napi_env env, napi_callback_info info) {
   const Site site(env, kName, "contents");
   const std::span<char> contents = BorrowBytes(site, arguments[0]);
   if (contents.size() < sizeof(TensorHead)) site.ThrowRangeError("is too short");
-  auto farewell = std::make_unique<Farewell>(Site(env, kName, "onDelete"), arguments[1]);
+  auto callback = std::make_unique<ReleaseCallback>(Site(env, kName, "onDelete"), arguments[1]);
   auto* const tensor = static_cast<TensorHead*>(std::malloc(contents.size()));
   if (!tensor) throw std::bad_alloc();
   std::memcpy(tensor, contents.data(), contents.size());
-  tensor->manager = farewell.release();
+  tensor->manager = callback.release();
   tensor->deleter = DeleteOurs;
   return MakeScalar(env, kAddress, &tensor);
 }
@@ -88,10 +88,10 @@ napi_value DeleteTensor(napi_env env, napi_callback_info info) {
   if (!entry) return nullptr;
   if (entry.mapped()) napi_remove_env_cleanup_hook(env, DeleteWithEnvironment, tensor);
   if (tensor->deleter == DeleteOurs) {
-    // An allocation that is short of memory cannot wait for another turn.
-    void* const farewell = tensor->manager;
+    // Run the callback now: an allocation that is out of memory cannot wait for the event loop.
+    void* const callback = tensor->manager;
     std::free(tensor);
-    Farewell::SendFrom(env, farewell);
+    ReleaseCallback::CallOrPost(env, callback);
   } else if (tensor->deleter) {
     tensor->deleter(tensor);
   }

@@ -3,8 +3,8 @@
 
 #include "support/bulk_copy.h"
 #include "support/conversion.h"
-#include "support/crew.h"
-#include "support/host_walk.h"
+#include "support/parallel_for.h"
+#include "support/strided_memory.h"
 #include "support/support.h"
 #include "values/scalar.h"
 #include "values/sequence.h"
@@ -38,32 +38,34 @@ struct Chunk {
         first(Read<kSize>({env, name, "first"}, arguments[3])),
         count(Read<kSize>({env, name, "count"}, arguments[4])),
         threads(Read<kSize>({env, name, "threads"}, arguments[5])),
-        walk({env, name, "the host array"}, arguments[1], arguments[2]) {
-    const size_t unit = walk.unit();
-    if (first > walk.size() || count > walk.size() - first || unit > 16 || (unit & (unit - 1))) {
+        memory({env, name, "the host array"}, arguments[1], arguments[2]) {
+    const size_t unit = memory.unit();
+    if (first > memory.size() || count > memory.size() - first || unit > 16 ||
+        (unit & (unit - 1))) {
       Site(env, name, "the chunk").ThrowRangeError("does not fit its layout");
     }
   }
 
-  // Gives `row` the runs of as many units as there is time for, and returns that number.
+  // Calls `row` for each run of units until the time slice is over. Returns how many units were
+  // done.
   size_t Move(auto row) const {
-    // One unbroken run has no such misses.
-    const size_t piece = walk.IsFlat() ? (64 << 10) / walk.unit() : kPieceUnits;
-    const size_t pieces = WorkBriefly((count + piece - 1) / piece, threads, [&](size_t i) {
-      walk.ForEachRow(first + i * piece, std::min(piece, count - i * piece), row);
+    // Contiguous memory does not miss the cache on every unit, so its pieces can be larger.
+    const size_t piece = memory.IsFlat() ? (64 << 10) / memory.unit() : kPieceUnits;
+    const size_t pieces = TimedParallelFor((count + piece - 1) / piece, threads, [&](size_t i) {
+      memory.ForEachRow(first + i * piece, std::min(piece, count - i * piece), row);
     });
     return std::min(count, pieces * piece);
   }
 
   char* const staging;
   const size_t first, count, threads;
-  const HostWalk walk;
+  const StridedMemory memory;
 };
 
 napi_value MakeCount(napi_env env, double count) { return MakeScalar(env, kFloat64, &count); }
 
 napi_value Convert(napi_env env, const Chunk& chunk, const Conversion& conversion) {
-  if (conversion.fromSize() != chunk.walk.unit()) {
+  if (conversion.fromSize() != chunk.memory.unit()) {
     Site(env, "upload", "the conversion").ThrowRangeError("does not fit its layout");
   }
   std::atomic<size_t> refused = SIZE_MAX;
@@ -89,7 +91,7 @@ napi_value Gather(napi_env env, napi_callback_info info) {
   const std::string to = ReadText({env, "upload", "to"}, arguments[7]);
   const Chunk chunk(env, "upload", arguments);
   if (from != to) return Convert(env, chunk, {from, to});
-  const size_t unit = chunk.walk.unit();
+  const size_t unit = chunk.memory.unit();
   return MakeCount(env, chunk.Move([&](size_t at, char* host, ptrdiff_t stride, size_t count) {
     char* const to = chunk.staging + (at - chunk.first) * unit;
     if (stride == static_cast<ptrdiff_t>(unit))
@@ -104,7 +106,7 @@ napi_value Scatter(napi_env env, napi_callback_info info) {
   napi_value arguments[6];
   ReadArguments(env, info, "download", 6, arguments);
   const Chunk chunk(env, "download", arguments);
-  const size_t unit = chunk.walk.unit();
+  const size_t unit = chunk.memory.unit();
   return MakeCount(env, chunk.Move([&](size_t at, char* host, ptrdiff_t stride, size_t count) {
     CopyRow(unit, host, stride, chunk.staging + (at - chunk.first) * unit, unit, count);
     return true;

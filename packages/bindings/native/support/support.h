@@ -5,7 +5,7 @@
 // Native services that are no CUDA call. Their contracts are in src/support.ts and src/memory.ts.
 namespace cudats {
 
-napi_value CreateRelay(napi_env env, napi_callback_info info);
+napi_value CreateStreamCalls(napi_env env, napi_callback_info info);
 napi_value CreateLauncher(napi_env env, napi_callback_info info);
 napi_value CreateGraphCalls(napi_env env, napi_callback_info info);
 napi_value WatchEvent(napi_env env, napi_callback_info info);

@@ -21,10 +21,10 @@ char* Arena::Allocate(size_t size, size_t alignment) {
     left_ -= size;
     return start;
   }
-  size_t room = size + (alignment > alignof(std::max_align_t) ? alignment : 0);
-  void* block = blocks_.emplace_back(std::calloc(room, 1)).get();
+  size_t space = size + (alignment > alignof(std::max_align_t) ? alignment : 0);
+  void* block = blocks_.emplace_back(std::calloc(space, 1)).get();
   if (!block) throw std::bad_alloc();
-  return static_cast<char*>(std::align(alignment, size, block, room));
+  return static_cast<char*>(std::align(alignment, size, block, space));
 }
 
 }  // namespace cudats

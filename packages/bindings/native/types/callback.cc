@@ -83,7 +83,7 @@ class Notification : public Message {
 
   void Receive(napi_env env, Background& background) override {
     const Services none{};
-    Context context{env, background, none, false, {Arena(), {}}};
+    CallContext context{env, background, none, false, {Arena(), {}}};
     napi_value arguments[std::tuple_size_v<Words>], undefined;
     size_t count = 0;
     for (const Field* field : listener_->signature.arguments) {
@@ -102,7 +102,8 @@ class Notification : public Message {
   std::string copy_;
 };
 
-// Stands in for every callback type. Words beyond a type's own are never looked at.
+// The C function that is passed for every callback type. Arguments that a type lacks are never
+// read.
 template <size_t kUserData>
 void Notify(uint64_t a, uint64_t b, uint64_t c, uint64_t d) noexcept {
   const Words words{a, b, c, d};
@@ -110,7 +111,7 @@ void Notify(uint64_t a, uint64_t b, uint64_t c, uint64_t d) noexcept {
   if (!listener) return;
   Background& background = listener->function.background();
   background.Post(std::make_unique<Notification>(listener, words));
-  background.GiveNotice();
+  background.MarkUnrefMessage();
   if (listener->once) Listeners::All().Remove(words[kUserData]);
 }
 
@@ -119,7 +120,8 @@ void* NotifierFor(const Signature& signature) {
   return reinterpret_cast<void*>(kNotifiers[signature.userData / 8]);
 }
 
-// Removes a listener with the holdings that it is part of, unless its life is its own.
+// Removes a listener when the call's argument storage is freed, unless the listener outlives the
+// call.
 class Registration : public Attachment {
  public:
   Registration(uint64_t id, CallbackField::Life life, const Services& services, void* stream)
@@ -162,7 +164,7 @@ constexpr RecordType kNativeCallback("NativeCallback", 16, 8,
 
 void CallbackField::Write(Scope scope, const Site& site, napi_value value, char* record) const {
   if (TypeOf(scope.env(), value) != napi_function) return WriteNative(scope, site, value, record);
-  Context& context = scope.context;
+  CallContext& context = scope.context;
   void* const stream = stream_ ? stream_.LoadPointer(record) : nullptr;
   Life life = life_;
   if (int32_t capturing = 0; life == kInStream) {

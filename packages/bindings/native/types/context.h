@@ -35,27 +35,28 @@ class Attachment {
 };
 
 // All that a call's arguments point to.
-struct Holdings {
+struct ArgumentStorage {
   Arena arena;
   std::vector<std::unique_ptr<Attachment>> attachments;
 };
 
 // What converting a value may need from the call that it is part of.
-struct Context {
+struct CallContext {
   napi_env env;
   Background& background;
   const Services& services;
   bool offThread;
-  Holdings holdings;
+  ArgumentStorage storage;
 
   template <typename T, typename... Arguments>
   T& Attach(Arguments&&... arguments) {
     auto attachment = std::make_unique<T>(std::forward<Arguments>(arguments)...);
-    return static_cast<T&>(*holdings.attachments.emplace_back(std::move(attachment)));
+    return static_cast<T&>(*storage.attachments.emplace_back(std::move(attachment)));
   }
 };
 
-// An enumerator, or none. One whole word: an optional, stored in parts, stalls every call.
+// An enumerator, or none. Not std::optional, which is stored in two parts and loaded as one word:
+// that stalls the CPU on every call.
 class Key {
  public:
   Key() = default;
@@ -69,13 +70,13 @@ class Key {
 };
 
 struct Scope {
-  Context& context;
+  CallContext& context;
   // The enumerator that picks a union's member or an attribute's type.
   Key key{};
 
   napi_env env() const { return context.env; }
   char* Allocate(size_t size, size_t alignment = 1) const {
-    return context.holdings.arena.Allocate(size, alignment);
+    return context.storage.arena.Allocate(size, alignment);
   }
 };
 

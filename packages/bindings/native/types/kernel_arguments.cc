@@ -39,7 +39,7 @@ void KernelArgumentsField::Write(Scope scope, const Site& site, napi_value value
   if (type == napi_bigint || type == napi_null) {
     return ReadScalar(site, value, kAddress, record + at_.offset);
   }
-  // The bytes of a typed array here would be one argument or many.
+  // A typed array is refused, since it could mean one argument or many.
   const uint32_t count = PlainArrayLength(site, value, "an array, an address or null");
   const auto sizes = ParameterSizes(scope, KernelIn(record));
   if (sizes && sizes->size() != count) {

@@ -8,9 +8,9 @@ namespace {
 // In both the driver and the runtime, the status for an index past the last parameter.
 constexpr int32_t kInvalidValue = 1;
 
-// The count of parameters shows only by a failing question, which takes microseconds and is put in
-// the driver's log. So the count is remembered. The sizes are asked for every time.
-struct Counted {
+// The only way to count a kernel's parameters is to query until one fails, which takes microseconds
+// and shows in the driver's log. So the count is cached. The sizes are queried every time.
+struct ParameterCount {
   const Services* services;
   void* kernel;
   uint64_t generation;
@@ -19,13 +19,13 @@ struct Counted {
 };
 
 constexpr size_t kRemembered = 251;
-thread_local Counted counted[kRemembered];
+thread_local ParameterCount counted[kRemembered];
 std::atomic<uint64_t> generation;
 
 // Fills in `ask` and `count`, or returns false.
-bool Count(Counted& entry) {
+bool Count(ParameterCount& entry) {
   const Services& services = *entry.services;
-  // That failure is not the caller's to find.
+  // Clear the error of the failed query, so that the caller does not see it.
   const bool clears = services.peekAtLastError && services.peekAtLastError() == 0;
   int32_t status = 0;
   for (const auto ask : {services.functionParameter, services.kernelParameter}) {
@@ -40,7 +40,7 @@ bool Count(Counted& entry) {
   return status == kInvalidValue;
 }
 
-std::optional<std::span<size_t>> Measure(Scope scope, const Counted& entry) {
+std::optional<std::span<size_t>> Measure(Scope scope, const ParameterCount& entry) {
   auto* const sizes = reinterpret_cast<size_t*>(scope.Allocate(entry.count * 8, 8));
   for (size_t i = 0, offset; i < entry.count; ++i) {
     if (entry.ask(entry.kernel, i, &offset, &sizes[i]) != 0) return std::nullopt;
@@ -52,8 +52,8 @@ std::optional<std::span<size_t>> Measure(Scope scope, const Counted& entry) {
 
 std::optional<std::span<size_t>> ParameterSizes(Scope scope, void* kernel) {
   if (!kernel) return std::nullopt;
-  Counted fresh{&scope.context.services, kernel, generation, nullptr, 0};
-  Counted& known = counted[reinterpret_cast<uintptr_t>(kernel) % kRemembered];
+  ParameterCount fresh{&scope.context.services, kernel, generation, nullptr, 0};
+  ParameterCount& known = counted[reinterpret_cast<uintptr_t>(kernel) % kRemembered];
   if (known.kernel == kernel && known.services == fresh.services &&
       known.generation == fresh.generation) {
     if (const auto sizes = Measure(scope, known)) return sizes;

@@ -10,7 +10,7 @@ namespace cudats {
 // kernel.
 std::optional<std::span<size_t>> ParameterSizes(Scope scope, void* kernel);
 
-// For a call that unloads kernels, whose handles may then come to mean others.
+// Clears the cached counts. Call it when kernels are unloaded, since their handles may be reused.
 void ForgetKernels();
 
 }  // namespace cudats

@@ -11,9 +11,9 @@ static_assert(std::endian::native == std::endian::little && sizeof(void*) == 8);
 // Where an integer or a pointer is in a struct. A call's parameters make a struct of 8-byte words.
 struct Place {
   uint32_t offset = 0;
-  // 0 for a place that is not there.
+  // 0 if there is no such field.
   uint8_t size = 0;
-  // What is there points to it.
+  // The field holds a pointer to the value.
   bool indirect = false;
 
   static constexpr Place Word(uint32_t offset) { return {offset, 8}; }

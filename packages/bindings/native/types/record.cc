@@ -43,7 +43,7 @@ void WriteFields(Scope scope, const Site& site, napi_value object, RecordType::F
 
 class WriteBack : public Attachment {
  public:
-  WriteBack(Context& context, napi_value object, const Field& field, const char* record)
+  WriteBack(CallContext& context, napi_value object, const Field& field, const char* record)
       : context_(context),
         object_(context.env, context.background, object),
         field_(field),
@@ -56,7 +56,7 @@ class WriteBack : public Attachment {
   }
 
  private:
-  Context& context_;
+  CallContext& context_;
   Reference object_;
   const Field& field_;
   const char* record_;

@@ -101,7 +101,7 @@ napi_value FixedTextType::Read(Scope scope, const char* in) const {
 }
 
 size_t FixedTextType::StatedSize(Scope, const char* value) const {
-  // An output is still empty, and has all of its room.
+  // An output has no text yet, so its size is that of the whole buffer.
   return *value ? std::strlen(value) + 1 : size;
 }
 

@@ -22,14 +22,14 @@ class Type {
   virtual void Write(Scope scope, const Site& site, napi_value value, char* out) const = 0;
   virtual napi_value Read(Scope scope, const char* in) const = 0;
 
-  // Room for a call to write one.
+  // Allocates one for a call to write to.
   virtual char* Blank(Scope scope, const Site& site) const;
-  // The size to state for the one at `value`.
+  // The size to pass to the library for the one at `value`.
   virtual size_t StatedSize(Scope, const char* /*value*/) const { return size; }
 
   virtual Run CreateMany(Scope scope, const Site& site, napi_value value) const;
   virtual napi_value ReadMany(Scope scope, const char* in, size_t count) const;
-  // What many of them are called.
+  // The word for one element in an error message.
   virtual const char* unit() const { return "element"; }
 
   const size_t size;

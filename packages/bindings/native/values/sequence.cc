@@ -106,8 +106,8 @@ uint32_t ArrayLength(const Site& site, napi_value array) {
     // It may be empty because it is detached.
     BorrowBytes(site, array);
   }
-  if (length > kMostElements) {
-    site.ThrowRangeError("must have at most " + std::to_string(kMostElements) +
+  if (length > kMaxElements) {
+    site.ThrowRangeError("must have at most " + std::to_string(kMaxElements) +
                          " elements, but has " + std::to_string(length));
   }
   return static_cast<uint32_t>(length);

@@ -8,7 +8,7 @@
 namespace cudats {
 
 // The most elements that an array may have, so that an absurd length fails at once.
-constexpr size_t kMostElements = size_t{1} << 24;
+constexpr size_t kMaxElements = size_t{1} << 24;
 
 // The length of a string in UTF-8.
 size_t TextLength(const Site& site, napi_value value);

@@ -7,7 +7,8 @@
 
 namespace cudats {
 
-// Where a JavaScript value came from. Its name is put together only when something is wrong.
+// The function, parameter and field that a value came from, for error messages. The text is built
+// only on failure.
 class Site {
  public:
   Site(napi_env env, const char* function, const char* parameter)

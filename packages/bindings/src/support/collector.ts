@@ -1,4 +1,4 @@
-// What core has to say to the garbage collector, and to ask of it.
+// Reports external memory to the garbage collector, and tells whether an object has been collected.
 import { anyAddon } from '../addon.js';
 
 /** Tells the engine of memory outside its heap that a collection could release. */

@@ -1,4 +1,4 @@
-// The two calls of a graph's loop. Each runs in the given context, and restores the caller's.
+// Launches a graph, and updates its kernel arguments. Each runs in the given context, and restores the caller's.
 import type { GraphCalls } from '../addon.js';
 import type { CUDA_KERNEL_NODE_PARAMS_v3 } from '../generated/driver.js';
 import { driverIdentity } from '../generated/driver-identity.js';

@@ -1,4 +1,4 @@
-// What belongs to the whole process. Node does not close these descriptors when a worker ends.
+// File descriptors and values that belong to the whole process, and outlive the worker that made them.
 import { constants } from 'node:os';
 import { getSystemErrorName } from 'node:util';
 import { anyAddon } from '../addon.js';

@@ -29,7 +29,7 @@ describe.each(plans.map((library) => ({ library, name: library.description.name 
     test('each function passes its arguments to its symbol, and returns what that writes', async () => {
       const failures = [];
       for (const plan of library.functions) {
-        const exported = plan.lane?.isCreated ? createInWorker(name, plan.name) : api[plan.name];
+        const exported = plan.thread?.isCreated ? createInWorker(name, plan.name) : api[plan.name];
         expect('async' in exported, plan.name).toBe(plan.blocks !== undefined);
         for (const call of plan.blocks ? [exported, exported.async] : [exported]) {
           const property = fc.asyncProperty(randomness, (random) =>

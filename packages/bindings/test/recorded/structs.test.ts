@@ -24,7 +24,7 @@ const uses = plans.flatMap(({ description, functions }) =>
   functions.flatMap((plan) =>
     plan.steps.flatMap((step) => {
       const record = step.member?.shape?.to?.record;
-      if (!record || step.member.key || record.room) return [];
+      if (!record || step.member.key || record.outputArrays) return [];
       return [{ plan, step, record, call: entryPoint(`${major}/${description.name}`)[plan.name] }];
     }),
   ),

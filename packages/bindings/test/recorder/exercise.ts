@@ -41,9 +41,9 @@ export function inventArguments(plan, inventor: Inventor) {
     Array.from({ length: inventor.length }, () => inventor.pick(choices).key);
   for (const step of plan.steps) {
     if (step.is === 'attributes') set(step.keys, many(step.variant.cases));
-    if (step.is === 'room' && step.record === undefined) {
-      const isGiven = taken.some(({ name }) => name === names[step.room.count.offset / 8]);
-      if (isGiven) set(step.room.count.offset, inventor.length);
+    if (step.is === 'outputArrays' && step.record === undefined) {
+      const isGiven = taken.some(({ name }) => name === names[step.outputArrays.count.offset / 8]);
+      if (isGiven) set(step.outputArrays.count.offset, inventor.length);
     }
     if (step.is === 'optionValues') {
       const keys = many(
@@ -115,7 +115,7 @@ function answer(step, words, inventor, key) {
 export async function exercise(library, plan, call, random) {
   const inventor = new Inventor(random);
   const { values, key, list } = inventArguments(plan, inventor);
-  const room = plan.steps.find(({ is }) => is === 'room');
+  const outputArrays = plan.steps.find(({ is }) => is === 'outputArrays');
   const { tooSmall, status } = library.description;
   const seen = new Map();
   const outputs = {};
@@ -123,19 +123,23 @@ export async function exercise(library, plan, call, random) {
 
   inventor.side = 'output';
   playKernels();
-  if (room?.sizer) {
-    const length = room.room.arrays[0].of.is === 'char' ? 20 : inventor.length;
+  if (outputArrays?.sizer) {
+    const length = outputArrays.outputArrays.arrays[0].of.is === 'char' ? 20 : inventor.length;
     play({
-      [room.sizer.symbols.at(-1)]: (...words) =>
-        pokeWord(words.at(room.sizer.countFirst ? 0 : 1), length, 4),
+      [outputArrays.sizer.symbols.at(-1)]: (...words) =>
+        pokeWord(words.at(outputArrays.sizer.countFirst ? 0 : 1), length, 4),
     });
   }
   const behaviour = (...parameters) => {
     const words = stored(BigUint64Array.of(...parameters, 0n));
-    if (room && !room.sizer) {
-      const record = room.record === undefined ? words : peekWord(words + BigInt(room.record));
-      if (loadPlace(record, room.room.capacity ?? room.room.count) < inventor.length) {
-        storePlace(record, room.room.count, inventor.length);
+    if (outputArrays && !outputArrays.sizer) {
+      const record =
+        outputArrays.record === undefined ? words : peekWord(words + BigInt(outputArrays.record));
+      if (
+        loadPlace(record, outputArrays.outputArrays.capacity ?? outputArrays.outputArrays.count) <
+        inventor.length
+      ) {
+        storePlace(record, outputArrays.outputArrays.count, inventor.length);
         return tooSmall ? enumValues(library.facts, status)[tooSmall] : 0;
       }
     }

@@ -1,9 +1,9 @@
-#include "call/kept.h"
+#include "call/retained.h"
 
 #include <map>
 #include <mutex>
 
-namespace cudats::kept {
+namespace cudats::retained {
 namespace {
 
 std::mutex mutex;
@@ -16,11 +16,11 @@ std::map<Owner, List>& Store() {
 
 }  // namespace
 
-void Add(Owner owner, const List& holdings) {
-  if (holdings.empty()) return;
+void Add(Owner owner, const List& storage) {
+  if (storage.empty()) return;
   const std::lock_guard lock(mutex);
   List& list = Store()[owner];
-  list.insert(list.end(), holdings.begin(), holdings.end());
+  list.insert(list.end(), storage.begin(), storage.end());
 }
 
 List Find(Owner owner) {
@@ -35,4 +35,4 @@ List Take(Owner owner) {
   return node ? std::move(node.mapped()) : List();
 }
 
-}  // namespace cudats::kept
+}  // namespace cudats::retained

@@ -15,7 +15,7 @@ class SizeFunctionField : public Field {
   Place at_;
 };
 
-// A compiler's question whether to cancel, answered from an Int32Array in shared memory.
+// A compiler's cancellation callback, which reads an Int32Array in shared memory.
 class CancelFlagField : public Field {
  public:
   constexpr CancelFlagField(const char* name, Place at, Place userData)

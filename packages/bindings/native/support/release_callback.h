@@ -6,26 +6,26 @@
 
 namespace cudats {
 
-// A JavaScript function to call once, when foreign code has let go of something. Any thread may
-// say so, even after the function's environment has gone; nothing is called then.
-class Farewell : public Message {
+// A JavaScript function to call once, when native code releases something. Any thread may post it.
+// If the environment has ended by then, nothing is called.
+class ReleaseCallback : public Message {
  public:
-  Farewell(const Site& site, napi_value function)
+  ReleaseCallback(const Site& site, napi_value function)
       : function_(site.env(), Instance::Of(site.env()).background(), Checked(site, function)) {}
 
-  static void Send(void* farewell) {
-    std::unique_ptr<Farewell> message(static_cast<Farewell*>(farewell));
-    // The message may hold the last claim on its own channel.
+  static void Post(void* callback) {
+    std::unique_ptr<ReleaseCallback> message(static_cast<ReleaseCallback*>(callback));
+    // The message may hold the last reference to the Background that it is posted to.
     const auto background = message->function_.background().shared_from_this();
     background->Post(std::move(message));
   }
 
   // Calls it before returning, if `env` is the function's own.
-  static void SendFrom(napi_env env, void* farewell) {
-    auto* const self = static_cast<Farewell*>(farewell);
+  static void CallOrPost(napi_env env, void* callback) {
+    auto* const self = static_cast<ReleaseCallback*>(callback);
     Background& background = self->function_.background();
-    if (&background != &Instance::Of(env).background()) return Send(farewell);
-    std::unique_ptr<Farewell>(self)->Receive(env, background);
+    if (&background != &Instance::Of(env).background()) return Post(callback);
+    std::unique_ptr<ReleaseCallback>(self)->Receive(env, background);
   }
 
  private:

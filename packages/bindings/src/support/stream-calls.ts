@@ -1,27 +1,27 @@
 // The calls that core makes most often. Each is made in the given context, and restores the caller's.
-import type { Relay } from '../addon.js';
+import type { StreamCalls } from '../addon.js';
 import type { CUcontext, CUevent, CUstream } from '../generated/driver.js';
 import { driverIdentity } from '../generated/driver-identity.js';
 import { OpenedLibrary } from '../opened-library.js';
 import { copyThreads } from './threads.js';
 
-// The layout of `Operands`, in native/support/relay.cc.
+// The layout of `Operands`, in native/support/stream_calls.cc.
 const [contextAt, streamAt, eventAt, deviceAt, stagingAt] = [0, 1, 2, 3, 4];
 const [nanosecondsAt, lengthAt, threadsAt] = [5, 6, 7];
 const words = new BigUint64Array(8);
 const numbers = new Float64Array(words.buffer);
-let relay: Relay | undefined;
+let calls: StreamCalls | undefined;
 
-function open(): Relay {
+function open(): StreamCalls {
   numbers[threadsAt] = copyThreads();
-  return (relay = OpenedLibrary.of(driverIdentity).addon.createRelay(words.buffer));
+  return (calls = OpenedLibrary.of(driverIdentity).addon.createStreamCalls(words.buffer));
 }
 
 export function recordEvent(context: CUcontext, event: CUevent, stream: CUstream): void {
   words[contextAt] = context;
   words[streamAt] = stream;
   words[eventAt] = event;
-  (relay ?? open()).record();
+  (calls ?? open()).record();
 }
 
 /** Whether the event is reached within that time. It asks at least once. */
@@ -29,7 +29,7 @@ export function spinOnEvent(context: CUcontext, event: CUevent, milliseconds: nu
   words[contextAt] = context;
   words[eventAt] = event;
   numbers[nanosecondsAt] = 1e6 * milliseconds;
-  return (relay ?? open()).spin();
+  return (calls ?? open()).spin();
 }
 
 /** A run of bytes on a device, and as many of pinned memory. */
@@ -41,26 +41,26 @@ export interface Passage {
   readonly byteLength: number;
 }
 
-function relayFor({ context, stream, device, staging, byteLength }: Passage): Relay {
+function callsFor({ context, stream, device, staging, byteLength }: Passage): StreamCalls {
   words[contextAt] = context;
   words[streamAt] = stream;
   words[deviceAt] = device;
   words[stagingAt] = staging;
   numbers[lengthAt] = byteLength;
-  return relay ?? open();
+  return calls ?? open();
 }
 
 /** Copies an array to the pinned memory, and queues the copy from there to the device. */
 export function sendThrough(passage: Passage, source: ArrayBufferView): void {
-  relayFor(passage).send(source);
+  callsFor(passage).upload(source);
 }
 
 /** Queues the copy from the device to the pinned memory. */
 export function fetchThrough(passage: Passage): void {
-  relayFor(passage).fetch();
+  callsFor(passage).download();
 }
 
 /** Copies what was fetched to an array. */
 export function deliverFrom(passage: Passage, target: ArrayBufferView): void {
-  relayFor(passage).deliver(target);
+  callsFor(passage).copyToArray(target);
 }

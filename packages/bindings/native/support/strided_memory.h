@@ -10,11 +10,11 @@
 namespace cudats {
 
 // Strided host memory, as a sequence of units with the last axis varying fastest.
-class HostWalk {
+class StridedMemory {
  public:
   // Throws unless every unit lies within `memory`, which an address is trusted to hold. The result
   // is valid only until JavaScript next runs.
-  HostWalk(const Site& site, napi_value memory, napi_value layout);
+  StridedMemory(const Site& site, napi_value memory, napi_value layout);
 
   size_t unit() const { return unit_; }
   size_t size() const { return size_; }
@@ -23,7 +23,7 @@ class HostWalk {
   // Calls `row(position, address, stride, length)` for each straight run of the given units,
   // for as long as that returns true.
   void ForEachRow(size_t position, size_t count, auto row) const {
-    std::array<size_t, kMostAxes> index;
+    std::array<size_t, kMaxAxes> index;
     ptrdiff_t offset = 0;
     for (size_t axis = rank_, rest = position; axis-- > 0; rest /= axes_[axis].extent) {
       index[axis] = rest % axes_[axis].extent;
@@ -45,7 +45,7 @@ class HostWalk {
   }
 
  private:
-  static constexpr size_t kMostAxes = 64;
+  static constexpr size_t kMaxAxes = 64;
 
   struct Axis {
     ptrdiff_t Reach(size_t steps) const { return static_cast<ptrdiff_t>(steps) * stride; }
@@ -57,7 +57,7 @@ class HostWalk {
   size_t unit_;
   size_t size_ = 1;
   size_t rank_;
-  std::array<Axis, kMostAxes> axes_;
+  std::array<Axis, kMaxAxes> axes_;
 };
 
 }  // namespace cudats

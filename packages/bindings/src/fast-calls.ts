@@ -1,39 +1,39 @@
-// Calls whose arguments and result cross in shared memory. Node-API takes 5 ns to read a number,
-// 80 to read an array's element and 500 to make a typed array, where a store here takes about one.
+// Calls that pass their arguments and result in a shared buffer. Node-API takes 5 ns to read a
+// number, 80 to read an array's element and 500 to make a typed array. A store here takes about one.
 import type { Addon } from './addon.js';
 
-// The layout of `Exchange`, in native/call/shortcut.h.
-const [mostArguments, mostElements, mostResultBytes] = [16, 8, 128];
-const [shortcutAt, countAt, resultFormAt, formsAt] = [0, 1, 2, 4];
-const resultAt = (formsAt + mostArguments) / 2;
-const argumentsAt = resultAt + mostResultBytes / 8;
+// The layout of `FastCallBuffer`, in native/call/fast_call.h.
+const [maxArguments, maxElements, maxResultBytes] = [16, 8, 128];
+const [fastCallAt, countAt, resultFormAt, formsAt] = [0, 1, 2, 4];
+const resultAt = (formsAt + maxArguments) / 2;
+const argumentsAt = resultAt + maxResultBytes / 8;
 const [isNumber, isBigInt, isNothing, isBoolean, isDeclined] = [-1, -2, -3, -4, -5];
 
-const exchange = new ArrayBuffer(8 * (argumentsAt + mostArguments * mostElements));
-const header = new Int32Array(exchange);
-const numbers = new Float64Array(exchange);
-const words = new BigUint64Array(exchange);
-const resultBytes = new Uint8Array(exchange, 8 * resultAt, mostResultBytes);
+const buffer = new ArrayBuffer(8 * (argumentsAt + maxArguments * maxElements));
+const header = new Int32Array(buffer);
+const numbers = new Float64Array(buffer);
+const words = new BigUint64Array(buffer);
+const resultBytes = new Uint8Array(buffer, 8 * resultAt, maxResultBytes);
 
 /** Results that are bytes share an ArrayBuffer, as small Buffers do. */
 const slabBytes = 32768;
 let slab: Uint8Array<ArrayBuffer> | undefined;
-let slabBuffer = exchange;
+let slabBuffer = buffer;
 let slabUsed = 0;
 
 let packings = 0;
 const runners = new Map<Addon, () => void>();
 
-/** The one native function that runs all of an addon's shortcuts, which V8 can so call directly. */
+/** The one native function that runs all of an addon's fast calls. With only one, V8 can call it directly. */
 export function runnerOf(addon: Addon): () => void {
-  const run = runners.get(addon) ?? addon.openExchange(exchange);
+  const run = runners.get(addon) ?? addon.openFastCalls(buffer);
   runners.set(addon, run);
   return run;
 }
 
 function packArray(array: readonly unknown[], at: number): number {
   const { length } = array;
-  if (!(length <= mostElements)) return isDeclined;
+  if (!(length <= maxElements)) return isDeclined;
   for (let i = 0; i < length; i++) {
     const element = array[i];
     if (typeof element !== 'number') return isDeclined;
@@ -55,31 +55,31 @@ function packOne(value: unknown, at: number): number {
   return Array.isArray(value) ? packArray(value, at) : isDeclined;
 }
 
-/** Whether the call was made, with `takeResult` to follow. If not, nothing has been done. */
-export function tryShortcut(run: () => void, shortcut: number, args: readonly unknown[]): boolean {
+/** Returns whether the call was made. If so, `takeResult` has its result. If not, nothing has happened. */
+export function tryFastCall(run: () => void, fastCall: number, args: readonly unknown[]): boolean {
   const packing = (packings = (packings + 1) & 0xfffffff);
-  if (args.length > mostArguments) return false;
+  if (args.length > maxArguments) return false;
   for (let i = 0; i < args.length; i++) {
-    header[formsAt + i] = packOne(args[i], argumentsAt + i * mostElements);
+    header[formsAt + i] = packOne(args[i], argumentsAt + i * maxElements);
   }
   // An array's getter may have made a call of its own.
   if (packing !== packings) return false;
-  header[shortcutAt] = shortcut;
+  header[fastCallAt] = fastCall;
   header[countAt] = args.length;
   run();
   return header[resultFormAt] !== isDeclined;
 }
 
 function takeBytes(): Uint8Array {
-  // One that has been detached all the same has no length.
+  // A slab that was detached despite the mark has length 0, and is replaced too.
   if (!slab || slabUsed >= slab.length) {
     slab = new Uint8Array(slabBytes);
     slabBuffer = slab.buffer;
     slabUsed = 0;
     process.getBuiltinModule('node:worker_threads').markAsUntransferable(slabBuffer);
   }
-  const bytes = new Uint8Array(slabBuffer, slabUsed, mostResultBytes);
-  slabUsed += mostResultBytes;
+  const bytes = new Uint8Array(slabBuffer, slabUsed, maxResultBytes);
+  slabUsed += maxResultBytes;
   bytes.set(resultBytes);
   return bytes;
 }

@@ -1,4 +1,4 @@
-#include "support/host_walk.h"
+#include "support/strided_memory.h"
 
 #include <cstring>
 
@@ -7,14 +7,14 @@
 
 namespace cudats {
 
-HostWalk::HostWalk(const Site& site, napi_value memory, napi_value layout) {
+StridedMemory::StridedMemory(const Site& site, napi_value memory, napi_value layout) {
   struct {
     ptrdiff_t offset;
     size_t unit;
   } head;
   const std::span<char> words = BorrowBytes(site, layout);
   rank_ = words.size() / sizeof(Axis) - 1;
-  if (rank_ < 1 || rank_ > kMostAxes) site.ThrowRangeError("has too few or too many axes");
+  if (rank_ < 1 || rank_ > kMaxAxes) site.ThrowRangeError("has too few or too many axes");
   std::memcpy(&head, words.data(), sizeof head);
   std::memcpy(axes_.data(), words.data() + sizeof head, rank_ * sizeof(Axis));
   unit_ = head.unit;

@@ -4,16 +4,16 @@
 
 namespace cudats {
 
-// Takes the current CUDA context from one thread to another. Without functions it does nothing.
-struct ContextCarrier {
+// Makes the caller's CUDA context current on another thread. With null functions it does nothing.
+struct CallerContext {
   int32_t (*getCurrent)(void* out) = nullptr;
   int32_t (*setCurrent)(void* context) = nullptr;
   void* context = nullptr;
 
   // On the caller's thread. Before cuInit it fails, and then no thread has a context.
-  ContextCarrier Loaded() const {
-    ContextCarrier loaded = *this;
-    return getCurrent && getCurrent(&loaded.context) == 0 ? loaded : ContextCarrier();
+  CallerContext Captured() const {
+    CallerContext loaded = *this;
+    return getCurrent && getCurrent(&loaded.context) == 0 ? loaded : CallerContext();
   }
 
   // On the other thread. Returns the driver's status if `work` could not be done.
@@ -22,9 +22,9 @@ struct ContextCarrier {
     struct Leave {
       // The thread's next work may be for a caller without a context.
       ~Leave() {
-        if (carrier.setCurrent) carrier.setCurrent(nullptr);
+        if (caller.setCurrent) caller.setCurrent(nullptr);
       }
-      const ContextCarrier& carrier;
+      const CallerContext& caller;
     } const leave{*this};
     work();
     return 0;

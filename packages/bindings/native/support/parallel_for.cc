@@ -1,4 +1,4 @@
-#include "support/crew.h"
+#include "support/parallel_for.h"
 
 #include <algorithm>
 #include <atomic>
@@ -14,12 +14,13 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr std::chrono::microseconds kSlice{500};
-// Waking a thread takes about as long as its share of a chunk, so it stays up for the next one.
-constexpr std::chrono::microseconds kLinger{500};
-constexpr size_t kMostHelpers = 15;
+constexpr std::chrono::microseconds kTimeSlice{500};
+// How long an idle worker spins for the next task. Waking it would take as long as its share of the
+// work.
+constexpr std::chrono::microseconds kSpinTime{500};
+constexpr size_t kMaxWorkers = 15;
 
-// A helper that arrives after the last piece was taken touches nothing but this.
+// Shared with the workers. One that starts after the last piece was taken touches only this.
 struct Task {
   bool DoOnePiece() {
     const size_t index = taken++;
@@ -35,7 +36,7 @@ struct Task {
   std::atomic<size_t> done{0};
 };
 
-// All helpers want the lock at the same moment. A mutex would put them to sleep and wake them one
+// All workers want the lock at the same moment. A mutex would put them to sleep and wake them one
 // by one, which takes longer than their task.
 class SpinLock {
  public:
@@ -48,21 +49,21 @@ class SpinLock {
   std::atomic<bool> held_ = false;
 };
 
-// Helpers serve the latest task of any environment. Its own thread finishes an earlier one.
-class Crew {
+// Workers help only with the latest task in the process. An earlier task is finished by its caller.
+class Workers {
  public:
-  void Offer(std::shared_ptr<Task> task, size_t helpers) {
+  void Start(std::shared_ptr<Task> task, size_t workerCount) {
     {
       const std::lock_guard lock(lock_);
       latest_ = std::move(task);
     }
-    ++offers_;
-    while (awake_ < helpers) {
+    ++generation_;
+    while (awake_ < workerCount) {
       ++awake_;
       try {
-        pool_->Submit([this] { Help(); });
+        pool_->Submit([this] { Work(); });
       } catch (const std::exception&) {
-        // With no thread to be had, the caller does the rest.
+        // If no thread can be started, the caller does the rest.
         --awake_;
         return;
       }
@@ -75,31 +76,31 @@ class Crew {
     return latest_;
   }
 
-  void Help() {
-    for (size_t seen = 0; seen != offers_;) {
-      seen = offers_;
+  void Work() {
+    for (size_t seen = 0; seen != generation_;) {
+      seen = generation_;
       for (const auto task = Latest(); task->DoOnePiece();) continue;
-      const auto end = Clock::now() + kLinger;
-      while (seen == offers_ && Clock::now() < end) std::this_thread::yield();
+      const auto end = Clock::now() + kSpinTime;
+      while (seen == generation_ && Clock::now() < end) std::this_thread::yield();
     }
     --awake_;
   }
 
-  ThreadPool* const pool_ = new ThreadPool(kMostHelpers);
+  ThreadPool* const pool_ = new ThreadPool(kMaxWorkers);
   SpinLock lock_;
   std::shared_ptr<Task> latest_;
-  std::atomic<size_t> offers_{0};
+  std::atomic<size_t> generation_{0};
   std::atomic<size_t> awake_{0};
 };
 
 }  // namespace
 
-size_t WorkBriefly(size_t count, size_t threads, const std::function<void(size_t)>& piece) {
-  static auto* const crew = new Crew;
-  const auto end = Clock::now() + kSlice;
+size_t TimedParallelFor(size_t count, size_t threads, const std::function<void(size_t)>& piece) {
+  static auto* const workers = new Workers;
+  const auto end = Clock::now() + kTimeSlice;
   const auto task = std::make_shared<Task>(&piece, count);
-  const size_t hands = std::min({threads, count, kMostHelpers + 1});
-  if (hands > 1) crew->Offer(task, hands - 1);
+  const size_t threadCount = std::min({threads, count, kMaxWorkers + 1});
+  if (threadCount > 1) workers->Start(task, threadCount - 1);
   while (task->DoOnePiece() && Clock::now() < end) continue;
   const size_t begun = std::min(task->taken.exchange(count), count);
   while (task->done < begun) std::this_thread::yield();

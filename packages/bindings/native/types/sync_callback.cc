@@ -1,4 +1,4 @@
-#include "types/answering_callback.h"
+#include "types/sync_callback.h"
 
 #include <atomic>
 #include <utility>
@@ -24,7 +24,7 @@ class SizeFunction : public Attachment {
     try {
       return self.Call(blockSize);
     } catch (...) {
-      // It waits here, since the driver is still on the stack.
+      // Store the exception until the call returns, since the driver is still on the stack.
       const napi_env env = self.site_.env();
       napi_value error;
       RethrowToJavaScript(env);
@@ -59,7 +59,7 @@ class SizeFunction : public Attachment {
 
 class CancelFlag : public Attachment {
  public:
-  CancelFlag(Context& context, napi_value array, int32_t* flag)
+  CancelFlag(CallContext& context, napi_value array, int32_t* flag)
       : array_(context.env, context.background, array), flag_(flag) {}
 
   static int32_t Answer(void* self, void*) noexcept {
@@ -67,8 +67,8 @@ class CancelFlag : public Attachment {
   }
 
  private:
-  // The compiler demands that a yes stays a yes. An environment that is going takes the memory with
-  // it, and waits for the compile, whose result no one will see.
+  // The compiler requires that once this returns true, it always does. A closing environment frees
+  // the flag and waits for the compile, so cancel then too.
   bool IsSet() {
     const bool isOpen = array_.background().IfOpen([&] {
       if (std::atomic_ref(*flag_).load() != 0) wasSet_ = true;

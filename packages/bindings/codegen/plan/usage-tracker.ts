@@ -4,8 +4,8 @@ export function namesIn(names: Names): string[] {
   return names.split(/\s+/).filter(Boolean);
 }
 
-/** Notes which parts of the descriptions apply to some major. One that fits none is a slip. */
-export class Ledger {
+/** Records which entries of the descriptions apply to some major. One that applies to none is a mistake. */
+export class UsageTracker {
   readonly #entries = new Map<object, Map<string, boolean>>();
 
   /** Returns `applies`. */

@@ -1,4 +1,5 @@
-// The calls that core makes most often, each with its switch of context and no argument to convert.
+// The stream calls that core makes most often. Each switches the context itself, and reads its
+// operands from a shared buffer instead of converting arguments.
 #include <napi.h>
 
 #include <chrono>
@@ -26,16 +27,16 @@ struct Operands {
   double threads;
 };
 
-struct Relay {
+struct StreamCalls {
   Driver driver;
   const Operands* operands;
 };
 
-const Relay& RelayOf(napi_env env, napi_callback_info info, napi_value* argument = nullptr) {
+const StreamCalls& CallsOf(napi_env env, napi_callback_info info, napi_value* argument = nullptr) {
   void* data;
   size_t count = 1;
   Check(env, napi_get_cb_info(env, info, argument ? &count : nullptr, argument, nullptr, &data));
-  return *static_cast<const Relay*>(data);
+  return *static_cast<const StreamCalls*>(data);
 }
 
 napi_value Finish(napi_env env, const char* call, int32_t status) {
@@ -44,26 +45,27 @@ napi_value Finish(napi_env env, const char* call, int32_t status) {
 }
 
 napi_value Record(napi_env env, napi_callback_info info) {
-  const auto& [driver, operands] = RelayOf(env, info);
+  const auto& [driver, operands] = CallsOf(env, info);
   const auto record = [&] { return driver.cuEventRecord(operands->event, operands->stream); };
   return Finish(env, "cuEventRecord", driver.OnStream(operands->context, operands->stream, record));
 }
 
 napi_value Spin(napi_env env, napi_callback_info info) {
   using Clock = std::chrono::steady_clock;
-  const auto& [driver, operands] = RelayOf(env, info);
+  const auto& [driver, operands] = CallsOf(env, info);
   const int32_t status = driver.Within(operands->context, [&] {
-    const std::chrono::duration<double, std::nano> patience(operands->nanoseconds);
-    const auto deadline = Clock::now() + patience;
+    const std::chrono::duration<double, std::nano> timeout(operands->nanoseconds);
+    const auto deadline = Clock::now() + timeout;
     int32_t status;
     do status = driver.cuEventQuery(operands->event);
     while (status == Driver::kNotReady && Clock::now() < deadline);
     return status;
   });
   if (status != 0 && status != Driver::kNotReady) return Finish(env, "cuEventQuery", status);
-  // So that a script which ends with a wait still hears its callbacks.
+  // Keeps the event loop alive for callbacks that were posted during this wait, even if the script
+  // ends here.
   Background& background = Instance::Of(env).background();
-  if (background.TakeNotice()) KeepAlive(env, background);
+  if (background.TakeUnrefMessageMark()) KeepAlive(env, background);
   const bool isReached = status == 0;
   return MakeScalar(env, kBool, &isReached);
 }
@@ -78,9 +80,9 @@ std::span<char> BytesOf(napi_env env, const char* call, napi_value array, double
   return bytes.first(static_cast<size_t>(byteLength));
 }
 
-napi_value Send(napi_env env, napi_callback_info info) {
+napi_value Upload(napi_env env, napi_callback_info info) {
   napi_value array;
-  const auto& [driver, operands] = RelayOf(env, info, &array);
+  const auto& [driver, operands] = CallsOf(env, info, &array);
   const std::span<char> bytes = BytesOf(env, "upload", array, operands->byteLength);
   CopyOnThreads(operands->staging, bytes.data(), bytes.size(), operands->threads, CopyPastCache);
   return Finish(env, "cuMemcpyHtoDAsync", driver.Within(operands->context, [&] {
@@ -89,17 +91,17 @@ napi_value Send(napi_env env, napi_callback_info info) {
   }));
 }
 
-napi_value Fetch(napi_env env, napi_callback_info info) {
-  const auto& [driver, operands] = RelayOf(env, info);
+napi_value Download(napi_env env, napi_callback_info info) {
+  const auto& [driver, operands] = CallsOf(env, info);
   const auto size = static_cast<size_t>(operands->byteLength);
   return Finish(env, "cuMemcpyDtoHAsync", driver.Within(operands->context, [&] {
     return driver.cuMemcpyDtoHAsync(operands->staging, operands->device, size, operands->stream);
   }));
 }
 
-napi_value Deliver(napi_env env, napi_callback_info info) {
+napi_value CopyToArray(napi_env env, napi_callback_info info) {
   napi_value array;
-  const Operands* const operands = RelayOf(env, info, &array).operands;
+  const Operands* const operands = CallsOf(env, info, &array).operands;
   const std::span<char> bytes = BytesOf(env, "download", array, operands->byteLength);
   CopyOnThreads(bytes.data(), operands->staging, bytes.size(), operands->threads,
                 [](char* to, const char* from, size_t size) { std::memcpy(to, from, size); });
@@ -108,21 +110,22 @@ napi_value Deliver(napi_env env, napi_callback_info info) {
 
 }  // namespace
 
-napi_value CreateRelay(napi_env rawEnv, napi_callback_info info) {
+napi_value CreateStreamCalls(napi_env rawEnv, napi_callback_info info) {
   const Napi::Env env(rawEnv);
-  const Site site(env, "createRelay", "buffer");
+  const Site site(env, "createStreamCalls", "buffer");
   napi_value buffer;
-  ReadArguments(env, info, "createRelay", 1, &buffer);
+  ReadArguments(env, info, "createStreamCalls", 1, &buffer);
   const std::span<char> bytes = BorrowBytes(site, buffer);
   if (bytes.size() != sizeof(Operands)) site.ThrowRangeError("has the wrong length");
 
-  auto* relay = new Relay{Instance::Of(env).driver(), reinterpret_cast<Operands*>(bytes.data())};
-  return CallsOver(Napi::Object(env, buffer), relay,
-                   {{"record", Guarded<Record>},
-                    {"spin", Guarded<Spin>},
-                    {"send", Guarded<Send>},
-                    {"fetch", Guarded<Fetch>},
-                    {"deliver", Guarded<Deliver>}});
+  auto* calls =
+      new StreamCalls{Instance::Of(env).driver(), reinterpret_cast<Operands*>(bytes.data())};
+  return MakeBufferCalls(Napi::Object(env, buffer), calls,
+                         {{"record", Guarded<Record>},
+                          {"spin", Guarded<Spin>},
+                          {"upload", Guarded<Upload>},
+                          {"download", Guarded<Download>},
+                          {"copyToArray", Guarded<CopyToArray>}});
 }
 
 }  // namespace cudats

@@ -11,7 +11,7 @@ const shortFlags: Partial<Record<OptionName, string>> = {
   debug: '-G',
 };
 
-/** They are only for LTO-IR among a link's inputs, or follow from the type of the output. */
+/** These apply only to linking LTO-IR, or follow from the type of the output. */
 const notOffered: readonly OptionName[] = [
   'linkTimeOptimization',
   'variablesUsed',
@@ -40,39 +40,33 @@ function addMacro(text: string, macros: object = {}): object {
   return { ...macros, [name]: value };
 }
 
-/** The flag that it becomes, which is what a user of nvcc knows it by. */
+/** An option's help text: the compiler's own flag, which users of nvcc know. */
 function describe(row: Row): string {
   const backend = (['NVRTC', 'NVVM', 'nvJitLink'] as const).find((each) => row[each]) ?? 'NVRTC';
   const flag = useOf(row, backend)?.flag?.replace(/=?\*$/, '');
   return flag ? `${backend}'s ${flag}` : 'as in the options of a Program';
 }
 
-function toOption(name: OptionName, row: Row): Option | undefined {
+/** The command's options for one option of a Program: none, one, or one and its negation. */
+function optionsFor(name: OptionName, row: Row): Option[] {
   const { value } = row;
   const flags = [shortFlags[name], `--${kebabCase(name)}`].filter(Boolean).join(', ');
   if (name === 'defineMacro') {
-    return new Option(`${flags} <name[=value]>`, describe(row)).argParser(addMacro);
+    return [new Option(`${flags} <name[=value]>`, describe(row)).argParser(addMacro)];
   }
-  if (!value.syntax || notOffered.includes(name)) return undefined;
-  if (value.syntax === 'boolean') {
-    // Commander would take one that begins with "no" for the negation of another.
-    return Object.assign(new Option(flags, describe(row)), { negate: false });
+  if (!value.syntax || notOffered.includes(name)) return [];
+  if (value.syntax !== 'boolean') {
+    const add = (text: string, earlier: unknown = []): unknown =>
+      value.isList ? [...(earlier as unknown[]), parse(value, text)] : parse(value, text);
+    return [new Option(`${flags} <${value.syntax}>`, describe(row)).argParser(add)];
   }
-  return new Option(`${flags} <${value.syntax}>`, describe(row)).argParser<unknown>(
-    (text, earlier = []) =>
-      value.isList ? [...(earlier as unknown[]), parse(value, text)] : parse(value, text),
-  );
-}
-
-/** Such as `--no-fma`, where the compiler's own flag can be given `false`. */
-function negationOf(name: OptionName, row: Row): Option[] {
-  const takesValue = row.value.syntax === 'boolean' && useOf(row, 'NVRTC')?.flag?.endsWith('=*');
-  return takesValue ? [new Option(`--no-${kebabCase(name)}`).hideHelp()] : [];
+  // Commander would take a name that begins with "no" for the negation of another.
+  const option = Object.assign(new Option(flags, describe(row)), { negate: false });
+  // Where the compiler's own flag can be given `false`, there is a negation such as `--no-fma`.
+  const hasNegation = useOf(row, 'NVRTC')?.flag?.endsWith('=*');
+  return hasNegation ? [option, new Option(`--no-${kebabCase(name)}`).hideHelp()] : [option];
 }
 
 export function buildOptions(): Option[] {
-  return rows.flatMap(([name, row]) => {
-    const option = toOption(name, row);
-    return option ? [option, ...negationOf(name, row)] : [];
-  });
+  return rows.flatMap(([name, row]) => optionsFor(name, row));
 }

@@ -16,7 +16,7 @@ import { buildOptions } from './build-options.js';
 import { moduleText } from './module.js';
 import { resourceReport, withoutStatistics } from './resources.js';
 
-/** Those of a Program, which checks them. */
+/** The options of a Program. They are checked there. */
 interface Options extends Record<string, unknown> {
   readonly ptxasOptions?: readonly string[];
 }
@@ -44,8 +44,8 @@ function targetOf(out: string | undefined, archs: readonly string[]): CompileTar
   throw wrongValue('--out', `a file that ends in one of ${extensions}`, out);
 }
 
-/** What makes the assembler log each kernel's registers. It does not change the code. */
-function verbosely(file: string, options: Options): Options {
+/** Adds the option that makes ptxas log each kernel's registers. It does not change the code. */
+function withResourceLog(file: string, options: Options): Options {
   const { backend } = Program.fromFile(file, options as FileProgramOptions);
   if (backend === 'driver') return { ...options, verbose: true };
   return { ...options, ptxasOptions: [...(options.ptxasOptions ?? []), '-v'] };
@@ -77,7 +77,7 @@ async function chooseArchs(given: readonly string[] | undefined): Promise<readon
 }
 
 function checkFiles(file: string, out: string | undefined, target: CompileTarget): void {
-  // The source is read more than once for all but LTO-IR, which has no report.
+  // A pipe can be read only once, which is enough only for LTO-IR, since that has no report.
   const source = statSync(file, { throwIfNoEntry: false });
   if (target !== 'ltoir' && (source?.isFIFO() || source?.isSocket()))
     throw wrongValue('The source', 'a file, and not a pipe', file);
@@ -104,9 +104,9 @@ async function run(
 
   const assemblesAll =
     target === 'cubin' || (target === 'fatbin' && archs.every((each) => each === realArch(each)));
-  // In NVRTC's log, the assembler's report takes the place of the timings.
+  // With --time the report needs a compile of its own, as it replaces the timings in NVRTC's log.
   const reportsAtOnce = assemblesAll && !given.time;
-  const code = await compile(target, reportsAtOnce ? verbosely(file, options) : options);
+  const code = await compile(target, reportsAtOnce ? withResourceLog(file, options) : options);
   process.stderr.write(withoutStatistics(code.log));
   const isWhole = target !== 'ltoir' && !given.relocatableDeviceCode && !given.fdeviceSyntaxOnly;
   if (isWhole && code.kernelNames.length === 0) {
@@ -121,57 +121,41 @@ async function run(
   const assembled =
     reportsAtOnce || target === 'ltoir'
       ? code
-      : await compile(archs.length > 1 ? 'fatbin' : 'cubin', verbosely(file, cubins));
+      : await compile(archs.length > 1 ? 'fatbin' : 'cubin', withResourceLog(file, cubins));
   if (out !== undefined) await write(out, code, archs);
   if (quiet || given.fdeviceSyntaxOnly) return;
   process.stdout.write(resourceReport(assembled));
   if (out !== undefined) console.log(`Wrote ${out}`);
 }
 
-function collect(separator?: string): (text: string, earlier?: string[]) => string[] {
-  return (text, earlier = []) => [
-    ...earlier,
-    ...(separator ? text.split(separator).map((each) => each.trim()) : [text]),
-  ];
-}
-
 export function compileCommand(): Command {
+  const outputs = `a typed module (${moduleExtensions.join(', ')}) or plain code (${plainExtensions.join(', ')})`;
+  const language = new Option('--language <name>', 'instead of what the extension says');
   const command = new Command('compile')
     .description("Compile kernels ahead of time, and report each one's registers and memory")
     .argument('<file>', 'CUDA C++, PTX (.ptx) or NVVM IR (.ll, .bc)')
-    .option(
-      '-o, --out <file>',
-      `a typed module (${moduleExtensions.join(', ')}) or plain code (${plainExtensions.join(', ')})`,
-    )
+    .option('-o, --out <file>', outputs)
     .option(
       '--arch <list>',
       "such as sm_80,sm_90,compute_90, where compute_ is PTX (default: device 0's)",
-      collect(','),
+      (text, earlier: string[] = []) => [...earlier, ...text.split(',').map((each) => each.trim())],
     )
     .option(
       '--instantiate <kernel>',
       "a template's instance, such as 'scale<float>'; repeatable",
-      collect(),
+      (text, earlier: string[] = []) => [...earlier, text],
     )
-    .addOption(
-      new Option('--language <name>', 'instead of what the extension says').choices([
-        'c++',
-        'ptx',
-        'nvvm',
-      ]),
-    )
+    .addOption(language.choices(['c++', 'ptx', 'nvvm']))
     .option('-q, --quiet', 'print only warnings and errors')
     .optionsGroup('Compiler options (a list is given by repeating its flag):')
     .action(run);
   for (const option of buildOptions()) command.addOption(option);
-  // NVRTC lets every -U win, and a command line the later flag.
+  // On a command line a later -D overrides a -U, but NVRTC always lets the -U win. So drop it.
   command.on('option:define-macro', (text: string) => {
-    const undone = command.getOptionValue('undefineMacro') as string[] | undefined;
+    const undefines = command.getOptionValue('undefineMacro') as string[] | undefined;
     const [name] = text.split(/[=(]/, 1);
-    command.setOptionValue(
-      'undefineMacro',
-      undone?.filter((each) => each !== name),
-    );
+    const remaining = undefines?.filter((each) => each !== name);
+    command.setOptionValue('undefineMacro', remaining);
   });
   return command;
 }

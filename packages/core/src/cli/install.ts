@@ -1,6 +1,5 @@
 import { constants } from 'node:os';
 import {
-  CudaNotFoundError,
   findDriver,
   installedToolkits,
   installToolkit,
@@ -15,7 +14,8 @@ import {
 } from '@cuda-ts/pathfinder';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { coreVersion } from '../common/version.js';
-import { toJson } from './json.js';
+import { unlessMissing } from '../compiler/backends/releases.js';
+import { toJson } from './output.js';
 
 interface Arguments {
   readonly via?: InstallRoute;
@@ -51,16 +51,7 @@ async function untilStopped<T>(work: (signal: AbortSignal) => Promise<T>): Promi
   }
 }
 
-function toolkitInUse(): SelectedToolkit | undefined {
-  try {
-    return selectToolkit();
-  } catch (error) {
-    if (error instanceof CudaNotFoundError) return undefined;
-    throw error;
-  }
-}
-
-function warnIfPassedOver(installed: Toolkit, selected: SelectedToolkit | undefined): void {
+function warnIfNotSelected(installed: Toolkit, selected: SelectedToolkit | undefined): void {
   if (selected?.root === installed.root) return;
   const problem = selected
     ? `another toolkit will be used ahead of this one. ${selected.reason}`
@@ -82,11 +73,11 @@ async function install(version: string | undefined, { via, json }: Arguments): P
     withProgressLine((onProgress) => installToolkit({ version, via, signal, onProgress })),
   );
   if (toolkit === undefined) return;
-  const selected = toolkitInUse();
+  const selected = unlessMissing(() => selectToolkit());
   const already = before.some((each) => each.version === toolkit.version) ? 'already ' : '';
   const text = `CUDA ${toolkit.version} is ${already}installed at ${toolkit.root}`;
   print(json, { installed: toolkit, selected }, text);
-  warnIfPassedOver(toolkit, selected);
+  warnIfNotSelected(toolkit, selected);
 }
 
 function lineOf({ version, via, folder, isWhole, missing }: InstalledToolkit): string {

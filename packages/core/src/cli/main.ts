@@ -9,7 +9,7 @@ import { installCommand } from './install.js';
 const command = new Command('cuda-ts')
   .description('CUDA for TypeScript')
   .version(coreVersion())
-  // Or `install --version 12.9` would print ours, and pass for an install.
+  // Otherwise `install --version 12.9` would print our version, and seem to have installed.
   .enablePositionalOptions()
   .addCommand(doctorCommand().version(coreVersion()))
   .addCommand(installCommand())

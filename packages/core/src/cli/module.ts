@@ -21,8 +21,8 @@ function identifierOf(name: string): string {
   return words.join('_');
 }
 
-/** A kernel that needs no new name keeps its own, and the others make way. */
-export function exportNames(kernelNames: readonly string[]): Map<string, string> {
+/** A kernel whose name is an identifier keeps it. The others get a number if theirs is taken. */
+function exportNames(kernelNames: readonly string[]): Map<string, string> {
   // A module that exports `then` cannot be awaited, so import() would fail.
   const taken = new Set(['default', 'then']);
   const isPlain = (name: string): number => Number(identifierOf(name) === name);

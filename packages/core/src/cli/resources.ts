@@ -1,9 +1,9 @@
-// What each kernel takes of a GPU. Spills are only in the log that the assembler writes under -v.
+// The registers and memory that each kernel uses. Spills are reported only in the log of `ptxas -v`.
 import { archNumber } from '../compiler/arch.js';
 import { declarationOf } from '../compiler/names.js';
 import { type ObjectCode, partsOf } from '../compiler/object-code.js';
 import { unitsOf } from '../compiler/parts.js';
-import { formatTable } from './table.js';
+import { formatTable } from './output.js';
 
 type Row = readonly (string | number | undefined)[];
 
@@ -38,15 +38,9 @@ function rowsOf(code: ObjectCode, log: string): Row[] {
   });
   const spillingFunctions = [...logged]
     .filter(([, { stores, loads }]) => stores !== '0' || loads !== '0')
-    .map(([symbol, { stores, loads }]) => [
-      `function ${declarationOf(symbol).name}`,
-      arch,
-      '',
-      stores,
-      loads,
-      '',
-      '',
-    ]);
+    .map(([symbol, { stores, loads }]) => {
+      return [`function ${declarationOf(symbol).name}`, arch, '', stores, loads, '', ''];
+    });
   return [...kernels, ...spillingFunctions];
 }
 

@@ -1,11 +1,11 @@
-// The calls that change something.
+// The calls that change a GPU's settings.
 import * as nvml from '@cuda-ts/bindings/nvml';
 import { checkBoolean, checkInteger } from '../common/checks.js';
 import { notSupported, wrongType } from '../common/errors.js';
 import type { Steps } from '../common/steps.js';
-import { refusal, statusError } from './library.js';
+import { explainError, statusError } from './library.js';
 import type { Identity } from './lookup.js';
-import type { Probe } from './probe.js';
+import type { NvmlDevice } from './nvml-device.js';
 import { numberOf, upTo } from './values.js';
 
 /** Which fan to set. */
@@ -27,38 +27,39 @@ const activations: Partial<Record<number, MigActivation>> = {
   [outcome.NVML_ERROR_NOT_SUPPORTED]: 'resetRequired',
 };
 
-export function* setPersistenceMode(probe: Probe, enabled: unknown): Steps<void> {
+export function* setPersistenceMode(gpu: NvmlDevice, enabled: unknown): Steps<void> {
   const { NVML_FEATURE_ENABLED: on, NVML_FEATURE_DISABLED: off } = nvml.nvmlEnableState_t;
   const mode = checkBoolean('enabled', enabled) ? on : off;
-  yield* probe.demand('set the persistence mode', nvml.nvmlDeviceSetPersistenceMode, mode);
+  yield* gpu.required('set the persistence mode', nvml.nvmlDeviceSetPersistenceMode, mode);
 }
 
-export function* setMigMode(probe: Probe, enabled: unknown): Steps<MigActivation> {
+export function* setMigMode(gpu: NvmlDevice, enabled: unknown): Steps<MigActivation> {
   const { NVML_DEVICE_MIG_ENABLE: on, NVML_DEVICE_MIG_DISABLE: off } = nvml;
   const [action, mode] = ['set the MIG mode', checkBoolean('enabled', enabled) ? on : off];
-  const status = yield* probe.demand(action, nvml.nvmlDeviceSetMigMode, mode);
+  const status = yield* gpu.required(action, nvml.nvmlDeviceSetMigMode, mode);
   const activation = activations[status];
   if (activation) return activation;
-  throw refusal(action, statusError('nvmlDeviceSetMigMode', status, 'the mode is left pending'));
+  const error = statusError('nvmlDeviceSetMigMode', status, 'the mode is left pending');
+  throw explainError(action, error);
 }
 
-export function* setFanSpeed(probe: Probe, speed: unknown, options: FanOptions): Steps<void> {
+export function* setFanSpeed(gpu: NvmlDevice, speed: unknown, options: FanOptions): Steps<void> {
   const { fan } = options;
   if (speed !== 'automatic' && typeof speed !== 'number') {
     throw wrongType('speed', "a percentage or 'automatic'", speed);
   }
   const action = "set a fan's speed";
-  const count = yield* probe.demand(action, nvml.nvmlDeviceGetNumFans);
+  const count = yield* gpu.required(action, nvml.nvmlDeviceGetNumFans);
   if (count === 0) throw notSupported(`Cannot ${action}: the device has no fan`);
   const fans = fan === undefined ? upTo(count) : [checkInteger('fan', fan, 0, count - 1)];
   if (speed === 'automatic') {
     for (const each of fans)
-      yield* probe.demand(action, nvml.nvmlDeviceSetDefaultFanSpeed_v2, each);
+      yield* gpu.required(action, nvml.nvmlDeviceSetDefaultFanSpeed_v2, each);
     return;
   }
-  const range = yield* probe.ask(nvml.nvmlDeviceGetMinMaxFanSpeed);
+  const range = yield* gpu.query(nvml.nvmlDeviceGetMinMaxFanSpeed);
   checkInteger('speed', speed, numberOf(range?.minSpeed) ?? 0, numberOf(range?.maxSpeed) ?? 100);
-  for (const each of fans) yield* probe.demand(action, nvml.nvmlDeviceSetFanSpeed_v2, each, speed);
+  for (const each of fans) yield* gpu.required(action, nvml.nvmlDeviceSetFanSpeed_v2, each, speed);
 }
 
 /** These act on the calling thread, so they have no async form. */
@@ -68,6 +69,6 @@ export function changeAffinity(change: 'set' | 'clear', { handle, parent }: Iden
   try {
     command(parent?.handle ?? handle);
   } catch (error) {
-    throw refusal(`${change} the CPU affinity`, error);
+    throw explainError(`${change} the CPU affinity`, error);
   }
 }

@@ -19,12 +19,12 @@ import {
   type Identity,
   listDevices,
   listMigDevices,
-  probeOf,
+  nvmlDeviceOf,
 } from './lookup.js';
-import type { Probe } from './probe.js';
+import type { NvmlDevice } from './nvml-device.js';
 import { read, type ReadingName, type ReadingsOf } from './readings/index.js';
 import { findNearest, readTopology, type Topology, type TopologyLevel } from './topology.js';
-import { blocking, promised } from './twins.js';
+import { runChecked, runCheckedSync } from './run.js';
 
 /** Which devices to list. */
 export interface ListOptions {
@@ -32,15 +32,8 @@ export interface ListOptions {
   readonly nearCpu?: number | undefined;
 }
 
-const identities = new WeakMap<object, Identity>();
 const devices = new Map<string, SystemDevice>();
-const permit = Symbol('SystemDevice');
-
-export function identityOf(what: string, device: unknown): Identity {
-  const identity = identities.get(device as object);
-  if (!identity) throw wrongType(what, 'a SystemDevice', device);
-  return identity;
-}
+const constructorKey = Symbol('SystemDevice');
 
 /**
  * A GPU or a MIG device, as the driver's monitoring library sees it. It needs no context and no
@@ -67,11 +60,11 @@ export class SystemDevice {
   readonly #identity: Identity;
 
   private constructor(key: symbol, identity: Identity) {
-    if (key !== permit) throw wrongType('A SystemDevice', 'made by SystemDevice.get()', key);
+    if (key !== constructorKey)
+      throw wrongType('A SystemDevice', 'made by SystemDevice.get()', key);
     ({ index: this.index, uuid: this.uuid, name: this.name, pciBusId: this.pciBusId } = identity);
     this.parent = identity.parent && SystemDevice.#of(identity.parent);
     this.#identity = identity;
-    identities.set(this, identity);
     Object.freeze(this);
   }
 
@@ -80,42 +73,43 @@ export class SystemDevice {
     which: number | string | Device = 0,
     options: AbortOptions = {},
   ): Promise<SystemDevice> {
-    return promised('get', find(which), options).then(SystemDevice.#of);
+    return runChecked('get', find(which), options).then(SystemDevice.#of);
   }
 
-  /** The blocking twin of {@link get}. */
+  /** The blocking version of {@link get}. */
   static getSync(which: number | string | Device = 0): SystemDevice {
     return SystemDevice.#of(runSync(find(which)));
   }
 
   /** Every GPU that this process may open, without their MIG devices. None without a driver. */
   static async all(options: ListOptions & AbortOptions = {}): Promise<SystemDevice[]> {
-    return (await promised('all', listDevices(options), options, ['nearCpu'])).map(
+    const found = await runChecked('all', listDevices(options), options, ['nearCpu']);
+    return found.map(SystemDevice.#of);
+  }
+
+  /** The blocking version of {@link all}. */
+  static allSync(options: ListOptions = {}): SystemDevice[] {
+    return runCheckedSync('allSync', listDevices(options), options, ['nearCpu']).map(
       SystemDevice.#of,
     );
   }
 
-  /** The blocking twin of {@link all}. */
-  static allSync(options: ListOptions = {}): SystemDevice[] {
-    return blocking('allSync', listDevices(options), options, ['nearCpu']).map(SystemDevice.#of);
-  }
-
   /** The number of GPUs: 0 without a driver. A broken driver rejects. */
   static count(options: AbortOptions = {}): Promise<number> {
-    return promised('count', countDevices(), options);
+    return runChecked('count', countDevices(), options);
   }
 
-  /** The blocking twin of {@link count}. */
+  /** The blocking version of {@link count}. */
   static countSync(): number {
     return runSync(countDevices());
   }
 
   /** The `Device` with its UUID, or undefined if CUDA does not see it. This makes no context. */
   toCudaDevice(options: AbortOptions = {}): Promise<Device | undefined> {
-    return promised('toCudaDevice', cudaDeviceOf(this.#identity), options);
+    return runChecked('toCudaDevice', cudaDeviceOf(this.#identity), options);
   }
 
-  /** The blocking twin of {@link toCudaDevice}. */
+  /** The blocking version of {@link toCudaDevice}. */
   toCudaDeviceSync(): Device | undefined {
     return runSync(cudaDeviceOf(this.#identity));
   }
@@ -125,10 +119,10 @@ export class SystemDevice {
     names: Names,
     options: AbortOptions = {},
   ): Promise<ReadingsOf<Names>> {
-    return promised('read', read(this.#identity, names), options);
+    return runChecked('read', read(this.#identity, names), options);
   }
 
-  /** The blocking twin of {@link read}. */
+  /** The blocking version of {@link read}. */
   readSync<const Names extends ReadingName | readonly ReadingName[]>(
     names: Names,
   ): ReadingsOf<Names> {
@@ -140,30 +134,30 @@ export class SystemDevice {
     fields: readonly Field[],
     options: AbortOptions = {},
   ): Promise<(FieldValue | undefined)[]> {
-    return promised('readFields', this.#probed(readFields, fields), options);
+    return runChecked('readFields', this.#onGpu(readFields, fields), options);
   }
 
-  /** The blocking twin of {@link readFields}. */
+  /** The blocking version of {@link readFields}. */
   readFieldsSync(fields: readonly Field[]): (FieldValue | undefined)[] {
-    return runSync(this.#probed(readFields, fields));
+    return runSync(this.#onGpu(readFields, fields));
   }
 
   /** Sets the counters among NVML's fields back to 0, for every process. */
   clearFields(fields: readonly Field[], options: AbortOptions = {}): Promise<void> {
-    return promised('clearFields', this.#probed(clearFields, fields), options);
+    return runChecked('clearFields', this.#onGpu(clearFields, fields), options);
   }
 
-  /** The blocking twin of {@link clearFields}. */
+  /** The blocking version of {@link clearFields}. */
   clearFieldsSync(fields: readonly Field[]): void {
-    runSync(this.#probed(clearFields, fields));
+    runSync(this.#onGpu(clearFields, fields));
   }
 
   /** How it is joined to another GPU. */
   topologyTo(other: SystemDevice, options: AbortOptions = {}): Promise<Topology> {
-    return promised('topologyTo', this.#topologyTo(other), options);
+    return runChecked('topologyTo', this.#topologyTo(other), options);
   }
 
-  /** The blocking twin of {@link topologyTo}. */
+  /** The blocking version of {@link topologyTo}. */
   topologyToSync(other: SystemDevice): Topology {
     return runSync(this.#topologyTo(other));
   }
@@ -173,44 +167,44 @@ export class SystemDevice {
     level: TopologyLevel,
     options: AbortOptions = {},
   ): Promise<SystemDevice[] | undefined> {
-    const found = await promised('nearest', this.#probed(findNearest, level), options);
+    const found = await runChecked('nearest', this.#onGpu(findNearest, level), options);
     return found?.map(SystemDevice.#of);
   }
 
-  /** The blocking twin of {@link nearest}. */
+  /** The blocking version of {@link nearest}. */
   nearestSync(level: TopologyLevel): SystemDevice[] | undefined {
-    return runSync(this.#probed(findNearest, level))?.map(SystemDevice.#of);
+    return runSync(this.#onGpu(findNearest, level))?.map(SystemDevice.#of);
   }
 
   /** The MIG devices that it is divided into, if any. */
   async migDevices(options: AbortOptions = {}): Promise<SystemDevice[]> {
-    const found = await promised('migDevices', this.#probed(listMigDevices), options);
+    const found = await runChecked('migDevices', this.#onGpu(listMigDevices), options);
     return found.map(SystemDevice.#of);
   }
 
-  /** The blocking twin of {@link migDevices}. */
+  /** The blocking version of {@link migDevices}. */
   migDevicesSync(): SystemDevice[] {
-    return runSync(this.#probed(listMigDevices)).map(SystemDevice.#of);
+    return runSync(this.#onGpu(listMigDevices)).map(SystemDevice.#of);
   }
 
   /** Turns MIG on or off, which may reset the GPU. It needs root. */
   setMigMode(enabled: boolean, options: AbortOptions = {}): Promise<MigActivation> {
-    return promised('setMigMode', this.#probed(setMigMode, enabled), options);
+    return runChecked('setMigMode', this.#onGpu(setMigMode, enabled), options);
   }
 
-  /** The blocking twin of {@link setMigMode}. */
+  /** The blocking version of {@link setMigMode}. */
   setMigModeSync(enabled: boolean): MigActivation {
-    return runSync(this.#probed(setMigMode, enabled));
+    return runSync(this.#onGpu(setMigMode, enabled));
   }
 
   /** Keeps the driver loaded while nothing uses the GPU, until the next boot. It needs root. */
   setPersistenceMode(enabled: boolean, options: AbortOptions = {}): Promise<void> {
-    return promised('setPersistenceMode', this.#probed(setPersistenceMode, enabled), options);
+    return runChecked('setPersistenceMode', this.#onGpu(setPersistenceMode, enabled), options);
   }
 
-  /** The blocking twin of {@link setPersistenceMode}. */
+  /** The blocking version of {@link setPersistenceMode}. */
   setPersistenceModeSync(enabled: boolean): void {
-    runSync(this.#probed(setPersistenceMode, enabled));
+    runSync(this.#onGpu(setPersistenceMode, enabled));
   }
 
   /**
@@ -218,12 +212,12 @@ export class SystemDevice {
    * ended. `'automatic'` gives them back to the driver. It needs root.
    */
   setFanSpeed(speed: number | 'automatic', options: FanOptions & AbortOptions = {}): Promise<void> {
-    return promised('setFanSpeed', this.#probed(setFanSpeed, speed, options), options, ['fan']);
+    return runChecked('setFanSpeed', this.#onGpu(setFanSpeed, speed, options), options, ['fan']);
   }
 
-  /** The blocking twin of {@link setFanSpeed}. */
+  /** The blocking version of {@link setFanSpeed}. */
   setFanSpeedSync(speed: number | 'automatic', options: FanOptions = {}): void {
-    blocking('setFanSpeedSync', this.#probed(setFanSpeed, speed, options), options, ['fan']);
+    runCheckedSync('setFanSpeedSync', this.#onGpu(setFanSpeed, speed, options), options, ['fan']);
   }
 
   /** Keeps this thread, and those that it starts later, on the CPUs that are nearest to the GPU. */
@@ -242,25 +236,32 @@ export class SystemDevice {
     return `SystemDevice ${place} (${this.name}, ${this.uuid})`;
   }
 
+  /** @internal */
+  static identityOf(what: string, device: unknown): Identity {
+    if (typeof device === 'object' && device !== null && #identity in device)
+      return device.#identity;
+    throw wrongType(what, 'a SystemDevice', device);
+  }
+
   /** A GPU that has been unbound and bound again has its old UUID, but is a new device to NVML. */
   static #of(this: void, identity: Identity): SystemDevice {
     const known = devices.get(identity.uuid);
     if (known && isDeepStrictEqual(known.#identity, identity)) return known;
-    const device = new SystemDevice(permit, identity);
+    const device = new SystemDevice(constructorKey, identity);
     devices.set(identity.uuid, device);
     return device;
   }
 
-  *#probed<Rest extends unknown[], T>(
-    work: (probe: Probe, ...rest: Rest) => Steps<T>,
+  *#onGpu<Rest extends unknown[], T>(
+    work: (gpu: NvmlDevice, ...rest: Rest) => Steps<T>,
     ...rest: Rest
   ): Steps<T> {
-    return yield* work(yield* probeOf(this.#identity), ...rest);
+    return yield* work(yield* nvmlDeviceOf(this.#identity), ...rest);
   }
 
   *#topologyTo(other: unknown): Steps<Topology> {
-    const identity = identityOf('other', other);
+    const identity = SystemDevice.identityOf('other', other);
     if (identity.uuid === this.uuid) throw wrongValue('other', 'another device', other);
-    return yield* this.#probed(readTopology, yield* probeOf(identity));
+    return yield* this.#onGpu(readTopology, yield* nvmlDeviceOf(identity));
   }
 }

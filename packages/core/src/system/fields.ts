@@ -4,8 +4,8 @@ import * as nvml from '@cuda-ts/bindings/nvml';
 import { checkArray, checkInteger, checkOptions, isRecord } from '../common/checks.js';
 import { wrongType, wrongValue } from '../common/errors.js';
 import { call, type Steps } from '../common/steps.js';
-import { refusal, statusError, unsupported } from './library.js';
-import type { Probe } from './probe.js';
+import { explainError, statusError, unsupported } from './library.js';
+import type { NvmlDevice } from './nvml-device.js';
 import { constantsOf, isAvailable } from './values.js';
 
 /** `'POWER_INSTANT'` as `'powerInstant'`. */
@@ -57,7 +57,7 @@ const usualIds = constantsOf(nvml, prefix);
 const movedIds = { ...usualIds, ...constantsOf(nvml129, prefix) };
 let ids: Record<string, number> | undefined;
 
-/** The numbers are the installed library's, whichever headers the addon was made from. */
+/** The fields' numbers in the installed NVML, which may differ from those in the addon's headers. */
 function* installedIds(): Steps<Record<string, number>> {
   if (ids) return ids;
   const version = yield* call(nvml.nvmlSystemGetNVMLVersion);
@@ -75,16 +75,14 @@ function checkName(what: string, field: unknown): string | number {
   return field;
 }
 
-function checkFields(fields: unknown): Request[] {
-  return checkArray('fields', fields, (what, each) => {
-    if (!isRecord(each)) return { field: checkName(what, each), scopeId: 0 };
-    checkOptions(what, each, ['field', 'scope']);
-    const { field, scope = 0 } = each;
-    return {
-      field: checkName(`${what}.field`, field),
-      scopeId: checkInteger(`${what}.scope`, scope, 0, 2 ** 32 - 1),
-    };
-  });
+function checkField(what: string, given: unknown): Request {
+  if (!isRecord(given)) return { field: checkName(what, given), scopeId: 0 };
+  checkOptions(what, given, ['field', 'scope']);
+  const { field, scope = 0 } = given;
+  return {
+    field: checkName(`${what}.field`, field),
+    scopeId: checkInteger(`${what}.scope`, scope, 0, 2 ** 32 - 1),
+  };
 }
 
 function* numbered(requests: readonly Request[]): Steps<nvml.nvmlFieldValue_t.Init[]> {
@@ -95,16 +93,13 @@ function* numbered(requests: readonly Request[]): Steps<nvml.nvmlFieldValue_t.In
   }));
 }
 
-// A field that is newer than the driver, or a scope that the device lacks, is called invalid.
+// NVML reports a field that is newer than the driver, or a scope that the device lacks, as invalid.
 const absent = [...unsupported, 'NVML_ERROR_INVALID_ARGUMENT'];
 
 function valueOf(answer: nvml.nvmlFieldValue_t): FieldValue | undefined {
-  if (answer.nvmlReturn !== nvml.nvmlReturn_t.NVML_SUCCESS) {
-    const error = statusError(
-      'nvmlDeviceGetFieldValues',
-      answer.nvmlReturn,
-      `field ${answer.fieldId}`,
-    );
+  const { nvmlReturn, fieldId } = answer;
+  if (nvmlReturn !== nvml.nvmlReturn_t.NVML_SUCCESS) {
+    const error = statusError('nvmlDeviceGetFieldValues', nvmlReturn, `field ${fieldId}`);
     if (absent.includes(error.code)) return undefined;
     throw error;
   }
@@ -119,29 +114,26 @@ function valueOf(answer: nvml.nvmlFieldValue_t): FieldValue | undefined {
   };
 }
 
-export function* readFields(probe: Probe, fields: unknown): Steps<(FieldValue | undefined)[]> {
-  const requests = checkFields(fields);
+export function* readFields(gpu: NvmlDevice, fields: unknown): Steps<(FieldValue | undefined)[]> {
+  const requests = checkArray('fields', fields, checkField);
   if (requests.length === 0) return [];
-  const answers = yield* probe.ask(nvml.nvmlDeviceGetFieldValues, yield* numbered(requests));
+  const answers = yield* gpu.query(nvml.nvmlDeviceGetFieldValues, yield* numbered(requests));
   return answers?.map(valueOf) ?? requests.map(() => undefined);
 }
 
-export function* readField(probe: Probe, field: FieldName): Steps<number | undefined> {
-  const [answer] = yield* readFields(probe, [field]);
+export function* readField(gpu: NvmlDevice, field: FieldName): Steps<number | undefined> {
+  const [answer] = yield* readFields(gpu, [field]);
   return answer && Number(answer.value);
 }
 
-export function* clearFields(probe: Probe, fields: unknown): Steps<void> {
-  const requests = checkFields(fields);
+export function* clearFields(gpu: NvmlDevice, fields: unknown): Steps<void> {
+  const requests = checkArray('fields', fields, checkField);
   if (requests.length === 0) return;
   const values = yield* numbered(requests);
-  const answers = yield* probe.demand('clear fields', nvml.nvmlDeviceClearFieldValues, values);
-  const failed = answers.find(({ nvmlReturn }) => nvmlReturn !== nvml.nvmlReturn_t.NVML_SUCCESS);
-  if (!failed) return;
-  const error = statusError(
-    'nvmlDeviceClearFieldValues',
-    failed.nvmlReturn,
-    `field ${failed.fieldId}`,
-  );
-  throw refusal(`clear the field ${requests[answers.indexOf(failed)]?.field}`, error, absent);
+  const answers = yield* gpu.required('clear fields', nvml.nvmlDeviceClearFieldValues, values);
+  for (const [i, { nvmlReturn, fieldId }] of answers.entries()) {
+    if (nvmlReturn === nvml.nvmlReturn_t.NVML_SUCCESS) continue;
+    const error = statusError('nvmlDeviceClearFieldValues', nvmlReturn, `field ${fieldId}`);
+    throw explainError(`clear the field ${requests[i]?.field}`, error, absent);
+  }
 }

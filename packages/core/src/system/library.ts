@@ -1,4 +1,4 @@
-// Starting NVML, and telling a missing feature from a failure.
+// Starts NVML, and tells a missing feature from a failure.
 import { CudaError, nvmlInit, nvmlReturn_t } from '@cuda-ts/bindings/nvml';
 import { hasCode, notSupported, withCode } from '../common/errors.js';
 import { call, type Steps } from '../common/steps.js';
@@ -16,14 +16,14 @@ export const unsupported = [
 
 let started = false;
 
-/** Takes up to seconds the first time. It is never shut down, which would void others' handles. */
+/** Takes up to seconds the first time. NVML is never shut down, as other code may use it. */
 export function* startNvml(): Steps<void> {
   if (!started) yield* call(nvmlInit);
   started = true;
 }
 
 /** Undefined if the steps fail with one of these codes. */
-export function* unless<T>(codes: readonly string[], steps: Steps<T>): Steps<T | undefined> {
+export function* ignoreErrors<T>(codes: readonly string[], steps: Steps<T>): Steps<T | undefined> {
   try {
     return yield* steps;
   } catch (error) {
@@ -36,14 +36,14 @@ export function notPermitted(message: string, cause: unknown): Error {
   return withCode('ERR_NOT_PERMITTED', new Error(message, { cause }));
 }
 
-/** A status that a call gave among its results, and so did not throw. */
+/** The error for a status that a call returned among its results, instead of throwing it. */
 export function statusError(name: string, status: number, explanation: string): CudaError {
   const code = nameOf(nvmlReturn_t, status) ?? `ERR_CUDA_STATUS_${status}`;
   return new CudaError({ library: 'nvml', call: name, status, code, explanation });
 }
 
-/** What to throw where there is no `undefined` to answer with. `action` completes "Cannot …". */
-export function refusal(action: string, error: unknown, lacking = unsupported): unknown {
+/** Explains an error that means "not supported" or "needs root". `action` completes "Cannot …". */
+export function explainError(action: string, error: unknown, lacking = unsupported): unknown {
   if (hasCode(error, ...lacking)) {
     return notSupported(`Cannot ${action}: the device or its driver lacks that`, error);
   }
@@ -52,10 +52,10 @@ export function refusal(action: string, error: unknown, lacking = unsupported): 
     : error;
 }
 
-export function* demand<T>(action: string, steps: Steps<T>, lacking = unsupported): Steps<T> {
+export function* required<T>(action: string, steps: Steps<T>, lacking = unsupported): Steps<T> {
   try {
     return yield* steps;
   } catch (error) {
-    throw refusal(action, error, lacking);
+    throw explainError(action, error, lacking);
   }
 }

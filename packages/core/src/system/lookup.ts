@@ -1,4 +1,4 @@
-// Finding NVML's devices, and what does not change about each.
+// Finds NVML's devices, and reads the properties of each that never change.
 import * as nvml from '@cuda-ts/bindings/nvml';
 import { checkInteger } from '../common/checks.js';
 import { withCode, wrongType, wrongValue } from '../common/errors.js';
@@ -6,9 +6,9 @@ import { call, type Steps } from '../common/steps.js';
 import { initialize, meansNoGpu } from '../context/gpu.js';
 import { Device } from '../device/device.js';
 import { gpusOfDevices } from '../device/identity.js';
-import { demand, startNvml, unless, unsupported } from './library.js';
-import { Probe } from './probe.js';
-import { bareUuid, parsePciAddress } from './spelling.js';
+import { required, startNvml, ignoreErrors, unsupported } from './library.js';
+import { NvmlDevice } from './nvml-device.js';
+import { bareUuid, parsePciAddress } from './identifiers.js';
 import { collect, upTo } from './values.js';
 
 export interface Identity {
@@ -28,11 +28,11 @@ function notFound(what: string): RangeError {
 }
 
 export function* identify(handle: nvml.nvmlDevice_t): Steps<Identity> {
-  const isMig = yield* unless(unsupported, call(nvml.nvmlDeviceIsMigDeviceHandle, handle));
+  const isMig = yield* ignoreErrors(unsupported, call(nvml.nvmlDeviceIsMigDeviceHandle, handle));
   const parent = isMig
     ? yield* identify(yield* call(nvml.nvmlDeviceGetDeviceHandleFromMigDeviceHandle, handle))
     : undefined;
-  const pci = isMig ? undefined : yield* new Probe(handle, false).ask(nvml.nvmlDeviceGetPciInfo);
+  const pci = isMig ? undefined : yield* new NvmlDevice(handle).query(nvml.nvmlDeviceGetPciInfo);
   return {
     handle,
     index: yield* call(nvml.nvmlDeviceGetIndex, handle),
@@ -47,17 +47,13 @@ export function* identify(handle: nvml.nvmlDevice_t): Steps<Identity> {
 function* handleWithUuid(uuid: string, prefixes = ['GPU-', 'MIG-']): Steps<nvml.nvmlDevice_t> {
   yield* startNvml();
   for (const prefix of prefixes) {
-    const handle = yield* unless(missing, call(nvml.nvmlDeviceGetHandleByUUID, prefix + uuid));
+    const handle = yield* ignoreErrors(
+      missing,
+      call(nvml.nvmlDeviceGetHandleByUUID, prefix + uuid),
+    );
     if (handle) return handle;
   }
   throw notFound(`the UUID ${uuid}`);
-}
-
-function* handleAtAddress(address: string): Steps<nvml.nvmlDevice_t> {
-  yield* startNvml();
-  const handle = yield* unless(missing, call(nvml.nvmlDeviceGetHandleByPciBusId, address));
-  if (!handle) throw notFound(`the PCI address ${address}`);
-  return handle;
 }
 
 function* countOrFail(): Steps<number> {
@@ -65,21 +61,23 @@ function* countOrFail(): Steps<number> {
   return yield* call(nvml.nvmlDeviceGetCount);
 }
 
-function* handleAtIndex(index: number): Steps<nvml.nvmlDevice_t> {
-  const count = yield* countOrFail();
-  if (index >= count) throw notFound(`the index ${index}: it has ${count}`);
-  return yield* call(nvml.nvmlDeviceGetHandleByIndex, index);
-}
-
-function handleOf(which: unknown): Steps<nvml.nvmlDevice_t> {
-  if (typeof which === 'number') return handleAtIndex(checkInteger('which', which));
-  if (gpusOfDevices.has(which as object)) return handleWithUuid((which as Device).uuid);
+function* handleOf(which: unknown): Steps<nvml.nvmlDevice_t> {
+  if (typeof which === 'number') {
+    const index = checkInteger('which', which);
+    const count = yield* countOrFail();
+    if (index >= count) throw notFound(`the index ${index}: it has ${count}`);
+    return yield* call(nvml.nvmlDeviceGetHandleByIndex, index);
+  }
+  if (gpusOfDevices.has(which as object)) return yield* handleWithUuid((which as Device).uuid);
   const expected = 'an index, a UUID, a PCI address or a Device';
   if (typeof which !== 'string') throw wrongType('which', expected, which);
   const [uuid, address] = [bareUuid(which), parsePciAddress(which)];
-  if (uuid) return handleWithUuid(uuid);
-  if (address) return handleAtAddress(address);
-  throw wrongValue('which', expected, which);
+  if (uuid) return yield* handleWithUuid(uuid);
+  if (!address) throw wrongValue('which', expected, which);
+  yield* startNvml();
+  const handle = yield* ignoreErrors(missing, call(nvml.nvmlDeviceGetHandleByPciBusId, address));
+  if (!handle) throw notFound(`the PCI address ${address}`);
+  return handle;
 }
 
 export function* find(which: unknown): Steps<Identity> {
@@ -87,9 +85,8 @@ export function* find(which: unknown): Steps<Identity> {
 }
 
 export function* countDevices(): Steps<number> {
-  return (
-    (yield* unless(['ERR_CUDA_NOT_FOUND', 'NVML_ERROR_DRIVER_NOT_LOADED'], countOrFail())) ?? 0
-  );
+  const noDriver = ['ERR_CUDA_NOT_FOUND', 'NVML_ERROR_DRIVER_NOT_LOADED'];
+  return (yield* ignoreErrors(noDriver, countOrFail())) ?? 0;
 }
 
 export function* listDevices(options: { nearCpu?: unknown }): Steps<Identity[]> {
@@ -98,29 +95,29 @@ export function* listDevices(options: { nearCpu?: unknown }): Steps<Identity[]> 
   const count = yield* countDevices();
   if (count > 0 && cpu !== undefined) {
     const near = call(nvml.nvmlSystemGetTopologyGpuSet, cpu);
-    return yield* collect(yield* demand('find the GPUs near a CPU', near), identify);
+    return yield* collect(yield* required('find the GPUs near a CPU', near), identify);
   }
   // The count includes the GPUs that a control group keeps from this process.
   const handles = yield* collect(upTo(count), (index) =>
-    unless(['NVML_ERROR_NO_PERMISSION'], call(nvml.nvmlDeviceGetHandleByIndex, index)),
+    ignoreErrors(['NVML_ERROR_NO_PERMISSION'], call(nvml.nvmlDeviceGetHandleByIndex, index)),
   );
   return yield* collect(handles, identify);
 }
 
-export function* listMigDevices(probe: Probe): Steps<Identity[]> {
-  const mode = yield* probe.ask(nvml.nvmlDeviceGetMigMode);
-  if (probe.isMig || mode?.currentMode !== nvml.NVML_DEVICE_MIG_ENABLE) return [];
-  const slots = (yield* probe.number(nvml.nvmlDeviceGetMaxMigDeviceCount)) ?? 0;
+export function* listMigDevices(gpu: NvmlDevice): Steps<Identity[]> {
+  const mode = yield* gpu.query(nvml.nvmlDeviceGetMigMode);
+  if (gpu.isMig || mode?.currentMode !== nvml.NVML_DEVICE_MIG_ENABLE) return [];
+  const slots = (yield* gpu.number(nvml.nvmlDeviceGetMaxMigDeviceCount)) ?? 0;
   const handles = yield* collect(upTo(slots), (slot) =>
-    probe.guessing.ask(nvml.nvmlDeviceGetMigDeviceHandleByIndex, slot),
+    gpu.optional.query(nvml.nvmlDeviceGetMigDeviceHandleByIndex, slot),
   );
   return yield* collect(handles, identify);
 }
 
 /** A MIG device is looked up each time: NVML gives a destroyed one's handle to its successor. */
-export function* probeOf({ handle, uuid, parent }: Identity): Steps<Probe> {
-  if (!parent) return new Probe(handle, false);
-  return new Probe(yield* handleWithUuid(uuid, ['']), true);
+export function* nvmlDeviceOf({ handle, uuid, parent }: Identity): Steps<NvmlDevice> {
+  if (!parent) return new NvmlDevice(handle);
+  return new NvmlDevice(yield* handleWithUuid(uuid, ['']), true);
 }
 
 export function* cudaDeviceOf({ uuid }: Identity): Steps<Device | undefined> {

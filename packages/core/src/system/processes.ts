@@ -3,10 +3,10 @@ import { readFile } from 'node:fs/promises';
 import * as nvml from '@cuda-ts/bindings/nvml';
 import { type AbortOptions, checkInteger } from '../common/checks.js';
 import { call, perform, runSync, type Steps } from '../common/steps.js';
-import { startNvml, unless, unsupported } from './library.js';
-import type { Probe } from './probe.js';
-import { promised } from './twins.js';
-import { collect, forEachIn, namesOf, numberOf } from './values.js';
+import { startNvml, ignoreErrors, unsupported } from './library.js';
+import type { NvmlDevice } from './nvml-device.js';
+import { runChecked } from './run.js';
+import { mapValues, namesOf, numberOf } from './values.js';
 
 /** A process that has a context on a device. */
 export interface ProcessUsage {
@@ -36,36 +36,32 @@ export function checkPid(pid: unknown): number {
 
 function* nameOfProcess(pid: number): Steps<string | undefined> {
   const unseen = [...unsupported, 'NVML_ERROR_NOT_FOUND', 'NVML_ERROR_NO_PERMISSION'];
-  return (yield* unless(unseen, call(nvml.nvmlSystemGetProcessName, pid))) || undefined;
+  return (yield* ignoreErrors(unseen, call(nvml.nvmlSystemGetProcessName, pid))) || undefined;
 }
 
-export function* readProcesses(probe: Probe): Steps<ProcessUsage[] | undefined> {
-  const listed = yield* forEachIn(lists, (list) => probe.ask(list));
+export function* readProcesses(gpu: NvmlDevice): Steps<ProcessUsage[] | undefined> {
+  const listed = yield* mapValues(lists, (list) => gpu.query(list));
   if (!listed) return undefined;
   const found: ProcessUsage[] = [];
   for (const kind of namesOf(lists)) {
-    for (const { pid, usedGpuMemory, ...instance } of listed[kind] ?? []) {
-      const usage = {
-        pid,
-        kinds: [kind],
-        usedMemory: numberOf(usedGpuMemory),
-        gpuInstanceId: numberOf(instance.gpuInstanceId),
-        computeInstanceId: numberOf(instance.computeInstanceId),
-      };
-      // Two in one list are two processes, even if a container shows them under one pid.
-      const twin = found.find(
+    for (const { pid, ...info } of listed[kind] ?? []) {
+      const gpuInstanceId = numberOf(info.gpuInstanceId);
+      // Two entries of one list are two processes, even if a container shows them under one pid.
+      const known = found.find(
         (each) =>
-          each.pid === pid &&
-          each.gpuInstanceId === usage.gpuInstanceId &&
-          !each.kinds.includes(kind),
+          each.pid === pid && each.gpuInstanceId === gpuInstanceId && !each.kinds.includes(kind),
       );
-      if (twin) found[found.indexOf(twin)] = { ...twin, kinds: [...twin.kinds, kind] };
-      else found.push(usage);
+      if (known) {
+        found[found.indexOf(known)] = { ...known, kinds: [...known.kinds, kind] };
+        continue;
+      }
+      const name = pid > 0 ? yield* nameOfProcess(pid) : undefined;
+      const usedMemory = numberOf(info.usedGpuMemory);
+      const computeInstanceId = numberOf(info.computeInstanceId);
+      found.push({ pid, name, kinds: [kind], usedMemory, gpuInstanceId, computeInstanceId });
     }
   }
-  return yield* collect(found, function* ({ pid, ...rest }) {
-    return { pid, name: pid > 0 ? yield* nameOfProcess(pid) : undefined, ...rest };
-  });
+  return found;
 }
 
 /** NVML may know the names only of processes that it has listed on a GPU. */
@@ -75,7 +71,7 @@ function* nameFromKernel(pid: number): Steps<string | undefined> {
     block: () => readFileSync(path, 'utf8'),
     start: () => readFile(path, 'utf8'),
   });
-  const words = yield* unless(['ENOENT', 'ESRCH', 'EACCES', 'EPERM'], reading);
+  const words = yield* ignoreErrors(['ENOENT', 'ESRCH', 'EACCES', 'EPERM'], reading);
   return words?.split('\0')[0] || undefined;
 }
 
@@ -87,10 +83,10 @@ function* readName(pid: unknown): Steps<string | undefined> {
 
 /** The command of any process, or undefined if there is none that this one can see. */
 export function processName(pid: number, options: AbortOptions = {}): Promise<string | undefined> {
-  return promised('processName', readName(pid), options);
+  return runChecked('processName', readName(pid), options);
 }
 
-/** The blocking twin of {@link processName}. */
+/** The blocking version of {@link processName}. */
 export function processNameSync(pid: number): string | undefined {
   return runSync(readName(pid));
 }

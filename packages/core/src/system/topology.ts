@@ -3,8 +3,8 @@ import * as nvml from '@cuda-ts/bindings/nvml';
 import { checkKeyOf } from '../common/checks.js';
 import type { Steps } from '../common/steps.js';
 import { type Identity, identify } from './lookup.js';
-import type { Probe } from './probe.js';
-import { collect, forEachIn, nameOf } from './values.js';
+import type { NvmlDevice } from './nvml-device.js';
+import { collect, mapValues, nameOf } from './values.js';
 
 /** What two GPUs have in common, from the nearest to the farthest. */
 export type TopologyLevel =
@@ -58,19 +58,19 @@ const accesses = {
   pcie: capability.NVML_P2P_CAPS_INDEX_PCI,
 };
 
-export function* readTopology(from: Probe, to: Probe): Steps<Topology> {
-  const probe = to.isMig ? from.guessing : from;
-  const ancestor = yield* probe.ask(nvml.nvmlDeviceGetTopologyCommonAncestor, to.handle);
+export function* readTopology(from: NvmlDevice, to: NvmlDevice): Steps<Topology> {
+  const gpu = to.isMig ? from.optional : from;
+  const ancestor = yield* gpu.query(nvml.nvmlDeviceGetTopologyCommonAncestor, to.handle);
   return {
     commonAncestor: nameOf(levels, ancestor),
-    peerAccess: yield* forEachIn(accesses, function* (access) {
-      return nameOf(statuses, yield* probe.ask(nvml.nvmlDeviceGetP2PStatus, to.handle, access));
+    peerAccess: yield* mapValues(accesses, function* (access) {
+      return nameOf(statuses, yield* gpu.query(nvml.nvmlDeviceGetP2PStatus, to.handle, access));
     }),
   };
 }
 
-export function* findNearest(probe: Probe, within: unknown): Steps<Identity[] | undefined> {
+export function* findNearest(gpu: NvmlDevice, within: unknown): Steps<Identity[] | undefined> {
   const farthest = levels[checkKeyOf('level', within, levels)];
-  const handles = yield* probe.ask(nvml.nvmlDeviceGetTopologyNearestGpus, farthest);
+  const handles = yield* gpu.query(nvml.nvmlDeviceGetTopologyNearestGpus, farthest);
   return handles && (yield* collect(handles, identify));
 }

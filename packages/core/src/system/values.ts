@@ -1,4 +1,4 @@
-// From NVML's numbers to ours.
+// Converts NVML's numbers, enums and bit masks.
 import type { Steps } from '../common/steps.js';
 
 /** NVML fills an unsigned value that it does not know with ones. */
@@ -47,32 +47,32 @@ export function constantsOf(constants: object, prefix: RegExp): Record<string, n
   );
 }
 
-/** A reading of which no part is supported is not supported. */
+/** Undefined if every part is, so that a wholly unsupported reading is undefined too. */
 export function unlessEmpty<T extends object>(parts: T): T | undefined {
   return Object.values(parts).some((part) => part !== undefined) ? parts : undefined;
 }
 
-/** One answer for each entry of a table, under the entry's name. */
-export function* forEachIn<Name extends string, Value, T>(
+/** Calls `read` with each value of a table, and returns the results under the same keys. */
+export function* mapValues<Name extends string, Value, T>(
   table: Readonly<Record<Name, Value>>,
   read: (value: Value) => Steps<T | undefined>,
 ): Steps<Partial<Record<Name, T>> | undefined> {
-  const answers: Partial<Record<Name, T>> = {};
-  for (const name of namesOf(table)) answers[name] = yield* read(table[name]);
-  return unlessEmpty(answers);
+  const results: Partial<Record<Name, T>> = {};
+  for (const name of namesOf(table)) results[name] = yield* read(table[name]);
+  return unlessEmpty(results);
 }
 
-/** The answers that are not undefined, asked one after another. */
+/** Calls `read` for one item after another, and returns the results that are not undefined. */
 export function* collect<Item, T>(
   items: Iterable<Item>,
   read: (item: Item) => Steps<T | undefined>,
 ): Steps<T[]> {
-  const answers: T[] = [];
+  const results: T[] = [];
   for (const item of items) {
-    const answer = yield* read(item);
-    if (answer !== undefined) answers.push(answer);
+    const result = yield* read(item);
+    if (result !== undefined) results.push(result);
   }
-  return answers;
+  return results;
 }
 
 export function upTo(count: number): Iterable<number> {

@@ -1,8 +1,8 @@
 import * as nvml from '@cuda-ts/bindings/nvml';
 import type { AbortOptions } from '../common/checks.js';
 import { call, runSync, type Steps } from '../common/steps.js';
-import { startNvml, unless, unsupported } from './library.js';
-import { promised } from './twins.js';
+import { startNvml, ignoreErrors, unsupported } from './library.js';
+import { runChecked } from './run.js';
 
 /** The versions of what NVIDIA's driver installs. */
 export interface Versions {
@@ -21,11 +21,11 @@ function* readVersions(): Steps<Versions> {
   // The first asks libcuda, which a container that is only for monitoring lacks.
   const lacking = [...unsupported, 'NVML_ERROR_LIBRARY_NOT_FOUND'];
   const cuda =
-    (yield* unless(lacking, call(nvml.nvmlSystemGetCudaDriverVersion_v2))) ??
+    (yield* ignoreErrors(lacking, call(nvml.nvmlSystemGetCudaDriverVersion_v2))) ??
     (yield* call(nvml.nvmlSystemGetCudaDriverVersion));
   return {
     driver: yield* call(nvml.nvmlSystemGetDriverVersion),
-    branch: (yield* unless(unsupported, call(nvml.nvmlSystemGetDriverBranch)))?.branch,
+    branch: (yield* ignoreErrors(unsupported, call(nvml.nvmlSystemGetDriverBranch)))?.branch,
     cuda: `${Math.floor(cuda / 1000)}.${Math.floor((cuda % 1000) / 10)}`,
     nvml: yield* call(nvml.nvmlSystemGetNVMLVersion),
   };
@@ -33,10 +33,10 @@ function* readVersions(): Steps<Versions> {
 
 /** The driver's versions. Without a driver, it rejects with the reason. */
 export function versions(options: AbortOptions = {}): Promise<Versions> {
-  return promised('versions', readVersions(), options);
+  return runChecked('versions', readVersions(), options);
 }
 
-/** The blocking twin of {@link versions}. */
+/** The blocking version of {@link versions}. */
 export function versionsSync(): Versions {
   return runSync(readVersions());
 }

@@ -41,44 +41,35 @@ export interface Inventory {
   readonly errors: readonly Failure[];
 }
 
-/** Notes each kind of failure once for a device, since a lost GPU fails every call alike. */
-async function noting<T>(
-  errors: Failure[],
-  device: string,
-  pending: Promise<T>,
-): Promise<T | undefined> {
-  try {
-    return await pending;
-  } catch (error) {
+export async function takeInventory(): Promise<Inventory> {
+  const errors: Failure[] = [];
+
+  /** Records each error code once for a device, since a lost GPU fails every call alike. */
+  function record(device: string, error: unknown): undefined {
     if (!(error instanceof Error && 'code' in error)) throw error;
     const code = String(error.code);
-    if (!errors.some((each) => each.device === device && each.code === code)) {
-      errors.push({ device, code, message: error.message });
-    }
-    return undefined;
+    if (errors.some((each) => each.device === device && each.code === code)) return;
+    errors.push({ device, code, message: error.message });
   }
-}
 
-async function readDevice(device: SystemDevice, errors: Failure[]): Promise<ListedDevice> {
-  const { index, uuid, name, pciBusId, parent } = device;
-  const label = parent ? `${parent.index}:${index}` : String(index);
-  const readings: Record<string, unknown> = {};
-  for (const each of names) readings[each] = await noting(errors, label, device.read(each));
-  const parts = (await noting(errors, label, device.migDevices())) ?? [];
-  const migDevices = await Promise.all(parts.map((part) => readDevice(part, errors)));
-  return { index, uuid, name, pciBusId, ...readings, migDevices };
-}
+  async function readDevice(device: SystemDevice): Promise<ListedDevice> {
+    const { index, uuid, name, pciBusId, parent } = device;
+    const label = parent ? `${parent.index}:${index}` : String(index);
+    const onError = (error: unknown): undefined => record(label, error);
+    const readings: Record<string, unknown> = {};
+    for (const each of names) readings[each] = await device.read(each).catch(onError);
+    const parts = (await device.migDevices().catch(onError)) ?? [];
+    const migDevices = await Promise.all(parts.map(readDevice));
+    return { index, uuid, name, pciBusId, ...readings, migDevices };
+  }
 
-export async function takeInventory(): Promise<Inventory> {
-  // First, since this is what says why there is no driver.
+  // First, since its error says why there is no driver.
   const found = await versions();
-  const errors: Failure[] = [];
   const devices = await Promise.all(
-    Array.from({ length: await SystemDevice.count() }, async (_, index) => {
-      const device = await noting(errors, String(index), SystemDevice.get(index));
-      return device ? [await readDevice(device, errors)] : [];
-    }),
+    Array.from({ length: await SystemDevice.count() }, (_, index) =>
+      SystemDevice.get(index).then(readDevice, (error: unknown) => record(String(index), error)),
+    ),
   );
   errors.sort((a, b) => a.device.localeCompare(b.device, 'en', { numeric: true }));
-  return { versions: found, devices: devices.flat(), errors };
+  return { versions: found, devices: devices.filter((each) => each !== undefined), errors };
 }

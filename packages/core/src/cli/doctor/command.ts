@@ -1,15 +1,15 @@
 import { Command, InvalidArgumentError } from 'commander';
-import { toJson } from '../json.js';
+import { toJson } from '../output.js';
 import { diagnose } from './diagnose.js';
 import { examine } from './examine.js';
 import { toReport, toText } from './report.js';
 
-const mostSeconds = 3600;
+const maxSeconds = 3600;
 
 function parseSeconds(text: string): number {
   const seconds = Number(text);
-  if (seconds > 0 && seconds <= mostSeconds) return seconds;
-  throw new InvalidArgumentError(`Expected a number of seconds, up to ${mostSeconds}.`);
+  if (seconds > 0 && seconds <= maxSeconds) return seconds;
+  throw new InvalidArgumentError(`Expected a number of seconds, up to ${maxSeconds}.`);
 }
 
 async function run({ json, timeout }: { json?: true; timeout: number }): Promise<void> {

@@ -1,4 +1,4 @@
-// The commands that the doctor prescribes.
+// The shell commands that fix each problem.
 import { existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { addonBuildCommand, shellWord } from '@cuda-ts/bindings/support';
@@ -8,26 +8,29 @@ import { hasAllParts } from './parts.js';
 
 export const rebuild = `${addonBuildCommand()}  # needs g++ and CMake`;
 
-const driverInstalls: Readonly<Record<string, string>> = {
-  ubuntu: 'sudo ubuntu-drivers install',
-  debian: 'sudo apt install --reinstall nvidia-driver libcuda1  # from non-free',
-  rhel: "sudo dnf install nvidia-open  # from NVIDIA's repository",
-  fedora: 'sudo dnf install akmod-nvidia xorg-x11-drv-nvidia-cuda  # from RPM Fusion',
-  arch: 'sudo pacman -S nvidia-open nvidia-utils',
-};
+const driverInstalls = new Map([
+  ['ubuntu', 'sudo ubuntu-drivers install'],
+  ['debian', 'sudo apt install --reinstall nvidia-driver libcuda1  # from non-free'],
+  ['rhel', "sudo dnf install nvidia-open  # from NVIDIA's repository"],
+  ['fedora', 'sudo dnf install akmod-nvidia xorg-x11-drv-nvidia-cuda  # from RPM Fusion'],
+  ['arch', 'sudo pacman -S nvidia-open nvidia-utils'],
+]);
 
-/** Installs, mends or updates the driver. */
+/** Installs, repairs or updates the driver. */
 export function installDriver({ kind, distributions }: Host): string {
   if (kind === 'container') {
     return 'docker run --gpus all -e NVIDIA_DRIVER_CAPABILITIES=compute,utility IMAGE  # on a host with a current driver';
   }
   if (kind === 'wsl') return "wsl.exe --update  # and install NVIDIA's current driver in Windows";
-  const [command] = distributions.flatMap((id) =>
-    Object.hasOwn(driverInstalls, id) ? (driverInstalls[id] ?? []) : [],
-  );
+  const known = distributions.map((id) => driverInstalls.get(id)).find(Boolean);
   return (
-    command ?? "sudo sh NVIDIA-Linux-*.run  # NVIDIA's installer, or your distribution's package"
+    known ?? "sudo sh NVIDIA-Linux-*.run  # NVIDIA's installer, or your distribution's package"
   );
+}
+
+/** Rebooting a container or WSL would not reload the driver, which is the host's. */
+export function restartDriver(host: Host): string {
+  return host.kind === 'machine' ? 'sudo reboot' : installDriver(host);
 }
 
 /** The newest major that the driver runs, as it says itself if it could be asked. */
@@ -36,7 +39,7 @@ export function driverMajor({ driverRelease, driver }: Facts): number | undefine
 }
 
 /** The major to install: one that the driver runs, and that compiles for the oldest GPU. */
-export function fittingMajor(facts: Facts): Major {
+function fittingMajor(facts: Facts): Major {
   const hasOldGpu = facts.gpus?.value?.some(({ arch }) => /^sm_([1-6]\d|7[0-4])$/.test(arch));
   const wants12 = facts.host.env.CUDA_TS_MAJOR === '12';
   return hasOldGpu || wants12 || (driverMajor(facts) ?? 13) < 13 ? 12 : 13;
@@ -59,7 +62,7 @@ function installRelease(
     existsSync(folder) && `${selected.value?.root}/`.startsWith(`${realpathSync(folder)}/`);
   const install = `npx cuda-ts install ${version}`;
   if (!isInUse) return [folder, install];
-  // Ours is the one at fault, and installing would find it there. `--remove` refuses a link.
+  // The faulty toolkit is our own install, which must go first. `--remove` refuses a link.
   const isLink = lstatSync(folder).isSymbolicLink();
   return [folder, isLink ? remove(folder) : `npx cuda-ts install --remove ${version}`, install];
 }
@@ -75,8 +78,8 @@ export function useRelease(facts: Facts, version: string): string {
   const isReplaced = steps.length > 1;
   if (major && !version.startsWith(`${major}.`)) steps.unshift('unset CUDA_TS_MAJOR');
   // Our installs come late in the search order, and another toolkit with NVRTC may stay ahead.
-  const hasRival = selected.value?.components.includes('nvrtc') && !isReplaced;
-  if (other || hasRival || only || !host.canInstall) {
+  const isOutranked = selected.value?.components.includes('nvrtc') && !isReplaced;
+  if (other || isOutranked || only || !host.canInstall) {
     // CUDA_TS_TOOLKIT would hide cuBLAS and cuDNN, so it is used only if it is set already.
     steps.push(`export ${only ? 'CUDA_TS_TOOLKIT' : 'CUDA_PATH'}=${shellWord(folder)}`);
   }

@@ -42,7 +42,7 @@ function missingParts({ version }: SelectedToolkit): string[] {
     .map((name) => parts[name]);
 }
 
-/** If the driver sees none, it is asked again with none hidden, to tell a choice from a fault. */
+/** If the driver sees no GPU, tries again without CUDA_VISIBLE_DEVICES, in case that hides them. */
 async function findGpus(seconds: number): Promise<Pick<Facts, 'gpus' | 'areGpusHidden'>> {
   const gpus = await trialRunner(seconds)('gpus');
   const { CUDA_VISIBLE_DEVICES: visible, ...others } = process.env;
@@ -58,11 +58,9 @@ function toCheck(name: Check['name'], target: string, { value, failure }: Outcom
     : { name, target, status: 'passed', detail: value };
 }
 
-const skipped = (name: Check['name'], detail: string): Check => ({
-  name,
-  status: 'skipped',
-  detail,
-});
+function skipped(name: Check['name'], detail: string): Check {
+  return { name, status: 'skipped', detail };
+}
 
 async function runChecks(
   run: RunTrial,

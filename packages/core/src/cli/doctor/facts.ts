@@ -1,4 +1,4 @@
-// What the doctor learns of a machine, before it judges any of it.
+// What the doctor finds out about a machine, and the problems that it derives from that.
 import type { SelectedToolkit, Survey } from '@cuda-ts/pathfinder';
 
 export interface Failure {
@@ -62,4 +62,13 @@ export interface Problem {
   readonly message: string;
   /** A line for the shell. */
   readonly cure: string;
+}
+
+export function problem(
+  severity: Problem['severity'],
+  code: string,
+  message: string,
+  cure: string,
+): Problem {
+  return { severity, code, message, cure };
 }

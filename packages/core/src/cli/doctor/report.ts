@@ -1,21 +1,18 @@
 // What the doctor prints: as data for `--json`, and as one screen for a person.
 import type { Toolkit } from '@cuda-ts/pathfinder';
 import { coreVersion } from '../../common/version.js';
-import { formatTable } from '../table.js';
+import { formatTable } from '../output.js';
 import type { Check, Facts, GpuFacts, Problem } from './facts.js';
 
-export interface Report {
+interface DriverReport extends Record<'version' | 'cuda' | 'kernelModule', string | undefined> {
+  readonly path: string;
+}
+
+interface Report {
   /** No problem is an error. */
   readonly ok: boolean;
   readonly versions: { readonly cudaTs: string; readonly node: string; readonly platform: string };
-  readonly driver:
-    | {
-        readonly path: string;
-        readonly version: string | undefined;
-        readonly cuda: string | undefined;
-        readonly kernelModule: string | undefined;
-      }
-    | undefined;
+  readonly driver: DriverReport | undefined;
   readonly gpus: readonly GpuFacts[];
   readonly toolkits: readonly Toolkit[];
   readonly selected: Facts['selected']['value'];
@@ -44,12 +41,9 @@ function driverLine({ driver }: Report): string {
   return `${driver.version ?? 'of unknown version'}${cuda}, at ${driver.path}`;
 }
 
-const gpuRow = ({ ordinal, name, arch, memory }: GpuFacts): string[] => [
-  String(ordinal),
-  name,
-  arch,
-  `${(memory / 2 ** 30).toFixed(1)} GiB`,
-];
+function gpuRow({ ordinal, name, arch, memory }: GpuFacts): string[] {
+  return [String(ordinal), name, arch, `${(memory / 2 ** 30).toFixed(1)} GiB`];
+}
 
 function toolkitRow({ root, version, foundVia, components }: Toolkit, chosen?: string): string[] {
   const place = components.includes('nvrtc') ? root : `${root} (no NVRTC)`;

@@ -11,7 +11,7 @@ export type RunTrial = <Name extends keyof Trials>(
   ...argument: Parameters<Trials[Name]>
 ) => Promise<Outcome<Awaited<ReturnType<Trials[Name]>>>>;
 
-/** A damaged library can crash its process, and a damaged driver hang it. The report must still come. */
+/** Runs each trial in a child process, since a damaged library can crash it and a damaged driver hang it. */
 export function trialRunner(seconds: number, env = process.env): RunTrial {
   return async (name, ...argument) => {
     const signal = AbortSignal.timeout(Math.ceil(seconds * 1000));

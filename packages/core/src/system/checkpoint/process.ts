@@ -4,7 +4,7 @@ import { withCode } from '../../common/errors.js';
 import { warnOfCleanUp } from '../../common/lifetime.js';
 import { runAsync, runSync, type Steps } from '../../common/steps.js';
 import { checkPid } from '../processes.js';
-import { blocking, promised } from '../twins.js';
+import { runChecked, runCheckedSync } from '../run.js';
 import {
   checkpoint,
   lock,
@@ -40,20 +40,20 @@ export class CudaProcess {
 
   /** Where it is in a checkpoint. */
   state(options: AbortOptions = {}): Promise<ProcessState> {
-    return promised('state', this.#query(stateOf), options);
+    return runChecked('state', this.#query(stateOf), options);
   }
 
-  /** The blocking twin of {@link state}. */
+  /** The blocking version of {@link state}. */
   stateSync(): ProcessState {
     return runSync(stateOf(this.#pid));
   }
 
   /** The driver's thread in it, which a tool that freezes the process must let run for a restore. */
   restoreThreadId(options: AbortOptions = {}): Promise<number> {
-    return promised('restoreThreadId', this.#query(restoreThreadOf), options);
+    return runChecked('restoreThreadId', this.#query(restoreThreadOf), options);
   }
 
-  /** The blocking twin of {@link restoreThreadId}. */
+  /** The blocking version of {@link restoreThreadId}. */
   restoreThreadIdSync(): number {
     return runSync(restoreThreadOf(this.#pid));
   }
@@ -64,42 +64,42 @@ export class CudaProcess {
    */
   lock(options: LockOptions & AbortOptions = {}): Promise<void> {
     const giveUp = (): void => void runAsync(unlock(this.#pid), undefined).catch(warnOfCleanUp);
-    const steps = this.#ofAnother('lock', lock(this.#pid, options));
-    return promised('lock', steps, options, ['timeout'], giveUp);
+    const steps = this.#notOnSelf('lock', lock(this.#pid, options));
+    return runChecked('lock', steps, options, ['timeout'], giveUp);
   }
 
-  /** The blocking twin of {@link lock}. */
+  /** The blocking version of {@link lock}. */
   lockSync(options: LockOptions = {}): void {
-    blocking('lockSync', lock(this.#pid, options), options, ['timeout']);
+    runCheckedSync('lockSync', lock(this.#pid, options), options, ['timeout']);
   }
 
   /** From locked to checkpointed: its GPU memory moves to the host, and it lets go of its GPUs. */
   checkpoint(options: AbortOptions = {}): Promise<void> {
-    return promised('checkpoint', this.#ofAnother('checkpoint', checkpoint(this.#pid)), options);
+    return runChecked('checkpoint', this.#notOnSelf('checkpoint', checkpoint(this.#pid)), options);
   }
 
-  /** The blocking twin of {@link checkpoint}. */
+  /** The blocking version of {@link checkpoint}. */
   checkpointSync(): void {
     runSync(checkpoint(this.#pid));
   }
 
   /** From checkpointed to locked: it gets its GPU memory back, at the same addresses. */
   restore(options: RestoreOptions & AbortOptions = {}): Promise<void> {
-    const steps = this.#ofAnother('restore', restore(this.#pid, options));
-    return promised('restore', steps, options, ['gpuMapping']);
+    const steps = this.#notOnSelf('restore', restore(this.#pid, options));
+    return runChecked('restore', steps, options, ['gpuMapping']);
   }
 
-  /** The blocking twin of {@link restore}. */
+  /** The blocking version of {@link restore}. */
   restoreSync(options: RestoreOptions = {}): void {
-    blocking('restoreSync', restore(this.#pid, options), options, ['gpuMapping']);
+    runCheckedSync('restoreSync', restore(this.#pid, options), options, ['gpuMapping']);
   }
 
   /** From locked to running. */
   unlock(options: AbortOptions = {}): Promise<void> {
-    return promised('unlock', this.#ofAnother('unlock', unlock(this.#pid)), options);
+    return runChecked('unlock', this.#notOnSelf('unlock', unlock(this.#pid)), options);
   }
 
-  /** The blocking twin of {@link unlock}. */
+  /** The blocking version of {@link unlock}. */
   unlockSync(): void {
     runSync(unlock(this.#pid));
   }
@@ -109,12 +109,12 @@ export class CudaProcess {
     return `CudaProcess ${this.#pid}`;
   }
 
-  /** An async call takes its caller's context along, which a locked process may not be let do. */
+  /** Blocks when asked about itself: an async call sets a CUDA context, which a lock may forbid. */
   *#query<T>(ask: (pid: number) => Steps<T>): Steps<T> {
     return this.#pid === process.pid ? runSync(ask(this.#pid)) : yield* ask(this.#pid);
   }
 
-  *#ofAnother(method: string, steps: Steps<void>): Steps<void> {
+  *#notOnSelf(method: string, steps: Steps<void>): Steps<void> {
     if (this.#pid === process.pid) {
       const message =
         `A process cannot ${method}() itself: a CUDA call from its event loop would then wait ` +

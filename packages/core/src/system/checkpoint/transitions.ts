@@ -1,12 +1,21 @@
 // The driver's checkpoint calls, with errors that say what is wrong.
 import * as cu from '@cuda-ts/bindings/driver';
-import { checkInteger } from '../../common/checks.js';
-import { hasCode, invalidState, notSupported, withAdvice, withCode } from '../../common/errors.js';
+import { findDriver, requestedMajor } from '@cuda-ts/pathfinder';
+import { checkInteger, isRecord } from '../../common/checks.js';
+import {
+  hasCode,
+  invalidState,
+  notSupported,
+  withAdvice,
+  withCode,
+  wrongType,
+  wrongValue,
+} from '../../common/errors.js';
 import { call, type Steps } from '../../common/steps.js';
 import { initialize } from '../../context/gpu.js';
-import { notPermitted, unless } from '../library.js';
+import { bareUuid } from '../identifiers.js';
+import { notPermitted, ignoreErrors } from '../library.js';
 import { nameOf } from '../values.js';
-import { checkMapping } from './mapping.js';
 
 /** Where a process is in a checkpoint. Nothing leads out of `'failed'`. */
 export type ProcessState = 'running' | 'locked' | 'checkpointed' | 'failed';
@@ -33,7 +42,7 @@ const states: Record<ProcessState, number> = {
   failed: cu.CUprocessState.CU_PROCESS_STATE_FAILED,
 };
 
-const ways: Record<ProcessState, string> = {
+const nextSteps: Record<ProcessState, string> = {
   running: 'It can be locked',
   locked: 'It can be checkpointed or unlocked',
   checkpointed: 'It can be restored',
@@ -41,7 +50,7 @@ const ways: Record<ProcessState, string> = {
 };
 
 /** The driver's statuses do not tell a process that is gone from one that is out of reach. */
-function explained(pid: number, cause: unknown): unknown {
+function checkpointError(pid: number, cause: unknown): unknown {
   if (hasCode(cause, 'ERR_CUDA_FUNCTION_NOT_FOUND')) {
     return notSupported('Checkpoints need driver 570', cause);
   }
@@ -64,18 +73,18 @@ function explained(pid: number, cause: unknown): unknown {
     : cause;
 }
 
-function* ask<T>(pid: number, steps: Steps<T>): Steps<T> {
+function* callDriver<T>(pid: number, steps: Steps<T>): Steps<T> {
   // A restore needs this unless persistence mode is on. In a locked process it could block.
-  if (pid !== process.pid) yield* unless(['CUDA_ERROR_NO_DEVICE'], initialize());
+  if (pid !== process.pid) yield* ignoreErrors(['CUDA_ERROR_NO_DEVICE'], initialize());
   try {
     return yield* steps;
   } catch (error) {
-    throw explained(pid, error);
+    throw checkpointError(pid, error);
   }
 }
 
 export function* stateOf(pid: number): Steps<ProcessState> {
-  const state = yield* ask(pid, call(cu.cuCheckpointProcessGetState, pid));
+  const state = yield* callDriver(pid, call(cu.cuCheckpointProcessGetState, pid));
   const name = nameOf(states, state);
   if (!name)
     throw notSupported(`Process ${pid} is in a state that cuda-ts does not know: ${state}`);
@@ -83,7 +92,7 @@ export function* stateOf(pid: number): Steps<ProcessState> {
 }
 
 export function restoreThreadOf(pid: number): Steps<number> {
-  return ask(pid, call(cu.cuCheckpointProcessGetRestoreThreadId, pid));
+  return callDriver(pid, call(cu.cuCheckpointProcessGetRestoreThreadId, pid));
 }
 
 function* requireState(pid: number, verb: string, needed: ProcessState): Steps<void> {
@@ -91,17 +100,22 @@ function* requireState(pid: number, verb: string, needed: ProcessState): Steps<v
   if (state === needed) return;
   const found = state === 'failed' ? 'has failed' : `is ${state}`;
   throw invalidState(
-    `To ${verb} process ${pid} it must be ${needed}, but it ${found}. ${ways[state]}`,
+    `To ${verb} process ${pid} it must be ${needed}, but it ${found}. ${nextSteps[state]}`,
   );
 }
 
-function* move(pid: number, verb: string, from: ProcessState, steps: Steps<void>): Steps<void> {
-  // Asked first, since the driver does not promise to leave a process whole after a failed call.
+function* transition(
+  pid: number,
+  verb: string,
+  from: ProcessState,
+  steps: Steps<void>,
+): Steps<void> {
+  // Checked first, since a failed call may leave the process unusable.
   yield* requireState(pid, verb, from);
   try {
-    yield* ask(pid, steps);
+    yield* callDriver(pid, steps);
   } catch (error) {
-    // Someone else may have moved it meanwhile.
+    // Another process may have changed its state meanwhile.
     if (hasCode(error, 'CUDA_ERROR_ILLEGAL_STATE')) yield* requireState(pid, verb, from);
     throw error;
   }
@@ -112,7 +126,7 @@ export function* lock(pid: number, options: LockOptions): Steps<void> {
   // To the driver, 0 is no limit.
   const timeoutMs = timeout === undefined ? 0 : checkInteger('timeout', timeout, 1, 2 ** 32 - 1);
   try {
-    yield* move(pid, 'lock', 'running', call(cu.cuCheckpointProcessLock, pid, { timeoutMs }));
+    yield* transition(pid, 'lock', 'running', call(cu.cuCheckpointProcessLock, pid, { timeoutMs }));
   } catch (cause) {
     if (!hasCode(cause, 'CUDA_ERROR_NOT_READY')) throw cause;
     const message = `Process ${pid} was still busy when the time to lock it ran out, and runs on`;
@@ -121,14 +135,42 @@ export function* lock(pid: number, options: LockOptions): Steps<void> {
 }
 
 export function checkpoint(pid: number): Steps<void> {
-  return move(pid, 'checkpoint', 'locked', call(cu.cuCheckpointProcessCheckpoint, pid, {}));
+  return transition(pid, 'checkpoint', 'locked', call(cu.cuCheckpointProcessCheckpoint, pid, {}));
+}
+
+function checkUuid(what: string, text: unknown, seen: Set<string>): Uint8Array {
+  if (typeof text !== 'string') throw wrongType(what, "a GPU's UUID", text);
+  const uuid = bareUuid(text);
+  if (!uuid) throw wrongValue(what, "a GPU's UUID", text);
+  if (seen.has(uuid)) throw wrongValue(what, 'a different GPU', text);
+  seen.add(uuid);
+  return Buffer.from(uuid.replaceAll('-', ''), 'hex');
+}
+
+function checkMapping(mapping: unknown = {}): cu.CUcheckpointGpuPair.Init[] {
+  if (!isRecord(mapping)) throw wrongType('gpuMapping', 'an object from UUID to UUID', mapping);
+  const [sources, targets] = [new Set<string>(), new Set<string>()];
+  const pairs = Object.entries(mapping).map(([from, to]) => ({
+    oldUuid: checkUuid('Each key of gpuMapping', from, sources),
+    newUuid: checkUuid('Each value of gpuMapping', to, targets),
+  }));
+  // To an older driver these are reserved bytes, which it may silently ignore.
+  if (pairs.length > 0 && (requestedMajor() === 12 || (findDriver()?.cudaMajor ?? 13) < 13)) {
+    throw notSupported('gpuMapping needs driver 580 and the CUDA 13 bindings');
+  }
+  return pairs;
 }
 
 export function* restore(pid: number, options: RestoreOptions): Steps<void> {
   const gpuPairs = checkMapping(options.gpuMapping);
   const args = gpuPairs.length > 0 ? { gpuPairs } : {};
   try {
-    yield* move(pid, 'restore', 'checkpointed', call(cu.cuCheckpointProcessRestore, pid, args));
+    yield* transition(
+      pid,
+      'restore',
+      'checkpointed',
+      call(cu.cuCheckpointProcessRestore, pid, args),
+    );
   } catch (error) {
     if (!args.gpuPairs || !hasCode(error, 'CUDA_ERROR_INVALID_VALUE')) throw error;
     throw withAdvice(
@@ -139,5 +181,5 @@ export function* restore(pid: number, options: RestoreOptions): Steps<void> {
 }
 
 export function unlock(pid: number): Steps<void> {
-  return move(pid, 'unlock', 'locked', call(cu.cuCheckpointProcessUnlock, pid, {}));
+  return transition(pid, 'unlock', 'locked', call(cu.cuCheckpointProcessUnlock, pid, {}));
 }

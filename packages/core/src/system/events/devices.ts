@@ -2,13 +2,14 @@ import * as nvml from '@cuda-ts/bindings/nvml';
 import { checkArray } from '../../common/checks.js';
 import { notSupported, show, wrongValue } from '../../common/errors.js';
 import { call, type Steps } from '../../common/steps.js';
-import { identityOf, type SystemDevice } from '../device.js';
-import { demand } from '../library.js';
-import { Probe } from '../probe.js';
+import { SystemDevice } from '../device.js';
+import { required } from '../library.js';
+import { NvmlDevice } from '../nvml-device.js';
+import { runChecked, runCheckedSync } from '../run.js';
 import { maskOf, nameOf, numberOf } from '../values.js';
 import { Subscription } from './subscription.js';
-import { checkTypes, type DeviceEventType, deviceEventTypes, readEventTypes } from './types.js';
-import { type EventWatcher, watch, type WatchOptions, watchSync } from './watcher.js';
+import { checkTypes, type DeviceEventType, deviceEventTypes } from './types.js';
+import { EventWatcher, type WatchOptions } from './watcher.js';
 
 /** Something that has happened to a GPU. */
 export interface DeviceEvent {
@@ -26,11 +27,9 @@ export interface DeviceEvent {
   readonly computeInstanceId?: number;
 }
 
-type Watched = ReadonlyMap<nvml.nvmlDevice_t, SystemDevice>;
-
-function checkDevices(devices: unknown): Watched {
+function checkDevices(devices: unknown): Map<nvml.nvmlDevice_t, SystemDevice> {
   const check = (what: string, device: unknown): [nvml.nvmlDevice_t, SystemDevice] => {
-    const { handle, parent } = identityOf(what, device);
+    const { handle, parent } = SystemDevice.identityOf(what, device);
     if (parent) throw wrongValue(what, 'a whole GPU', device, "Watch a MIG device's parent");
     return [handle, device as SystemDevice];
   };
@@ -39,54 +38,53 @@ function checkDevices(devices: unknown): Watched {
   return new Map(checkArray('devices', devices, check));
 }
 
-function eventsOf(data: nvml.nvmlEventData_t, watched: Watched): DeviceEvent[] {
-  const [type, device] = [nameOf(deviceEventTypes, data.eventType), watched.get(data.device)];
-  // Either is missing only from a wait that has woken with nothing that was asked for.
+function eventsOf(sent: nvml.nvmlEventData_t, device: SystemDevice | undefined): DeviceEvent[] {
+  const [type, data] = [nameOf(deviceEventTypes, sent.eventType), sent.eventData];
+  // A wait can wake up with nothing that was asked for.
   if (!type || !device) return [];
-  return [
-    {
-      type,
-      device,
-      xid: type === 'xid' ? Number(data.eventData) : undefined,
-      data: data.eventData,
-      gpuInstanceId: numberOf(data.gpuInstanceId),
-      computeInstanceId: numberOf(data.computeInstanceId),
-    },
-  ];
+  const xid = type === 'xid' ? Number(data) : undefined;
+  const gpuInstanceId = numberOf(sent.gpuInstanceId);
+  const computeInstanceId = numberOf(sent.computeInstanceId);
+  return [{ type, device, xid, data, gpuInstanceId, computeInstanceId }];
 }
 
 function* register(
   set: nvml.nvmlEventSet_t,
-  [handle, device]: [nvml.nvmlDevice_t, SystemDevice],
+  handle: nvml.nvmlDevice_t,
+  index: number,
   types: DeviceEventType[] | undefined,
 ): Steps<void> {
-  const probe = new Probe(handle, false);
-  const supported = (yield* readEventTypes(probe)) ?? [];
+  const gpu = new NvmlDevice(handle);
+  const supported =
+    (yield* gpu.names(deviceEventTypes, nvml.nvmlDeviceGetSupportedEventTypes)) ?? [];
   const lacking = types?.filter((type) => !supported.includes(type)).map(show);
   if (supported.length === 0 || lacking?.length) {
-    throw notSupported(`GPU ${device.index} cannot report ${lacking?.join(', ') ?? 'events'}`);
+    throw notSupported(`GPU ${index} cannot report ${lacking?.join(', ') ?? 'events'}`);
   }
   const mask = maskOf(deviceEventTypes, types ?? supported);
-  yield* probe.demand(`watch GPU ${device.index}`, nvml.nvmlDeviceRegisterEvents, mask, set);
+  yield* gpu.required(`watch GPU ${index}`, nvml.nvmlDeviceRegisterEvents, mask, set);
 }
 
 function* subscribe(
   devices: unknown,
   options: WatchOptions<DeviceEventType>,
-): Steps<Subscription<DeviceEvent>> {
+): Steps<EventWatcher<DeviceEvent>> {
   const [watched, types] = [checkDevices(devices), checkTypes(options.types, deviceEventTypes)];
-  const set = yield* demand('watch for events', call(nvml.nvmlEventSetCreate));
+  const set = yield* required('watch for events', call(nvml.nvmlEventSetCreate));
   const subscription = new Subscription({
-    wait: async (timeout) => eventsOf(await nvml.nvmlEventSetWait.async(set, timeout), watched),
+    async wait(timeout) {
+      const sent = await nvml.nvmlEventSetWait.async(set, timeout);
+      return eventsOf(sent, watched.get(sent.device));
+    },
     free: () => nvml.nvmlEventSetFree.async(set),
   });
   try {
-    for (const each of watched) yield* register(set, each, types);
+    for (const [handle, { index }] of watched) yield* register(set, handle, index, types);
   } catch (error) {
     subscription.close();
     throw error;
   }
-  return subscription;
+  return new EventWatcher(subscription, options.signal);
 }
 
 /** Starts to record the events of one GPU or several. None is missed once this has resolved. */
@@ -94,13 +92,14 @@ export function watchDevices(
   devices: SystemDevice | readonly SystemDevice[],
   options: WatchOptions<DeviceEventType> = {},
 ): Promise<EventWatcher<DeviceEvent>> {
-  return watch('watchDevices', subscribe(devices, options), options);
+  return runChecked('watchDevices', subscribe(devices, options), options, ['types']);
 }
 
-/** The twin of {@link watchDevices} that blocks while it starts. */
+/** The version of {@link watchDevices} that blocks while it starts. */
 export function watchDevicesSync(
   devices: SystemDevice | readonly SystemDevice[],
   options: WatchOptions<DeviceEventType> = {},
 ): EventWatcher<DeviceEvent> {
-  return watchSync('watchDevicesSync', subscribe(devices, options), options);
+  const steps = subscribe(devices, options);
+  return runCheckedSync('watchDevicesSync', steps, options, ['types', 'signal']);
 }

@@ -3,12 +3,13 @@
 import * as nvml from '@cuda-ts/bindings/nvml';
 import { hasCode, withAdvice } from '../../common/errors.js';
 import type { Steps } from '../../common/steps.js';
-import { refusal, startNvml } from '../library.js';
-import { pciAddress } from '../spelling.js';
+import { explainError, startNvml } from '../library.js';
+import { pciAddress } from '../identifiers.js';
+import { runChecked, runCheckedSync } from '../run.js';
 import { maskOf, namesInMask, namesOf } from '../values.js';
 import { Subscription } from './subscription.js';
 import { checkTypes } from './types.js';
-import { type EventWatcher, watch, type WatchOptions, watchSync } from './watcher.js';
+import { EventWatcher, type WatchOptions } from './watcher.js';
 
 /** The kernel's driver has taken a GPU on, or given one up. */
 export interface DriverEvent {
@@ -38,7 +39,7 @@ function openSet(): nvml.nvmlSystemEventSet_t {
     return set;
   } catch (error) {
     if (set) nvml.nvmlSystemEventSetFree({ set });
-    if (!hasCode(error, 'NVML_ERROR_UNKNOWN')) throw refusal('watch the driver', error);
+    if (!hasCode(error, 'NVML_ERROR_UNKNOWN')) throw explainError('watch the driver', error);
     throw withAdvice(error, 'Only one thread or library in a process can ever watch the driver.');
   }
 }
@@ -52,7 +53,7 @@ function deliver({ data }: nvml.nvmlSystemEventSetWaitRequest_t): void {
   }
 }
 
-/** What came before a new watch is only for the older ones. */
+/** Hands pending events to the open watches, so that a new watch sees only later ones. */
 function deliverBacklog(set: nvml.nvmlSystemEventSet_t): void {
   try {
     for (;;) {
@@ -72,32 +73,33 @@ function waitOn(set: nvml.nvmlSystemEventSet_t, timeoutms: number): Promise<void
     .finally(() => (sharedWait = undefined)));
 }
 
-function* subscribe(options: WatchOptions<DriverEvent['type']>): Steps<Subscription<DriverEvent>> {
+function* subscribe(options: WatchOptions<DriverEvent['type']>): Steps<EventWatcher<DriverEvent>> {
   const types = checkTypes(options.types, driverEventTypes) ?? namesOf(driverEventTypes);
   yield* startNvml();
   if (sharedSet && !sharedWait) deliverBacklog(sharedSet);
   const set = (sharedSet ??= openSet());
   const inbox: DriverEvent[] = [];
   inboxes.add(inbox);
-  return new Subscription({
+  const subscription = new Subscription({
     async wait(timeout) {
       if (inbox.length === 0) await waitOn(set, timeout);
       return inbox.splice(0).filter(({ type }) => types.includes(type));
     },
     free: () => void inboxes.delete(inbox),
   });
+  return new EventWatcher(subscription, options.signal);
 }
 
 /** Starts to record GPUs that come and go. It needs driver 575, and works in one thread only. */
 export function watchDriver(
   options: WatchOptions<DriverEvent['type']> = {},
 ): Promise<EventWatcher<DriverEvent>> {
-  return watch('watchDriver', subscribe(options), options);
+  return runChecked('watchDriver', subscribe(options), options, ['types']);
 }
 
-/** The twin of {@link watchDriver} that blocks while it starts. */
+/** The version of {@link watchDriver} that blocks while it starts. */
 export function watchDriverSync(
   options: WatchOptions<DriverEvent['type']> = {},
 ): EventWatcher<DriverEvent> {
-  return watchSync('watchDriverSync', subscribe(options), options);
+  return runCheckedSync('watchDriverSync', subscribe(options), options, ['types', 'signal']);
 }

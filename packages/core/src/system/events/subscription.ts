@@ -1,8 +1,7 @@
-// The life of one of NVML's event sets. NVML's wait cannot be interrupted, and a set must not be
-// freed under it, so it waits in slices, on a thread of ours, and only while an event is asked for.
+// Owns one of NVML's event sets. NVML's wait cannot be interrupted, and a set must not be freed
+// during one. So it waits for 100 ms at a time, in the background, and only while a caller awaits an event.
 import { untilSettled } from '../../common/abort.js';
 import { hasCode } from '../../common/errors.js';
-import { Fifo } from '../../common/fifo.js';
 import { warnOfCleanUp } from '../../common/lifetime.js';
 
 export interface EventSet<Event> {
@@ -10,76 +9,49 @@ export interface EventSet<Event> {
   free(): Promise<void> | void;
 }
 
-interface Taker<Event> {
-  /** Kept from the collector, which would close it under this wait. */
-  readonly owner: object;
-  resolve(result: IteratorResult<Event, undefined>): void;
-  reject(reason: unknown): void;
-}
-
-const sliceMilliseconds = 100;
-
 export class Subscription<Event> {
   closed = false;
+  readonly events = this.#read();
   /** Settles once the set has been freed. */
   readonly freed: Promise<void>;
   readonly #set: EventSet<Event>;
-  readonly #events = new Fifo<Event>();
-  readonly #takers = new Fifo<Taker<Event>>();
   #failure: { reason: unknown } | undefined;
-  #isWaiting = false;
-  #allowFree = (): void => undefined;
+  #lastWait: Promise<void> | undefined;
+  #wakeReader: ((events: Event[]) => void) | undefined;
+  #onClose: (() => void) | undefined;
 
   constructor(set: EventSet<Event>) {
     this.#set = set;
-    this.freed = new Promise<void>((resolve) => (this.#allowFree = resolve))
+    this.freed = new Promise<void>((resolve) => (this.#onClose = resolve))
+      .then(() => this.#lastWait)
       .then(() => set.free())
       .catch(warnOfCleanUp);
   }
 
   abortOn(signal: AbortSignal | undefined): void {
-    void untilSettled(this.freed, signal, () => this.#end({ reason: signal?.reason }));
+    void untilSettled(this.freed, signal, () => this.close({ reason: signal?.reason }));
   }
 
-  next(owner: object): Promise<IteratorResult<Event, undefined>> {
-    return new Promise((resolve, reject) => {
-      this.#takers.push({ owner, resolve, reject });
-      this.#serve();
-    });
-  }
-
-  close(): void {
-    this.#end(undefined);
-  }
-
-  #end(failure: { reason: unknown } | undefined): void {
+  /** Ends `events` at once. With a failure, its next result is a rejection. */
+  close(failure?: { reason: unknown }): void {
     if (this.closed) return;
     this.closed = true;
     this.#failure = failure;
-    this.#serve();
+    this.#wakeReader?.([]);
+    this.#onClose?.();
   }
 
-  #serve(): void {
-    while (this.#takers.size > 0 && (this.closed || this.#events.size > 0)) {
-      const taker = this.#takers.shift() as Taker<Event>;
-      if (!this.closed) taker.resolve({ done: false, value: this.#events.shift() as Event });
-      else if (this.#failure) taker.reject(this.#failure.reason);
-      else taker.resolve({ done: true, value: undefined });
-      this.#failure = undefined;
+  async *#read(): AsyncGenerator<Event, undefined> {
+    while (!this.closed) {
+      const batch = await new Promise<Event[]>((resolve) => {
+        this.#wakeReader = resolve;
+        this.#lastWait = this.#set.wait(100).then(resolve, (reason: unknown) => {
+          if (hasCode(reason, 'NVML_ERROR_TIMEOUT')) resolve([]);
+          else this.close({ reason });
+        });
+      });
+      for (const event of batch) if (!this.closed) yield event;
     }
-    if (this.#isWaiting) return;
-    if (this.closed) this.#allowFree();
-    else if (this.#takers.size > 0) void this.#wait();
-  }
-
-  async #wait(): Promise<void> {
-    this.#isWaiting = true;
-    try {
-      for (const event of await this.#set.wait(sliceMilliseconds)) this.#events.push(event);
-    } catch (reason) {
-      if (!hasCode(reason, 'NVML_ERROR_TIMEOUT')) this.#end({ reason });
-    }
-    this.#isWaiting = false;
-    this.#serve();
+    if (this.#failure) throw this.#failure.reason;
   }
 }

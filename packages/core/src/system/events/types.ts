@@ -1,9 +1,6 @@
 import * as nvml from '@cuda-ts/bindings/nvml';
 import { checkArray, checkKeyOf } from '../../common/checks.js';
 import { wrongValue } from '../../common/errors.js';
-import type { Steps } from '../../common/steps.js';
-import type { Probe } from '../probe.js';
-import { namesInMask } from '../values.js';
 
 /** What can happen to a GPU. `'xid'` is an error that the driver logs, such as a kernel's fault. */
 export type DeviceEventType =
@@ -38,11 +35,6 @@ export const deviceEventTypes: Record<DeviceEventType, bigint> = {
   unavailable: nvml.nvmlEventTypeGpuUnavailableError,
   recoveryAction: nvml.nvmlEventTypeGpuRecoveryAction,
 };
-
-export function* readEventTypes(probe: Probe): Steps<DeviceEventType[] | undefined> {
-  const mask = yield* probe.number(nvml.nvmlDeviceGetSupportedEventTypes);
-  return mask === undefined ? undefined : namesInMask(deviceEventTypes, mask);
-}
 
 export function checkTypes<Type extends string>(
   types: unknown,

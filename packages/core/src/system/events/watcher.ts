@@ -2,8 +2,6 @@ import { inspect } from 'node:util';
 import type { AbortOptions } from '../../common/checks.js';
 import { wrongType } from '../../common/errors.js';
 import { closeWhenCollected } from '../../common/lifetime.js';
-import type { Steps } from '../../common/steps.js';
-import { blocking, promised } from '../twins.js';
 import { Subscription } from './subscription.js';
 
 /** What to watch for. */
@@ -21,11 +19,12 @@ export class EventWatcher<Event> implements AsyncIterableIterator<Event> {
   readonly #subscription: Subscription<Event>;
 
   /** @internal */
-  constructor(subscription: Subscription<Event>) {
+  constructor(subscription: Subscription<Event>, signal: AbortSignal | undefined) {
     if (!(subscription instanceof Subscription)) {
       throw wrongType('An EventWatcher', 'made by watchDevices() or watchDriver()', subscription);
     }
     this.#subscription = subscription;
+    subscription.abortOn(signal);
     closeWhenCollected(this, subscription);
   }
 
@@ -36,7 +35,8 @@ export class EventWatcher<Event> implements AsyncIterableIterator<Event> {
 
   /** The next event. It rejects with the signal's reason if that aborts. */
   next(): Promise<IteratorResult<Event, undefined>> {
-    return this.#subscription.next(this);
+    // The callback keeps this object from being collected, which would close it during the wait.
+    return this.#subscription.events.next().finally(() => this);
   }
 
   /** Closes it, and resolves once the driver has let go. */
@@ -65,29 +65,4 @@ export class EventWatcher<Event> implements AsyncIterableIterator<Event> {
   [inspect.custom](): string {
     return `EventWatcher (${this.closed ? 'closed' : 'watching'})`;
   }
-}
-
-function watcherOf<Event>(
-  subscription: Subscription<Event>,
-  { signal }: AbortOptions,
-): EventWatcher<Event> {
-  subscription.abortOn(signal);
-  return new EventWatcher(subscription);
-}
-
-export async function watch<Event>(
-  what: string,
-  steps: Steps<Subscription<Event>>,
-  options: AbortOptions,
-): Promise<EventWatcher<Event>> {
-  const subscription = await promised(what, steps, options, ['types'], (late) => late.close());
-  return watcherOf(subscription, options);
-}
-
-export function watchSync<Event>(
-  what: string,
-  steps: Steps<Subscription<Event>>,
-  options: AbortOptions,
-): EventWatcher<Event> {
-  return watcherOf(blocking(what, steps, options, ['types', 'signal']), options);
 }

@@ -1,8 +1,8 @@
 import * as nvml from '@cuda-ts/bindings/nvml';
 import { hasCode } from '../../common/errors.js';
 import { call } from '../../common/steps.js';
-import type { Readers } from '../probe.js';
-import { constantsOf, forEachIn, nameOf, numberOf, unlessEmpty } from '../values.js';
+import type { Readers } from '../nvml-device.js';
+import { constantsOf, mapValues, nameOf, numberOf, unlessEmpty } from '../values.js';
 
 /** What a device is, and how it is set up. */
 export interface BoardReadings {
@@ -110,42 +110,42 @@ const inforomObjects = {
 };
 
 export const boardReaders: Readers<BoardReadings> = {
-  *identity(probe) {
-    const capability = yield* probe.ask(nvml.nvmlDeviceGetCudaComputeCapability);
-    const addressed = yield* probe.ask(nvml.nvmlDeviceGetAddressingMode);
-    const c2c = yield* probe.ask(nvml.nvmlDeviceGetC2cModeInfoV);
+  *identity(gpu) {
+    const capability = yield* gpu.query(nvml.nvmlDeviceGetCudaComputeCapability);
+    const addressed = yield* gpu.query(nvml.nvmlDeviceGetAddressingMode);
+    const c2c = yield* gpu.query(nvml.nvmlDeviceGetC2cModeInfoV);
     return unlessEmpty({
-      brand: nameOf(brands, yield* probe.ask(nvml.nvmlDeviceGetBrand)),
-      architecture: nameOf(architectures, yield* probe.ask(nvml.nvmlDeviceGetArchitecture)),
+      brand: nameOf(brands, yield* gpu.query(nvml.nvmlDeviceGetBrand)),
+      architecture: nameOf(architectures, yield* gpu.query(nvml.nvmlDeviceGetArchitecture)),
       arch: capability && (`sm_${capability.major * 10 + capability.minor}` as const),
-      serial: yield* probe.text(nvml.nvmlDeviceGetSerial),
-      partNumber: yield* probe.text(nvml.nvmlDeviceGetBoardPartNumber),
-      vbiosVersion: yield* probe.text(nvml.nvmlDeviceGetVbiosVersion),
-      moduleId: yield* probe.number(nvml.nvmlDeviceGetModuleId),
-      minorNumber: yield* probe.number(nvml.nvmlDeviceGetMinorNumber),
-      numaNode: yield* probe.number(nvml.nvmlDeviceGetNumaNodeId),
+      serial: yield* gpu.text(nvml.nvmlDeviceGetSerial),
+      partNumber: yield* gpu.text(nvml.nvmlDeviceGetBoardPartNumber),
+      vbiosVersion: yield* gpu.text(nvml.nvmlDeviceGetVbiosVersion),
+      moduleId: yield* gpu.number(nvml.nvmlDeviceGetModuleId),
+      minorNumber: yield* gpu.number(nvml.nvmlDeviceGetMinorNumber),
+      numaNode: yield* gpu.number(nvml.nvmlDeviceGetNumaNodeId),
       addressingMode: nameOf(addressingModes, addressed?.value),
       c2cEnabled: c2c && c2c.isC2cEnabled !== 0,
     });
   },
 
-  *display(probe) {
+  *display(gpu) {
     return unlessEmpty({
-      connected: yield* probe.flag(nvml.nvmlDeviceGetDisplayMode),
-      active: yield* probe.flag(nvml.nvmlDeviceGetDisplayActive),
+      connected: yield* gpu.flag(nvml.nvmlDeviceGetDisplayMode),
+      active: yield* gpu.flag(nvml.nvmlDeviceGetDisplayActive),
     });
   },
 
-  *inforom(probe) {
-    const unflushed = probe.tolerating('NVML_ERROR_NOT_READY');
-    const flush = yield* unflushed.ask(nvml.nvmlDeviceGetLastBBXFlushTime);
+  *inforom(gpu) {
+    const unflushed = gpu.ignoring('NVML_ERROR_NOT_READY');
+    const flush = yield* unflushed.query(nvml.nvmlDeviceGetLastBBXFlushTime);
     return unlessEmpty({
-      imageVersion: yield* probe.text(nvml.nvmlDeviceGetInforomImageVersion),
-      objectVersions: yield* forEachIn(inforomObjects, (each) =>
-        probe.guessing.text(nvml.nvmlDeviceGetInforomVersion, each),
+      imageVersion: yield* gpu.text(nvml.nvmlDeviceGetInforomImageVersion),
+      objectVersions: yield* mapValues(inforomObjects, (each) =>
+        gpu.optional.text(nvml.nvmlDeviceGetInforomVersion, each),
       ),
       // Any value can be a checksum, all ones too.
-      configurationChecksum: yield* probe.ask(nvml.nvmlDeviceGetInforomConfigurationChecksum),
+      configurationChecksum: yield* gpu.query(nvml.nvmlDeviceGetInforomConfigurationChecksum),
       lastFlush: flush && {
         timestamp: Number(flush.timestamp),
         microseconds: Number(flush.durationUs),
@@ -153,34 +153,34 @@ export const boardReaders: Readers<BoardReadings> = {
     });
   },
 
-  *inforomValid(probe) {
+  *inforomValid(gpu) {
     try {
-      yield* call(nvml.nvmlDeviceValidateInforom, probe.handle);
+      yield* call(nvml.nvmlDeviceValidateInforom, gpu.handle);
       return true;
     } catch (error) {
       if (hasCode(error, 'NVML_ERROR_CORRUPTED_INFOROM')) return false;
-      if (hasCode(error, ...probe.lacking)) return undefined;
+      if (hasCode(error, ...gpu.lacking)) return undefined;
       throw error;
     }
   },
 
-  persistenceMode: (probe) => probe.flag(nvml.nvmlDeviceGetPersistenceMode),
+  persistenceMode: (gpu) => gpu.flag(nvml.nvmlDeviceGetPersistenceMode),
 
-  *computeMode(probe) {
-    return nameOf(computeModes, yield* probe.ask(nvml.nvmlDeviceGetComputeMode));
+  *computeMode(gpu) {
+    return nameOf(computeModes, yield* gpu.query(nvml.nvmlDeviceGetComputeMode));
   },
 
-  *migMode(probe) {
-    const mode = yield* probe.ask(nvml.nvmlDeviceGetMigMode);
+  *migMode(gpu) {
+    const mode = yield* gpu.query(nvml.nvmlDeviceGetMigMode);
     return mode && { current: mode.currentMode !== 0, pending: mode.pendingMode !== 0 };
   },
 
-  *migInstance(probe) {
-    if (!probe.isMig) return undefined;
-    const share = yield* probe.ask(nvml.nvmlDeviceGetAttributes);
+  *migInstance(gpu) {
+    if (!gpu.isMig) return undefined;
+    const share = yield* gpu.query(nvml.nvmlDeviceGetAttributes);
     return unlessEmpty({
-      gpuInstanceId: yield* probe.number(nvml.nvmlDeviceGetGpuInstanceId),
-      computeInstanceId: yield* probe.number(nvml.nvmlDeviceGetComputeInstanceId),
+      gpuInstanceId: yield* gpu.number(nvml.nvmlDeviceGetGpuInstanceId),
+      computeInstanceId: yield* gpu.number(nvml.nvmlDeviceGetComputeInstanceId),
       gpuInstanceSlices: numberOf(share?.gpuInstanceSliceCount),
       computeInstanceSlices: numberOf(share?.computeInstanceSliceCount),
       multiprocessors: numberOf(share?.multiprocessorCount),

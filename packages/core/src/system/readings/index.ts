@@ -1,8 +1,9 @@
+import { nvmlDeviceGetSupportedEventTypes } from '@cuda-ts/bindings/nvml';
 import { checkArray, checkKeyOf } from '../../common/checks.js';
 import type { Steps } from '../../common/steps.js';
-import { type DeviceEventType, readEventTypes } from '../events/types.js';
-import { type Identity, probeOf } from '../lookup.js';
-import type { Readers } from '../probe.js';
+import { type DeviceEventType, deviceEventTypes } from '../events/types.js';
+import { type Identity, nvmlDeviceOf } from '../lookup.js';
+import type { Readers } from '../nvml-device.js';
 import { namesOf } from '../values.js';
 import { type BoardReadings, boardReaders } from './board.js';
 import { type LinkReadings, linkReaders } from './links.js';
@@ -32,7 +33,7 @@ const readers: Readers<Readings> = {
   ...thermalReaders,
   ...performanceReaders,
   ...linkReaders,
-  eventTypes: readEventTypes,
+  eventTypes: (gpu) => gpu.names(deviceEventTypes, nvmlDeviceGetSupportedEventTypes),
 };
 
 /** The names of all the readings. */
@@ -45,8 +46,8 @@ export function* read<Names extends ReadingName | readonly ReadingName[]>(
   const check = (what: string, name: unknown): ReadingName => checkKeyOf(what, name, readers);
   const isList = Array.isArray(names);
   const wanted = isList ? checkArray('names', names, check) : [check('names', names)];
-  const probe = yield* probeOf(identity);
+  const gpu = yield* nvmlDeviceOf(identity);
   const readings: Record<string, unknown> = {};
-  for (const name of wanted) readings[name] = yield* readers[name](probe);
+  for (const name of wanted) readings[name] = yield* readers[name](gpu);
   return (isList ? readings : Object.values(readings)[0]) as ReadingsOf<Names>;
 }

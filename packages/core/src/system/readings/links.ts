@@ -1,9 +1,9 @@
 import * as nvml from '@cuda-ts/bindings/nvml';
 import type { Steps } from '../../common/steps.js';
 import { readField } from '../fields.js';
-import type { Probe, Readers } from '../probe.js';
-import { parsePciAddress } from '../spelling.js';
-import { collect, constantsOf, forEachIn, nameOf, numberOf, unlessEmpty, upTo } from '../values.js';
+import type { NvmlDevice, Readers } from '../nvml-device.js';
+import { parsePciAddress } from '../identifiers.js';
+import { collect, constantsOf, mapValues, nameOf, numberOf, unlessEmpty, upTo } from '../values.js';
 
 /** One of a GPU's NVLinks. Only an active one has the members after `active`. */
 export interface NvLink {
@@ -79,12 +79,12 @@ const remoteTypes = {
 const linkVersions = constantsOf(nvml.nvmlNvlinkVersion_t, /^NVML_NVLINK_VERSION_(?=\d)/);
 const scopes = { node: nvml.NVML_AFFINITY_SCOPE_NODE, socket: nvml.NVML_AFFINITY_SCOPE_SOCKET };
 
-function* readLink(probe: Probe, link: number): Steps<NvLink | undefined> {
-  const active = yield* probe.guessing.flag(nvml.nvmlDeviceGetNvLinkState, link);
+function* readLink(gpu: NvmlDevice, link: number): Steps<NvLink | undefined> {
+  const active = yield* gpu.optional.flag(nvml.nvmlDeviceGetNvLinkState, link);
   if (!active) return active === undefined ? undefined : { link, active };
-  const version = yield* probe.ask(nvml.nvmlDeviceGetNvLinkVersion, link);
-  const type = yield* probe.ask(nvml.nvmlDeviceGetNvLinkRemoteDeviceType, link);
-  const remote = yield* probe.guessing.ask(nvml.nvmlDeviceGetNvLinkRemotePciInfo, link);
+  const version = yield* gpu.query(nvml.nvmlDeviceGetNvLinkVersion, link);
+  const type = yield* gpu.query(nvml.nvmlDeviceGetNvLinkRemoteDeviceType, link);
+  const remote = yield* gpu.optional.query(nvml.nvmlDeviceGetNvLinkRemotePciInfo, link);
   // A switch that is outside a virtual machine has an address of all ones.
   const isSeen = remote && numberOf(remote.domain) !== undefined;
   return {
@@ -100,9 +100,9 @@ function affinityReader(
   query: typeof nvml.nvmlDeviceGetMemoryAffinity,
 ): Readers<LinkReadings>['cpuAffinity'] {
   // NVML handles 1024 processors, in words of 64 bits.
-  return (probe) =>
-    forEachIn(scopes, function* (scope) {
-      const words = yield* probe.ask(query, 16, scope);
+  return (gpu) =>
+    mapValues(scopes, function* (scope) {
+      const words = yield* gpu.query(query, 16, scope);
       return words?.flatMap((word, i) =>
         [...upTo(64)].filter((bit) => (word >> BigInt(bit)) & 1n).map((bit) => 64 * i + bit),
       );
@@ -110,9 +110,9 @@ function affinityReader(
 }
 
 export const linkReaders: Readers<LinkReadings> = {
-  *pci(probe) {
-    const extended = yield* probe.ask(nvml.nvmlDeviceGetPciInfoExt);
-    const pci = extended ?? (yield* probe.ask(nvml.nvmlDeviceGetPciInfo));
+  *pci(gpu) {
+    const extended = yield* gpu.query(nvml.nvmlDeviceGetPciInfoExt);
+    const pci = extended ?? (yield* gpu.query(nvml.nvmlDeviceGetPciInfo));
     if (!pci) return undefined;
     const { domain, bus, device, pciDeviceId, pciSubSystemId } = pci;
     return {
@@ -127,25 +127,25 @@ export const linkReaders: Readers<LinkReadings> = {
     };
   },
 
-  *pcieLink(probe) {
+  *pcieLink(gpu) {
     return unlessEmpty({
-      generation: yield* probe.number(nvml.nvmlDeviceGetCurrPcieLinkGeneration),
-      maxGeneration: yield* probe.number(nvml.nvmlDeviceGetMaxPcieLinkGeneration),
-      deviceMaxGeneration: yield* probe.number(nvml.nvmlDeviceGetGpuMaxPcieLinkGeneration),
-      width: yield* probe.number(nvml.nvmlDeviceGetCurrPcieLinkWidth),
-      maxWidth: yield* probe.number(nvml.nvmlDeviceGetMaxPcieLinkWidth),
-      replays: yield* probe.number(nvml.nvmlDeviceGetPcieReplayCounter),
+      generation: yield* gpu.number(nvml.nvmlDeviceGetCurrPcieLinkGeneration),
+      maxGeneration: yield* gpu.number(nvml.nvmlDeviceGetMaxPcieLinkGeneration),
+      deviceMaxGeneration: yield* gpu.number(nvml.nvmlDeviceGetGpuMaxPcieLinkGeneration),
+      width: yield* gpu.number(nvml.nvmlDeviceGetCurrPcieLinkWidth),
+      maxWidth: yield* gpu.number(nvml.nvmlDeviceGetMaxPcieLinkWidth),
+      replays: yield* gpu.number(nvml.nvmlDeviceGetPcieReplayCounter),
     });
   },
 
-  pcieThroughput: (probe) =>
-    forEachIn(directions, (each) => probe.number(nvml.nvmlDeviceGetPcieThroughput, each)),
+  pcieThroughput: (gpu) =>
+    mapValues(directions, (each) => gpu.number(nvml.nvmlDeviceGetPcieThroughput, each)),
 
-  *nvlinks(probe) {
+  *nvlinks(gpu) {
     // The links can have gaps in their numbers, and a newer GPU more than our headers know.
-    const count = (yield* readField(probe, 'nvlinkLinkCount')) ?? 0;
+    const count = (yield* readField(gpu, 'nvlinkLinkCount')) ?? 0;
     const numbers = upTo(Math.max(count, nvml.NVML_NVLINK_MAX_LINKS));
-    return unlessEmpty(yield* collect(numbers, (link) => readLink(probe, link)));
+    return unlessEmpty(yield* collect(numbers, (link) => readLink(gpu, link)));
   },
 
   cpuAffinity: affinityReader(nvml.nvmlDeviceGetCpuAffinityWithinScope),

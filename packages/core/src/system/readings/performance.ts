@@ -1,7 +1,7 @@
 import * as nvml from '@cuda-ts/bindings/nvml';
 import type { Steps } from '../../common/steps.js';
-import type { Probe, Readers } from '../probe.js';
-import { collect, forEachIn, namesInMask, namesOf, numberOf, unlessEmpty } from '../values.js';
+import type { NvmlDevice, Readers } from '../nvml-device.js';
+import { collect, mapValues, namesOf, numberOf, unlessEmpty } from '../values.js';
 
 /** A part of the GPU that has a clock of its own. */
 export type ClockDomain = 'graphics' | 'multiprocessor' | 'memory' | 'video';
@@ -98,25 +98,13 @@ const reasons: Record<ThrottleReason, bigint> = {
   displayClocks: nvml.nvmlClocksEventReasonDisplayClockSetting,
 };
 
-type ReasonsQuery = typeof nvml.nvmlDeviceGetCurrentClocksEventReasons;
-
-/** Before driver 535 the functions have only their older names. */
-function* readReasons(
-  probe: Probe,
-  query: ReasonsQuery,
-  olderQuery: ReasonsQuery,
-): Steps<ThrottleReason[] | undefined> {
-  const mask = (yield* probe.number(query)) ?? (yield* probe.number(olderQuery));
-  return mask === undefined ? undefined : namesInMask(reasons, mask);
-}
-
 function* readClockRange(
-  probe: Probe,
+  gpu: NvmlDevice,
   type: nvml.nvmlClockType_t,
   pstate: nvml.nvmlPstates_t,
 ): Steps<ClockRange | undefined> {
-  const range = yield* probe.guessing.ask(nvml.nvmlDeviceGetMinMaxClockOfPState, type, pstate);
-  const offsets = yield* probe.guessing.ask(nvml.nvmlDeviceGetClockOffsets, { type, pstate });
+  const range = yield* gpu.optional.query(nvml.nvmlDeviceGetMinMaxClockOfPState, type, pstate);
+  const offsets = yield* gpu.optional.query(nvml.nvmlDeviceGetClockOffsets, { type, pstate });
   return unlessEmpty({
     min: numberOf(range?.minClockMHz),
     max: numberOf(range?.maxClockMHz),
@@ -132,66 +120,60 @@ function fromThousandths(value: number | bigint | undefined): number | undefined
 }
 
 export const performanceReaders: Readers<PerformanceReadings> = {
-  *power(probe) {
-    const range = yield* probe.ask(nvml.nvmlDeviceGetPowerManagementLimitConstraints);
-    const usual = yield* probe.ask(nvml.nvmlDeviceGetPowerManagementDefaultLimit);
+  *power(gpu) {
+    const range = yield* gpu.query(nvml.nvmlDeviceGetPowerManagementLimitConstraints);
+    const usual = yield* gpu.query(nvml.nvmlDeviceGetPowerManagementDefaultLimit);
     return unlessEmpty({
-      watts: fromThousandths(yield* probe.ask(nvml.nvmlDeviceGetPowerUsage)),
-      limitWatts: fromThousandths(yield* probe.ask(nvml.nvmlDeviceGetEnforcedPowerLimit)),
+      watts: fromThousandths(yield* gpu.query(nvml.nvmlDeviceGetPowerUsage)),
+      limitWatts: fromThousandths(yield* gpu.query(nvml.nvmlDeviceGetEnforcedPowerLimit)),
       defaultLimitWatts: fromThousandths(usual),
       minLimitWatts: fromThousandths(range?.minLimit),
       maxLimitWatts: fromThousandths(range?.maxLimit),
-      energyJoules: fromThousandths(yield* probe.ask(nvml.nvmlDeviceGetTotalEnergyConsumption)),
+      energyJoules: fromThousandths(yield* gpu.query(nvml.nvmlDeviceGetTotalEnergyConsumption)),
     });
   },
 
-  clocks: (probe) =>
-    forEachIn(domains, function* (type) {
+  clocks: (gpu) =>
+    mapValues(domains, function* (type) {
       return unlessEmpty({
-        current: yield* probe.number(nvml.nvmlDeviceGetClockInfo, type),
-        max: yield* probe.number(nvml.nvmlDeviceGetMaxClockInfo, type),
-        maxCustomerBoost: yield* probe.guessing.number(
-          nvml.nvmlDeviceGetMaxCustomerBoostClock,
-          type,
-        ),
+        current: yield* gpu.number(nvml.nvmlDeviceGetClockInfo, type),
+        max: yield* gpu.number(nvml.nvmlDeviceGetMaxClockInfo, type),
+        maxCustomerBoost: yield* gpu.optional.number(nvml.nvmlDeviceGetMaxCustomerBoostClock, type),
       });
     }),
 
-  throttleReasons: (probe) =>
-    readReasons(
-      probe,
-      nvml.nvmlDeviceGetCurrentClocksEventReasons,
-      nvml.nvmlDeviceGetCurrentClocksThrottleReasons,
-    ),
+  // Before driver 535 these two functions have only their older names.
+  *throttleReasons(gpu) {
+    const found = yield* gpu.names(reasons, nvml.nvmlDeviceGetCurrentClocksEventReasons);
+    return found ?? (yield* gpu.names(reasons, nvml.nvmlDeviceGetCurrentClocksThrottleReasons));
+  },
 
-  supportedThrottleReasons: (probe) =>
-    readReasons(
-      probe,
-      nvml.nvmlDeviceGetSupportedClocksEventReasons,
-      nvml.nvmlDeviceGetSupportedClocksThrottleReasons,
-    ),
+  *supportedThrottleReasons(gpu) {
+    const found = yield* gpu.names(reasons, nvml.nvmlDeviceGetSupportedClocksEventReasons);
+    return found ?? (yield* gpu.names(reasons, nvml.nvmlDeviceGetSupportedClocksThrottleReasons));
+  },
 
-  *autoBoost(probe) {
-    const boost = yield* probe.ask(nvml.nvmlDeviceGetAutoBoostedClocksEnabled);
+  *autoBoost(gpu) {
+    const boost = yield* gpu.query(nvml.nvmlDeviceGetAutoBoostedClocksEnabled);
     return boost && { current: boost.isEnabled !== 0, default: boost.defaultIsEnabled !== 0 };
   },
 
-  *performanceState(probe) {
-    const state = yield* probe.ask(nvml.nvmlDeviceGetPerformanceState);
+  *performanceState(gpu) {
+    const state = yield* gpu.query(nvml.nvmlDeviceGetPerformanceState);
     return state === nvml.nvmlPstates_t.NVML_PSTATE_UNKNOWN ? undefined : state;
   },
 
-  *performanceStates(probe) {
-    const states = yield* probe.ask(nvml.nvmlDeviceGetSupportedPerformanceStates);
+  *performanceStates(gpu) {
+    const states = yield* gpu.query(nvml.nvmlDeviceGetSupportedPerformanceStates);
     if (!states) return undefined;
     return yield* collect(states, function* (state) {
-      const clocks = yield* forEachIn(domains, (type) => readClockRange(probe, type, state));
+      const clocks = yield* mapValues(domains, (type) => readClockRange(gpu, type, state));
       return { state, clocks };
     });
   },
 
-  *performanceLoads(probe) {
-    const info = yield* probe.ask(nvml.nvmlDeviceGetDynamicPstatesInfo);
+  *performanceLoads(gpu) {
+    const info = yield* gpu.query(nvml.nvmlDeviceGetDynamicPstatesInfo);
     const present: PerformanceReadings['performanceLoads'] = {};
     for (const name of namesOf(loads)) {
       const each = info?.utilization[loads[name]];

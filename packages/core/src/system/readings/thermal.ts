@@ -1,10 +1,10 @@
 import * as nvml from '@cuda-ts/bindings/nvml';
 import { readField } from '../fields.js';
-import type { Readers } from '../probe.js';
+import type { Readers } from '../nvml-device.js';
 import {
   collect,
   constantsOf,
-  forEachIn,
+  mapValues,
   nameOf,
   namesInMask,
   numberOf,
@@ -108,26 +108,26 @@ const coolerTargets = {
 };
 
 export const thermalReaders: Readers<ThermalReadings> = {
-  *temperature(probe) {
+  *temperature(gpu) {
     const sensorType = nvml.nvmlTemperatureSensors_t.NVML_TEMPERATURE_GPU;
     return unlessEmpty({
       gpu:
-        (yield* probe.ask(nvml.nvmlDeviceGetTemperatureV, { sensorType }))?.temperature ??
-        (yield* probe.number(nvml.nvmlDeviceGetTemperature, sensorType)),
+        (yield* gpu.query(nvml.nvmlDeviceGetTemperatureV, { sensorType }))?.temperature ??
+        (yield* gpu.number(nvml.nvmlDeviceGetTemperature, sensorType)),
       // Memory that has no sensor can be said to be at 0.
-      memory: (yield* readField(probe, 'memoryTemp')) || undefined,
-      margin: (yield* probe.ask(nvml.nvmlDeviceGetMarginTemperature))?.marginTemperature,
+      memory: (yield* readField(gpu, 'memoryTemp')) || undefined,
+      margin: (yield* gpu.query(nvml.nvmlDeviceGetMarginTemperature))?.marginTemperature,
     });
   },
 
-  temperatureThresholds: (probe) =>
-    forEachIn(thresholds, (each) =>
-      probe.guessing.number(nvml.nvmlDeviceGetTemperatureThreshold, each),
+  temperatureThresholds: (gpu) =>
+    mapValues(thresholds, (each) =>
+      gpu.optional.number(nvml.nvmlDeviceGetTemperatureThreshold, each),
     ),
 
-  *thermalSensors(probe) {
+  *thermalSensors(gpu) {
     const all = nvml.nvmlThermalTarget_t.NVML_THERMAL_TARGET_ALL;
-    const settings = yield* probe.guessing.ask(nvml.nvmlDeviceGetThermalSettings, all);
+    const settings = yield* gpu.optional.query(nvml.nvmlDeviceGetThermalSettings, all);
     return settings?.sensor.map((sensor) => ({
       target: nameOf(targets, sensor.target),
       controller: nameOf(controllers, sensor.controller),
@@ -137,27 +137,27 @@ export const thermalReaders: Readers<ThermalReadings> = {
     }));
   },
 
-  *fans(probe) {
-    const count = yield* probe.number(nvml.nvmlDeviceGetNumFans);
+  *fans(gpu) {
+    const count = yield* gpu.number(nvml.nvmlDeviceGetNumFans);
     if (count === undefined) return undefined;
-    const range = count > 0 ? yield* probe.ask(nvml.nvmlDeviceGetMinMaxFanSpeed) : undefined;
+    const range = count > 0 ? yield* gpu.query(nvml.nvmlDeviceGetMinMaxFanSpeed) : undefined;
     return yield* collect(upTo(count), function* (fan) {
       return {
-        speed: yield* probe.number(nvml.nvmlDeviceGetFanSpeed_v2, fan),
-        targetSpeed: yield* probe.number(nvml.nvmlDeviceGetTargetFanSpeed, fan),
+        speed: yield* gpu.number(nvml.nvmlDeviceGetFanSpeed_v2, fan),
+        targetSpeed: yield* gpu.number(nvml.nvmlDeviceGetTargetFanSpeed, fan),
         minSpeed: numberOf(range?.minSpeed),
         maxSpeed: numberOf(range?.maxSpeed),
-        rpm: numberOf((yield* probe.ask(nvml.nvmlDeviceGetFanSpeedRPM, { fan }))?.speed),
-        control: nameOf(fanControls, yield* probe.ask(nvml.nvmlDeviceGetFanControlPolicy_v2, fan)),
+        rpm: numberOf((yield* gpu.query(nvml.nvmlDeviceGetFanSpeedRPM, { fan }))?.speed),
+        control: nameOf(fanControls, yield* gpu.query(nvml.nvmlDeviceGetFanControlPolicy_v2, fan)),
       };
     });
   },
 
-  *coolers(probe) {
+  *coolers(gpu) {
     // NVML has no count of coolers, but knows only those that are fans.
-    const count = (yield* probe.number(nvml.nvmlDeviceGetNumFans)) ?? 0;
+    const count = (yield* gpu.number(nvml.nvmlDeviceGetNumFans)) ?? 0;
     const coolers = yield* collect(upTo(count), (index) =>
-      probe.guessing.ask(nvml.nvmlDeviceGetCoolerInfo, { index }),
+      gpu.optional.query(nvml.nvmlDeviceGetCoolerInfo, { index }),
     );
     return unlessEmpty(coolers)?.map(({ signalType, target }) => ({
       signal: nameOf(coolerSignals, signalType),

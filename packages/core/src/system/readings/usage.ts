@@ -1,7 +1,7 @@
 import * as nvml from '@cuda-ts/bindings/nvml';
-import type { Readers } from '../probe.js';
+import type { Readers } from '../nvml-device.js';
 import { type ProcessUsage, readProcesses } from '../processes.js';
-import { forEachIn, numberOf, unlessEmpty } from '../values.js';
+import { mapValues, numberOf, unlessEmpty } from '../values.js';
 
 /** Amounts of memory, in bytes. */
 export interface MemoryUsage {
@@ -57,8 +57,8 @@ const eccErrors = {
 };
 
 export const usageReaders: Readers<UsageReadings> = {
-  *memory(probe) {
-    const memory = yield* probe.ask(nvml.nvmlDeviceGetMemoryInfo_v2);
+  *memory(gpu) {
+    const memory = yield* gpu.query(nvml.nvmlDeviceGetMemoryInfo_v2);
     return unlessEmpty({
       total: numberOf(memory?.total),
       used: numberOf(memory?.used),
@@ -67,38 +67,36 @@ export const usageReaders: Readers<UsageReadings> = {
     });
   },
 
-  *bar1(probe) {
+  *bar1(gpu) {
     const { bar1Total, bar1Used, bar1Free } =
-      (yield* probe.ask(nvml.nvmlDeviceGetBAR1MemoryInfo)) ?? {};
+      (yield* gpu.query(nvml.nvmlDeviceGetBAR1MemoryInfo)) ?? {};
     const [total, used, free] = [bar1Total, bar1Used, bar1Free].map(numberOf);
     return unlessEmpty({ total, used, free });
   },
 
-  *utilization(probe) {
-    const rates = yield* probe.ask(nvml.nvmlDeviceGetUtilizationRates);
+  *utilization(gpu) {
+    const rates = yield* gpu.query(nvml.nvmlDeviceGetUtilizationRates);
     return unlessEmpty({
       gpu: numberOf(rates?.gpu),
       memory: numberOf(rates?.memory),
-      encoder: numberOf((yield* probe.ask(nvml.nvmlDeviceGetEncoderUtilization))?.utilization),
-      decoder: numberOf((yield* probe.ask(nvml.nvmlDeviceGetDecoderUtilization))?.utilization),
+      encoder: numberOf((yield* gpu.query(nvml.nvmlDeviceGetEncoderUtilization))?.utilization),
+      decoder: numberOf((yield* gpu.query(nvml.nvmlDeviceGetDecoderUtilization))?.utilization),
     });
   },
 
   processes: readProcesses,
 
-  *ecc(probe) {
-    const mode = yield* probe.ask(nvml.nvmlDeviceGetEccMode);
+  *ecc(gpu) {
+    const mode = yield* gpu.query(nvml.nvmlDeviceGetEccMode);
     if (!mode) return undefined;
-    const counts = yield* forEachIn(eccErrors, (kind) =>
-      forEachIn(eccPeriods, (period) =>
-        probe.number(nvml.nvmlDeviceGetTotalEccErrors, kind, period),
-      ),
+    const counts = yield* mapValues(eccErrors, (kind) =>
+      mapValues(eccPeriods, (period) => gpu.number(nvml.nvmlDeviceGetTotalEccErrors, kind, period)),
     );
     return { current: mode.current !== 0, pending: mode.pending !== 0, ...counts };
   },
 
-  *repair(probe) {
-    const status = yield* probe.ask(nvml.nvmlDeviceGetRepairStatus);
+  *repair(gpu) {
+    const status = yield* gpu.query(nvml.nvmlDeviceGetRepairStatus);
     return (
       status && {
         channelPending: status.bChannelRepairPending !== 0,

@@ -1,9 +1,9 @@
-// The two ways to run a public function's steps. A generator starts only when it is run, so its own
-// checks of the arguments come after that of the options, and reject rather than throw.
+// Checks the options of a public function, and then runs its steps. A generator starts only when it
+// is run, so its own checks of the arguments come second, and reject rather than throw.
 import { type AbortOptions, checkOptions } from '../common/checks.js';
 import { runAsync, runSync, type Steps } from '../common/steps.js';
 
-export async function promised<T>(
+export async function runChecked<T>(
   what: string,
   steps: Steps<T>,
   options: AbortOptions,
@@ -14,7 +14,7 @@ export async function promised<T>(
   return await runAsync(steps, options.signal, discard);
 }
 
-export function blocking<T>(
+export function runCheckedSync<T>(
   what: string,
   steps: Steps<T>,
   options: object,

@@ -1,3 +1,10 @@
+// How the commands print their results.
+
+/** What `--json` prints. An unknown value is `null`, so that its key is always there. */
+export function toJson(value: unknown): string {
+  return JSON.stringify(value, (_, each: unknown) => each ?? null, 2);
+}
+
 /**
  * Lines of aligned columns, with no newline at the end. A cell is set to the left, unless
  * `isRightAligned` says otherwise of its column.

@@ -1,7 +1,7 @@
-// An extra together with the libraries that it needs, in the order to open them.
+// Finds a library such as cuBLAS together with those that it needs, in the order to open them.
 import { CATALOGUE } from './catalogue/index.js';
 import type { ComponentName } from './catalogue/names.js';
-import { noDependency, noExtra } from './misses.js';
+import { noDependency, noExtra } from './not-found.js';
 import { findExtra, type Extra, type Root } from './search/extras.js';
 import type { Search } from './search/search.js';
 import { toolkitVersion } from './search/versions.js';
@@ -9,7 +9,7 @@ import type { FoundLibrary } from './types.js';
 import { compareVersions, majorOf } from './version.js';
 
 /** A library that is there, and one that it needs, which is not. */
-interface Gap {
+interface MissingDependency {
   readonly dependent: ComponentName;
   readonly at: Extra;
   readonly missing: ComponentName;
@@ -24,15 +24,15 @@ function isNewEnough(search: Search, { root, path, version = '' }: Extra, user: 
   return false;
 }
 
-/** Each is the copy that is loaded, or else the one beside the library that needs it, if it can be. */
+/** For each dependency, prefers the copy that is loaded, and then the one beside the library that needs it. */
 function dependenciesOf(
   search: Search,
   name: ComponentName,
   found: Extra,
   toolkit: readonly Root[],
-): { paths: string[]; gaps: Gap[] } {
+): { paths: string[]; gaps: MissingDependency[] } {
   const paths: string[] = [];
-  const gaps: Gap[] = [];
+  const gaps: MissingDependency[] = [];
   const seen = new Set<ComponentName>();
   const addNeedsOf = (dependent: ComponentName, at: Extra): void => {
     const { needs = [], uses = [] } = CATALOGUE[dependent];
@@ -58,14 +58,14 @@ function dependenciesOf(
   return { paths, gaps };
 }
 
-/** Where several majors will do, one whose dependencies are not all there gives way to the next. */
+/** Of the majors that are allowed, takes the first that has all its dependencies. */
 export function locateExtra(
   search: Search,
   name: ComponentName,
   majors: readonly number[],
   toolkit: readonly Root[],
 ): Omit<FoundLibrary, 'name'> {
-  let gap: Gap | undefined;
+  let gap: MissingDependency | undefined;
   for (let left = majors; left.length > 0;) {
     const extra = findExtra(search, CATALOGUE[name], left, toolkit);
     if (extra === undefined) break;

@@ -15,7 +15,7 @@ const EXPLICIT: ReadonlySet<FoundVia> = new Set([
   'CUDA_HOME',
 ]);
 
-// Each outweighs all the lighter flaws that a toolkit can have together.
+// Each weight is greater than the sum of the smaller ones that a toolkit can have at once.
 const NO_NVRTC = 100;
 const TOO_NEW = 10;
 const INACTIVE = 4;

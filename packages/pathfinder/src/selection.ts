@@ -4,7 +4,7 @@ import type { ComponentName } from './catalogue/names.js';
 import { locateExtra } from './dependencies.js';
 import { compatibleLocation } from './compatibility.js';
 import { searchDriver } from './driver.js';
-import { noComponent, noToolkit } from './misses.js';
+import { noComponent, noToolkit } from './not-found.js';
 import { chooseBest, type Choice } from './ranking.js';
 import { findExtra } from './search/extras.js';
 import {
@@ -41,7 +41,7 @@ export class Selection {
     if (major === undefined) return own;
     if (own?.installation.major !== major) return this.#choice(major, required);
     if (!this.#made.has(undefined)) return own;
-    // The process's choice is being made now and has this major, so the requirements bear on it.
+    // The process's choice is being made now and has this major, so it must meet the requirements.
     const choice = this.#best(major, required);
     if (choice !== undefined) this.#made.set(undefined, choice);
     return choice;
@@ -75,7 +75,7 @@ export class Selection {
     return noToolkit(this.#search, major ?? requestedMajor(), required);
   }
 
-  /** A toolkit without NVRTC is a stopgap: keeping it would hide one that is installed later. */
+  /** A toolkit without NVRTC is not remembered, since that would hide one that is installed later. */
   keep(): void {
     for (const [major, choice] of this.#made) {
       if (choice.installation.locations.nvrtc) setEnvironmentData(choiceKey(major), choice);
@@ -112,7 +112,7 @@ export class Selection {
     return found !== undefined;
   }
 
-  /** The majors that an extra may be for, best first. A stopgap toolkit settles nothing. */
+  /** The majors that cuBLAS or another extra may be built for, best first. A toolkit without NVRTC rules none out. */
   #majorsFor(major: Major | undefined, choice: Choice | undefined): number[] {
     const own = choice?.installation;
     const settled = major ?? (own?.locations.nvrtc ? own.major : requestedMajor());

@@ -14,7 +14,7 @@ const OTHER_VARIABLES = ['CONDA_PREFIX', 'VIRTUAL_ENV', 'CUDNN_PATH', 'NCCL_HOME
 /** Under CUDA_TS_TOOLKIT the other variables are not looked at. */
 const isLimited = (): boolean => namedFolder('CUDA_TS_TOOLKIT').length > 0;
 
-/** CUDA_PATH may lead to cuBLAS or cuDNN alone, and is then not idle. */
+/** CUDA_PATH is not stale if it leads to cuBLAS or cuDNN, even without a toolkit. */
 function isUseful(
   search: Search,
   variable: string,
@@ -74,7 +74,7 @@ export function survey(): Survey {
   const module = search.read(system.path('/proc/driver/nvidia/version'))?.toString() ?? '';
   const toolkits = Array.from(findInstallations(search), (each) => toToolkit(each, search));
   const stale = staleVariables(search, toolkits);
-  // If one of the two is stale, that is the thing to mend.
+  // If one of the two is stale, report only that.
   const isConflictMoot =
     isLimited() || stale.some(({ variable = '' }) => TOOLKIT_VARIABLES.includes(variable));
   const conflicting = isConflictMoot ? undefined : conflict(search);

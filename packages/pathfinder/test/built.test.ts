@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, it, vi } from 'vitest';
@@ -27,6 +27,13 @@ it('cures a miss with the command in its message', () => {
   mockClient();
   vi.stubEnv('PATH', `${at('/bin')}:${dirname(process.execPath)}`);
   const [command = ''] = /node -e .*/.exec(missOf(() => findLibrary('nvrtc')).message) ?? [];
-  expect(execFileSync('/bin/sh', ['-c', command], { cwd: at('/') }).toString()).toContain('Linked');
+  const { status, stderr } = spawnSync('/bin/sh', ['-c', command], {
+    cwd: at('/'),
+    encoding: 'utf8',
+  });
+  expect([status, stderr]).toEqual([
+    0,
+    `Installing into ${at('/cache/toolkits/13.2')} with micromamba\n`,
+  ]);
   expect(selectToolkit().root).toBe(at('/cache/toolkits/13.2'));
 });

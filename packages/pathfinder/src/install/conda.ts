@@ -4,7 +4,7 @@ import type { Installer } from './environment.js';
 import { failureOf, isProgram, programsOnPath, runProgram } from './program.js';
 
 const CHANNEL = ['--override-channels', '--channel', 'conda-forge'];
-/** It names the folder that the install is staged in, and nothing needs activating. */
+/** The client's advice on activating, which is hidden: it names the staging folder, and is not needed. */
 const ACTIVATION_ADVICE = /activate |execute a single command| run -p /;
 
 /** An installer of conda-forge packages, if there is a client. */

@@ -36,9 +36,9 @@ function checkReplaceable(prefix: string): void {
   );
 }
 
-/** Takes our install at `prefix` out of view, if there is one, with the links that led to it. */
-function withdraw(prefix: string): void {
-  // Listed first, so that the link of an install that lands next is not among them.
+/** Renames our install at `prefix` to a hidden name, if there is one, and deletes the links to it. */
+function unpublish(prefix: string): void {
+  // Listed first, so that the link of a concurrent install is not among them.
   const links = stagingLinks(prefix);
   if (hasRecord(prefix)) discard(prefix);
   for (const link of links) rmSync(link, { force: true });
@@ -49,7 +49,7 @@ function publish(staging: string, { prefix, isWhole }: Environment): boolean {
   const replacing = hasRecord(prefix);
   if (isWhole(prefix)) return false;
   try {
-    if (replacing) withdraw(prefix);
+    if (replacing) unpublish(prefix);
     renameSync(staging, prefix);
     return true;
   } catch (error) {
@@ -94,6 +94,6 @@ export async function createEnvironment(environment: Environment): Promise<void>
 
 /** Deletes what `createEnvironment` made at `prefix` and beside it, and nothing else. */
 export async function removeEnvironment(prefix: string): Promise<void> {
-  withdraw(prefix);
+  unpublish(prefix);
   await sweep(prefix);
 }

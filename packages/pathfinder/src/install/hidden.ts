@@ -3,7 +3,7 @@ import { rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { systemErrorCode } from '../errors.js';
 
-/** What lies beside an install under a hidden name: one on its way in, or on its way out. */
+/** The hidden folders beside an install: one that is being installed, or one that is being deleted. */
 type Kind = 'staging' | 'removed';
 
 const ABANDONED_AFTER_MS = 24 * 60 * 60 * 1000;
@@ -42,12 +42,12 @@ export function stagingLinks(prefix: string): string[] {
   );
 }
 
-/** Takes an install out of view in one step. `sweep` deletes it. */
+/** Renames an install to a hidden name, which is atomic. `sweep` deletes it. */
 export function discard(prefix: string): void {
   unlessGone(() => renameSync(prefix, hiddenSibling(prefix, 'removed')));
 }
 
-/** Deletes discarded installs, and what killed ones left. A young one may still be running. */
+/** Deletes discarded installs, and the leftovers of killed ones. A recent one may still be running. */
 export async function sweep(prefix: string): Promise<void> {
   const abandoned = hiddenSiblings(prefix, 'staging').filter((path) => {
     const stats = lstatSync(path, { throwIfNoEntry: false });

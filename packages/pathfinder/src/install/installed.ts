@@ -37,7 +37,7 @@ export function wholeToolkit(folder: string, version: string): Toolkit | undefin
   return isWhole(toolkit) ? toolkit : undefined;
 }
 
-/** Our install of a release. A link is someone else's doing, wherever it leads. */
+/** Our install of a release. A symbolic link is never ours, wherever it leads. */
 export function installOf(version: string): InstalledToolkit | undefined {
   const folder = folderOf(version);
   if (!hasRecord(folder) || lstatSync(folder).isSymbolicLink()) return undefined;

@@ -7,7 +7,7 @@ import { failureOf, programsOnPath, runProgram, type Invocation } from './progra
 import type { InstallControls } from './types.js';
 import type { Wheel } from './wheels.js';
 
-/** The first to know the platform tags of NVIDIA's wheels. */
+/** The first pip that knows the platform tags of NVIDIA's wheels. */
 export const OLDEST_PIP = '20.3';
 
 /**
@@ -42,7 +42,7 @@ const OPTIONS = [
 ];
 
 const NO_MATCH = /No matching distribution found for ([\w-]+)/;
-/** A miss is no error where there is a second choice, and the last retry speaks for the rest. */
+/** Hidden from the progress: a missing wheel, as there may be a fallback, and every retry but the last. */
 const NOISE = /^ERROR: (Could not find a version|No matching dist)|Retrying \(Retry\(total=[1-9]/;
 
 async function isUsable(pip: Invocation, signal: AbortSignal | undefined): Promise<boolean> {

@@ -9,7 +9,7 @@ import type { InstallControls } from './types.js';
 
 const LINES_IN_ERROR = 20;
 const HEARTBEAT_MS = 5000;
-const PATIENCE_MS = 5000;
+const KILL_DELAY_MS = 5000;
 
 export function isProgram(path: string): boolean {
   try {
@@ -55,11 +55,11 @@ export async function runProgram(
   });
 
   const failures: unknown[] = [];
-  let lastResort: NodeJS.Timeout | undefined;
+  let killTimer: NodeJS.Timeout | undefined;
   const stop = (failure: unknown): void => {
     failures.push(failure);
     child.kill();
-    lastResort ??= setTimeout(() => child.kill('SIGKILL'), PATIENCE_MS);
+    killTimer ??= setTimeout(() => child.kill('SIGKILL'), KILL_DELAY_MS);
     // The client's own children may keep the pipes open.
     child.stdout.destroy();
     child.stderr.destroy();
@@ -99,7 +99,7 @@ export async function runProgram(
     child.on('close', (code, killedBy) => resolve(code ?? killedBy));
   });
   clearInterval(heartbeat);
-  clearTimeout(lastResort);
+  clearTimeout(killTimer);
   signal?.removeEventListener('abort', abort);
   if (failures.length > 0) throw failures[0];
   return { status, lines };

@@ -22,7 +22,7 @@ function byLinks(search: Search, path: string): number | undefined {
   );
 }
 
-/** By the surest sign that there is. With none, it is taken to be for the major that is wanted. */
+/** Uses the most reliable evidence that there is. With none, assumes the major that is wanted. */
 export function builtFor(
   search: Search,
   root: string,

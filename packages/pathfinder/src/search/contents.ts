@@ -20,7 +20,7 @@ export function cpuMismatch(bytes: Buffer): string | undefined {
   return runs ? undefined : 'a library for another CPU';
 }
 
-/** Knows a stub that was copied out of its folder, as Dockerfiles do to get through a build. */
+/** Recognizes a stub that was copied out of its folder, as Dockerfiles do to get through a build. */
 export function isStub(bytes: Buffer): boolean {
   if (!isElf(bytes)) return false;
   // The driver's stub prints no warning, but unlike any real library it has no variables.

@@ -21,7 +21,7 @@ export const isElf = (bytes: Buffer): boolean => bytes.toString('latin1', 0, 4) 
 
 export const hasHeader = (bytes: Buffer): boolean => isElf(bytes) && bytes.length >= HEADER.size;
 
-/** In halves, since a bigint for every field slows a first search. */
+/** Reads 64 bits as two 32-bit numbers, since a bigint for every field slows a first search. */
 export const wordAt = (bytes: Buffer, at: number): number =>
   bytes.readUInt32LE(at) + bytes.readUInt32LE(at + 4) * 2 ** 32;
 

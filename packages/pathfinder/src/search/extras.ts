@@ -1,4 +1,5 @@
-// Finds what needs only to suit CUDA's major: cuBLAS, cuDNN, a profiler. Its root need be no toolkit.
+// Finds extras: components such as cuBLAS, cuDNN or a profiler, which only have to match CUDA's
+// major and may be installed outside any toolkit.
 import type { Component, Product } from '../catalogue/component.js';
 import { CATALOGUE } from '../catalogue/index.js';
 import { namedFolder } from '../settings.js';
@@ -83,7 +84,7 @@ export function findExtra(
   nearby: readonly Root[],
   suits: (extra: Extra) => boolean = () => true,
 ): Extra | undefined {
-  // The loader knows no headers, but leads to them through their library.
+  // The dynamic loader lists only libraries, so headers are found beside theirs.
   const libraries = Object.values(CATALOGUE).filter(
     (each) =>
       each.kind === 'library' &&

@@ -19,7 +19,7 @@ export interface LibraryFile {
   readonly number: string;
 }
 
-/** A quick first sieve of names or paths, which every library in the catalogue passes. */
+/** A quick first filter of names or paths, which every library in the catalogue passes. */
 export const NVIDIA_LIBRARY = /lib(cu|n[cpv]|mathdx)|\.dll$/;
 
 /** The system's folder has thousands of names, and is asked for each library in turn. */

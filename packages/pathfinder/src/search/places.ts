@@ -10,8 +10,8 @@ import type { Search } from './search.js';
 import { onWindows, system } from './system.js';
 
 /** Gives folders that may be a root, best first. The loader knows roots only by their libraries. */
-type Look = (search: Search, libraries: readonly Component[]) => readonly string[];
-export type Place = readonly [FoundVia, Look, isInactive?: true];
+type FindRoots = (search: Search, libraries: readonly Component[]) => readonly string[];
+export type Place = readonly [FoundVia, FindRoots, isInactive?: true];
 
 const wheelsIn = (search: Search, folder: string): string[] =>
   search.list(folder).includes('nvidia') ? wheelRoots(search, folder) : [];
@@ -27,14 +27,14 @@ function rootsOf(search: Search, library: Component, paths: readonly string[]): 
   return [...new Set(real.map((path) => dirname(path)))].map((at) => rootAbove(at, library));
 }
 
-const loaded: Look = (search, libraries) =>
+const loaded: FindRoots = (search, libraries) =>
   loadedLibraries(search, libraries).flatMap(([library, paths]) => rootsOf(search, library, paths));
 
-const cached: Look = (search, libraries) =>
+const cached: FindRoots = (search, libraries) =>
   cachedLibraries(search, libraries).flatMap(([library, paths]) => rootsOf(search, library, paths));
 
 const behind =
-  (foldersOf: (search: Search) => readonly string[]): Look =>
+  (foldersOf: (search: Search) => readonly string[]): FindRoots =>
   (search, libraries) =>
     foldersOf(search).flatMap((folder) => {
       const roots = libraries.flatMap((library) => {
@@ -47,9 +47,9 @@ const behind =
 
 const condaRoot = (prefix: string): string => (onWindows() ? join(prefix, 'Library') : prefix);
 
-const activeConda: Look = () => namedFolder('CONDA_PREFIX').map(condaRoot);
+const activeConda: FindRoots = () => namedFolder('CONDA_PREFIX').map(condaRoot);
 
-const activeWheels: Look = (search) =>
+const activeWheels: FindRoots = (search) =>
   [...namedFolder('VIRTUAL_ENV'), ...namedFolder('CONDA_PREFIX')].flatMap((environment) => {
     const sites = sitesUnder(search, environment);
     if (sites.length === 0) search.note(environment, 'no NVIDIA wheels (pip)');
@@ -62,7 +62,7 @@ export function installedRoot(search: Search, folder: string): string {
 }
 
 /** Unfinished installs have hidden names, which do not match. */
-const installed: Look = (search) => {
+const installed: FindRoots = (search) => {
   if (!hasCacheDirectory()) return [];
   const folders = search
     .match(toolkitsDirectory(), '*')
@@ -71,7 +71,7 @@ const installed: Look = (search) => {
   return folders.map((folder) => installedRoot(search, folder));
 };
 
-const usualFolders: Look = (search) => {
+const usualFolders: FindRoots = (search) => {
   const installers = ['/usr/local', '/opt'].flatMap((parent) => [
     system.path(`${parent}/cuda`),
     ...search.match(system.path(parent), 'cuda-*').filter((path) => /cuda-\d[^/]*$/.test(path)),
@@ -79,18 +79,18 @@ const usualFolders: Look = (search) => {
   return [...installers, system.path('/usr')];
 };
 
-const programFiles: Look = (search) =>
+const programFiles: FindRoots = (search) =>
   namedFolder('ProgramFiles').flatMap((folder) =>
     search.match(folder, 'NVIDIA GPU Computing Toolkit/CUDA/v*'),
   );
 
 /** Containers often put an environment on the `PATH` without activating it. */
-const condaOnPath: Look = (search) =>
+const condaOnPath: FindRoots = (search) =>
   prefixesOnPath(search)
     .filter((prefix) => search.list(prefix).includes('conda-meta'))
     .map(condaRoot);
 
-const otherWheels: Look = (search) =>
+const otherWheels: FindRoots = (search) =>
   otherSites(search).flatMap((site) => wheelRoots(search, site));
 
 const LINUX: readonly Place[] = [
@@ -105,7 +105,7 @@ const WINDOWS: readonly Place[] = [
   ['system', programFiles],
 ];
 
-/** The search order. A product's own places go where the toolkit's like places are. */
+/** The search order. A product's own locations come next to the toolkit's of the same kind. */
 export function places(first: readonly Place[] = [], usual: readonly Place[] = []): Place[] {
   if (namedFolder('CUDA_TS_TOOLKIT').length > 0) return [named('CUDA_TS_TOOLKIT')];
   return [

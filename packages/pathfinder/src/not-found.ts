@@ -20,12 +20,12 @@ import type { Major } from './types.js';
 function installCommand(version: string): string {
   // By its address, so that it works from any folder and under any package manager.
   const entry = new URL('../dist/index.js', import.meta.url).href.replaceAll("'", '%27');
-  const options = `{ version: "${version}", onProgress: (p) => console.log(p.message) }`;
-  return `node -e 'import("${entry}").then((m) => m.installToolkit(${options}))'`;
+  const install = `(onProgress) => m.installToolkit({ version: "${version}", onProgress })`;
+  return `node -e 'import("${entry}").then((m) => m.withProgressLine(${install}))'`;
 }
 
 /** Why no install can help on this machine, if that is so. */
-function absence({ only }: Product): string | undefined {
+function unsupportedReason({ only }: Product): string | undefined {
   const { platform, arch } = system;
   if (!/^(linux|win32)$/.test(platform) || !/^(x64|arm64)$/.test(arch)) {
     return `CUDA exists for Linux and Windows on x64 and arm64, and this is ${platform}-${arch}.`;
@@ -36,7 +36,7 @@ function absence({ only }: Product): string | undefined {
 
 function unlessAbsent(missing: readonly ComponentName[], steps: string): string {
   const [reason] = [...missing, 'nvrtc' as const].flatMap(
-    (name) => absence(CATALOGUE[name].product) ?? [],
+    (name) => unsupportedReason(CATALOGUE[name].product) ?? [],
   );
   if (reason !== undefined) return reason;
   return variable('CUDA_TS_TOOLKIT') === undefined

@@ -138,12 +138,12 @@ export function compileCommand(): Command {
     .option(
       '--arch <list>',
       "such as sm_80,sm_90,compute_90, where compute_ is PTX (default: device 0's)",
-      (text, earlier: string[] = []) => [...earlier, ...text.split(',').map((each) => each.trim())],
+      (text, earlier?: string[]) => (earlier ?? []).concat(text.trim().split(/\s*,\s*/)),
     )
     .option(
       '--instantiate <kernel>',
       "a template's instance, such as 'scale<float>'; repeatable",
-      (text, earlier: string[] = []) => [...earlier, text],
+      (text, earlier?: string[]) => [...(earlier ?? []), text],
     )
     .addOption(language.choices(['c++', 'ptx', 'nvvm']))
     .option('-q, --quiet', 'print only warnings and errors')

@@ -14,8 +14,10 @@ const isCuda13 = process.env.CUDA_TS_MAJOR === '13';
 
 export const exceptions: Exception[] = [
   { has: "{ arch: 'sm_90' }", runsOn: ['none'], why: 'It shows that compiling needs no driver' },
+  { has: "compile('fatbin')", runsOn: ['none'], why: 'It names its architectures' },
   { has: 'installToolkit(', runsOn: [], why: 'It would download a toolkit' },
   { has: 'blas.node', runsOn: [], why: "pathfinder's addon.test.ts builds its addon, and runs it" },
+  { has: '.elapsedSince(', runsOn: ['real'], why: 'The fake driver cannot measure time' },
   { has: '.occupancy(', runsOn: ['real'], why: 'The fake driver cannot tell occupancy' },
   { has: 'cuModuleLoadDataEx(', runsOn: ['real'], why: 'The fake driver has no compiler' },
   { has: 'new ImportedPool(', runsOn: [], why: 'Only a child has that file descriptor' },

@@ -5,6 +5,7 @@ import { fake } from '../../test/fake-driver/load.mjs';
 fake.declareKernel('raw_saxpy', [4, 8, 8, 8]);
 fake.declareKernel('_Z5saxpyfPKfPfm', [4, 8, 8, 8]);
 fake.declareKernel('_Z5touchPf', [8]);
+fake.declareKernel('_Z3addPii', [8, 4]);
 fake.declareKernel('_Z7iteratePfS_', [8, 8]);
 fake.declareKernel('_Z4testyPKf', [8, 8]);
 

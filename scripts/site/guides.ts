@@ -10,19 +10,37 @@ import {
 } from 'typedoc';
 import { root } from '../lib/commands.js';
 
-/** A page that is not listed goes here. */
-const unlisted = 'More';
-
-const sections: Record<string, string[]> = {
-  Start: ['getting-started', 'packages', 'examples', 'from-cuda-python', 'features'],
-  Compiling: ['compiling', 'options', 'cache', 'ahead-of-time'],
-  Running: ['kernels', 'views', 'memory', 'async', 'devices', 'graphs', 'textures', 'sharing'],
-  Operating: ['servers', 'monitoring', 'checkpointing', 'performance'],
-  'Setting up CUDA': ['installing', 'finding-cuda', 'libraries'],
-  'When it fails': ['troubleshooting', 'doctor', 'errors'],
-  'The C APIs': ['bindings', 'binding-generator'],
-  [unlisted]: [],
-  Project: ['architecture', 'contributing', 'releasing'],
+/** The menu, in reading order. scripts/test/docs-order.test.ts holds the README and the pages to it. */
+export const sections = {
+  Guide: [
+    'getting-started',
+    'kernels',
+    'arrays',
+    'async',
+    'compiling',
+    'graphs',
+    'servers',
+    'writing-a-library',
+    'examples',
+  ],
+  Reference: [
+    'porting',
+    'troubleshooting',
+    'installing',
+    'finding-cuda',
+    'compiler',
+    'options',
+    'devices',
+    'views',
+    'memory',
+    'sharing',
+    'textures',
+    'monitoring',
+    'bindings',
+    'features',
+    'performance',
+  ],
+  Project: ['contributing', 'architecture', 'releasing'],
 };
 
 /** A page's first heading. */
@@ -34,16 +52,13 @@ function titleOf({ content, name }: DocumentReflection): string {
 /** Titles the guides, and makes the side bar of them. `reference` goes before the last section. */
 export function arrangeGuides(project: ProjectReflection, reference: ReflectionCategory): void {
   const guides = new Map(project.documents?.map((page) => [basename(page.name), page]));
-  const listed = Object.values(sections).flat();
-  const others = [...guides.keys()].filter((name) => !listed.includes(name)).sort();
-  project.categories = Object.entries({ ...sections, [unlisted]: others })
+  project.categories = Object.entries(sections)
     .map(([title, names]) => {
       const section = new ReflectionCategory(title);
       section.children = names.flatMap((name) => guides.get(name) ?? []);
       return section;
     })
-    .toSpliced(-1, 0, reference)
-    .filter(({ children }) => children.length > 0);
+    .toSpliced(-1, 0, reference);
   for (const [file, page] of guides) {
     page.name = titleOf(page);
     page.frontmatter.file = file;

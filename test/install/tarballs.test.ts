@@ -32,7 +32,7 @@ describe.each(Object.entries<string>(platforms.nodes))('Node %s', (_, node) => {
   });
 });
 
-// docs/packages.md lists what each of them lacks.
+// docs/installing.md lists what each of them lacks.
 describe.each([
   ...Object.entries(platforms.buns).map(([version, bun]) => ({
     name: `Bun ${version}`,

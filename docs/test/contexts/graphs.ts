@@ -1,7 +1,6 @@
 import { compileWith } from './shared/saxpy.js';
 import { stream } from './shared/stream.js';
 
-export { cuMemsetD32Async } from '@cuda-ts/bindings/driver';
 export { GraphDefinition, GraphMemoryResource, GraphNode } from '@cuda-ts/core';
 export { n, x, y } from './shared/saxpy.js';
 export { config, device, stream } from './shared/stream.js';
@@ -17,6 +16,5 @@ export const saxpy = code.getKernel('saxpy');
 export const kernel = code.getKernel('touch');
 export const iterate = code.getKernel('iterate');
 export const test = code.getKernel('test');
-export const array = stream.empty(16, 'int32');
 export const state = stream.zeros(1, 'float32');
 export const error = await stream.upload(Float32Array.of(1));

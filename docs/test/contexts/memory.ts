@@ -6,7 +6,12 @@ export {
   CUstreamCaptureMode,
   cuStreamEndCapture,
 } from '@cuda-ts/bindings/driver';
-export { GraphMemoryResource, PinnedMemoryResource, VirtualMemoryResource } from '@cuda-ts/core';
+export {
+  Device,
+  DeviceMemoryResource,
+  GraphMemoryResource,
+  VirtualMemoryResource,
+} from '@cuda-ts/core';
 export { config, device, stream } from './shared/stream.js';
 
 const code = await new Program('__global__ void touch(float* p) { *p = 1; }').compile();

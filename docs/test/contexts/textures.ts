@@ -1,13 +1,6 @@
 import { Program } from '@cuda-ts/core';
 
-export {
-  GraphicsResource,
-  Program,
-  StridedMemoryView,
-  TensorMap,
-  Texture,
-  TextureArray,
-} from '@cuda-ts/core';
+export { GraphicsResource, Program, StridedMemoryView, TensorMap } from '@cuda-ts/core';
 export { device, stream } from './shared/stream.js';
 
 const code = await new Program('__global__ void animate(float* p, float t) { *p = t; }').compile();

@@ -1,2 +1,1 @@
-export { struct } from '@cuda-ts/core';
 export { stream } from './shared/stream.js';

@@ -1,3 +1,3 @@
-// The addon of libraries.md.
+// The addon of finding-cuda.md.
 export function open(path: string): void;
 export function cublasMajor(): number;

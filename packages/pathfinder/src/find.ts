@@ -73,7 +73,7 @@ export function selectToolkit(options: SelectOptions = {}): SelectedToolkit {
  * A shared library that suits the selected toolkit. The driver's need no toolkit, and nor do cuBLAS,
  * cuDNN and their like. Nothing is loaded: open `dependencies` in order, then `path`.
  * @throws {@link CudaNotFoundError}
- * @see docs/libraries.md
+ * @see docs/finding-cuda.md#other-libraries
  */
 export function findLibrary(name: LibraryName, options: FindOptions = {}): FoundLibrary {
   checkOneOf('name', name, supportedNames.libraries);

@@ -6,7 +6,7 @@ import { addonFlags } from '../../../test/addon-flags.js';
 import { folderWith, printed, root, runNode } from '../../../test/support.js';
 
 it("the manual's addon opens a cuBLAS that the loader could not open by itself", () => {
-  const page = readFileSync(join(root, 'docs/libraries.md'), 'utf8');
+  const page = readFileSync(join(root, 'docs/finding-cuda.md'), 'utf8');
   const block = (language) => new RegExp(`\`\`\`${language}\n([^]*?)\`\`\``).exec(page)[1];
   const cwd = folderWith({
     'blas.cc': block('cpp'),

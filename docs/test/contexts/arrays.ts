@@ -1,0 +1,1 @@
+export { device, stream } from './shared/stream.js';

@@ -14,6 +14,9 @@ function isWorthFinding(symbol: Reflection): boolean {
 }
 
 function weightOf(symbol: Reflection): number {
+  // A match in a page's text scores far below one in a name, and only ten results are shown. A search
+  // for `cudaMemcpy` or "unified memory" should still find the table of equivalents.
+  if (symbol.isDocument() && symbol.frontmatter.file === 'porting') return 100;
   if (isBinding(symbol)) return symbol.kindOf(ReflectionKind.Function) ? 0.05 : 0.02;
   return symbol.kindOf(ReflectionKind.Class | ReflectionKind.Method) ? 2 : 1;
 }

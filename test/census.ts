@@ -2,19 +2,20 @@
 import { readdirSync } from 'node:fs';
 import { cuEventDestroy } from '@cuda-ts/bindings/driver';
 import { runSync } from '../packages/core/dist/common/steps.js';
+import { primaryContext } from '../packages/core/dist/context/context.js';
 import { allGpus } from '../packages/core/dist/context/gpu.js';
-import { Mark } from '../packages/core/dist/context/mark.js';
-import { spareQueue } from '../packages/core/dist/memory/freeing.js';
-import { slabBytes, takeStagingBlock } from '../packages/core/dist/memory/staging.js';
+import { PooledEvent } from '../packages/core/dist/context/pooled-event.js';
+import { spareStream } from '../packages/core/dist/context/driver-stream.js';
+import { slabBytes, takeStagingBuffer } from '../packages/core/dist/transfer/staging.js';
 import { fake } from './fake.js';
 
 export type Census = Record<string, number>;
 
-/** A mark makes an event only when there is no spare one. */
+/** A `PooledEvent` makes an event only when there is no spare one. */
 function destroySpareEvents(context) {
   for (let wasSpare = true; wasSpare;) {
     const before = fake.live('events');
-    const { event } = new Mark(context, 0n);
+    const { event } = new PooledEvent(context, 0n);
     wasSpare = fake.live('events') === before;
     context.run(() => cuEventDestroy(event));
   }
@@ -24,7 +25,7 @@ function destroySpareEvents(context) {
 function countFreeStaging(context) {
   const blocks = [];
   for (let size = 4096; size <= slabBytes; size *= 2) {
-    for (let block; (block = takeStagingBlock(context, size));) blocks.push(block);
+    for (let block; (block = takeStagingBuffer(context, size));) blocks.push(block);
   }
   for (const block of blocks) block.release();
   return blocks.length;
@@ -36,9 +37,9 @@ export function takeCensus(): Census {
   try {
     let staging = 0;
     for (const gpu of allGpus()) {
-      const context = runSync(gpu.context());
+      const context = runSync(primaryContext(gpu));
       // It is made when it is first needed, which may be only after a failure.
-      spareQueue(context);
+      spareStream(context);
       destroySpareEvents(context);
       staging -= countFreeStaging(context);
     }

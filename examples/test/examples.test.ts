@@ -23,6 +23,7 @@ const launches = {
   '08-raw-bindings': { scramble: 1 },
   '09-workers': { countSteps: 3 },
   '10-precompiled': { histogram: 1 },
+  '12-library': { addSquares: 1, divide: 1 },
 };
 
 /** In a graph or a raw launch, the bindings check arguments against the driver's sizes. */
@@ -49,7 +50,9 @@ function countByName(symbols) {
 }
 
 test('every example is tested here, and linked from the manual', () => {
-  expect(examples.map(({ name }) => name)).toEqual([...Object.keys(launches), '11-monitoring']);
+  expect(examples.map(({ name }) => name)).toEqual(
+    [...Object.keys(launches), '11-monitoring'].toSorted(),
+  );
   for (const { entry } of examples) {
     expect(textOf('docs/examples.md')).toContain(`(../examples/src/${entry}.ts)`);
   }

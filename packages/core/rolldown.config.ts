@@ -4,6 +4,7 @@ const entryPoints = ['index', 'system/index', 'cli/main'];
 const childProcesses = ['cli/doctor/trial-main', 'compiler/backends/isolated-main'];
 /** Tests import these by their paths in `dist`, and so reach the code and state that ship. */
 const tested = [
+  'allocation/allocation',
   'cli/doctor/diagnose',
   'cli/doctor/report',
   'common/steps',
@@ -12,17 +13,17 @@ const tested = [
   'compiler/options/table',
   'compiler/tokenizer',
   'context/capturing',
+  'context/context',
+  'context/cuda-object',
   'context/gpu',
-  'context/handle',
-  'context/mark',
+  'context/kernel-handle',
+  'context/pooled-event',
   'context/properties/index',
   'context/release',
-  'device/streams/ordering',
-  'memory/allocation',
-  'memory/copy/ptx',
-  'memory/freeing',
-  'memory/staging',
+  'context/driver-stream',
+  'transfer/staging',
   'views/region',
+  'work/copy-ptx',
 ];
 
 export default packageChunks({

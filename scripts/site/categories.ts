@@ -4,15 +4,18 @@ import { Comment, CommentTag, type ProjectReflection, type Reflection } from 'ty
 /** By the start of a path in `src`. The first match holds. */
 const topics: [RegExp, string][] = [
   [/^(common|.*errors\.)/, 'Errors and aborting'],
-  [/^(compiler\/(kernel|parameter)|context\/handle|execution\/(config|kernel))/, 'Kernels'],
-  [/^device\/occupancy/, 'Kernels'],
+  [/^(execution\/work-target|context\/cuda-object)/, 'Writing a library'],
+  [
+    /^(compiler\/(kernel|parameter)|context\/kernel|execution\/(config|kernel|occupancy))/,
+    'Kernels',
+  ],
   [/^compiler/, 'Compiling and linking'],
-  [/^(memory\/(sharing|virtual)|execution\/shared|device\/resources\/imported)/, 'Sharing'],
-  [/^(memory|device\/(resources|memory)|views\/storage)/, 'Memory'],
+  [/^(memory\/(sharing|virtual|resources\/imported)|execution\/shared)/, 'Sharing'],
+  [/^(allocation|work|memory|transfer)/, 'Memory'],
   [/^views/, 'Views and dtypes'],
-  [/^(device\/)?graph/, 'Graphs'],
-  [/^(device\/)?texture/, 'Textures'],
-  [/^(device|context|execution)/, 'Devices and streams'],
+  [/^graph/, 'Graphs'],
+  [/^texture/, 'Textures'],
+  [/^(device|stream|context|execution)/, 'Devices and streams'],
   [/^system\/checkpoint/, 'Checkpointing'],
   [/^system/, 'Monitoring'],
 ];

@@ -5,7 +5,9 @@ import { expect, test } from 'vitest';
 import { folderWith, root } from '../../test/support.js';
 
 const layers =
-  'common views context compiler memory texture execution graph device system cli'.split(' ');
+  'common context allocation views compiler work memory transfer texture execution graph system cli'.split(
+    ' ',
+  );
 
 test('a folder of core may import only the folders before it, from any depth', () => {
   const files = { '.oxlintrc.json': readFileSync(join(root, '.oxlintrc.json')) };

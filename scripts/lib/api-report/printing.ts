@@ -8,7 +8,8 @@ const width = 140;
 /** A private constructor is not hidden, since it stops users from calling `new`. */
 export function isHiddenMember(node: ts.Node): boolean {
   if (!ts.isClassElement(node) && !ts.isTypeElement(node)) return false;
-  if (ts.getJSDocTags(node).some(({ tagName }) => tagName.text === 'internal')) return true;
+  if (ts.getJSDocTags(node).some(({ tagName }) => /^(internal|hidden)$/.test(tagName.text)))
+    return true;
   if (node.name && ts.isPrivateIdentifier(node.name)) return true;
   const isPrivate = (ts.getCombinedModifierFlags(node) & ts.ModifierFlags.Private) !== 0;
   return isPrivate && !ts.isConstructorDeclaration(node);

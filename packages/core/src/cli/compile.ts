@@ -7,7 +7,7 @@ import { runAsync } from '../common/steps.js';
 import { realArch, resolveArchs } from '../compiler/arch.js';
 import { CompileError } from '../compiler/errors.js';
 import { carriedNames } from '../compiler/linking/settings.js';
-import { type ObjectCode, partsOf } from '../compiler/object-code.js';
+import { ObjectCode } from '../compiler/object-code.js';
 import type { FileProgramOptions } from '../compiler/options/types.js';
 import { archList } from '../compiler/options/values.js';
 import { warning } from '../compiler/parts.js';
@@ -52,7 +52,7 @@ function withResourceLog(file: string, options: Options): Options {
 }
 
 function warnOfLostSettings(code: ObjectCode): void {
-  const { settings } = partsOf('code', code);
+  const { settings } = ObjectCode.partsOf('code', code);
   const lost = carriedNames.filter((name) => settings?.[name] !== undefined);
   if (lost.length === 0) return;
   process.stderr.write(
@@ -61,7 +61,7 @@ function warnOfLostSettings(code: ObjectCode): void {
 }
 
 async function write(out: string, code: ObjectCode, archs: readonly string[]): Promise<void> {
-  const parts = partsOf('code', code);
+  const parts = ObjectCode.partsOf('code', code);
   const isModule = moduleExtensions.includes(extname(out).toLowerCase());
   const contents = isModule ? moduleText({ ...parts, log: '' }, archs) : parts.bytes;
   await runAsync(writeWhole(out, contents, 'usual'), undefined);

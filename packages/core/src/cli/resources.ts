@@ -1,7 +1,7 @@
 // The registers and memory that each kernel uses. Spills are reported only in the log of `ptxas -v`.
 import { archNumber } from '../compiler/arch.js';
 import { declarationOf } from '../compiler/names.js';
-import { type ObjectCode, partsOf } from '../compiler/object-code.js';
+import { ObjectCode } from '../compiler/object-code.js';
 import { unitsOf } from '../compiler/parts.js';
 import { formatTable } from './output.js';
 
@@ -19,7 +19,7 @@ export function withoutStatistics(log: string): string {
 /** The rows for one run of the assembler. Registers and stack are the cubin's, since a link adds to them. */
 function rowsOf(code: ObjectCode, log: string): Row[] {
   const arch = /Compiling entry function .* for '(\w+)'/.exec(log)?.[1] ?? '';
-  const cubins = unitsOf(partsOf('code', code))
+  const cubins = unitsOf(ObjectCode.partsOf('code', code))
     .flat()
     .filter(({ form }) => form === 'cubin');
   const cubin =

@@ -82,3 +82,41 @@ export function checkKeyOf<Table extends object>(
 ): keyof Table {
   return checkOneOf(what, value, Object.keys(table)) as keyof Table;
 }
+
+/** One checked value, or an array of them. */
+export function oneOrEach<T>(
+  what: string,
+  value: unknown,
+  check: (what: string, value: unknown) => T,
+): T | T[] {
+  return Array.isArray(value) ? checkArray(what, value, check) : check(what, value);
+}
+
+/** Python's addresses and handles come as numbers through JSON. */
+export function checkAddress(what: string, value: unknown): bigint {
+  if (typeof value !== 'bigint' && typeof value !== 'number') {
+    throw wrongType(what, 'a bigint or a number', value);
+  }
+  const isExact = typeof value === 'bigint' || Number.isSafeInteger(value);
+  if (!isExact || value < 0 || value >= 2n ** 64n) {
+    throw outOfRange(what, 'an exact integer from 0 to 2^64 - 1', value);
+  }
+  return BigInt(value);
+}
+
+/** For an address that has no reason to come as a number. */
+export function checkBigAddress(what: string, value: unknown): bigint {
+  if (typeof value !== 'bigint') throw wrongType(what, 'a bigint', value);
+  return checkAddress(what, value);
+}
+
+/** For the argument of a constructor that is not for users, which JavaScript cannot hide. */
+export function checkMadeBy<T>(
+  what: string,
+  maker: string,
+  value: T,
+  Class: abstract new (...args: never[]) => T,
+): T {
+  if (!(value instanceof Class)) throw wrongType(what, `made by ${maker}`, value);
+  return value;
+}

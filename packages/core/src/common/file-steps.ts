@@ -1,4 +1,5 @@
 // The file system as steps, so that one generator uses it with or without blocking.
+
 import * as fs from 'node:fs';
 import { dirname } from 'node:path';
 import { hasCode } from './errors.js';

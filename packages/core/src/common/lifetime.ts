@@ -11,6 +11,15 @@ export function warnOfCleanUp(error: unknown): void {
   });
 }
 
+/** For a release that has no caller to throw at. */
+export function releaseOrWarn(release: (() => void) | undefined): void {
+  try {
+    release?.();
+  } catch (error) {
+    warnOfCleanUp(error);
+  }
+}
+
 /** Takes each step of a clean-up even if one fails, and then throws the first failure. */
 export function releaseAll(steps: readonly (() => void)[]): void {
   const failures: unknown[] = [];
@@ -24,44 +33,46 @@ export function releaseAll(steps: readonly (() => void)[]): void {
   if (failures.length > 0) throw failures[0];
 }
 
+/** Calls `undo` if `work` throws. */
+export function undoOnError<T>(undo: () => unknown, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    undo();
+    throw error;
+  }
+}
+
 interface Closable {
   readonly closed?: boolean;
   close(): void;
 }
 
 /**
- * The registry keeps what it is given for a full collection longer than the owner. The engine would
- * take closed resources for live ones, and let the heap grow by ever more before each collection.
+ * A FinalizationRegistry keeps its values for one collection longer than their owners. V8 would
+ * count closed resources as live and let the heap grow, so each is in a box that can be emptied.
  */
-interface Ward {
+interface Box {
   resource: Closable | undefined;
 }
 
-const wards = new Fifo<Ward>();
+const boxes = new Fifo<Box>();
 
-const collected = new FinalizationRegistry<Ward>((ward) => {
-  const { resource } = ward;
-  ward.resource = undefined;
-  try {
-    resource?.close();
-  } catch (error) {
-    warnOfCleanUp(error);
-  }
+const registry = new FinalizationRegistry<Box>((box) => {
+  const { resource } = box;
+  box.resource = undefined;
+  releaseOrWarn(() => resource?.close());
 });
-
-/** Each newcomer has two looked at, so that closed ones never outnumber open ones for long. */
-function dismissClosed(): void {
-  for (let left = Math.min(2, wards.size); left > 0; left--) {
-    const ward = wards.shift() as Ward;
-    if (ward.resource && !ward.resource.closed) wards.push(ward);
-    else ward.resource = undefined;
-  }
-}
 
 /** The safety net for a forgotten `close()`. The resource must not refer to its owner. */
 export function closeWhenCollected(owner: object, resource: Closable): void {
-  const ward = { resource };
-  dismissClosed();
-  wards.push(ward);
-  collected.register(owner, ward);
+  // Checking two boxes for each new one keeps closed resources from piling up.
+  for (let left = Math.min(2, boxes.size); left > 0; left--) {
+    const box = boxes.shift() as Box;
+    if (box.resource && !box.resource.closed) boxes.push(box);
+    else box.resource = undefined;
+  }
+  const box = { resource };
+  boxes.push(box);
+  registry.register(owner, box);
 }

@@ -2,7 +2,7 @@ import { untilSettled } from './abort.js';
 
 /**
  * Work that can take long is written once, as a generator of steps. `runAsync` and `runSync` make
- * of it a promise and its blocking twin.
+ * of it a promise and its blocking version.
  */
 export type Steps<T> = Generator<Step<unknown>, T, unknown>;
 
@@ -97,4 +97,31 @@ export function runAsync<T>(
     );
     untilSettled(finished, signal, () => reject(signal.reason as Error)).catch(reject);
   });
+}
+
+/** All of `steps` as one step. */
+export function asStep<T>(steps: Steps<T>, discard?: (result: T) => void): Step<T> {
+  return { block: () => runSync(steps), start: (signal) => runAsync(steps, signal, discard) };
+}
+
+/** Waits for a promise in a way that a signal ends at once. */
+export function untilAborted<T>(pending: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  const step = { block: () => undefined as never, start: () => pending };
+  return runAsync(perform(step), signal);
+}
+
+/**
+ * Set-up that several callers may need at once. They share one run of it, which goes on when they
+ * give up. A blocking caller cannot wait for that run, and so makes its own.
+ */
+export function sharedStep(work: () => Steps<void>): Step<void> {
+  let running: Promise<void> | undefined;
+  return {
+    block: () => runSync(work()),
+    start: (signal) => {
+      signal?.throwIfAborted();
+      running ??= runAsync(work(), undefined).finally(() => (running = undefined));
+      return untilAborted(running, signal);
+    },
+  };
 }

@@ -47,7 +47,7 @@ export abstract class BuildError extends Error {
   /** @internal */
   declare readonly summary: string;
 
-  /** @internal */
+  /** @hidden */
   constructor(summary: string, log = '', options?: ErrorOptions) {
     super(log.trim() ? `${summary}:\n${log.trimEnd()}` : summary, options);
     // Not enumerable, or an uncaught error would print the log twice.

@@ -1,7 +1,6 @@
 // The variables of loaded code, by name.
 import { demangle } from '@cuda-ts/bindings/support';
 import { show, withCode } from '../common/errors.js';
-import { runSync } from '../common/steps.js';
 import type { Context } from '../context/context.js';
 import type { Image } from '../context/module.js';
 import { borrow } from '../views/borrowed.js';
@@ -70,7 +69,7 @@ function locate(
   const exact = variables.filter(({ symbol }) => symbol === name);
   const named = variables.filter((each) => normalizeName(each.name) === wanted);
   const found = (exact.length > 0 ? exact : named).flatMap(({ symbol }) => {
-    const place = runSync(image.load(context, [])).findVariable(symbol);
+    const place = image.variable(context, symbol);
     return place ? [{ ...place, symbol }] : [];
   });
   const [only, another] = found;

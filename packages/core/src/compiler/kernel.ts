@@ -1,13 +1,12 @@
 import { inspect } from 'node:util';
 import { type CUfunction, type CUkernel, cuKernelGetName } from '@cuda-ts/bindings/driver';
-import { checkOptions } from '../common/checks.js';
+import { checkAddress, checkOptions } from '../common/checks.js';
 import { outOfRange, withCode, wrongType } from '../common/errors.js';
 import { runSync, type Steps } from '../common/steps.js';
-import type { Context } from '../context/context.js';
+import { type Context, primaryContext } from '../context/context.js';
 import { Gpu, initialize } from '../context/gpu.js';
-import type { KernelHandle } from '../context/handle.js';
+import type { KernelHandle } from '../context/kernel-handle.js';
 import { Image, type LoadedKernel } from '../context/module.js';
-import { checkAddress } from '../views/borrowed.js';
 import type {
   ArrayType,
   DType,
@@ -99,12 +98,8 @@ export interface KernelDetails {
   /** The code, whose collection would unload the image. */
   readonly owner: object;
   /** Kept here for the launch, since a WeakMap would cost it a look-up each time. */
-  launchable: object | undefined;
+  launchable?: object;
 }
-
-export let detailsOf: (kernel: unknown) => KernelDetails | undefined;
-/** The same, but quicker for a kernel, and very slow for anything else. */
-export let likelyDetailsOf: typeof detailsOf;
 
 export function notLinkedError(): TypeError {
   const message =
@@ -112,20 +107,17 @@ export function notLinkedError(): TypeError {
   return withCode('ERR_NOT_LINKED', new TypeError(message));
 }
 
-/** This folder comes before that of `Device`, and so knows one by its ordinal. */
 export function* contextOn(device: { readonly ordinal: number } | undefined): Steps<Context> {
   const ordinal = device?.ordinal;
   if (typeof ordinal !== 'number') throw wrongType('device', 'a Device', device);
-  return yield* Gpu.get(ordinal).context();
+  return yield* primaryContext(Gpu.get(ordinal));
 }
 
 /** Blocks to load it, unless it is loaded. */
 export function loadKernel(kernel: unknown, context: Context): LoadedKernel {
-  const details = detailsOf(kernel);
-  if (!details) throw wrongType('kernel', 'a Kernel, from code.getKernel()', kernel);
-  const { image, symbol } = details;
+  const { image, symbol } = Kernel.detailsOf(kernel);
   if (!image) throw notLinkedError();
-  return runSync(runSync(image.load(context, [symbol])).find(symbol));
+  return image.kernel(context, symbol);
 }
 
 /** Options of {@link Kernel.fromHandle}. */
@@ -149,23 +141,21 @@ export class Kernel<Arguments extends readonly unknown[] = unknown[]> {
   readonly symbol: string;
   /** Undefined when nothing is known, as for a cubin from elsewhere. */
   readonly parameters: readonly KernelParameter[] | undefined;
-  /** @internal */
+  /** @hidden */
   declare readonly [argumentTypes]?: Arguments;
   readonly #details: KernelDetails;
 
-  static {
-    detailsOf = (value) =>
-      typeof value === 'object' && value !== null && #details in value ? value.#details : undefined;
-    likelyDetailsOf = (value) => {
-      try {
-        return (value as Kernel).#details;
-      } catch {
-        return undefined;
-      }
-    };
+  /** @internal */
+  static detailsOf(value: unknown): KernelDetails {
+    // Quicker than asking first whether it has the field.
+    try {
+      return (value as Kernel).#details;
+    } catch {
+      throw wrongType('kernel', 'a Kernel, from code.getKernel()', value);
+    }
   }
 
-  /** @internal */
+  /** @hidden */
   constructor(details: KernelDetails) {
     this.#details = details;
     this.name = details.name;
@@ -198,15 +188,13 @@ export class Kernel<Arguments extends readonly unknown[] = unknown[]> {
     const image = Image.around({ kernel, owner });
     const parameters =
       signature === undefined ? undefined : applySignature(name, undefined, signature);
-    const unverified = true;
     return new Kernel({
       name,
       symbol,
       parameters,
-      unverified,
+      unverified: true,
       image,
       owner,
-      launchable: undefined,
     });
   }
 

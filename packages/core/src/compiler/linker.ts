@@ -4,7 +4,7 @@ import { runAsync, runSync } from '../common/steps.js';
 import type { LinkTarget } from './backends/job.js';
 import { link } from './linking/link.js';
 import { backendOf, planLink } from './linking/plan.js';
-import { ObjectCode, partsOf } from './object-code.js';
+import { ObjectCode } from './object-code.js';
 import type { CheckedOptions } from './options/table.js';
 import { readOptions, usesIn } from './options/translate.js';
 import type { LinkerBackend, LinkerOptions, Only } from './options/types.js';
@@ -28,7 +28,7 @@ export class Linker {
 
   /** Takes LTO-IR, PTX, and relocatable code of any other type. Nothing is linked or loaded yet. */
   constructor(objectCodes: readonly ObjectCode[], options: Only<LinkerOptions> = {}) {
-    this.#inputs = checkArray('objectCodes', objectCodes, partsOf);
+    this.#inputs = checkArray('objectCodes', objectCodes, ObjectCode.partsOf);
     if (this.#inputs.length === 0) throw wrongValue('objectCodes', 'one or more', objectCodes);
     this.#options = readOptions('Linker', 'nvJitLink', options);
     // Which form a fatbin or an archive gives depends on the architecture, which may not be known yet.
@@ -58,7 +58,7 @@ export class Linker {
     return new ObjectCode(await runAsync(steps, options.signal));
   }
 
-  /** The blocking twin of {@link link}. */
+  /** The blocking version of {@link link}. */
   linkSync(target: LinkTarget = 'cubin'): ObjectCode {
     return new ObjectCode(runSync(link(this.#inputs, this.#options, target)));
   }

@@ -1,11 +1,11 @@
 import { basename } from 'node:path';
 import { inspect } from 'node:util';
-import type { CUmodule } from '@cuda-ts/bindings/driver';
+import { cuLibraryGetModule, type CUmodule } from '@cuda-ts/bindings/driver';
 import { type AbortOptions, checkOptions, checkString } from '../common/checks.js';
 import { closedError, wrongType } from '../common/errors.js';
-import { closeWhenCollected } from '../common/lifetime.js';
 import { runAsync, runSync, type Steps } from '../common/steps.js';
 import type { Context } from '../context/context.js';
+import { CudaObject } from '../context/cuda-object.js';
 import { Image, type Module } from '../context/module.js';
 import type { DType } from '../views/dtype.js';
 import type { ImportedView } from '../views/view.js';
@@ -21,7 +21,6 @@ import { invalidCode } from './formats/contents.js';
 import type { CodeType } from './formats/index.js';
 import { decodeText } from './formats/ptx.js';
 import { type GlobalOptions, viewOfGlobal } from './globals.js';
-import { KernelTable, type NamedKernel } from './kernel-table.js';
 import {
   type ArgumentsOf,
   contextOn,
@@ -29,19 +28,19 @@ import {
   notLinkedError,
   type ParameterType,
 } from './kernel.js';
+import { KernelTable, type NamedKernel } from './kernel-table.js';
 import { explainLoadFailure } from './load-failure.js';
 import type { CodeParts } from './parts.js';
 import { deserializeParts, serializeParts } from './serialized.js';
 import { applySignature } from './signatures/supplied.js';
-
-export let partsOf: (what: string, code: unknown) => CodeParts;
 
 function isLoadable({ type }: CodeParts): boolean {
   return type === 'cubin' || type === 'ptx' || type === 'fatbin';
 }
 
 /**
- * Compiled code, with the names and signatures of its kernels.
+ * Compiled code, with the names and signatures of its kernels. Closing it unloads it from every
+ * device, once its queued launches are over.
  * @example
  * ```ts
  * const bytes = (await Program.fromFile('saxpy.cu').compile()).serialize();
@@ -49,31 +48,28 @@ function isLoadable({ type }: CodeParts): boolean {
  * const kernel = ObjectCode.deserialize(bytes).getKernel('saxpy');
  * ```
  * @see docs/compiling.md
- * @see docs/ahead-of-time.md
+ * @see docs/compiling.md#compile-ahead-of-time
  */
-export class ObjectCode {
+export class ObjectCode extends CudaObject {
   readonly #parts: CodeParts;
   readonly #table: KernelTable;
   readonly #image: Image;
   readonly #kernels = new Map<string, Kernel>();
 
-  static {
-    partsOf = (what, value) => {
-      if (typeof value === 'object' && value !== null && #parts in value) return value.#code();
-      throw wrongType(what, 'an ObjectCode', value);
-    };
+  /** @hidden */
+  constructor(parts: CodeParts) {
+    const explain = explainLoadFailure.bind(undefined, parts);
+    const image = new Image(parts.bytes, parts.type !== 'cubin', explain);
+    super(image);
+    this.#parts = parts;
+    this.#table = KernelTable.of(parts.kernels);
+    this.#image = image;
   }
 
   /** @internal */
-  constructor(parts: CodeParts) {
-    this.#parts = parts;
-    this.#table = KernelTable.of(parts.kernels);
-    this.#image = new Image(
-      parts.bytes,
-      parts.type !== 'cubin',
-      explainLoadFailure.bind(undefined, parts),
-    );
-    closeWhenCollected(this, this.#image);
+  static partsOf(this: void, what: string, value: unknown): CodeParts {
+    if (typeof value === 'object' && value !== null && #parts in value) return value.#code();
+    throw wrongType(what, 'an ObjectCode', value);
   }
 
   /** Takes a copy of code that was compiled elsewhere, and refuses it if it is damaged. */
@@ -130,11 +126,6 @@ export class ObjectCode {
     return this.#table.kernels.map(({ name }) => name);
   }
 
-  /** Whether {@link close} has been called. */
-  get closed(): boolean {
-    return this.#image.closed;
-  }
-
   /**
    * Finds a kernel by its name in the source, such as `'ns::scale<float>'`, or by its symbol.
    * @throws `ERR_KERNEL_NOT_FOUND` if no kernel has that name, or several do.
@@ -177,14 +168,15 @@ export class ObjectCode {
     await runAsync(this.#load(device), options.signal);
   }
 
-  /** The blocking twin of {@link load}. */
+  /** The blocking version of {@link load}. */
   loadSync(device: { readonly ordinal: number }): void {
     runSync(this.#load(device));
   }
 
   /** Its module on a device, for the bindings. This loads it, blocking. It lasts until `close()`. */
   getModule(device: { readonly ordinal: number }): CUmodule {
-    return runSync(this.#load(device)).handle;
+    const { library } = runSync(this.#load(device));
+    return runSync(contextOn(device)).run(() => cuLibraryGetModule(library));
   }
 
   /** The code with its names and signatures, in a versioned format with a checksum. */
@@ -192,18 +184,8 @@ export class ObjectCode {
     return serializeParts(this.#open());
   }
 
-  /** Unloads it from every device, once its queued launches are over. */
-  close(): void {
-    this.#image.close();
-  }
-
-  /** The same as {@link close}. */
-  [Symbol.dispose](): void {
-    this.close();
-  }
-
   /** @internal */
-  [inspect.custom](): string {
+  override [inspect.custom](): string {
     const state = `${this.type}, ${this.#parts.bytes.length} bytes${this.closed ? ', closed' : ''}`;
     return `ObjectCode (${state}) [${this.kernelNames.join(', ')}]`;
   }
@@ -225,15 +207,7 @@ export class ObjectCode {
 
   #toKernel({ name, symbol, parameters: known }: NamedKernel, parameters = known): Kernel {
     const image = isLoadable(this.#parts) ? this.#image : undefined;
-    return new Kernel({
-      name,
-      symbol,
-      parameters,
-      unverified: !known,
-      image,
-      owner: this,
-      launchable: undefined,
-    });
+    return new Kernel({ name, symbol, parameters, unverified: !known, image, owner: this });
   }
 
   *#contextOn(device: { readonly ordinal: number }): Steps<Context> {

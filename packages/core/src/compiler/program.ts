@@ -137,7 +137,7 @@ export class Program {
     return new ObjectCode(await runAsync(this.#compile(target, options), options.signal));
   }
 
-  /** The blocking twin of {@link compile}. */
+  /** The blocking version of {@link compile}. */
   compileSync(target: CompileTarget = 'cubin', options: CompileOptions = {}): ObjectCode {
     checkOptions('compileSync', options, ['nameExpressions', 'cache']);
     return new ObjectCode(runSync(this.#compile(target, options)));

@@ -1,7 +1,12 @@
-import { type CUcontext, cuCtxGetCurrent, cuCtxSetCurrent } from '@cuda-ts/bindings/driver';
+import {
+  type CUcontext,
+  cuCtxGetCurrent,
+  cuCtxSetCurrent,
+  cuDevicePrimaryCtxRetain,
+} from '@cuda-ts/bindings/driver';
 import { hasCode, withCode } from '../common/errors.js';
-import { type BlockingFunction, perform, type Steps } from '../common/steps.js';
-import type { Gpu } from './gpu.js';
+import { type BlockingFunction, call, perform, runSync, type Steps } from '../common/steps.js';
+import { type Gpu, gpuOf } from './gpu.js';
 
 /** The statuses after which a context can do nothing more. */
 const faults = [
@@ -67,15 +72,6 @@ export class Context {
     }
   }
 
-  /** For a release whose failure its caller can mend. It is quiet once the context is lost. */
-  cleanUp(work: () => void): void {
-    try {
-      if (!this.fault) this.run(work);
-    } catch (error) {
-      if (!this.fault) throw error;
-    }
-  }
-
   throwIfLost(): void {
     if (this.fault) throw this.#lost(this.fault);
   }
@@ -93,15 +89,30 @@ export class Context {
   }
 }
 
+const primaryContexts: Context[] = [];
+
+/** It is never released, so that a worker's end cannot take it from another thread. */
+export function* primaryContext(gpu: Gpu): Steps<Context> {
+  const known = primaryContexts[gpu.ordinal];
+  if (known) return known;
+  const handle = yield* call(cuDevicePrimaryCtxRetain, gpu.ordinal);
+  return (primaryContexts[gpu.ordinal] ??= new Context(handle, gpu));
+}
+
+/** The error that made a device unusable, if one has. */
+export function faultOf(gpu: Gpu): Error | undefined {
+  return primaryContexts[gpu.ordinal]?.fault;
+}
+
+/** The primary context of a `Device`. It throws if that has faulted. */
+export function contextOf(device: unknown): Context {
+  const context = runSync(primaryContext(gpuOf('device', device)));
+  context.throwIfLost();
+  return context;
+}
+
 /** Makes one value for each context, when it is first asked for. */
 export function perContext<T>(create: (context: Context) => T): (context: Context) => T {
-  const values = new Map<Context, T>();
-  let last: { readonly context: Context; readonly value: T } | undefined;
-  return (context) => {
-    if (last?.context === context) return last.value;
-    const value = values.get(context) ?? create(context);
-    values.set(context, value);
-    last = { context, value };
-    return value;
-  };
+  const values: T[] = [];
+  return (context) => (values[context.gpu.ordinal] ??= create(context));
 }

@@ -1,10 +1,8 @@
-// Recording an event, and the two ways to learn that it has been reached.
+// Recording an event, and the two ways to learn that it is done.
 import { CU_STREAM_PER_THREAD, type CUevent, type CUstream } from '@cuda-ts/bindings/driver';
 import { type Recorded, recordEvent, spinOnEvent, watchEvent } from '@cuda-ts/bindings/support';
 import { untilSettled } from '../common/abort.js';
 import type { Context } from './context.js';
-
-export type { Recorded };
 
 let recordings = 0;
 
@@ -20,7 +18,7 @@ export function record(context: Context, event: CUevent, stream: CUstream): numb
 }
 
 /** Blocks for at most that long. */
-export function isReachedWithin(context: Context, event: CUevent, milliseconds: number): boolean {
+export function isDoneWithin(context: Context, event: CUevent, milliseconds: number): boolean {
   context.throwIfLost();
   try {
     return spinOnEvent(context.handle, event, milliseconds);
@@ -36,9 +34,9 @@ export async function watch(
   signal: AbortSignal | undefined,
 ): Promise<void> {
   const { event, stream, order } = recorded;
-  // The watcher keeps one line for each value, so the default streams of two devices must differ.
-  const line = stream > CU_STREAM_PER_THREAD ? stream : ((context.handle + stream) as CUstream);
-  const { over, cancel } = watchEvent(context.handle, { event, stream: line, order });
+  // The watcher keeps one queue for each value, so the default streams of two devices must differ.
+  const key = stream > CU_STREAM_PER_THREAD ? stream : ((context.handle + stream) as CUstream);
+  const { over, cancel } = watchEvent(context.handle, { event, stream: key, order });
   await untilSettled(over, signal, cancel);
   signal?.throwIfAborted();
 }

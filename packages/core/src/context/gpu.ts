@@ -1,14 +1,8 @@
-import {
-  cuDeviceGet,
-  cuDeviceGetCount,
-  cuDeviceGetUuid,
-  cuDevicePrimaryCtxRetain,
-  cuInit,
-} from '@cuda-ts/bindings/driver';
+import { cuDeviceGet, cuDeviceGetCount, cuDeviceGetUuid, cuInit } from '@cuda-ts/bindings/driver';
+import type { Device } from '@cuda-ts/core';
 import { checkInteger } from '../common/checks.js';
-import { hasCode } from '../common/errors.js';
+import { hasCode, withCode, wrongType } from '../common/errors.js';
 import { call, runSync, type Steps } from '../common/steps.js';
-import { Context } from './context.js';
 import {
   type BasicProperties,
   type DeviceProperties,
@@ -18,10 +12,10 @@ import {
 } from './properties/index.js';
 import type { AttributeName } from './properties/readers.js';
 
-export type { Triple } from './properties/readers.js';
-
 let initialized = false;
 const gpus: Gpu[] = [];
+const gpusByDevice = new WeakMap<object, Gpu>();
+let createDevice: (gpu: Gpu) => Device;
 
 /** Starts the driver, which takes up to seconds the first time. */
 export function* initialize(): Steps<void> {
@@ -48,13 +42,34 @@ export function allGpus(): Gpu[] {
   return Array.from({ length: countGpus() }, (_, ordinal) => Gpu.get(ordinal));
 }
 
-/** One device. Asking about it makes no context. */
+export function wrongDevice(what: string, here: Gpu, there: Gpu, user = 'stream'): TypeError {
+  const message = `${what} is on device ${here.ordinal}, but the ${user} is on device ${there.ordinal}`;
+  return withCode('ERR_WRONG_DEVICE', new TypeError(message));
+}
+
+/** Undefined for anything but a `Device`. */
+export function findGpu(device: unknown): Gpu | undefined {
+  return gpusByDevice.get(device as object);
+}
+
+export function gpuOf(what: string, device: unknown): Gpu {
+  const gpu = findGpu(device);
+  if (!gpu) throw wrongType(what, 'a Device', device);
+  return gpu;
+}
+
+/** `Device` imports every folder, so it gives its constructor to those that return devices. */
+export function setDeviceFactory(factory: typeof createDevice): void {
+  createDevice = factory;
+}
+
+/** A `CUdevice`. Asking about it makes no context. */
 export class Gpu {
   readonly properties: BasicProperties;
   readonly arch: `sm_${number}`;
   readonly #handle: number;
-  #context: Context | undefined;
   #allProperties: DeviceProperties | undefined;
+  #device: Device | undefined;
 
   static get(ordinal: number): Gpu {
     checkInteger('ordinal', ordinal);
@@ -68,13 +83,15 @@ export class Gpu {
     this.arch = `sm_${computeCapabilityMajor * 10 + computeCapabilityMinor}`;
   }
 
+  /** Its one public object. */
+  get device(): Device {
+    if (!this.#device) gpusByDevice.set((this.#device = createDevice(this)), this);
+    return this.#device;
+  }
+
   /** Read when first asked for, since the driver takes a while over some. */
   get allProperties(): DeviceProperties {
     return (this.#allProperties ??= readAllProperties(this.#handle, this.properties));
-  }
-
-  get fault(): Error | undefined {
-    return this.#context?.fault;
   }
 
   /** The same in every process, which an ordinal is not. */
@@ -84,12 +101,5 @@ export class Gpu {
 
   attribute(name: AttributeName): number {
     return readAttribute(this.#handle, name);
-  }
-
-  /** The primary context. It is never released, so a worker's end cannot take it from another. */
-  *context(): Steps<Context> {
-    if (this.#context) return this.#context;
-    const handle = yield* call(cuDevicePrimaryCtxRetain, this.#handle);
-    return (this.#context ??= new Context(handle, this));
   }
 }

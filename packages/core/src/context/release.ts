@@ -1,15 +1,14 @@
+// The one way to release something later: it waits in a queue that a timer polls.
 import { isMainThread } from 'node:worker_threads';
-import { hasCode } from '../common/errors.js';
 import { Fifo } from '../common/fifo.js';
 import { warnOfCleanUp } from '../common/lifetime.js';
 import type { Context } from './context.js';
-import type { Mark } from './mark.js';
 
-interface Deferred {
+interface DeferredRelease {
   readonly context: Context;
-  readonly isIdle: () => boolean;
+  readonly isReady: () => boolean;
   readonly release: () => void;
-  /** How often `isIdle` has thrown. */
+  /** How often `isReady` has thrown. */
   failures: number;
 }
 
@@ -18,11 +17,11 @@ const sweepMilliseconds = 50;
 const mostPerSweep = 1000;
 /** One failure must leak nothing, and a lasting one must not be warned of for ever. */
 const mostFailures = 3;
-const deferred = new Fifo<Deferred>();
+const deferred = new Fifo<DeferredRelease>();
+const exitHooks = new Set<() => void>();
 let timer: NodeJS.Timeout | undefined;
-let releases = 0;
-const lastChores = new Set<() => void>();
-let tidiesUp = false;
+let releaseCount = 0;
+let listensForExit = false;
 
 /** A clean-up that fails is a warning, unless the context is lost: that has its own report. */
 export function warnUnlessLost(context: Context, error: unknown): void {
@@ -40,61 +39,44 @@ export function quietly<T>(context: Context, work: () => T): T | undefined {
   }
 }
 
-/** Asks whether some work is over. On a device that has faulted, all of it is. */
-export function isOverOrLost(isOver: () => boolean): boolean {
-  try {
-    return isOver();
-  } catch (error) {
-    if (hasCode(error, 'ERR_CONTEXT_LOST')) return true;
-    throw error;
-  }
-}
-
-export function areReached(marks: readonly Mark[]): boolean {
-  return marks.every((mark) => isOverOrLost(() => mark.isReached()));
-}
-
-/** Releases one entry, or moves it to the back of the line. */
-function attempt(entry: Deferred): void {
+/** Whether it is dealt with: released, or given up on. */
+function tryRelease(entry: DeferredRelease): boolean {
   const { context } = entry;
-  const isIdle = quietly(context, entry.isIdle);
-  if (isIdle) {
-    releases++;
-    quietly(context, entry.release);
-  } else if (isIdle === false || (!context.fault && ++entry.failures < mostFailures)) {
-    deferred.push(entry);
-  }
+  const isReady = quietly(context, entry.isReady);
+  if (isReady === undefined) return context.fault !== undefined || ++entry.failures >= mostFailures;
+  if (!isReady) return false;
+  releaseCount++;
+  quietly(context, entry.release);
+  return true;
 }
 
 /** Releases what it can of the oldest entries, without waiting for the timer. */
 export function sweep(most = Infinity): void {
-  // A release can itself sweep, and so empty the line.
+  // A release can itself sweep, and so empty the queue.
   for (let left = Math.min(most, deferred.size); left > 0 && deferred.size > 0; left--) {
-    attempt(deferred.shift() as Deferred);
+    const entry = deferred.shift() as DeferredRelease;
+    if (!tryRelease(entry)) deferred.push(entry);
   }
 }
 
-/** What a worker has put off would otherwise stay until the process ends. */
-function tidyUp(): void {
+/** What a worker has deferred would otherwise stay until the process ends. */
+function sweepBeforeExit(): void {
   // One release can lead to another, as memory's does to its pool's.
-  for (let before = -1; before !== releases; sweep()) before = releases;
-  for (const chore of lastChores) chore();
+  for (let before = -1; before !== releaseCount; sweep()) before = releaseCount;
+  for (const hook of exitHooks) hook();
 }
 
-function tidyUpBeforeExit(): void {
-  if (!isMainThread && !tidiesUp) process.on('beforeExit', tidyUp);
-  tidiesUp = true;
-}
-
-/** Calls `chore` after the last sweep of a worker that has run out of work. */
-export function beforeWorkerEnds(chore: () => void): void {
-  lastChores.add(chore);
-  tidyUpBeforeExit();
+/** Has a worker that runs out of work sweep once more, and then call `hook`. */
+export function beforeWorkerExit(hook?: () => void): void {
+  if (isMainThread) return;
+  if (hook) exitHooks.add(hook);
+  if (!listensForExit) process.on('beforeExit', sweepBeforeExit);
+  listensForExit = true;
 }
 
 function scheduleSweep(): void {
   if (timer || deferred.size === 0) return;
-  tidyUpBeforeExit();
+  beforeWorkerExit();
   timer = setTimeout(() => {
     timer = undefined;
     sweep(mostPerSweep);
@@ -103,28 +85,14 @@ function scheduleSweep(): void {
 }
 
 /**
- * Releases something once the GPU is done with it. This never blocks, throws or keeps the process
- * up. If `isIdle` fails it is asked again, whereas `release` is called only once.
+ * Calls `release` once `isReady` says so, both in the context: at once if it can. This never blocks,
+ * throws or keeps the process up. If `isReady` fails it is asked again.
  */
-export function releaseWhenIdle(
-  context: Context,
-  isIdle: () => boolean,
-  release: () => void,
-): void {
-  // A loop that never yields gets no timer, so each newcomer pays for two that came before.
+export function releaseWhen(context: Context, isReady: () => boolean, release: () => void): void {
+  const entry = { context, isReady, release, failures: 0 };
+  if (tryRelease(entry)) return;
+  // A loop that never yields gets no timer, so each new entry pays for two older ones.
   sweep(2);
-  attempt({ context, isIdle, release, failures: 0 });
+  deferred.push(entry);
   scheduleSweep();
-}
-
-/** Releases something, and the marks with it, once they have all been reached. */
-export function releaseAfter(context: Context, marks: readonly Mark[], release: () => void): void {
-  releaseWhenIdle(
-    context,
-    () => areReached(marks),
-    () => {
-      for (const mark of marks) mark.release();
-      release();
-    },
-  );
 }

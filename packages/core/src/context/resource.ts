@@ -1,18 +1,77 @@
+import { closedError } from '../common/errors.js';
+import { releaseAll } from '../common/lifetime.js';
+import { RefCount } from '../common/ref-count.js';
+import { releaseAfter } from './after-work.js';
 import type { Context } from './context.js';
-import type { Queue } from './queue.js';
+import type { DriverStream, Usable } from './driver-stream.js';
+import { wrongDevice } from './gpu.js';
 
-/** Something that GPU work uses, and that must outlast that work: memory, a texture, a graph. */
-export interface Resource {
-  /** Throws if it is closed, or if work in this context cannot reach it. */
-  checkFor(context: Context, what: string): void;
-  /** Call before queuing work that uses it. It must be open or retained. */
-  prepareFor(queue: Queue): void;
-  /** Keeps it, even if it is closed, until the returned function is called once. */
-  retain(): () => void;
-}
+const none: readonly never[] = [];
 
-/** What takes resources for work: a queue, which runs it next, or a graph's node, which keeps them. */
-export interface Consumer {
-  readonly context: Context;
-  use(resource: Resource, what: string): void;
+/** Something on a device that work uses. It is destroyed only after that work, on any stream. */
+export class Resource extends RefCount implements Usable {
+  // Most only ever see one stream, and then need no set.
+  #firstUser: DriverStream | undefined;
+  #otherUsers: Set<DriverStream> | undefined;
+  #pruneAt = 16;
+  readonly #parts: readonly Usable[];
+  readonly #releaseParts: readonly (() => void)[];
+
+  /** `destroy` runs in the context. `parts` are what it is made of: using it uses them too. */
+  constructor(
+    readonly context: Context,
+    destroy?: () => void,
+    parts: readonly Usable[] = none,
+  ) {
+    super(destroy);
+    this.#parts = parts;
+    this.#releaseParts = parts === none ? none : parts.map((part) => part.retain());
+  }
+
+  checkFor(context: Context, what: string): void {
+    if (this.closed) throw closedError(what);
+    if (context !== this.context) throw wrongDevice(what, this.context.gpu, context.gpu);
+  }
+
+  prepareFor(stream: DriverStream): void {
+    for (const part of this.#parts) part.prepareFor(stream);
+    this.addUser(stream);
+  }
+
+  /** The stream that has used it, if no other has. */
+  get onlyUser(): DriverStream | undefined {
+    return this.#otherUsers ? undefined : this.#firstUser;
+  }
+
+  hasUser(stream: DriverStream): boolean {
+    return stream === this.#firstUser || this.#otherUsers?.has(stream) === true;
+  }
+
+  addUser(stream: DriverStream): void {
+    if (stream === (this.#firstUser ??= stream)) return;
+    const others = (this.#otherUsers ??= new Set());
+    // A long-lived array must not pile up every short-lived stream that ever used it.
+    if (others.size >= this.#pruneAt) this.#pruneAt = 16 + 2 * this.users().length;
+    others.add(stream);
+  }
+
+  /** The streams on which it may still be in use. */
+  users(): DriverStream[] {
+    const users = this.#firstUser?.destroyed === false ? [this.#firstUser] : [];
+    for (const stream of this.#otherUsers ?? none) {
+      if (stream.destroyed) this.#otherUsers?.delete(stream);
+      else users.push(stream);
+    }
+    return users;
+  }
+
+  protected resetUsers(only: DriverStream): void {
+    this.#firstUser = only;
+    this.#otherUsers = undefined;
+  }
+
+  protected override destroy(): void {
+    const destroy = (): void => releaseAll([() => super.destroy(), ...this.#releaseParts]);
+    releaseAfter(this.context, this.users(), destroy);
+  }
 }

@@ -1,9 +1,10 @@
 // Every wait is for an event. Those that begin in one run of JavaScript are polled together when it
 // ends, so the GPU works on all of them at once. What is not over soon goes to a thread of ours.
 import { setImmediate } from 'node:timers';
+import type { Recorded } from '@cuda-ts/bindings/support';
 import { Fifo } from '../common/fifo.js';
 import type { Context } from './context.js';
-import { isReachedWithin, type Recorded, watch } from './events.js';
+import { isDoneWithin, watch } from './events.js';
 
 /** About twice what a hand-over to the watching thread and back costs. */
 const spinMilliseconds = 0.05;
@@ -12,23 +13,23 @@ const turnMilliseconds = 1;
 /** Between looks at the clock. Each resumes code that may take some microseconds. */
 const mostToSettle = 32;
 
-/** What a wait ends with. Exactly one of the two is called. */
-export interface Ending<T> {
+/** Exactly one of the two is called, when the wait ends. */
+export interface WaitHandler<T> {
   /** Gives the wait's result. */
-  reached(): T;
+  onDone(): T;
   /** The wait has failed or was aborted, and the work may still be going on. */
-  abandoned(): void;
+  onFailure(): void;
 }
 
 interface Wait {
   readonly context: Context;
   readonly recorded: Recorded;
-  readonly line: object | undefined;
+  readonly group: object | undefined;
   readonly signal: AbortSignal | undefined;
-  readonly ending: Ending<unknown>;
+  readonly handler: WaitHandler<unknown>;
   readonly resolve: (result: unknown) => void;
   readonly reject: (reason: unknown) => void;
-  /** When it is handed over, counted from its first poll. */
+  /** When it goes to the watching thread, counted from its first poll. */
   deadline: number;
   failure: { readonly error: unknown } | undefined;
 }
@@ -40,11 +41,11 @@ let isScheduled = false;
 /** When waits first ran in this turn of the event loop. */
 let turnStart: number | undefined;
 let awaitsTurn = false;
-let chore: Promise<void> | undefined;
+let blocker: Promise<void> | undefined;
 
 /** Has every wait last until `work` is over, so that a loop of waits cannot outrun it. */
 export function holdWaitsFor(work: () => Promise<void>): void {
-  chore ??= work().finally(() => (chore = undefined));
+  blocker ??= work().finally(() => (blocker = undefined));
 }
 
 function fail(wait: Wait, error: unknown): void {
@@ -58,7 +59,7 @@ function fail(wait: Wait, error: unknown): void {
 function isOver(wait: Wait, milliseconds = 0): boolean {
   try {
     wait.signal?.throwIfAborted();
-    return isReachedWithin(wait.context, wait.recorded.event, milliseconds);
+    return isDoneWithin(wait.context, wait.recorded.event, milliseconds);
   } catch (error) {
     fail(wait, error);
     return true;
@@ -66,37 +67,37 @@ function isOver(wait: Wait, milliseconds = 0): boolean {
 }
 
 function settle(wait: Wait): void {
-  const { signal, ending } = wait;
+  const { signal, handler } = wait;
   const failure =
     wait.failure ?? (signal?.aborted ? { error: signal.reason as unknown } : undefined);
   try {
-    if (!failure) return wait.resolve(ending.reached());
+    if (!failure) return wait.resolve(handler.onDone());
     wait.reject(failure.error);
-    ending.abandoned();
+    handler.onFailure();
   } catch (error) {
     wait.reject(error);
   }
 }
 
-/** Takes those that are over off the front of a line. A query is slow, so few of them are asked. */
-function advance(line: Wait[]): void {
-  let [done, most] = [0, line.length];
+/** Removes the waits of one group that are over. A query is slow, so this searches by halves. */
+function advance(group: Wait[]): void {
+  let [done, most] = [0, group.length];
   for (let asks = 0; done < most; asks++) {
     // Usually all are over, or none.
     const asked = asks === 0 ? most - 1 : asks === 1 ? 0 : (done + most) >> 1;
-    const wait = line[asked] as Wait;
+    const wait = group[asked] as Wait;
     if (!isOver(wait)) {
       most = asked;
     } else if (wait.failure) {
       // That tells nothing of those before it.
       over.push(wait);
-      line.splice(asked, 1);
+      group.splice(asked, 1);
       most--;
     } else {
       done = asked + 1;
     }
   }
-  for (const wait of line.splice(0, done)) over.push(wait);
+  for (const wait of group.splice(0, done)) over.push(wait);
 }
 
 async function handOver(wait: Wait): Promise<void> {
@@ -111,20 +112,20 @@ async function handOver(wait: Wait): Promise<void> {
 
 /** Polls until one of them is over, or until it is time to hand them over. */
 function pollAll(start: number): void {
-  const lines = new Map<object, Wait[]>();
+  const groups = new Map<object, Wait[]>();
   for (const wait of polled) {
     wait.deadline = Math.min(wait.deadline, start + spinMilliseconds);
-    const key = wait.line ?? wait;
-    if (!lines.get(key)?.push(wait)) lines.set(key, [wait]);
+    const key = wait.group ?? wait;
+    if (!groups.get(key)?.push(wait)) groups.set(key, [wait]);
   }
   const { deadline } = polled.at(-1) as Wait;
   let now: number;
   do {
-    for (const line of lines.values()) advance(line);
+    for (const group of groups.values()) advance(group);
     now = performance.now();
   } while (over.size === 0 && now < deadline);
   polled = [];
-  for (const wait of [...lines.values()].flat()) {
+  for (const wait of [...groups.values()].flat()) {
     if (now < wait.deadline) polled.push(wait);
     else void handOver(wait);
   }
@@ -138,7 +139,7 @@ function endTurn(): void {
 }
 
 function poll(): void {
-  if (chore) return void chore.then(poll, poll);
+  if (blocker) return void blocker.then(poll, poll);
   const now = performance.now();
   if (turnStart === undefined) {
     turnStart = now;
@@ -166,27 +167,27 @@ function schedule(): void {
   isScheduled = true;
 }
 
-const nothing: Ending<void> = { reached: () => undefined, abandoned: () => undefined };
+const nothing: WaitHandler<void> = { onDone: () => undefined, onFailure: () => undefined };
 
 /**
  * The event must not be recorded again or destroyed until the wait has ended. Waits that name the
- * same `line` must begin in the order in which their events are reached.
+ * same `group` must begin in the order in which their events are reached.
  */
 export function waitForEvent<T = void>(
   context: Context,
   recorded: Recorded,
   signal: AbortSignal | undefined,
-  ending = nothing as Ending<T>,
-  line?: object,
+  handler = nothing as WaitHandler<T>,
+  group?: object,
 ): Promise<T> {
   return new Promise<unknown>((resolve, reject) => {
     const deadline = Infinity;
     polled.push({
       context,
       recorded,
-      line,
+      group,
       signal,
-      ending,
+      handler,
       resolve,
       reject,
       deadline,

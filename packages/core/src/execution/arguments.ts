@@ -1,19 +1,21 @@
-import { show, withCode, wrongType } from '../common/errors.js';
+import type { Allocation } from '../allocation/allocation.js';
+import { invalidState, show, withCode, wrongType } from '../common/errors.js';
 import { vectorOfComplex } from '../compiler/parameter.js';
-import { type HandleDetails, handleDetailsOf } from '../context/handle.js';
-import type { Consumer } from '../context/resource.js';
-import type { Allocation } from '../memory/allocation.js';
+import type { DriverStream } from '../context/driver-stream.js';
+import { type HandleDetails, kernelHandles } from '../context/kernel-handle.js';
 import { isBigEndian } from '../views/composites.js';
 import { type ElementType, findElementType } from '../views/dtype.js';
+import { readElement } from '../views/host-access.js';
 import { likelyRegionOf, type Region, regionOf, wellAligned } from '../views/region.js';
 import { addressScalar, scalarError, tryWriteScalar } from '../views/scalar.js';
 import { isTypedArray } from '../views/typed-arrays.js';
 import { encodeValue } from '../views/values.js';
-import { readElement } from '../views/host-access.js';
+import { unsuitable } from '../work/operand.js';
+import type { Scope } from '../work/scope.js';
 import { layoutOf, type Plan, type Slot } from './plan.js';
 
 function refuse(code: string, slot: Slot, complaint: string, value: unknown): TypeError {
-  return withCode(code, new TypeError(`${slot.what} ${complaint}, but got ${show(value)}`));
+  return unsuitable(code, { what: slot.what, value }, complaint);
 }
 
 export function countError({ description, slots }: Plan, count: number): TypeError {
@@ -52,25 +54,33 @@ function checkElements(slot: Slot, type: ElementType, value: unknown): void {
   const { layout, targetSize } = slot.parameter;
   const elements =
     layout?.name ?? (targetSize ? `struct(${targetSize} bytes)` : slot.pointer?.target);
-  throw refuse('ERR_INVALID_ARG_TYPE', slot, `must have elements of ${elements}`, value);
+  throw refuse('ERR_INVALID_ARG_TYPE', slot, `have elements of ${elements}`, value);
 }
 
-function admit(slot: Slot, region: Region, value: unknown, consumer: Consumer): void {
-  const allocation = region.source.device as Allocation | undefined;
-  if (!allocation) throw notPointerError(slot, value);
+/** A `const` pointer reads, and any other writes. */
+function access(scope: Scope, { pointer, what }: Slot, region: Region): bigint {
+  return pointer?.isConst ? scope.read(region, what) : scope.write(region, what);
+}
+
+function checkMemory(slot: Slot, region: Region, value: unknown): void {
+  if (!region.device) throw notPointerError(slot, value);
   const { type } = region;
   const { targetAlignment = findElementType(slot.pointer?.target)?.alignment ?? 1 } =
     slot.parameter;
   if (type) checkElements(slot, type, value);
-  if (!region.contiguous) throw refuse('ERR_NOT_CONTIGUOUS', slot, 'must be contiguous', value);
+  if (!region.contiguous) throw refuse('ERR_NOT_CONTIGUOUS', slot, 'be contiguous', value);
   if (!region.aligned || region.addressLow % targetAlignment !== 0) {
     const alignment = Math.max(type?.alignment ?? 1, targetAlignment);
-    throw refuse('ERR_MISALIGNED', slot, `must be aligned to ${alignment} bytes`, value);
+    throw refuse('ERR_MISALIGNED', slot, `be aligned to ${alignment} bytes`, value);
   }
   if (region.readonly && !slot.pointer?.isConst) {
-    throw refuse('ERR_READ_ONLY', slot, 'is not const, so it must be writable', value);
+    throw refuse(
+      'ERR_READ_ONLY',
+      { ...slot, what: `${slot.what} is not const, so it` },
+      'be writable',
+      value,
+    );
   }
-  consumer.use(allocation, slot.what);
   const fitted = type ?? wellAligned;
   if (fitted.alignment >= targetAlignment) slot.fitted = fitted;
 }
@@ -88,11 +98,11 @@ function notPointerError(slot: Slot, value: unknown): TypeError {
   return wrongType(slot.what, 'device memory, an address (a bigint) or null', value, advice);
 }
 
-function writePointer(data: DataView, slot: Slot, value: unknown, consumer: Consumer): void {
+function writePointer(data: DataView, slot: Slot, value: unknown, scope: Scope): void {
   const region = regionOf(value);
   if (region) {
-    admit(slot, region, value, consumer);
-    data.setBigUint64(slot.offset, region.address, true);
+    checkMemory(slot, region, value);
+    data.setBigUint64(slot.offset, access(scope, slot, region), true);
   } else if (value === null) {
     data.setBigUint64(slot.offset, 0n, true);
   } else if (typeof value !== 'bigint') {
@@ -129,7 +139,7 @@ function encodeObject(slot: Slot, value: unknown): Uint8Array {
  */
 function encodeObjects({ slots }: Plan, args: unknown[]): void {
   slots.forEach((slot, i) => {
-    if (slot.scalar || slot.pointer || handleDetailsOf(args[i])) return;
+    if (slot.scalar || slot.pointer || kernelHandles.has(args[i] as object)) return;
     args[i] = encodeObject(slot, args[i]);
   });
 }
@@ -153,20 +163,21 @@ function writeBytes(data: DataView, slot: Slot, bytes: Uint8Array): void {
   new Uint8Array(data.buffer, data.byteOffset).set(bytes, slot.offset);
 }
 
-function writeArgument(data: DataView, slot: Slot, value: unknown, consumer: Consumer): void {
-  const handle = handleDetailsOf(value);
+function writeArgument(data: DataView, slot: Slot, value: unknown, scope: Scope): void {
+  const handle = kernelHandles.get(value as object);
   if (handle) {
     if (!takesHandle(slot, handle)) {
-      throw refuse('ERR_INVALID_ARG_TYPE', slot, 'must be a value of that type', value);
+      throw refuse('ERR_INVALID_ARG_TYPE', slot, 'be a value of that type', value);
     }
-    consumer.use(handle.resource, slot.what);
+    if (handle.expected) throw invalidState(`${slot.what} must be ${handle.expected}`);
+    scope.use(handle.resource, slot.what);
     writeBytes(data, slot, handle.bytes);
   } else if (slot.scalar && (!slot.pointer || typeof value !== 'object')) {
     if (!tryWriteScalar(data, slot.offset, slot.scalar, value)) {
       throw scalarError(slot.what, slot.scalar, value);
     }
   } else if (slot.pointer) {
-    writePointer(data, slot, value, consumer);
+    writePointer(data, slot, value, scope);
   } else {
     writeBytes(data, slot, value as Uint8Array);
   }
@@ -180,7 +191,7 @@ function writePlain(
   data: DataView,
   slots: readonly Slot[],
   args: unknown[],
-  consumer: Consumer,
+  stream: DriverStream | null,
   start: number,
 ): number {
   for (let i = start; i < slots.length;) {
@@ -207,7 +218,7 @@ function writePlain(
         if (fitted === null || typeof value !== 'object' || value === null) break;
         const region = likelyRegionOf(value);
         if (region?.plainType !== fitted) break;
-        if ((region.device as Allocation).readyOn !== consumer) return i;
+        if ((region.device as Allocation).readyOn !== stream) return i;
         data.setInt32(offset, region.addressLow, true);
         data.setInt32(offset + 4, region.addressHigh, true);
       }
@@ -218,13 +229,12 @@ function writePlain(
   return slots.length;
 }
 
-/** For memory of a kind that has fitted before, which another consumer has used last. */
-function tryWriteFitted(data: DataView, slot: Slot, value: unknown, consumer: Consumer): boolean {
+/** For memory of a kind that has fitted before, which another stream has used last. */
+function tryWriteFitted(data: DataView, slot: Slot, value: unknown, scope: Scope): boolean {
   const region = regionOf(value);
-  const allocation = region?.device as Allocation;
-  // Memory that is ready on any queue is still at its first address.
-  if (region?.plainType !== slot.fitted || allocation.readyOn === undefined) return false;
-  consumer.use(allocation, slot.what);
+  // Memory that is ready on any stream is still at its first address.
+  if (region?.plainType !== slot.fitted || region.device?.readyOn === undefined) return false;
+  access(scope, slot, region);
   data.setInt32(slot.offset, region.addressLow, true);
   data.setInt32(slot.offset + 4, region.addressHigh, true);
   return true;
@@ -235,11 +245,10 @@ export function writeArguments(
   data: DataView,
   slots: readonly Slot[],
   args: unknown[],
-  consumer: Consumer,
+  scope: Scope,
 ): void {
-  for (let i = 0; (i = writePlain(data, slots, args, consumer, i)) < slots.length; i++) {
+  for (let i = 0; (i = writePlain(data, slots, args, scope.stream, i)) < slots.length; i++) {
     const slot = slots[i] as Slot;
-    if (!tryWriteFitted(data, slot, args[i], consumer))
-      writeArgument(data, slot, args[i], consumer);
+    if (!tryWriteFitted(data, slot, args[i], scope)) writeArgument(data, slot, args[i], scope);
   }
 }

@@ -16,11 +16,11 @@ import {
 } from '../common/checks.js';
 import { notSupported, outOfRange, wrongValue } from '../common/errors.js';
 import type { Context } from '../context/context.js';
-import type { Triple } from '../context/gpu.js';
-import { checkPriority } from '../context/priority.js';
-import { contiguousOperandOf, type Operand } from '../memory/operand.js';
+import { checkPriority } from '../context/create-stream.js';
+import type { Triple } from '../context/properties/readers.js';
+import { contiguousOperandOf, type CudaOperand } from '../work/operand.js';
 import { type AccessPolicy, type LaunchConfig, readExtent } from './config.js';
-import { type EventState, stateOf } from './event-state.js';
+import { Event } from './event.js';
 
 type AttributeName = keyof typeof CUlaunchAttributeID extends `CU_LAUNCH_ATTRIBUTE_${infer Rest}`
   ? Rest
@@ -42,15 +42,28 @@ export interface Attributes {
   readonly cluster: Triple | undefined;
   readonly preferredCluster: Triple | undefined;
   readonly cooperative: boolean;
-  /** The next three order work, which a graph does by its edges. */
+  /** These two order work, which a graph does by its edges. */
   readonly overlapsPrevious: boolean;
-  readonly programmaticEvent: EventState | undefined;
-  readonly launchCompletionEvent: EventState | undefined;
-  readonly window: (Operand & { readonly policy: CUaccessPolicyWindow.Init }) | undefined;
-  /** For the driver: all but the window, whose address is taken last, and those three. */
+  readonly events: readonly { readonly key: keyof typeof eventAttributes; readonly event: Event }[];
+  readonly window: (CudaOperand & { readonly policy: CUaccessPolicyWindow.Init }) | undefined;
+  /** For the driver: all but the window, whose address is taken last, and those two. */
   readonly list: readonly CUlaunchAttribute.Init[];
 }
 
+export const noAttributes: Attributes = {
+  cluster: undefined,
+  preferredCluster: undefined,
+  cooperative: false,
+  overlapsPrevious: false,
+  events: [],
+  window: undefined,
+  list: [],
+};
+
+const eventAttributes = {
+  programmaticEvent: 'PROGRAMMATIC_EVENT',
+  launchCompletionEvent: 'LAUNCH_COMPLETION_EVENT',
+} as const;
 const policies = {
   spread: CUclusterSchedulingPolicy.CU_CLUSTER_SCHEDULING_POLICY_SPREAD,
   loadBalancing: CUclusterSchedulingPolicy.CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING,
@@ -84,14 +97,17 @@ function readCluster(
   return cluster;
 }
 
-function readEvent(context: Context, what: string, event: unknown): EventState | undefined {
-  if (event === undefined) return undefined;
-  const state = stateOf(what, event);
-  if (state.timing || state.shareable) {
-    throw wrongValue(what, 'made with { timing: false }, and not shareable', event);
-  }
-  needs(context, what, 9);
-  return state;
+function readEvents(context: Context, config: LaunchConfig): Attributes['events'] {
+  const keys = Object.keys(eventAttributes) as (keyof typeof eventAttributes)[];
+  return keys.flatMap((key) => {
+    if (config[key] === undefined) return [];
+    const event = Event.check(key, config[key]);
+    if (event.timing || event.shareable) {
+      throw wrongValue(key, 'made with { timing: false }, and not shareable', event);
+    }
+    needs(context, key, 9);
+    return [{ key, event }];
+  });
 }
 
 function readWindow(context: Context, policy: AccessPolicy | undefined): Attributes['window'] {
@@ -165,20 +181,28 @@ export function readAttributes(context: Context, config: LaunchConfig): Attribut
     preferredCluster,
     cooperative,
     overlapsPrevious,
-    programmaticEvent: readEvent(context, 'programmaticEvent', config.programmaticEvent),
-    launchCompletionEvent: readEvent(
-      context,
-      'launchCompletionEvent',
-      config.launchCompletionEvent,
-    ),
+    events: readEvents(context, config),
     window: readWindow(context, config.accessPolicy),
     list,
   };
 }
 
 /** `list` and the window. No user code may run between this and the driver's call. */
-export function driverAttributes({ list, window }: Attributes): CUlaunchAttribute.Init[] {
+export function nodeAttributes({ list, window }: Attributes): CUlaunchAttribute.Init[] {
   if (!window) return [...list];
   const accessPolicyWindow = { base_ptr: window.region.address, ...window.policy };
   return [...list, attribute('ACCESS_POLICY_WINDOW', { accessPolicyWindow })];
+}
+
+/** All of them, for a launch on a stream. */
+export function streamAttributes(attributes: Attributes): CUlaunchAttribute.Init[] {
+  const list = nodeAttributes(attributes);
+  if (attributes.overlapsPrevious) {
+    const value = { programmaticStreamSerializationAllowed: 1 };
+    list.push(attribute('PROGRAMMATIC_STREAM_SERIALIZATION', value));
+  }
+  for (const { key, event } of attributes.events) {
+    list.push(attribute(eventAttributes[key], { [key]: { event: event.handle } }));
+  }
+  return list;
 }

@@ -1,9 +1,8 @@
 import { cuLaunchHostFunc } from '@cuda-ts/bindings/driver';
-import { checkOptions, isRecord } from '../common/checks.js';
+import { checkBigAddress, checkOptions, isRecord } from '../common/checks.js';
 import { wrongType, wrongValue } from '../common/errors.js';
+import type { DriverStream } from '../context/driver-stream.js';
 import { watch } from '../context/events.js';
-import type { Queue } from '../context/queue.js';
-import { checkAddress } from '../memory/foreign.js';
 
 /** A C function, `void (*)(void*)`. It runs on the driver's thread, and must not call CUDA. */
 export interface HostFunction {
@@ -21,15 +20,15 @@ export function readHostFunction(value: unknown): { address: bigint; userData: b
   const { address, userData = 0n } = value;
   if (address === 0n) throw wrongValue('callback.address', 'other than null', address);
   return {
-    address: checkAddress('callback.address', address),
-    userData: checkAddress('callback.userData', userData),
+    address: checkBigAddress('callback.address', address),
+    userData: checkBigAddress('callback.userData', userData),
   };
 }
 
-export function queueHostFunction(queue: Queue, value: unknown): void {
+export function queueHostFunction(stream: DriverStream, value: unknown): void {
   const hostFunction = readHostFunction(value);
-  queue.checkUsable();
-  queue.context.run(() => cuLaunchHostFunc(queue.handle, hostFunction));
+  stream.checkUsable();
+  stream.context.run(() => cuLaunchHostFunc(stream.handle, hostFunction));
 }
 
 /**
@@ -37,20 +36,20 @@ export function queueHostFunction(queue: Queue, value: unknown): void {
  * messages come in the stream's order, and after those of a graph's earlier callbacks.
  */
 export function callAfterWork<T>(
-  queue: Queue,
+  stream: DriverStream,
   callback: () => T,
   signal: AbortSignal | undefined,
 ): Promise<Awaited<T>> {
-  const { context, callbacks: earlier } = queue;
-  const mark = queue.mark();
-  const reached = context.settle(watch(context, mark, signal)).finally(() => mark.release());
+  const { context, callbacks: earlier } = stream;
+  const event = stream.record();
+  const reached = context.settle(watch(context, event, signal)).finally(() => event.release());
   const result = reached.then(() => callback());
   // What the callback returns is not awaited here, so that it can itself wait for the stream.
   const over = (): Promise<void> | undefined => {
     if (signal?.aborted) return earlier;
-    if (queue.callbacks === called) queue.callbacks = undefined;
+    if (stream.callbacks === called) stream.callbacks = undefined;
     return undefined;
   };
-  const called: Promise<void> = (queue.callbacks = reached.then(over, over));
+  const called: Promise<void> = (stream.callbacks = reached.then(over, over));
   return result as Promise<Awaited<T>>;
 }

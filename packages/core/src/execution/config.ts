@@ -1,6 +1,6 @@
 import { unknownOption } from '../common/checks.js';
 import { outOfRange, wrongType } from '../common/errors.js';
-import type { Triple } from '../context/gpu.js';
+import type { Triple } from '../context/properties/readers.js';
 import type { Memory } from '../views/region.js';
 
 /** Sizes along x, and optionally y and z, which are otherwise 1. */
@@ -136,7 +136,7 @@ export function copyConfig(config: LaunchConfig): Partial<LaunchConfig> {
   for (const key of launchKeys) {
     const value: unknown = config[key as keyof LaunchConfig];
     if (value === undefined) continue;
-    // One more than it may have is enough to be refused.
+    // A dimension has at most three axes, and a fourth is enough for it to be refused.
     copy[key] = Array.isArray(value) ? Object.freeze(value.slice(0, 4)) : value;
   }
   return copy;
@@ -149,13 +149,10 @@ function isSameExtent(copy: Dimensions | undefined, given: Dimensions | undefine
 }
 
 /** Key by key, which V8 does many times faster than a loop over their names. */
-export function isSameConfig(copy: LaunchConfig, given: LaunchConfig): boolean {
+export function hasSameAttributes(copy: LaunchConfig, given: LaunchConfig): boolean {
   return (
-    isSameExtent(copy.grid, given.grid) &&
-    isSameExtent(copy.block, given.block) &&
     isSameExtent(copy.cluster, given.cluster) &&
     isSameExtent(copy.preferredCluster, given.preferredCluster) &&
-    copy.sharedMemory === given.sharedMemory &&
     copy.clusterSchedulingPolicy === given.clusterSchedulingPolicy &&
     copy.cooperative === given.cooperative &&
     copy.programmaticStreamSerialization === given.programmaticStreamSerialization &&

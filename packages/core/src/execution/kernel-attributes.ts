@@ -1,14 +1,16 @@
 import {
   cuFuncGetAttribute,
+  type CUfunction,
   CUfunction_attribute as Attribute,
   type CUkernel,
   cuKernelGetParamInfo,
 } from '@cuda-ts/bindings/driver';
 import { loadKernel } from '../compiler/kernel.js';
 import type { Context } from '../context/context.js';
-import { isTooNew, type Triple } from '../context/gpu.js';
+import { isTooNew } from '../context/gpu.js';
 import type { LoadedKernel } from '../context/module.js';
 import { unlessUnknown } from '../context/properties/index.js';
+import type { Triple } from '../context/properties/readers.js';
 
 /** Where the driver puts one parameter, in bytes. */
 export interface ParameterPlace {
@@ -54,12 +56,25 @@ export interface KernelAttributes {
   readonly parameters: readonly ParameterPlace[] | undefined;
 }
 
-type Name = keyof typeof Attribute extends `CU_FUNC_ATTRIBUTE_${infer Rest}` ? Rest : never;
+export type FunctionAttribute = keyof typeof Attribute extends `CU_FUNC_ATTRIBUTE_${infer Rest}`
+  ? Rest
+  : never;
 
 /** In the order of the driver's numbers. */
 const policies = ['default', 'spread', 'loadBalancing'] as const;
 /** It is newer than the headers that the bindings were made from. */
 const deviceNodeUpdate = 16 as Attribute;
+
+export function functionAttribute(kernel: CUfunction, name: FunctionAttribute): number {
+  return cuFuncGetAttribute(Attribute[`CU_FUNC_ATTRIBUTE_${name}`], kernel);
+}
+
+export function requiredClusterOf(kernel: CUfunction): Triple | undefined {
+  const read = (axis: 'WIDTH' | 'HEIGHT' | 'DEPTH'): number =>
+    functionAttribute(kernel, `REQUIRED_CLUSTER_${axis}`);
+  const width = read('WIDTH');
+  return width > 0 ? Object.freeze([width, read('HEIGHT'), read('DEPTH')]) : undefined;
+}
 
 export function placesOf(kernel: CUkernel): readonly ParameterPlace[] {
   const places: ParameterPlace[] = [];
@@ -70,7 +85,7 @@ export function placesOf(kernel: CUkernel): readonly ParameterPlace[] {
   }
 }
 
-function placesIfKnown(kernel: CUkernel): readonly ParameterPlace[] | undefined {
+export function placesIfKnown(kernel: CUkernel): readonly ParameterPlace[] | undefined {
   try {
     return placesOf(kernel);
   } catch (error) {
@@ -79,15 +94,9 @@ function placesIfKnown(kernel: CUkernel): readonly ParameterPlace[] | undefined 
   }
 }
 
-function readAttributes(loaded: LoadedKernel): KernelAttributes {
-  const read = (name: Name): number =>
-    cuFuncGetAttribute(Attribute[`CU_FUNC_ATTRIBUTE_${name}`], loaded.function);
+function readAll(loaded: LoadedKernel): KernelAttributes {
+  const read = (name: FunctionAttribute): number => functionAttribute(loaded.function, name);
   const carveout = read('PREFERRED_SHARED_MEMORY_CARVEOUT');
-  const cluster = Object.freeze([
-    read('REQUIRED_CLUSTER_WIDTH'),
-    read('REQUIRED_CLUSTER_HEIGHT'),
-    read('REQUIRED_CLUSTER_DEPTH'),
-  ] as const);
   return Object.freeze({
     maxThreadsPerBlock: read('MAX_THREADS_PER_BLOCK'),
     registers: read('NUM_REGS'),
@@ -100,7 +109,7 @@ function readAttributes(loaded: LoadedKernel): KernelAttributes {
     cacheModeCa: read('CACHE_MODE_CA') !== 0,
     preferredSharedMemoryCarveout: carveout < 0 ? undefined : carveout,
     clusterSizeMustBeSet: read('CLUSTER_SIZE_MUST_BE_SET') !== 0,
-    requiredCluster: cluster[0] === 0 ? undefined : cluster,
+    requiredCluster: requiredClusterOf(loaded.function),
     nonPortableClusterSizeAllowed: read('NON_PORTABLE_CLUSTER_SIZE_ALLOWED') !== 0,
     clusterSchedulingPolicy: policies[read('CLUSTER_SCHEDULING_POLICY_PREFERENCE')] ?? 'default',
     deviceNodeUpdateSupported: unlessUnknown(
@@ -112,5 +121,5 @@ function readAttributes(loaded: LoadedKernel): KernelAttributes {
 
 export function attributesOf(kernel: unknown, context: Context): KernelAttributes {
   const loaded = loadKernel(kernel, context);
-  return context.run(() => readAttributes(loaded));
+  return context.run(() => readAll(loaded));
 }

@@ -1,76 +1,74 @@
-import { closedError, wrongType } from '../common/errors.js';
-import { detailsOf, type KernelDetails, notLinkedError } from '../compiler/kernel.js';
-import { checkAgreement } from '../compiler/signatures/supplied.js';
+import { checkInteger } from '../common/checks.js';
+import { Kernel, type KernelDetails, notLinkedError } from '../compiler/kernel.js';
 import type { Context } from '../context/context.js';
-import type { Image } from '../context/module.js';
-import type { Resource } from '../context/resource.js';
-import type { LaunchConfig } from './config.js';
+import { type Attributes, noAttributes, readAttributes } from './attributes.js';
+import {
+  checkKeys,
+  copyConfig,
+  hasSameAttributes,
+  type LaunchConfig,
+  readExtent,
+} from './config.js';
 import { EntryPoint } from './entry-point.js';
-import type { Extended } from './extended-launch.js';
-import { packedPlan, type Plan, planLaunch } from './plan.js';
 import { Setup } from './setup.js';
-
-/** The driver takes a longer list faster in one piece, which is worth asking for its layout. */
-const mostUnpacked = 32;
-
-/** Code is unloaded only when every queue is idle, so it need not know which of them use it. */
-function codeOf(image: Image): Resource {
-  return {
-    checkFor() {
-      if (image.closed) throw closedError("The kernel's ObjectCode");
-    },
-    prepareFor: () => undefined,
-    retain: () => image.retain(),
-  };
-}
 
 /** What is worked out at a kernel's first launch and kept for the rest. */
 export class Launchable {
-  lastSetup: Setup | undefined;
-  readonly plan: Plan;
-  readonly image: Image;
-  /** The image, for a graph to keep. */
-  readonly code: Resource;
-  /** Kept here for `launchWithAttributes`. */
-  lastExtended: Extended | undefined;
+  #lastSetup: Setup | undefined;
+  /** A copy of the configuration of `#lastSetup`, if that may have had attributes. */
+  #lastConfig: LaunchConfig | undefined;
   readonly #details: KernelDetails;
   readonly #entryPoints = new Map<Context, EntryPoint>();
 
-  static of(kernel: unknown, context: Context): Launchable {
-    const details = detailsOf(kernel);
-    if (!details) throw wrongType('kernel', 'a Kernel, from code.getKernel()', kernel);
-    return (details.launchable ??= new Launchable(details, context)) as Launchable;
+  static of(kernel: unknown): Launchable {
+    const details = Kernel.detailsOf(kernel);
+    return (details.launchable ??= new Launchable(details)) as Launchable;
   }
 
-  private constructor(details: KernelDetails, context: Context) {
-    if (!details.image) throw notLinkedError();
+  private constructor(details: KernelDetails) {
     this.#details = details;
-    this.image = details.image;
-    this.code = codeOf(details.image);
-    const { name, parameters } = details;
-    this.plan = planLaunch(name, parameters ?? this.in(context).readParameters());
   }
 
+  /** Reads and checks all of `config` but its grid. It loads the kernel if need be. */
   setUp(context: Context, config: LaunchConfig): Setup {
+    const hasOnlySizes = checkKeys(config);
+    const [last, lastConfig] = [this.#lastSetup, this.#lastConfig];
+    if (last?.context === context && hasOnlySizes === (lastConfig === undefined)) {
+      const { block, sharedMemory = 0 } = config;
+      const isSame = sharedMemory === last.sharedMemory && last.hasBlock(block);
+      if (isSame && (lastConfig === undefined || hasSameAttributes(lastConfig, config)))
+        return last;
+    }
+    const copy = hasOnlySizes ? undefined : (copyConfig(config) as LaunchConfig);
+    const attributes = copy ? readAttributes(context, copy) : noAttributes;
+    const setup = this.setUpWith(context, copy ?? config, attributes);
+    // Events and memory would be kept from the collector, and their handles can change.
+    if (!attributes.window && attributes.events.length === 0) {
+      this.#lastSetup = setup;
+      this.#lastConfig = copy;
+    }
+    return setup;
+  }
+
+  /** The same, with attributes that have been read, and perhaps code that a graph has retained. */
+  setUpWith(
+    context: Context,
+    config: LaunchConfig,
+    attributes: Attributes,
+    retained?: EntryPoint,
+  ): Setup {
     const { block, sharedMemory = 0 } = config;
-    if (this.lastSetup?.matches(context, block, sharedMemory)) return this.lastSetup;
-    return (this.lastSetup = new Setup(this, context, block, sharedMemory));
-  }
-
-  planIn(context: Context): Plan {
-    if (this.plan.slots.length <= mostUnpacked) return this.plan;
-    const entryPoint = this.in(context);
-    return (entryPoint.packedPlan ??= packedPlan(this.plan, entryPoint.readPlaces()));
-  }
-
-  in(context: Context): EntryPoint {
-    return this.#entryPoints.get(context) ?? this.#load(context);
+    const extents = readExtent('block', block, 1, context.gpu.properties.maxBlockDim);
+    checkInteger('sharedMemory', sharedMemory);
+    return new Setup(retained ?? this.#load(context), extents, sharedMemory, attributes);
   }
 
   #load(context: Context): EntryPoint {
-    const { name, symbol, parameters, unverified } = this.#details;
-    const entryPoint = new EntryPoint(context, this.image, symbol);
-    if (parameters && unverified) checkAgreement(name, entryPoint.readParameters(), parameters);
+    const { image } = this.#details;
+    if (!image) throw notLinkedError();
+    image.checkFor();
+    const entryPoint =
+      this.#entryPoints.get(context) ?? new EntryPoint(context, image, this.#details);
     this.#entryPoints.set(context, entryPoint);
     return entryPoint;
   }

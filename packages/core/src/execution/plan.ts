@@ -34,9 +34,11 @@ export interface Plan {
   readonly description: string;
   readonly slots: readonly Slot[];
   /** Into our own buffer. Unless it is packed, the driver copies each value to its real place. */
-  readonly offsets: Uint16Array;
+  readonly offsets: readonly number[];
   /** The length of all the parameters if the offsets are the driver's, and otherwise 0. */
   readonly packedLength: number;
+  /** Up to the end of the last. */
+  readonly byteLength: number;
   /** Whether some argument is an object, which has to be read before any is written. */
   readonly takesObjects: boolean;
 }
@@ -75,41 +77,35 @@ function continues(slot: Slot, next: Slot): boolean {
   return isSame && pointsAlike && next.offset === slot.offset + slot.size;
 }
 
-function planOf(description: string, slots: readonly Slot[], packedLength: number): Plan {
+/** `places` are the driver's, if the arguments are to go in one piece. They count only if they fit. */
+export function planLaunch(
+  name: string,
+  parameters: readonly Parameter[],
+  places: readonly { offset: number; size: number }[],
+): Plan {
+  const total = parameters.reduce((sum, { size }) => sum + size, 0);
+  if (total > mostParameterBytes) {
+    throw outOfRange(`The size of ${name}'s parameters`, `at most ${mostParameterBytes}`, total);
+  }
+  const fits = ({ offset, size }: (typeof places)[number], i: number): boolean =>
+    size === parameters[i]?.size && offset + size <= mostParameterBytes;
+  const isPacked = places.length === parameters.length && places.every(fits);
+  let end = 0;
+  const slots = parameters.map((parameter, i) => {
+    const offset = isPacked ? (places[i]?.offset as number) : end;
+    end = offset + parameter.size;
+    return slotAt(offset, parameter, `${name}: argument ${i + 1} (${parameter.type})`);
+  });
   for (let i = slots.length - 2; i >= 0; i--) {
     const [slot, next] = [slots[i] as Slot, slots[i + 1] as Slot];
     if (continues(slot, next)) slot.alike += next.alike;
   }
   return {
-    description,
+    description: name + showParameters(parameters),
     slots,
-    offsets: Uint16Array.from(slots, ({ offset }) => offset),
-    packedLength,
+    offsets: slots.map(({ offset }) => offset),
+    packedLength: isPacked ? end : 0,
+    byteLength: end,
     takesObjects: slots.some(({ scalar, pointer }) => !scalar && !pointer),
   };
-}
-
-export function planLaunch(name: string, parameters: readonly Parameter[]): Plan {
-  let end = 0;
-  const slots = parameters.map((parameter, i) => {
-    const offset = end;
-    end += parameter.size;
-    return slotAt(offset, parameter, `${name}: argument ${i + 1} (${parameter.type})`);
-  });
-  if (end > mostParameterBytes) {
-    throw outOfRange(`The size of ${name}'s parameters`, `at most ${mostParameterBytes}`, end);
-  }
-  return planOf(name + showParameters(parameters), slots, 0);
-}
-
-/** The plan with the driver's own layout, or as it is if the driver tells of another signature. */
-export function packedPlan(plan: Plan, places: readonly { offset: number; size: number }[]): Plan {
-  const last = places.at(-1);
-  const agrees = plan.slots.every(({ parameter }, i) => parameter.size === places[i]?.size);
-  if (!agrees || places.length !== plan.slots.length || !last) return plan;
-  if (last.offset + last.size > mostParameterBytes) return plan;
-  const slots = plan.slots.map((slot, i) =>
-    slotAt(places[i]?.offset ?? 0, slot.parameter, slot.what),
-  );
-  return planOf(plan.description, slots, last.offset + last.size);
 }

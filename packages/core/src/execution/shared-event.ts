@@ -7,19 +7,19 @@ import {
   cuIpcOpenEventHandle,
 } from '@cuda-ts/bindings/driver';
 import { notSupported } from '../common/errors.js';
+import { releaseAll, undoOnError } from '../common/lifetime.js';
+import { releaseAfter } from '../context/after-work.js';
 import type { Context } from '../context/context.js';
-import { queuesOf } from '../context/queue.js';
+import { streamsOf } from '../context/driver-stream.js';
 import { quietly } from '../context/release.js';
-import { afterWork } from '../memory/freeing.js';
 import {
+  createDescriptor,
   type Descriptor,
   fromBase64,
-  seal,
+  readDescriptor,
   toBase64,
-  unseal,
 } from '../memory/sharing/descriptor.js';
 import { claim, Lease } from '../memory/sharing/lease.js';
-import { EventState, flagsOf } from './event-state.js';
 
 /** An event, for {@link Device.importEvent}. */
 export interface SharedEvent extends Descriptor<'event'> {
@@ -29,75 +29,62 @@ export interface SharedEvent extends Descriptor<'event'> {
   readonly address: string;
 }
 
-/** An event that others record and wait for too, and which must therefore keep its one handle. */
-export class SharedEventState extends EventState {
-  override readonly shareable = true;
+/** A `CUevent` that other threads and processes record and wait for too. */
+export class IpcEvent {
+  readonly #context: Context;
   readonly #release: () => void;
   #lease: Lease | undefined;
   #shared: SharedEvent | undefined;
 
   private constructor(
     context: Context,
-    handle: CUevent,
+    readonly handle: CUevent,
     release: () => void,
-    blockingSync = false,
   ) {
-    super(context, false, blockingSync);
-    this.fixed = handle;
-    // Whether anyone has recorded it cannot be known here. CUDA calls it complete until then.
-    this.isRecorded = true;
+    this.#context = context;
     this.#release = release;
   }
 
-  static create(context: Context, blockingSync: boolean): SharedEventState {
+  static create(context: Context, flags: number): IpcEvent {
     if (!context.gpu.attribute('IPC_EVENT_SUPPORTED')) {
       throw notSupported(`Device ${context.gpu.ordinal} cannot share events`);
     }
-    const flags = CUevent_flags.CU_EVENT_INTERPROCESS | flagsOf(false, blockingSync);
-    const handle = context.run(() => cuEventCreate(flags));
-    return new SharedEventState(context, handle, () => cuEventDestroy(handle), blockingSync);
+    const handle = context.run(() => cuEventCreate(flags | CUevent_flags.CU_EVENT_INTERPROCESS));
+    return new IpcEvent(context, handle, () => cuEventDestroy(handle));
   }
 
-  static import(context: Context, descriptor: unknown): SharedEventState {
-    const shared = unseal<SharedEvent>('event', context, descriptor);
+  static import(context: Context, descriptor: unknown): IpcEvent {
+    const shared = readDescriptor<SharedEvent>('event', context, descriptor);
     const unclaim = claim(shared.origin);
     // The driver refuses to open a handle in the process that made it.
     const isLocal = shared.origin.pid === process.pid;
-    try {
+    return undoOnError(unclaim, () => {
       const handle = isLocal
         ? (BigInt(shared.address) as CUevent)
         : context.run(() => cuIpcOpenEventHandle(fromBase64(shared.handle)));
-      const state = new SharedEventState(context, handle, () => {
-        try {
-          if (!isLocal) cuEventDestroy(handle);
-        } finally {
-          unclaim();
-        }
-      });
-      state.#shared = structuredClone(descriptor as SharedEvent);
-      return state;
-    } catch (error) {
-      unclaim();
-      throw error;
-    }
+      const release = (): void => releaseAll([() => isLocal || cuEventDestroy(handle), unclaim]);
+      const event = new IpcEvent(context, handle, release);
+      event.#shared = structuredClone(descriptor as SharedEvent);
+      return event;
+    });
   }
 
   share(owner: object): SharedEvent {
-    const { context, handle } = this;
+    const [context, { handle }] = [this.#context, this];
     if (!this.#shared) {
       const bytes = context.run(() => cuIpcGetEventHandle(handle));
       this.#lease ??= new Lease(context);
       this.#lease.keepUntilClaimed(owner);
       const body = { handle: toBase64(bytes), address: `0x${handle.toString(16)}` };
-      this.#shared = seal('event', context, this.#lease.origin, body);
+      this.#shared = createDescriptor('event', context, this.#lease.origin, body);
     }
     return structuredClone(this.#shared);
   }
 
-  protected override destroy(): void {
-    const { context } = this;
+  close(): void {
+    const context = this.#context;
     // Any of our streams may have been told to wait for it.
-    const release = (): void => afterWork(context, [...queuesOf(context)], this.#release);
+    const release = (): void => releaseAfter(context, [...streamsOf(context)], this.#release);
     quietly(context, () => (this.#lease ? this.#lease.revoke(release) : release()));
   }
 }

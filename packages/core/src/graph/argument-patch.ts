@@ -5,69 +5,68 @@ import {
   nextKernelValues,
   setKernelNode,
 } from '@cuda-ts/bindings/support';
-import type { Context } from '../context/context.js';
-import type { Consumer, Resource } from '../context/resource.js';
+import { Allocation } from '../allocation/allocation.js';
+import type { Usable } from '../context/driver-stream.js';
 import { readArguments, writeArguments } from '../execution/arguments.js';
 import type { Plan } from '../execution/plan.js';
-import { Allocation } from '../memory/allocation.js';
-import { Kept } from '../memory/kept.js';
-import type { Holdings } from './holdings.js';
-import { type KernelCall, splitValues, withArguments } from './kernel-work.js';
+import { TextureResource } from '../texture/array.js';
+import { Scope } from '../work/scope.js';
+import { addLaunch, splitValues } from './kernel-work.js';
 import { explainNodeRefusal } from './mismatch.js';
-import type { Node } from './node.js';
-import type { Work } from './work.js';
+import type { RetainedSet } from './retained-set.js';
+import { type KernelCall, Work } from './work.js';
 
 /** Whether its arguments are all that it uses, and reading them runs no user code. */
 export function isPatchable({ call, operations, graphMemory, conditions }: Work): boolean {
   if (!call || operations.length === 0 || graphMemory.size + conditions.size > 0) return false;
-  return !call.launchable.plan.takesObjects && !call.shape.attributes.window;
+  return !call.setup.plan.takesObjects && !call.setup.attributes.window;
 }
 
 /**
  * The arguments of a kernel's node in an instance. It takes them over from the node's work, so that
  * changing them costs little more than the driver's call.
  */
-export class ArgumentPatch implements Consumer {
-  readonly context: Context;
+export class ArgumentPatch extends Scope {
   /** The work that it was made from, without the arguments and what they use. */
   readonly rest: Work;
-  /** What the instance holds for the arguments. */
-  operands: readonly Resource[];
+  /** What the instance retains for the arguments. */
+  operands: readonly Usable[];
   readonly #plan: Plan;
   readonly #description: ArrayBuffer;
   #args: readonly unknown[];
-  #incoming: Resource[] = [];
+  #incoming: Usable[] = [];
   #needsPlanning = false;
 
-  constructor(graph: CUgraphExec, node: Node, work: Work) {
-    const { launchable, values } = work.call as KernelCall;
-    const { slots, offsets } = (this.#plan = launchable.plan);
-    this.context = work.context;
+  constructor(graph: CUgraphExec, node: CUgraphNode, work: Work) {
+    super(work.context, null);
+    const { setup, values } = work.call as KernelCall;
+    const { offsets, byteLength } = (this.#plan = setup.plan);
     this.rest = withArguments(work, [], [], []);
     this.operands = [...work.resources];
     this.#args = (work.parameters as { args: readonly unknown[] }).args;
     this.#description = describeKernelNode(
-      [this.context.handle, graph, node.handles[0] as CUgraphNode],
+      [this.context.handle, graph, node],
       work.operations[0]?.params.kernel ?? {},
-      offsets,
-      slots.reduce((sum, slot) => sum + slot.parameter.size, 0),
+      Uint16Array.from(offsets),
+      byteLength,
     );
     this.#values().forEach((value, i) => value.set(values[i] ?? []));
   }
 
-  use(resource: Resource, what: string): void {
-    if (resource instanceof Allocation ? !resource.block?.inGraph : resource instanceof Kept) {
-      resource.checkFor(this.context, what);
-      this.#incoming.push(resource);
-    } else {
-      this.#needsPlanning = true;
-    }
+  use(resource: Usable, what: string): void {
+    const isPlain =
+      resource instanceof Allocation
+        ? !resource.block?.inGraph
+        : resource instanceof TextureResource;
+    if (!isPlain) return void (this.#needsPlanning = true);
+    resource.checkFor(this.context, what);
+    this.#incoming.push(resource);
   }
 
   /** False, with nothing changed, if an argument is graph memory, a condition or a graph. */
-  set(args: unknown[], held: Holdings): boolean {
-    const plan = this.#plan;
-    const incoming: Resource[] = (this.#incoming = []);
+  set(args: unknown[], retained: RetainedSet): boolean {
+    const [plan, before] = [this.#plan, this.operands];
+    const after: Usable[] = (this.#incoming = []);
     this.#needsPlanning = false;
     readArguments(plan, args);
     writeArguments(nextKernelValues(), plan.slots, args, this);
@@ -77,10 +76,12 @@ export class ArgumentPatch implements Consumer {
     } catch (error) {
       throw explainNodeRefusal(this.context.interpret(error), this.rest);
     }
-    const { operands } = this;
-    this.operands = incoming;
+    this.operands = after;
     this.#args = args;
-    held.replace(operands, incoming);
+    for (let i = 0; i < after.length; i++)
+      if (after[i] !== before[i]) retained.add(after[i] as Usable);
+    for (let i = 0; i < before.length; i++)
+      if (before[i] !== after[i]) retained.remove(before[i] as Usable);
     return true;
   }
 
@@ -92,4 +93,17 @@ export class ArgumentPatch implements Consumer {
   #values(): Uint8Array[] {
     return splitValues(this.#plan, kernelValuesOf(this.#description));
   }
+}
+
+/** Patchable work, with other arguments that have been checked. */
+function withArguments(
+  { root, parameters, call }: Work,
+  args: readonly unknown[],
+  values: Uint8Array[],
+  operands: readonly Usable[],
+): Work {
+  const work = new Work(root, 'kernel', { ...parameters, args });
+  for (const operand of operands) work.resources.add(operand);
+  addLaunch(work, { ...(call as KernelCall), values, operands });
+  return work;
 }

@@ -1,247 +1,213 @@
-import {
-  type CUcontext,
-  type CUgraph,
-  cuGraphCreate,
-  cuGraphDestroy,
-  cuGraphDestroyNode,
-  type CUgraphNode,
-  cuGraphNodeSetParams,
-} from '@cuda-ts/bindings/driver';
-import { closedError, invalidState, wrongType } from '../common/errors.js';
-import type { Context } from '../context/context.js';
-import type { Partition } from '../context/queue.js';
-import type { Resource } from '../context/resource.js';
-import { Kept } from '../memory/kept.js';
-import type { Condition } from './condition.js';
-import { type EdgeType, runsKernel } from './edges.js';
-import { Holdings } from './holdings.js';
-import { followAllocation } from './memory-order.js';
-import { Node } from './node.js';
-import { addOperations, rewrite } from './operations.js';
-import { Recordings } from './recordings.js';
-import type { Work } from './work.js';
+import { inspect } from 'node:util';
+import { type CUgraph, cuGraphGetId } from '@cuda-ts/bindings/driver';
+import type { Device, Stream } from '@cuda-ts/core';
+import { checkBoolean, checkKeyOf, checkOptions } from '../common/checks.js';
+import { invalidState } from '../common/errors.js';
+import { releaseOrWarn, undoOnError } from '../common/lifetime.js';
+import { checkSynchronous } from '../context/capturing.js';
+import { contextOf } from '../context/context.js';
+import { CudaObject, usableStreamOf } from '../context/cuda-object.js';
+import type { DriverStream } from '../context/driver-stream.js';
+import { removeNode } from './add-node.js';
+import { Branch } from './branch.js';
+import { GraphBuilder, type Recorder } from './builder.js';
+import { type ConditionOptions, GraphCondition } from './condition.js';
+import { type DotOptions, toDot } from './dot.js';
+import { connect, disconnect, edgeData } from './edges.js';
+import { Graph } from './graph.js';
+import { type EdgeType, GraphNode, type NodeList } from './node.js';
+import { bodies, readId, RootGraph } from './root.js';
 
-/** The definition behind each `GraphDefinition`. */
-export const definitions = new WeakMap<object, Definition>();
-
-export function definitionOf(what: string, value: unknown): Definition {
-  const definition = definitions.get(value as object);
-  if (!definition) throw wrongType(what, 'a GraphDefinition', value);
-  return definition;
+/** An order between two nodes. */
+export interface GraphEdge {
+  /** The earlier node. */
+  readonly from: GraphNode;
+  /** The node that waits for it. */
+  readonly to: GraphNode;
+  /** What it waits for. */
+  readonly type: EdgeType;
 }
 
-const allowedInBodies = [
-  'kernel',
-  'copy',
-  'fill',
-  'child',
-  'foreign',
-  'empty',
-  'if',
-  'while',
-  'switch',
-];
+/** Options of {@link GraphDefinition.instantiate}. */
+export interface InstantiateOptions {
+  /** A stream to {@link Graph.upload} it on. */
+  readonly uploadStream?: Stream | undefined;
+  /** Lets a kernel take the graph as a `cudaGraphExec_t` and launch it, once it is uploaded. */
+  readonly deviceLaunch?: boolean | undefined;
+  /** Kernels run at their own `priority`, and not the stream's. By default, if any has one. */
+  readonly useNodePriority?: boolean | undefined;
+}
 
-/** A graph that is being described, or the body of a conditional node in one. */
-export class Definition {
-  readonly root: Definition;
-  readonly nodes = new Set<Node>();
-  readonly recordings = new Recordings();
-  /** The rest is the root's, and a body shares it. The driver's graph outlasts its instances. */
-  readonly kept: Kept;
-  readonly conditions: Condition[] = [];
-  /** What foreign work was said to use. */
-  readonly extras = new Set<Resource>();
-  /** The driver then lets it have one instance at a time, and does not copy it. */
-  isSingleUse = false;
-  hasMemory = false;
-  instances = 0;
-  /** The definition whose callback is running, which alone can be added to. */
-  recording: Definition | undefined;
-  /** What left it incomplete. */
-  failure: { readonly cause: unknown } | undefined;
-  readonly #operands: Holdings;
-  readonly #code: Holdings;
-
-  static create(context: Context, partition: Partition | undefined): Definition {
-    return new Definition(
-      context,
-      partition,
-      context.run(() => cuGraphCreate(0)),
-      undefined,
-    );
-  }
-
+/** For a definition that is not made by the user's `new`. */
+class Internal {
   constructor(
-    readonly context: Context,
-    readonly partition: Partition | undefined,
-    readonly handle: CUgraph,
-    /** The conditional node that it is a body of. */
-    readonly parent: Node | undefined,
-  ) {
-    const root = parent?.definition.root;
-    this.root = root ?? this;
-    this.#operands = root ? root.#operands : new Holdings();
-    const code = (this.#code = root ? root.#code : new Holdings());
-    const destroy = (): void => {
-      try {
-        cuGraphDestroy(handle);
-      } finally {
-        code.clear();
-      }
+    readonly root: RootGraph,
+    readonly body?: Pick<NodeList, 'handle' | 'parent' | 'memory'>,
+  ) {}
+}
+
+/**
+ * The nodes and edges of a graph. Make one with {@link Stream.capture}, or empty with `new`.
+ * @see docs/graphs.md#explicit-nodes-and-edges
+ */
+export class GraphDefinition extends CudaObject {
+  /** The device that it runs on. */
+  readonly device: Device;
+  readonly #list: NodeList;
+
+  /** An empty graph, to add to with {@link start} and {@link after}. */
+  constructor(device: Device);
+  /** @internal */
+  constructor(device: Device, internal: Internal);
+  constructor(device: Device, internal?: Internal) {
+    if (!(internal instanceof Internal)) checkOptions('GraphDefinition', internal ?? {}, []);
+    const root = internal?.root ?? new RootGraph(contextOf(device), undefined);
+    super(root);
+    const { handle = root.handle, parent, memory = new Map() } = internal?.body ?? {};
+    this.device = device;
+    this.#list = {
+      definition: this,
+      root,
+      handle,
+      parent,
+      nodes: new Set(),
+      recorders: new WeakMap(),
+      memory,
+      createBody: (handle, parent) =>
+        new GraphDefinition(device, new Internal(root, { handle, parent, memory })).#list,
     };
-    this.kept = root?.kept ?? new Kept(context, destroy, partition ? [partition] : []);
+    if (parent) bodies.add(this);
   }
 
-  /** The context that its nodes run in. */
-  get nodeContext(): CUcontext {
-    return this.partition?.handle ?? this.context.handle;
-  }
-
-  get closed(): boolean {
-    return this.kept.closed;
-  }
-
-  checkOpen(): void {
-    if (this.closed) throw closedError('The graph definition');
-    this.context.throwIfLost();
-  }
-
-  checkEditable(): void {
-    this.checkOpen();
-    const { recording } = this.root;
-    if (!recording || recording === this) return;
-    throw invalidState(
-      'Inside the callback for a body, only the builder that it is given can be used',
-    );
-  }
-
-  checkWhole(): void {
-    this.checkOpen();
-    if (this.parent)
-      throw invalidState('The body of a conditional node is part of its graph, and not one itself');
-    if (this.recording) throw invalidState('The graph is still being captured');
-    if (!this.failure) return;
-    const message = 'The graph is incomplete, because an error interrupted the recording of a part';
-    throw invalidState(message, this.failure);
-  }
-
-  /** For instantiating it, embedding it or updating from it. */
-  checkComplete(): void {
-    this.checkWhole();
-    if (this.conditions.some(({ node }) => !node)) {
-      throw invalidState('The graph has a condition that no if, while or switch node uses');
-    }
-  }
-
-  checkMember(what: string, node: Node): void {
-    if (node.definition !== this) throw invalidState(`${what} belongs to another graph or body`);
-    if (!node.isPresent) throw invalidState(`${what} has been removed from its graph`);
-  }
-
-  /** For removing a node or an edge. */
-  checkRemovable(): void {
-    this.checkEditable();
-    if (this.root.hasMemory)
-      throw invalidState('Nothing can be removed from a graph that has graph memory');
-  }
-
-  add(work: Work, after: readonly Node[]): Node {
-    this.checkEditable();
-    for (const node of after) this.checkMember('The node to follow', node);
-    if (this.parent && !allowedInBodies.includes(work.type)) {
-      throw invalidState(
-        `The body of a conditional node cannot have a node of type '${work.type}'`,
-      );
-    }
-    const edges = new Map<Node, EdgeType>();
-    const overlaps = runsKernel({ work }) && work.call?.shape.attributes.overlapsPrevious;
-    for (const node of after)
-      edges.set(node, overlaps && runsKernel(node) ? 'programmatic' : 'completion');
-    for (const block of work.graphMemory) followAllocation(block, edges, this.parent?.outermost);
-
-    const node = this.context.run(() => this.#create(work, edges));
-    this.nodes.add(node);
-    this.recordings.add(node);
-    for (const block of work.graphMemory) block.users.add(node.outermost);
-    this.#hold(work);
-    return node;
-  }
-
-  /** For a resource that is known only once the node exists, or that no node of ours stands for. */
-  hold(resource: Resource, holder: Set<Resource> = this.root.extras): void {
-    if (holder.has(resource)) return;
-    holder.add(resource);
-    this.#operands.add([resource]);
-  }
-
-  replace(node: Node, work: Work): void {
-    this.checkEditable();
-    this.checkMember('The node', node);
-    this.context.run(() =>
-      rewrite(node.handles, node.work.operations, work.operations, cuGraphNodeSetParams),
-    );
-    const previous = node.work;
-    this.recordings.remove(node);
-    node.work = work;
-    this.recordings.add(node);
-    this.#hold(work);
-    this.#letGo(previous);
-  }
-
-  remove(node: Node): void {
-    this.checkRemovable();
-    this.checkMember('The node', node);
-    if (node.bodies.length > 0) throw invalidState('A conditional node cannot be removed');
-    for (const earlier of node.predecessors.keys()) node.unlink(earlier);
-    for (const later of node.successors) later.unlink(node);
-    this.nodes.delete(node);
-    node.isPresent = false;
-    this.recordings.remove(node);
-    this.#destroy(node.handles);
-    this.#letGo(node.work);
-  }
-
-  /** Of a body, this closes the whole graph. */
-  close(): void {
+  /** @internal */
+  static capture(stream: DriverStream, record: Recorder): GraphDefinition {
+    checkSynchronous('The callback', record);
+    stream.checkUsable();
+    const root = new RootGraph(stream.context, stream.partition);
+    const definition = new GraphDefinition(stream.context.gpu.device, new Internal(root));
+    stream.isRecording = true;
     try {
-      this.kept.close();
-    } finally {
-      this.#operands.clear();
-    }
-  }
-
-  #create(work: Work, edges: ReadonlyMap<Node, EdgeType>): Node {
-    const handles: CUgraphNode[] = [];
-    try {
-      const outputs = addOperations(this.handle, work.operations, edges, handles);
-      return new Node(this, handles, outputs, work, edges);
+      Branch.record(definition.#list, (branch) => record(new GraphBuilder(branch)));
+      root.checkIntact();
+      return definition;
     } catch (error) {
-      try {
-        this.#destroy(handles);
-      } catch {
-        // That has marked the graph, and the first error says more.
-      }
+      releaseOrWarn(() => root.close());
       throw error;
+    } finally {
+      stream.isRecording = false;
     }
   }
 
-  #destroy(handles: readonly CUgraphNode[]): void {
-    try {
-      this.context.run(() => handles.forEach((handle) => cuGraphDestroyNode(handle)));
-    } catch (cause) {
-      this.root.failure ??= { cause };
-      throw cause;
-    }
+  /** In the order in which they were added, without those of bodies and children. */
+  get nodes(): GraphNode[] {
+    return [...this.#open().nodes];
   }
 
-  #hold({ resources, code }: Work): void {
-    this.#operands.add(resources);
-    this.#code.add(code);
+  /** Every edge between its {@link nodes}. */
+  get edges(): GraphEdge[] {
+    return this.nodes.flatMap((to) =>
+      Array.from(to.edgesIn, ([from, type]) => ({ from, to, type })),
+    );
   }
 
-  #letGo({ resources, code }: Work): void {
-    this.#operands.remove(resources);
-    this.#code.remove(code);
+  /** The driver's graph, for the bindings to read. Change it only through this object. */
+  get handle(): CUgraph {
+    return this.#open().handle;
+  }
+
+  /** Its id, as profilers show it. Undefined on a driver before CUDA 13.1. */
+  get id(): number | undefined {
+    const { root, handle } = this.#open();
+    return readId(root.context, () => cuGraphGetId(handle));
+  }
+
+  /** A builder whose first node waits for nothing. */
+  start(): GraphBuilder {
+    return this.after();
+  }
+
+  /** A builder whose first node follows these. */
+  after(...nodes: GraphNode[]): GraphBuilder {
+    const last = nodes.map((node) => this.#member('Each argument', node));
+    return new GraphBuilder(new Branch(this.#open(), last));
+  }
+
+  /** Makes `to` wait for `from`, by default until that is over. */
+  connect(
+    from: GraphNode,
+    to: GraphNode,
+    options: { readonly type?: EdgeType | undefined } = {},
+  ): void {
+    checkOptions('connect', options, ['type']);
+    const type = checkKeyOf('type', options.type ?? 'completion', edgeData);
+    const { root, handle } = this.#list;
+    root.checkEditable(handle);
+    connect(handle, this.#member('from', from), this.#member('to', to), type);
+  }
+
+  /** Removes the edge between two nodes. */
+  disconnect(from: GraphNode, to: GraphNode): void {
+    disconnect(this.#removable().handle, this.#member('from', from), this.#member('to', to));
+  }
+
+  /** Removes a node with its edges, and releases what it used. */
+  remove(node: GraphNode): void {
+    GraphNode.check('node', node);
+    removeNode(this.#removable(), this.#member('The node', node));
+  }
+
+  /** Makes a condition for one {@link GraphBuilder.if}, `while` or `switch` of this graph. */
+  createCondition(options: ConditionOptions = {}): GraphCondition {
+    return new GraphCondition(this.#list.root, options);
+  }
+
+  /** Makes a graph that can be launched. Later changes to the definition do not affect it. */
+  instantiate(options: InstantiateOptions = {}): Graph {
+    checkOptions('instantiate', options, ['uploadStream', 'deviceLaunch', 'useNodePriority']);
+    const { uploadStream, deviceLaunch = false, useNodePriority } = options;
+    checkBoolean('deviceLaunch', deviceLaunch);
+    if (useNodePriority !== undefined) checkBoolean('useNodePriority', useNodePriority);
+    if (uploadStream !== undefined) usableStreamOf(uploadStream, 'uploadStream');
+    RootGraph.ofComplete(this);
+    const graph = new Graph(this.#list, deviceLaunch, useNodePriority);
+    undoOnError(
+      () => releaseOrWarn(() => graph.close()),
+      () => uploadStream && graph.upload(uploadStream),
+    );
+    return graph;
+  }
+
+  /** The driver's picture of it, in Graphviz's DOT language. */
+  toDot(options: DotOptions = {}): string {
+    return toDot(this.#list.root, this.#list.handle, options);
+  }
+
+  /** Releases what it uses. Graphs that were made from it go on working, also with its nodes. */
+  override close(): void {
+    if (this.#list.parent) throw invalidState('A body is closed with the graph that it is in');
+    super.close();
+  }
+
+  /** @internal */
+  override [inspect.custom](): string {
+    const { size } = this.#list.nodes;
+    const state = this.closed ? 'closed' : `${size} node${size === 1 ? '' : 's'}`;
+    return `GraphDefinition (device ${this.device.ordinal}, ${state})`;
+  }
+
+  #open(): NodeList {
+    this.#list.root.checkOpen();
+    return this.#list;
+  }
+
+  #removable(): NodeList {
+    const { root, handle } = this.#list;
+    root.checkEditable(handle);
+    if (!root.hasMemory) return this.#list;
+    throw invalidState('Nothing can be removed from a graph that has graph memory');
+  }
+
+  #member(what: string, value: unknown): GraphNode {
+    return GraphNode.check(what, value, this.#list);
   }
 }

@@ -1,8 +1,12 @@
 import { readFileSync } from 'node:fs';
-import { CUgraphDebugDot_flags as Flags, cuGraphDebugDotPrint } from '@cuda-ts/bindings/driver';
+import {
+  type CUgraph,
+  CUgraphDebugDot_flags as Flags,
+  cuGraphDebugDotPrint,
+} from '@cuda-ts/bindings/driver';
 import { closeDescriptor, createMemoryFile } from '@cuda-ts/bindings/support';
 import { checkBoolean, checkOptions } from '../common/checks.js';
-import type { Definition } from './definition.js';
+import type { RootGraph } from './root.js';
 
 const flags = {
   verbose: Flags.CU_GRAPH_DEBUG_DOT_FLAGS_VERBOSE,
@@ -39,17 +43,17 @@ export type DotOptions = Partial<
   >
 >;
 
-export function toDot(definition: Definition, options: DotOptions): string {
+export function toDot(root: RootGraph, graph: CUgraph, options: DotOptions): string {
   const names = Object.keys(flags) as (keyof typeof flags)[];
   checkOptions('toDot', options, names);
   const chosen = names.filter((name) => checkBoolean(name, options[name] ?? false));
   const sum = chosen.reduce((all, name) => all | flags[name], 0);
-  definition.checkOpen();
+  root.checkOpen();
   // The driver writes only to a path.
   const descriptor = createMemoryFile('cuda-ts-graph');
   try {
     const path = `/proc/self/fd/${descriptor}`;
-    definition.context.run(() => cuGraphDebugDotPrint(definition.handle, path, sum));
+    root.context.run(() => cuGraphDebugDotPrint(graph, path, sum));
     return readFileSync(path, 'utf8');
   } finally {
     closeDescriptor(descriptor);

@@ -1,61 +1,48 @@
 import { show, withCode, wrongType } from '../common/errors.js';
-import type { Resource } from '../context/resource.js';
 import { countError, readArguments, writeArguments } from '../execution/arguments.js';
-import { driverAttributes } from '../execution/attributes.js';
-import { checkKeys, copyConfig, isSizeKey, type LaunchConfig } from '../execution/config.js';
-import type { EntryPoint } from '../execution/entry-point.js';
+import { noAttributes, nodeAttributes, readAttributes } from '../execution/attributes.js';
+import {
+  checkKeys,
+  copyConfig,
+  isSizeKey,
+  type LaunchConfig,
+  readExtent,
+} from '../execution/config.js';
 import { Launchable } from '../execution/launchable.js';
 import type { Plan } from '../execution/plan.js';
-import { checkShape, readShape, type Shape } from '../execution/shape.js';
-import { Work } from './work.js';
-
-/** A kernel node, as far as an update can leave it unchanged. By then any part may be closed. */
-export interface KernelCall {
-  readonly launchable: Launchable;
-  readonly entryPoint: EntryPoint;
-  readonly shape: Shape;
-  readonly values: Uint8Array[];
-  /** What the arguments use. */
-  readonly operands: readonly Resource[];
-}
+import { driverShape } from '../execution/setup.js';
+import type { KernelCall, Work } from './work.js';
 
 interface KernelParameters {
   readonly kernel?: unknown;
-  readonly config?: unknown;
+  readonly config?: LaunchConfig;
   readonly args?: unknown;
 }
 
-/** The last argument, however narrow, may be written as 8 bytes. */
-const slack = 8;
-
 /** Each argument's bytes, as the bindings take them. */
 export function splitValues({ slots }: Plan, { buffer, byteOffset }: DataView): Uint8Array[] {
-  return slots.map((slot) => new Uint8Array(buffer, byteOffset + slot.offset, slot.parameter.size));
+  return slots.map((slot) => new Uint8Array(buffer, byteOffset + slot.offset, slot.size));
 }
 
 function packArguments(plan: Plan, args: unknown[], work: Work): Uint8Array[] {
-  const { slots } = plan;
-  const bytes = Buffer.allocUnsafe(slots.reduce((sum, slot) => sum + slot.parameter.size, slack));
+  // The last argument, however narrow, may be written as 8 bytes.
+  const bytes = Buffer.allocUnsafe(plan.byteLength + 8);
   const data = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  writeArguments(data, slots, args, work);
+  writeArguments(data, plan.slots, args, work);
   return splitValues(plan, data);
 }
 
-/** The work of a kernel that runs and uses only its arguments, with others that have been checked. */
-export function withArguments(
-  { root, parameters, call, code, traits, operations }: Work,
-  args: readonly unknown[],
-  values: Uint8Array[],
-  operands: readonly Resource[],
-): Work {
-  const { launchable, entryPoint, shape } = call as KernelCall;
-  const work = new Work(root, 'kernel', { ...parameters, args });
-  work.call = { launchable, entryPoint, shape, values, operands };
-  for (const operand of operands) work.resources.add(operand);
-  for (const each of code) work.code.add(each);
-  for (const trait of traits) work.traits.add(trait);
-  work.addKernel(entryPoint, shape, values, operations[0]?.attributes ?? []);
-  return work;
+/** Gives `work` the launch, whose operands it must have already. */
+export function addLaunch(work: Work, call: KernelCall): void {
+  const { setup, grid, values } = (work.call = call);
+  const { entryPoint, block, sharedMemory, attributes } = setup;
+  work.code.add(setup.image);
+  if ((work.parameters as KernelParameters).config?.priority !== undefined) {
+    work.traits.add('priorities');
+  }
+  if (grid.includes(0)) return;
+  const shape = driverShape(grid, block, sharedMemory);
+  work.addKernel(entryPoint, shape, values, nodeAttributes(attributes));
 }
 
 function refuseEvents(config: LaunchConfig): void {
@@ -73,48 +60,44 @@ function refuseEvents(config: LaunchConfig): void {
 export function planKernel(work: Work, changes: KernelParameters, previous?: Work): void {
   const { context } = work;
   const old = (previous?.parameters ?? {}) as KernelParameters;
-  const { kernel = old.kernel } = changes;
-  const isSameKernel = previous !== undefined && kernel === old.kernel;
+  const { kernel = old.kernel, args: given = old.args } = changes;
   const kept = previous?.call;
-  const launchable = Launchable.of(kernel, context);
+  const isSameKernel = kept !== undefined && kernel === old.kernel;
+  const launchable = Launchable.of(kernel);
 
-  let [config, shape] = [old.config as LaunchConfig, kept?.shape];
-  if (changes.config !== undefined || !shape) {
-    checkKeys(changes.config as LaunchConfig);
-    const changed = copyConfig(changes.config as LaunchConfig);
-    config = Object.freeze({ ...config, ...changed });
-    refuseEvents(config);
-    // The attributes that stay are not read again, since an access policy's memory may be closed.
-    const attributes = Object.keys(changed).every(isSizeKey) ? shape?.attributes : undefined;
-    shape = readShape(context, config, attributes);
-  }
-  const given = changes.args === undefined ? old.args : changes.args;
+  const hasConfig = changes.config !== undefined || !kept;
+  if (hasConfig) checkKeys(changes.config as LaunchConfig);
+  const changed = hasConfig ? copyConfig(changes.config as LaunchConfig) : {};
+  const config = Object.freeze({ ...old.config, ...changed }) as LaunchConfig;
+  refuseEvents(config);
+  // The attributes that stay are not read again, since an access policy's memory may be closed.
+  const attributes = Object.keys(changed).every(isSizeKey)
+    ? (kept?.setup.attributes ?? noAttributes)
+    : readAttributes(context, config);
+  // Nor is the same kernel, whose code may be closed.
+  const entryPoint = isSameKernel ? kept.setup.entryPoint : undefined;
+  const setup = launchable.setUpWith(context, config, attributes, entryPoint);
+  const grid = readExtent('grid', config.grid, 0, context.gpu.properties.maxGridDim);
+
   if (!Array.isArray(given)) throw wrongType('args', 'an array', given);
-  const { plan } = launchable;
+  const { plan } = setup;
   if (given.length !== plan.slots.length) throw countError(plan, given.length);
   const args = Object.freeze(plan.slots.map((_, i): unknown => given[i]));
   const encoded = isSameKernel && changes.args === undefined ? undefined : [...args];
   if (encoded) readArguments(plan, encoded);
 
   // From here on no user code runs.
-  if (!isSameKernel) launchable.code.checkFor(context, 'kernel');
-  const entryPoint = isSameKernel && kept ? kept.entryPoint : launchable.in(context);
-  if (!isSameKernel || shape !== kept?.shape) checkShape(entryPoint, shape, work.root.partition);
-  let values = kept?.values ?? [];
-  if (encoded) {
-    values = packArguments(plan, encoded, work);
-  } else {
+  if (!isSameKernel) setup.image.checkFor();
+  setup.checkGrid(grid, work.root.partition);
+  const values = encoded ? packArguments(plan, encoded, work) : (kept?.values ?? []);
+  if (!encoded) {
     for (const resource of kept?.operands ?? []) work.keep(resource);
     for (const block of previous?.graphMemory ?? []) work.graphMemory.add(block);
   }
-  work.call = { launchable, entryPoint, shape, values, operands: [...work.resources] };
-  work.parameters = { kernel, config, args };
-  work.code.add(launchable.code);
-
-  const { window } = shape.attributes;
-  if (window && window === kept?.shape.attributes.window) work.keep(window.allocation);
+  const operands = [...work.resources];
+  const { window } = attributes;
+  if (window && window === kept?.setup.attributes.window) work.keep(window.allocation);
   else if (window) work.use(window.allocation, window.what);
-  if (config.priority !== undefined) work.traits.add('priorities');
-  if (shape.grid.includes(0)) return;
-  work.addKernel(entryPoint, shape, values, driverAttributes(shape.attributes));
+  work.parameters = { kernel, config, args };
+  addLaunch(work, { setup, grid, values, operands });
 }

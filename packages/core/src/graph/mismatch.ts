@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { CudaError } from '@cuda-ts/bindings';
 import { CUgraphExecUpdateResult } from '@cuda-ts/bindings/driver';
 import { hasCode, withCode } from '../common/errors.js';
-import type { Node } from './node.js';
+import type { GraphBlock } from './graph-block.js';
 import type { Work } from './work.js';
 
 export function mismatch(message: string, cause?: unknown): TypeError {
@@ -22,12 +22,16 @@ export function checkSameForm(before: Work, after: Work): void {
   }
 }
 
-export function checkReplaces(node: Node, before: Work, after: Work): void {
+export function checkReplaces(
+  before: Work,
+  after: Work,
+  graphMemory: ReadonlySet<GraphBlock>,
+): void {
   const attributesOf = ({ call }: Work): unknown => {
-    const { list, overlapsPrevious, window } = call?.shape.attributes ?? {};
+    const { list, overlapsPrevious, window } = call?.setup.attributes ?? {};
     return [list, overlapsPrevious, window?.policy, window?.region.address];
   };
-  if (before.call?.shape !== after.call?.shape) {
+  if (before.call?.setup.attributes !== after.call?.setup.attributes) {
     if (!isDeepStrictEqual(attributesOf(before), attributesOf(after))) {
       throw mismatch(
         "Of a kernel node's configuration, only grid, block and sharedMemory can change",
@@ -35,7 +39,7 @@ export function checkReplaces(node: Node, before: Work, after: Work): void {
     }
   }
   for (const block of after.graphMemory) {
-    if (before.graphMemory.has(block) || node.graphMemory.has(block)) continue;
+    if (before.graphMemory.has(block) || graphMemory.has(block)) continue;
     throw mismatch('An update cannot give a node graph memory that its edges were not made for');
   }
 }

@@ -1,23 +1,25 @@
 import {
   type CUDA_MEMCPY3D,
+  type CUgraphNode,
   type CUgraphNodeParams,
   CUgraphNodeType,
   type CUlaunchAttribute,
 } from '@cuda-ts/bindings/driver';
-import type { Context } from '../context/context.js';
+import { Allocation } from '../allocation/allocation.js';
+import { undoOnError } from '../common/lifetime.js';
+import type { RefCount } from '../common/ref-count.js';
+import type { Usable } from '../context/driver-stream.js';
 import type { LoadedKernel } from '../context/module.js';
+import type { Triple } from '../context/properties/readers.js';
 import type { Resource } from '../context/resource.js';
-import { driverShape, type Shape } from '../execution/shape.js';
-import { Allocation } from '../memory/allocation.js';
-import type { Runs } from '../memory/copy/plan.js';
-import { boxOf, type Sink } from '../memory/copy/sink.js';
-import { spareQueue } from '../memory/freeing.js';
-import { Condition } from './condition.js';
-import type { Definition } from './definition.js';
-import type { KernelCall } from './kernel-work.js';
-import { GraphBlock } from './memory.js';
+import { driverShape, type Setup } from '../execution/setup.js';
+import type { Runs } from '../work/copy-plan.js';
+import { type CopyScope, memcpy2DOf, Scope } from '../work/scope.js';
+import { GraphCondition } from './condition.js';
+import { GraphBlock } from './graph-block.js';
+import type { Needs, RootGraph, Trait } from './root.js';
 
-/** What a node does. `'foreign'` is work that was queued on a builder's `handle`. */
+/** What a node does. `'foreign'` is work that another library queued, as with `enqueue`. */
 export type GraphNodeType =
   | 'kernel'
   | 'copy'
@@ -40,50 +42,51 @@ export interface Operation {
   readonly attributes?: readonly CUlaunchAttribute.Init[];
 }
 
-/** What changes how a graph has to be instantiated or launched. */
-export type Trait = 'callbacks' | 'priorities';
+/** A kernel node, as far as an update can leave it unchanged. By then any part may be closed. */
+export interface KernelCall {
+  readonly setup: Setup;
+  readonly grid: Triple;
+  readonly values: Uint8Array[];
+  /** What the arguments use. */
+  readonly operands: readonly Usable[];
+}
 
-export function nodeType(
-  name: keyof typeof CUgraphNodeType extends `CU_GRAPH_NODE_TYPE_${infer Rest}` ? Rest : never,
-): CUgraphNodeType {
+type DriverNodeType = keyof typeof CUgraphNodeType extends `CU_GRAPH_NODE_TYPE_${infer Rest}`
+  ? Rest
+  : never;
+
+export function nodeType(name: DriverNodeType): CUgraphNodeType {
   return CUgraphNodeType[`CU_GRAPH_NODE_TYPE_${name}`];
 }
 
 /**
- * What one node does, and what it needs for that. A copy or a fill can be any number of the
- * driver's operations, which then run in a row.
+ * The scope of one node: what it does, and what it needs for that. A copy or a fill can be any
+ * number of the driver's operations, which then run in a row.
  */
-export class Work implements Sink {
-  readonly context: Context;
+export class Work extends Scope implements CopyScope, Needs {
   readonly operations: Operation[] = [];
-  readonly resources = new Set<Resource>();
-  /** Loaded code and green contexts, which the driver's graph refers to for as long as it exists. */
-  readonly code = new Set<Resource>();
+  readonly resources = new Set<Usable>();
+  readonly code = new Set<Usable>();
   /** Memory that other nodes of its graph allocate and free, which its edges must allow for. */
   readonly graphMemory = new Set<GraphBlock>();
-  /** Those of its own graph, which last as long as that does. */
-  readonly conditions = new Set<Condition>();
+  readonly conditions = new Set<GraphCondition>();
   readonly traits = new Set<Trait>();
+  /** What was made for it alone, to be closed once a graph has retained or refused it. */
+  readonly owned: RefCount[] = [];
   call: KernelCall | undefined;
-  readonly #temporaries: { close(): void }[] = [];
 
   constructor(
-    readonly root: Definition,
+    readonly root: RootGraph,
     readonly type: GraphNodeType,
     /** As the user gave them. */
-    public parameters: object,
+    public parameters: object = {},
   ) {
-    this.context = root.context;
+    super(root.context, null);
   }
 
-  /** The definition is checked when the work is added to it, after any user code has run. */
-  checkUsable(): void {
-    this.context.throwIfLost();
-  }
-
-  use(resource: Resource, what: string): void {
-    if (resource instanceof Condition && resource.root === this.root) {
-      this.conditions.add(resource);
+  use(resource: Usable, what: string): void {
+    if (GraphCondition.handleIn(this.root, resource) !== undefined) {
+      this.conditions.add(resource as GraphCondition);
     } else {
       resource.checkFor(this.context, what);
       this.keep(resource);
@@ -91,75 +94,74 @@ export class Work implements Sink {
   }
 
   /** For a resource that has been checked, and is open or retained. */
-  keep(resource: Resource): void {
+  keep(resource: Usable): void {
     const block = resource instanceof Allocation ? resource.block : undefined;
-    if (block instanceof GraphBlock && block.node.work.root === this.root) {
-      this.graphMemory.add(block);
-    } else {
-      this.resources.add(resource);
-    }
+    if (block instanceof GraphBlock && block.root === this.root) this.graphMemory.add(block);
+    else this.resources.add(resource);
   }
 
-  /** For a resource that is made for this work alone. */
-  own(resource: Resource & { close(): void }): void {
-    this.#temporaries.push(resource);
+  override own<T extends Resource>(resource: T): T {
+    this.owned.push(resource);
     this.resources.add(resource);
+    return resource;
   }
 
-  /** Call once it has been taken or refused. What it owns then lasts as long as it is held. */
-  settle(): void {
-    for (const resource of this.#temporaries.splice(0)) resource.close();
+  add(type: DriverNodeType, params: CUgraphNodeParams.Init): this {
+    this.operations.push({ params: { type: nodeType(type), ...params } });
+    return this;
   }
 
-  copy(runs: Runs): void {
-    this.copyBox({ ...boxOf(runs), Depth: 1 });
+  memcpy(runs: Runs): void {
+    this.memcpy3D({ ...memcpy2DOf(runs), Depth: 1 });
   }
 
-  copyBox(copyParams: CUDA_MEMCPY3D.Init): void {
-    const memcpy = { copyCtx: this.root.nodeContext, copyParams };
-    this.operations.push({ params: { type: nodeType('MEMCPY'), memcpy } });
+  memcpy3D(copyParams: CUDA_MEMCPY3D.Init): void {
+    this.add('MEMCPY', { memcpy: { copyCtx: this.root.nodeContext, copyParams } });
   }
 
-  /** Only one that can be aimed at a decoy, which is how it is turned off. */
-  takesMemset({ axes }: Runs, { kind, context }: Allocation): boolean {
+  /** Only one that can be aimed at a few other bytes, which is how it is disabled. */
+  canMemset({ axes }: Runs, { kind, context }: Allocation): boolean {
     return axes.length === 0 && kind === 'device' && context === this.context;
   }
 
-  memset({ to, runBytes }: Runs, elementSize: number, value: number): void {
-    const memset = {
-      dst: to,
-      value,
-      elementSize,
-      width: runBytes / elementSize,
-      height: 1,
-      ctx: this.root.nodeContext,
-    };
-    this.operations.push({ params: { type: nodeType('MEMSET'), memset } });
+  memset({ to: dst, runBytes }: Runs, elementSize: number, value: number): void {
+    const [width, ctx] = [runBytes / elementSize, this.root.nodeContext];
+    this.add('MEMSET', { memset: { dst, value, elementSize, width, height: 1, ctx } });
   }
 
   launch(kernel: LoadedKernel, blocks: number, threads: number, parameter: Uint8Array): void {
-    const shape = { grid: [blocks, 1, 1], block: [threads, 1, 1], sharedMemory: 0 } as const;
-    this.addKernel(kernel, shape, [parameter.slice()], []);
+    this.addKernel(kernel, driverShape([blocks, 1, 1], [threads, 1, 1], 0), [parameter.slice()]);
   }
 
   addKernel(
     loaded: LoadedKernel,
-    shape: Omit<Shape, 'attributes'>,
+    shape: ReturnType<typeof driverShape>,
     kernelParams: Uint8Array[],
-    attributes: readonly CUlaunchAttribute.Init[],
+    attributes: readonly CUlaunchAttribute.Init[] = [],
   ): void {
     const { partition } = this.root;
     // Only a kernel that is named apart from its context can be put in a green one.
     const target = partition
       ? { kern: loaded.kernel, ctx: partition.handle, kernelParams }
       : { func: loaded.function, kernelParams };
-    const kernel = Object.assign(driverShape(shape), target);
+    const kernel = Object.assign(shape, target);
     this.operations.push({ params: { type: nodeType('KERNEL'), kernel }, attributes });
   }
+}
 
-  withScratch(byteLength: number, work: (address: bigint) => void): void {
-    const scratch = new Allocation(spareQueue(this.context), byteLength);
-    this.own(scratch);
-    work(scratch.address);
-  }
+/** Sets the values of the driver's nodes: all of them, or after a failure none. */
+export function rewrite(
+  handles: readonly CUgraphNode[],
+  before: Work,
+  after: Work,
+  set: (handle: CUgraphNode, params: CUgraphNodeParams.Init) => void,
+): void {
+  let done = 0;
+  const setAt = ({ params }: Operation, i: number): void => set(handles[i] as CUgraphNode, params);
+  after.context.run(() =>
+    undoOnError(
+      () => before.operations.slice(0, done).forEach(setAt),
+      () => after.operations.forEach((operation, i) => setAt(operation, (done = i))),
+    ),
+  );
 }

@@ -1,13 +1,21 @@
 import { inspect } from 'node:util';
-import { checkBoolean, checkInteger, checkOptions } from '../common/checks.js';
+import { Allocation } from '../allocation/allocation.js';
+import type { Allocator, MemoryKind } from '../allocation/block.js';
+import { adopt } from '../allocation/foreign.js';
+import { watchOwner } from '../allocation/gc.js';
+import {
+  checkBigAddress,
+  checkBoolean,
+  checkInteger,
+  checkMadeBy,
+  checkOptions,
+} from '../common/checks.js';
 import { closedError, wrongType } from '../common/errors.js';
-import { type AnyStream, handleOf } from '../views/borrowed.js';
+import { type AnyStream, handleOf } from '../context/borrowed-stream.js';
+import type { DriverStream } from '../context/driver-stream.js';
 import type { Layout } from '../views/layout.js';
 import { Memory, Region, regionOf } from '../views/region.js';
-import type { MemoryKind } from '../views/storage.js';
-import { Allocation } from './allocation.js';
-import { watchOwner } from './collection.js';
-import { adopt, checkAddress } from './foreign.js';
+import type { StridedMemoryView } from '../views/view.js';
 
 /** Options of {@link CudaBuffer.fromAddress}. */
 export interface AddressOptions {
@@ -27,7 +35,7 @@ export interface CloseOptions {
   readonly after?: AnyStream | undefined;
 }
 
-/** A bound `close` may be a listener, and so what is neither options nor a stream is let pass. */
+/** `close` may be bound as an event listener, so an argument that is not options is ignored. */
 function streamToFollow(options: unknown): bigint | undefined {
   const isObject = typeof options === 'object' && options !== null;
   if (typeof options === 'bigint' || (isObject && 'handle' in options)) {
@@ -52,7 +60,7 @@ function wholeOf(device: Allocation, owner: Memory): Region {
 
 /** A run of untyped bytes in a {@link CudaBuffer}, valid until that is closed. */
 export class BufferSlice extends Memory {
-  /** @internal */
+  /** @hidden */
   protected constructor(makeRegion: (self: Memory) => Region) {
     if (typeof makeRegion !== 'function') {
       throw wrongType('A BufferSlice', 'made by buffer.slice()', makeRegion);
@@ -114,11 +122,9 @@ export class BufferSlice extends Memory {
 export class CudaBuffer extends BufferSlice {
   readonly #allocation: Allocation;
 
-  /** @internal */
+  /** @hidden */
   constructor(allocation: Allocation) {
-    if (!(allocation instanceof Allocation)) {
-      throw wrongType('A CudaBuffer', 'made by stream.allocate()', allocation);
-    }
+    checkMadeBy('A CudaBuffer', 'stream.allocate()', allocation, Allocation);
     super((owner) => wholeOf(allocation, owner));
     this.#allocation = allocation;
     watchOwner(this, allocation);
@@ -143,7 +149,7 @@ export class CudaBuffer extends BufferSlice {
     const allocation = adopt({
       address,
       byteLength: checkInteger('byteLength', byteLength),
-      stream: stream === undefined ? undefined : checkAddress('stream', stream),
+      stream: stream === undefined ? undefined : checkBigAddress('stream', stream),
       readonly: checkBoolean('readonly', readonly),
       owner,
       release,
@@ -177,4 +183,17 @@ export class CudaBuffer extends BufferSlice {
   [Symbol.dispose](): void {
     this.close();
   }
+}
+
+/** Memory on a GPU. */
+export type DeviceData = BufferSlice | StridedMemoryView;
+
+export function newBuffer(
+  stream: DriverStream,
+  byteLength: number,
+  allocator: Allocator,
+): CudaBuffer {
+  checkInteger('byteLength', byteLength);
+  stream.checkUsable();
+  return new CudaBuffer(new Allocation(stream, byteLength, allocator));
 }

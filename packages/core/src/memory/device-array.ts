@@ -1,14 +1,14 @@
 import { cuMemsetD8Async } from '@cuda-ts/bindings/driver';
+import { Allocation } from '../allocation/allocation.js';
+import type { Allocator } from '../allocation/block.js';
 import { withCode } from '../common/errors.js';
-import type { Queue } from '../context/queue.js';
+import { undoOnError } from '../common/lifetime.js';
+import type { DriverStream } from '../context/driver-stream.js';
 import { type DType, elementType } from '../views/dtype.js';
 import { checkShape, denseStrides, sizeOf } from '../views/layout.js';
 import { Region, regionOf } from '../views/region.js';
 import { StridedMemoryView } from '../views/view.js';
-import { Allocation } from './allocation.js';
-import type { Allocator } from './block.js';
-import { type CloseOptions, CudaBuffer } from './buffer.js';
-import { chosenAllocator } from './default-allocator.js';
+import { type CloseOptions, CudaBuffer, newBuffer } from './buffer.js';
 
 /**
  * An array in CUDA memory, which it owns. Its views are valid until it is closed.
@@ -24,7 +24,7 @@ import { chosenAllocator } from './default-allocator.js';
 export class DeviceArray<D extends DType = DType> extends StridedMemoryView<D> {
   readonly #buffer: CudaBuffer;
 
-  /** @internal */
+  /** @hidden */
   constructor(region: Region) {
     super(region);
     this.#buffer = region.source.owner as CudaBuffer;
@@ -51,27 +51,48 @@ export class DeviceArray<D extends DType = DType> extends StridedMemoryView<D> {
   }
 }
 
-/** For `'awaited'`, see {@link Allocation}. */
+/** For `'awaited'`, see {@link Initializer}. */
 export function newArray<D extends DType>(
-  queue: Queue,
+  stream: DriverStream,
   shape: unknown,
   dtype: D,
-  contents: 'arbitrary' | 'zeros' | 'awaited',
-  allocator: Allocator = chosenAllocator(queue),
+  allocator: Allocator,
+  contents?: 'zeros' | 'awaited',
 ): DeviceArray<D> {
   const type = elementType('dtype', dtype);
   const extents = checkShape(shape, type.itemSize);
   const byteLength = sizeOf(extents) * type.itemSize;
-  const clear = (address: bigint): void => cuMemsetD8Async(address, 0, byteLength, queue.handle);
-  queue.checkUsable();
+  const clear = (address: bigint): void => cuMemsetD8Async(address, 0, byteLength, stream.handle);
+  stream.checkUsable();
   if (contents === 'zeros' && allocator.readonly) {
     throw withCode('ERR_READ_ONLY', new TypeError("The resource's memory is read-only"));
   }
-  const initialize = contents === 'zeros' ? clear : contents === 'awaited' ? contents : undefined;
-  const allocation = new Allocation(queue, byteLength, initialize, allocator);
+  const allocation = new Allocation(
+    stream,
+    byteLength,
+    allocator,
+    contents === 'zeros' ? clear : contents,
+  );
   const { source, readonly } = regionOf(new CudaBuffer(allocation)) as Region;
   const byteStrides = denseStrides(extents, type.itemSize);
   return new DeviceArray(
     new Region(source, type, { shape: extents, byteStrides, byteOffset: 0 }, readonly),
   );
+}
+
+/** Makes contiguous memory with the type and shape of a region, and has `fill` write it. */
+export function newLike(
+  stream: DriverStream,
+  { type, shape, byteLength }: Region,
+  allocator: Allocator,
+  fill: (made: CudaBuffer | DeviceArray) => unknown,
+): CudaBuffer | DeviceArray {
+  const made = type
+    ? newArray(stream, shape, type.dtype, allocator)
+    : newBuffer(stream, byteLength, allocator);
+  undoOnError(
+    () => made.close(),
+    () => fill(made),
+  );
+  return made;
 }

@@ -2,7 +2,7 @@ import { inspect, isDeepStrictEqual } from 'node:util';
 import type { AbortOptions } from '../common/checks.js';
 import { wrongType, wrongValue } from '../common/errors.js';
 import { runSync, type Steps } from '../common/steps.js';
-import type { Device } from '../device/device.js';
+import type { Device } from '../device.js';
 import {
   changeAffinity,
   type FanOptions,

@@ -3,12 +3,11 @@ import * as nvml from '@cuda-ts/bindings/nvml';
 import { checkInteger } from '../common/checks.js';
 import { withCode, wrongType, wrongValue } from '../common/errors.js';
 import { call, type Steps } from '../common/steps.js';
-import { initialize, meansNoGpu } from '../context/gpu.js';
-import { Device } from '../device/device.js';
-import { gpusOfDevices } from '../device/identity.js';
-import { required, startNvml, ignoreErrors, unsupported } from './library.js';
-import { NvmlDevice } from './nvml-device.js';
+import { findGpu, initialize, meansNoGpu } from '../context/gpu.js';
+import { Device } from '../device.js';
 import { bareUuid, parsePciAddress } from './identifiers.js';
+import { ignoreErrors, required, startNvml, unsupported } from './library.js';
+import { NvmlDevice } from './nvml-device.js';
 import { collect, upTo } from './values.js';
 
 export interface Identity {
@@ -68,7 +67,7 @@ function* handleOf(which: unknown): Steps<nvml.nvmlDevice_t> {
     if (index >= count) throw notFound(`the index ${index}: it has ${count}`);
     return yield* call(nvml.nvmlDeviceGetHandleByIndex, index);
   }
-  if (gpusOfDevices.has(which as object)) return yield* handleWithUuid((which as Device).uuid);
+  if (findGpu(which)) return yield* handleWithUuid((which as Device).uuid);
   const expected = 'an index, a UUID, a PCI address or a Device';
   if (typeof which !== 'string') throw wrongType('which', expected, which);
   const [uuid, address] = [bareUuid(which), parsePciAddress(which)];

@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import {
   type CUarray,
   cuArray3DCreate,
@@ -7,37 +8,58 @@ import {
   cuMipmappedArrayDestroy,
   cuMipmappedArrayGetLevel,
 } from '@cuda-ts/bindings/driver';
-import { hasCode } from '../common/errors.js';
-import type { Context } from '../context/context.js';
-import { Queue } from '../context/queue.js';
-import type { Resource } from '../context/resource.js';
-import { weigh } from '../memory/collection.js';
-import { whenDeviceIsIdle } from '../memory/freeing.js';
-import { Kept } from '../memory/kept.js';
-import { outOfMemory, retryWithRoom } from '../memory/shortage.js';
-import { byteLengthOf, descriptorOf, type Geometry, levelOf } from './geometry.js';
+import type { Device } from '@cuda-ts/core';
+import { reportMemory, watchOwner } from '../allocation/gc.js';
+import { outOfMemory, retryOnOutOfMemory } from '../allocation/out-of-memory.js';
+import { checkInteger, checkOptions } from '../common/checks.js';
+import { closedError, unlessCode } from '../common/errors.js';
+import type { RefCount } from '../common/ref-count.js';
+import { releaseWhenDeviceIsIdle } from '../context/after-work.js';
+import { type Context, contextOf } from '../context/context.js';
+import { CudaObject } from '../context/cuda-object.js';
+import { DriverStream, type Usable } from '../context/driver-stream.js';
+import { Resource } from '../context/resource.js';
+import type { TexelType } from './format.js';
+import {
+  arrayOptions,
+  byteLengthOf,
+  descriptorOf,
+  type Geometry,
+  levelOf,
+  mostLevels,
+  readGeometry,
+  type TextureArrayOptions,
+} from './geometry.js';
 import { checkLimits } from './limits.js';
-import { Owned } from './owned.js';
+
+/** What a {@link MipmappedArray} is to be. Its shape is that of level 0. */
+export interface MipmappedArrayOptions<
+  D extends TexelType = TexelType,
+> extends TextureArrayOptions<D> {
+  /** How many levels it has. By default, all down to one texel. */
+  readonly levels?: number | undefined;
+}
 
 /** Where an array's texels lie: in memory of ours, or in OpenGL's while that is mapped. */
-export interface Backing extends Resource {
-  readonly context: Context;
-  readonly readonly?: boolean;
+export interface TexelMemory {
+  /** Closing it may throw, and the array then stays open. */
+  readonly resource: Resource;
+  readonly readonly: boolean;
   /** Each layer lies with its own levels. The driver forgets that in a texture of one level. */
-  readonly scattersLayers?: boolean;
-  /** Gives up the hold of the array that it was made for. If this throws, that stays open. */
-  close(): void;
+  readonly interleavesLevels: boolean;
+  /** The object whose collection would take the memory away. */
+  readonly owner?: object;
 }
 
 /** The upload that an array is waiting for, if any. It comes before any other use. */
-export class Arrival implements Resource {
-  /** Makes a queue's later work follow the upload. */
-  pending: ((queue: Queue) => void) | undefined;
+export class PendingUpload implements Usable {
+  /** Makes a stream's later work follow the upload. */
+  orderBefore: ((stream: DriverStream) => void) | undefined;
 
   checkFor(): void {}
 
-  prepareFor(queue: Queue): void {
-    this.pending?.(queue);
+  prepareFor(stream: DriverStream): void {
+    this.orderBefore?.(stream);
   }
 
   retain(): () => void {
@@ -45,133 +67,252 @@ export class Arrival implements Resource {
   }
 }
 
-const nothing = (): void => undefined;
-
-/** What arrays and mipmaps have in common. */
-export abstract class Texels extends Owned {
-  readonly readonly: boolean;
-  readonly #release: () => void;
-
-  constructor(
-    backing: Backing,
-    readonly geometry: Geometry,
-    byteLength: number,
-    arrivals: readonly Arrival[],
-    release: () => void,
-  ) {
-    super(backing.context, byteLength, nothing, [backing, ...arrivals]);
-    this.readonly = backing.readonly === true;
-    this.#release = release;
-  }
+/** What an array, a mipmap, a texture or a surface owns. */
+export class TextureResource extends Resource {
+  /** The memory that is closed with it. */
+  memory: Resource | undefined;
 
   override close(): void {
-    if (this.closed) return;
-    this.#release();
+    if (!this.closed) this.memory?.close();
     super.close();
   }
 }
 
-export class ArrayState extends Texels {
-  readonly arrival: Arrival;
-  readonly isOnlyCopied: boolean;
-
-  /** A mipmap's level is given its place in the mipmap, and does not own the backing. */
+/** The makings of an array or a mipmap that exists already. */
+export class ExistingArray<Handle> {
   constructor(
-    readonly handle: CUarray,
-    geometry: Geometry,
-    backing: Backing,
-    place?: Arrival,
-  ) {
-    const arrival = place ?? new Arrival();
-    super(backing, geometry, byteLengthOf(geometry), [arrival], () => place ?? backing.close());
-    this.arrival = arrival;
-    this.isOnlyCopied = backing.scattersLayers === true;
-  }
+    readonly handle: Handle,
+    readonly geometry: Geometry,
+    readonly memory: TexelMemory,
+    /** One for each level. */
+    readonly uploads: readonly PendingUpload[],
+    /** A mipmap's level does not own its memory. */
+    readonly isLevel = false,
+  ) {}
 }
 
-function mipmapBytes(base: Geometry, levels: number): number {
+export function pendingUploads(levels: number): PendingUpload[] {
+  return Array.from({ length: levels }, () => new PendingUpload());
+}
+
+function totalBytes(base: Geometry, levels: number): number {
   let sum = 0;
   for (let level = 0; level < levels; level++) sum += byteLengthOf(levelOf(base, level));
   return sum;
 }
 
-export class MipmapState extends Texels {
-  readonly #backing: Backing;
-  readonly #arrivals: readonly Arrival[];
-  readonly #open: ArrayState[] = [];
-
-  constructor(
-    readonly handle: CUmipmappedArray,
-    geometry: Geometry,
-    readonly levels: number,
-    backing: Backing,
-  ) {
-    const arrivals = Array.from({ length: levels }, () => new Arrival());
-    super(backing, geometry, mipmapBytes(geometry, levels), arrivals, () => backing.close());
-    this.#backing = backing;
-    this.#arrivals = arrivals;
-    this.onClose(() => this.#open.forEach((level) => level.close()));
-  }
-
-  /** The level's last state, if there was one, must be closed. */
-  openLevel(level: number): ArrayState {
-    const handle = this.context.run(() => cuMipmappedArrayGetLevel(this.handle, level));
-    const geometry = levelOf(this.geometry, level);
-    const state = new ArrayState(handle, geometry, this.#backing, this.#arrivals[level]);
-    this.#open[level] = state;
-    return state;
-  }
-}
-
-/** The states of the public arrays and mipmaps. Looking one up runs no user code. */
-export const texelsOf = new WeakMap<object, ArrayState | MipmapState>();
-
-function withRoom<Handle>(context: Context, byteLength: number, create: () => Handle): Handle {
-  try {
-    return create();
-  } catch (error) {
-    if (!hasCode(error, outOfMemory)) throw error;
-    // Reclaiming may make a queue wait, and arrays are allocated on none.
-    const queue = new Queue(context);
-    try {
-      return retryWithRoom({ queue, byteLength, kind: 'device' }, error, create);
-    } finally {
-      queue.close();
-    }
-  }
-}
-
 function allocate<Handle>(
   context: Context,
-  byteLength: number,
+  geometry: Geometry,
+  levels: number,
   create: () => Handle,
   destroy: (handle: Handle) => void,
-): [Handle, Backing] {
-  const handle = context.run(() => withRoom(context, byteLength, create));
-  weigh('device', byteLength);
-  const free = (): void => {
-    weigh('device', -byteLength);
+): ExistingArray<Handle> {
+  const byteLength = totalBytes(geometry, levels);
+  const handle = context.run(() => {
+    const first = unlessCode(outOfMemory, create);
+    if (first) return first;
+    // Releasing memory may make a stream wait, and arrays are allocated on none.
+    const stream = new DriverStream(context);
+    try {
+      return retryOnOutOfMemory({ stream, byteLength, kind: 'device' }, create);
+    } finally {
+      stream.close();
+    }
+  });
+  reportMemory('device', byteLength);
+  const resource = new Resource(context, () => {
+    reportMemory('device', -byteLength);
     // The driver waits for every running kernel.
-    whenDeviceIsIdle(context, () => destroy(handle));
-  };
-  return [handle, new Kept(context, free)];
+    releaseWhenDeviceIsIdle(context, () => destroy(handle));
+  });
+  const interleavesLevels = levels > 1 && (geometry.layered || geometry.cubemap);
+  const memory = { resource, readonly: false, interleavesLevels };
+  return new ExistingArray(handle, geometry, memory, pendingUploads(levels));
 }
 
-export function createArray(context: Context, geometry: Geometry): ArrayState {
+/**
+ * What a {@link TextureArray} and a {@link MipmappedArray} have in common. One that is closed is
+ * freed once its work is over and its textures and surfaces are closed. If it came from
+ * {@link Stream.map}, closing unmaps it, and those can no longer be used.
+ */
+export abstract class OpaqueArray<D extends TexelType = TexelType> extends CudaObject {
+  /** The device that it is on. */
+  readonly device: Device;
+  readonly #existing: ExistingArray<bigint>;
+
+  /** @hidden */
+  protected constructor(existing: ExistingArray<bigint>) {
+    const { memory, uploads, isLevel } = existing;
+    const { context } = memory.resource;
+    const resource = new TextureResource(context, undefined, [memory.resource, ...uploads]);
+    super(resource);
+    this.device = context.gpu.device;
+    this.#existing = existing;
+    if (isLevel) return;
+    resource.memory = memory.resource;
+    if (!memory.owner) watchOwner(this, resource);
+  }
+
+  /** @internal It runs no user code, and look-alikes do not pass. */
+  static isOne(value: unknown): value is TextureArray | MipmappedArray {
+    return typeof value === 'object' && value !== null && #existing in value;
+  }
+
+  /** @internal */
+  get parts(): ExistingArray<bigint> {
+    return this.#existing;
+  }
+
+  /** @internal */
+  get resource(): TextureResource {
+    return CudaObject.resourceOf(this) as TextureResource;
+  }
+
+  /** Its extents, with the width last. */
+  get shape(): readonly number[] {
+    return this.#existing.geometry.shape;
+  }
+
+  /** The type of one texel. */
+  get dtype(): D {
+    return this.#existing.geometry.format.type.dtype as D;
+  }
+
+  /** The bytes of one texel. */
+  get itemSize(): number {
+    return this.#existing.geometry.format.type.itemSize;
+  }
+
+  /** The bytes of its texels, of all levels. The driver's padding is not counted. */
+  get byteLength(): number {
+    return totalBytes(this.#existing.geometry, this.#existing.uploads.length);
+  }
+
+  /** Whether its first axis counts layers. */
+  get layered(): boolean {
+    return this.#existing.geometry.layered;
+  }
+
+  /** Whether its last three axes are the faces of a cube. */
+  get cubemap(): boolean {
+    return this.#existing.geometry.cubemap;
+  }
+
+  /** Whether it allows a {@link Surface}. */
+  get surface(): boolean {
+    return this.#existing.geometry.surface;
+  }
+
+  /** Whether it allows `tex2Dgather`. */
+  get gather(): boolean {
+    return this.#existing.geometry.gather;
+  }
+
+  /** @internal */
+  override [inspect.custom](): string {
+    const { geometry, memory } = this.#existing;
+    const traits = (['layered', 'cubemap', 'surface', 'gather'] as const).filter(
+      (t) => geometry[t],
+    );
+    const notes = [`device ${this.device.ordinal}`, ...traits];
+    if (this instanceof MipmappedArray) notes.push(`${this.levels} levels`);
+    if (memory.readonly) notes.push('read-only');
+    if (this.closed) notes.push('closed');
+    const contents = `<${geometry.format.type.name}> [${geometry.shape.join(', ')}]`;
+    return `${this.constructor.name}${contents} (${notes.join(', ')})`;
+  }
+}
+
+function allocateArray(device: Device, options: TextureArrayOptions): ExistingArray<CUarray> {
+  checkOptions('TextureArray', options, arrayOptions);
+  const [geometry, context] = [readGeometry(options), contextOf(device)];
   checkLimits(context.gpu, geometry, false);
   const create = (): CUarray => cuArray3DCreate(descriptorOf(geometry));
-  const [handle, backing] = allocate(context, byteLengthOf(geometry), create, cuArrayDestroy);
-  return new ArrayState(handle, geometry, backing);
+  return allocate(context, geometry, 1, create, cuArrayDestroy);
 }
 
-export function createMipmap(context: Context, geometry: Geometry, levels: number): MipmapState {
+/**
+ * Texels in the GPU's own layout, for a {@link Texture} or a {@link Surface}. It has no address:
+ * {@link Stream.upload}, {@link Stream.download} and {@link Stream.copy} fill it and read it.
+ * @see docs/textures.md
+ */
+export class TextureArray<const D extends TexelType = TexelType> extends OpaqueArray<D> {
+  /** Allocates one, whose contents are arbitrary. */
+  constructor(device: Device, options: TextureArrayOptions<D>);
+  /** @internal */
+  constructor(device: Device, existing: ExistingArray<CUarray>);
+  constructor(device: Device, from: TextureArrayOptions<D> | ExistingArray<CUarray>) {
+    super(from instanceof ExistingArray ? from : allocateArray(device, from));
+  }
+
+  /** Its handle, for the bindings. */
+  get handle(): CUarray {
+    if (this.closed) throw closedError('The array');
+    return this.parts.handle as CUarray;
+  }
+}
+
+function allocateMipmap(
+  device: Device,
+  options: MipmappedArrayOptions,
+): ExistingArray<CUmipmappedArray> {
+  checkOptions('MipmappedArray', options, [...arrayOptions, 'levels']);
+  const geometry = readGeometry(options);
+  const { levels = mostLevels(geometry) } = options;
+  checkInteger('levels', levels, 1, mostLevels(geometry));
+  const context = contextOf(device);
   checkLimits(context.gpu, geometry, true);
-  const [handle, backing] = allocate(
-    context,
-    mipmapBytes(geometry, levels),
-    () => cuMipmappedArrayCreate(descriptorOf(geometry), levels),
-    cuMipmappedArrayDestroy,
-  );
-  const scattersLayers = levels > 1 && (geometry.layered || geometry.cubemap);
-  return new MipmapState(handle, geometry, levels, Object.assign(backing, { scattersLayers }));
+  const create = (): CUmipmappedArray => cuMipmappedArrayCreate(descriptorOf(geometry), levels);
+  return allocate(context, geometry, levels, create, cuMipmappedArrayDestroy);
+}
+
+/** A function of its own, so that the closure does not keep the mipmap from the collector. */
+function closeWith(mipmap: RefCount, levels: readonly RefCount[]): void {
+  mipmap.onClose(() => levels.forEach((level) => level.close()));
+}
+
+/**
+ * A chain of texture arrays, each half the size of the one before, that a texture samples as one.
+ * @see docs/textures.md
+ */
+export class MipmappedArray<const D extends TexelType = TexelType> extends OpaqueArray<D> {
+  readonly #levels: TextureArray<D>[] = [];
+  readonly #levelResources: RefCount[] = [];
+
+  /** Allocates one, whose contents are arbitrary. */
+  constructor(device: Device, options: MipmappedArrayOptions<D>);
+  /** @internal */
+  constructor(device: Device, existing: ExistingArray<CUmipmappedArray>);
+  constructor(device: Device, from: MipmappedArrayOptions<D> | ExistingArray<CUmipmappedArray>) {
+    super(from instanceof ExistingArray ? from : allocateMipmap(device, from));
+    closeWith(this.resource, this.#levelResources);
+  }
+
+  /** How many levels it has. */
+  get levels(): number {
+    return this.parts.uploads.length;
+  }
+
+  /** Its handle, for the bindings. */
+  get handle(): CUmipmappedArray {
+    if (this.closed) throw closedError('The mipmap');
+    return this.parts.handle as CUmipmappedArray;
+  }
+
+  /** One level, from 0. It needs no closing, and is valid until the mipmap is closed. */
+  level(level: number): TextureArray<D> {
+    const { handle: mipmap, parts } = this;
+    const known = this.#levels[checkInteger('level', level, 0, this.levels - 1)];
+    if (known && !known.closed) return known;
+    const handle = this.resource.context.run(() => cuMipmappedArrayGetLevel(mipmap, level));
+    const [geometry, memory] = [levelOf(parts.geometry, level), { ...parts.memory, owner: this }];
+    const uploads = parts.uploads.slice(level, level + 1);
+    const array = new TextureArray<D>(
+      this.device,
+      new ExistingArray(handle, geometry, memory, uploads, true),
+    );
+    this.#levelResources[level] = array.resource;
+    return (this.#levels[level] = array);
+  }
 }

@@ -1,4 +1,5 @@
 // The shape of a texture array, in our row-major order and in the driver's terms.
+
 import {
   CUDA_ARRAY3D_CUBEMAP,
   type CUDA_ARRAY3D_DESCRIPTOR,

@@ -1,98 +1,249 @@
-// OpenGL's buffers and images, which CUDA may use while they are mapped.
+import { inspect } from 'node:util';
 import {
-  CUGLDeviceList,
-  cuGLGetDevices,
+  type CUarray,
+  cuArray3DGetDescriptor,
+  cuGraphicsGLRegisterBuffer,
+  cuGraphicsGLRegisterImage,
+  CUgraphicsRegisterFlags as Flags,
   type CUgraphicsResource,
-  cuGraphicsMapResources,
-  cuGraphicsUnmapResources,
-  cuGraphicsUnregisterResource,
+  cuGraphicsResourceGetMappedMipmappedArray,
+  cuGraphicsResourceGetMappedPointer,
+  cuGraphicsSubResourceGetMappedArray,
+  cuMipmappedArrayGetLevel,
 } from '@cuda-ts/bindings/driver';
-import { closedError, hasCode, invalidState, withAdvice } from '../common/errors.js';
-import type { Context } from '../context/context.js';
-import { Queue } from '../context/queue.js';
-import { quietly } from '../context/release.js';
-import { wrongDevice } from '../memory/block.js';
+import type { Device } from '@cuda-ts/core';
+import {
+  checkBoolean,
+  checkInteger,
+  checkKeyOf,
+  checkMadeBy,
+  checkOptions,
+} from '../common/checks.js';
+import { hasCode, outOfRange, withAdvice, wrongType, wrongValue } from '../common/errors.js';
+import { contextOf } from '../context/context.js';
+import { CudaObject } from '../context/cuda-object.js';
+import type { DriverStream } from '../context/driver-stream.js';
+import { unlessUnknown } from '../context/properties/index.js';
+import { CudaBuffer } from '../memory/buffer.js';
+import { ExistingArray, MipmappedArray, pendingUploads, TextureArray } from './array.js';
+import { geometryOf } from './geometry.js';
+import { MappedMemory, Registration } from './mapping.js';
 
-/** What a resource is while it is mapped. Closing it unmaps. */
-export interface Mapped {
-  close(): void;
+/** Options of {@link GraphicsResource.fromGLBuffer}. */
+export interface GLBufferOptions {
+  /**
+   * `'readWrite'` is the default. `'readOnly'` promises that CUDA will not write, and
+   * `'writeDiscard'` that it will write everything and read nothing.
+   */
+  readonly access?: 'readWrite' | 'readOnly' | 'writeDiscard' | undefined;
 }
 
-/** Asks first whether OpenGL is there: an unmap that finds it missing fails only halfway. */
-function withGL<T>(call: () => T): T {
+/** Options of {@link GraphicsResource.fromGLImage}. */
+export interface GLImageOptions extends GLBufferOptions {
+  /** What the image is, such as `gl.TEXTURE_CUBE_MAP`. The default is `GL_TEXTURE_2D`. */
+  readonly target?: number | undefined;
+  /** Allow a {@link Surface} of it. */
+  readonly surface?: boolean | undefined;
+  /** Allow `tex2Dgather`. */
+  readonly gather?: boolean | undefined;
+}
+
+/** Which part of an OpenGL image {@link Stream.map} gives. */
+export interface MapOptions {
+  /** The mipmap level. The default is 0. */
+  readonly level?: number | undefined;
+  /** One layer of an array texture, whose default is all, or one face of a cubemap. */
+  readonly layer?: number | undefined;
+}
+
+const accessFlags = {
+  readWrite: Flags.CU_GRAPHICS_REGISTER_FLAGS_NONE,
+  readOnly: Flags.CU_GRAPHICS_REGISTER_FLAGS_READ_ONLY,
+  writeDiscard: Flags.CU_GRAPHICS_REGISTER_FLAGS_WRITE_DISCARD,
+};
+
+const targets = {
+  GL_TEXTURE_2D: 0x0de1,
+  GL_TEXTURE_3D: 0x806f,
+  GL_TEXTURE_RECTANGLE: 0x84f5,
+  GL_TEXTURE_CUBE_MAP: 0x8513,
+  GL_TEXTURE_2D_ARRAY: 0x8c1a,
+  GL_RENDERBUFFER: 0x8d41,
+};
+
+/** Keeps the resource of a mapped buffer from the garbage collector while the buffer is in use. */
+const owners = new WeakMap<CudaBuffer, object>();
+
+function accessOf({ access = 'readWrite' }: GLBufferOptions): number {
+  return accessFlags[checkKeyOf('access', access, accessFlags)];
+}
+
+function checkName(what: string, name: unknown): number {
+  return checkInteger(what, name, 1, 2 ** 32 - 1);
+}
+
+/** The driver's statuses mislead: a buffer without data is "out of memory". */
+function register(
+  device: Device,
+  access: number,
+  advice: string,
+  call: () => CUgraphicsResource,
+): Registration {
   try {
-    cuGLGetDevices(CUGLDeviceList.CU_GL_DEVICE_LIST_ALL);
-    return call();
+    return new Registration(contextOf(device), access === accessFlags.readOnly, call);
   } catch (error) {
-    if (!hasCode(error, 'CUDA_ERROR_INVALID_GRAPHICS_CONTEXT')) throw error;
-    throw withAdvice(error, 'The OpenGL context must be current on this thread.');
+    const vague = ['INVALID_HANDLE', 'INVALID_VALUE', 'OUT_OF_MEMORY'];
+    throw hasCode(error, ...vague.map((name) => `CUDA_ERROR_${name}`))
+      ? withAdvice(error, advice)
+      : error;
   }
 }
 
-/** An OpenGL object that CUDA knows of. It is let go of at once, while OpenGL's context is current. */
-export class Registration {
-  closed = false;
-  mapped: Mapped | undefined;
-  /** Waits for all the work with a mapping and then unmaps it, so that no other stream is held up. */
-  readonly queue: Queue;
-  readonly handle: CUgraphicsResource;
-  /** The queue that last mapped it, whose work may have been given only an address or a handle. */
-  #mapper: Queue | undefined;
+/** The arrays of a mapped image. It must be called while that is being mapped. */
+function mappedArray(
+  registration: Registration,
+  stream: DriverStream,
+  { level, layer, levels }: MapOptions & { readonly levels?: number | undefined },
+  owner: GraphicsResource,
+): TextureArray | MipmappedArray {
+  const { handle, readonly } = registration;
+  const mipmap = cuGraphicsResourceGetMappedMipmappedArray(handle);
+  const levelAt = (i: number): CUarray | undefined =>
+    unlessUnknown(() => cuMipmappedArrayGetLevel(mipmap, i));
+  if (levels !== undefined && !levelAt(levels - 1)) {
+    throw outOfRange('levels', 'no more than the image has', levels);
+  }
+  const whole = levelAt(level ?? 0);
+  if (!whole) throw outOfRange('level', 'one that the image has', level);
+  const array =
+    layer === undefined
+      ? whole
+      : unlessUnknown(() => cuGraphicsSubResourceGetMappedArray(handle, layer, level ?? 0));
+  if (!array) throw outOfRange('layer', 'one that the image has', layer);
+  const geometry = geometryOf(cuArray3DGetDescriptor(array));
+  // The driver gives the whole of one no depth, refuses to copy it and samples it as zeros.
+  if (geometry.cubemap) throw wrongValue('layer', 'a face of the cubemap, from 0 to 5', layer);
+  const uploads = pendingUploads(levels ?? 1);
+  const interleavesLevels = geometry.layered && !!levelAt(1);
+  const resource = new MappedMemory(registration, stream, { pDevPtr: 0n, pSize: 0 }, uploads);
+  const memory = { resource, readonly, interleavesLevels, owner };
+  return levels === undefined
+    ? new TextureArray(owner.device, new ExistingArray(array, geometry, memory, uploads))
+    : new MipmappedArray(owner.device, new ExistingArray(mipmap, geometry, memory, uploads));
+}
 
-  constructor(
-    readonly context: Context,
-    readonly readonly: boolean,
-    register: () => CUgraphicsResource,
-  ) {
-    this.queue = new Queue(context);
-    try {
-      this.handle = context.run(() => withGL(register));
-    } catch (error) {
-      this.queue.close();
-      throw error;
+function readMapOptions(
+  options: MapOptions & { readonly levels?: number | undefined },
+): typeof options {
+  checkOptions('map', options, ['level', 'layer', 'levels']);
+  const { level, layer, levels } = options;
+  if (level !== undefined) checkInteger('level', level, 0, 31);
+  if (layer !== undefined) checkInteger('layer', layer, 0, 2 ** 31 - 1);
+  if (levels !== undefined) checkInteger('levels', levels, 1, 32);
+  if (levels !== undefined && (level ?? layer) !== undefined) {
+    throw wrongValue('levels', 'left out with level or layer', levels);
+  }
+  return { level, layer, levels };
+}
+
+/**
+ * An OpenGL buffer or image that {@link Stream.map} can lend to CUDA. OpenGL's context must be
+ * current to make, map, unmap and close one. Closing unmaps it, and blocks until running kernels end.
+ * @see docs/textures.md#opengl
+ */
+export class GraphicsResource<
+  Kind extends 'buffer' | 'image' = 'buffer' | 'image',
+> extends CudaObject {
+  /** The device that OpenGL draws with. */
+  readonly device: Device;
+  /** What it was made from. */
+  readonly kind: Kind;
+  readonly #registration: Registration;
+  /** What `map` last gave. The collector must not unmap that while this is in use. */
+  #mapping: { close(): void } | undefined;
+
+  private constructor(device: Device, kind: Kind, registration: Registration) {
+    const maker = 'fromGLBuffer() or fromGLImage()';
+    super(checkMadeBy('A GraphicsResource', maker, registration, Registration));
+    this.device = device;
+    this.kind = kind;
+    this.#registration = registration;
+  }
+
+  /** @internal */
+  static map(stream: DriverStream, resource: unknown, options: MapOptions): object {
+    if (typeof resource !== 'object' || resource === null || !(#registration in resource)) {
+      throw wrongType('resource', 'a GraphicsResource', resource);
     }
-  }
-
-  /** `wrap` runs in the context. If it throws, the resource is unmapped again. */
-  map<T extends Mapped>(queue: Queue, wrap: () => T): T {
-    const { context, handle } = this;
-    queue.checkUsable();
-    if (this.closed) throw closedError('resource');
-    if (queue.context !== context) throw wrongDevice('resource', context.gpu, queue.context.gpu);
-    if (this.mapped) throw invalidState('resource is mapped already. Close that mapping first');
-    queue.follow(this.queue);
-    return context.run(() => {
-      withGL(() => cuGraphicsMapResources([handle], queue.handle));
-      this.#mapper = queue;
-      try {
-        return (this.mapped = wrap());
-      } catch (error) {
-        this.unmap();
-        throw error;
+    const registration = resource.#registration;
+    if (resource.kind === 'buffer') checkOptions('map of a buffer', options, []);
+    const part = resource.kind === 'image' && readMapOptions(options);
+    return (resource.#mapping = registration.map(stream, () => {
+      if (part) {
+        const array = mappedArray(registration, stream, part, resource);
+        registration.mapping = array.resource;
+        return array;
       }
-    });
+      const pointer = cuGraphicsResourceGetMappedPointer(registration.handle);
+      const memory = (registration.mapping = new MappedMemory(registration, stream, pointer));
+      const buffer = new CudaBuffer(memory);
+      owners.set(buffer, resource);
+      return buffer;
+    }));
   }
 
-  /** For the mapping's own `close`. `order` makes our queue follow the work that uses it. */
-  unmap(order?: () => void): void {
-    this.context.cleanUp(() => {
-      order?.();
-      if (this.#mapper?.retired === false) this.queue.follow(this.#mapper);
-      withGL(() => cuGraphicsUnmapResources([this.handle], this.queue.handle));
-    });
-    this.mapped = undefined;
+  /** Registers the buffer object with the given name. It blocks until running kernels end. */
+  static fromGLBuffer(
+    device: Device,
+    buffer: number,
+    options: GLBufferOptions = {},
+  ): GraphicsResource<'buffer'> {
+    checkOptions('fromGLBuffer', options, ['access']);
+    checkName('buffer', buffer);
+    const access = accessOf(options);
+    const advice = `Is ${buffer} the name of an OpenGL buffer that has been given its data?`;
+    const call = (): CUgraphicsResource => cuGraphicsGLRegisterBuffer(buffer, access);
+    return new GraphicsResource(device, 'buffer', register(device, access, advice, call));
   }
 
-  close(): void {
-    if (this.closed) return;
-    this.mapped?.close();
-    const unregister = (): void => {
-      // The driver does not promise to wait for an unmap that is still queued.
-      quietly(this.context, () => this.queue.sync());
-      cuGraphicsUnregisterResource(this.handle);
-    };
-    this.context.cleanUp(() => withGL(unregister));
-    this.closed = true;
-    this.queue.close();
+  /** Registers the texture or renderbuffer with the given name. It blocks until running kernels end. */
+  static fromGLImage(
+    device: Device,
+    image: number,
+    options: GLImageOptions = {},
+  ): GraphicsResource<'image'> {
+    checkOptions('fromGLImage', options, ['target', 'access', 'surface', 'gather']);
+    checkName('image', image);
+    const { target = targets.GL_TEXTURE_2D, surface = false, gather = false } = options;
+    if (!Object.values(targets).includes(target)) {
+      throw wrongValue('target', `the value of one of ${Object.keys(targets).join(', ')}`, target);
+    }
+    const access = accessOf(options);
+    const flags =
+      access |
+      (checkBoolean('surface', surface) ? Flags.CU_GRAPHICS_REGISTER_FLAGS_SURFACE_LDST : 0) |
+      (checkBoolean('gather', gather) ? Flags.CU_GRAPHICS_REGISTER_FLAGS_TEXTURE_GATHER : 0);
+    const advice =
+      `Is ${image} the name of an OpenGL image of that target, with storage ` +
+      'in a colour format of 8, 16 or 32 bits a channel?';
+    const call = (): CUgraphicsResource => cuGraphicsGLRegisterImage(image, target, flags);
+    return new GraphicsResource(device, 'image', register(device, access, advice, call));
+  }
+
+  /** Whether CUDA has it now. OpenGL must leave it alone meanwhile. */
+  get mapped(): boolean {
+    return this.#registration.mapping !== undefined;
+  }
+
+  /** Closes what {@link Stream.map} gave, if that is open. OpenGL's later work follows CUDA's. */
+  unmap(): void {
+    this.#mapping?.close();
+    this.#mapping = undefined;
+  }
+
+  /** @internal */
+  override [inspect.custom](): string {
+    const state = this.closed ? ', closed' : this.mapped ? ', mapped' : '';
+    return `GraphicsResource (OpenGL ${this.kind}, device ${this.device.ordinal}${state})`;
   }
 }

@@ -1,4 +1,5 @@
 // The largest arrays that a device has, in our order of axes.
+
 import { outOfRange } from '../common/errors.js';
 import type { Gpu } from '../context/gpu.js';
 import type { Geometry } from './geometry.js';

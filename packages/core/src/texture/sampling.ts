@@ -1,4 +1,5 @@
 // The options of a texture, and what they are to the driver, which would ignore those that do not apply.
+
 import {
   CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION,
   CU_TRSF_NORMALIZED_COORDINATES,

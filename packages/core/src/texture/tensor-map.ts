@@ -1,7 +1,9 @@
+import { inspect } from 'node:util';
 import { cuTensorMapEncodeTiled, cuTensorMapReplaceAddress } from '@cuda-ts/bindings/driver';
-import { notSupported, outOfRange, show, wrongValue } from '../common/errors.js';
-import type { HandleDetails } from '../context/handle.js';
-import type { Allocation } from '../memory/allocation.js';
+import { closedError, notSupported, outOfRange, show, wrongValue } from '../common/errors.js';
+import { type KernelHandle, kernelHandles, type passedAs } from '../context/kernel-handle.js';
+import type { StridedMemoryView } from '../views/view.js';
+import { unsuitable } from '../work/operand.js';
 import { checkBox, dataTypeOf, readTiling, type TensorMapOptions, type Tiling } from './tiling.js';
 import {
   checkDenseRows,
@@ -9,7 +11,6 @@ import {
   checkStride,
   type TypedOperand,
   typedOperandOf,
-  unsuitable,
 } from './view-rules.js';
 
 /** A view's axes as the map has them, in our order. The last has no stride. */
@@ -57,33 +58,33 @@ function axesOf(view: TypedOperand, { group }: Tiling): Axes {
 }
 
 /**
- * Like a view, it holds no memory open. Whoever takes its bytes takes the resource that goes with
- * them, so a graph goes on with the memory that it was given.
+ * Describes a view to the tensor memory accelerator of sm_90 and later, which copies tiles of it to
+ * and from shared memory. Pass it for a `const __grid_constant__ CUtensorMap`. Like a view, it needs
+ * no closing and is valid until its memory is closed.
+ * @see docs/textures.md
  */
-export class TensorMapState implements HandleDetails {
-  readonly passedAs = 'struct';
-  readonly box: readonly number[];
-  readonly tileByteLength: number;
-  view: TypedOperand;
+export class TensorMap implements KernelHandle<'struct'> {
+  /** @hidden */
+  declare readonly [passedAs]: 'struct';
   readonly #tiling: Tiling;
   readonly #strides: string;
+  readonly #tileByteLength: number;
+  #view: TypedOperand;
   #encoded: Uint8Array;
   #address: bigint;
 
-  constructor(value: unknown, options: TensorMapOptions) {
+  /** A kernel gives its coordinates in the opposite order to the view's axes: x first. */
+  constructor(view: StridedMemoryView, options: TensorMapOptions) {
     // The options come first, since a getter among them might close the view.
-    const tiling = readTiling(options);
-    const view = typedOperandOf('view', value);
-    const { context } = view.allocation;
-    const dataType = dataTypeOf(tiling, view.type);
-    const { extents, strides } = axesOf(view, tiling);
+    const tiling = (this.#tiling = readTiling(options));
+    const operand = (this.#view = typedOperandOf('view', view));
+    const { context } = operand.allocation;
+    const dataType = dataTypeOf(tiling, operand.type);
+    const { extents, strides } = axesOf(operand, tiling);
     const mostBytes = context.gpu.properties.maxSharedMemoryPerBlockOptin;
-    this.tileByteLength = checkBox(tiling, extents.length, view.type.itemSize, mostBytes);
-    this.box = tiling.box;
-    this.view = view;
-    this.#tiling = tiling;
+    this.#tileByteLength = checkBox(tiling, extents.length, operand.type.itemSize, mostBytes);
     this.#strides = strides.join();
-    this.#address = view.region.address;
+    this.#address = operand.region.address;
     // Copied out of the buffer that the bindings' results share.
     this.#encoded = context.run(() =>
       cuTensorMapEncodeTiled(
@@ -96,35 +97,78 @@ export class TensorMapState implements HandleDetails {
         ...tiling.modes,
       ).slice(),
     );
+    this.#register();
   }
 
-  get resource(): Allocation {
-    return this.view.allocation;
+  /** What it now describes. */
+  get view(): StridedMemoryView {
+    return this.#view.value as StridedMemoryView;
   }
 
-  get bytes(): Uint8Array {
+  /** The extents of a tile, before `elementStrides`. */
+  get box(): readonly number[] {
+    return this.#tiling.box;
+  }
+
+  /** The bytes that one copy moves, which its barrier has to expect. */
+  get tileByteLength(): number {
+    return this.#tileByteLength;
+  }
+
+  /**
+   * Points it at another view of the same type, shape and strides. Launches that are queued, and
+   * graphs that have it, keep the old one.
+   */
+  replaceAddress(view: StridedMemoryView): void {
+    const [old, next] = [this.#view, typedOperandOf('view', view)];
+    if (
+      next.type.key !== old.type.key ||
+      next.region.shape.join() !== old.region.shape.join() ||
+      axesOf(next, this.#tiling).strides.join() !== this.#strides
+    ) {
+      throw wrongValue('view', `of the same type, shape and strides as ${show(old.value)}`, view);
+    }
+    this.#pointAt(next);
+    this.#register();
+  }
+
+  /** A copy of its 128 bytes, to put in device memory. Work that has only those keeps nothing. */
+  toBytes(): Uint8Array {
+    if (this.#view.allocation.closed) throw closedError("The tensor map's view");
+    return this.#bytes().slice();
+  }
+
+  /** @internal */
+  [inspect.custom](): string {
+    const { type, region, allocation } = this.#view;
+    const notes = `box [${this.box.join(', ')}]${allocation.closed ? ', closed' : ''}`;
+    return `TensorMap<${type.name}> [${region.shape.join(', ')}] (${notes})`;
+  }
+
+  /** Work that takes its bytes uses the memory that goes with them. */
+  #register(): void {
+    const bytes = (): Uint8Array => this.#bytes();
+    kernelHandles.set(this, {
+      passedAs: 'struct',
+      resource: this.#view.allocation,
+      get bytes() {
+        return bytes();
+      },
+    });
+  }
+
+  #bytes(): Uint8Array {
+    const { allocation, region } = this.#view;
     // Sharing may have moved the memory.
-    if (!this.resource.closed && this.view.region.address !== this.#address) this.#point(this.view);
+    if (!allocation.closed && region.address !== this.#address) this.#pointAt(this.#view);
     return this.#encoded;
   }
 
-  replaceAddress(value: unknown): void {
-    const [old, view] = [this.view, typedOperandOf('view', value)];
-    if (
-      view.type.key !== old.type.key ||
-      view.region.shape.join() !== old.region.shape.join() ||
-      axesOf(view, this.#tiling).strides.join() !== this.#strides
-    ) {
-      throw wrongValue('view', `of the same type, shape and strides as ${show(old.value)}`, value);
-    }
-    this.#point(view);
-  }
-
-  #point(view: TypedOperand): void {
+  #pointAt(view: TypedOperand): void {
     const { address } = view.region;
     const { context } = view.allocation;
     this.#encoded = context.run(() => cuTensorMapReplaceAddress(this.#encoded, address));
     this.#address = address;
-    this.view = view;
+    this.#view = view;
   }
 }

@@ -1,4 +1,5 @@
 // The options of a tensor map. The driver answers every mistake in them with one bare status.
+
 import {
   CUtensorMapDataType as DataType,
   CUtensorMapFloatOOBfill as Fill,
@@ -165,7 +166,7 @@ export function checkBox(
   const extents = box.map((extent, axis) => Math.ceil(extent / (steps[axis] as number)));
   const bytes = sizeOf(extents) * (group || itemSize);
   // A swizzle pads each row to its own length.
-  const room = span && !group ? (bytes / (width * itemSize)) * span : bytes;
-  if (room <= mostBytes) return bytes;
-  throw outOfRange('The bytes of a box', `at most a block's ${mostBytes} of shared memory`, room);
+  const padded = span && !group ? (bytes / (width * itemSize)) * span : bytes;
+  if (padded <= mostBytes) return bytes;
+  throw outOfRange('The bytes of a box', `at most a block's ${mostBytes} of shared memory`, padded);
 }

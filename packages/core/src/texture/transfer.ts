@@ -1,100 +1,100 @@
-// Transfers of which the device's end may be a texture array. Those go by way of linear memory.
+// Uploads to a texture array and downloads from one, which go by way of linear memory.
+import { defaultAllocator } from '../allocation/default-allocator.js';
 import type { Steps } from '../common/steps.js';
-import { Queue } from '../context/queue.js';
-import type { Allocation } from '../memory/allocation.js';
-import { fit } from '../memory/copy/fit.js';
-import { QueueSink } from '../memory/copy/sink.js';
-import type { DeviceArray } from '../memory/device-array.js';
-import {
-  download as downloadMemory,
-  hostArrayLike,
-  sideIn,
-  transfer,
-  upload as uploadMemory,
-  uploadedSide,
-} from '../memory/transfer.js';
+import { DriverStream } from '../context/driver-stream.js';
+import { orderStreams } from '../context/pooled-event.js';
+import { type DeviceArray, newArray } from '../memory/device-array.js';
+import { hostArrayLike, transfer, transferOperand, uploadSource } from '../transfer/transfer.js';
 import { type Region, regionOf } from '../views/region.js';
-import type { ArrayState } from './array.js';
-import { arrayIn, arraySide, copyOut, copyTexels, scratchLike } from './copy.js';
+import { matchEnds } from '../work/operand.js';
+import { StreamScope } from '../work/scope.js';
+import type { PendingUpload, TextureArray } from './array.js';
+import { arrayOperand, copyTexels, sourceRegion, textureArrayOf } from './copy.js';
 
-/** Fills `staging` and then the array, on a queue that has no other work. */
-function* deliver(
-  queue: Queue,
+/** Never from `device.memoryResource`, whose code could close the array that it is for. */
+function scratchLike(stream: DriverStream, { shape, dtype }: Region): DeviceArray {
+  return newArray(stream, shape, dtype, defaultAllocator);
+}
+
+/** Fills `linear` and then the array, on a stream that has no other work. */
+function* uploadThrough(
+  scope: StreamScope,
   from: Region,
-  staging: Region,
-  array: ArrayState,
+  linear: Region,
+  array: TextureArray,
   blocks: boolean,
 ): Steps<void> {
-  const { arrival } = array;
+  const pending = array.parts.uploads[0] as PendingUpload;
   let isQueued = false;
   const queueCopy = (): void => {
     if (isQueued) return;
-    // If the array is wanted early, this finishes what is left of a large transfer.
-    queue.use(staging.device as Allocation, 'into');
-    copyTexels(new QueueSink(queue), 'in', array, staging);
+    scope.run(() => {
+      // If the array is wanted early, this finishes what is left of a large transfer.
+      scope.read(linear, 'into');
+      copyTexels(scope, 'toArray', array, linear);
+    });
     isQueued = true;
   };
-  const pending = (user: Queue): void => {
+  const orderBefore = (user: DriverStream): void => {
     queueCopy();
-    user.follow(queue);
+    orderStreams(user, scope.stream);
   };
-  arrival.pending = pending;
+  pending.orderBefore = orderBefore;
   try {
-    yield* transfer(queue, 'in', [from, staging], blocks);
+    yield* transfer(scope, 'upload', from, linear, blocks);
     queueCopy();
-    yield* queue.drain();
+    yield* scope.stream.wait();
   } finally {
-    // A later upload has taken its place, and follows it.
-    if (arrival.pending === pending) arrival.pending = undefined;
+    // A later upload may have taken its place, and follows it.
+    if (pending.orderBefore === orderBefore) pending.orderBefore = undefined;
   }
 }
 
-export function* upload(
-  queue: Queue,
+export function* uploadToArray(
+  scope: StreamScope,
   source: unknown,
-  { into, dtype }: { readonly into?: unknown; readonly dtype?: unknown },
+  into: unknown,
+  dtype: unknown,
   blocks: boolean,
 ): Steps<unknown> {
-  const array = arrayIn('into', into);
-  if (!array) return yield* uploadMemory(queue, source, { into, dtype }, blocks);
-  const [side, type] = uploadedSide(source, dtype);
-  const [from, to] = fit(side, arraySide('into', into, array, type), type);
-  queue.checkUsable();
-  queue.use(array, 'into');
+  const array = textureArrayOf('into', into) as TextureArray;
+  const [operand, type] = uploadSource(source, dtype);
+  const [from, to] = matchEnds(operand, arrayOperand('into', array, type), type);
+  scope.run(() => scope.use(array.resource, 'into'));
 
   // The last copy may be queued much later, when the caller's stream has other work or is closed.
-  const own = new Queue(queue.context);
-  const release = array.retain();
-  let staging: DeviceArray | undefined;
+  const own = new DriverStream(scope.context);
+  const release = array.resource.retain();
+  let linear: DeviceArray | undefined;
   try {
-    own.follow(queue);
-    array.prepareFor(own);
-    staging = scratchLike(own, to);
-    yield* deliver(own, from, regionOf(staging) as Region, array, blocks);
+    orderStreams(own, scope.stream);
+    array.resource.prepareFor(own);
+    linear = scratchLike(own, to);
+    yield* uploadThrough(new StreamScope(own), from, regionOf(linear) as Region, array, blocks);
     return into;
   } finally {
-    staging?.close();
+    linear?.close();
     release();
     own.close();
   }
 }
 
-export function* download(
-  queue: Queue,
+export function* downloadFromArray(
+  scope: StreamScope,
   source: unknown,
   into: unknown,
-  blocks: boolean,
 ): Steps<unknown> {
-  const array = arrayIn('source', source);
-  if (!array) return yield* downloadMemory(queue, source, into, blocks);
-  const result =
-    into === undefined ? hostArrayLike(arraySide('source', source, array, undefined).region) : into;
-  const side = sideIn('host', 'into', result);
-  const [from, to] = fit(arraySide('source', source, array, side.region.type), side);
-  const snapshot = copyOut(queue, array, from);
+  const array = textureArrayOf('source', source) as TextureArray;
+  const result = into === undefined ? hostArrayLike(sourceRegion(array)) : into;
+  const operand = transferOperand('host', 'into', result);
+  const [from, to] = matchEnds(arrayOperand('source', array, operand.region.type), operand);
+  scope.run(() => scope.use(array.resource, 'source'));
+  const snapshot = scratchLike(scope.stream, from);
   try {
+    const linear = regionOf(snapshot) as Region;
+    scope.run(() => copyTexels(scope, 'fromArray', array, linear));
     // Nothing else can change the snapshot, which is all that a blocking transfer counts on.
-    yield* transfer(queue, 'out', [regionOf(snapshot) as Region, to], true);
+    yield* transfer(scope, 'download', linear, to, true);
     return result;
   } finally {
     snapshot.close();

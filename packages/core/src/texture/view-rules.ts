@@ -1,20 +1,11 @@
 // What the texture unit and the tensor copy engine both ask of a view.
-import { show, withCode, wrongType } from '../common/errors.js';
-import { type Operand, operandOf } from '../memory/operand.js';
+import { wrongType } from '../common/errors.js';
 import type { ElementType } from '../views/dtype.js';
+import { type CudaOperand, operandOf, unsuitable } from '../work/operand.js';
 
 /** A view of CUDA memory that is open and not empty. */
-export interface TypedOperand extends Operand {
+export interface TypedOperand extends CudaOperand {
   readonly type: ElementType;
-  readonly value: unknown;
-}
-
-export function unsuitable(
-  code: string,
-  { what, value }: Pick<TypedOperand, 'what' | 'value'>,
-  expected: string,
-): TypeError {
-  return withCode(code, new TypeError(`${what} must ${expected}, but got ${show(value)}`));
 }
 
 export function typedOperandOf(what: string, value: unknown): TypedOperand {
@@ -24,8 +15,8 @@ export function typedOperandOf(what: string, value: unknown): TypedOperand {
     const advice = 'Give it a type with StridedMemoryView.from(buffer, { shape, dtype })';
     throw wrongType(what, 'an array or a view', value, advice);
   }
-  if (byteLength === 0) throw unsuitable('ERR_INVALID_ARG_VALUE', { what, value }, 'have elements');
-  return { ...operand, type, value };
+  if (byteLength === 0) throw unsuitable('ERR_INVALID_ARG_VALUE', operand, 'have elements');
+  return { ...operand, type };
 }
 
 export function checkDenseRows(view: TypedOperand): void {

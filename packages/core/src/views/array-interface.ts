@@ -1,7 +1,8 @@
 // NumPy's array interface, and the CUDA array interface that is modelled on it.
-import { checkBoolean, checkInteger, isRecord } from '../common/checks.js';
+import { checkAddress, checkBoolean, checkInteger, isRecord } from '../common/checks.js';
 import { closedError, wrongType, wrongValue } from '../common/errors.js';
-import { type AnyStream, borrow, checkAddress, handleOf, legacyStream } from './borrowed.js';
+import { type AnyStream, handleOf } from '../context/borrowed-stream.js';
+import { borrow, legacyStream } from './borrowed.js';
 import { describeDType, readDescription, type TypeDescription } from './descr.js';
 import type { ElementType } from './dtype.js';
 import { bytesInArray } from './host-bytes.js';

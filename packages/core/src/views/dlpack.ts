@@ -1,16 +1,11 @@
 import { isMainThread, markAsUntransferable } from 'node:worker_threads';
 import { readHostMemory, writeHostMemory } from '@cuda-ts/bindings';
 import { addressOf, createTensor, deleteTensor, takeTensor } from '@cuda-ts/bindings/support';
-import { checkInteger } from '../common/checks.js';
+import { checkAddress, checkInteger } from '../common/checks.js';
 import { closedError, outOfRange, withCode, wrongType, wrongValue } from '../common/errors.js';
-import {
-  type AnyStream,
-  borrow,
-  checkAddress,
-  handleOf,
-  legacyStream,
-  releaseOrWarn,
-} from './borrowed.js';
+import { releaseOrWarn } from '../common/lifetime.js';
+import { type AnyStream, handleOf } from '../context/borrowed-stream.js';
+import { borrow, legacyStream } from './borrowed.js';
 import { arrayOf } from './composites.js';
 import { type ElementType, findElementType } from './dtype.js';
 import { checkBounds, checkShape, checkStrides, denseStrides } from './layout.js';

@@ -8,7 +8,6 @@ export type {
   InterfaceLayout,
 } from './array-interface.js';
 export type { ArrowColumn } from './arrow.js';
-export type { AnyStream } from './borrowed.js';
 export { array, pointer, struct, type StructOptions } from './composites.js';
 export { type DescrEntry, describeDType, parseDType, type TypeDescription } from './descr.js';
 export type { ImportOptions } from './dlpack.js';

@@ -1,9 +1,9 @@
 // How JavaScript reads and writes the elements of a view in host memory, whoever allocated it.
 import { readHostMemory, writeHostMemory } from '@cuda-ts/bindings';
 import { outOfRange, withCode, wrongValue } from '../common/errors.js';
+import type { Storage } from './borrowed.js';
 import { bytesInArray } from './host-bytes.js';
 import type { Region } from './region.js';
-import type { Storage } from './storage.js';
 import { constructorOf, type TypedArray } from './typed-arrays.js';
 
 /** Copies it, because an external ArrayBuffer would retain the memory until a garbage collection. */

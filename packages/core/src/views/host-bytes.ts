@@ -1,9 +1,10 @@
 // Uint8Arrays over host memory, which copy nothing.
 import { mapHostMemory } from '@cuda-ts/bindings/support';
+import { Allocation } from '../allocation/allocation.js';
 import { withCode } from '../common/errors.js';
-import { releaseOrWarn } from './borrowed.js';
+import { releaseOrWarn } from '../common/lifetime.js';
+import type { Storage } from './borrowed.js';
 import { checkBounds, denseLayout } from './layout.js';
-import type { Storage } from './storage.js';
 import { checkAttached, type TypedArray } from './typed-arrays.js';
 
 /** Checks the range first, since the array may have been transferred or have shrunk. */
@@ -29,6 +30,6 @@ export function bytesInStorage(storage: Storage, byteOffset: number, length: num
     throw withCode('ERR_NO_EXTERNAL_BUFFERS', new Error(message));
   }
   release = storage.retain();
-  storage.noteWindow?.();
+  if (storage instanceof Allocation) storage.hasArrayBuffer = true;
   return new Uint8Array(buffer);
 }

@@ -1,10 +1,11 @@
+import type { Allocation } from '../allocation/allocation.js';
 import { checkInteger, checkOptions } from '../common/checks.js';
 import { closedError, withCode } from '../common/errors.js';
+import type { Storage } from './borrowed.js';
 import { unnest } from './composites.js';
-import { type DType, elementType, type ElementType } from './dtype.js';
+import { type DType, type ElementType, elementType } from './dtype.js';
 import { bytesInArray, bytesInStorage } from './host-bytes.js';
 import { denseLayout, denseStrides, isDense, type Layout, sizeOf } from './layout.js';
-import type { DeviceStorage, Storage } from './storage.js';
 import {
   checkArrayLength,
   checkAttached,
@@ -24,7 +25,7 @@ export interface ByteRange {
 
 /** The memory under a view. Exactly one of `device`, `host` and `foreign` is set. */
 export interface Source {
-  readonly device: DeviceStorage | undefined;
+  readonly device: Allocation | undefined;
   readonly host: TypedArray | undefined;
   /** Host memory that neither JavaScript nor CUDA allocated. */
   readonly foreign?: Storage | undefined;
@@ -50,7 +51,7 @@ export class Region implements Layout {
   // The fields use `declare`: to define each as undefined first would double the constructor's cost.
   /** Its type if it is CUDA memory, contiguous, aligned and writable, so one comparison checks an argument. */
   declare readonly plainType: object | undefined;
-  declare readonly device: DeviceStorage | undefined;
+  declare readonly device: Allocation | undefined;
   /** Its first address, as two 32-bit halves, which V8 stores much faster than a bigint. */
   declare readonly addressLow: number;
   declare readonly addressHigh: number;
@@ -190,7 +191,7 @@ export abstract class Memory {
     }
   }
 
-  /** @internal */
+  /** @hidden */
   protected constructor(makeRegion: (self: Memory) => Region) {
     this.#region = makeRegion(this);
   }

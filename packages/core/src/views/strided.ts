@@ -9,7 +9,7 @@ import { Memory, type Region } from './region.js';
 export abstract class Strided<out D extends DType = DType> extends Memory {
   readonly #region: Region;
 
-  /** @internal */
+  /** @hidden */
   protected constructor(region: Region) {
     super(() => region);
     this.#region = region;

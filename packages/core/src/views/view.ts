@@ -51,7 +51,7 @@ export class StridedMemoryView<out D extends DType = DType> extends Strided<D> {
   readonly #region: Region;
   readonly #type: ElementType;
 
-  /** @internal */
+  /** @hidden */
   constructor(region: Region) {
     if (!(region instanceof Region) || !region.type) {
       throw wrongType('A view', 'made by StridedMemoryView.from() or by a stream', region);
@@ -241,7 +241,7 @@ export class StridedMemoryView<out D extends DType = DType> extends Strided<D> {
 export class ImportedView<D extends DType = DType> extends StridedMemoryView<D> {
   readonly #owner: BorrowedSource['owner'];
 
-  /** @internal */
+  /** @hidden */
   constructor(region: Region) {
     super(region);
     this.#owner = (region.source as BorrowedSource).owner;

@@ -11,7 +11,7 @@ import {
   seeded,
   thrownBy,
 } from '../../../../test/support.js';
-import { copyKernelsPtx, job, jobBytes, words } from '../../dist/memory/copy/ptx.js';
+import { copyKernelsPtx, job, jobBytes, words } from '../../dist/work/copy-ptx.js';
 import { onDevice, pairs } from '../views/copy-cases.js';
 import { copyByHand, counting, offsetsOf } from '../views/elements.js';
 

@@ -42,7 +42,7 @@ test('a window that is kept keeps its memory, and the shortage says so', () => {
         await stream.done();
       }
     } catch (error) {
-      console.log(windows.map(([first]) => first).join(), error.message.includes('had a window'));
+      console.log(windows.map(([first]) => first).join(), error.message.includes('gave a typed array'));
     }`;
   expect(run(loop)).toEqual(printed('0,1,2,3 true'));
 });

@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { failEachCall, holding } from '../../../../test/failures.js';
 import { fake } from '../../../../test/fake.js';
 import { thrownBy } from '../../../../test/support.js';
-import { Allocation } from '../../dist/memory/allocation.js';
+import { Allocation } from '../../dist/allocation/allocation.js';
 
 const code = new Program(`extern "C" {
   __global__ void scale(unsigned char*, unsigned char*, int) {}

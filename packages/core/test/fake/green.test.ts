@@ -5,7 +5,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { failEachCall, holding } from '../../../../test/failures.js';
 import { fake } from '../../../../test/fake.js';
 import { isPending, rejectionOf, thrownBy } from '../../../../test/support.js';
-import { queueOf } from '../../dist/device/streams/ordering.js';
+import { driverStreamOf } from '../../dist/context/cuda-object.js';
 
 const [device, second] = Device.all();
 const all = device.multiprocessors;
@@ -120,7 +120,7 @@ test('it outlasts its streams, their borrowers, its children and what retains it
   const { multiprocessors } = outer;
   const [stream, inner] = [outer.createStream({ priority: -1 }), greenOf(8, multiprocessors)];
   const lent = device.borrowStream(stream.handle);
-  const { partition } = queueOf(lent);
+  const { partition } = driverStreamOf(lent);
   expect([stream.greenContext === outer, stream.priority, partition.multiprocessorCount]).toEqual([
     true,
     -1,
@@ -152,7 +152,7 @@ test('its release waits for the streams that used it, and for no others', async 
   {
     using green = greenOf(8);
     using stream = green.createStream();
-    queueOf(user).use(queueOf(stream).partition, 'green');
+    driverStreamOf(stream).partition.prepareFor(driverStreamOf(user));
   }
   await isPending(new Promise(() => undefined));
   expect(fake.live('green contexts')).toBe(1);

@@ -2,7 +2,7 @@ import { inspect } from 'node:util';
 import { CUresult } from '@cuda-ts/bindings/driver';
 import { Device, GraphicsResource, Program, StridedMemoryView, Texture } from '@cuda-ts/core';
 import { beforeEach, expect, test } from 'vitest';
-import { queueOf } from '../../dist/device/streams/ordering.js';
+import { driverStreamOf } from '../../dist/context/cuda-object.js';
 import { regionOf } from '../../dist/views/region.js';
 import { failEachCall, holding } from '../../../../test/failures.js';
 import { fake } from '../../../../test/fake.js';
@@ -106,7 +106,7 @@ test('what has kept mapped memory cannot run once that is unmapped', () => {
   for (const each of [bytes, pixels]) each.unmap();
   for (const each of [bytes, pixels]) stream.map(each);
   for (const texture of textures) expect(() => read(texture)).toThrow('has been unmapped');
-  expect(() => memory.prepareFor(queueOf(stream))).toThrow('has been unmapped');
+  expect(() => memory.prepareFor(driverStreamOf(stream))).toThrow('has been unmapped');
   expect(level.closed).toBe(true);
   release();
   for (const texture of textures) texture.close();

@@ -2,7 +2,7 @@ import { inspect } from 'node:util';
 import { CUtensorMapDataType } from '@cuda-ts/bindings/driver';
 import { Device, Program, StridedMemoryView, struct, TensorMap } from '@cuda-ts/core';
 import { expect, test, vi } from 'vitest';
-import { handleDetailsOf } from '../../dist/context/handle.js';
+import { kernelHandles } from '../../dist/context/kernel-handle.js';
 import { holding } from '../../../../test/failures.js';
 import { fake } from '../../../../test/fake.js';
 import { thrownBy } from '../../../../test/support.js';
@@ -121,7 +121,7 @@ test('a replacement has to be alike, and whoever took the map before keeps the o
   expect(() => map.replaceAddress(view([8, 64], { offset: 1 }))).toThrow('multiple of 16');
   expect(map.view).toBe(grid);
 
-  const { bytes, resource } = handleDetailsOf(map);
+  const { bytes, resource } = kernelHandles.get(map);
   using next = stream.empty([8, 64], 'float32');
   map.replaceAddress(next);
   expect(wordsOf(map)[0]).toBe(next.address);
@@ -129,7 +129,7 @@ test('a replacement has to be alike, and whoever took the map before keeps the o
     memory.address,
     memory.address,
   ]);
-  expect(handleDetailsOf(map).resource.address).toBe(next.address);
+  expect(kernelHandles.get(map).resource.address).toBe(next.address);
 });
 
 test('its memory lasts for queued work, and then the map is closed with it', async () => {

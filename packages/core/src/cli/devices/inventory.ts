@@ -1,6 +1,8 @@
 // What `cuda-ts devices` finds out. One GPU that has failed must not hide the others.
 import type { Coded } from '../../common/errors.js';
-import { type Readings, SystemDevice, type Versions, versions } from '../../system/index.js';
+import { SystemDevice } from '../../system/device.js';
+import type { Readings } from '../../system/readings/index.js';
+import { type Versions, versions } from '../../system/versions.js';
 
 const names = [
   'identity',

@@ -3,9 +3,10 @@ import { nvrtcGetSupportedArchs } from '@cuda-ts/bindings/nvrtc';
 import { findHeaders } from '@cuda-ts/pathfinder';
 import { withCode } from '../../common/errors.js';
 import { releaseOf, unlessMissing } from '../../compiler/backends/releases.js';
-import { Linker, Program } from '../../compiler/exports.js';
+import { Linker } from '../../compiler/linker.js';
+import { Program } from '../../compiler/program.js';
 import { countGpus } from '../../context/gpu.js';
-import { Device } from '../../device/device.js';
+import { Device } from '../../device.js';
 import type { GpuFacts } from './facts.js';
 
 const size = 1000;

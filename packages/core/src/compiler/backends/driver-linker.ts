@@ -10,9 +10,10 @@ import {
 } from '@cuda-ts/bindings/driver';
 import { wrongValue } from '../../common/errors.js';
 import type { Steps } from '../../common/steps.js';
+import { primaryContext } from '../../context/context.js';
 import { Gpu, initialize } from '../../context/gpu.js';
-import { quietly } from '../../context/release.js';
 import { JitLog } from '../../context/jit-log.js';
+import { quietly } from '../../context/release.js';
 import { archNumber } from '../arch.js';
 import { LinkError } from '../errors.js';
 import { type LinkJob, namesOf, type Output, withFileName } from './job.js';
@@ -45,7 +46,7 @@ function parseFlag(flag: string): [CUjit_option, number] {
 export function* runDriverLinker({ inputs, flags }: LinkJob): Steps<Output> {
   const log = new JitLog(flags.map(parseFlag));
   yield* initialize();
-  const context = yield* Gpu.get(0).context();
+  const context = yield* primaryContext(Gpu.get(0));
   let state: CUlinkState | undefined;
   let [subject, problem] = ["The driver's linker", `refused ${flags.join(' ')}`];
   try {

@@ -66,7 +66,7 @@ function readWithoutWaiting(path: string): Steps<Buffer> {
 /**
  * A cache in a folder, of 1 GiB unless told otherwise. Processes can share it with no lock: an
  * entry is a private file that is renamed into place, and its time is that of its last use.
- * @see docs/cache.md
+ * @see docs/compiler.md#the-cache
  */
 export class DiskCache {
   /** Its folder, which is made at the first write. */
@@ -87,7 +87,7 @@ export class DiskCache {
     return runAsync(this.#get(key), undefined);
   }
 
-  /** The blocking twin of {@link get}. */
+  /** The blocking version of {@link get}. */
   getSync(key: string): Uint8Array | undefined {
     return runSync(this.#get(key));
   }
@@ -97,7 +97,7 @@ export class DiskCache {
     return runAsync(this.#set(key, bytes), undefined);
   }
 
-  /** The blocking twin of {@link set}. */
+  /** The blocking version of {@link set}. */
   setSync(key: string, bytes: Uint8Array): void {
     runSync(this.#set(key, bytes));
   }
@@ -107,7 +107,7 @@ export class DiskCache {
     return runAsync(this.#delete(key), undefined);
   }
 
-  /** The blocking twin of {@link delete}. */
+  /** The blocking version of {@link delete}. */
   deleteSync(key: string): void {
     runSync(this.#delete(key));
   }
@@ -117,7 +117,7 @@ export class DiskCache {
     return runAsync(this.#clear(), undefined);
   }
 
-  /** The blocking twin of {@link clear}. */
+  /** The blocking version of {@link clear}. */
   clearSync(): void {
     runSync(this.#clear());
   }
@@ -127,7 +127,7 @@ export class DiskCache {
     return runAsync(this.#usage(), undefined);
   }
 
-  /** The blocking twin of {@link usage}. */
+  /** The blocking version of {@link usage}. */
   usageSync(): CacheUsage {
     return runSync(this.#usage());
   }

@@ -15,7 +15,7 @@ export function checkBytes(bytes: unknown): Uint8Array {
 
 /**
  * A cache in this thread's memory, of 64 MiB unless told otherwise. It keeps and gives copies.
- * @see docs/cache.md
+ * @see docs/compiler.md#the-cache
  */
 export class MemoryCache {
   /** The most that its entries take together. */

@@ -14,7 +14,7 @@ export interface Search {
   readonly looksBeside: boolean;
 }
 
-const ownHeaders = fileURLToPath(new URL('../../../include', import.meta.url));
+const ownHeaders = packageFile('include');
 
 let toolkitFolders: string[] = [];
 

@@ -1,4 +1,5 @@
 // How the driver's integers become properties.
+
 import type { CUdevice_attribute } from '@cuda-ts/bindings/driver';
 
 /** Sizes along x, y and z. */

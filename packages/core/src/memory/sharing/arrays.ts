@@ -1,25 +1,26 @@
+import { Allocation } from '../../allocation/allocation.js';
+import { type Block, borrowedBlock, type MemoryKind } from '../../allocation/block.js';
+import { locate } from '../../allocation/foreign.js';
 import { checkArray, checkBoolean, checkInteger, checkOneOf } from '../../common/checks.js';
 import { closedError, invalidState, wrongValue } from '../../common/errors.js';
+import { undoOnError } from '../../common/lifetime.js';
 import type { Steps } from '../../common/steps.js';
 import type { Context } from '../../context/context.js';
-import type { Queue } from '../../context/queue.js';
+import type { DriverStream } from '../../context/driver-stream.js';
 import type { DType } from '../../views/dtype.js';
 import { checkBounds, checkShape, checkStrides } from '../../views/layout.js';
 import { Region, regionOf } from '../../views/region.js';
-import type { MemoryKind } from '../../views/storage.js';
-import { Allocation } from '../allocation.js';
-import type { Block } from '../block.js';
+import { operandOf } from '../../work/operand.js';
+import type { StreamScope } from '../../work/scope.js';
 import { CudaBuffer } from '../buffer.js';
 import { DeviceArray } from '../device-array.js';
-import { borrowedBlock, locate } from '../foreign.js';
-import { operandOf } from '../operand.js';
-import { type Descriptor, seal, unseal } from './descriptor.js';
+import { createDescriptor, type Descriptor, readDescriptor } from './descriptor.js';
 import { dtypeToJson, type SharedDType, typeFromJson } from './dtype-json.js';
-import { damaged, notShareable, refusing } from './errors.js';
+import { badDescriptor, checkFields, notShareable } from './errors.js';
 import { checkAddressText, checkRoute } from './fields.js';
 import { claim, Lease } from './lease.js';
-import { follow, makeReachable, type Route, routeOf, threadsOnly } from './routes.js';
-import { attendToWill, leaveWill } from './will.js';
+import { freeIfOrphaned, recordPendingFree } from './orphans.js';
+import { makeReachable, mapFromProcess, type Route, routeOf, threadsOnly } from './routes.js';
 
 declare const elements: unique symbol;
 
@@ -43,7 +44,7 @@ export interface SharedArray<D extends DType | null = DType> extends Descriptor<
   readonly address: string;
   /** How another process maps it. */
   readonly route: Route;
-  /** @internal */
+  /** @hidden */
   readonly [elements]?: D;
 }
 
@@ -71,11 +72,11 @@ function leaseOf(allocation: Allocation, owner: object): Lease {
   const release = allocation.retain();
   leases.set(allocation, lease);
   allocation.onClose(() => {
-    let withdraw: (() => void) | undefined;
+    let deleteRecord: (() => void) | undefined;
     try {
-      withdraw = leaveWill(lease.origin, allocation);
+      deleteRecord = recordPendingFree(lease.origin, allocation);
     } finally {
-      lease.revoke(release, withdraw);
+      lease.revoke(release, deleteRecord);
     }
   });
   lease.keepUntilClaimed(owner);
@@ -83,24 +84,25 @@ function leaseOf(allocation: Allocation, owner: object): Lease {
 }
 
 export function* share(
-  queue: Queue,
+  scope: StreamScope,
   memory: unknown,
   { processes }: ShareOptions,
 ): Steps<SharedArray<never>> {
   if (processes !== undefined) checkBoolean('processes', processes);
   const { what, region, allocation } = operandOf('memory', memory);
-  queue.checkUsable();
-  if (queue.isCapturing()) throw invalidState('Nothing can be shared during a capture');
-  queue.use(allocation, what);
-  if (processes !== false) makeReachable(allocation, queue);
-  yield* queue.drain();
+  const { stream } = scope;
+  stream.checkUsable();
+  if (stream.isCapturing()) throw invalidState('Nothing can be shared during a capture');
+  scope.read(region, what);
+  if (processes !== false) makeReachable(allocation, stream);
+  yield* stream.wait();
   if (allocation.closed) throw closedError(what);
   const { context, kind, byteLength, address } = allocation;
   const route: Route =
     processes === false ? { by: 'none' } : context.run(() => routeOf(allocation));
   if (processes && route.by === 'none' && byteLength > 0) throw notShareable(threadsOnly);
   const { shape, byteStrides, byteOffset, readonly } = region;
-  return seal('array', context, leaseOf(allocation, region.source.owner).origin, {
+  return createDescriptor('array', context, leaseOf(allocation, region.source.owner).origin, {
     dtype: region.type ? dtypeToJson(region.dtype) : null,
     shape: [...shape],
     byteStrides: [...byteStrides],
@@ -118,32 +120,29 @@ function map(context: Context, shared: SharedArray): Block {
   const unclaim = claim(origin);
   const release = (): void => {
     unclaim();
-    if (origin.pid === process.pid) attendToWill(context, origin);
+    if (origin.pid === process.pid) freeIfOrphaned(context, origin);
   };
-  try {
+  return undoOnError(release, () => {
     if (origin.pid !== process.pid && byteLength > 0) {
-      return follow(context, shared.route, origin, release);
+      return mapFromProcess(context, shared.route, origin, release);
     }
     const address = byteLength > 0 ? BigInt(shared.address) : 0n;
-    return borrowedBlock(context, { address, kind, release });
-  } catch (error) {
-    release();
-    throw error;
-  }
+    return borrowedBlock(context, { address, kind }, release);
+  });
 }
 
 /** A descriptor with a good checksum may still come from a faulty exporter. */
 function checkMapping({ address, kind }: Block, shared: SharedArray): void {
   if (shared.byteLength === 0) return;
   const found = locate('its address', address, shared.byteLength);
-  if (kind !== 'device' && found.kind !== kind) throw damaged(`it is not ${kind} memory`);
+  if (kind !== 'device' && found.kind !== kind) throw badDescriptor(`it is not ${kind} memory`);
 }
 
-export function importArray(queue: Queue, descriptor: unknown): DeviceArray | CudaBuffer {
-  const { context } = queue;
-  const shared = unseal<SharedArray>('array', context, descriptor);
+export function importArray(stream: DriverStream, descriptor: unknown): DeviceArray | CudaBuffer {
+  const { context } = stream;
+  const shared = readDescriptor<SharedArray>('array', context, descriptor);
   const { byteOffset, readonly } = shared;
-  const { type, layout } = refusing(() => {
+  const { type, layout } = checkFields(() => {
     checkInteger('byteOffset', byteOffset);
     checkInteger('byteLength', shared.byteLength);
     checkBoolean('readonly', readonly);
@@ -160,7 +159,7 @@ export function importArray(queue: Queue, descriptor: unknown): DeviceArray | Cu
     checkBounds(layout, type?.itemSize ?? 1, shared.byteLength);
     return { type, layout };
   });
-  queue.checkUsable();
+  stream.checkUsable();
   const block = context.run(() => map(context, shared));
   // A buffer is only the slice that was shared, whereas a view keeps its place in the whole.
   const [skipped, byteLength] = type ? [0, shared.byteLength] : [byteOffset, layout.shape[0] ?? 0];
@@ -169,12 +168,10 @@ export function importArray(queue: Queue, descriptor: unknown): DeviceArray | Cu
     { context, block: { ...block, address, readonly, imported: true } },
     byteLength,
   );
-  try {
-    context.run(() => refusing(() => checkMapping(block, shared)));
-  } catch (error) {
-    allocation.close();
-    throw error;
-  }
+  undoOnError(
+    () => allocation.close(),
+    () => context.run(() => checkFields(() => checkMapping(block, shared))),
+  );
   const buffer = new CudaBuffer(allocation);
   if (!type) return buffer;
   return new DeviceArray(new Region((regionOf(buffer) as Region).source, type, layout, readonly));

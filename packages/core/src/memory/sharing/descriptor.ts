@@ -3,9 +3,8 @@ import { checkString, isRecord } from '../../common/checks.js';
 import { hashOf } from '../../common/digest.js';
 import { show, withCode, wrongType } from '../../common/errors.js';
 import type { Context } from '../../context/context.js';
-import { allGpus } from '../../context/gpu.js';
-import { wrongDevice } from '../block.js';
-import { damaged, refusing } from './errors.js';
+import { allGpus, wrongDevice } from '../../context/gpu.js';
+import { badDescriptor, checkFields } from './errors.js';
 import { checkAddressText, checkHandle, checkOrigin, checkPool } from './fields.js';
 import type { Origin } from './lease.js';
 
@@ -33,7 +32,7 @@ function checksumOf(fields: object): string {
   return hashOf(text).slice(0, 32);
 }
 
-export function seal<const Type extends string, Body extends object>(
+export function createDescriptor<const Type extends string, Body extends object>(
   type: Type,
   context: Context,
   origin: Origin,
@@ -47,12 +46,12 @@ function copyOf(shared: object): Record<string, unknown> {
   try {
     return JSON.parse(JSON.stringify(shared)) as Record<string, unknown>;
   } catch (error) {
-    throw damaged('it is not plain JSON', error);
+    throw badDescriptor('it is not plain JSON', error);
   }
 }
 
 /** Returns a copy, in which nothing can change or run once it has been checked. */
-export function unseal<Shared extends Descriptor<string>>(
+export function readDescriptor<Shared extends Descriptor<string>>(
   type: Shared['type'],
   context: Context,
   shared: unknown,
@@ -62,10 +61,10 @@ export function unseal<Shared extends Descriptor<string>>(
     throw wrongType('shared', `the descriptor of a shared ${type}`, shared, advice);
   }
   const { checksum, ...fields } = copyOf(shared);
-  if (fields.type !== type) throw damaged(`its type is ${show(fields.type)}, not '${type}'`);
-  if (fields.version !== 1) throw damaged(`its version is ${show(fields.version)}, not 1`);
-  if (checksum !== checksumOf(fields)) throw damaged('it has changed since it was made');
-  refusing(() => {
+  if (fields.type !== type) throw badDescriptor(`its type is ${show(fields.type)}, not '${type}'`);
+  if (fields.version !== 1) throw badDescriptor(`its version is ${show(fields.version)}, not 1`);
+  if (checksum !== checksumOf(fields)) throw badDescriptor('it has changed since it was made');
+  checkFields(() => {
     checkString('gpu', fields.gpu);
     if (type === 'pool') checkPool('pool', fields);
     else checkOrigin('origin', fields.origin);

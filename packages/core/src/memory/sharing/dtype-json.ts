@@ -8,7 +8,7 @@ import {
 } from '../../common/checks.js';
 import { outOfRange, wrongType, wrongValue } from '../../common/errors.js';
 import { arrayOf, pointer, structOf } from '../../views/composites.js';
-import { type DType, elementType, type ElementType, type Member } from '../../views/dtype.js';
+import { type DType, type ElementType, elementType, type Member } from '../../views/dtype.js';
 
 /** A dtype as JSON: its name if it has one, and otherwise its parts. */
 export type SharedDType =

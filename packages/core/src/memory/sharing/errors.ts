@@ -1,17 +1,17 @@
 import { hasCode, withCode } from '../../common/errors.js';
 
-export function damaged(complaint: string, cause?: unknown): TypeError {
+export function badDescriptor(complaint: string, cause?: unknown): TypeError {
   const error = new TypeError(`The descriptor is refused: ${complaint}`, cause ? { cause } : {});
   return withCode('ERR_INVALID_DESCRIPTOR', error);
 }
 
 /** Runs checks of a descriptor's fields, whose failure is the descriptor's and not the caller's. */
-export function refusing<T>(check: () => T): T {
+export function checkFields<T>(check: () => T): T {
   try {
     return check();
   } catch (error) {
     const codes = ['ERR_OUT_OF_RANGE', 'ERR_INVALID_ARG_TYPE', 'ERR_INVALID_ARG_VALUE'];
-    throw hasCode(error, ...codes) ? damaged(error.message, error) : error;
+    throw hasCode(error, ...codes) ? badDescriptor(error.message, error) : error;
   }
 }
 

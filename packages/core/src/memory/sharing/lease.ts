@@ -13,7 +13,7 @@ import {
 } from '@cuda-ts/bindings/support';
 import { hasCode, withCode } from '../../common/errors.js';
 import type { Context } from '../../context/context.js';
-import { quietly, releaseWhenIdle, warnUnlessLost } from '../../context/release.js';
+import { quietly, releaseWhen, warnUnlessLost } from '../../context/release.js';
 import { notPermitted } from './errors.js';
 
 const flags = { revoked: 0, claimed: 1 };
@@ -29,13 +29,13 @@ export interface Origin {
   readonly id: string;
 }
 
-function isRaised(fd: number, flag: number): boolean {
+function isSet(fd: number, flag: number): boolean {
   const byte = new Uint8Array(1);
   readSync(fd, byte, 0, 1, flag);
   return byte[0] === 1;
 }
 
-function raise(fd: number, flag: number): void {
+function setFlag(fd: number, flag: number): void {
   writeSync(fd, Uint8Array.of(1), 0, 1, flag);
 }
 
@@ -81,8 +81,8 @@ export class Lease {
 
   /** Keeps an object from being collected while its first importer may be on the way. */
   keepUntilClaimed(owner: object): void {
-    const isSettled = (): boolean => this.#revoked || isRaised(this.origin.fd, flags.claimed);
-    releaseWhenIdle(this.#context, isSettled, () => owner);
+    const isSettled = (): boolean => this.#revoked || isSet(this.origin.fd, flags.claimed);
+    releaseWhen(this.#context, isSettled, () => owner);
   }
 
   /**
@@ -92,8 +92,8 @@ export class Lease {
   revoke(release: () => void, first?: () => void): void {
     const [context, { fd }] = [this.#context, this.origin];
     this.#revoked = true;
-    raise(fd, flags.revoked);
-    releaseWhenIdle(
+    setFlag(fd, flags.revoked);
+    releaseWhen(
       context,
       () => tryLock(fd, 'exclusive'),
       () => {
@@ -125,10 +125,10 @@ export function claim(origin: Origin): () => void {
     // The number may have been used again, for something that must not even be opened.
     if (!isLease(path)) throw gone(origin);
     fd = isLocal ? openSync(path, constants.O_RDWR) : openDescriptor(path);
-    if (!isLease(`/proc/self/fd/${fd}`) || !tryLock(fd, 'shared') || isRaised(fd, flags.revoked)) {
+    if (!isLease(`/proc/self/fd/${fd}`) || !tryLock(fd, 'shared') || isSet(fd, flags.revoked)) {
       throw gone(origin);
     }
-    raise(fd, flags.claimed);
+    setFlag(fd, flags.claimed);
   } catch (error) {
     if (fd !== undefined) close(fd);
     if (hasCode(error, 'ENOENT', 'ESRCH')) throw gone(origin);
@@ -136,10 +136,10 @@ export function claim(origin: Origin): () => void {
     throw notPermitted(`Only the same user can import from process ${pid}`, error);
   }
   if (isLocal) countClaims(id, (count) => count + 1);
-  const held = fd;
+  const opened = fd;
   return () => {
     if (isLocal) countClaims(id, (count) => count - 1);
-    close(held);
+    close(opened);
   };
 }
 

@@ -6,15 +6,16 @@ import {
   cuMemPoolImportFromShareableHandle,
   cuMemPoolImportPointer,
 } from '@cuda-ts/bindings/driver';
-import { closeDescriptor } from '@cuda-ts/bindings/support';
+import { closeDescriptor, updateProcessEntry } from '@cuda-ts/bindings/support';
+import type { Block } from '../../allocation/block.js';
+import { Pool } from '../../allocation/pool.js';
 import { releaseAll } from '../../common/lifetime.js';
+import { releaseAfter } from '../../context/after-work.js';
 import type { Context } from '../../context/context.js';
-import type { Block } from '../block.js';
-import { afterWork, spareQueue } from '../freeing.js';
-import { Pool } from '../pool.js';
-import { byDescriptor } from '../pools.js';
-import { counted } from './counted.js';
-import { type Descriptor, fromBase64, seal } from './descriptor.js';
+import { spareStream } from '../../context/driver-stream.js';
+import { quietly } from '../../context/release.js';
+import { handleTypes } from '../virtual/chunk.js';
+import { createDescriptor, type Descriptor, fromBase64 } from './descriptor.js';
 import { notShareable } from './errors.js';
 import { claim, Lease, withDescriptors } from './lease.js';
 
@@ -26,6 +27,31 @@ export interface SharedPool extends Descriptor<'pool'> {
   readonly fd: number;
 }
 
+/**
+ * The driver gives every import of a pool or of a pointer the same handle, and ends them all at
+ * the first release. So they are counted here, across all the threads of the process. It does count
+ * the imports of a memory handle, but compute-sanitizer does not.
+ */
+export function importOnce(
+  context: Context,
+  key: string,
+  open: () => bigint,
+  close: (handle: bigint) => void,
+): { handle: bigint; release: () => void } {
+  let handle = 0n;
+  const change = (by: number): void =>
+    updateProcessEntry(key, (entry) => {
+      const [before = '0', known] = entry ? entry.split(' ') : [];
+      handle = known === undefined ? open() : BigInt(known);
+      const count = Number(before) + by;
+      // The entry goes even if this fails, or the next import would be given a dead handle.
+      if (count === 0) quietly(context, () => close(handle));
+      return count === 0 ? '' : `${count} ${handle}`;
+    });
+  change(1);
+  return { handle, release: () => change(-1) };
+}
+
 const exported = new WeakMap<Pool, SharedPool>();
 
 export function sharePool(pool: Pool): SharedPool {
@@ -35,18 +61,18 @@ export function sharePool(pool: Pool): SharedPool {
   if (!pool.traits.shareable || kind === 'managed') {
     throw notShareable('Only a pool that was made with { shareable: true } can be shared');
   }
-  const fd = cuMemPoolExportToShareableHandle(pool.handle, byDescriptor, 0);
+  const fd = cuMemPoolExportToShareableHandle(pool.handle, handleTypes.fd, 0);
   let lease: Lease | undefined;
   const close = (): void => closeDescriptor(fd);
-  const withdraw = (): void => (lease ? lease.revoke(close) : close());
+  const stopSharing = (): void => (lease ? lease.revoke(close) : close());
   try {
     lease = new Lease(context);
-    exported.set(pool, seal('pool', context, lease.origin, { kind, fd }));
+    exported.set(pool, createDescriptor('pool', context, lease.origin, { kind, fd }));
   } catch (error) {
-    withdraw();
+    stopSharing();
     throw error;
   }
-  pool.onDestroy = withdraw;
+  pool.onDestroy = stopSharing;
   return sharePool(pool);
 }
 
@@ -54,7 +80,7 @@ export function sharePool(pool: Pool): SharedPool {
 export function importPool(context: Context, shared: SharedPool, fd?: number): Pool {
   const { origin, kind } = shared;
   const from = ([ours]: number[]): bigint =>
-    cuMemPoolImportFromShareableHandle(ours as number, byDescriptor, 0);
+    cuMemPoolImportFromShareableHandle(ours as number, handleTypes.fd, 0);
   const take = (): bigint => {
     const unclaim = claim(origin);
     try {
@@ -63,7 +89,7 @@ export function importPool(context: Context, shared: SharedPool, fd?: number): P
       unclaim();
     }
   };
-  const { handle, release } = counted(
+  const { handle, release } = importOnce(
     context,
     `pool ${origin.id}`,
     fd === undefined ? take : () => from([fd]),
@@ -72,18 +98,18 @@ export function importPool(context: Context, shared: SharedPool, fd?: number): P
   return new Pool(context, handle as CUmemoryPool, { kind, imported: true, destroy: release });
 }
 
-/** `id` names the allocation, and `onFree` is called when this process has let go of it. */
+/** `id` names the allocation, and `onFree` is called when this process has unmapped it. */
 export function importFromPool(
   context: Context,
   { pool: shared, pointer }: { readonly pool: SharedPool; readonly pointer: string },
   id: string,
   onFree: () => void,
 ): Block {
-  const spare = spareQueue(context);
+  const spare = spareStream(context);
   const pool = importPool(context, shared);
   try {
-    pool.admits(context.gpu);
-    const { handle: address, release } = counted(
+    pool.isAccessibleFrom(context.gpu);
+    const { handle: address, release } = importOnce(
       context,
       `pointer ${id}`,
       () => cuMemPoolImportPointer(pool.handle, fromBase64(pointer)),
@@ -93,15 +119,15 @@ export function importFromPool(
         spare.sync();
       },
     );
-    const letGo = (): void => releaseAll([release, () => pool.release(), onFree]);
+    const releaseImport = (): void => releaseAll([release, () => pool.close(), onFree]);
     return {
       address,
       kind: pool.kind,
-      admits: (gpu) => pool.admits(gpu),
-      free: (users) => afterWork(context, users, letGo),
+      isAccessibleFrom: (gpu) => pool.isAccessibleFrom(gpu),
+      free: (users) => releaseAfter(context, users, releaseImport),
     };
   } catch (error) {
-    pool.release();
+    pool.close();
     throw error;
   }
 }

@@ -6,24 +6,22 @@ import {
   cuIpcOpenMemHandle,
   cuMemPoolExportPointer,
 } from '@cuda-ts/bindings/driver';
+import type { Allocation } from '../../allocation/allocation.js';
+import { type Block, borrowedBlock } from '../../allocation/block.js';
+import { outOfMemory } from '../../allocation/out-of-memory.js';
+import { PoolBlock } from '../../allocation/pool.js';
+import { UnpooledBlock, unpooledDevice } from '../../allocation/unpooled.js';
 import { hasCode, withAdvice } from '../../common/errors.js';
 import { releaseAll } from '../../common/lifetime.js';
+import { releaseAfter, releaseWhenDeviceIsIdle } from '../../context/after-work.js';
 import type { Context } from '../../context/context.js';
-import type { Queue } from '../../context/queue.js';
-import type { Allocation } from '../allocation.js';
-import type { Block } from '../block.js';
-import { borrowedBlock } from '../foreign.js';
-import { afterWork, whenDeviceIsIdle } from '../freeing.js';
-import { PoolBlock } from '../pool.js';
-import { outOfMemory } from '../shortage.js';
-import { UnpooledBlock, unpooledDevice } from '../unpooled.js';
+import type { DriverStream } from '../../context/driver-stream.js';
 import { importChunks, VirtualBlock } from '../virtual/allocator.js';
 import type { SharedChunk } from '../virtual/chunk.js';
-import { counted } from './counted.js';
 import { fromBase64, toBase64 } from './descriptor.js';
 import { notShareable } from './errors.js';
 import { type Origin, withDescriptors } from './lease.js';
-import { importFromPool, type SharedPool, sharePool } from './pools.js';
+import { importFromPool, importOnce, type SharedPool, sharePool } from './pools.js';
 
 /** How another process maps some memory. Handles and pointers are 64 bytes in base64. */
 export type Route =
@@ -61,12 +59,13 @@ export const threadsOnly =
  * No other process can open the default pool, and one that it could open would never give memory
  * back to the system. So its arrays move out when they are first shared.
  */
-export function makeReachable(allocation: Allocation, queue: Queue): void {
-  const { block, context, resource, isRetained } = allocation;
-  if (!(block instanceof PoolBlock) || resource || isRetained || queue.context !== context) return;
+export function makeReachable(allocation: Allocation, stream: DriverStream): void {
+  const { block, context, resource, retainCount } = allocation;
+  if (!(block instanceof PoolBlock) || resource || retainCount > 0 || stream.context !== context)
+    return;
   if (block.pool.peers.length > 0) return;
   try {
-    allocation.moveTo(unpooledDevice(context), queue);
+    allocation.moveTo(unpooledDevice(context), stream);
   } catch (error) {
     if (!hasCode(error, outOfMemory)) throw error;
     throw withAdvice(error, 'share() needs room to move the array, unless { processes: false }.');
@@ -89,14 +88,14 @@ export function routeOf({ block, byteLength }: Allocation): Route {
 function openHandle(context: Context, handle: string, id: string, onFree: () => void): Block {
   const flags = CUipcMem_flags.CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS;
   const open = (): bigint => cuIpcOpenMemHandle(fromBase64(handle), flags);
-  const { handle: address, release: close } = counted(
+  const { handle: address, release: close } = importOnce(
     context,
     `handle ${id}`,
     open,
     cuIpcCloseMemHandle,
   );
-  const release = (): void => whenDeviceIsIdle(context, () => releaseAll([close, onFree]));
-  return borrowedBlock(context, { address, kind: 'device', release });
+  const release = (): void => releaseWhenDeviceIsIdle(context, () => releaseAll([close, onFree]));
+  return borrowedBlock(context, { address, kind: 'device' }, release);
 }
 
 function openChunks(
@@ -113,12 +112,22 @@ function openChunks(
       chunks.map((chunk, i) => ('fd' in chunk ? { ...chunk, fd: ours[i] as number } : chunk)),
     ),
   );
-  const letGo = (): void => releaseAll([() => reservation.release(size), onFree]);
-  return { address, kind, admits: () => false, free: (users) => afterWork(context, users, letGo) };
+  const release = (): void => releaseAll([() => reservation.release(size), onFree]);
+  return {
+    address,
+    kind,
+    isAccessibleFrom: () => false,
+    free: (users) => releaseAfter(context, users, release),
+  };
 }
 
 /** Maps another process's memory. `onFree` is called when that is undone, unless this throws. */
-export function follow(context: Context, route: Route, origin: Origin, onFree: () => void): Block {
+export function mapFromProcess(
+  context: Context,
+  route: Route,
+  origin: Origin,
+  onFree: () => void,
+): Block {
   switch (route.by) {
     case 'handle':
       return openHandle(context, route.handle, origin.id, onFree);

@@ -5,21 +5,26 @@ import {
   type CUmemLocation,
   CUmemLocationType,
 } from '@cuda-ts/bindings/driver';
+import { Allocation } from '../../allocation/allocation.js';
+import {
+  type Allocator,
+  type Block,
+  checkAllocatesOn,
+  type MemoryKind,
+} from '../../allocation/block.js';
+import { accessFlags, accessFor, onDevice } from '../../allocation/location.js';
+import { retryOnOutOfMemory } from '../../allocation/out-of-memory.js';
 import { checkInteger } from '../../common/checks.js';
 import { closedError, hasCode, wrongValue } from '../../common/errors.js';
+import { releaseAfter } from '../../context/after-work.js';
 import type { Context } from '../../context/context.js';
+import type { DriverStream } from '../../context/driver-stream.js';
 import type { Gpu } from '../../context/gpu.js';
-import type { Queue } from '../../context/queue.js';
 import { alignUp } from '../../views/dtype.js';
-import type { MemoryKind } from '../../views/storage.js';
-import { Allocation } from '../allocation.js';
-import { type Allocator, type Block, wrongDevice } from '../block.js';
+import { operandOf } from '../../work/operand.js';
+import type { StreamScope } from '../../work/scope.js';
 import { CudaBuffer } from '../buffer.js';
-import { afterWork } from '../freeing.js';
-import { accessFlags, onDevice } from '../location.js';
-import { operandOf } from '../operand.js';
-import { damaged } from '../sharing/errors.js';
-import { withRoom } from '../shortage.js';
+import { badDescriptor } from '../sharing/errors.js';
 import { Chunk, type SharedChunk } from './chunk.js';
 import { type Placing, Reservation } from './reservation.js';
 
@@ -46,7 +51,7 @@ function accessList(who: Access, location: CUmemLocation): CUmemAccessDesc[] {
   const own = [onDevice(who.context.gpu), ...(kindAt(location) === 'pinned' ? [location] : [])];
   return [
     ...own.map((each) => ({ location: each, flags: accessFlags[who.access] })),
-    ...who.peers.map((gpu) => ({ location: onDevice(gpu), flags: accessFlags[who.peerAccess] })),
+    ...who.peers.map((gpu) => accessFor(gpu, who.peerAccess)),
   ];
 }
 
@@ -74,16 +79,16 @@ export class VirtualBlock implements Block {
     return !this.plan;
   }
 
-  get lineage(): object {
-    return this.reservation.lineage;
+  get physical(): object {
+    return this.reservation.physical;
   }
 
-  admits(gpu: Gpu): boolean {
+  isAccessibleFrom(gpu: Gpu): boolean {
     return this.#who.peers.includes(gpu);
   }
 
-  free(users: readonly Queue[]): void {
-    afterWork(this.#who.context, users, () => this.reservation.release(this.size));
+  free(users: readonly DriverStream[]): void {
+    releaseAfter(this.#who.context, users, () => this.reservation.release(this.size));
   }
 
   /** The chunks under its first bytes, or undefined if other processes cannot have them. */
@@ -101,15 +106,20 @@ function capacityFor({ reserve, granularity, context }: VirtualPlan, size: numbe
 }
 
 /** Memory that begins with the bytes of `old`, and at the same address if there is room. */
-function extend(plan: VirtualPlan, queue: Queue, byteLength: number, old?: VirtualBlock): Block {
+function extend(
+  plan: VirtualPlan,
+  stream: DriverStream,
+  byteLength: number,
+  old?: VirtualBlock,
+): Block {
   const { context, properties } = plan;
-  if (queue.context !== context) throw wrongDevice('resource', context.gpu, queue.context.gpu);
+  checkAllocatesOn(context, stream);
   const kind = kindAt(properties.location);
   const access = accessList(plan, properties.location);
   const size = alignUp(byteLength, plan.granularity);
   const missing = size - (old?.size ?? 0);
-  const request = { queue, byteLength: missing, kind };
-  const added = missing > 0 && withRoom(request, () => Chunk.create(missing, properties));
+  const request = { stream, byteLength: missing, kind };
+  const added = missing > 0 && retryOnOutOfMemory(request, () => Chunk.create(missing, properties));
   let reservation: Reservation | undefined;
   try {
     // What is mapped after the old bytes is another buffer's.
@@ -119,9 +129,9 @@ function extend(plan: VirtualPlan, queue: Queue, byteLength: number, old?: Virtu
     ) {
       (reservation = old.reservation).retain(size);
     } else {
-      reservation = withRoom(
+      reservation = retryOnOutOfMemory(
         request,
-        () => new Reservation(capacityFor(plan, size), plan, size, old?.lineage),
+        () => new Reservation(capacityFor(plan, size), plan, size, old?.physical),
       );
       for (const chunk of old?.reservation.chunksUnder(old.size) ?? [])
         reservation.append(chunk, access);
@@ -132,7 +142,7 @@ function extend(plan: VirtualPlan, queue: Queue, byteLength: number, old?: Virtu
     reservation?.release(size);
     throw error;
   } finally {
-    if (added) added.release();
+    if (added) added.close();
   }
 }
 
@@ -140,12 +150,12 @@ export function virtualAllocator(plan: VirtualPlan, old?: VirtualBlock): Allocat
   return {
     kind: kindAt(plan.properties.location),
     readonly: plan.access === 'read',
-    allocate: (queue, byteLength) => extend(plan, queue, byteLength, old),
+    allocate: (stream, byteLength) => extend(plan, stream, byteLength, old),
   };
 }
 
-export function grow(queue: Queue, buffer: unknown, byteLength: unknown): CudaBuffer {
-  const { what, allocation } = operandOf('buffer', buffer);
+export function grow(scope: StreamScope, buffer: unknown, byteLength: unknown): CudaBuffer {
+  const { what, region, allocation } = operandOf('buffer', buffer);
   const { block } = allocation;
   if (!(buffer instanceof CudaBuffer) || !(block instanceof VirtualBlock) || !block.plan) {
     throw wrongValue(what, 'a whole buffer that a VirtualMemoryResource allocated', buffer);
@@ -153,13 +163,12 @@ export function grow(queue: Queue, buffer: unknown, byteLength: unknown): CudaBu
   const size = checkInteger('byteLength', byteLength, allocation.byteLength);
   const { resource } = allocation;
   if (resource && 'closed' in resource && resource.closed) throw closedError('The resource');
-  queue.checkUsable();
-  queue.use(allocation, what);
-  // Making room must not take the old one away, though the caller may have dropped it.
+  scope.run(() => scope.read(region, what));
+  // If memory runs out, the old buffer must not be collected, though the caller may have dropped it.
   const release = allocation.retain();
   try {
     const allocator = { ...virtualAllocator(block.plan, block), resource };
-    return new CudaBuffer(new Allocation(queue, size, undefined, allocator));
+    return new CudaBuffer(new Allocation(scope.stream, size, allocator));
   } finally {
     release();
   }
@@ -184,8 +193,8 @@ export function importChunks(who: Access, shared: readonly SharedChunk[]): Virtu
   } catch (error) {
     reservation?.release(size);
     if (!hasCode(error, 'CUDA_ERROR_NOT_SUPPORTED', 'CUDA_ERROR_INVALID_VALUE')) throw error;
-    throw damaged('a chunk is not GPU memory of the size that it claims', error);
+    throw badDescriptor('a chunk is not GPU memory of the size that it claims', error);
   } finally {
-    for (const chunk of chunks) chunk.release();
+    for (const chunk of chunks) chunk.close();
   }
 }

@@ -1,13 +1,14 @@
 import {
+  CUmemAllocationHandleType,
+  type CUmemAllocationProp,
   cuMemCreate,
   cuMemExportToShareableHandle,
   type CUmemGenericAllocationHandle,
-  CUmemAllocationHandleType,
-  type CUmemAllocationProp,
   cuMemImportFromShareableHandle,
   cuMemRelease,
 } from '@cuda-ts/bindings/driver';
 import { closeDescriptor } from '@cuda-ts/bindings/support';
+import { RefCount } from '../../common/ref-count.js';
 
 /** One piece of the physical memory under a virtual buffer, as another process can import it. */
 export type SharedChunk = {
@@ -30,15 +31,16 @@ export const handleTypes = {
   fabric: CUmemAllocationHandleType.CU_MEM_HANDLE_TYPE_FABRIC,
 };
 
-/** Physical memory. It lasts until its maker and every mapping of it have released it. */
-export class Chunk {
-  #holders = 1;
+/** Physical memory, which every mapping of it retains. */
+export class Chunk extends RefCount {
   #shared: SharedChunk | undefined;
 
   private constructor(
     readonly handle: CUmemGenericAllocationHandle,
     readonly byteLength: number,
-  ) {}
+  ) {
+    super();
+  }
 
   static create(byteLength: number, properties: CUmemAllocationProp.Init): Chunk {
     return new Chunk(cuMemCreate(byteLength, properties, 0), byteLength);
@@ -65,12 +67,7 @@ export class Chunk {
     return Object.freeze(this.#shared);
   }
 
-  retain(): void {
-    this.#holders++;
-  }
-
-  release(): void {
-    if (--this.#holders > 0) return;
+  protected override destroy(): void {
     if (this.#shared && 'fd' in this.#shared) closeDescriptor(this.#shared.fd);
     cuMemRelease(this.handle);
   }

@@ -6,7 +6,7 @@ import {
   cuMemSetAccess,
   cuMemUnmap,
 } from '@cuda-ts/bindings/driver';
-import { releaseAll } from '../../common/lifetime.js';
+import { releaseAll, undoOnError } from '../../common/lifetime.js';
 import type { Chunk } from './chunk.js';
 
 export interface Placing {
@@ -18,6 +18,7 @@ export interface Placing {
 export class Reservation {
   readonly address: bigint;
   readonly chunks: Chunk[] = [];
+  readonly #releaseChunks: (() => void)[] = [];
   mapped = 0;
   /** How many bytes from the start each holder needs. */
   readonly #holds: number[];
@@ -27,7 +28,7 @@ export class Reservation {
     { alignment = 0, addressHint = 0n }: Placing,
     held: number,
     /** Shared by the reservations that begin with the same chunk. */
-    readonly lineage: object = {},
+    readonly physical: object = {},
   ) {
     this.#holds = [held];
     this.address = cuMemAddressReserve(capacity, alignment, addressHint, 0);
@@ -36,13 +37,11 @@ export class Reservation {
   append(chunk: Chunk, access: readonly CUmemAccessDesc[]): void {
     const start = this.address + BigInt(this.mapped);
     cuMemMap(start, chunk.byteLength, 0, chunk.handle, 0);
-    try {
-      cuMemSetAccess(start, chunk.byteLength, access);
-    } catch (error) {
-      cuMemUnmap(start, chunk.byteLength);
-      throw error;
-    }
-    chunk.retain();
+    undoOnError(
+      () => cuMemUnmap(start, chunk.byteLength),
+      () => cuMemSetAccess(start, chunk.byteLength, access),
+    );
+    this.#releaseChunks.push(chunk.retain());
     this.chunks.push(chunk);
     this.mapped += chunk.byteLength;
   }
@@ -65,7 +64,7 @@ export class Reservation {
       const start = this.address + BigInt((this.mapped -= chunk.byteLength));
       steps.push(
         () => cuMemUnmap(start, chunk.byteLength),
-        () => chunk.release(),
+        this.#releaseChunks.pop() as () => void,
       );
     }
     if (this.#holds.length === 0) steps.push(() => cuMemAddressFree(this.address, this.capacity));

@@ -23,7 +23,7 @@ import {
  * A process can do this to itself only through the `Sync` methods. From `lockSync()` to
  * `unlockSync()` it must neither use CUDA nor return to the event loop, where cuda-ts may: such a
  * call would wait for an unlock that its own thread can then never make.
- * @see docs/checkpointing.md
+ * @see docs/monitoring.md#checkpointing
  */
 export class CudaProcess {
   readonly #pid: number;

@@ -18,7 +18,7 @@ export interface WatchOptions<Type> extends AbortOptions {
 export class EventWatcher<Event> implements AsyncIterableIterator<Event> {
   readonly #subscription: Subscription<Event>;
 
-  /** @internal */
+  /** @hidden */
   constructor(subscription: Subscription<Event>, signal: AbortSignal | undefined) {
     if (!(subscription instanceof Subscription)) {
       throw wrongType('An EventWatcher', 'made by watchDevices() or watchDriver()', subscription);

@@ -1,0 +1,50 @@
+/**
+ * The base of everything that owns a resource. Its owner closes it, and others retain it. It is
+ * destroyed once, when it is closed and nothing retains it.
+ */
+export class RefCount {
+  closed = false;
+  /** Nothing refers to it any more, and its handles may be gone. */
+  released = false;
+  /** The calls of {@link retain} that have yet to be undone. */
+  retainCount = 0;
+  readonly #destroy: (() => void) | undefined;
+  #closeListeners: (() => void)[] | undefined;
+
+  constructor(destroy?: () => void) {
+    this.#destroy = destroy;
+  }
+
+  /** Keeps it, even if it is closed, until the returned function is called once. */
+  retain(): () => void {
+    this.retainCount++;
+    return () => {
+      this.retainCount--;
+      this.#destroyIfUnused();
+    };
+  }
+
+  onClose(listener: () => void): void {
+    (this.#closeListeners ??= []).push(listener);
+  }
+
+  close(): void {
+    if (this.closed) return;
+    this.closed = true;
+    try {
+      this.#closeListeners?.splice(0).forEach((listener) => listener());
+    } finally {
+      this.#destroyIfUnused();
+    }
+  }
+
+  protected destroy(): void {
+    this.#destroy?.();
+  }
+
+  #destroyIfUnused(): void {
+    if (!this.closed || this.retainCount > 0 || this.released) return;
+    this.released = true;
+    this.destroy();
+  }
+}

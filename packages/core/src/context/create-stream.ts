@@ -1,0 +1,60 @@
+import {
+  cuCtxGetStreamPriorityRange,
+  cuGreenCtxStreamCreate,
+  CUstream_flags,
+  cuStreamCreateWithPriority,
+} from '@cuda-ts/bindings/driver';
+import { checkBoolean, checkInteger, checkOptions } from '../common/checks.js';
+import { closedError, wrongValue } from '../common/errors.js';
+import type { Context } from './context.js';
+import { DriverStream, type Partition } from './driver-stream.js';
+
+/** Options of {@link Device.createStream}. */
+export interface StreamOptions {
+  /** Within {@link Device.priorityRange}, where lower is more urgent. By default, 0. */
+  readonly priority?: number | undefined;
+  /** If false, its work and that of the legacy default stream wait for each other. */
+  readonly nonBlocking?: boolean | undefined;
+}
+
+/** The priorities of a device's streams. The greatest is the lowest number. */
+export interface PriorityRange {
+  /** The least urgent, which is the default. */
+  readonly least: number;
+  /** The most urgent. */
+  readonly greatest: number;
+}
+
+export function priorityRangeOf(context: Context): PriorityRange {
+  const { leastPriority, greatestPriority } = context.run(cuCtxGetStreamPriorityRange);
+  return { least: leastPriority, greatest: greatestPriority };
+}
+
+/** The driver would silently take the nearest that it has. */
+export function checkPriority(context: Context, priority: unknown): number {
+  if (priority === undefined) return 0;
+  const { least, greatest } = priorityRangeOf(context);
+  return checkInteger('priority', priority, greatest, least);
+}
+
+export function createStream(
+  context: Context,
+  options: StreamOptions,
+  partition?: Partition,
+): DriverStream {
+  checkOptions('createStream', options, ['priority', 'nonBlocking']);
+  const { nonBlocking = true } = options;
+  const priority = checkPriority(context, options.priority);
+  if (!checkBoolean('nonBlocking', nonBlocking) && partition) {
+    throw wrongValue('nonBlocking', 'true for a stream of a green context', nonBlocking);
+  }
+  if (partition?.released) throw closedError('The green context');
+  if (nonBlocking && priority === 0 && !partition) return new DriverStream(context);
+  const flags = CUstream_flags[nonBlocking ? 'CU_STREAM_NON_BLOCKING' : 'CU_STREAM_DEFAULT'];
+  const handle = context.run(() =>
+    partition
+      ? cuGreenCtxStreamCreate(partition.green, flags, priority)
+      : cuStreamCreateWithPriority(flags, priority),
+  );
+  return Object.assign(new DriverStream(context, handle, partition), { nonBlocking });
+}

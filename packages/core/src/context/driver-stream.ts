@@ -1,0 +1,180 @@
+import {
+  CU_STREAM_PER_THREAD,
+  type CUcontext,
+  type CUevent,
+  type CUgreenCtx,
+  type CUstream,
+  CUstream_flags,
+  cuStreamCreate,
+  cuStreamDestroy,
+  cuStreamIsCapturing,
+  cuStreamQuery,
+  cuStreamSynchronize,
+  cuStreamWaitEvent,
+} from '@cuda-ts/bindings/driver';
+import { closedError, hasCode, invalidState } from '../common/errors.js';
+import { RefCount } from '../common/ref-count.js';
+import { perform, type Steps } from '../common/steps.js';
+import { type Context, perContext } from './context.js';
+import { PooledEvent } from './pooled-event.js';
+import { quietly, releaseWhen } from './release.js';
+import { waitForEvent } from './waiting.js';
+import { reuseAfterExit, takeFromExited } from './workers.js';
+
+/** Something that GPU work uses, and that must outlast that work: memory, a texture, code. */
+export interface Usable {
+  /** Throws if it is closed, or if work in this context cannot reach it. */
+  checkFor(context: Context, what: string): void;
+  /** Call before queuing work that uses it. It must be open or retained. */
+  prepareFor(stream: DriverStream): void;
+  /** Keeps it, even if it is closed, until the returned function is called once. */
+  retain(): () => void;
+}
+
+/** The share of a device that a green context has. */
+export interface Partition extends Usable {
+  readonly green: CUgreenCtx;
+  /** The green context in the form that a graph's node takes. */
+  readonly handle: CUcontext;
+  readonly multiprocessorCount: number;
+  readonly released: boolean;
+}
+
+/** The streams of a context that have not been destroyed. */
+export const streamsOf = perContext(() => new Set<DriverStream>());
+
+const byHandle = new Map<bigint, DriverStream>();
+
+/** The stream of this thread that a raw handle stands for, if any. */
+export function streamWithHandle(handle: bigint): DriverStream | undefined {
+  return byHandle.get(handle);
+}
+
+/** A `CUstream`: the one under a public `Stream`, or one that is private to us. */
+export class DriverStream extends RefCount {
+  /** Only the closing of a borrowed stream changes it. */
+  handle: CUstream;
+  /** Undefined for a borrowed stream, until the driver has been asked. */
+  nonBlocking: boolean | undefined = true;
+  /** Someone else has had its handle, and so may begin a capture on it at any time. */
+  isExposed = false;
+  /** The callback of `stream.capture()` is running, and is to give its work to the builder. */
+  isRecording = false;
+  /** Resolves when the host callbacks queued so far have been called. It never rejects. */
+  callbacks: Promise<void> | undefined;
+  /** It was closed, its work is over, and its handle is gone. */
+  destroyed = false;
+  readonly #releasePartition: (() => void) | undefined;
+
+  /** It takes over `existing`. Without a `partition`, its kernels have the whole device. */
+  constructor(
+    readonly context: Context,
+    existing?: bigint,
+    readonly partition?: Partition,
+  ) {
+    super();
+    this.handle =
+      (existing as CUstream | undefined) ??
+      context.run(() => cuStreamCreate(CUstream_flags.CU_STREAM_NON_BLOCKING));
+    this.#releasePartition = partition?.retain();
+    streamsOf(context).add(this);
+    // A default stream has the same handle on every device.
+    if (this.handle > CU_STREAM_PER_THREAD && !byHandle.has(this.handle)) {
+      byHandle.set(this.handle, this);
+    }
+  }
+
+  get isUsable(): boolean {
+    return !this.closed && !this.isRecording && !this.context.fault;
+  }
+
+  checkUsable(): void {
+    if (this.isUsable) return;
+    if (this.closed) throw closedError('The stream');
+    if (!this.isRecording) return this.context.throwIfLost();
+    throw invalidState(
+      'The stream is being captured. Queue the work on the builder that the callback is given, ' +
+        'as in stream.capture((c) => c.launch(…))',
+    );
+  }
+
+  /** An event at the end of the work queued so far. */
+  record(): PooledEvent {
+    return new PooledEvent(this.context, this.handle);
+  }
+
+  /** Makes later work here wait for an event's last recording. */
+  waitForEvent(event: CUevent): void {
+    this.context.run(() => cuStreamWaitEvent(this.handle, event, 0));
+  }
+
+  isIdle(): boolean {
+    return this.destroyed || this.context.run(() => cuStreamQuery(this.handle));
+  }
+
+  /** Whether someone has begun a capture on its handle. A query or a wait would spoil that. */
+  isCapturing(): boolean {
+    try {
+      return !this.destroyed && this.context.run(() => cuStreamIsCapturing(this.handle)) !== 0;
+    } catch (error) {
+      // The legacy stream, while one that it waits for is being captured.
+      if (hasCode(error, 'CUDA_ERROR_STREAM_CAPTURE_IMPLICIT')) return true;
+      throw error;
+    }
+  }
+
+  /** For what waits later. The capture could end first, and its graph go on using our staging. */
+  refuseIfCaptured(): void {
+    if (!this.isExposed || !this.isUsable || !this.isCapturing()) return;
+    throw invalidState('The stream is being captured, so it can neither wait nor transfer');
+  }
+
+  sync(): void {
+    this.context.run(() => cuStreamSynchronize(this.handle));
+  }
+
+  /** It throws, and does not reject, if the wait cannot begin. */
+  done(signal: AbortSignal | undefined): Promise<void> {
+    signal?.throwIfAborted();
+    this.refuseIfCaptured();
+    const event = this.record();
+    return waitForEvent(this.context, event, signal, event, this);
+  }
+
+  /** {@link sync} or {@link done}, as a step. */
+  wait(): Steps<void> {
+    return perform({ block: () => this.sync(), start: (signal) => this.done(signal) });
+  }
+
+  /** The handle lasts until the work is over, so that frees can still be ordered after that work. */
+  protected override destroy(): void {
+    releaseWhen(
+      this.context,
+      () => !this.isCapturing() && this.isIdle(),
+      () => {
+        // It is idle. Only a synchronize tells a pool that what was freed here can be trimmed.
+        quietly(this.context, () => this.sync());
+        quietly(this.context, () => cuStreamDestroy(this.handle));
+        this.forget();
+      },
+    );
+  }
+
+  /** Stops using its handle: for good, or in favour of a `successor`. */
+  protected forget(successor?: CUstream): void {
+    if (byHandle.get(this.handle) === this) byHandle.delete(this.handle);
+    if (successor) return void (this.handle = successor);
+    this.destroyed = true;
+    streamsOf(this.context).delete(this);
+    this.#releasePartition?.();
+  }
+}
+
+/** For allocations and frees that belong to no stream of the user's. It never waits for a kernel. */
+export const spareStream = perContext((context) => {
+  const kind = `spare stream ${context.gpu.ordinal}`;
+  const [reused] = takeFromExited(kind);
+  const stream = new DriverStream(context, reused);
+  if (reused === undefined) reuseAfterExit(kind, stream.handle);
+  return stream;
+});

@@ -1,0 +1,70 @@
+// Waiting for a whole device.
+import {
+  cuCtxRecordEvent,
+  cuCtxSynchronize,
+  CUevent_flags,
+  cuEventCreate,
+  cuEventDestroy,
+  type CUstream,
+} from '@cuda-ts/bindings/driver';
+import { untilSettled } from '../common/abort.js';
+import { hasCode, invalidState } from '../common/errors.js';
+import { perform, type Steps } from '../common/steps.js';
+import { isAnyCapturing } from './after-work.js';
+import { type Context, primaryContext } from './context.js';
+import { streamsOf } from './driver-stream.js';
+import type { Gpu } from './gpu.js';
+import { quietly } from './release.js';
+import { waitForEvent } from './waiting.js';
+
+let recordings = 0;
+
+async function watchContext(context: Context, signal: AbortSignal | undefined): Promise<void> {
+  const event = context.run(() => cuEventCreate(CUevent_flags.CU_EVENT_DISABLE_TIMING));
+  try {
+    context.run(() => cuCtxRecordEvent(context.handle, event));
+    // The watcher needs only a key that these events share with no stream's.
+    const stream = (context.handle - 1n) as CUstream;
+    await waitForEvent(context, { event, stream, order: ++recordings }, signal);
+  } catch (error) {
+    if (!hasCode(error, 'ERR_CUDA_FUNCTION_NOT_FOUND')) throw error;
+    // Before CUDA 12.5 a thread of ours has to block.
+    const over = context.settle(context.run(() => cuCtxSynchronize.async()));
+    await untilSettled(over, signal, () => undefined);
+  } finally {
+    quietly(context, () => cuEventDestroy(event));
+  }
+}
+
+/**
+ * Comes before a driver call that waits for every running kernel, and meanwhile blocks each launch
+ * on any thread. When blocking, that call may as well do the waiting itself.
+ */
+export function waitForRunningKernels(context: Context): Steps<void> {
+  return perform({
+    block: () => undefined,
+    async start(signal) {
+      const busy = [...streamsOf(context)].filter((each) => !each.isCapturing() && !each.isIdle());
+      // If one throws, those that have begun must still be listened to.
+      await Promise.all(busy.map(async (stream) => stream.done(signal)));
+    },
+  });
+}
+
+/** Waits for the work so far of every stream. Unless it blocks, it waits for their callbacks too. */
+export function* synchronizeDevice(gpu: Gpu): Steps<void> {
+  const context = yield* primaryContext(gpu);
+  const streams = [...streamsOf(context)];
+  if (isAnyCapturing(streams)) {
+    const message = 'A stream of this device is being captured, and a wait would end that capture';
+    throw invalidState(message);
+  }
+  const callbacks = streams.flatMap((stream) => stream.callbacks ?? []);
+  yield* perform({
+    block: () => context.run(() => cuCtxSynchronize()),
+    async start(signal) {
+      await watchContext(context, signal);
+      await Promise.all(callbacks);
+    },
+  });
+}

@@ -1,0 +1,203 @@
+import { cuCtxGetCurrent, cuCtxSetCurrent, type CUstream } from '@cuda-ts/bindings/driver';
+import type { Device } from '@cuda-ts/core';
+import { checkBoolean, checkInteger, checkOptions } from '../common/checks.js';
+import { closedError, invalidState, wrongType } from '../common/errors.js';
+import { releaseOrWarn } from '../common/lifetime.js';
+import { RefCount } from '../common/ref-count.js';
+import { Kernel } from '../compiler/kernel.js';
+import { refusePromise } from '../context/capturing.js';
+import { CudaObject } from '../context/cuda-object.js';
+import { Resource } from '../context/resource.js';
+import type { BufferSlice, CudaBuffer, DeviceData } from '../memory/buffer.js';
+import type { DeviceArray } from '../memory/device-array.js';
+import type { MemoryResource } from '../memory/resources/resource.js';
+import type { TextureArray } from '../texture/array.js';
+import type { TexelType } from '../texture/format.js';
+import type { DType, ValueOf } from '../views/dtype.js';
+import type { Shape } from '../views/layout.js';
+import { regionOf } from '../views/region.js';
+import type { TypedArray } from '../views/typed-arrays.js';
+import type { StridedMemoryView } from '../views/view.js';
+import {
+  checkWritable,
+  contiguousOperandOf,
+  type CudaOperand,
+  operandOf,
+} from '../work/operand.js';
+import type { Scope } from '../work/scope.js';
+import type { LaunchConfig } from './config.js';
+
+/** Options of {@link WorkScope.read} and {@link WorkScope.write}. */
+export interface AccessOptions {
+  /** The work honours the view's `byteStrides`. Without this, a view with gaps is refused. */
+  readonly strided?: boolean | undefined;
+}
+
+/**
+ * What {@link WorkTarget.enqueue} gives to its function. It is valid until that returns, and its
+ * members need no `this`.
+ * @see docs/writing-a-library.md
+ */
+export interface WorkScope {
+  /** The stream to queue the work on. In a graph, the driver is capturing it. */
+  readonly handle: CUstream;
+  /**
+   * Returns the address of the first element of memory that the work reads. The memory is then
+   * ready for that work, and outlasts it even if it is closed.
+   * @throws `TypeError` if it is closed, on a device that is out of reach, or not contiguous.
+   */
+  read(this: void, memory: DeviceData, options?: AccessOptions): bigint;
+  /** The same as {@link read}, for memory that the work changes. It must be writable. */
+  write(this: void, memory: DeviceData, options?: AccessOptions): bigint;
+  /** Returns the address of device memory for this work alone, aligned to 256 bytes. */
+  scratch(this: void, byteLength: number): bigint;
+  /** Has something that the work uses outlast it, even if that is closed. A graph keeps it. */
+  keep(this: void, resource: CudaObject | Kernel<readonly unknown[]> | DeviceData): void;
+}
+
+/** Where {@link WorkTarget.allocate} and its like take their memory from. */
+export interface BuilderAllocateOptions {
+  /** In a graph, a {@link GraphMemoryResource} adds a node. Any other allocates at once. */
+  readonly resource?: MemoryResource | undefined;
+}
+
+/**
+ * Something that takes GPU work: a {@link Stream}, which runs it, or a {@link GraphBuilder}, which
+ * records it. A function that is written against this works with both.
+ * @example
+ * ```ts
+ * function duplicate(target: WorkTarget, x: DeviceArray) {
+ *   const y = target.empty(x.shape, x.dtype);
+ *   target.enqueue(({ handle, read, write }) => {
+ *     cuMemcpyDtoDAsync(write(y), read(x), x.byteLength, handle);
+ *   });
+ *   return y;
+ * }
+ * ```
+ * @see docs/writing-a-library.md
+ */
+export interface WorkTarget {
+  /** The device that the work runs on. */
+  readonly device: Device;
+  /** Adds a kernel, having checked each argument against its signature. */
+  launch<Arguments extends readonly unknown[]>(
+    kernel: Kernel<Arguments>,
+    config: LaunchConfig,
+    ...args: NoInfer<Arguments>
+  ): void;
+  /** Adds a copy of `source`, whatever its layout, into a new contiguous array. */
+  copy<D extends DType>(source: StridedMemoryView<D>): DeviceArray<D>;
+  /** Adds a copy of `source` into a new buffer. */
+  copy(source: BufferSlice): CudaBuffer;
+  /** Adds a copy of a texture array into a new contiguous array. */
+  copy<D extends TexelType>(source: TextureArray<D>): DeviceArray<D>;
+  /** Adds a copy between CUDA memory in any layout, or texture arrays, of one type and shape. */
+  copy(source: DeviceData | TextureArray, destination: DeviceData | TextureArray): void;
+  /** Adds the work of setting every element of a view to `value`. */
+  fill<D extends DType>(
+    destination: StridedMemoryView<D>,
+    value: NoInfer<ValueOf<D, bigint | number>>,
+  ): void;
+  /** Adds the work of filling a buffer with a byte, or with the bytes of a typed array repeated. */
+  fill(destination: BufferSlice, value: number | TypedArray): void;
+  /** Allocates untyped memory, whose contents are arbitrary. */
+  allocate(byteLength: number, options?: BuilderAllocateOptions): CudaBuffer;
+  /** Allocates an array whose contents are arbitrary. */
+  empty<const D extends DType>(
+    shape: Shape,
+    dtype: D,
+    options?: BuilderAllocateOptions,
+  ): DeviceArray<D>;
+  /** Allocates an array, and adds the work of filling it with zeros. */
+  zeros<const D extends DType>(
+    shape: Shape,
+    dtype: D,
+    options?: BuilderAllocateOptions,
+  ): DeviceArray<D>;
+  /**
+   * Calls `work` at once, to queue calls of the bindings or of another library on `scope.handle`.
+   * Inside it the device's context is current, and afterwards the caller's is again, also after a
+   * throw. It must not be async.
+   */
+  enqueue(work: (scope: WorkScope) => void): void;
+}
+
+function accessed(
+  access: string,
+  memory: unknown,
+  options: AccessOptions | undefined,
+): CudaOperand {
+  if (options !== undefined) checkOptions(access, options, ['strided']);
+  const what = `The memory to ${access}`;
+  if (checkBoolean('strided', options?.strided ?? false)) return operandOf(what, memory);
+  const advice = 'Copy it first, or pass { strided: true } if the work honours its strides';
+  return contiguousOperandOf(what, memory, advice);
+}
+
+/** What a kernel, some memory or an object depends on. */
+function ownedBy(value: unknown): RefCount {
+  const owned = CudaObject.resourceOf(value) ?? regionOf(value)?.device;
+  if (owned) return owned;
+  if (value instanceof Kernel) return Kernel.detailsOf(value).image ?? new RefCount();
+  const advice = 'For a handle of your own, make a new CudaObject(device, release)';
+  throw wrongType('What is kept', 'a CudaObject, a Kernel or CUDA memory', value, advice);
+}
+
+/** Runs a library's `work` in a scope. `getHandle` gives the stream for it. */
+export function enqueue(
+  scope: Scope,
+  work: (scope: WorkScope) => unknown,
+  getHandle: () => CUstream,
+): void {
+  const { context } = scope;
+  // The work may close these before it has queued what uses them.
+  const releases: (() => void)[] = scope.stream ? [scope.stream.retain()] : [];
+  let isOver = false;
+  const checkActive = (): void => {
+    if (isOver)
+      throw invalidState('The scope of enqueue() is valid only until its function returns');
+  };
+  const access = (how: 'read' | 'write') => (memory: unknown, options?: AccessOptions) => {
+    checkActive();
+    const operand = accessed(how, memory, options);
+    if (how === 'write') checkWritable(operand);
+    const address = scope[how](operand.region, operand.what);
+    releases.push(operand.allocation.retain());
+    return address;
+  };
+  const workScope: WorkScope = {
+    get handle() {
+      checkActive();
+      return getHandle();
+    },
+    read: access('read'),
+    write: access('write'),
+    scratch(byteLength) {
+      checkActive();
+      return scope.scratch(checkInteger('byteLength', byteLength));
+    },
+    keep(resource) {
+      checkActive();
+      const owned = ownedBy(resource);
+      if (owned.closed) throw closedError('What is kept');
+      // Streams and code do not note who uses them, so a stand-in does that and retains them.
+      if (owned instanceof Resource) scope.use(owned, 'What is kept');
+      else scope.own(new Resource(context, owned.retain()));
+      releases.push(owned.retain());
+    },
+  };
+  try {
+    scope.run(() => {
+      try {
+        refusePromise('work', work(workScope));
+      } finally {
+        // A library may have changed the context, as cudaSetDevice does.
+        if (cuCtxGetCurrent() !== context.handle) cuCtxSetCurrent(context.handle);
+      }
+    });
+  } finally {
+    isOver = true;
+    // In reverse, so that the stream outlasts the frees that are queued on it.
+    for (const release of releases.reverse()) releaseOrWarn(release);
+  }
+}

@@ -1,0 +1,82 @@
+import { cuMemFreeAsync, type CUmemLocation } from '@cuda-ts/bindings/driver';
+import type { Allocation } from '../allocation/allocation.js';
+import type { Block } from '../allocation/block.js';
+import { invalidState, unlessCode } from '../common/errors.js';
+import type { Context } from '../context/context.js';
+import { type DriverStream, spareStream } from '../context/driver-stream.js';
+import type { Gpu } from '../context/gpu.js';
+import { orderStreams } from '../context/pooled-event.js';
+import { Resource } from '../context/resource.js';
+import type { RootGraph } from './root.js';
+
+/** What an allocation node is to give. */
+export interface GraphPlacement {
+  readonly context: Context;
+  readonly isManaged: boolean;
+  readonly location: CUmemLocation;
+  /** The devices that can access it, besides the one where it lies. */
+  readonly peers: readonly Gpu[];
+}
+
+/** Frees what the last run of a graph has left allocated. */
+export function freeGraphMemory(context: Context, address: bigint): void {
+  // A graph that was never launched has allocated nothing.
+  unlessCode('CUDA_ERROR_INVALID_VALUE', () =>
+    cuMemFreeAsync(address, spareStream(context).handle),
+  );
+}
+
+/** The memory of an allocation node. That node retains it, and its `Allocation` closes it. */
+export class GraphBlock extends Resource implements Block {
+  /** JavaScript must not touch it, wherever it lies, since it comes and goes with the graph's runs. */
+  readonly kind = 'device';
+  readonly inGraph = true;
+  allocation: Allocation | undefined;
+  isFreedByNode = false;
+  /** The run that left it allocated, if one has. */
+  #lastRun: { readonly stream: DriverStream; readonly graph: object } | undefined;
+  readonly #peers: readonly Gpu[];
+
+  constructor(
+    readonly root: RootGraph,
+    readonly address: bigint,
+    { context, peers }: GraphPlacement,
+  ) {
+    super(context, () => this.#lastRun && freeGraphMemory(context, address));
+    this.#peers = peers;
+  }
+
+  isAccessibleFrom(gpu: Gpu): boolean {
+    return this.#peers.includes(gpu);
+  }
+
+  checkPresent(): void {
+    if (this.#lastRun && !this.isFreedByNode) return;
+    throw invalidState(
+      this.isFreedByNode
+        ? 'The memory belongs to a graph that frees it, and only that graph can use it'
+        : 'The memory belongs to a graph, and does not exist until that has been launched',
+    );
+  }
+
+  free(users: readonly DriverStream[]): void {
+    for (const stream of users) this.addUser(stream);
+    this.close();
+  }
+
+  /** A graph frees what its own last run left. What another instance left, the driver would leak. */
+  beforeRun(graph: object, stream: DriverStream): void {
+    const last = this.#lastRun;
+    if (!last || last.graph === graph) return;
+    if (last.stream !== stream && !last.stream.destroyed) orderStreams(stream, last.stream);
+    stream.context.run(() => cuMemFreeAsync(this.address, stream.handle));
+    this.#lastRun = undefined;
+    if (this.allocation) this.allocation.readyOn = undefined;
+  }
+
+  afterRun(graph: object, stream: DriverStream): void {
+    if (this.isFreedByNode) return;
+    this.#lastRun = { graph, stream };
+    if (this.allocation?.block) this.allocation.prepareFor(stream);
+  }
+}

@@ -1,0 +1,184 @@
+// Uploads and downloads. One that fits a staging buffer is a single copy on the caller's stream
+// (small.ts), and any other goes in chunks on a private stream (pipeline.ts).
+import { type Allocation, pendingTransfers } from '../allocation/allocation.js';
+import type { Allocator } from '../allocation/block.js';
+import { closedError, wrongType } from '../common/errors.js';
+import { asStep, type Step, type Steps } from '../common/steps.js';
+import type { Context } from '../context/context.js';
+import type { BufferSlice } from '../memory/buffer.js';
+import { type DeviceArray, newArray } from '../memory/device-array.js';
+import { hostRegionLike } from '../views/clone.js';
+import { type DType, elementType } from '../views/dtype.js';
+import { sizeOf } from '../views/layout.js';
+import { anyRegionOf, type Region } from '../views/region.js';
+import { type DTypeOf, newTypedArray, type TypedArray } from '../views/typed-arrays.js';
+import { StridedMemoryView } from '../views/view.js';
+import { copyLayout, endOf, needsLoading, spansMeet } from '../work/copy.js';
+import { matchEnds, type Operand } from '../work/operand.js';
+import type { StreamScope } from '../work/scope.js';
+import { conversionOf, type Direction, Packing } from './packing.js';
+import { downloadInChunks, uploadInChunks } from './pipeline.js';
+import { downloadTypedArray, transferSmall, uploadTypedArray } from './small.js';
+import { slabBytes, takeStagingBuffer } from './staging.js';
+
+/** Memory that JavaScript can read: its own, or a view or buffer that is pinned or managed. */
+export type HostData = TypedArray | StridedMemoryView | BufferSlice;
+
+/** Where a transfer goes. */
+export interface TransferOptions<Into> {
+  /** Existing memory of the same type and shape, which is then the result. */
+  readonly into?: Into | undefined;
+}
+
+/** `Into` if a transfer was given one, and otherwise what it makes. */
+export type TransferResult<Into, Made> = [Into] extends [never] ? Made : Into;
+
+/** The array that uploading `Source` makes, if need be converted to `To`. */
+export type Uploaded<Source extends HostData, To extends DType = never> = DeviceArray<
+  [To] extends [never]
+    ? Source extends TypedArray
+      ? DTypeOf<Source>
+      : Source extends StridedMemoryView<infer D>
+        ? D
+        : 'uint8'
+    : To
+>;
+
+const expectations = {
+  host: 'a typed array or a view of host memory',
+  device: 'a DeviceArray, a view of one or a CudaBuffer',
+};
+
+export function transferOperand(side: 'host' | 'device', what: string, value: unknown): Operand {
+  const region = anyRegionOf(what, value);
+  if (!region || !(side === 'host' ? region.isHostAccessible : region.device)) {
+    throw wrongType(what, expectations[side], value);
+  }
+  if (region.storage?.closed) throw closedError(what);
+  return { what, value, region };
+}
+
+/** The source of an upload, and the type of its elements when they arrive. */
+export function uploadSource(source: unknown, dtype: unknown): [Operand, Region['type']] {
+  const from = transferOperand('host', 'source', source);
+  const own = from.region.type;
+  if (dtype !== undefined && !own) throw wrongType('source', 'typed, to be converted', source);
+  const type = dtype === undefined ? own : elementType('dtype', dtype);
+  conversionOf(own, type);
+  return [from, type];
+}
+
+export function hostArrayLike(region: Region): unknown {
+  return (
+    newTypedArray(region.dtype, sizeOf(region.shape)) ??
+    new StridedMemoryView(hostRegionLike(region))
+  );
+}
+
+/** `allocator` makes the result if there is no `into`. The step must be begun at once. */
+export function upload(
+  scope: StreamScope,
+  source: unknown,
+  into: unknown,
+  dtype: unknown,
+  allocator: Allocator,
+  blocks: boolean,
+): Step<unknown> {
+  const small = dtype === undefined && uploadTypedArray(scope.stream, source, into, allocator);
+  if (small) return small;
+  const discard = into === undefined ? (made: unknown) => (made as DeviceArray).close() : undefined;
+  return asStep(uploadAny(scope, uploadSource(source, dtype), into, allocator, blocks), discard);
+}
+
+function* uploadAny(
+  scope: StreamScope,
+  [from, type]: [Operand, Region['type']],
+  into: unknown,
+  allocator: Allocator,
+  blocks: boolean,
+): Steps<unknown> {
+  const made =
+    into === undefined
+      ? newArray(scope.stream, from.region.shape, type?.dtype ?? 'uint8', allocator)
+      : undefined;
+  try {
+    const ends = matchEnds(from, transferOperand('device', 'into', made ?? into), type);
+    yield* transfer(scope, 'upload', ...ends, blocks);
+    return made ?? into;
+  } catch (error) {
+    made?.close();
+    throw error;
+  }
+}
+
+/** The step must be begun at once. */
+export function download(
+  scope: StreamScope,
+  source: unknown,
+  into: unknown,
+  blocks: boolean,
+): Step<unknown> {
+  return (
+    downloadTypedArray(scope.stream, source, into) ??
+    asStep(downloadAny(scope, source, into, blocks))
+  );
+}
+
+function* downloadAny(
+  scope: StreamScope,
+  source: unknown,
+  into: unknown,
+  blocks: boolean,
+): Steps<unknown> {
+  const from = transferOperand('device', 'source', source);
+  const result = into === undefined ? hostArrayLike(from.region) : into;
+  const ends = matchEnds(from, transferOperand('host', 'into', result));
+  yield* transfer(scope, 'download', ...ends, blocks);
+  return result;
+}
+
+/** Pinned and managed memory need no staging, unless the CPU has to convert or to wait. */
+function isPlainCopy(context: Context, from: Region, to: Region): boolean {
+  if (!from.device || !to.device || from.type?.key !== to.type?.key) return false;
+  if (pendingTransfers.has(from.device) || pendingTransfers.has(to.device)) return false;
+  return !spansMeet(from, to) && !needsLoading(context, endOf(from), endOf(to), to.itemSize);
+}
+
+/** Between regions of one shape. If it `blocks`, the caller cannot change either meanwhile. */
+export function* transfer(
+  scope: StreamScope,
+  direction: Direction,
+  from: Region,
+  to: Region,
+  blocks: boolean,
+): Steps<void> {
+  const { stream, context } = scope;
+  const isUpload = direction === 'upload';
+  const [host, device] = isUpload ? [from, to] : [to, from];
+  const allocation = device.device as Allocation;
+  stream.checkUsable();
+  if (host.device && isUpload) scope.read(host, 'source');
+  else if (host.device) scope.write(host, 'into');
+  allocation.checkFor(context, isUpload ? 'into' : 'source');
+  allocation.prepareFor(stream, !blocks);
+  if (to.byteLength === 0) return;
+  if (isPlainCopy(context, from, to)) {
+    scope.run(() => copyLayout(scope, endOf(from), endOf(to), to.itemSize));
+    return yield* stream.wait();
+  }
+
+  const packing = new Packing(direction, host, device);
+  const canQueueNow = (blocks && !isUpload) || packing.canQueueNow(context);
+  // Queued work may still be writing a source that is pinned or managed.
+  const isHostReady = !isUpload || !host.device;
+  const fits = canQueueNow && isHostReady && packing.byteLength <= slabBytes;
+  const staging = fits ? takeStagingBuffer(context, packing.byteLength) : undefined;
+  const releaseHost = host.storage?.retain();
+  try {
+    if (staging) yield* transferSmall(scope, packing, staging);
+    else if (isUpload) yield* uploadInChunks(stream, packing);
+    else yield* downloadInChunks(scope, packing, blocks, canQueueNow);
+  } finally {
+    releaseHost?.();
+  }
+}

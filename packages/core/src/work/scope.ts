@@ -1,0 +1,157 @@
+import {
+  type CUDA_MEMCPY3D,
+  cuMemcpy2DAsync,
+  cuMemcpy3DAsync,
+  cuMemcpyDtoDAsync,
+  cuMemcpyDtoHAsync,
+  cuMemcpyHtoDAsync,
+  CUmemorytype,
+  cuMemsetD16Async,
+  cuMemsetD2D16Async,
+  cuMemsetD2D32Async,
+  cuMemsetD2D8Async,
+  cuMemsetD32Async,
+  cuMemsetD8Async,
+} from '@cuda-ts/bindings/driver';
+import { Allocation } from '../allocation/allocation.js';
+import type { RefCount } from '../common/ref-count.js';
+import type { Context } from '../context/context.js';
+import { type DriverStream, spareStream, type Usable } from '../context/driver-stream.js';
+import { KernelLauncher } from '../context/launcher.js';
+import type { LoadedKernel } from '../context/module.js';
+import type { Resource } from '../context/resource.js';
+import type { Region } from '../views/region.js';
+import type { Runs } from './copy-plan.js';
+
+/**
+ * The seam under `WorkTarget`. All work tells its scope what it reads, writes and otherwise uses,
+ * whether it is a launch, a copy, a fill or a library's `enqueue`. A stream's scope then orders the
+ * work and notes the use, and a graph node's keeps those things for every run.
+ */
+export abstract class Scope {
+  readonly #temporaries: RefCount[] = [];
+
+  /** `stream` is null for a graph's node. */
+  constructor(
+    readonly context: Context,
+    readonly stream: DriverStream | null,
+  ) {}
+
+  /** Checks that the work can use it, and keeps it for that work. `what` is its name in errors. */
+  abstract use(resource: Usable, what: string): void;
+
+  /** Returns the address of CUDA memory that the work reads. */
+  read(region: Region, what: string): bigint {
+    this.use(region.device as Allocation, what);
+    return region.address;
+  }
+
+  /** The same, for memory that the work writes. The caller has checked that it is writable. */
+  write(region: Region, what: string): bigint {
+    return this.read(region, what);
+  }
+
+  /** Device memory for the work of the present {@link run} alone. */
+  scratch(byteLength: number): bigint {
+    return this.own(new Allocation(this.stream ?? spareStream(this.context), byteLength)).address;
+  }
+
+  /** Uses something that was made for this work alone, and closes it when {@link run} ends. */
+  own<T extends Resource>(resource: T): T {
+    this.#temporaries.push(resource);
+    this.use(resource, 'scratch');
+    return resource;
+  }
+
+  /** Runs `work` with the context current. No user code may change what it has checked. */
+  run<T>(work: () => T): T {
+    this.stream?.checkUsable();
+    const outer = this.#temporaries.length;
+    try {
+      return this.context.run(work);
+    } finally {
+      while (this.#temporaries.length > outer) this.#temporaries.pop()?.close();
+    }
+  }
+}
+
+/** Which end of a copy is pinned memory. */
+export type CopyKind = 'HtoD' | 'DtoH' | 'DtoD';
+
+/** The driver's operations that copies and fills are made of. Runs have one axis at most. */
+export interface CopyScope extends Scope {
+  memcpy(runs: Runs, kind: CopyKind): void;
+  memcpy3D(copy: CUDA_MEMCPY3D.Init): void;
+  canMemset(runs: Runs, memory: Allocation): boolean;
+  memset(runs: Runs, width: 1 | 2 | 4, value: number): void;
+  /** For a kernel of ours, which has one parameter. */
+  launch(kernel: LoadedKernel, blocks: number, threads: number, parameter: Uint8Array): void;
+}
+
+export function memcpy2DOf({ to, from, runBytes, axes: [rows] }: Runs): CUDA_MEMCPY3D.Init {
+  return {
+    srcMemoryType: CUmemorytype.CU_MEMORYTYPE_UNIFIED,
+    srcDevice: from,
+    srcPitch: rows?.strides[1] ?? 0,
+    dstMemoryType: CUmemorytype.CU_MEMORYTYPE_UNIFIED,
+    dstDevice: to,
+    dstPitch: rows?.strides[0] ?? 0,
+    WidthInBytes: runBytes,
+    Height: rows?.extent ?? 1,
+  };
+}
+
+const flatCopies = { HtoD: cuMemcpyHtoDAsync, DtoH: cuMemcpyDtoHAsync, DtoD: cuMemcpyDtoDAsync };
+const flatMemsets = { 1: cuMemsetD8Async, 2: cuMemsetD16Async, 4: cuMemsetD32Async };
+const rowMemsets = { 1: cuMemsetD2D8Async, 2: cuMemsetD2D16Async, 4: cuMemsetD2D32Async };
+
+/** Not the one of the user's launches, which may finish a transfer between two of its arguments. */
+let launcher: KernelLauncher | undefined;
+
+/** The scope of work that is queued on a stream. */
+export class StreamScope extends Scope implements CopyScope {
+  declare readonly stream: DriverStream;
+
+  constructor(stream: DriverStream) {
+    super(stream.context, stream);
+  }
+
+  use(resource: Usable, what: string): void {
+    resource.checkFor(this.context, what);
+    resource.prepareFor(this.stream);
+  }
+
+  memcpy(runs: Runs, kind: CopyKind): void {
+    if (runs.axes.length > 0) cuMemcpy2DAsync(memcpy2DOf(runs), this.stream.handle);
+    else flatCopies[kind](runs.to, runs.from, runs.runBytes, this.stream.handle);
+  }
+
+  memcpy3D(copy: CUDA_MEMCPY3D.Init): void {
+    cuMemcpy3DAsync(copy, this.stream.handle);
+  }
+
+  canMemset(): boolean {
+    return true;
+  }
+
+  memset({ to, runBytes, axes: [rows] }: Runs, width: 1 | 2 | 4, value: number): void {
+    const [count, { handle }] = [runBytes / width, this.stream];
+    if (rows) rowMemsets[width](to, rows.strides[0], value, count, rows.extent, handle);
+    else flatMemsets[width](to, value, count, handle);
+  }
+
+  launch(kernel: LoadedKernel, blocks: number, threads: number, parameter: Uint8Array): void {
+    const { parameters } = (launcher ??= new KernelLauncher());
+    new Uint8Array(parameters.buffer, parameters.byteOffset).set(parameter);
+    launcher.setHeader({
+      context: this.context,
+      function: kernel.function,
+      block: [threads, 1, 1],
+      sharedMemory: 0,
+      offsets: [0],
+      packedLength: 0,
+      attributes: [],
+    });
+    launcher.launch(this.stream, blocks, 1, 1);
+  }
+}

@@ -1,0 +1,247 @@
+import * as cu from '@cuda-ts/bindings/driver';
+import {
+  CudaObject,
+  Device,
+  GraphDefinition,
+  GraphMemoryResource,
+  ObjectCode,
+  Program,
+  StridedMemoryView,
+} from '@cuda-ts/core';
+import { describe, expect, test, vi } from 'vitest';
+import { failEachCall, holding } from '../../../../test/failures.js';
+import { fake } from '../../../../test/fake.js';
+import { isPending, pattern, sameBytes, thrownBy } from '../../../../test/support.js';
+
+const [device, second] = [Device.get(0), Device.get(1)];
+const [stream, other] = [device.createStream(), device.createStream()];
+const code = new Program('extern "C" __global__ void touch(int*) {}').compileSync();
+fake.declareKernel('touch', [8]);
+const one = { grid: 1, block: 1 };
+const turn = () => isPending(new Promise(() => undefined));
+
+const targets = {
+  'a stream': (use) => use(stream),
+  'a capture': (use) => stream.capture(use).close(),
+  'a builder of explicit nodes': (use) => {
+    using definition = new GraphDefinition(device);
+    use(definition.start());
+  },
+};
+
+describe.each(Object.entries(targets))('enqueue on %s', (_, withTarget) => {
+  const enqueue = (work) => withTarget((target) => target.enqueue(work));
+
+  test("makes the device's context current, and then the caller's again, whatever happens", () => {
+    device.setCurrent();
+    const own = cu.cuCtxGetCurrent();
+    const works = [() => {}, () => second.setCurrent(), () => cu.cuCtxSetCurrent(null)];
+    for (const setCaller of [() => device.setCurrent(), ...works.slice(1)]) {
+      for (const work of works) {
+        setCaller();
+        const caller = cu.cuCtxGetCurrent();
+        enqueue(() => (expect(cu.cuCtxGetCurrent()).toBe(own), work()));
+        expect(cu.cuCtxGetCurrent()).toBe(caller);
+        expect(() => enqueue(() => (work(), JSON.parse('{')))).toThrow(SyntaxError);
+        expect(cu.cuCtxGetCurrent()).toBe(caller);
+      }
+    }
+  });
+
+  test('gives the address of the first element', () => {
+    using matrix = stream.zeros([4, 8], 'int32');
+    const column = matrix.slice({}, 3);
+    let addresses;
+    enqueue(({ read, write }) => {
+      addresses = [read(matrix.slice(1)), write(matrix.buffer), write(column, { strided: true })];
+    });
+    expect(addresses.map((each) => each - matrix.address)).toEqual([32n, 0n, 12n]);
+  });
+
+  const matrix = stream.zeros([4, 8], 'int32');
+  const overlapping = StridedMemoryView.from(matrix, { shape: [2, 2], strides: [1, 1] });
+  const [closed, closedEvent] = [stream.empty(1, 'int32'), device.createEvent()];
+  for (const each of [closed, closedEvent]) each.close();
+  const elsewhere = second.createStream().empty(1, 'int32');
+  test.each([
+    ['ERR_CLOSED', ({ read }) => read(closed)],
+    ['ERR_WRONG_DEVICE', ({ read }) => read(elsewhere)],
+    ['ERR_INVALID_ARG_TYPE', ({ read }) => read(new Float32Array(1))],
+    ['ERR_INVALID_ARG_TYPE', ({ write }) => write(matrix.address)],
+    ['ERR_NOT_CONTIGUOUS', ({ read }) => read(matrix.permute([1, 0]))],
+    ['ERR_NOT_CONTIGUOUS', ({ write }) => write(matrix.slice({ step: 2 }))],
+    ['ERR_READ_ONLY', ({ write }) => write(StridedMemoryView.from(matrix, { readonly: true }))],
+    ['ERR_INVALID_ARG_VALUE', ({ write }) => write(overlapping, { strided: true })],
+    ['ERR_UNSUPPORTED_OPTION', ({ read }) => read(matrix, { strides: true })],
+    ['ERR_OUT_OF_RANGE', ({ scratch }) => scratch(-1)],
+    ['ERR_INVALID_ARG_TYPE', ({ keep }) => keep({ close() {} })],
+    ['ERR_CLOSED', ({ keep }) => keep(closedEvent)],
+    ['ERR_WRONG_DEVICE', ({ keep }) => keep(elsewhere)],
+    ['ERR_INVALID_ARG_TYPE', 'work'],
+    ['ERR_INVALID_ARG_TYPE', async () => expect.unreachable()],
+    ['ERR_INVALID_ARG_TYPE', () => Promise.resolve()],
+  ])('refuses misuse %#, with %s', (errorCode, work) => {
+    expect(thrownBy(() => enqueue(work)).code).toBe(errorCode);
+  });
+
+  test('gives a scope that ends with its function', () => {
+    let scope;
+    enqueue((given) => (scope = given));
+    const { read, write, scratch, keep } = scope;
+    for (const use of [() => scope.handle, ...[read, write, keep].map((f) => () => f(matrix))]) {
+      expect(thrownBy(use).code).toBe('ERR_INVALID_STATE');
+    }
+    expect(thrownBy(() => scratch(1)).code).toBe('ERR_INVALID_STATE');
+  });
+
+  test('keeps memory that the work closes until the work returns', () => {
+    const [x, y] = [stream.uploadSync(pattern(64)), stream.empty(64, 'uint8')];
+    enqueue(({ handle, read, write }) => {
+      const from = read(x);
+      fake.takeCalls();
+      x.close();
+      expect(fake.takeCalls()).not.toContain('cuMemFreeAsync');
+      cu.cuMemcpyDtoDAsync(write(y), from, 64, handle);
+    });
+    y.close();
+  });
+
+  test('leaks nothing, whichever driver call fails', async () => {
+    const problems = await failEachCall(
+      () => {
+        using x = stream.empty(64, 'uint8');
+        using plan = new CudaObject(device, () => {});
+        enqueue(({ handle, read, scratch, keep }) => {
+          keep(plan);
+          cu.cuMemcpyDtoDAsync(scratch(64), read(x), 64, handle);
+        });
+      },
+      { except: ['cuCtxGetCurrent', 'cuCtxSetCurrent', 'cuStreamEndCapture'] },
+    );
+    expect(problems).toEqual([]);
+  });
+});
+
+describe('on a stream', () => {
+  test('the work follows an upload that is still filling its memory', async () => {
+    const length = 2 ** 22;
+    using x = other.empty(length, 'uint8');
+    using y = stream.empty(length, 'uint8');
+    const uploading = other.upload(pattern(length), { into: x });
+    stream.enqueue(({ handle, read, write }) =>
+      cu.cuMemcpyDtoDAsync(write(y), read(x), length, handle),
+    );
+    expect(sameBytes(await stream.download(y), pattern(length))).toBe(true);
+    await uploading;
+  });
+
+  test('what it keeps is released after the work, in the context', async () => {
+    using busy = device.createStream();
+    using held = holding(busy);
+    const contexts = [];
+    const plan = new CudaObject(device, () => void contexts.push(cu.cuCtxGetCurrent()));
+    busy.enqueue(({ keep }) => keep(plan));
+    plan.close();
+    await turn();
+    expect([plan.closed, contexts]).toEqual([true, []]);
+    held[Symbol.dispose]();
+    await vi.waitFor(() => expect(contexts).toHaveLength(1));
+    device.setCurrent();
+    expect(contexts).toEqual([cu.cuCtxGetCurrent()]);
+  });
+
+  test('the stream outlasts a close inside the work', () => {
+    const brief = device.createStream();
+    brief.enqueue(({ handle, scratch }) => {
+      const address = scratch(4);
+      brief.close();
+      cu.cuMemsetD32Async(address, 0, 1, handle);
+      expect(fake.takeCalls()).not.toContain('cuStreamDestroy');
+    });
+    expect(thrownBy(() => brief.enqueue(() => {})).code).toBe('ERR_CLOSED');
+  });
+
+  test('a loop of it gets its scratch memory back without the driver, unlike after handle', () => {
+    using fresh = device.createStream();
+    const allocations = () => {
+      fake.takeCalls();
+      for (let i = 0; i < 100; i++) fresh.enqueue(({ handle, scratch }) => [handle, scratch(1024)]);
+      return fake.takeCalls().filter((call) => call === 'cuMemAllocFromPoolAsync').length;
+    };
+    expect(allocations()).toBeLessThanOrEqual(16);
+    void fresh.handle;
+    expect(allocations()).toBe(100);
+  });
+});
+
+describe('in a graph', () => {
+  test('all that the work names lasts until the definition and the graph are closed', async () => {
+    const live = () => ['allocations', 'libraries'].map((name) => fake.live(name));
+    await turn();
+    const [before, release] = [live(), vi.fn()];
+    const own = ObjectCode.deserialize(code.serialize());
+    own.loadSync(device);
+    const [x, plan] = [stream.empty(2 ** 21, 'uint8'), new CudaObject(device, release)];
+    const definition = stream.capture((c) =>
+      c.enqueue(({ read, scratch, keep }) => [
+        read(x),
+        scratch(2 ** 21),
+        keep(plan),
+        keep(own.getKernel('touch')),
+      ]),
+    );
+    const graph = definition.instantiate();
+    for (const each of [x, plan, own, definition]) each.close();
+    await turn();
+    expect([live(), release.mock.calls]).toEqual([[before[0] + 2, before[1] + 1], []]);
+    graph.close();
+    await vi.waitFor(() => expect([live(), release.mock.calls]).toEqual([before, [[]]]));
+  });
+
+  test('graph memory that the work closes is freed after all of the work', () => {
+    using resource = new GraphMemoryResource(device);
+    using definition = stream.capture((c) => {
+      const x = c.empty(1, 'int32', { resource });
+      c.enqueue(({ write }) => {
+        const address = write(x);
+        x.close();
+        c.launch(code.getKernel('touch'), one, address);
+      });
+    });
+    const types = definition.nodes.map(({ type }) => type).filter((type) => type !== 'empty');
+    expect(types).toEqual(['allocate', 'kernel', 'free']);
+    expect(
+      definition.nodes.every(({ predecessors }, i) => predecessors.length === Math.min(i, 1)),
+    ).toBe(true);
+  });
+
+  test('the work of one builder lies between the allocation and the free of another', () => {
+    using resource = new GraphMemoryResource(device);
+    using definition = new GraphDefinition(device);
+    const x = definition.start().empty(1, 'int32', { resource });
+    const user = definition.start();
+    let kernel;
+    user.enqueue(({ write }) => (kernel = user.launch(code.getKernel('touch'), one, write(x))));
+    const before = (node) => node.predecessors.flatMap((each) => [each, ...before(each)]);
+    expect(before(kernel).map(({ type }) => type)).toContain('allocate');
+    expect(before(definition.start().free(x))).toContain(kernel);
+  });
+
+  test('a graph cannot be updated to keep itself', () => {
+    using empty = stream.capture(() => {});
+    using graph = empty.instantiate();
+    using keeping = stream.capture((c) => c.enqueue(({ keep }) => keep(graph)));
+    expect(() => graph.update(keeping)).toThrow('cannot keep itself');
+  });
+});
+
+test("a library's own object needs a device and a release, and is closed once", () => {
+  expect(thrownBy(() => new CudaObject({}, () => {})).code).toBe('ERR_INVALID_ARG_TYPE');
+  expect(thrownBy(() => new CudaObject(device)).code).toBe('ERR_INVALID_ARG_TYPE');
+  const release = vi.fn();
+  {
+    using plan = new CudaObject(device, release);
+    plan.close();
+  }
+  expect(release).toHaveBeenCalledOnce();
+});

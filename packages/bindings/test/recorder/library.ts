@@ -42,7 +42,7 @@ let behaviours = {};
 let failures = [];
 
 /** The symbols that have been called in this test. */
-export let called: string[] = [];
+export const called: string[] = [];
 
 /**
  * Says what symbols do. A behaviour gets the C arguments as words, with the address of a struct in
@@ -73,7 +73,7 @@ recorder.setHandler((symbol, result, ...addresses) => {
 /** Forgets all behaviours, and throws what one of them has thrown. */
 export function reset() {
   const [thrown] = failures;
-  [behaviours, failures, called] = [{}, [], []];
+  [behaviours, failures, called.length] = [{}, [], 0];
   if (thrown) throw thrown;
 }
 

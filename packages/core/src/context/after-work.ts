@@ -83,7 +83,9 @@ export function isDeviceIdle(context: Context): boolean {
  * It is put off until our streams are idle, or until memory runs out.
  */
 export function releaseWhenDeviceIsIdle(context: Context, release: () => void): void {
-  const force = (): void => void (pending.delete(force) && release());
+  const force = (): void => {
+    if (pending.delete(force)) release();
+  };
   const pending = forceable(context).add(force);
   releaseWhen(context, () => !pending.has(force) || isDeviceIdle(context), force);
 }

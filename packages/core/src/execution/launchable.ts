@@ -32,13 +32,18 @@ export class Launchable {
   /** Reads and checks all of `config` but its grid. It loads the kernel if need be. */
   setUp(context: Context, config: LaunchConfig): Setup {
     const hasOnlySizes = checkKeys(config);
-    const [last, lastConfig] = [this.#lastSetup, this.#lastConfig];
+    const last = this.#lastSetup;
+    const lastConfig = this.#lastConfig;
     if (last?.context === context && hasOnlySizes === (lastConfig === undefined)) {
       const { block, sharedMemory = 0 } = config;
       const isSame = sharedMemory === last.sharedMemory && last.hasBlock(block);
       if (isSame && (lastConfig === undefined || hasSameAttributes(lastConfig, config)))
         return last;
     }
+    return this.#setUpAnew(context, config, hasOnlySizes);
+  }
+
+  #setUpAnew(context: Context, config: LaunchConfig, hasOnlySizes: boolean): Setup {
     const copy = hasOnlySizes ? undefined : (copyConfig(config) as LaunchConfig);
     const attributes = copy ? readAttributes(context, copy) : noAttributes;
     const setup = this.setUpWith(context, copy ?? config, attributes);

@@ -65,7 +65,8 @@ export class ArgumentPatch extends Scope {
 
   /** False, with nothing changed, if an argument is graph memory, a condition or a graph. */
   set(args: unknown[], retained: RetainedSet): boolean {
-    const [plan, before] = [this.#plan, this.operands];
+    const plan = this.#plan;
+    const before = this.operands;
     const after: Usable[] = (this.#incoming = []);
     this.#needsPlanning = false;
     readArguments(plan, args);

@@ -63,7 +63,8 @@ export class GraphDefinition extends CudaObject {
     if (!(internal instanceof Internal)) checkOptions('GraphDefinition', internal ?? {}, []);
     const root = internal?.root ?? new RootGraph(contextOf(device), undefined);
     super(root);
-    const { handle = root.handle, parent, memory = new Map() } = internal?.body ?? {};
+    const { handle = root.handle, parent } = internal?.body ?? {};
+    const memory = internal?.body?.memory ?? new Map<never, never>();
     this.device = device;
     this.#list = {
       definition: this,

@@ -112,7 +112,8 @@ export class Graph extends CudaObject implements KernelHandle<'pointer'> {
 
   /** Queues one run. Runs of one graph never overlap, even on different streams. */
   launch(stream: Stream): void {
-    const [exec, on] = [this.#exec, this.#streamOf(stream)];
+    const exec = this.#exec;
+    const on = this.#streamOf(stream);
     const hasBlocks = this.#blocks.length > 0;
     // The driver puts off destroying a graph that is running, so only its operands note the stream.
     exec.retained.prepareFor(on);

@@ -90,7 +90,10 @@ class StagingPool {
       return !busy.has(thread);
     });
     if (reused !== undefined) return reused;
-    if (busy.size > 0) return void this.#waitForDevice(busy);
+    if (busy.size > 0) {
+      this.#waitForDevice(busy);
+      return undefined;
+    }
     const slab = this.#context.run(() => cuMemHostAlloc(byteLength, CU_MEMHOSTALLOC_PORTABLE));
     reuseAfterExit(kind, slab);
     return slab;

@@ -169,7 +169,7 @@ describe('on a stream', () => {
       return fake.takeCalls().filter((call) => call === 'cuMemAllocFromPoolAsync').length;
     };
     expect(allocations()).toBeLessThanOrEqual(16);
-    void fresh.handle;
+    expect(fresh.handle).not.toBe(0n);
     expect(allocations()).toBe(100);
   });
 });

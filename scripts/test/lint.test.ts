@@ -5,15 +5,26 @@ import { expect, test } from 'vitest';
 import { folderWith, root } from '../../test/support.js';
 
 const layers =
-  'common context allocation views compiler work memory transfer texture execution graph system cli'.split(
-    ' ',
-  );
+  `common context allocation views compiler work memory transfer texture execution graph
+  stream.js device.js system cli index.js`.split(/\s+/);
 
-test('a folder of core may import only the folders before it, from any depth', () => {
-  const files = { '.oxlintrc.json': readFileSync(join(root, '.oxlintrc.json')) };
-  const forbidden = [];
+function flaggedIn(files) {
+  const cwd = folderWith({
+    '.oxlintrc.json': readFileSync(join(root, '.oxlintrc.json')),
+    ...files,
+  });
+  const oxlint = join(root, 'node_modules/.bin/oxlint');
+  const { stdout } = spawnSync(oxlint, ['--format=json'], { cwd, encoding: 'utf8' });
+  return JSON.parse(stdout)
+    .diagnostics.map(({ filename }) => filename)
+    .toSorted();
+}
+
+test('a folder of core may import only what comes before it, from any depth', () => {
+  const [files, forbidden] = [{}, []];
   for (const [i, from] of layers.entries()) {
-    for (const [j, to] of [...layers, 'index.js'].entries()) {
+    if (from.endsWith('.js')) continue;
+    for (const [j, to] of layers.entries()) {
       for (const [place, up] of [
         ['', '..'],
         ['deep/', '../..'],
@@ -25,8 +36,14 @@ test('a folder of core may import only the folders before it, from any depth', (
       }
     }
   }
-  const options = { cwd: folderWith(files), encoding: 'utf8' };
-  const { stdout } = spawnSync(join(root, 'node_modules/.bin/oxlint'), ['--format=json'], options);
-  const flagged = JSON.parse(stdout).diagnostics.map(({ filename }) => filename);
-  expect(flagged.toSorted()).toEqual(forbidden.toSorted());
+  expect(flaggedIn(files)).toEqual(forbidden.toSorted());
+});
+
+test('a cycle is refused, even of types alone, and so is an export that can change', () => {
+  const files = {
+    'src/a.ts': "import type { B } from './b.ts';\nexport type A = B[];\n",
+    'src/b.ts': "import type { A } from './a.ts';\nexport interface B {\n  a: A;\n}\n",
+    'src/c.ts': 'export let hook: number | undefined = 0;\n',
+  };
+  expect(flaggedIn(files)).toEqual(Object.keys(files));
 });

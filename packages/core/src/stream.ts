@@ -183,7 +183,8 @@ export class Stream extends CudaObject implements WorkTarget {
    * @see docs/writing-a-library.md
    */
   enqueue(work: (scope: WorkScope) => void): void {
-    enqueue(this.#scope, checkSynchronous('work', work), () => this.#stream.handle);
+    const stream = this.#stream;
+    enqueue(new StreamScope(stream), checkSynchronous('work', work), () => stream.handle);
   }
 
   /**
@@ -423,7 +424,7 @@ export class Stream extends CudaObject implements WorkTarget {
     if (eventOrStream instanceof Stream)
       orderStreams(usableStreamOf(this), usableStreamOf(eventOrStream));
     else if (eventOrStream instanceof Event)
-      usableStreamOf(this).waitForEvent(Event.check('event', eventOrStream).handle);
+      usableStreamOf(this).queueWait(Event.check('event', eventOrStream).handle);
     else throw wrongType('eventOrStream', 'an Event or a Stream', eventOrStream);
   }
 
@@ -481,15 +482,15 @@ export class Stream extends CudaObject implements WorkTarget {
     return this.#stream;
   }
 
-  #upload(source: unknown, into: unknown, dtype: unknown, blocks: boolean): Step<unknown> {
+  #upload(source: unknown, into: unknown, dtype: unknown, isSync: boolean): Step<unknown> {
     const scope = this.#scope;
-    if (OpaqueArray.isOne(into)) return asStep(uploadToArray(scope, source, into, dtype, blocks));
+    if (OpaqueArray.isOne(into)) return asStep(uploadToArray(scope, source, into, dtype, isSync));
     const allocator = into === undefined ? deviceAllocator(this.device, this) : defaultAllocator;
-    return upload(scope, source, into, dtype, allocator, blocks);
+    return upload(scope, source, into, dtype, allocator, isSync);
   }
 
-  #download(source: unknown, into: unknown, blocks: boolean): Step<unknown> {
+  #download(source: unknown, into: unknown, isSync: boolean): Step<unknown> {
     if (OpaqueArray.isOne(source)) return asStep(downloadFromArray(this.#scope, source, into));
-    return download(this.#scope, source, into, blocks);
+    return download(this.#scope, source, into, isSync);
   }
 }

@@ -33,7 +33,7 @@ export function spinOnEvent(context: CUcontext, event: CUevent, milliseconds: nu
 }
 
 /** A run of bytes on a device, and as many of pinned memory. */
-export interface Passage {
+export interface StagedCopy {
   readonly context: CUcontext;
   readonly stream: CUstream;
   readonly device: bigint;
@@ -41,7 +41,7 @@ export interface Passage {
   readonly byteLength: number;
 }
 
-function callsFor({ context, stream, device, staging, byteLength }: Passage): StreamCalls {
+function callsFor({ context, stream, device, staging, byteLength }: StagedCopy): StreamCalls {
   words[contextAt] = context;
   words[streamAt] = stream;
   words[deviceAt] = device;
@@ -51,16 +51,16 @@ function callsFor({ context, stream, device, staging, byteLength }: Passage): St
 }
 
 /** Copies an array to the pinned memory, and queues the copy from there to the device. */
-export function sendThrough(passage: Passage, source: ArrayBufferView): void {
-  callsFor(passage).upload(source);
+export function uploadStaged(copy: StagedCopy, source: ArrayBufferView): void {
+  callsFor(copy).upload(source);
 }
 
 /** Queues the copy from the device to the pinned memory. */
-export function fetchThrough(passage: Passage): void {
-  callsFor(passage).download();
+export function downloadStaged(copy: StagedCopy): void {
+  callsFor(copy).download();
 }
 
-/** Copies what was fetched to an array. */
-export function deliverFrom(passage: Passage, target: ArrayBufferView): void {
-  callsFor(passage).copyToArray(target);
+/** Copies the pinned memory to an array. */
+export function readStaging(copy: StagedCopy, target: ArrayBufferView): void {
+  callsFor(copy).copyToArray(target);
 }

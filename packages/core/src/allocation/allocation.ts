@@ -45,7 +45,7 @@ export class Allocation extends Resource {
   readyOn: DriverStream | undefined;
   address = 0n;
   readonly kind: MemoryKind;
-  readonly resource: object | undefined;
+  readonly memoryResource: object | undefined;
   /** Its bytes may be another allocation's too. */
   readonly isAlias: boolean;
   /** Undefined if there are no bytes, and once they have been freed. */
@@ -63,7 +63,7 @@ export class Allocation extends Resource {
     initialize?: Initializer,
   ) {
     super(origin.context);
-    this.resource = allocator.resource;
+    this.memoryResource = allocator.resource;
     const isNew = origin instanceof DriverStream;
     if (isNew) {
       this.addUser((this.readyOn = origin));
@@ -88,7 +88,7 @@ export class Allocation extends Resource {
 
   override checkFor(context: Context, what: string): void {
     if (this.closed) throw closedError(what);
-    // An empty array has no bytes on any device, and an imported one does not tell its own.
+    // An empty array fits any device: one that was imported has no address to tell which it is on.
     if (context === this.context || this.byteLength === 0) return;
     if (!this.block?.isAccessibleFrom(context.gpu)) super.checkFor(context, what);
   }
@@ -98,7 +98,7 @@ export class Allocation extends Resource {
     if (this.readyOn === stream) return;
     this.block?.checkPresent?.();
     this.#finishTransfers(isTransfer);
-    if (this.#ready && !this.hasUser(stream)) stream.waitForEvent(this.#ready.event);
+    if (this.#ready && !this.hasUser(stream)) stream.queueWait(this.#ready.event);
     this.addUser(stream);
     if (isTransfer && transfers.has(this)) return;
     // A peer's access can be taken away, and a launch's short path knows only the first address.
@@ -225,7 +225,7 @@ export class Allocation extends Resource {
     return true;
   }
 
-  // These three keep closures, which cost an allocation each, off the path of a cached block.
+  // Separate methods, so that taking a cached block creates no closure.
 
   #allocate(stream: DriverStream, allocator: Allocator, initialize?: Initializer): void {
     const block = allocator.takeCached?.(stream, this.byteLength) ?? this.#new(stream, allocator);

@@ -19,7 +19,7 @@ export class BlockCache {
   readonly #freeLists = new Map<DriverStream, Map<number, Block[]>>();
   #lastStream: DriverStream | undefined;
   #lastLength = 0;
-  #lastList: Block[] = [];
+  #lastList: Block[] | undefined;
   #freesThisTurn = 0;
   #blocks = 0;
   #bytes = 0;
@@ -31,7 +31,7 @@ export class BlockCache {
   take(stream: DriverStream, byteLength: number): Block | undefined {
     // In someone's capture, an allocation has to be the graph's.
     if (this.#blocks === 0 || stream.isExposed) return undefined;
-    const block = this.#listFor(stream, byteLength).pop();
+    const block = this.#listFor(stream, byteLength)?.pop();
     if (!block) return undefined;
     this.#blocks--;
     this.#bytes -= byteLength;
@@ -44,7 +44,7 @@ export class BlockCache {
     if (this.#freesThisTurn++ === 0) setImmediate(this.#endTurn);
     if (this.#freesThisTurn < freesOfLoop) return false;
     if (this.#blocks === mostBlocks || this.#bytes + byteLength > mostBytes) return false;
-    this.#listFor(stream, byteLength).push(block);
+    (this.#listFor(stream, byteLength) ?? this.#addList(stream, byteLength)).push(block);
     this.#blocks++;
     this.#bytes += byteLength;
     return true;
@@ -69,15 +69,18 @@ export class BlockCache {
     this.flush();
   };
 
-  #listFor(stream: DriverStream, byteLength: number): Block[] {
+  #listFor(stream: DriverStream, byteLength: number): Block[] | undefined {
     if (stream === this.#lastStream && byteLength === this.#lastLength) return this.#lastList;
-    let lists = this.#freeLists.get(stream);
-    if (!lists) this.#freeLists.set(stream, (lists = new Map<number, Block[]>()));
-    let list = lists.get(byteLength);
-    if (!list) lists.set(byteLength, (list = []));
     this.#lastStream = stream;
     this.#lastLength = byteLength;
-    return (this.#lastList = list);
+    return (this.#lastList = this.#freeLists.get(stream)?.get(byteLength));
+  }
+
+  #addList(stream: DriverStream, byteLength: number): Block[] {
+    const lists = this.#freeLists.get(stream) ?? new Map<number, Block[]>();
+    this.#lastList = [];
+    this.#freeLists.set(stream, lists.set(byteLength, this.#lastList));
+    return this.#lastList;
   }
 }
 

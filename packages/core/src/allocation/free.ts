@@ -22,7 +22,7 @@ const settleAtExit = perContext((context) => () => quietly(context, () => settle
 /** The stream on which a free is after all the work of `users`, if there is one. */
 function streamForFree(context: Context, users: readonly DriverStream[]): DriverStream | undefined {
   const [only] = users;
-  if (users.length === 1 && only?.context === context && !only.isExposed) return only;
+  if (users.length === 1 && only?.context === context && !only.mayBeCaptured) return only;
   // A free on a stream that is being captured would only become part of the graph.
   if (isAnyCapturing(users)) return undefined;
   const busy = users.length > 1 || only?.context !== context ? users.filter(isBusy) : users;
@@ -49,13 +49,12 @@ export function freeAsync(
     beforeWorkerExit(settleAtExit(context));
     onQueued?.(stream);
   };
-  try {
-    const stream = streamForFree(context, users);
-    if (stream) return freeOn(stream);
+  const stream = quietly(context, () => {
+    const found = streamForFree(context, users);
     // Made now, so that a failure to make it is followed by a second try.
-    spareStream(context);
-  } catch (error) {
-    warnUnlessLost(context, error);
-  }
-  releaseAfter(context, users, () => freeOn(spareStream(context)), freeOn);
+    if (!found) spareStream(context);
+    return found;
+  });
+  if (stream) freeOn(stream);
+  else releaseAfter(context, users, () => freeOn(spareStream(context)), freeOn);
 }

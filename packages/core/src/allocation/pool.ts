@@ -9,6 +9,7 @@ import {
   cuMemPoolSetAttribute,
   cuMemPoolTrimTo,
 } from '@cuda-ts/bindings/driver';
+import { closedError } from '../common/errors.js';
 import { undoOnError } from '../common/lifetime.js';
 import { areDone, isAnyCapturing, isBusy, recordAll, releaseAfter } from '../context/after-work.js';
 import type { Context } from '../context/context.js';
@@ -154,6 +155,8 @@ export class Pool extends Resource implements Allocator, Trimmable {
   }
 
   allocate(stream: DriverStream, byteLength: number): Block {
+    // A getter of the shape may have closed it.
+    if (this.released) throw closedError('resource');
     if (this.kind === 'device') {
       checkAllocatesOn(this.context, stream);
       return this.takeCached(stream, byteLength) ?? this.#allocate(stream, byteLength);
@@ -191,7 +194,7 @@ export class Pool extends Resource implements Allocator, Trimmable {
         events = recordAll(busy);
       }
       if (!areDone(events)) return false;
-      for (const { event } of events) spareStream(context).waitForEvent(event);
+      for (const { event } of events) spareStream(context).queueWait(event);
       if (events.length > 0) spareStream(context).sync();
       return true;
     };

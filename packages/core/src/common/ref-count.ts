@@ -39,7 +39,8 @@ export class RefCount {
   }
 
   protected destroy(): void {
-    this.#destroy?.();
+    // It may be the user's, which must not get this object as `this`.
+    this.#destroy?.call(undefined);
   }
 
   #destroyIfUnused(): void {

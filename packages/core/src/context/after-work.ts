@@ -52,7 +52,7 @@ export function releaseAfter(
   let events: PooledEvent[] | undefined;
   let isForced = false;
   const force = (stream: DriverStream): void => {
-    for (const { event } of events ?? []) stream.waitForEvent(event);
+    for (const { event } of events ?? []) stream.queueWait(event);
     isForced = forceable(context).delete(force);
     releaseOn?.(stream);
   };

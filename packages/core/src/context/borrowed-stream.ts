@@ -11,6 +11,7 @@ import {
 } from '@cuda-ts/bindings/driver';
 import { checkAddress, checkOneOf } from '../common/checks.js';
 import {
+  closedError,
   notSupported,
   outOfRange,
   unlessCode,
@@ -21,7 +22,7 @@ import {
 import { undoOnError } from '../common/lifetime.js';
 import { Context } from './context.js';
 import { CudaObject } from './cuda-object.js';
-import { DriverStream, type Partition, streamWithHandle } from './driver-stream.js';
+import { DriverStream, streamWithHandle } from './driver-stream.js';
 import { wrongDevice } from './gpu.js';
 import { GreenPartition } from './green/partition.js';
 import { orderStreams } from './pooled-event.js';
@@ -40,7 +41,7 @@ export type AnyStream =
 export type ForeignStream =
   AnyStream | readonly [version: 0, handle: bigint | number] | 'legacy' | 'perThread';
 
-/** Marks a graph's builder, whose `handle` is a stream that ends with its capture. */
+/** Marks a graph's builder or scope, whose `handle` is a stream that ends with its capture. */
 export const temporaryHandle = Symbol('temporaryHandle');
 
 /** Undefined where there is nothing to wait for. */
@@ -71,7 +72,7 @@ function foreignHandleOf(stream: unknown): CUstream {
 }
 
 /** Throws unless the stream can use the context's memory and code. */
-function partitionOf(context: Context, stream: CUstream): Partition | undefined {
+function partitionOf(context: Context, stream: CUstream): GreenPartition | undefined {
   if (stream <= CU_STREAM_PER_THREAD) return undefined;
   const own = cuStreamGetCtx(stream);
   const { gpu } = context;
@@ -100,10 +101,14 @@ export class BorrowedStream extends DriverStream {
     const handle = foreignHandleOf(stream);
     if (gpu !== context.gpu) throw wrongDevice('The stream', gpu, context.gpu, 'borrower');
     const lender = streamWithHandle(handle);
+    if (lender?.released) throw closedError('The stream');
     const partition = context.run(() => partitionOf(context, handle));
     super(context, handle, partition);
+    // Someone else's green context is known to be there only for as long as this stream is.
+    if (partition?.isForeign) partition.close();
     this.nonBlocking = lender?.nonBlocking;
     this.isExposed = true;
+    if (lender) lender.isExposed = true;
     const release = lender?.retain();
     this.#giveBack = () => release?.() ?? owner;
   }
@@ -138,7 +143,7 @@ export class BorrowedStream extends DriverStream {
       () => cuStreamDestroy(handle),
       () => orderStreams({ context: this.context, handle }, this),
     );
-    this.forget(handle);
+    this.replaceHandle(handle);
     return true;
   }
 }

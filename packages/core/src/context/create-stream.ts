@@ -49,7 +49,6 @@ export function createStream(
     throw wrongValue('nonBlocking', 'true for a stream of a green context', nonBlocking);
   }
   if (partition?.released) throw closedError('The green context');
-  if (nonBlocking && priority === 0 && !partition) return new DriverStream(context);
   const flags = CUstream_flags[nonBlocking ? 'CU_STREAM_NON_BLOCKING' : 'CU_STREAM_DEFAULT'];
   const handle = context.run(() =>
     partition

@@ -58,11 +58,13 @@ export class DriverStream extends RefCount {
   nonBlocking: boolean | undefined = true;
   /** Someone else has had its handle, and so may begin a capture on it at any time. */
   isExposed = false;
+  /** The calls of `enqueue` that are running, each of which lends out its handle. */
+  enqueueDepth = 0;
   /** The callback of `stream.capture()` is running, and is to give its work to the builder. */
   isRecording = false;
   /** Resolves when the host callbacks queued so far have been called. It never rejects. */
   callbacks: Promise<void> | undefined;
-  /** It was closed, its work is over, and its handle is gone. */
+  /** The last state, after `closed` and `released`: its work is over, and its handle is gone. */
   destroyed = false;
   readonly #releasePartition: (() => void) | undefined;
 
@@ -88,6 +90,11 @@ export class DriverStream extends RefCount {
     return !this.closed && !this.isRecording && !this.context.fault;
   }
 
+  /** Otherwise there is no need to ask {@link isCapturing}. */
+  get mayBeCaptured(): boolean {
+    return this.isExposed || this.enqueueDepth > 0;
+  }
+
   checkUsable(): void {
     if (this.isUsable) return;
     if (this.closed) throw closedError('The stream');
@@ -104,7 +111,7 @@ export class DriverStream extends RefCount {
   }
 
   /** Makes later work here wait for an event's last recording. */
-  waitForEvent(event: CUevent): void {
+  queueWait(event: CUevent): void {
     this.context.run(() => cuStreamWaitEvent(this.handle, event, 0));
   }
 
@@ -123,9 +130,9 @@ export class DriverStream extends RefCount {
     }
   }
 
-  /** For what waits later. The capture could end first, and its graph go on using our staging. */
+  /** A captured transfer would leave its graph using a staging buffer that we then reuse. */
   refuseIfCaptured(): void {
-    if (!this.isExposed || !this.isUsable || !this.isCapturing()) return;
+    if (!this.mayBeCaptured || !this.isUsable || !this.isCapturing()) return;
     throw invalidState('The stream is being captured, so it can neither wait nor transfer');
   }
 
@@ -142,7 +149,7 @@ export class DriverStream extends RefCount {
   }
 
   /** {@link sync} or {@link done}, as a step. */
-  wait(): Steps<void> {
+  untilDone(): Steps<void> {
     return perform({ block: () => this.sync(), start: (signal) => this.done(signal) });
   }
 
@@ -160,10 +167,14 @@ export class DriverStream extends RefCount {
     );
   }
 
-  /** Stops using its handle: for good, or in favour of a `successor`. */
-  protected forget(successor?: CUstream): void {
+  protected replaceHandle(handle: CUstream): void {
     if (byHandle.get(this.handle) === this) byHandle.delete(this.handle);
-    if (successor) return void (this.handle = successor);
+    this.handle = handle;
+  }
+
+  /** Stops using its handle. */
+  protected forget(): void {
+    if (byHandle.get(this.handle) === this) byHandle.delete(this.handle);
     this.destroyed = true;
     streamsOf(this.context).delete(this);
     this.#releasePartition?.();

@@ -42,7 +42,7 @@ export class PooledEvent implements Recorded, WaitHandler<void> {
     return isDoneWithin(this.#context, this.event, 0);
   }
 
-  wait(): Steps<void> {
+  untilDone(): Steps<void> {
     return perform({
       block: () => this.#context.run(() => cuEventSynchronize(this.event)),
       start: (signal) => waitForEvent(this.#context, this, signal),

@@ -8,15 +8,13 @@ interface DeferredRelease {
   readonly context: Context;
   readonly isReady: () => boolean;
   readonly release: () => void;
-  /** How often `isReady` has thrown. */
-  failures: number;
+  /** `isReady` has thrown, and that has been warned of. */
+  hasFailed: boolean;
 }
 
 const sweepMilliseconds = 50;
 /** Few enough to take a millisecond or two. */
 const mostPerSweep = 1000;
-/** One failure must leak nothing, and a lasting one must not be warned of for ever. */
-const mostFailures = 3;
 const deferred = new Fifo<DeferredRelease>();
 const exitHooks = new Set<() => void>();
 let timer: NodeJS.Timeout | undefined;
@@ -39,12 +37,17 @@ export function quietly<T>(context: Context, work: () => T): T | undefined {
   }
 }
 
-/** Whether it is dealt with: released, or given up on. */
+/** Whether it is dealt with: released, or lost with its context. */
 function tryRelease(entry: DeferredRelease): boolean {
   const { context } = entry;
-  const isReady = quietly(context, entry.isReady);
-  if (isReady === undefined) return context.fault !== undefined || ++entry.failures >= mostFailures;
-  if (!isReady) return false;
+  if (context.fault) return true;
+  try {
+    if (!context.run(entry.isReady)) return false;
+  } catch (error) {
+    if (!entry.hasFailed) warnUnlessLost(context, error);
+    entry.hasFailed = true;
+    return false;
+  }
   releaseCount++;
   quietly(context, entry.release);
   return true;
@@ -89,7 +92,7 @@ function scheduleSweep(): void {
  * throws or keeps the process up. If `isReady` fails it is asked again.
  */
 export function releaseWhen(context: Context, isReady: () => boolean, release: () => void): void {
-  const entry = { context, isReady, release, failures: 0 };
+  const entry = { context, isReady, release, hasFailed: false };
   if (tryRelease(entry)) return;
   // A loop that never yields gets no timer, so each new entry pays for two older ones.
   sweep(2);

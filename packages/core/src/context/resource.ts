@@ -28,6 +28,11 @@ export class Resource extends RefCount implements Usable {
     this.#releaseParts = parts === none ? none : parts.map((part) => part.retain());
   }
 
+  /** Whether retaining it keeps it whole after a close. */
+  get canBeKept(): boolean {
+    return true;
+  }
+
   checkFor(context: Context, what: string): void {
     if (this.closed) throw closedError(what);
     if (context !== this.context) throw wrongDevice(what, this.context.gpu, context.gpu);

@@ -14,7 +14,6 @@ import { type AbortOptions, checkBoolean, checkMadeBy, checkOptions } from '../c
 import { closedError, invalidState, wrongType, wrongValue } from '../common/errors.js';
 import { undoOnError } from '../common/lifetime.js';
 import { RefCount } from '../common/ref-count.js';
-import { releaseAfter } from '../context/after-work.js';
 import { refuseInCapture, unlessCapturing } from '../context/capturing.js';
 import { Context, contextOf } from '../context/context.js';
 import { CudaObject } from '../context/cuda-object.js';
@@ -81,9 +80,7 @@ class EventResource extends Resource {
   }
 
   protected override destroy(): void {
-    if (this.users().length > 0)
-      releaseAfter(this.context, this.users(), () => this.latest?.close());
-    else this.latest?.close();
+    this.latest?.close();
   }
 }
 
@@ -95,7 +92,7 @@ function notRecorded(): TypeError {
 function behind<T>(context: Context, event: CUevent, work: (stream: DriverStream) => T): T {
   const stream = new DriverStream(context);
   try {
-    stream.waitForEvent(event);
+    stream.queueWait(event);
     return work(stream);
   } finally {
     stream.close();
@@ -214,6 +211,11 @@ export class Event extends CudaObject {
     if (this.#resource.closed) throw closedError('The event');
     if (context !== this.#context)
       throw wrongDevice('The event', this.#context.gpu, context.gpu, user);
+  }
+
+  /** @internal What owns {@link handle}. */
+  get recording(): RefCount {
+    return this.#recorded();
   }
 
   /** @internal */

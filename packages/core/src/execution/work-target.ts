@@ -1,12 +1,16 @@
 import { cuCtxGetCurrent, cuCtxSetCurrent, type CUstream } from '@cuda-ts/bindings/driver';
 import type { Device } from '@cuda-ts/core';
 import { checkBoolean, checkInteger, checkOptions } from '../common/checks.js';
-import { closedError, invalidState, wrongType } from '../common/errors.js';
+import { closedError, invalidState, wrongType, wrongValue } from '../common/errors.js';
 import { releaseOrWarn } from '../common/lifetime.js';
 import { RefCount } from '../common/ref-count.js';
 import { Kernel } from '../compiler/kernel.js';
+import { temporaryHandle } from '../context/borrowed-stream.js';
 import { refusePromise } from '../context/capturing.js';
 import { CudaObject } from '../context/cuda-object.js';
+import { DriverStream } from '../context/driver-stream.js';
+import { type KernelHandle, kernelHandles } from '../context/kernel-handle.js';
+import { Image } from '../context/module.js';
 import { Resource } from '../context/resource.js';
 import type { BufferSlice, CudaBuffer, DeviceData } from '../memory/buffer.js';
 import type { DeviceArray } from '../memory/device-array.js';
@@ -26,6 +30,7 @@ import {
 } from '../work/operand.js';
 import type { Scope } from '../work/scope.js';
 import type { LaunchConfig } from './config.js';
+import { Event } from './event.js';
 
 /** Options of {@link WorkScope.read} and {@link WorkScope.write}. */
 export interface AccessOptions {
@@ -43,7 +48,8 @@ export interface WorkScope {
   readonly handle: CUstream;
   /**
    * Returns the address of the first element of memory that the work reads. The memory is then
-   * ready for that work, and outlasts it even if it is closed.
+   * ready for that work, and outlasts it even if it is closed. Only OpenGL's memory does not:
+   * closing that unmaps it, after the work queued so far.
    * @throws `TypeError` if it is closed, on a device that is out of reach, or not contiguous.
    */
   read(this: void, memory: DeviceData, options?: AccessOptions): bigint;
@@ -51,8 +57,14 @@ export interface WorkScope {
   write(this: void, memory: DeviceData, options?: AccessOptions): bigint;
   /** Returns the address of device memory for this work alone, aligned to 256 bytes. */
   scratch(this: void, byteLength: number): bigint;
-  /** Has something that the work uses outlast it, even if that is closed. A graph keeps it. */
-  keep(this: void, resource: CudaObject | Kernel<readonly unknown[]> | DeviceData): void;
+  /**
+   * Has something that the work uses outlast it, even if that is closed. A graph keeps it.
+   * @throws `TypeError` for a {@link GraphDefinition} or a {@link GraphicsResource}.
+   */
+  keep(
+    this: void,
+    resource: CudaObject | Kernel<readonly unknown[]> | KernelHandle<'struct'> | DeviceData,
+  ): void;
 }
 
 /** Where {@link WorkTarget.allocate} and its like take their memory from. */
@@ -134,22 +146,56 @@ function accessed(
   return contiguousOperandOf(what, memory, advice);
 }
 
-/** What a kernel, some memory or an object depends on. */
-function ownedBy(value: unknown): RefCount {
-  const owned = CudaObject.resourceOf(value) ?? regionOf(value)?.device;
-  if (owned) return owned;
+const kept = 'The argument of keep()';
+
+/** What owns the handle or the memory that a value stands for. */
+function ownerOf(value: unknown): RefCount {
+  if (value instanceof Event) return value.recording;
   if (value instanceof Kernel) return Kernel.detailsOf(value).image ?? new RefCount();
-  const advice = 'For a handle of your own, make a new CudaObject(device, release)';
-  throw wrongType('What is kept', 'a CudaObject, a Kernel or CUDA memory', value, advice);
+  const owner =
+    CudaObject.resourceOf(value) ??
+    regionOf(value)?.device ??
+    kernelHandles.get(value as object)?.resource;
+  if (!(owner instanceof RefCount)) {
+    const advice = 'For a handle of your own, make a new CudaObject(device, release)';
+    throw wrongType(kept, 'a CudaObject, a Kernel or CUDA memory', value, advice);
+  }
+  if (owner.closed) throw closedError(kept);
+  if (owner instanceof Resource && !owner.canBeKept) {
+    throw wrongValue(kept, 'something that can outlast its close()', value);
+  }
+  return owner;
 }
 
-/** Runs a library's `work` in a scope. `getHandle` gives the stream for it. */
+function keep(scope: Scope, owner: RefCount): void {
+  if (owner instanceof Resource || owner instanceof Image) scope.use(owner, kept);
+  // A stream outlasts its own work anyway, and a borrowed one must be given back when it is closed.
+  else if (owner instanceof DriverStream) return;
+  // The rest do not note the streams that use them, so a stand-in does.
+  else scope.own(new Resource(scope.context, owner.retain()));
+}
+
+/** Calls `work` and returns what it threw, which may be the fault of another device than this. */
+function callWork({ context, stream }: Scope, work: () => unknown): { error: unknown } | undefined {
+  if (stream) stream.enqueueDepth++;
+  try {
+    refusePromise('work', work());
+    return undefined;
+  } catch (error) {
+    return { error };
+  } finally {
+    if (stream) stream.enqueueDepth--;
+    // A library may have changed the context, as cudaSetDevice does.
+    if (cuCtxGetCurrent() !== context.handle) cuCtxSetCurrent(context.handle);
+  }
+}
+
+/** Runs a library's `work` in a scope that is its alone. `getHandle` gives the stream for it. */
 export function enqueue(
   scope: Scope,
   work: (scope: WorkScope) => unknown,
   getHandle: () => CUstream,
 ): void {
-  const { context } = scope;
   // The work may close these before it has queued what uses them.
   const releases: (() => void)[] = scope.stream ? [scope.stream.retain()] : [];
   let isOver = false;
@@ -178,23 +224,15 @@ export function enqueue(
     },
     keep(resource) {
       checkActive();
-      const owned = ownedBy(resource);
-      if (owned.closed) throw closedError('What is kept');
-      // Streams and code do not note who uses them, so a stand-in does that and retains them.
-      if (owned instanceof Resource) scope.use(owned, 'What is kept');
-      else scope.own(new Resource(context, owned.retain()));
-      releases.push(owned.retain());
+      const owner = ownerOf(resource);
+      keep(scope, owner);
+      releases.push(owner.retain());
     },
   };
+  if (!scope.stream) Object.defineProperty(workScope, temporaryHandle, { value: true });
   try {
-    scope.run(() => {
-      try {
-        refusePromise('work', work(workScope));
-      } finally {
-        // A library may have changed the context, as cudaSetDevice does.
-        if (cuCtxGetCurrent() !== context.handle) cuCtxSetCurrent(context.handle);
-      }
-    });
+    const thrown = scope.run(() => callWork(scope, () => work(workScope)));
+    if (thrown) throw thrown.error;
   } finally {
     isOver = true;
     // In reverse, so that the stream outlasts the frees that are queued on it.

@@ -22,7 +22,7 @@ function destroyNodes(root: RootGraph, handles: readonly CUgraphNode[]): void {
   try {
     root.context.run(() => handles.forEach((handle) => cuGraphDestroyNode(handle)));
   } catch (cause) {
-    root.failure ??= { cause };
+    root.fail(cause);
     throw cause;
   }
 }

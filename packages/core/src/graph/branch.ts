@@ -1,6 +1,7 @@
 import type { CUstream } from '@cuda-ts/bindings/driver';
 import { invalidState } from '../common/errors.js';
 import { releaseAll } from '../common/lifetime.js';
+import type { RefCount } from '../common/ref-count.js';
 import { refusePromise, whileCapturing } from '../context/capturing.js';
 import type { Usable } from '../context/driver-stream.js';
 import { enqueue, type WorkScope } from '../execution/work-target.js';
@@ -16,10 +17,20 @@ import { Work } from './work.js';
 /** One call of a callback that records work, which its builder's forks share. */
 interface Recording {
   isOver: boolean;
+  /** It is only for one `enqueue` of a builder that can be used at any time. */
+  readonly isTemporary: boolean;
   /** The branches whose stream has been asked for. */
   readonly captures: Map<Branch, StreamCapture>;
   /** Inside `enqueue`, what has to wait until the library has queued its work. */
   afterEnqueue?: (() => void)[] | undefined;
+  /** It is emptied at the end, so that no memory keeps a definition from the garbage collector. */
+  readonly closeListeners: Map<RefCount, () => void>;
+}
+
+function onMemoryClosed(recording: Recording, memory: RefCount): void {
+  const listener = recording.closeListeners.get(memory);
+  if (listener && recording.afterEnqueue) recording.afterEnqueue.push(listener);
+  else listener?.();
 }
 
 /** The scope of a library's work in a graph. It has no node of its own to keep things. */
@@ -32,6 +43,7 @@ class LibraryScope extends Scope {
 
   use(resource: Usable, what: string): void {
     const { root } = this.branch.list;
+    root.checkOpen();
     const work = new Work(root, 'empty');
     work.use(resource, what);
     const [block] = work.graphMemory;
@@ -63,9 +75,9 @@ export class Branch {
     const branch = new Branch(list, []);
     root.recording = list.handle;
     try {
-      branch.#whileRecording(() => refusePromise('The callback', callback(branch)));
+      branch.#whileRecording(false, () => refusePromise('The callback', callback(branch)));
     } catch (cause) {
-      root.failure ??= { cause };
+      root.fail(cause);
       throw cause;
     } finally {
       root.recording = outer;
@@ -92,6 +104,7 @@ export class Branch {
   }
 
   checkUsable(): void {
+    if (this.#recording?.isOver && this.#recording.isTemporary) this.#recording = undefined;
     if (this.#recording?.isOver) {
       throw invalidState('The capture is over. To add to its graph, use definition.after(node)');
     }
@@ -130,8 +143,8 @@ export class Branch {
     this.#last = new Set([...this.last, ...nodes]);
   }
 
-  /** The ends of other libraries' work on any branch of its capture, which may use any memory. */
-  lastCaptured(): GraphNode[] {
+  /** Makes nodes of other libraries' work on every branch, and returns those branches' ends. */
+  flushCaptures(): GraphNode[] {
     return [...(this.#recording?.captures.keys() ?? [])].flatMap((branch) => branch.last);
   }
 
@@ -143,13 +156,7 @@ export class Branch {
   enqueue(work: (scope: WorkScope) => unknown): void {
     this.checkUsable();
     const recording = this.#recording;
-    if (!recording) {
-      try {
-        return this.#whileRecording(() => this.enqueue(work));
-      } finally {
-        this.#recording = undefined;
-      }
-    }
+    if (!recording) return this.#whileRecording(true, () => this.enqueue(work));
     const scope = new LibraryScope(this);
     const outer = recording.afterEnqueue;
     const deferred = (recording.afterEnqueue = outer ?? []);
@@ -157,15 +164,23 @@ export class Branch {
     releaseAll([
       () => enqueue(scope, work, () => this.handle),
       () => this.#endUses(scope.graphMemory),
-      () => (recording.afterEnqueue = outer) ?? deferred.forEach((each) => each()),
+      () => {
+        recording.afterEnqueue = outer;
+        if (!outer) for (const each of deferred) each();
+      },
     ]);
   }
 
-  /** Calls `add` if its top-level capture is still running: at once, or after the `enqueue` in it. */
-  ifCapturing(add: () => void): void {
-    const { root } = this.list;
-    if (this.#recording?.isOver !== false || root.recording !== root.handle) return;
-    if (!this.#recording.afterEnqueue?.push(add)) add();
+  get isInEnqueue(): boolean {
+    return this.#recording?.afterEnqueue !== undefined;
+  }
+
+  /** Calls `listener` if `memory` is closed during its capture: at once, or after an `enqueue`. */
+  onCloseInCapture(memory: RefCount, listener: () => void): void {
+    const recording = this.#recording;
+    if (!recording) return;
+    recording.closeListeners.set(memory, listener);
+    memory.onClose(onMemoryClosed.bind(undefined, recording, memory));
   }
 
   /** Ends a library's work with a node that a free of its graph memory will wait for. */
@@ -173,18 +188,25 @@ export class Branch {
     const work = new Work(this.list.root, 'empty');
     for (const block of blocks) if (!block.isFreedByNode) work.graphMemory.add(block);
     if (work.graphMemory.size > 0) this.append(work);
-    else this.lastCaptured();
+    else this.flushCaptures();
   }
 
-  #whileRecording(record: () => void): void {
-    const recording: Recording = (this.#recording = { isOver: false, captures: new Map() });
+  #whileRecording(isTemporary: boolean, record: () => void): void {
+    const recording: Recording = {
+      isOver: false,
+      isTemporary,
+      captures: new Map(),
+      closeListeners: new Map(),
+    };
+    this.#recording = recording;
     try {
       whileCapturing(record);
-      this.lastCaptured();
+      this.flushCaptures();
     } finally {
       recording.isOver = true;
       for (const capture of recording.captures.values()) capture.close();
       recording.captures.clear();
+      recording.closeListeners.clear();
     }
   }
 }

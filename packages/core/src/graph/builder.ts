@@ -278,7 +278,7 @@ export class GraphBuilder implements WorkTarget {
     }
     if (!(resource instanceof GraphMemoryResource)) return make(allocator);
     const memory = make(nodeAllocator(this.#branch, resource.placement, resource));
-    freeOnClose(new WeakRef(this.#branch), operandOf('memory', memory).allocation);
+    freeOnClose(this.#branch, operandOf('memory', memory).allocation);
     return memory;
   }
 
@@ -293,7 +293,7 @@ export class GraphBuilder implements WorkTarget {
     }
     const work = new Work(root, type, { condition });
     work.use(condition, 'condition');
-    if (condition.steers) {
+    if (condition.ownerNodes) {
       throw invalidState('The condition belongs to another node. Each needs its own');
     }
     const handle = GraphCondition.handleIn(root, condition) as CUgraphConditionalHandle;
@@ -308,7 +308,7 @@ export class GraphBuilder implements WorkTarget {
         }
       },
     );
-    condition.steers = node.driverNodes;
+    condition.ownerNodes = node.driverNodes;
     root.unusedConditions--;
     root.isSingleUse = true;
     node.bodyLists.forEach((body, i) =>

@@ -32,7 +32,7 @@ export class GraphCondition implements KernelHandle<'integer'> {
   /** Its value at the start of each run. */
   readonly default: number;
   /** @internal The driver's nodes of the one node that reads it. */
-  steers: readonly CUgraphNode[] | undefined;
+  ownerNodes: readonly CUgraphNode[] | undefined;
   readonly #root: RootGraph;
   readonly #handle: CUgraphConditionalHandle;
 
@@ -58,7 +58,7 @@ export class GraphCondition implements KernelHandle<'integer'> {
     return #root in value && value.#root === root ? value.#handle : undefined;
   }
 
-  /** @internal Its own graph does not ask, and a kernel that set it from elsewhere would fault. */
+  /** @internal Only work outside its graph gets here, and a kernel that set it there would fault. */
   checkFor(_context: unknown, what: string): never {
     throw invalidState(`${what} is a condition, which only the graph that made it can use`);
   }

@@ -151,7 +151,7 @@ export class GraphDefinition extends CudaObject {
     disconnect(this.#removable().handle, this.#member('from', from), this.#member('to', to));
   }
 
-  /** Removes a node with its edges, and releases what it used. */
+  /** Removes a node with its edges, and releases what it used, unless it is a `'foreign'` one. */
   remove(node: GraphNode): void {
     GraphNode.check('node', node);
     removeNode(this.#removable(), this.#member('The node', node));

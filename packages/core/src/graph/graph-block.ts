@@ -1,9 +1,10 @@
 import { cuMemFreeAsync, type CUmemLocation } from '@cuda-ts/bindings/driver';
 import type { Allocation } from '../allocation/allocation.js';
 import type { Block } from '../allocation/block.js';
-import { invalidState, unlessCode } from '../common/errors.js';
+import { freeGraphMemory } from '../allocation/captured.js';
+import { invalidState } from '../common/errors.js';
 import type { Context } from '../context/context.js';
-import { type DriverStream, spareStream } from '../context/driver-stream.js';
+import type { DriverStream } from '../context/driver-stream.js';
 import type { Gpu } from '../context/gpu.js';
 import { orderStreams } from '../context/pooled-event.js';
 import { Resource } from '../context/resource.js';
@@ -16,14 +17,6 @@ export interface GraphPlacement {
   readonly location: CUmemLocation;
   /** The devices that can access it, besides the one where it lies. */
   readonly peers: readonly Gpu[];
-}
-
-/** Frees what the last run of a graph has left allocated. */
-export function freeGraphMemory(context: Context, address: bigint): void {
-  // A graph that was never launched has allocated nothing.
-  unlessCode('CUDA_ERROR_INVALID_VALUE', () =>
-    cuMemFreeAsync(address, spareStream(context).handle),
-  );
 }
 
 /** The memory of an allocation node. That node retains it, and its `Allocation` closes it. */

@@ -139,7 +139,8 @@ export class Graph extends CudaObject implements KernelHandle<'pointer'> {
     node: GraphNode<'kernel', Arguments>,
     ...args: NoInfer<Arguments>
   ): void {
-    if (!GraphNode.check('node', node).isKernel) throw wrongValue('node', 'a kernel node', node);
+    if (GraphNode.check('node', node).type !== 'kernel')
+      throw wrongValue('node', 'a kernel node', node);
     const slot = checkPresent(this.#slot(node));
     if (!slot.patch && slot.isEnabled && isPatchable(slot.work)) {
       slot.patch = new ArgumentPatch(
@@ -168,13 +169,15 @@ export class Graph extends CudaObject implements KernelHandle<'pointer'> {
       checkPresent(slot);
       // A grid of 0, or an empty array, turns the node off for the time being.
       if (work.operations.length > 0) checkSameForm(slot.form, work);
-      this.#checkTakes(work);
-      if ([...work.conditions].some(({ steers }) => !steers || !this.#slotOf.has(steers))) {
+      this.#checkUpdate(work);
+      if (
+        [...work.conditions].some(({ ownerNodes }) => !ownerNodes || !this.#slotOf.has(ownerNodes))
+      ) {
         throw invalidState('The condition is not in this graph: it was made after instantiate()');
       }
       const wasOn = isOn(slot);
       // First, so that a failure cannot leave it running on what has been released.
-      if (wasOn && work.operations.length === 0) this.#turn(slot, false);
+      if (wasOn && work.operations.length === 0) this.#setEnabled(slot, false);
       try {
         rewrite(slot.driverNodes, slot.work, work, (handle, params) =>
           cuGraphExecNodeSetParams(this.#exec.handle, handle, params),
@@ -183,7 +186,7 @@ export class Graph extends CudaObject implements KernelHandle<'pointer'> {
         throw explainNodeRefusal(error, work);
       }
       this.#assign(slot, work);
-      if (!wasOn) this.#turn(slot, isOn(slot));
+      if (!wasOn) this.#setEnabled(slot, isOn(slot));
     });
   }
 
@@ -200,12 +203,12 @@ export class Graph extends CudaObject implements KernelHandle<'pointer'> {
     );
     for (const [slot, { work }] of pairs) {
       checkSameForm(slot.form, work);
-      this.#checkTakes(work);
+      this.#checkUpdate(work);
       if ([work, slot.work].flatMap(blocksOf).some((block) => !block.isFreedByNode)) {
         throw mismatch('A graph cannot be updated as a whole if its graph memory outlasts a run');
       }
     }
-    this.#checkTakes({ resources: root.extras, traits: new Set() });
+    this.#checkUpdate({ resources: root.extras, traits: new Set() });
     try {
       context.run(() => cuGraphExecUpdate(handle, root.handle));
     } catch (error) {
@@ -217,7 +220,7 @@ export class Graph extends CudaObject implements KernelHandle<'pointer'> {
       this.#slotOf.set(node.driverNodes, slot);
       this.#assign(slot, node.work);
     }
-    for (const slot of off) this.#turn(slot, isOn(slot));
+    for (const slot of off) this.#setEnabled(slot, isOn(slot));
   }
 
   /** Whether a node runs. */
@@ -235,7 +238,7 @@ export class Graph extends CudaObject implements KernelHandle<'pointer'> {
         `Only a kernel, a copy or a fill can be disabled, and the node is of type '${work.type}'`,
       );
     }
-    this.#turn(slot, isOn({ isEnabled, work }));
+    this.#setEnabled(slot, isOn({ isEnabled, work }));
     slot.isEnabled = isEnabled;
   }
 
@@ -262,7 +265,7 @@ export class Graph extends CudaObject implements KernelHandle<'pointer'> {
     );
   }
 
-  #checkTakes({ traits, resources }: Omit<Needs, 'code'>): void {
+  #checkUpdate({ traits, resources }: Omit<Needs, 'code'>): void {
     if (this.#lacksPriorities && traits.has('priorities')) {
       throw mismatch(
         'A kernel can be given a priority only after instantiate({ useNodePriority: true })',
@@ -278,7 +281,7 @@ export class Graph extends CudaObject implements KernelHandle<'pointer'> {
    * On driver 580, what follows a disabled memset does not wait for the kernels before it, and nor
    * does the stream. So a memset that is off writes to a few bytes of ours instead.
    */
-  #turn({ driverNodes, form, work }: Slot, on: boolean): void {
+  #setEnabled({ driverNodes, form, work }: Slot, on: boolean): void {
     const { context, handle: graph } = this.#exec;
     context.run(() => {
       (on ? work : form).operations.forEach(({ params }, i) => {

@@ -12,8 +12,8 @@ export function usesOf(
   return list.memory.get(block) as ReturnType<typeof usesOf>;
 }
 
-/** The nodes, and then all that are over when they are, as far back as `allocation`. */
-function* overWith(nodes: Iterable<GraphNode>, allocation: GraphNode): Generator<GraphNode> {
+/** The nodes, and all that must have ended when they have, as far back as `allocation`. */
+function* ancestorsOf(nodes: Iterable<GraphNode>, allocation: GraphNode): Generator<GraphNode> {
   const found = new Set(nodes);
   for (const node of found) {
     if (node.serial < allocation.serial) continue;
@@ -32,7 +32,7 @@ export function followAllocation(
   if (block.isFreedByNode) throw closedError('The graph memory that the node uses');
   const { node: allocation, users } = usesOf(list, block);
   const around = list.parent?.outermost;
-  for (const node of overWith(around ? [around] : edges.keys(), allocation)) {
+  for (const node of ancestorsOf(around ? [around] : edges.keys(), allocation)) {
     if (node.path === allocation.path || users.has(node)) return;
   }
   if (around) connect(list.root.handle, allocation, around, 'completion');
@@ -52,7 +52,7 @@ export function lastUses(
     const key = node.serial < allocation.serial ? node : node.path;
     if (node.serial > (pending.get(key)?.serial ?? -1)) pending.set(key, node);
   }
-  for (const { path, serial } of overWith(last, allocation)) {
+  for (const { path, serial } of ancestorsOf(last, allocation)) {
     if (serial >= (pending.get(path)?.serial ?? Infinity)) pending.delete(path);
     if (pending.size === 0) break;
   }

@@ -61,7 +61,7 @@ function addFree(branch: Branch, block: GraphBlock): GraphNode {
   const { list } = branch;
   const { address } = block;
   checkNoInstance(list.root);
-  const captured = branch.lastCaptured();
+  const captured = branch.flushCaptures();
   const work = new Work(list.root, 'free', { address }).add('MEM_FREE', {
     free: { dptr: address },
   });
@@ -74,23 +74,25 @@ function addFree(branch: Branch, block: GraphBlock): GraphNode {
  * Closing graph memory during the capture that allocated it adds the node that frees it. From
  * inside a body no such node can be added, and the memory then lasts until the next run.
  */
-export function freeOnClose(target: WeakRef<Branch>, allocation: Allocation): void {
+export function freeOnClose(branch: Branch, allocation: Allocation): void {
   const { block } = allocation;
   if (!(block instanceof GraphBlock)) return;
   block.allocation = allocation;
-  // The reference is weak, or the memory would keep its definition from the garbage collector.
-  allocation.onClose(() => {
-    const branch = target.deref();
-    branch?.ifCapturing(() => {
-      const { closed, failure, context } = block.root;
-      if (!closed && !failure && !context.fault && !block.isFreedByNode) addFree(branch, block);
-    });
+  branch.onCloseInCapture(allocation, () => {
+    const { closed, failure, context, recording, handle } = block.root;
+    const isEditable = !closed && !failure && !context.fault && recording === handle;
+    if (isEditable && !block.isFreedByNode) addFree(branch, block);
   });
 }
 
 /** Adds the node that frees graph memory after all its uses, and closes the memory. */
 export function freeInGraph(branch: Branch, memory: unknown): GraphNode {
   branch.checkUsable();
+  if (branch.isInEnqueue) {
+    throw invalidState(
+      'free() cannot be called inside enqueue(), whose work may not be queued yet',
+    );
+  }
   const { allocation } = operandOf('memory', memory);
   const { block } = allocation;
   const isOwn = block instanceof GraphBlock && block.root.handle === branch.list.handle;

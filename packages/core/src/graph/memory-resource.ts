@@ -3,25 +3,20 @@ import {
   cuDeviceGraphMemTrim,
   cuDeviceSetGraphMemAttribute,
   CUgraphMem_attribute as Attribute,
-  cuMemAllocAsync,
-  cuMemFreeAsync,
 } from '@cuda-ts/bindings/driver';
 import type { Device } from '@cuda-ts/core';
-import { type Allocator, type Block, checkAllocatesOn } from '../allocation/block.js';
+import { type Allocator, checkAllocatesOn } from '../allocation/block.js';
+import { capturedAllocator } from '../allocation/captured.js';
 import { settleFrees } from '../allocation/free.js';
 import { checkPeers, onDevice, onHost } from '../allocation/location.js';
-import { retryOnOutOfMemory } from '../allocation/out-of-memory.js';
 import { checkArray, checkOneOf, checkOptions } from '../common/checks.js';
 import { invalidState } from '../common/errors.js';
-import { releaseAfter } from '../context/after-work.js';
 import { type Context, contextOf } from '../context/context.js';
-import type { DriverStream } from '../context/driver-stream.js';
 import { gpuOf } from '../context/gpu.js';
-import { orderStreams } from '../context/pooled-event.js';
 import { sweep } from '../context/release.js';
 import type { MemoryUsage } from '../memory/resources/pool.js';
 import { MemoryResource } from '../memory/resources/resource.js';
-import { freeGraphMemory, type GraphPlacement } from './graph-block.js';
+import type { GraphPlacement } from './graph-block.js';
 
 /** Options of a {@link GraphMemoryResource}. */
 export interface GraphMemoryOptions {
@@ -46,19 +41,10 @@ function placementOf(device: Device, options: GraphMemoryOptions): GraphPlacemen
   };
 }
 
-/** During its capture this adds a node, so that no replay leaks. Later it frees the last replay's. */
-function freeCaptured(context: Context, address: bigint, users: readonly DriverStream[]): void {
-  const [last, ...others] = users.filter((stream) => stream.isCapturing());
-  if (!last) return releaseAfter(context, users, () => freeGraphMemory(context, address));
-  for (const other of others) orderStreams(last, other);
-  cuMemFreeAsync(address, last.handle);
-}
-
 /** For a capture that was begun through the bindings, which can have only plain device memory. */
 function captureAllocator(context: Context, isPlain: boolean): Allocator {
-  const kind = 'device';
   return {
-    kind,
+    kind: 'device',
     allocate(stream, byteLength) {
       checkAllocatesOn(context, stream);
       if (!isPlain || !stream.isCapturing()) {
@@ -66,11 +52,7 @@ function captureAllocator(context: Context, isPlain: boolean): Allocator {
           'Graph memory can be allocated only while the stream is being captured, by the builder',
         );
       }
-      const address = retryOnOutOfMemory({ stream, byteLength, kind }, () =>
-        cuMemAllocAsync(byteLength, stream.handle),
-      );
-      const free: Block['free'] = (users) => freeCaptured(context, address, users);
-      return { address, kind, inGraph: true, isAccessibleFrom: () => false, free };
+      return capturedAllocator.allocate(stream, byteLength);
     },
   };
 }

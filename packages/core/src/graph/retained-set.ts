@@ -17,7 +17,7 @@ interface Prepared {
   next: number;
 }
 
-/** Graph memory does not, since another run may free it. */
+/** Whether preparing it once is enough. It is not for graph memory, which another run may free. */
 function staysPrepared(resource: Usable): boolean {
   return resource instanceof Allocation && !resource.isAlias && !resource.block?.inGraph;
 }

@@ -9,6 +9,7 @@ import { releaseAll } from '../common/lifetime.js';
 import type { Context } from '../context/context.js';
 import { CudaObject } from '../context/cuda-object.js';
 import type { Partition, Usable } from '../context/driver-stream.js';
+import { Image } from '../context/module.js';
 import { Resource } from '../context/resource.js';
 import { RetainedSet } from './retained-set.js';
 
@@ -58,7 +59,7 @@ export class RootGraph extends Resource {
     this.handle = handle;
   }
 
-  /** That of a `GraphDefinition`, which must be fit to instantiate, embed or update from. */
+  /** The root of a `GraphDefinition`. Throws unless that can be instantiated or embedded. */
   static ofComplete(definition: unknown): RootGraph {
     const root = CudaObject.resourceOf(definition);
     if (!(root instanceof RootGraph))
@@ -73,6 +74,11 @@ export class RootGraph extends Resource {
     throw invalidState('The graph has a condition that no if, while or switch node uses');
   }
 
+  /** Closing it releases its arrays. */
+  override get canBeKept(): boolean {
+    return false;
+  }
+
   /** The context that its nodes run in. */
   get nodeContext(): CUcontext {
     return (this.partition ?? this.context).handle;
@@ -81,6 +87,12 @@ export class RootGraph extends Resource {
   checkOpen(): void {
     if (this.closed) throw closedError('The graph definition');
     this.context.throwIfLost();
+  }
+
+  fail(cause: unknown): void {
+    // Until its stack is read, an error refers to its frames' objects, and so to the definition.
+    if (cause instanceof Error) Reflect.get(cause, 'stack');
+    this.failure ??= { cause };
   }
 
   checkIntact(): void {
@@ -112,7 +124,8 @@ export class RootGraph extends Resource {
 
   /** Keeps something that no node of ours stands for. */
   addExtra(resource: Usable): void {
-    if (!this.extras.has(resource)) this.operands.add(resource);
+    if (this.extras.has(resource)) return;
+    (resource instanceof Image ? this.code : this.operands).add(resource);
     this.extras.add(resource);
   }
 

@@ -61,7 +61,7 @@ export class StreamCapture {
     try {
       return root.context.run(() => this.#flush(after));
     } catch (cause) {
-      root.failure ??= { cause };
+      root.fail(cause);
       if (!hasCode(cause, 'CUDA_ERROR_STREAM_CAPTURE_INVALIDATED')) throw cause;
       throw withAdvice(cause, "A call on the builder's handle failed, or cannot be captured.");
     }

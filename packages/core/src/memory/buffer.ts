@@ -159,7 +159,7 @@ export class CudaBuffer extends BufferSlice {
 
   /** The resource that was named for it, if one was. */
   get resource(): object | undefined {
-    return this.#allocation.resource;
+    return this.#allocation.memoryResource;
   }
 
   /** The `owner` that {@link fromAddress} was given, until the memory is released. */

@@ -41,7 +41,7 @@ export interface MipmappedArrayOptions<
 }
 
 /** Where an array's texels lie: in memory of ours, or in OpenGL's while that is mapped. */
-export interface TexelMemory {
+interface TexelMemory {
   /** Closing it may throw, and the array then stays open. */
   readonly resource: Resource;
   readonly readonly: boolean;
@@ -160,7 +160,7 @@ export abstract class OpaqueArray<D extends TexelType = TexelType> extends CudaO
   }
 
   /** @internal */
-  get parts(): ExistingArray<bigint> {
+  get details(): ExistingArray<bigint> {
     return this.#existing;
   }
 
@@ -249,7 +249,7 @@ export class TextureArray<const D extends TexelType = TexelType> extends OpaqueA
   /** Its handle, for the bindings. */
   get handle(): CUarray {
     if (this.closed) throw closedError('The array');
-    return this.parts.handle as CUarray;
+    return this.details.handle as CUarray;
   }
 }
 
@@ -291,23 +291,26 @@ export class MipmappedArray<const D extends TexelType = TexelType> extends Opaqu
 
   /** How many levels it has. */
   get levels(): number {
-    return this.parts.uploads.length;
+    return this.details.uploads.length;
   }
 
   /** Its handle, for the bindings. */
   get handle(): CUmipmappedArray {
     if (this.closed) throw closedError('The mipmap');
-    return this.parts.handle as CUmipmappedArray;
+    return this.details.handle as CUmipmappedArray;
   }
 
   /** One level, from 0. It needs no closing, and is valid until the mipmap is closed. */
   level(level: number): TextureArray<D> {
-    const { handle: mipmap, parts } = this;
+    const { handle: mipmap, details } = this;
     const known = this.#levels[checkInteger('level', level, 0, this.levels - 1)];
     if (known && !known.closed) return known;
     const handle = this.resource.context.run(() => cuMipmappedArrayGetLevel(mipmap, level));
-    const [geometry, memory] = [levelOf(parts.geometry, level), { ...parts.memory, owner: this }];
-    const uploads = parts.uploads.slice(level, level + 1);
+    const [geometry, memory] = [
+      levelOf(details.geometry, level),
+      { ...details.memory, owner: this },
+    ];
+    const uploads = details.uploads.slice(level, level + 1);
     const array = new TextureArray<D>(
       this.device,
       new ExistingArray(handle, geometry, memory, uploads, true),

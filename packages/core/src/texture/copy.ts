@@ -24,7 +24,7 @@ export function textureArrayOf(what: string, value: unknown): TextureArray | und
  * elements of a channel's type, the channels are one more axis.
  */
 export function arrayOperand(what: string, array: TextureArray, other?: Region['type']): Operand {
-  const { geometry, memory } = array.parts;
+  const { geometry, memory } = array.details;
   const { shape, format } = geometry;
   const byChannel = format.type !== format.channel && other?.key === format.channel.key;
   const type = byChannel ? format.channel : format.type;
@@ -68,7 +68,7 @@ function rowsOf(geometry: Geometry, region: Region): Rows | undefined {
 function copyBox(scope: CopyScope, from: TextureArray | Rows, to: TextureArray | Rows): void {
   const { CU_MEMORYTYPE_ARRAY: array, CU_MEMORYTYPE_UNIFIED: memory } = CUmemorytype;
   scope.memcpy3D({
-    ...extentOf(('pitch' in from ? (to as TextureArray) : from).parts.geometry),
+    ...extentOf(('pitch' in from ? (to as TextureArray) : from).details.geometry),
     ...('pitch' in from
       ? {
           srcMemoryType: memory,
@@ -76,7 +76,7 @@ function copyBox(scope: CopyScope, from: TextureArray | Rows, to: TextureArray |
           srcPitch: from.pitch,
           srcHeight: from.rowsPerPlane,
         }
-      : { srcMemoryType: array, srcArray: from.parts.handle as CUarray }),
+      : { srcMemoryType: array, srcArray: from.details.handle as CUarray }),
     ...('pitch' in to
       ? {
           dstMemoryType: memory,
@@ -84,7 +84,7 @@ function copyBox(scope: CopyScope, from: TextureArray | Rows, to: TextureArray |
           dstPitch: to.pitch,
           dstHeight: to.rowsPerPlane,
         }
-      : { dstMemoryType: array, dstArray: to.parts.handle as CUarray }),
+      : { dstMemoryType: array, dstArray: to.details.handle as CUarray }),
   });
 }
 
@@ -95,7 +95,7 @@ export function copyTexels(
   array: TextureArray,
   region: Region,
 ): void {
-  const [{ geometry }, toArray] = [array.parts, direction === 'toArray'];
+  const [{ geometry }, toArray] = [array.details, direction === 'toArray'];
   const copyRows = (rows: Rows): void =>
     toArray ? copyBox(scope, rows, array) : copyBox(scope, array, rows);
   const rows = rowsOf(geometry, region);
@@ -109,7 +109,7 @@ export function copyTexels(
 
 function copyBetweenArrays(scope: CopyScope, from: TextureArray, to: TextureArray): void {
   checkWritable(arrayOperand('destination', to));
-  const formOf = ({ parts: { geometry } }: TextureArray): string =>
+  const formOf = ({ details: { geometry } }: TextureArray): string =>
     [geometry.format.type.key, geometry.layered, geometry.cubemap, ...geometry.shape].join();
   if (formOf(from) !== formOf(to)) {
     throw wrongValue('destination', `of the same type, shape and layers as ${show(from)}`, to);

@@ -58,6 +58,10 @@ export class Registration extends Resource {
     );
   }
 
+  override get canBeKept(): boolean {
+    return false;
+  }
+
   /** `wrap` runs in the context, and must set `mapping`. If it throws, this unmaps again. */
   map<T>(stream: DriverStream, wrap: () => T): T {
     stream.checkUsable();

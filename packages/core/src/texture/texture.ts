@@ -48,7 +48,7 @@ export interface Texels extends Sampled {
 }
 
 function texelsOfArray(array: TextureArray | MipmappedArray): Texels {
-  const { handle, geometry, memory } = array.parts;
+  const { handle, geometry, memory } = array.details;
   const common = { ...geometry, resource: array.resource, axes: spatialAxes(geometry).length };
   if (array instanceof MipmappedArray) {
     const res = { mipmap: { hMipmappedArray: handle as CUmipmappedArray } };

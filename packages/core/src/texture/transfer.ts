@@ -22,9 +22,9 @@ function* uploadThrough(
   from: Region,
   linear: Region,
   array: TextureArray,
-  blocks: boolean,
+  isSync: boolean,
 ): Steps<void> {
-  const pending = array.parts.uploads[0] as PendingUpload;
+  const pending = array.details.uploads[0] as PendingUpload;
   let isQueued = false;
   const queueCopy = (): void => {
     if (isQueued) return;
@@ -41,9 +41,9 @@ function* uploadThrough(
   };
   pending.orderBefore = orderBefore;
   try {
-    yield* transfer(scope, 'upload', from, linear, blocks);
+    yield* transfer(scope, 'upload', from, linear, isSync);
     queueCopy();
-    yield* scope.stream.wait();
+    yield* scope.stream.untilDone();
   } finally {
     // A later upload may have taken its place, and follows it.
     if (pending.orderBefore === orderBefore) pending.orderBefore = undefined;
@@ -55,7 +55,7 @@ export function* uploadToArray(
   source: unknown,
   into: unknown,
   dtype: unknown,
-  blocks: boolean,
+  isSync: boolean,
 ): Steps<unknown> {
   const array = textureArrayOf('into', into) as TextureArray;
   const [operand, type] = uploadSource(source, dtype);
@@ -70,7 +70,7 @@ export function* uploadToArray(
     orderStreams(own, scope.stream);
     array.resource.prepareFor(own);
     linear = scratchLike(own, to);
-    yield* uploadThrough(new StreamScope(own), from, regionOf(linear) as Region, array, blocks);
+    yield* uploadThrough(new StreamScope(own), from, regionOf(linear) as Region, array, isSync);
     return into;
   } finally {
     linear?.close();

@@ -46,7 +46,7 @@ class ChunkBufferPool {
         else buffers.push(this.#spare.pop() as ChunkBuffer);
       }
       // A worker that was terminated may have left a copy running.
-      for (const { stream } of buffers) if (!stream.isIdle()) yield* stream.wait();
+      for (const { stream } of buffers) if (!stream.isIdle()) yield* stream.untilDone();
       yield* work(buffers);
     } finally {
       // After an abort or an error, copies may still be running.

@@ -64,7 +64,7 @@ function* pipeline(
     events[i] = stream.record();
   };
   function* finishCopy(i: number): Steps<void> {
-    if (events[i]) yield* events[i].wait();
+    if (events[i]) yield* events[i].untilDone();
     events[i]?.release();
     events[i] = undefined;
   }
@@ -96,7 +96,7 @@ function* rearrange(context: Context, packing: Packing, packed: bigint): Steps<v
   const stream = new DriverStream(context);
   try {
     packing.copyOnDevice(new StreamScope(stream), packed, false);
-    yield* stream.wait();
+    yield* stream.untilDone();
   } finally {
     // After an abort the copy must not outlast our hold on its memory.
     quietly(context, () => stream.sync());
@@ -108,7 +108,7 @@ function* rearrange(context: Context, packing: Packing, packed: bigint): Steps<v
 function* after(stream: DriverStream, work: Steps<void>[], allocation?: Allocation): Steps<void> {
   const event = stream.record();
   const steps = (function* () {
-    yield* event.wait();
+    yield* event.untilDone();
     for (const each of work) yield* each;
   })();
   try {
@@ -144,16 +144,16 @@ function allocateSnapshot(stream: DriverStream, packing: Packing): Allocation {
   }
 }
 
-/** Gives the elements as of this call. Unless it `blocks`, they may be changed straight after. */
+/** Gives the elements as of this call. Unless it `isSync`, they may be changed straight after. */
 export function* downloadInChunks(
   scope: StreamScope,
   packing: Packing,
-  blocks: boolean,
+  isSync: boolean,
   canQueueNow: boolean,
 ): Steps<void> {
   const { stream, context } = scope;
   const { allocation, directAddress, isPinned } = packing;
-  if (blocks && directAddress !== undefined) {
+  if (isSync && directAddress !== undefined) {
     return yield* after(stream, [move(context, packing, directAddress, isPinned)]);
   }
   const snapshot = allocateSnapshot(stream, packing);

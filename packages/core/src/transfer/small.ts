@@ -1,6 +1,11 @@
 // A transfer that fits one staging buffer, and so is one copy in the order of the caller's stream.
 import type { CUcontext, CUstream } from '@cuda-ts/bindings/driver';
-import { deliverFrom, fetchThrough, type Passage, sendThrough } from '@cuda-ts/bindings/support';
+import {
+  readStaging,
+  downloadStaged,
+  type StagedCopy,
+  uploadStaged,
+} from '@cuda-ts/bindings/support';
 import type { Allocator } from '../allocation/block.js';
 import { defaultAllocator } from '../allocation/default-allocator.js';
 import { perform, type Step, type Steps } from '../common/steps.js';
@@ -23,7 +28,7 @@ import { Packing } from './packing.js';
 import { type StagingBuffer, takeStagingBuffer } from './staging.js';
 
 /** Such a transfer, from when it has its buffer until its wait ends. */
-class SmallTransfer implements Passage, Step<unknown>, WaitHandler<unknown> {
+class SmallTransfer implements StagedCopy, Step<unknown>, WaitHandler<unknown> {
   readonly context: CUcontext;
   readonly stream: CUstream;
   readonly staging: bigint;
@@ -73,7 +78,7 @@ class SmallTransfer implements Passage, Step<unknown>, WaitHandler<unknown> {
     const buffer = this.#end();
     try {
       if (target instanceof Packing) target.moveAll(this.staging);
-      else if (target) deliverFrom(this, target);
+      else if (target) readStaging(this, target);
       return this.result;
     } finally {
       buffer?.release();
@@ -116,7 +121,9 @@ export function* transferSmall(
     packing.copyOnDevice(scope, buffer.address, true);
     yield* perform(transfer);
   } catch (error) {
-    throw transfer.fail(error);
+    // It may be an abort's reason, which says nothing of this device.
+    transfer.onFailure();
+    throw error;
   }
 }
 
@@ -160,7 +167,7 @@ export function uploadTypedArray(
     if (!region) transfer.made = newArray(stream, length, type.dtype, allocator, 'awaited');
     transfer.result = transfer.made ?? into;
     transfer.device = (region ?? (regionOf(transfer.made) as Region)).address;
-    sendThrough(transfer, array);
+    uploadStaged(transfer, array);
     return transfer;
   } catch (error) {
     throw transfer.fail(error);
@@ -181,7 +188,7 @@ export function downloadTypedArray(
   if (!transfer) return undefined;
   try {
     transfer.device = region.address;
-    fetchThrough(transfer);
+    downloadStaged(transfer);
     // Made now, while the GPU is at work.
     transfer.result = transfer.target = makes
       ? newTypedArray(region.dtype, region.byteLength / region.itemSize)

@@ -82,12 +82,12 @@ export function upload(
   into: unknown,
   dtype: unknown,
   allocator: Allocator,
-  blocks: boolean,
+  isSync: boolean,
 ): Step<unknown> {
   const small = dtype === undefined && uploadTypedArray(scope.stream, source, into, allocator);
   if (small) return small;
   const discard = into === undefined ? (made: unknown) => (made as DeviceArray).close() : undefined;
-  return asStep(uploadAny(scope, uploadSource(source, dtype), into, allocator, blocks), discard);
+  return asStep(uploadAny(scope, uploadSource(source, dtype), into, allocator, isSync), discard);
 }
 
 function* uploadAny(
@@ -95,7 +95,7 @@ function* uploadAny(
   [from, type]: [Operand, Region['type']],
   into: unknown,
   allocator: Allocator,
-  blocks: boolean,
+  isSync: boolean,
 ): Steps<unknown> {
   const made =
     into === undefined
@@ -103,7 +103,7 @@ function* uploadAny(
       : undefined;
   try {
     const ends = matchEnds(from, transferOperand('device', 'into', made ?? into), type);
-    yield* transfer(scope, 'upload', ...ends, blocks);
+    yield* transfer(scope, 'upload', ...ends, isSync);
     return made ?? into;
   } catch (error) {
     made?.close();
@@ -116,11 +116,11 @@ export function download(
   scope: StreamScope,
   source: unknown,
   into: unknown,
-  blocks: boolean,
+  isSync: boolean,
 ): Step<unknown> {
   return (
     downloadTypedArray(scope.stream, source, into) ??
-    asStep(downloadAny(scope, source, into, blocks))
+    asStep(downloadAny(scope, source, into, isSync))
   );
 }
 
@@ -128,12 +128,12 @@ function* downloadAny(
   scope: StreamScope,
   source: unknown,
   into: unknown,
-  blocks: boolean,
+  isSync: boolean,
 ): Steps<unknown> {
   const from = transferOperand('device', 'source', source);
   const result = into === undefined ? hostArrayLike(from.region) : into;
   const ends = matchEnds(from, transferOperand('host', 'into', result));
-  yield* transfer(scope, 'download', ...ends, blocks);
+  yield* transfer(scope, 'download', ...ends, isSync);
   return result;
 }
 
@@ -144,13 +144,13 @@ function isPlainCopy(context: Context, from: Region, to: Region): boolean {
   return !spansMeet(from, to) && !needsLoading(context, endOf(from), endOf(to), to.itemSize);
 }
 
-/** Between regions of one shape. If it `blocks`, the caller cannot change either meanwhile. */
+/** Between regions of one shape. If it `isSync`, the caller cannot change either meanwhile. */
 export function* transfer(
   scope: StreamScope,
   direction: Direction,
   from: Region,
   to: Region,
-  blocks: boolean,
+  isSync: boolean,
 ): Steps<void> {
   const { stream, context } = scope;
   const isUpload = direction === 'upload';
@@ -160,15 +160,15 @@ export function* transfer(
   if (host.device && isUpload) scope.read(host, 'source');
   else if (host.device) scope.write(host, 'into');
   allocation.checkFor(context, isUpload ? 'into' : 'source');
-  allocation.prepareFor(stream, !blocks);
+  allocation.prepareFor(stream, !isSync);
   if (to.byteLength === 0) return;
   if (isPlainCopy(context, from, to)) {
     scope.run(() => copyLayout(scope, endOf(from), endOf(to), to.itemSize));
-    return yield* stream.wait();
+    return yield* stream.untilDone();
   }
 
   const packing = new Packing(direction, host, device);
-  const canQueueNow = (blocks && !isUpload) || packing.canQueueNow(context);
+  const canQueueNow = (isSync && !isUpload) || packing.canQueueNow(context);
   // Queued work may still be writing a source that is pinned or managed.
   const isHostReady = !isUpload || !host.device;
   const fits = canQueueNow && isHostReady && packing.byteLength <= slabBytes;
@@ -177,7 +177,7 @@ export function* transfer(
   try {
     if (staging) yield* transferSmall(scope, packing, staging);
     else if (isUpload) yield* uploadInChunks(stream, packing);
-    else yield* downloadInChunks(scope, packing, blocks, canQueueNow);
+    else yield* downloadInChunks(scope, packing, isSync, canQueueNow);
   } finally {
     releaseHost?.();
   }

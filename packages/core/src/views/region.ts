@@ -215,7 +215,9 @@ export abstract class Memory {
   }
 }
 
-export const { regionOf, likelyRegionOf } = Memory;
+// Their types are spelled out, since the published declarations lack the internal members.
+export const regionOf: (value: unknown) => Region | undefined = Memory.regionOf;
+export const likelyRegionOf: typeof regionOf = Memory.likelyRegionOf;
 
 /** The region of a buffer, a view or a typed array. */
 export function anyRegionOf(what: string, value: unknown): Region | undefined {

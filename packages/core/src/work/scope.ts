@@ -14,6 +14,7 @@ import {
   cuMemsetD8Async,
 } from '@cuda-ts/bindings/driver';
 import { Allocation } from '../allocation/allocation.js';
+import { capturedAllocator } from '../allocation/captured.js';
 import type { RefCount } from '../common/ref-count.js';
 import type { Context } from '../context/context.js';
 import { type DriverStream, spareStream, type Usable } from '../context/driver-stream.js';
@@ -53,7 +54,9 @@ export abstract class Scope {
 
   /** Device memory for the work of the present {@link run} alone. */
   scratch(byteLength: number): bigint {
-    return this.own(new Allocation(this.stream ?? spareStream(this.context), byteLength)).address;
+    const stream = this.stream ?? spareStream(this.context);
+    const allocator = stream.mayBeCaptured && stream.isCapturing() ? capturedAllocator : undefined;
+    return this.own(new Allocation(stream, byteLength, allocator)).address;
   }
 
   /** Uses something that was made for this work alone, and closes it when {@link run} ends. */
@@ -76,7 +79,7 @@ export abstract class Scope {
 }
 
 /** Which end of a copy is pinned memory. */
-export type CopyKind = 'HtoD' | 'DtoH' | 'DtoD';
+type CopyKind = 'HtoD' | 'DtoH' | 'DtoD';
 
 /** The driver's operations that copies and fills are made of. Runs have one axis at most. */
 export interface CopyScope extends Scope {
@@ -105,7 +108,7 @@ const flatCopies = { HtoD: cuMemcpyHtoDAsync, DtoH: cuMemcpyDtoHAsync, DtoD: cuM
 const flatMemsets = { 1: cuMemsetD8Async, 2: cuMemsetD16Async, 4: cuMemsetD32Async };
 const rowMemsets = { 1: cuMemsetD2D8Async, 2: cuMemsetD2D16Async, 4: cuMemsetD2D32Async };
 
-/** Not the one of the user's launches, which may finish a transfer between two of its arguments. */
+/** Our kernels have their own: a user's launch may finish a transfer while it fills the other. */
 let launcher: KernelLauncher | undefined;
 
 /** The scope of work that is queued on a stream. */

@@ -3,6 +3,7 @@ import {
   CudaObject,
   Device,
   GraphDefinition,
+  GraphicsResource,
   GraphMemoryResource,
   ObjectCode,
   Program,
@@ -63,6 +64,8 @@ describe.each(Object.entries(targets))('enqueue on %s', (_, withTarget) => {
   const [closed, closedEvent] = [stream.empty(1, 'int32'), device.createEvent()];
   for (const each of [closed, closedEvent]) each.close();
   const elsewhere = second.createStream().empty(1, 'int32');
+  const openDefinition = new GraphDefinition(device);
+  const glBuffer = GraphicsResource.fromGLBuffer(device, 32);
   test.each([
     ['ERR_CLOSED', ({ read }) => read(closed)],
     ['ERR_WRONG_DEVICE', ({ read }) => read(elsewhere)],
@@ -77,6 +80,8 @@ describe.each(Object.entries(targets))('enqueue on %s', (_, withTarget) => {
     ['ERR_INVALID_ARG_TYPE', ({ keep }) => keep({ close() {} })],
     ['ERR_CLOSED', ({ keep }) => keep(closedEvent)],
     ['ERR_WRONG_DEVICE', ({ keep }) => keep(elsewhere)],
+    ['ERR_INVALID_ARG_VALUE', ({ keep }) => keep(openDefinition)],
+    ['ERR_INVALID_ARG_VALUE', ({ keep }) => keep(glBuffer)],
     ['ERR_INVALID_ARG_TYPE', 'work'],
     ['ERR_INVALID_ARG_TYPE', async () => expect.unreachable()],
     ['ERR_INVALID_ARG_TYPE', () => Promise.resolve()],
@@ -104,6 +109,40 @@ describe.each(Object.entries(targets))('enqueue on %s', (_, withTarget) => {
       cu.cuMemcpyDtoDAsync(write(y), from, 64, handle);
     });
     y.close();
+  });
+
+  test('lets go of a borrowed stream when that is closed, though it was kept', async () => {
+    device.setCurrent();
+    const raw = cu.cuStreamCreate(1);
+    const lent = device.borrowStream(raw);
+    withTarget((target) => {
+      target.enqueue(({ keep }) => keep(lent));
+      lent.close();
+      cu.cuStreamDestroy(raw);
+    });
+    await device.done();
+    expect(fake.takeViolations()).toEqual([]);
+  });
+
+  test("keeps an event's handle, though the event moves on or is another device's", () => {
+    using far = second.createStream();
+    using event = far.record();
+    enqueue(({ keep }) => {
+      const { handle } = event;
+      keep(event);
+      far.record(event).close();
+      expect(cu.cuEventQuery(handle)).toBeTypeOf('boolean');
+    });
+  });
+
+  test('keeps its scratch until it returns, though an inner one asked for that', () => {
+    withTarget((target) =>
+      target.enqueue(({ scratch }) => {
+        fake.takeCalls();
+        target.enqueue(() => scratch(2 ** 21));
+        expect(fake.takeCalls()).not.toContain('cuMemFreeAsync');
+      }),
+    );
   });
 
   test('leaks nothing, whichever driver call fails', async () => {
@@ -159,6 +198,19 @@ describe('on a stream', () => {
       expect(fake.takeCalls()).not.toContain('cuStreamDestroy');
     });
     expect(thrownBy(() => brief.enqueue(() => {})).code).toBe('ERR_CLOSED');
+  });
+
+  test('no free of ours lands in a capture that the work has begun', async () => {
+    using fresh = device.createStream();
+    const x = fresh.allocate(2 ** 21);
+    fresh.enqueue(({ handle }) => {
+      cu.cuStreamBeginCapture(handle, cu.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED);
+      fake.takeCalls();
+      x.close();
+      expect(fake.takeCalls()).not.toContain('cuMemFreeAsync');
+      cu.cuGraphDestroy(cu.cuStreamEndCapture(handle));
+    });
+    await vi.waitFor(() => expect(fake.takeCalls()).toContain('cuMemFreeAsync'));
   });
 
   test('a loop of it gets its scratch memory back without the driver, unlike after handle', () => {
@@ -227,6 +279,38 @@ describe('in a graph', () => {
     expect(before(definition.start().free(x))).toContain(kernel);
   });
 
+  test('code that it keeps is unloaded after the graph is destroyed', async () => {
+    const own = ObjectCode.deserialize(code.serialize());
+    own.loadSync(device);
+    const definition = stream.capture((c) => c.enqueue(({ keep }) => keep(own)));
+    await device.done();
+    own.close();
+    fake.takeCalls();
+    definition.close();
+    const calls = fake.takeCalls().filter((call) => /GraphDestroy|Unload/.test(call));
+    expect(calls).toEqual(['cuGraphDestroy', 'cuLibraryUnload']);
+  });
+
+  test.each([
+    ['a free', 'ERR_INVALID_STATE', (c, _, x) => c.free(x)],
+    ['to lend its stream', 'ERR_INVALID_ARG_TYPE', (_, scope) => device.borrowStream(scope)],
+    ['more after a close', 'ERR_CLOSED', (c, { scratch }) => [c.definition.close(), scratch(1)]],
+  ])('the work is refused %s', (_, errorCode, misuse) => {
+    using resource = new GraphMemoryResource(device);
+    using definition = new GraphDefinition(device);
+    const c = definition.start();
+    using x = c.empty(1, 'int32', { resource });
+    expect(thrownBy(() => c.enqueue((scope) => misuse(c, scope, x))).code).toBe(errorCode);
+  });
+
+  test("a fork that the work makes of a definition's builder lasts as that does", () => {
+    using definition = new GraphDefinition(device);
+    const builder = definition.start();
+    let fork;
+    builder.enqueue(() => (fork = builder.fork()));
+    expect(fork.record().type).toBe('empty');
+  });
+
   test('a graph cannot be updated to keep itself', () => {
     using empty = stream.capture(() => {});
     using graph = empty.instantiate();
@@ -243,5 +327,5 @@ test("a library's own object needs a device and a release, and is closed once", 
     using plan = new CudaObject(device, release);
     plan.close();
   }
-  expect(release).toHaveBeenCalledOnce();
+  expect(release.mock.contexts).toEqual([undefined]);
 });

@@ -121,3 +121,22 @@ test("a peer's fault neither keeps memory nor makes its closing loud", () => {
     console.log(fake.live('allocations'), near.device.fault, far.device.fault.code);`;
   expect(runScript(script)).toEqual(printed('0 undefined CUDA_ERROR_ILLEGAL_ADDRESS'));
 });
+
+test("another device's fault is not taken for ours, as a library's error or an abort's reason", () => {
+  const script = `
+    import { fake } from './test/fake-driver/load.mjs';
+    import { cuCtxSynchronize } from '@cuda-ts/bindings/driver';
+    import { Device } from '@cuda-ts/core';
+    const [near, far] = Device.all().map((device) => device.createStream());
+    fake.fault(1, 700);
+    const controller = new AbortController();
+    const { signal } = controller;
+    const uploading = near.upload(new Float64Array(4), { dtype: 'float32', signal });
+    try {
+      near.enqueue(() => [far.device.setCurrent(), cuCtxSynchronize()]);
+    } catch (error) {
+      controller.abort(error);
+    }
+    console.log(await uploading.catch((error) => error.code), near.device.fault);`;
+  expect(runScript(script)).toEqual(printed('CUDA_ERROR_ILLEGAL_ADDRESS undefined'));
+});

@@ -3,6 +3,7 @@ import { Device, DeviceMemoryResource, PinnedMemoryResource } from '@cuda-ts/cor
 import { expect, test, vi } from 'vitest';
 import { fake } from '../../../../test/fake.js';
 import { thrownBy } from '../../../../test/support.js';
+import { sweep } from '../../dist/context/release.js';
 import { regionOf } from '../../dist/views/region.js';
 
 const device = Device.get();
@@ -84,4 +85,36 @@ test('a pool is destroyed only after its last free has been synchronized', async
     expect(later).toContain('cuMemPoolDestroy');
   });
   expect(later[later.indexOf('cuMemPoolDestroy') - 1]).toBe('cuStreamSynchronize');
+});
+
+test('memory is freed in the end, however long events cannot be recorded', async () => {
+  const warning = vi.spyOn(process, 'emitWarning').mockImplementation(() => undefined);
+  const { array, freed } = lent();
+  fake.hold(stream.handle);
+  fake.fail('cuEventRecord', 2);
+  array.close();
+  for (let i = 0; i < 10; i++) {
+    fake.fail('cuEventRecord', 2);
+    sweep();
+  }
+  fake.clearFailures();
+  fake.resume(stream.handle);
+  await eventually(() => expect(freed).toHaveBeenCalledOnce());
+  expect(warning).toHaveBeenCalledOnce();
+  warning.mockRestore();
+});
+
+test('a stream that is closed cannot be borrowed, though it still has work', () => {
+  const closing = device.createStream();
+  const { handle } = closing;
+  fake.hold(handle);
+  closing.close();
+  expect(thrownBy(() => device.borrowStream(handle)).code).toBe('ERR_CLOSED');
+  fake.resume(handle);
+});
+
+test('a pool that a getter of the shape closes is not allocated from', () => {
+  const resource = new DeviceMemoryResource(device, {});
+  const shape = Object.defineProperty([4], 0, { get: () => (resource.close(), 4) });
+  expect(thrownBy(() => stream.empty(shape, 'int32', { resource })).code).toBe('ERR_CLOSED');
 });

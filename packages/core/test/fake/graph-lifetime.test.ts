@@ -307,3 +307,37 @@ describe('a failing driver call leaks nothing', () => {
     expect(await failEachCall(scenario)).toEqual([]);
   });
 });
+
+describe('the dropped arrays of a definition are reclaimed', () => {
+  test.each([
+    [
+      'within the turn, if it had graph memory and memory runs out',
+      `stream.capture((c) => [c.empty(1, 'int32', { resource }).close(), c.fill(x, 0)]).close();`,
+      `fake.fail('cuMemAllocFromPoolAsync', 2);
+       stream.allocate(2 ** 22).close();`,
+    ],
+    [
+      'if it is dropped too, after a body threw',
+      `const c = new GraphDefinition(stream.device).start();
+       c.fill(x, 0);
+       try { c.if(c.createCondition(), () => { throw new Error('Mine'); }); } catch {}`,
+      `for (let i = 0; i < 100 && fake.live('allocations') > 0; i++) {
+         gc();
+         await new Promise((resolve) => setTimeout(resolve, 20));
+       }`,
+    ],
+  ])('%s', (_, record, reclaim) => {
+    const script = `
+      const { GraphDefinition, GraphMemoryResource } = await import('@cuda-ts/core');
+      const resource = new GraphMemoryResource(stream.device);
+      function record() {
+        const x = stream.empty(2 ** 21, 'uint8');
+        ${record}
+      }
+      record();
+      ${reclaim}
+      stream.sync();
+      console.log(fake.live('allocations'));`;
+    expect(inChild(script)).toEqual(printed('0'));
+  });
+});

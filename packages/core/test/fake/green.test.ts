@@ -198,3 +198,19 @@ test('whichever call fails, nothing leaks', async () => {
   // A green context that has a stream cannot be destroyed.
   expect(await failEachCall(scenario, { except: ['cuStreamDestroy'] })).toEqual([]);
 });
+
+test("someone else's green context is not touched once its borrowed stream is closed", () => {
+  device.setCurrent();
+  const whole = cu.cuDeviceGetDevResource(0, cu.CUdevResourceType.CU_DEV_RESOURCE_TYPE_SM);
+  const { result } = cu.cuDevSmResourceSplitByCount(1, whole, 0, 16);
+  const green = cu.cuGreenCtxCreate(cu.cuDevResourceGenerateDesc(result), 0, 1);
+  const raw = cu.cuGreenCtxStreamCreate(green, 1, 0);
+  const lent = device.borrowStream(raw);
+  const { multiprocessors } = lent;
+  using definition = lent.capture(() => {});
+  expect(multiprocessors.split({ count: 8 }).groups).toHaveLength(1);
+  for (const each of [definition, lent]) each.close();
+  cu.cuStreamDestroy(raw);
+  cu.cuGreenCtxDestroy(green);
+  expect(thrownBy(() => multiprocessors.split({ count: 8 })).code).toBe('ERR_CLOSED');
+});

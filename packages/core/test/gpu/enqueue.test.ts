@@ -115,6 +115,27 @@ describeOnGpu('enqueue', () => {
     expect(sameBytes(await stream.download(out), new Uint8Array(length).fill(7))).toBe(true);
   });
 
+  test("in another library's capture, each run of that graph has scratch of its own", async () => {
+    using theirs = device.createStream();
+    using out = theirs.zeros(length, 'uint8');
+    device.setCurrent();
+    cu.cuStreamBeginCapture(theirs.handle, cu.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED);
+    theirs.enqueue(({ handle, write, scratch }) => {
+      const between = scratch(length);
+      cu.cuMemsetD8Async(between, 9, length, handle);
+      cu.cuMemcpyDtoDAsync(write(out), between, length, handle);
+    });
+    const graph = cu.cuStreamEndCapture(theirs.handle);
+    const types = cu.cuGraphGetNodes(graph).map((node) => cu.cuGraphNodeGetType(node));
+    expect(types).toContain(cu.CUgraphNodeType.CU_GRAPH_NODE_TYPE_MEM_FREE);
+    const exec = cu.cuGraphInstantiateWithFlags(graph, 0);
+    for (let run = 0; run < 2; run++) cu.cuGraphLaunch(exec, theirs.handle);
+    expect(sameBytes(await theirs.download(out), new Uint8Array(length).fill(9))).toBe(true);
+    cu.cuGraphExecDestroy(exec);
+    cu.cuGraphDestroy(graph);
+    cu.cuCtxSetCurrent(null);
+  });
+
   test('work that spoils its capture fails, and leaves the stream as it was', async () => {
     const spoil = (c) => c.enqueue(({ handle }) => cu.cuStreamSynchronize(handle));
     expect(() => stream.capture(spoil)).toThrow('CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED');

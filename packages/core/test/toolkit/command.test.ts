@@ -60,7 +60,7 @@ describe('a module', () => {
 
   // The GPU bundle has no TypeScript.
   const tsc = join(root, 'node_modules/typescript/bin/tsc');
-  test.runIf(existsSync(tsc))('makes a wrong launch fail in tsc', () => {
+  test.runIf(existsSync(tsc))('makes a wrong launch fail in tsc, and nothing else', () => {
     const { cwd, compile } = project({ 'k.cu': source, 'k.ll': irArithmetic });
     compile('k.cu', ...args, '--out', 'kernels.ts');
     compile('k.ll', '--arch', 'sm_90', '--out', 'ir.ts');
@@ -77,15 +77,8 @@ describe('a module', () => {
     ];
     const setUp = `import { type Stream, struct } from '@cuda-ts/core'; import { saxpy, step } from './kernels.js'; import { k } from './ir.js'; declare const stream: Stream; const one = { grid: 1, block: 1 }, floats = stream.zeros(1, 'float32'), bodies = stream.zeros(1, struct({ a: 'float32', b: 'float32' }));`;
     writeFileSync(join(cwd, 'main.ts'), [setUp, ...launches].join('\n'));
-    const flags = [
-      '--noEmit',
-      '--strict',
-      '--skipLibCheck',
-      '--module',
-      'nodenext',
-      '--types',
-      'node',
-    ];
+    // Without skipLibCheck, so that our own declarations are checked too.
+    const flags = ['--noEmit', '--strict', '--module', 'nodenext', '--types', 'node'];
     const { stdout } = runNode([tsc, ...flags, 'main.ts'], { cwd });
     expect(stdout.match(/^\S+?\(\d+/gm), stdout).toEqual(
       launches.flatMap((line, i) => (line.endsWith('wrong') ? `main.ts(${i + 2}` : [])),

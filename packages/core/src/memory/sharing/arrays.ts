@@ -95,7 +95,7 @@ export function* share(
   if (stream.isCapturing()) throw invalidState('Nothing can be shared during a capture');
   scope.read(region, what);
   if (processes !== false) makeReachable(allocation, stream);
-  yield* stream.wait();
+  yield* stream.untilDone();
   if (allocation.closed) throw closedError(what);
   const { context, kind, byteLength, address } = allocation;
   const route: Route =

@@ -60,7 +60,7 @@ export const threadsOnly =
  * back to the system. So its arrays move out when they are first shared.
  */
 export function makeReachable(allocation: Allocation, stream: DriverStream): void {
-  const { block, context, resource, retainCount } = allocation;
+  const { block, context, memoryResource: resource, retainCount } = allocation;
   if (!(block instanceof PoolBlock) || resource || retainCount > 0 || stream.context !== context)
     return;
   if (block.pool.peers.length > 0) return;

@@ -161,7 +161,7 @@ export function grow(scope: StreamScope, buffer: unknown, byteLength: unknown): 
     throw wrongValue(what, 'a whole buffer that a VirtualMemoryResource allocated', buffer);
   }
   const size = checkInteger('byteLength', byteLength, allocation.byteLength);
-  const { resource } = allocation;
+  const { memoryResource: resource } = allocation;
   if (resource && 'closed' in resource && resource.closed) throw closedError('The resource');
   scope.run(() => scope.read(region, what));
   // If memory runs out, the old buffer must not be collected, though the caller may have dropped it.

@@ -11,13 +11,8 @@ import { withoutReports } from '../options/translate.js';
 import type { Parameter } from '../parameter.js';
 import { warning } from '../parts.js';
 import { guessKernels } from './guess.js';
-import {
-  decodeProbe,
-  probeExpression,
-  probeSource,
-  undefineTypeWords,
-  voidOverload,
-} from './probe.js';
+import { plainProbe, seemsPlain } from './plain-probe.js';
+import { fullProbe, type Probe, probeSource, undefineTypeWords, voidOverload } from './probe.js';
 
 /** A name expression that may refer to a kernel, to something else, or to nothing. */
 interface Candidate {
@@ -34,23 +29,25 @@ function byName(name: string): Candidate {
 }
 
 /** The first lowers to the kernel's symbol, and the second to a description of its parameters. */
-function expressionsOf({ expression }: Candidate): string[] {
-  return [expression, probeExpression(expression)];
+function expressionsOf({ expression }: Candidate, probe: Probe): string[] {
+  return [expression, probe.expression(expression)];
 }
 
 /** Compiles with the probe. An error is returned, not thrown, since the probe may be its cause. */
 function* tryProbing(
   job: NvrtcJob,
   candidates: readonly Candidate[],
+  probe = fullProbe,
 ): Steps<Compiled | CompileError> {
-  const probe = probeSource(
+  const appended = probeSource(
+    probe,
     candidates.map(({ expression }) => expression),
     candidates.flatMap(({ guessedName }) => guessedName ?? []),
   );
   try {
     return yield* runNvrtc(
-      { ...job, source: job.source + probe },
-      candidates.flatMap(expressionsOf),
+      { ...job, source: job.source + appended },
+      candidates.flatMap((candidate) => expressionsOf(candidate, probe)),
     );
   } catch (error) {
     if (error instanceof CompileError) return error;
@@ -65,7 +62,9 @@ function* probeAgain(job: NvrtcJob, groups: readonly Candidate[][]): Steps<Lower
   if (!(result instanceof CompileError)) return result.lowered;
 
   const isRejected = (candidate: Candidate): boolean =>
-    expressionsOf(candidate).some((each) => result.log.includes(`nv_mangled_name ${each}\n`));
+    expressionsOf(candidate, fullProbe).some((each) =>
+      result.log.includes(`nv_mangled_name ${each}\n`),
+    );
   if (groups.flat().some(isRejected)) {
     const rest = groups.map((group) => group.filter((candidate) => !isRejected(candidate)));
     return yield* probeAgain(job, rest);
@@ -91,7 +90,11 @@ function describe(entries: readonly Entry[], lowered: Lowered): KernelRecord[] {
 
   return entries.map((entry) => {
     const own = expressions.get(identityOf(entry.symbol)) ?? [];
-    const probed = own.map((each) => decodeProbe(lowered.get(probeExpression(each))));
+    const probed = [plainProbe, fullProbe].flatMap((probe) =>
+      own
+        .flatMap((each) => lowered.get(probe.expression(each)) ?? [])
+        .map((symbol) => probe.decode(symbol)),
+    );
     // A kernel with no parameters needs no probe, which the empty list stands for.
     const parameters = [[], ...probed].find((each) => sizes(each) === sizes(entry.parameters));
     return { ...entry, aliases: own.filter((each) => !each.startsWith('static_cast')), parameters };
@@ -140,7 +143,8 @@ export function* compileWithSignatures(
     ...guesses.kernels.filter((name) => !askedNames.has(name)).map(byName),
     ...nameExpressions.map((expression) => ({ expression })),
   ];
-  const probed = yield* tryProbing(job, candidates);
+  const isPlain = candidates.every(({ expression }) => seemsPlain(expression, guesses));
+  const probed = yield* tryProbing(job, candidates, isPlain ? plainProbe : fullProbe);
   // Without the probe, the diagnostics are about the user's code alone.
   const compiled = probed instanceof CompileError ? yield* runNvrtc(job, nameExpressions) : probed;
 

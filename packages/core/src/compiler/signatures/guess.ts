@@ -5,6 +5,8 @@ export interface Guesses {
   /** Qualified names of kernels that are neither templates nor overloaded. */
   readonly kernels: readonly string[];
   readonly namespaces: readonly string[];
+  /** By qualified name, each kernel's text before its body, from `template` if it is one. */
+  readonly declarations: ReadonlyMap<string, string>;
 }
 
 const declarationParts =
@@ -27,7 +29,8 @@ export function guessKernels(source: string): Guesses {
   const scopes: (string | undefined)[] = [];
   const namespaces = new Set<string>();
   const usable = new Map<string, boolean>();
-  let isTemplate = false;
+  const declarations = new Map<string, string>();
+  let templateStart: number | undefined;
   const qualify = (name: string): string => [...scopes.filter(Boolean), name].join('::');
 
   for (const { 0: text, index, groups = {} } of code.matchAll(declarationParts)) {
@@ -38,17 +41,21 @@ export function guessKernels(source: string): Guesses {
     } else if (groups.head !== undefined) {
       const name = code[index + text.length] === '{' ? declaredName(groups.head) : undefined;
       // In an anonymous namespace a kernel and its fallback declaration would be ambiguous.
-      const isUsable = !isTemplate && !scopes.includes('');
-      if (name) usable.set(qualify(name), isUsable && !usable.has(qualify(name)));
+      const isUsable = templateStart === undefined && !scopes.includes('');
+      if (name) {
+        usable.set(qualify(name), isUsable && !usable.has(qualify(name)));
+        declarations.set(qualify(name), code.slice(templateStart ?? index, index + text.length));
+      }
     } else if (text === '{') {
       scopes.push(undefined);
     } else if (text === '}') {
       scopes.pop();
     }
-    isTemplate = text === 'template';
+    templateStart = text === 'template' ? index : undefined;
   }
   return {
     kernels: [...usable.keys()].filter((name) => usable.get(name)),
     namespaces: [...namespaces],
+    declarations,
   };
 }

@@ -6,8 +6,17 @@
 import { findElementType } from '../../views/dtype.js';
 import type { Parameter } from '../parameter.js';
 
-/** The types of C++ itself, with their names in `kernel.parameters`. */
-const builtinTypes = {
+export interface Probe {
+  /** The C++ that must follow the source for these kernels, each an expression, to be probed. */
+  declarations(kernels: readonly string[]): string;
+  /** The name expression whose symbol encodes the parameters of `kernel`. */
+  expression(kernel: string): string;
+  /** Reads that symbol. Undefined if it is not about a kernel that this probe can describe. */
+  decode(symbol: string): Parameter[] | undefined;
+}
+
+/** The types of C++ itself, as the demangler spells them, with their names in `kernel.parameters`. */
+export const builtinTypes: Readonly<Record<string, string>> = {
   bool: 'bool',
   char: 'char',
   'signed char': 'int8',
@@ -131,6 +140,7 @@ function fallback(declaration: string, namespaces: readonly string[] = []): stri
 
 /** The C++ to append to a source to probe `expressions`. The `guessedNames` need not exist in it. */
 export function probeSource(
+  probe: Probe,
   expressions: readonly string[],
   guessedNames: readonly string[],
 ): string {
@@ -138,18 +148,9 @@ export function probeSource(
     const path = name.split('::');
     return fallback(`__global__ void ${path.at(-1)}();`, path.slice(0, -1));
   });
-  // A struct that an expression names exists, and a fallback would make that name ambiguous.
-  const named = new Set(expressions.join(' ').match(/(?<!::\s*)\b\w+/g));
-  const unnamed = Object.keys(knownStructs).filter((name) => !named.has(name));
-  const structs = fallback(unnamed.map((name) => `struct ${name};`).join(' '));
   const deprecationWarnings = '#pragma nv_diag_suppress 1215, 1444';
   // The blank line ends a continuation that the source may have left open.
-  return ['\n', deprecationWarnings, ...kernels, structs, traits, ''].join('\n');
-}
-
-/** The name expression whose symbol encodes the parameters of `kernel`, itself an expression. */
-export function probeExpression(kernel: string): string {
-  return `&__cts::__report<__cts::__of<decltype(${kernel})>::__result>`;
+  return ['\n', deprecationWarnings, ...kernels, probe.declarations(expressions), ''].join('\n');
 }
 
 /** The address of the overload that returns `void`, as kernels do, if there is only one. */
@@ -157,28 +158,54 @@ export function voidOverload(name: string): string {
   return `static_cast<decltype(__cts::__void_one(&::${name}))>(&::${name})`;
 }
 
-function decodeParameter(bits: bigint): Parameter {
-  const field = (from: number, to: number): number =>
-    Number(BigInt.asUintN(to - from, bits >> BigInt(from)));
-  const depth = field(shift.depth, shift.alignment);
-  const [alignment, size] = [field(shift.alignment, shift.size), field(shift.size, 64)];
-  const named = kinds[field(0, shift.isConst)] ?? 'struct';
-  // A struct of the user's may only share its name with one of CUDA's.
-  const kind = (findElementType(named)?.itemSize ?? size) === size ? named : 'struct';
-  if (depth === 0) return { type: kind === 'char' ? 'int8' : kind, size, alignment };
+/** A parameter's type: `depth` pointers that end at a `kind`, which the other fields describe. */
+interface ProbedType {
+  readonly kind: string;
+  readonly depth: number;
+  readonly isConst: boolean;
+  readonly size: number;
+  readonly alignment: number;
+}
 
-  const isConst = depth === 1 && field(shift.isConst, shift.depth) === 1;
-  const target = kind === 'struct' && depth === 1 && size > 0;
+export function toParameter({ kind, depth, isConst, size, alignment }: ProbedType): Parameter {
+  if (depth === 0) return { type: kind === 'char' ? 'int8' : kind, size, alignment };
+  const hasTarget = kind === 'struct' && depth === 1 && size > 0;
   return {
-    type: `${isConst ? 'const ' : ''}${kind}${'*'.repeat(depth)}`,
+    type: `${isConst && depth === 1 ? 'const ' : ''}${kind}${'*'.repeat(depth)}`,
     size: 8,
     alignment: 8,
-    ...(target && { targetSize: size, targetAlignment: alignment }),
+    ...(hasTarget && { targetSize: size, targetAlignment: alignment }),
   };
 }
 
-/** Reads the symbol of a {@link probeExpression}. Undefined if it was not given a kernel. */
-export function decodeProbe(symbol: string | undefined): Parameter[] | undefined {
-  if (!symbol?.includes('__list')) return undefined;
-  return Array.from(symbol.matchAll(/Ly(\d+)E/g), ([, bits = '']) => decodeParameter(BigInt(bits)));
+function decodeParameter(bits: bigint): Parameter {
+  const field = (from: number, to: number): number =>
+    Number(BigInt.asUintN(to - from, bits >> BigInt(from)));
+  const size = field(shift.size, 64);
+  const named = kinds[field(0, shift.isConst)] ?? 'struct';
+  return toParameter({
+    // A struct of the user's may only share its name with one of CUDA's.
+    kind: (findElementType(named)?.itemSize ?? size) === size ? named : 'struct',
+    depth: field(shift.depth, shift.alignment),
+    isConst: field(shift.isConst, shift.depth) === 1,
+    size,
+    alignment: field(shift.alignment, shift.size),
+  });
 }
+
+/** Describes any parameter. */
+export const fullProbe: Probe = {
+  declarations(kernels) {
+    // A struct that an expression names exists, and a fallback would make that name ambiguous.
+    const named = new Set(kernels.join(' ').match(/(?<!::\s*)\b\w+/g));
+    const unnamed = Object.keys(knownStructs).filter((name) => !named.has(name));
+    return fallback(unnamed.map((name) => `struct ${name};`).join(' ')) + traits;
+  },
+  expression: (kernel) => `&__cts::__report<__cts::__of<decltype(${kernel})>::__result>`,
+  decode(symbol) {
+    if (!symbol.includes('__list')) return undefined;
+    return Array.from(symbol.matchAll(/Ly(\d+)E/g), ([, bits = '']) =>
+      decodeParameter(BigInt(bits)),
+    );
+  },
+};

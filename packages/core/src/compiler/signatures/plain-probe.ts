@@ -1,0 +1,58 @@
+/*
+ * A shorter probe for kernels that take only numbers and pointers to numbers: the kernel's type is
+ * itself the template argument, and is read from the demangled symbol. It spares NVRTC the traits of
+ * probe.ts, which add 3 ms, or 8%, to the compile of a small kernel.
+ */
+import { demangle } from '@cuda-ts/bindings/support';
+import { findElementType } from '../../views/dtype.js';
+import type { Parameter } from '../parameter.js';
+import type { Guesses } from './guess.js';
+import { builtinTypes, type Probe, toParameter } from './probe.js';
+
+const plainWord =
+  /^(?:const|volatile|__restrict(?:__)?|void|bool|(?:un)?signed|char|short|int|long|float|double|(?:size|ptrdiff|u?int(?:\d+|ptr))_t|\d\w*|true|false)$/;
+/** The demangler refuses a symbol of more than about a thousand characters. */
+const maxParameters = 200;
+
+function wordsOf(text: string): string[] {
+  return text.match(/\w+/g) ?? [];
+}
+
+/** Whether the text suggests that this probe will do for `kernel`. A wrong yes costs a second compile. */
+export function seemsPlain(kernel: string, { declarations }: Guesses): boolean {
+  const [, name = '', templateArguments = ''] =
+    /^&?(?:::)?([\w:]+)\s*(?:<(.*)>)?$/.exec(kernel) ?? [];
+  // A default template argument could be any type, so a declaration with `=` does not match.
+  const match = /^([^=]*?)__global__[^=]*\(([\w\s*,]*)\)\s*$/.exec(declarations.get(name) ?? '');
+  if (!match) return false;
+  const [templateWords, parameters] = [wordsOf(match[1] ?? ''), (match[2] ?? '').split(',')];
+  // The last of several words is the parameter's name.
+  const typeWords = parameters
+    .map(wordsOf)
+    .flatMap((words) => (words.length > 1 ? words.slice(0, -1) : words))
+    .filter((word) => !templateWords.includes(word));
+  return (
+    parameters.length <= maxParameters &&
+    [...typeWords, ...wordsOf(templateArguments)].every((word) => plainWord.test(word))
+  );
+}
+
+/** Reads a demangled type, such as `float const* restrict*`. */
+function decodeParameter(type: string): Parameter | undefined {
+  const [name = '', ...pointers] = type.replaceAll(/ (const|volatile|restrict)\b/g, '').split('*');
+  const kind = name === 'void' ? name : Object.hasOwn(builtinTypes, name) && builtinTypes[name];
+  if (!kind || pointers.some(Boolean)) return undefined;
+  const size = findElementType(kind)?.itemSize ?? 1;
+  const isConst = /^[^*]* const\b/.test(type);
+  return toParameter({ kind, depth: pointers.length, isConst, size, alignment: size });
+}
+
+export const plainProbe: Probe = {
+  declarations: () => 'template <class> __global__ void __cts_type();',
+  expression: (kernel) => `&__cts_type<decltype(${kernel})>`,
+  decode(symbol) {
+    const list = /^void __cts_type<void (?:\(\*\))?\(([^()*][^()]*)\)/.exec(demangle(symbol) ?? '');
+    const parameters = list?.[1]?.split(', ').map(decodeParameter);
+    return parameters?.every((each) => each !== undefined) ? parameters : undefined;
+  },
+};

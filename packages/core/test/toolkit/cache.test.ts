@@ -3,6 +3,7 @@ import {
   linkSync,
   mkdirSync,
   readdirSync,
+  readFileSync,
   rmSync,
   statSync,
   symlinkSync,
@@ -10,6 +11,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { DiskCache, Linker, MemoryCache, Program } from '@cuda-ts/core';
+import { findHeaders } from '@cuda-ts/pathfinder';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { folderWith, printed, runScript, seeded, thrownBy } from '../../../../test/support.js';
@@ -145,6 +147,23 @@ describe('a header', () => {
     expect(await run()).toEqual([9, 2]);
   });
 
+  test.each([
+    ['the toolkit', []],
+    ['a copy of the header that includes it', ['iterator/detail/device_system_tag.h']],
+    ['a copy of the header that defines the macro', ['detail/config/device_system.h']],
+  ])('that Thrust names by a macro is never stale, with %s', async (_, copied) => {
+    const original = (name) => readFileSync(join(findHeaders('cccl').path, 'thrust', name), 'utf8');
+    const { write, run } = setUp({
+      'k.cu': `#include <thrust/iterator/detail/device_system_tag.h>\n${store('PATCH')}`,
+      ...Object.fromEntries(copied.map((name) => [`first/thrust/${name}`, original(name)])),
+    });
+    const patched = 'system/cuda/detail/execution_policy.h';
+    for (const value of [1, 2]) {
+      write(`first/thrust/${patched}`, `${original(patched)}\n#define PATCH ${value}\n`);
+      expect((await run())[0]).toBe(value);
+    }
+  });
+
   test('that only a flag includes counts', async () => {
     const { write, run } = setUp(
       { 'k.cu': store('N'), 'first/a.h': '#define N 1' },
@@ -197,6 +216,7 @@ describe('a header', () => {
     '%:include "a.h"\n/*\n# include the rest\n*/',
     '#inc\\\nlude "a.h"',
     '#if 0\nit\'s "/*"\n#endif\n#include "a.h"',
+    '#if 0\nThe 90\'s had src/*.h\n#endif\n#include "a.h"\n/* the end */',
   ])('is followed in %j', async (text) => {
     const { write, run } = setUp({ 'k.cu': `${text}\n${store('N')}`, 'a.h': '#define N 1' });
     await run();

@@ -34,16 +34,31 @@ export function mayInclude(text: string): boolean {
   return /include|[includ]\\\r?\n/.test(text);
 }
 
+/**
+ * Each directive, and each line that starts with `#include` inside a comment or a raw string. NVRTC
+ * splits the text under `#if 0` by looser rules, so such a line may be a directive after all.
+ */
+function* possibleDirectives(text: string): Generator<{ line: string; token?: Token }> {
+  const starts = new Set<number>();
+  for (const token of tokenize(text)) {
+    if (token.kind !== 'directive') continue;
+    starts.add(token.start);
+    yield { line: token.text, token };
+  }
+  for (const { 0: line, index } of text.matchAll(/#(?<=^[ \t]*#)[ \t]*include.*/gm)) {
+    if (!starts.has(index)) yield { line };
+  }
+}
+
 export function readDirectives(text: string): Directives {
   const includes: Include[] = [];
   const computed: string[] = [];
   const definitions: { name: string; body: string }[] = [];
-  for (const token of tokenize(text)) {
-    if (token.kind !== 'directive') continue;
-    const [, name, body = ''] = definition.exec(token.text) ?? [];
+  for (const { line, token } of possibleDirectives(text)) {
+    const [, name, body = ''] = definition.exec(line) ?? [];
     if (name) definitions.push({ name, body: body.trim() });
-    if (!token.text.includes('include')) continue;
-    for (const [, has, next, operand = ''] of token.text.matchAll(inclusion)) {
+    if (!line.includes('include')) continue;
+    for (const [, has, next, operand = ''] of line.matchAll(inclusion)) {
       if (/^\w/.test(operand)) computed.push(operand);
       else includes.push(toInclude(operand, Boolean(next), has || next ? undefined : token));
     }
@@ -74,12 +89,13 @@ export function expandComputed(operand: string, macros: Macros): Include[] | und
 }
 
 /**
- * The headers that a computed `#include` of the toolkit's may name. Thrust builds its paths from
- * nested macros, as in `<__THRUST_DEVICE_SYSTEM_ROOT/detail/execution_policy.h>`. Macros with
- * parameters are not expanded: they name more of the toolkit, which changes only with its version.
+ * The headers that a computed `#include` may name through the toolkit's macros. Thrust builds paths
+ * from nested ones, as in `<__THRUST_DEVICE_SYSTEM_ROOT/detail/execution_policy.h>`. Where it uses a
+ * macro with a parameter, it also lists the possible headers under `#if 0`, which the scan follows.
  */
 export function expandInToolkit(text: string, macros: Macros, depth = 4): Include[] {
-  const macro = text.match(/\w+/g)?.find((word) => macros.has(word));
+  // Lowercase words are parts of the path, even if the source later makes a macro of one.
+  const macro = text.match(/\b[A-Z_]\w*/g)?.find((word) => macros.has(word));
   if (!macro || depth === 0) return /^(<.+>|".+")$/.test(text) ? [toInclude(text)] : [];
   return [...(macros.get(macro) ?? [])].flatMap((body) =>
     expandInToolkit(text.replace(macro, body), macros, depth - 1),

@@ -166,19 +166,15 @@ export function* scanHeaders(sources: Sources, search: Search, which: 'own' | 'a
     known = headers.size;
     const files = [[mainPath, main] as const, ...headers];
     const own = files.filter(([key]) => !scanner.isSystem(key));
-    const system = files.filter(([key]) => scanner.isSystem(key));
     const ownMacros = macrosOf([fromFlags, ...own.map(([, file]) => file)]);
-    for (const [key, file] of own) {
+    // A patched copy of one Thrust header shares its macros with the toolkit's others.
+    const allMacros = macrosOf([fromFlags, ...files.map(([, file]) => file)]);
+    for (const [key, file] of files) {
       for (const operand of file.computed) {
         const includes = expandComputed(operand, ownMacros);
-        if (includes) scanner.follow(file, key, includes);
-        else unknown = `#include ${operand} in ${key}`;
+        if (!includes) unknown = `#include ${operand} in ${key}`;
+        else scanner.follow(file, key, [...includes, ...expandInToolkit(operand, allMacros)]);
       }
-    }
-    const systemMacros = macrosOf(system.map(([, file]) => file));
-    for (const [key, file] of system) {
-      const includes = file.computed.flatMap((operand) => expandInToolkit(operand, systemMacros));
-      scanner.follow(file, key, includes);
     }
     yield* scanner.readPending();
   }

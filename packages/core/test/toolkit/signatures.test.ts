@@ -157,6 +157,11 @@ describe('a kernel gets its own signature', () => {
     ],
     ['#define const\n#define int2 int\n__global__ void k(const int2*) {}', ['k(int32*)']],
     ['#define float float2\n__global__ void k(float, int*) {}', ['k(float32x2, int32*)']],
+    ['#define int char16_t\n__global__ void k(int, const int*) {}', ['k(uint16, const uint16*)']],
+    [
+      'typedef float int8_t[4]; __global__ void k(char, const int8_t*) {}',
+      ['k(int8, const float32*)'],
+    ],
     ['struct S { int a; }; __global__ void k(const S) {}', ['k(struct[4 bytes])']],
     ['typedef unsigned short __half; __global__ void k(__half) {}', ['k(uint16)']],
     ['struct __half { double a; }; __global__ void k(__half) {}', ['k(struct[8 bytes])']],

@@ -21,7 +21,8 @@ function flaggedIn(files) {
 }
 
 test('a folder of core may import only what comes before it, from any depth', () => {
-  const [files, forbidden] = [{}, []];
+  const files = {};
+  const forbidden = [];
   for (const [i, from] of layers.entries()) {
     if (from.endsWith('.js')) continue;
     for (const [j, to] of layers.entries()) {

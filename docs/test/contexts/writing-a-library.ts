@@ -1,0 +1,3 @@
+export { cuMemAlloc, cuMemFree, cuMemsetD8Async } from '@cuda-ts/bindings/driver';
+export { CudaObject } from '@cuda-ts/core';
+export { device, stream } from './shared/stream.js';

@@ -1,39 +1,17 @@
 import { KernelLauncher } from '../context/launcher.js';
 import type { StreamScope } from '../work/scope.js';
 import { readArguments, writeArguments } from './arguments.js';
-import { type Attributes, noAttributes, streamAttributes } from './attributes.js';
+import { noAttributes, streamAttributes } from './attributes.js';
 import { type LaunchConfig, readExtent } from './config.js';
 import { Launchable } from './launchable.js';
-import type { Setup } from './setup.js';
 
 let launcher: KernelLauncher | undefined;
 /** The set-up that is in the launcher's header. By id, so as not to keep its code alive. */
 let installed = 0;
 
-function install(launcher: KernelLauncher, setup: Setup): void {
-  const { context, entryPoint, block, sharedMemory, plan, attributes } = setup;
-  launcher.setHeader({
-    context,
-    function: entryPoint.function,
-    block,
-    sharedMemory,
-    offsets: plan.offsets,
-    packedLength: plan.packedLength,
-    attributes: attributes === noAttributes ? attributes.list : streamAttributes(attributes),
-  });
-  installed = setup.id;
-}
-
-function useAttributes(scope: StreamScope, { window, events }: Attributes): void {
-  if (window) scope.use(window.allocation, window.what);
-  for (const { event } of events) event.checkFor(scope.context);
-  // This gives each a handle and a place in the stream's order. The launch then records it again.
-  for (const { event } of events) event.recordOn(scope.stream);
-}
-
 /**
- * Checks a launch, writes it into the one reused buffer, and makes one native call. The driver's
- * launch pushes our code out of the processor's caches, so what is rare is in other functions.
+ * Checks a launch, writes it into the one reused buffer, and makes one native call. Keep it in one
+ * piece: V8 would inline a shorter function, and then have no budget left for the arguments' loop.
  */
 export function launch(
   scope: StreamScope,
@@ -58,8 +36,26 @@ export function launch(
   if (axes && !isPlain) setup.checkGrid(axes, stream.partition);
   launcher ??= new KernelLauncher();
   if (args.length > 0) writeArguments(launcher.parameters, plan.slots, args, scope);
-  if (!isPlain) useAttributes(scope, setup.attributes);
-  if (installed !== setup.id) install(launcher, setup);
+  if (!isPlain) {
+    const { window, events } = setup.attributes;
+    if (window) scope.use(window.allocation, window.what);
+    for (const { event } of events) event.checkFor(context);
+    // This gives each a handle and a place in the stream's order. The launch then records it again.
+    for (const { event } of events) event.recordOn(stream);
+  }
+  if (installed !== setup.id) {
+    const { entryPoint, block, sharedMemory, attributes } = setup;
+    launcher.setHeader({
+      context,
+      function: entryPoint.function,
+      block,
+      sharedMemory,
+      offsets: plan.offsets,
+      packedLength: plan.packedLength,
+      attributes: attributes === noAttributes ? attributes.list : streamAttributes(attributes),
+    });
+    installed = setup.id;
+  }
   if (!axes) launcher.launch(stream, grid as number, 1, 1);
   else if (axes[0] * axes[1] * axes[2] > 0) launcher.launch(stream, axes[0], axes[1], axes[2]);
 }

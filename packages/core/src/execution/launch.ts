@@ -5,57 +5,61 @@ import { noAttributes, streamAttributes } from './attributes.js';
 import { type LaunchConfig, readExtent } from './config.js';
 import { Launchable } from './launchable.js';
 
-let launcher: KernelLauncher | undefined;
-/** The set-up that is in the launcher's header. By id, so as not to keep its code alive. */
-let installed = 0;
+type Launch = (scope: StreamScope, kernel: unknown, config: LaunchConfig, args: unknown[]) => void;
 
 /**
- * Checks a launch, writes it into the one reused buffer, and makes one native call. Keep it in one
- * piece: V8 would inline a shorter function, and then have no budget left for the arguments' loop.
+ * This form is for V8, and speeds up a launch with many arguments. In a closure it takes the
+ * buffer for a constant. A shorter one it would inline, with no budget left for the arguments' loop.
  */
-export function launch(
-  scope: StreamScope,
-  kernel: unknown,
-  config: LaunchConfig,
-  args: unknown[],
-): void {
-  const { stream, context } = scope;
-  const setup = Launchable.of(kernel).setUp(context, config);
-  const { plan, isPlain } = setup;
-  const { grid } = config;
-  const isFlat = typeof grid === 'number' && (grid | 0) === grid && grid > 0;
-  const axes =
-    isPlain && isFlat && grid <= setup.mostGridX
-      ? undefined
-      : readExtent('grid', grid, 0, context.gpu.properties.maxGridDim);
-  readArguments(plan, args);
+function createLaunch(): Launch {
+  const launcher = new KernelLauncher();
+  const { parameters } = launcher;
+  /** The set-up that is in the launcher's header. By id, so as not to keep its code alive. */
+  let installed = 0;
+  return (scope, kernel, config, args) => {
+    const { stream, context } = scope;
+    const setup = Launchable.of(kernel).setUp(context, config);
+    const { plan, isPlain } = setup;
+    const { grid } = config;
+    const isFlat = typeof grid === 'number' && (grid | 0) === grid && grid > 0;
+    const axes =
+      isPlain && isFlat && grid <= setup.mostGridX
+        ? undefined
+        : readExtent('grid', grid, 0, context.gpu.properties.maxGridDim);
+    readArguments(plan, args);
 
-  // From here on no user code runs, so what is checked stays true.
-  stream.checkUsable();
-  setup.image.checkFor();
-  if (axes && !isPlain) setup.checkGrid(axes, stream.partition);
-  launcher ??= new KernelLauncher();
-  if (args.length > 0) writeArguments(launcher.parameters, plan.slots, args, scope);
-  if (!isPlain) {
-    const { window, events } = setup.attributes;
-    if (window) scope.use(window.allocation, window.what);
-    for (const { event } of events) event.checkFor(context);
-    // This gives each a handle and a place in the stream's order. The launch then records it again.
-    for (const { event } of events) event.recordOn(stream);
-  }
-  if (installed !== setup.id) {
-    const { entryPoint, block, sharedMemory, attributes } = setup;
-    launcher.setHeader({
-      context,
-      function: entryPoint.function,
-      block,
-      sharedMemory,
-      offsets: plan.offsets,
-      packedLength: plan.packedLength,
-      attributes: attributes === noAttributes ? attributes.list : streamAttributes(attributes),
-    });
-    installed = setup.id;
-  }
-  if (!axes) launcher.launch(stream, grid as number, 1, 1);
-  else if (axes[0] * axes[1] * axes[2] > 0) launcher.launch(stream, axes[0], axes[1], axes[2]);
+    // From here on no user code runs, so what is checked stays true.
+    stream.checkUsable();
+    setup.image.checkFor();
+    if (axes && !isPlain) setup.checkGrid(axes, stream.partition);
+    if (args.length > 0) writeArguments(parameters, plan.slots, args, scope);
+    if (!isPlain) {
+      const { window, events } = setup.attributes;
+      if (window) scope.use(window.allocation, window.what);
+      for (const { event } of events) event.checkFor(context);
+      // This gives each a handle and a place in the stream's order. The launch then records it again.
+      for (const { event } of events) event.recordOn(stream);
+    }
+    if (installed !== setup.id) {
+      const { entryPoint, block, sharedMemory, attributes } = setup;
+      launcher.setHeader({
+        context,
+        function: entryPoint.function,
+        block,
+        sharedMemory,
+        offsets: plan.offsets,
+        packedLength: plan.packedLength,
+        attributes: attributes === noAttributes ? attributes.list : streamAttributes(attributes),
+      });
+      installed = setup.id;
+    }
+    if (!axes) launcher.launch(stream, grid as number, 1, 1);
+    else if (axes[0] * axes[1] * axes[2] > 0) launcher.launch(stream, axes[0], axes[1], axes[2]);
+  };
 }
+
+let created: Launch | undefined;
+
+/** Checks a launch, writes it into the one reused buffer, and makes one native call. */
+export const launch: Launch = (scope, kernel, config, args) =>
+  (created ??= createLaunch())(scope, kernel, config, args);

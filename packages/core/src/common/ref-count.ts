@@ -3,16 +3,20 @@
  * destroyed once, when it is closed and nothing retains it.
  */
 export class RefCount {
-  closed = false;
+  // V8 defines class fields and # members slowly once a constructor has seen five kinds of object.
+  // That would make an allocation four times as slow, so here and in `Resource` they are assigned.
+  declare closed: boolean;
   /** Nothing refers to it any more, and its handles may be gone. */
-  released = false;
+  declare released: boolean;
   /** The calls of {@link retain} that have yet to be undone. */
-  retainCount = 0;
-  readonly #destroy: (() => void) | undefined;
-  #closeListeners: (() => void)[] | undefined;
+  declare retainCount: number;
+  declare private readonly destructor: (() => void) | undefined;
+  declare private closeListeners: (() => void)[] | undefined;
 
   constructor(destroy?: () => void) {
-    this.#destroy = destroy;
+    this.closed = this.released = false;
+    this.retainCount = 0;
+    if (destroy) this.destructor = destroy;
   }
 
   /** Keeps it, even if it is closed, until the returned function is called once. */
@@ -20,30 +24,30 @@ export class RefCount {
     this.retainCount++;
     return () => {
       this.retainCount--;
-      this.#destroyIfUnused();
+      this.destroyIfUnused();
     };
   }
 
   onClose(listener: () => void): void {
-    (this.#closeListeners ??= []).push(listener);
+    (this.closeListeners ??= []).push(listener);
   }
 
   close(): void {
     if (this.closed) return;
     this.closed = true;
     try {
-      this.#closeListeners?.splice(0).forEach((listener) => listener());
+      this.closeListeners?.splice(0).forEach((listener) => listener());
     } finally {
-      this.#destroyIfUnused();
+      this.destroyIfUnused();
     }
   }
 
   protected destroy(): void {
     // It may be the user's, which must not get this object as `this`.
-    this.#destroy?.call(undefined);
+    this.destructor?.call(undefined);
   }
 
-  #destroyIfUnused(): void {
+  private destroyIfUnused(): void {
     if (!this.closed || this.retainCount > 0 || this.released) return;
     this.released = true;
     this.destroy();

@@ -194,7 +194,8 @@ export class Stream extends CudaObject implements WorkTarget {
   use(memory: DeviceData): bigint {
     const { what, region } = operandOf('memory', memory);
     this.#stream.checkUsable();
-    return this.#scope.write(region, what);
+    this.#scope.write(region, what);
+    return region.address;
   }
 
   /** Allocates untyped memory, whose contents are arbitrary. */

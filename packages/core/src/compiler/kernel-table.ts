@@ -16,12 +16,13 @@ export interface NamedKernel extends KernelRecord {
 /** One record for each symbol. A kernel can come from several units, or for several architectures. */
 export function mergeKernels(kernels: readonly (Entry & Partial<KernelRecord>)[]): KernelRecord[] {
   const merged = new Map<string, KernelRecord>();
-  for (const { aliases = [], ...kernel } of kernels) {
-    const first = merged.get(kernel.symbol);
-    merged.set(kernel.symbol, {
-      ...kernel,
+  for (const { symbol, weak, parameters, aliases = [] } of kernels) {
+    const first = merged.get(symbol);
+    merged.set(symbol, {
+      symbol,
+      weak,
       aliases: [...new Set([...(first?.aliases ?? []), ...aliases])],
-      parameters: first?.parameters ?? kernel.parameters,
+      parameters: first?.parameters ?? parameters,
     });
   }
   return [...merged.values()];

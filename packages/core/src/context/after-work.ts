@@ -80,14 +80,15 @@ export function isDeviceIdle(context: Context): boolean {
 
 /**
  * For a free that waits for every running kernel, and meanwhile blocks each launch on any thread.
- * It is put off until our streams are idle, or until memory runs out.
+ * It is put off until our streams are idle, memory runs out, or the returned function is called.
  */
-export function releaseWhenDeviceIsIdle(context: Context, release: () => void): void {
+export function releaseWhenDeviceIsIdle(context: Context, release: () => void): () => void {
   const force = (): void => {
     if (pending.delete(force)) release();
   };
   const pending = forceable(context).add(force);
   releaseWhen(context, () => !pending.has(force) || isDeviceIdle(context), force);
+  return force;
 }
 
 /** For when an allocation on `stream` has run out of memory. Returns whether it released any. */

@@ -58,8 +58,9 @@ function checkElements(slot: Slot, type: ElementType, value: unknown): void {
 }
 
 /** A `const` pointer reads, and any other writes. */
-function access(scope: Scope, { pointer, what }: Slot, region: Region): bigint {
-  return pointer?.isConst ? scope.read(region, what) : scope.write(region, what);
+function access(scope: Scope, { pointer, what }: Slot, region: Region): void {
+  if (pointer?.isConst) scope.read(region, what);
+  else scope.write(region, what);
 }
 
 function checkMemory(slot: Slot, region: Region, value: unknown): void {
@@ -102,7 +103,8 @@ function writePointer(data: DataView, slot: Slot, value: unknown, scope: Scope):
   const region = regionOf(value);
   if (region) {
     checkMemory(slot, region, value);
-    data.setBigUint64(slot.offset, access(scope, slot, region), true);
+    access(scope, slot, region);
+    data.setBigUint64(slot.offset, region.address, true);
   } else if (value === null) {
     data.setBigUint64(slot.offset, 0n, true);
   } else if (typeof value !== 'bigint') {

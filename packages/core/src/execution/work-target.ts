@@ -207,9 +207,9 @@ export function enqueue(
     checkActive();
     const operand = accessed(how, memory, options);
     if (how === 'write') checkWritable(operand);
-    const address = scope[how](operand.region, operand.what);
+    scope[how](operand.region, operand.what);
     releases.push(operand.allocation.retain());
-    return address;
+    return operand.region.address;
   };
   const workScope: WorkScope = {
     get handle() {

@@ -150,7 +150,8 @@ export class Branch {
 
   use({ region, what }: CudaOperand): bigint {
     this.checkUsable();
-    return new LibraryScope(this).read(region, what);
+    new LibraryScope(this).read(region, what);
+    return region.address;
   }
 
   enqueue(work: (scope: WorkScope) => unknown): void {

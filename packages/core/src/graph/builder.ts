@@ -310,7 +310,7 @@ export class GraphBuilder implements WorkTarget {
     );
     condition.ownerNodes = node.driverNodes;
     root.unusedConditions--;
-    root.isSingleUse = true;
+    root.hasConditionals = true;
     node.bodyLists.forEach((body, i) =>
       Branch.record(body, (branch) => recorders[i]?.(new GraphBuilder(branch))),
     );

@@ -8,6 +8,7 @@ import {
 } from '@cuda-ts/bindings/driver';
 import { invalidState, withAdvice } from '../common/errors.js';
 import { releaseAll } from '../common/lifetime.js';
+import { releaseWhenDeviceIsIdle } from '../context/after-work.js';
 import type { DriverStream, Usable } from '../context/driver-stream.js';
 import { Resource } from '../context/resource.js';
 import { RetainedSet } from './retained-set.js';
@@ -28,7 +29,7 @@ function instantiate(
   useNodePriority: boolean,
 ): CUgraphExec {
   const { context, handle, hasMemory } = root;
-  if (root.isSingleUse && root.instances > 0) {
+  if (root.isSingleUse && root.hasInstance()) {
     throw invalidState(
       'A definition with conditional nodes or graph memory can have one graph at a time. Close the other first',
     );
@@ -59,12 +60,19 @@ export class GraphExec extends Resource {
   constructor(root: RootGraph, deviceLaunch: boolean, useNodePriority: boolean) {
     const handle = instantiate(root, deviceLaunch, useNodePriority);
     const retained = new RetainedSet();
+    const instance: { destroyNow?: () => void } = {};
+    const releaseRoot = root.retain();
     const destroy = (): void => {
-      root.instances--;
-      releaseAll([() => cuGraphExecDestroy(handle), () => retained.clear()]);
+      root.instances.delete(instance);
+      releaseAll([() => cuGraphExecDestroy(handle), () => retained.clear(), releaseRoot]);
     };
-    super(root.context, destroy, [root]);
-    root.instances++;
+    // To destroy one of these, the driver waits for every running kernel.
+    const waits = deviceLaunch || root.hasConditionals;
+    super(root.context, () => {
+      if (waits) instance.destroyNow = releaseWhenDeviceIsIdle(root.context, destroy);
+      else destroy();
+    });
+    root.instances.add(instance);
     this.handle = handle;
     this.retained = retained;
   }

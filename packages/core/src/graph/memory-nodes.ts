@@ -13,8 +13,8 @@ import type { GraphNode } from './node.js';
 import type { RootGraph } from './root.js';
 import { Work } from './work.js';
 
-function checkNoInstance({ instances }: RootGraph): void {
-  if (instances === 0) return;
+function checkNoInstance(root: RootGraph): void {
+  if (!root.hasInstance()) return;
   throw invalidState('Graph memory cannot be allocated or freed in a graph that has an instance');
 }
 
@@ -30,7 +30,7 @@ function addAllocation(branch: Branch, placement: GraphPlacement, byteLength: nu
   try {
     const node = branch.append(work, [], (_, outputs) => (address = outputs.alloc?.dptr as bigint));
     const block = new GraphBlock(root, address, placement);
-    root.hasMemory = root.isSingleUse = true;
+    root.hasMemory = true;
     work.parameters = { address, byteLength };
     work.resources.add(block);
     root.operands.add(block);

@@ -40,10 +40,10 @@ export class RootGraph extends Resource {
   /** How many nodes have each. */
   readonly traits: Record<Trait, number> = { callbacks: 0, priorities: 0 };
   unusedConditions = 0;
-  /** The driver then lets it have one instance at a time, and does not copy it. */
-  isSingleUse = false;
+  hasConditionals = false;
   hasMemory = false;
-  instances = 0;
+  /** Each instance that the driver still has. One that is closed can be made to go at once. */
+  readonly instances = new Set<{ destroyNow?: () => void }>();
   /** The graph or body whose callback is running, which alone can be added to. */
   recording: CUgraph | undefined;
   /** What left it incomplete. */
@@ -79,9 +79,20 @@ export class RootGraph extends Resource {
     return false;
   }
 
+  /** The driver then lets it have one instance at a time, and does not copy it. */
+  get isSingleUse(): boolean {
+    return this.hasConditionals || this.hasMemory;
+  }
+
   /** The context that its nodes run in. */
   get nodeContext(): CUcontext {
     return (this.partition ?? this.context).handle;
+  }
+
+  /** It may block, to destroy those that are closed. */
+  hasInstance(): boolean {
+    this.context.run(() => this.instances.forEach(({ destroyNow }) => destroyNow?.()));
+    return this.instances.size > 0;
   }
 
   checkOpen(): void {

@@ -107,7 +107,7 @@ export class StreamCapture {
       const child = moves ? { graph, ownership } : { graph };
       const work = new Work(root, 'foreign').add('GRAPH', { graph: child });
       const node = addNode(this.#list, work, [...after]);
-      if (moves) isMoved = root.hasMemory = root.isSingleUse = true;
+      if (moves) isMoved = root.hasMemory = true;
       return node;
     } finally {
       if (!isMoved) cuGraphDestroy(graph);

@@ -118,8 +118,12 @@ function queueBatch(scope: StreamScope, all: readonly Copy[], areAlike: boolean)
   checkIndependent(copies);
   scope.run(() => {
     if (stream.isCapturing()) throw invalidState('A batch of copies cannot be captured in a graph');
-    const sources = copies.map(({ from }) => scope.read(from.region, from.what));
-    const destinations = copies.map(({ to }) => scope.write(to.region, to.what));
+    for (const { from, to } of copies) {
+      scope.read(from.region, from.what);
+      scope.write(to.region, to.what);
+    }
+    const sources = copies.map(({ from }) => from.region.address);
+    const destinations = copies.map(({ to }) => to.region.address);
     if (copies.length === 0) return;
     const sizes = copies.map(({ to }) => to.region.byteLength);
     const sets = (areAlike ? copies.slice(0, 1) : copies).map(({ attributes }) => attributes);

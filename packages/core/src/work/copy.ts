@@ -73,7 +73,9 @@ export function copyMemory(scope: CopyScope, source: unknown, destination: unkno
   const [from, to] = matchEnds(operandOf('source', source), operandOf('destination', destination));
   const { shape, itemSize, byteLength } = to;
   scope.run(() => {
-    const isInPlace = scope.read(from, 'source') === scope.write(to, 'destination');
+    scope.read(from, 'source');
+    scope.write(to, 'destination');
+    const isInPlace = from.address === to.address;
     if (byteLength === 0) return;
     if (!spansMeet(from, to)) return copyLayout(scope, endOf(from), endOf(to), itemSize);
     if (isInPlace && from.byteStrides.join() === to.byteStrides.join()) return;

@@ -42,9 +42,9 @@ function runBatch(
     const batch: Parameters<typeof queue> = [[], [], []];
     const [addresses, sizes, locations] = batch;
     for (const [i, { what, region }] of operands.entries()) {
-      const address = scope[access](region, what);
+      scope[access](region, what);
       if (region.byteLength === 0) continue;
-      addresses.push(address);
+      addresses.push(region.address);
       sizes.push(region.byteLength);
       locations.push(Array.isArray(to) ? (to[i] as CUmemLocation) : to);
     }

@@ -41,15 +41,14 @@ export abstract class Scope {
   /** Checks that the work can use it, and keeps it for that work. `what` is its name in errors. */
   abstract use(resource: Usable, what: string): void;
 
-  /** Returns the address of CUDA memory that the work reads. */
-  read(region: Region, what: string): bigint {
+  /** For CUDA memory that the work reads. */
+  read(region: Region, what: string): void {
     this.use(region.device as Allocation, what);
-    return region.address;
   }
 
   /** The same, for memory that the work writes. The caller has checked that it is writable. */
-  write(region: Region, what: string): bigint {
-    return this.read(region, what);
+  write(region: Region, what: string): void {
+    this.read(region, what);
   }
 
   /** Device memory for the work of the present {@link run} alone. */

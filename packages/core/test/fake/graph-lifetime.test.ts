@@ -341,3 +341,30 @@ describe('the dropped arrays of a definition are reclaimed', () => {
     expect(inChild(script)).toEqual(printed('0'));
   });
 });
+
+describe('the driver waits for all kernels to destroy a graph', () => {
+  const conditional = () => stream.capture((c) => c.if(c.createCondition(), () => {}));
+  const plain = () => stream.capture((c) => c.launch(touch, one, null));
+
+  test.each([
+    ['with a conditional node', conditional, {}],
+    ['for deviceLaunch', plain, { deviceLaunch: true }],
+  ])('%s, so that is put off until none runs', async (_, capture, options) => {
+    const live = counting('executables', 'graphs');
+    {
+      using _ = holding(other);
+      using definition = capture();
+      definition.instantiate(options).close();
+      expect(live()[0]).toBe(1);
+    }
+    await vi.waitFor(() => expect(live()).toEqual([0, 0]));
+  });
+
+  test('unless its definition is instantiated again', () => {
+    using definition = conditional();
+    using _ = holding(other);
+    const live = counting('executables');
+    for (let i = 0; i < 3; i++) definition.instantiate().close();
+    expect(live()).toEqual([1]);
+  });
+});

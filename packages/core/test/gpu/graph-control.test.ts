@@ -1,9 +1,9 @@
 import * as cu from '@cuda-ts/bindings/driver';
-import { GraphDefinition } from '@cuda-ts/core';
+import { GraphDefinition, Program } from '@cuda-ts/core';
 import { expect, test } from 'vitest';
 import { describeOnGpu } from '../../../../test/gpu.js';
 import { withKernels } from './graph-kernels.js';
-import { one } from './kernels.js';
+import { kernels, one } from './kernels.js';
 
 describeOnGpu('control flow in a graph', () => {
   const world = withKernels();
@@ -34,6 +34,22 @@ describeOnGpu('control flow in a graph', () => {
 
   test('if', async () => {
     expect(await outcomes([0, 5, 0], (c, on, set) => c.if(on, set(1)))).toEqual([9, 19, 9]);
+  });
+
+  test('closing a graph waits for no kernel', async () => {
+    const { device, stream } = world;
+    using code = await new Program(kernels).compile();
+    await code.load(device);
+    const pause = (target) => target.launch(code.getKernel('pause'), one, 300);
+    using conditional = stream.capture((c) => c.if(c.createCondition(), () => {}));
+    using plain = stream.capture(pause);
+    const graphs = [conditional.instantiate(), plain.instantiate({ deviceLaunch: true })];
+    pause(stream);
+    using end = stream.record();
+    for (const graph of graphs) graph.close();
+    expect(end.isDone).toBe(false);
+    conditional.instantiate().close();
+    await stream.done();
   });
 
   test('if and else', async () => {

@@ -94,7 +94,9 @@ function openHandle(context: Context, handle: string, id: string, onFree: () => 
     open,
     cuIpcCloseMemHandle,
   );
-  const release = (): void => releaseWhenDeviceIsIdle(context, () => releaseAll([close, onFree]));
+  const release = (): void => {
+    releaseWhenDeviceIsIdle(context, () => releaseAll([close, onFree]));
+  };
   return borrowedBlock(context, { address, kind: 'device' }, release);
 }
 

@@ -360,7 +360,7 @@ export class Stream extends CudaObject implements WorkTarget {
     prefetch(this.#scope, memory, to);
   }
 
-  /** Gives up the contents of managed memory, or a list of it, so that they need not be moved. */
+  /** Gives up the contents of managed memory, or a list of it, and prefetches it with no copy. */
   discard(memory: DeviceData | readonly DeviceData[], options: DiscardOptions = {}): void {
     discard(this.#scope, memory, options);
   }

@@ -1,12 +1,11 @@
 // Moving and discarding the pages of managed memory.
 import {
   cuMemDiscardAndPrefetchBatchAsync,
-  cuMemDiscardBatchAsync,
   type CUmemLocation,
   cuMemPrefetchAsync,
   cuMemPrefetchBatchAsync,
 } from '@cuda-ts/bindings/driver';
-import { locationOf, type MemoryLocation, nowhere } from '../allocation/location.js';
+import { locationOf, type MemoryLocation } from '../allocation/location.js';
 import { checkOptions, oneOrEach } from '../common/checks.js';
 import { hasCode, notSupported, wrongValue } from '../common/errors.js';
 import { checkWritable, contiguousOperandOf, type CudaOperand } from './operand.js';
@@ -14,7 +13,7 @@ import type { StreamScope } from './scope.js';
 
 /** Options of {@link Stream.discard}. */
 export interface DiscardOptions {
-  /** Where its next contents will be written: one place for all, or one for each. */
+  /** Where its next contents will be written: one place, or one for each. By default, this device. */
   readonly prefetchTo?: MemoryLocation | readonly MemoryLocation[] | undefined;
 }
 
@@ -68,16 +67,18 @@ export function prefetch(scope: StreamScope, memory: unknown, to: unknown): void
   });
 }
 
+/**
+ * It always prefetches. After a discard alone, driver 580 does not notice a kernel's writes to pages
+ * that are still mapped, and drops them when the pages next move.
+ */
 export function discard(scope: StreamScope, memory: unknown, options: DiscardOptions): void {
   checkOptions('discard', options, ['prefetchTo']);
-  const { prefetchTo } = options;
-  const to = prefetchTo === undefined ? nowhere : oneOrEach('prefetchTo', prefetchTo, locationOf);
+  const { prefetchTo = scope.context.gpu.device } = options;
+  const to = oneOrEach('prefetchTo', prefetchTo, locationOf);
   runBatch(scope, 'write', memory, to, (addresses, sizes, places) => {
     const { handle } = scope.stream;
     try {
-      if (to === nowhere) cuMemDiscardBatchAsync(addresses, sizes, 0, handle);
-      else
-        cuMemDiscardAndPrefetchBatchAsync(addresses, sizes, places, [...sizes.keys()], 0, handle);
+      cuMemDiscardAndPrefetchBatchAsync(addresses, sizes, places, [...sizes.keys()], 0, handle);
     } catch (error) {
       if (!hasCode(error, 'ERR_CUDA_FUNCTION_NOT_FOUND')) throw error;
       throw notSupported('discard() needs a driver for CUDA 13', error);

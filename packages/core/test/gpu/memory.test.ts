@@ -160,6 +160,18 @@ describeOnGpu('memory resources', () => {
     for (const piece of pieces) piece.close();
   });
 
+  test('what a kernel writes after a plain discard reaches the host', async ({ skip }) => {
+    skip(!hasCuda13());
+    using resource = new ManagedMemoryResource(device);
+    for (let value = 1; value <= 20; value++) {
+      using piece = stream.zeros(MiB, 'int32', { resource });
+      stream.discard(piece);
+      run(stream, 'set', piece, value);
+      await stream.done();
+      expect(piece.get(0)).toBe(value);
+    }
+  });
+
   function capture(body) {
     cu.cuStreamBeginCapture(stream.handle, cu.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_GLOBAL);
     const result = body();

@@ -140,12 +140,12 @@ export class Allocation extends Resource {
 
   /** Given a raw stream, the returned function keeps the memory until that one's work is over. */
   override retain(): (after?: bigint) => void {
-    const release = super.retain();
+    this.retainCount++;
     return (after) => {
       try {
         if (after !== undefined) this.#keepFor(after);
       } finally {
-        release();
+        this.release();
       }
     };
   }

@@ -22,10 +22,7 @@ export class RefCount {
   /** Keeps it, even if it is closed, until the returned function is called once. */
   retain(): () => void {
     this.retainCount++;
-    return () => {
-      this.retainCount--;
-      this.destroyIfUnused();
-    };
+    return () => this.release();
   }
 
   onClose(listener: () => void): void {
@@ -40,6 +37,12 @@ export class RefCount {
     } finally {
       this.destroyIfUnused();
     }
+  }
+
+  /** Undoes one {@link retain}. */
+  protected release(): void {
+    this.retainCount--;
+    this.destroyIfUnused();
   }
 
   protected destroy(): void {

@@ -16,10 +16,10 @@ test('with no argument, each is listed with its summary', () => {
 });
 
 test('an unknown one is an error that lists them', () => {
-  expect(run('12')).toEqual({
+  expect(run('99')).toEqual({
     status: 1,
     stdout: '',
-    stderr: expect.stringMatching(/^There is no example "12".*\n01-vector-add/),
+    stderr: expect.stringMatching(/^There is no example "99".*\n01-vector-add/),
   });
 });
 

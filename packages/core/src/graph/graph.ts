@@ -139,9 +139,8 @@ export class Graph extends CudaObject implements KernelHandle<'pointer'> {
     node: GraphNode<'kernel', Arguments>,
     ...args: NoInfer<Arguments>
   ): void {
+    if (!GraphNode.check('node', node).isKernel) throw wrongValue('node', 'a kernel node', node);
     const slot = checkPresent(this.#slot(node));
-    // Only a kernel has a patch, and asking that first saves a cache miss.
-    if (!slot.patch && node.type !== 'kernel') throw wrongValue('node', 'a kernel node', node);
     if (!slot.patch && slot.isEnabled && isPatchable(slot.work)) {
       slot.patch = new ArgumentPatch(
         this.#exec.handle,

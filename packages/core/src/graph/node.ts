@@ -62,6 +62,8 @@ export class GraphNode<
   readonly path: { last: GraphNode };
   /** @internal The driver's nodes, in a row: an empty one for no operations, and none once removed. */
   readonly driverNodes: CUgraphNode[];
+  /** @internal Asking `work` would cost `setArguments` a cache miss. */
+  readonly isKernel: boolean;
   /** @internal */
   work: Work;
   readonly #list: NodeList;
@@ -77,6 +79,7 @@ export class GraphNode<
     this.#list = list;
     this.driverNodes = driverNodes;
     this.graphMemory = work.graphMemory;
+    this.isKernel = work.type === 'kernel';
     const self = this as GraphNode;
     const [before] =
       [...edges].find(([node, edge]) => edge === 'completion' && node.path.last === node) ?? [];

@@ -49,12 +49,14 @@ export function freeAsync(
     beforeWorkerExit(settleAtExit(context));
     onQueued?.(stream);
   };
-  const stream = quietly(context, () => {
-    const found = streamForFree(context, users);
+  let stream: DriverStream | undefined;
+  try {
+    stream = streamForFree(context, users);
     // Made now, so that a failure to make it is followed by a second try.
-    if (!found) spareStream(context);
-    return found;
-  });
+    if (!stream) spareStream(context);
+  } catch (error) {
+    warnUnlessLost(context, error);
+  }
   if (stream) freeOn(stream);
   else releaseAfter(context, users, () => freeOn(spareStream(context)), freeOn);
 }

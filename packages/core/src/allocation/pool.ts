@@ -159,7 +159,7 @@ export class Pool extends Resource implements Allocator, Trimmable {
     if (this.released) throw closedError('resource');
     if (this.kind === 'device') {
       checkAllocatesOn(this.context, stream);
-      return this.takeCached(stream, byteLength) ?? this.#allocate(stream, byteLength);
+      return this.#allocate(stream, byteLength);
     }
     this.isAccessibleFrom(stream.context.gpu);
     // On a stream that is never busy, so that JavaScript can touch the memory straight away.

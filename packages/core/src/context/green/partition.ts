@@ -21,7 +21,6 @@ const ours = new Map<CUgreenCtx, GreenPartition>();
 export class GreenPartition extends Resource implements Partition {
   readonly handle: CUcontext;
   readonly multiprocessorCount: number;
-  readonly isForeign: boolean;
 
   /** Ours if we made it, and otherwise one that is never destroyed. */
   static of(context: Context, green: CUgreenCtx): GreenPartition {
@@ -38,8 +37,12 @@ export class GreenPartition extends Resource implements Partition {
     const { sm } = cuGreenCtxGetDevResource(green, CUdevResourceType.CU_DEV_RESOURCE_TYPE_SM);
     this.handle = cuCtxFromGreenCtx(green);
     this.multiprocessorCount = sm?.smCount ?? 0;
-    this.isForeign = !destroy;
     if (destroy) ours.set(green, this);
+  }
+
+  /** Someone else made it. */
+  get isForeign(): boolean {
+    return ours.get(this.green) !== this;
   }
 
   protected override destroy(): void {

@@ -33,18 +33,19 @@ const alignment = 16n;
 /** Enough for an arena, and few enough to keep a long backlog from slowing each allocation. */
 const mostToTakeBack = 64;
 const defaultName = 'device.memoryResource';
+const addressName = "The address from the resource's allocate()";
 
 /** A device's default resource may itself allocate, and must not be asked for that. */
 let isInDefault = false;
 
 function checkGiven(stream: DriverStream, address: bigint, byteLength: number): MemoryKind {
-  const what = "The address from the resource's allocate()";
   const { gpu } = stream.context;
   stream.checkUsable();
-  if (address % alignment !== 0n) throw wrongValue(what, `a multiple of ${alignment}`, address);
-  const { kind, ordinal } = locate(what, address, byteLength);
+  if (address % alignment !== 0n)
+    throw wrongValue(addressName, `a multiple of ${alignment}`, address);
+  const { kind, ordinal } = locate(addressName, address, byteLength);
   if (kind !== 'device' || ordinal === gpu.ordinal) return kind;
-  throw wrongDevice(what, Gpu.get(ordinal), gpu);
+  throw wrongDevice(addressName, Gpu.get(ordinal), gpu);
 }
 
 function customAllocator(
@@ -67,10 +68,7 @@ function customAllocator(
     kind: 'device',
     resource,
     allocate(stream, byteLength) {
-      const address = checkBigAddress(
-        "The address from the resource's allocate()",
-        ask(byteLength),
-      );
+      const address = checkBigAddress(addressName, ask(byteLength));
       const release = (): void => resource.deallocate(address, byteLength);
       const kind = undoOnError(release, () => checkGiven(stream, address, byteLength));
       return borrowedBlock(stream.context, { address, kind }, release);

@@ -5,6 +5,7 @@ import { Device, StridedMemoryView, struct } from '@cuda-ts/core';
 import { describe, expect, test, vi } from 'vitest';
 import { fake } from '../../../../test/fake.js';
 import { isPending, pattern, rejectionOf, sameBytes, thrownBy } from '../../../../test/support.js';
+import { sweep } from '../../dist/context/release.js';
 
 const [stream, other] = [Device.get().createStream(), Device.get().createStream()];
 const [small, medium, large] = [1000, 2 ** 20 + 7, 2 ** 21 + 7];
@@ -125,6 +126,9 @@ describe.each([small, medium, large])('a transfer of %i bytes', (length) => {
   test.each(['cuMemAllocFromPoolAsync', 'cuEventRecord', 'cuMemcpyHtoDAsync', 'cuEventQuery'])(
     'leaks nothing when %s fails',
     async (call) => {
+      // A release that an earlier test has deferred could otherwise make the call that is to fail.
+      stream.device.sync();
+      sweep();
       const before = fake.live('allocations');
       fake.fail(call, 999);
       expect((await rejectionOf(stream.upload(pattern(length)))).code).toBe('CUDA_ERROR_UNKNOWN');

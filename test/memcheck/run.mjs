@@ -1,4 +1,5 @@
 // Runs core's GPU tests under compute-sanitizer's memcheck: each file under a tool of its own.
+// `cuda-ts sanitize` would switch off the pools and recycling that these tests are to check.
 import { execFile } from 'node:child_process';
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';

@@ -1,0 +1,4 @@
+import { packageChunks } from '../../scripts/lib/package-chunks.js';
+
+// Tests and the benchmark import the translator by its path, to run it without a compile.
+export default packageChunks({ files: ['index', 'options', 'signature', 'translate'] });

@@ -1,0 +1,141 @@
+// The functions that give C++ JavaScript's meanings. A translation carries those that it uses.
+
+const device = '__device__ __forceinline__';
+const generic = `template <class T> ${device}`;
+
+/** One overload for each of the two floating types, from CUDA's intrinsics for that type. */
+const floating = (make: (type: string, letter: string) => string): string =>
+  `${make('double', 'd')}\n${make('float', 'f')}`;
+
+const shuffle = (name: string, intrinsic: string): string => `
+${generic} T ${name}(T value, int lane) { return ${intrinsic}(0xffffffff, value, lane); }`;
+
+/** Each comes after those that it uses. */
+const helpers: Readonly<Record<string, string>> = {
+  NaN: 'constexpr float NaN = __builtin_nanf("");',
+  Infinity: 'constexpr float Infinity = __builtin_huge_valf();',
+  index: `${device} long long index() { return (unsigned long long)blockIdx.x * blockDim.x + threadIdx.x; }`,
+  stride: `${device} long long stride() { return (unsigned long long)gridDim.x * blockDim.x; }`,
+  thread: `${device} int thread() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }`,
+  lane: `${device} int lane() { return js::thread() & 31; }`,
+  warp: `${device} int warp() { return js::thread() >> 5; }`,
+  mul: `// Unlike *, it is never fused with an addition.
+${floating((T, t) => `${device} ${T} mul(${T} a, ${T} b) { return __${t}mul_rn(a, b); }`)}`,
+  div: floating((T, t) => `${device} ${T} div(${T} a, ${T} b) { return __${t}div_rn(a, b); }`),
+  sqrt: floating((T, t) => `${device} ${T} sqrt(${T} a) { return __${t}sqrt_rn(a); }`),
+  rounded: `// Past 2^53 a number is no longer every integer.
+${device} long long rounded(long long a) {
+  return (unsigned long long)a + (1ULL << 53) > 1ULL << 54 ? (long long)(double)a : a;
+}`,
+  int32: `${device} int int32(double a) {
+  if (::fabs(a) < 9223372036854775808.0) return (int)(long long)a;
+  const long long bits = __double_as_longlong(a);
+  const int shift = (int)(bits >> 52 & 0x7ff) - 1075;
+  const unsigned low = shift < 32 ? (unsigned)bits << shift : 0u;
+  return (int)(bits < 0 ? 0u - low : low);
+}
+${device} int int32(float a) { return ::fabsf(a) < 2147483648.0f ? (int)a : int32((double)a); }`,
+  remainder: `${generic} double remainder(T a, T b) {
+  return b == 0 ? (double)js::NaN : ::copysign((double)(a % b), (double)a);
+}`,
+  floorDivide: `${generic} T floorDivide(T a, T b) { return a / b - (a % b != 0 && (a < 0) != (b < 0)); }`,
+  ceilDivide: `${generic} T ceilDivide(T a, T b) { return a / b + (a % b != 0 && (a < 0) == (b < 0)); }`,
+  round: `${generic} T round(T a) {
+  const T below = ::floor(a);
+  return ::copysign(a - below >= (T)0.5 ? below + 1 : below, a);
+}`,
+  sign: `${generic} T sign(T a) { return a > 0 ? (T)1 : a < 0 ? (T)-1 : a; }`,
+  lesser: `${generic} T lesser(T a, T b) { return a < b ? a : b; }`,
+  greater: `${generic} T greater(T a, T b) { return a > b ? a : b; }`,
+  min: `${generic} T min(T a, T b) { return a < b || a != a || (a == b && ::signbit(a)) ? a : b; }`,
+  max: `${generic} T max(T a, T b) { return a > b || a != a || (a == b && ::signbit(b)) ? a : b; }`,
+  square: `${generic} T square(T a) { return js::mul(a, a); }`,
+  pow: `${generic} T pow(T a, T b) {
+  if (b != b || (::fabs(a) == 1 && ::isinf(b))) return js::NaN;
+  const T power = ::pow(a, b);
+  // CUDA's may be a little off even where a whole power is exact.
+  if (a != ::trunc(a) || b != ::trunc(b) || b < 0 || ::fabs(a) < 2 || !(::fabs(power) < (T)1e19)) return power;
+  T product = 1;
+  for (int left = (int)b; left > 0; left >>= 1, a = js::mul(a, a)) if (left & 1) product = js::mul(product, a);
+  return product;
+}`,
+  truthy: `${generic} bool truthy(T a) { return a < 0 || a > 0; }`,
+  isInteger: `${generic} bool isInteger(T a) { return ::isfinite(a) && a == ::trunc(a); }`,
+  isSafeInteger: `${device} bool isSafeInteger(double a) { return ::fabs(a) < 9007199254740992.0 && a == ::trunc(a); }`,
+  shiftLeft: `template <class T, class N> ${device} T shiftLeft(T a, N n) { return n < (N)(8 * sizeof(T)) ? a << (int)n : (T)0; }`,
+  shiftRight: `template <class T, class N> ${device} T shiftRight(T a, N n) {
+  return n < (N)(8 * sizeof(T)) ? a >> (int)n : a >> (8 * sizeof(T) - 1) >> 1;
+}`,
+  power: `template <class T, class N> ${device} T power(T a, N n) {
+  T product = 1;
+  for (; n > 0; n >>= 1, a *= a) if (n & 1) product *= a;
+  return product;
+}`,
+  divisor: `${generic} T divisor(T a, cuda_ts::checks& checks, const char* message) {
+  if (a == 0) checks.fail(message);
+  return a == 0 ? (T)1 : a;
+}`,
+  below: `// For an integer that is not negative.
+${generic} bool below(T i, T length, cuda_ts::checks& checks, const char* message) {
+  if (__builtin_expect(i < length, 1)) return true;
+  checks.fail(message, (double)i, (double)length);
+  return false;
+}`,
+  within: `${generic} bool within(T i, T length, cuda_ts::checks& checks, const char* message) {
+  if (__builtin_expect(i >= 0 && i < length && i == (T)(long long)i, 1)) return true;
+  checks.fail(message, (double)i, (double)length);
+  return false;
+}`,
+  pick: `${generic} T pick(int, T only) { return only; }
+template <class T, class... Rest> ${device} T pick(int i, T first, Rest... rest) {
+  return i == 0 ? first : pick(i - 1, rest...);
+}`,
+  clear: `${generic} void clear(T* elements, int count, int first, int step) {
+  for (int i = first; i < count; i += step) elements[i] = T{};
+}`,
+  shuffle: shuffle('shuffle', '__shfl_sync'),
+  shuffleUp: shuffle('shuffleUp', '__shfl_up_sync'),
+  shuffleDown: shuffle('shuffleDown', '__shfl_down_sync'),
+  shuffleXor: shuffle('shuffleXor', '__shfl_xor_sync'),
+  halves: `template <class Move> ${device} unsigned __int128 halves(Move move, unsigned __int128 value, int lane) {
+  const unsigned __int128 high = move((unsigned long long)(value >> 64), lane);
+  return high << 64 | move((unsigned long long)value, lane);
+}`,
+  bitsOf: `${device} unsigned bitsOf(float a) { return __float_as_uint(a); }
+${device} unsigned long long bitsOf(double a) { return __double_as_longlong(a); }`,
+  fromBits: `${device} float fromBits(unsigned a) { return __uint_as_float(a); }
+${device} double fromBits(unsigned long long a) { return __longlong_as_double(a); }`,
+  atomicUpdate: `template <class T, class Combine> ${device} T atomicUpdate(T* address, T value, Combine combine) {
+  auto seen = js::bitsOf(*(volatile T*)address);
+  for (;;) {
+    const auto old = seen;
+    seen = atomicCAS((decltype(seen)*)address, old, js::bitsOf(combine(js::fromBits(old), value)));
+    if (seen == old) return js::fromBits(old);
+  }
+}`,
+};
+
+const headers = [
+  [/cuda_ts::checks/, 'cuda_ts/checks.h'],
+  [/cuda_ts::view/, 'cuda_ts/view.h'],
+  [/__half|2half/, 'cuda_fp16.h'],
+  [/bfloat16/, 'cuda_bf16.h'],
+] as const;
+
+export function includesFor(code: string): string {
+  return headers.flatMap(([use, file]) => (use.test(code) ? `#include <${file}>\n` : [])).join('');
+}
+
+/** The namespace `js`, with what `code` uses of it. */
+export function runtimeFor(code: string): string {
+  const namesIn = (text: string): string[] =>
+    Array.from(text.matchAll(/\bjs::(\w+)/g), ([, name = '']) => name);
+  const used = new Set(namesIn(code));
+  for (const name of used)
+    if (Object.hasOwn(helpers, name))
+      for (const each of namesIn(helpers[name] as string)) used.add(each);
+  const texts = Object.entries(helpers).flatMap(([name, text]) =>
+    used.has(name) ? text.trim() : [],
+  );
+  return texts.length > 0 ? `namespace js {\n${texts.join('\n')}\n}\n` : '';
+}

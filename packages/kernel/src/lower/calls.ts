@@ -1,0 +1,137 @@
+// Calls. Each is inlined, so a function has the types and ranges of each call's own arguments.
+import type { CallExpression, Expression as ExpressionNode, SpreadElement } from 'acorn';
+import { type Place, refuse } from '../errors.js';
+import type { Label } from '../ir.js';
+import { returnsAtEnd } from '../syntax/declarations.js';
+import { namedFunctionIn } from '../syntax/injected.js';
+import { destructure } from './assignment.js';
+import { addBlock } from './blocks.js';
+import { VariableCell } from './cells.js';
+import { Context, type Exits, type Translation, truthOf, type Use } from './context.js';
+import { itemsOf } from './properties.js';
+import {
+  type Closure,
+  constant,
+  describe,
+  scalar,
+  tuple,
+  undefinedValue,
+  type Value,
+} from './values.js';
+
+/** The arguments of a call, or the items of a tuple. */
+export function listOf(
+  context: Context,
+  nodes: readonly (ExpressionNode | SpreadElement)[],
+): Value[] {
+  return context.builder.inOrder(
+    nodes.map(
+      (node) => () =>
+        node.type === 'SpreadElement'
+          ? itemsOf(context, context.value(node.argument), context.at(node))
+          : context.value(node),
+    ),
+  );
+}
+
+/** `apply(f)` inside `apply(g)` is not recursion. */
+function isRecursive({ calls }: Translation, closure: Closure, args: readonly Value[]): boolean {
+  return calls.some(
+    (call) =>
+      call.closure.node === closure.node &&
+      args.every((each, i) => {
+        const earlier = call.args[i];
+        return (
+          each.kind !== 'closure' || (earlier?.kind === 'closure' && earlier.node === each.node)
+        );
+      }),
+  );
+}
+
+export function runFunction(
+  translation: Translation,
+  closure: Closure,
+  args: readonly Value[],
+  onReturn: Exits['onReturn'],
+): void {
+  const { node, source } = closure;
+  const { builder } = translation;
+  if (node.async || node.generator) {
+    refuse(
+      source.placeAt(node.start),
+      'A kernel can neither await nor yield. Write a plain function.',
+    );
+  }
+  const context = new Context(translation, source, closure.scope, {
+    onReturn,
+    breaks: new Map(),
+    continues: new Map(),
+  }).enter(node);
+  // A default value can run code, which must not change the later arguments.
+  const isSimple = node.params.every(({ type }) => type === 'Identifier');
+  const given = isSimple ? args : args.map((each) => builder.freezeValue(each));
+  translation.calls.push({ closure, args });
+  node.params.forEach((parameter, i) => {
+    const isRest = parameter.type === 'RestElement';
+    const value = isRest ? tuple(given.slice(i), builder.tick()) : (given[i] ?? undefinedValue);
+    const since =
+      value.kind === 'aggregate' && value.state === 'literal' ? value.born - 1 : Infinity;
+    destructure(context, isRest ? parameter.argument : parameter, value, 'declare', since);
+  });
+  if (node.body.type === 'BlockStatement') context.run(node.body);
+  else onReturn(context, node.body, context.at(node.body));
+  translation.calls.pop();
+}
+
+export function inline(
+  translation: Translation,
+  closure: Closure,
+  args: readonly Value[],
+  use: Use,
+  place: Place,
+): Value {
+  const { builder } = translation;
+  if (isRecursive(translation, closure, args)) {
+    refuse(place, 'A kernel cannot use recursion. Write a loop, with gpu.local for a stack.');
+  }
+  let value = undefinedValue;
+  if (returnsAtEnd(closure.node)) {
+    runFunction(translation, closure, args, (context, argument) => {
+      if (argument) value = context.value(argument, use);
+    });
+    return value;
+  }
+  const [end, since]: [Label, number] = [{ name: 'returned' }, builder.tick()];
+  const result = new VariableCell(builder, 'result', 'result');
+  if (use === 'test') result.write(scalar(constant(false, place)), place, since);
+  addBlock(builder, end, () =>
+    runFunction(translation, closure, args, (context, argument, at) => {
+      value = argument ? context.value(argument, use) : undefinedValue;
+      if (use !== 'effect' && value.kind !== 'undefined') {
+        result.write(use === 'test' ? scalar(truthOf(value, at)) : value, at, since);
+      }
+      builder.add({ kind: 'jump', label: end });
+    }),
+  );
+  return result.isEmpty ? undefinedValue : result.read(place);
+}
+
+export function call(context: Context, node: CallExpression, use: Use): Value {
+  const place = context.at(node);
+  const kept = namedFunctionIn(node, (name) => !context.find(name));
+  const named = kept && context.value(kept);
+  if (named?.kind === 'closure') return named;
+  const given = context.value(node.callee as ExpressionNode);
+  // `Number` and `BigInt` are functions that have properties.
+  const callee = given.kind === 'aggregate' ? (given.callable ?? given) : given;
+  if (callee.kind !== 'closure' && callee.kind !== 'builtin') {
+    refuse(
+      place,
+      `This is ${describe(callee)}, which cannot be called. Check the order of the parameters.`,
+    );
+  }
+  const args = listOf(context, node.arguments);
+  return callee.kind === 'builtin'
+    ? callee.call(args, place)
+    : inline(context.translation, callee, args, use, place);
+}

@@ -1,0 +1,59 @@
+import { wrongType, wrongValue } from './errors.js';
+
+/** How a function is translated. */
+export interface TranslateOptions<Imports extends object = object> {
+  /** Its name in errors, profiles and the C++. By default the function's own. */
+  readonly name?: string | undefined;
+  /** Constants, functions and dtypes, which it has as `gpu.imports`. They are read once. */
+  readonly imports?: Imports | undefined;
+  /**
+   * `'float32'` rounds each operation on non-integers to a float.
+   * @see docs/kernel-language.md#single-precision
+   */
+  readonly precision?: 'float64' | 'float32' | undefined;
+  /** With `false`, an index out of range reads or writes other memory, as in C++. */
+  readonly boundsChecks?: boolean | undefined;
+}
+
+export interface Settings {
+  readonly name: string;
+  readonly imports: object;
+  readonly precision: 'float64' | 'float32';
+  readonly boundsChecks: boolean;
+}
+
+export function checkOptions(owner: string, options: unknown, known: readonly string[]): void {
+  if (typeof options !== 'object' || options === null || Array.isArray(options)) {
+    throw wrongType(`The options of ${owner}`, 'an object', options);
+  }
+  for (const key in options) {
+    if (!known.includes(key))
+      throw wrongValue(`An option of ${owner}`, `one of ${known.join(', ')}`, key);
+  }
+}
+
+/** `others` are the options that the caller reads itself. */
+export function readSettings(
+  owner: string,
+  body: unknown,
+  options: TranslateOptions,
+  others: readonly string[],
+): Settings {
+  if (typeof body !== 'function')
+    throw wrongType(`The second argument of ${owner}`, 'a function', body);
+  checkOptions(owner, options, ['name', 'imports', 'precision', 'boundsChecks', ...others]);
+  const own: unknown = body.name;
+  const {
+    name = (typeof own === 'string' && own) || 'kernel',
+    imports = {},
+    precision = 'float64',
+    boundsChecks = true,
+  } = options;
+  if (typeof name !== 'string') throw wrongType('name', 'a string', name);
+  if (typeof imports !== 'object' || imports === null)
+    throw wrongType('imports', 'an object', imports);
+  if (precision !== 'float64' && precision !== 'float32')
+    throw wrongValue('precision', "'float64' or 'float32'", precision);
+  if (typeof boundsChecks !== 'boolean') throw wrongType('boundsChecks', 'a boolean', boundsChecks);
+  return { name, imports, precision, boundsChecks };
+}

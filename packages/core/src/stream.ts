@@ -14,11 +14,12 @@ import type { Kernel } from './compiler/kernel.js';
 import { checkSynchronous, refuseInCapture, unlessCapturing } from './context/capturing.js';
 import { CudaObject, usableStreamOf } from './context/cuda-object.js';
 import { DriverStream } from './context/driver-stream.js';
+import { throwIfFailed, unlessFailed } from './context/failures.js';
 import type { GreenContext } from './context/green/green-context.js';
 import { type MultiprocessorSet, multiprocessorsOf } from './context/green/multiprocessors.js';
 import { type WorkQueues, workQueuesOf } from './context/green/work-queues.js';
 import { waitForStream } from './context/ordering.js';
-import { callAfterWork, type HostFunction, queueHostFunction } from './execution/callbacks.js';
+import { callUnlessFailed, type HostFunction, queueHostFunction } from './execution/callbacks.js';
 import type { LaunchConfig } from './execution/config.js';
 import { Event } from './execution/event.js';
 import { launch } from './execution/launch.js';
@@ -275,7 +276,7 @@ export class Stream extends CudaObject implements WorkTarget {
       const { into, signal } = options;
       signal?.throwIfAborted();
       this.#stream.refuseIfCaptured();
-      return this.#download(source, into, false).start(signal) as never;
+      return unlessFailed(this.#stream, this.#download(source, into, false).start(signal)) as never;
     });
   }
 
@@ -286,7 +287,9 @@ export class Stream extends CudaObject implements WorkTarget {
   ): NoInfer<TransferResult<Into, Downloaded<Source>>> {
     refuseInCapture('downloadSync');
     checkOptions('downloadSync', options, ['into']);
-    return this.#download(source, options.into, true).block() as never;
+    const result = this.#download(source, options.into, true).block();
+    throwIfFailed(this.#stream);
+    return result as never;
   }
 
   /** Queues a copy of `source`, whatever its layout, into a new contiguous array. */
@@ -442,7 +445,7 @@ export class Stream extends CudaObject implements WorkTarget {
       const { callbacks } = stream;
       stream.checkUsable();
       const done = stream.done(signal);
-      return callbacks ? done.then(() => callbacks) : done;
+      return unlessFailed(stream, callbacks ? done.then(() => callbacks) : done);
     });
   }
 
@@ -450,6 +453,7 @@ export class Stream extends CudaObject implements WorkTarget {
   sync(): void {
     refuseInCapture('sync');
     usableStreamOf(this).syncPoint();
+    throwIfFailed(this.#stream);
   }
 
   /**
@@ -470,7 +474,7 @@ export class Stream extends CudaObject implements WorkTarget {
       const { signal } = options;
       signal?.throwIfAborted();
       stream.checkUsable();
-      return callAfterWork(stream, callback as () => unknown, signal);
+      return callUnlessFailed(stream, callback as () => unknown, signal);
     });
   }
 

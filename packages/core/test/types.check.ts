@@ -50,6 +50,16 @@ stream.launch(spans, one, floats, floats, bodies);
 // @ts-expect-error an address, which has no length
 stream.launch(spans, one, 0n, integers, bodies);
 
+const views = code.getKernel('views', [
+  'view<const float32, 2>',
+  'view<struct, 1>',
+  'view<float32x2, 1>',
+]);
+const waves = stream.zeros(1, 'complex64');
+stream.launch(views, one, floats, bodies, waves);
+// @ts-expect-error the wrong element type
+stream.launch(views, one, integers, bodies, waves);
+
 (await stream.download(floats)) satisfies Float32Array<ArrayBuffer>;
 (await stream.download(floats.buffer)) satisfies Uint8Array;
 (await stream.download(floats.buffer, { into: new Int16Array(2) })) satisfies Int16Array;

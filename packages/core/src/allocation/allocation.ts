@@ -10,8 +10,9 @@ import { type Steps, together } from '../common/steps.js';
 import { areDone, releaseAfter } from '../context/after-work.js';
 import type { Context } from '../context/context.js';
 import { DriverStream, type RawStream, streamWithHandle } from '../context/driver-stream.js';
+import { CheckedWait } from '../context/failures.js';
 import { type AccessRange, History, type Replay, type Use } from '../context/history.js';
-import { addFollower } from '../context/ordering.js';
+import { addFollower, untilOver } from '../context/ordering.js';
 import { orderStreams, PooledEvent } from '../context/pooled-event.js';
 import { quietly, releaseWhen } from '../context/release.js';
 import { Resource } from '../context/resource.js';
@@ -135,13 +136,19 @@ export class Allocation extends Resource {
   /** Waits for the work so far that conflicts with the range, and for the allocation itself. */
   *untilReady(range: AccessRange): Steps<void> {
     const release = this.retain();
+    const times = [...this.#getHistory().timesToAwait(this.#inHistory(range))];
+    const checked = CheckedWait.behind(this.context, this, () =>
+      times.map(([{ clock }, time]) => ({ ...clock.point(true), time })),
+    );
     try {
-      const waits = this.#getHistory().untilReady(this.#inHistory(range));
+      const waits = times.map(([stream, time]) => untilOver(stream, time));
       const ready = this.#ready;
       if (!this.#isReached) waits.push(...this.#readyEvents().map((event) => event.untilDone()));
       yield* together([...waits, ...transfersOver(this).map((queue) => queue.untilEmpty())]);
       if (ready === this.#ready) this.#isReached = true;
+      checked?.finish();
     } finally {
+      checked?.end();
       release();
     }
   }

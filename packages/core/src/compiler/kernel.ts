@@ -31,7 +31,7 @@ export type PartialType = 'struct' | 'unknown' | 'unknown*' | `integer${8 | 16 |
 export type ParameterType =
   | DType
   | PartialType
-  | `${'md' | ''}span<${string}>`
+  | `${'span' | 'mdspan' | 'view'}<${string}>`
   | `${'const ' | ''}${(DType & string) | 'void' | 'char' | 'struct'}${'*' | `**${string}`}`;
 
 /** What a launch accepts for a {@link PartialType}. */
@@ -79,7 +79,7 @@ export type ViewOf<D extends DType> =
 /** What a launch accepts for a parameter of the given type. */
 export type ArgumentOf<P> = P extends `const ${infer Rest}`
   ? ArgumentOf<Rest>
-  : P extends `${'md' | ''}span<${infer Element}${`, ${string}`}>`
+  : P extends `${'span' | 'mdspan' | 'view'}<${infer Element}${`, ${string}`}>`
     ? ArgumentOf<`span<${Element}>`>
     : P extends `${'md' | ''}span<${infer Element}>`
       ? Exclude<ArgumentOf<`${Element}*`>, bigint | null | KernelHandle<'pointer'>>
@@ -90,7 +90,13 @@ export type ArgumentOf<P> = P extends `const ${infer Rest}`
           : P extends 'char*'
             ? StridedMemoryView<'int8' | 'uint8'> | UntypedPointer
             : P extends `${infer Target extends DType & string}*`
-              ? StridedMemoryView<Target> | UntypedPointer
+              ? | StridedMemoryView<Target>
+                | UntypedPointer
+                | (Target extends 'float32x2'
+                    ? StridedMemoryView<'complex64'>
+                    : Target extends 'float64x2'
+                      ? StridedMemoryView<'complex128'>
+                      : never)
               : P extends PointerType<infer Target>
                 ? ViewOf<Target> | UntypedPointer
                 : P extends `${string}*`
@@ -109,11 +115,20 @@ export type ArgumentsOf<Signature extends readonly ParameterType[]> = {
   -readonly [I in keyof Signature]: ArgumentOf<Signature[I]>;
 };
 
+/** The compile that some code came from. */
+export interface Origin {
+  /** CUDA C++. */
+  readonly source: string;
+}
+
 /** What a launch needs to know. */
 export interface KernelDetails {
   readonly name: string;
   readonly symbol: string;
   readonly parameters: readonly Parameter[] | undefined;
+  /** The `cuda_ts::checks` that follows them, if there is one. */
+  readonly checks?: Parameter | undefined;
+  readonly origin?: Origin | undefined;
   /** The parameters are the user's word alone, and the driver has yet to confirm their sizes. */
   readonly unverified: boolean;
   /** Undefined for code that has to be linked first. */
@@ -199,6 +214,11 @@ export class Kernel<Arguments extends readonly unknown[] = unknown[]> {
     this.symbol = details.symbol;
     this.parameters = details.parameters && Object.freeze(details.parameters.map(publicParameter));
     Object.freeze(this);
+  }
+
+  /** The CUDA C++ that a {@link Program} compiled it from. Undefined after a link or `serialize()`. */
+  get source(): string | undefined {
+    return this.#details.origin?.source;
   }
 
   /** Borrows a `CUkernel`, with a signature that types its launch. */

@@ -28,17 +28,24 @@ import {
   type DeclaredStruct,
   Kernel,
   notLinkedError,
+  type Origin,
   type ParameterType,
 } from './kernel.js';
 import { KernelTable, type NamedKernel } from './kernel-table.js';
 import { explainLoadFailure } from './load-failure.js';
 import type { CppBackend } from './options/types.js';
+import { isChecks, type Parameter } from './parameter.js';
 import type { CodeParts } from './parts.js';
 import { deserializeParts, serializeParts } from './serialized.js';
 import { applySignature } from './signatures/supplied.js';
 import { hasSystemCall } from './system-calls.js';
 import { findStruct, withLayout } from './type-table.js';
 import { VariableOrder } from './variable-order.js';
+
+/** Its `parameters` are those that take an argument. */
+interface FoundKernel extends NamedKernel {
+  readonly checks: Parameter | undefined;
+}
 
 function isLoadable({ type }: CodeParts): boolean {
   return type === 'cubin' || type === 'ptx' || type === 'fatbin';
@@ -58,18 +65,20 @@ function isLoadable({ type }: CodeParts): boolean {
  */
 export class ObjectCode extends CudaObject {
   readonly #parts: CodeParts;
+  readonly #origin: Origin | undefined;
   readonly #table: KernelTable;
   readonly #image: Image;
   readonly #kernels = new Map<string, Kernel>();
   #variables: VariableOrder | undefined;
 
   /** @hidden */
-  constructor(parts: CodeParts) {
+  constructor(parts: CodeParts, origin?: Origin) {
     const explain = explainLoadFailure.bind(undefined, parts);
     const image = new Image(parts.bytes, parts.type !== 'cubin', explain);
     image.mayCall = hasSystemCall.bind(undefined, parts);
     super(image);
     this.#parts = parts;
+    this.#origin = origin;
     this.#table = KernelTable.of(parts.kernels);
     this.#image = image;
   }
@@ -229,14 +238,15 @@ export class ObjectCode extends CudaObject {
     throw invalidCode(`${parts.name} was compiled with fdeviceSyntaxOnly, which gives no code`);
   }
 
-  #find(name: string): NamedKernel {
+  #find(name: string): FoundKernel {
     const kernel = this.#table.find(checkString('name', name));
     const parameters = kernel.parameters?.map((each) => withLayout(this.#parts.types, each));
-    return { ...kernel, parameters };
+    const checks = isChecks(parameters?.at(-1)) ? parameters?.pop() : undefined;
+    return { ...kernel, parameters, checks };
   }
 
-  #toKernel(record: NamedKernel, parameters = record.parameters): Kernel {
-    const { name, symbol, parameters: known, variables } = record;
+  #toKernel(record: FoundKernel, parameters = record.parameters): Kernel {
+    const { name, symbol, parameters: known, checks, variables } = record;
     const usesNone = variables?.reads.length === 0 && variables.writes.length === 0;
     const variablesIn = (context: Context): Usable | undefined =>
       usesNone ? undefined : this.#variableOrder().usableFor(context, record);
@@ -245,6 +255,8 @@ export class ObjectCode extends CudaObject {
       name,
       symbol,
       parameters,
+      checks,
+      origin: this.#origin,
       unverified: !known,
       image,
       variablesIn,

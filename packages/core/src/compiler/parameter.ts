@@ -7,7 +7,7 @@ export interface KernelParameter {
   /**
    * A dtype name (`'float32'`, `'float32x4'`), `'struct'`, or a pointer (`'const float32*'`,
    * `'char*'`, `'void*'`, `'struct*'`). A span is `'span<const float32>'`, and an mdspan has its
-   * extents, as in `'mdspan<float32, ?, 3>'`. PTX tells less: `'integer32'` is of either sign,
+   * extents, as in `'mdspan<float32, ?, 3>'`. A `cuda_ts::view` has its rank: `'view<float32, 2>'`. PTX tells less: `'integer32'` is of either sign,
    * `'unknown*'` is any pointer, and `'unknown'` is only a size. More may be added.
    */
   readonly type: string;
@@ -27,10 +27,10 @@ export type StoredType =
   | { readonly target: StoredType; readonly isConst: boolean }
   | { readonly struct: string };
 
-/** A `cuda::std::span` or `mdspan`, with the offsets at which the compiler put its fields. */
+/** A `cuda::std::span`, an `mdspan` or a `cuda_ts::view`, with the offsets at which the compiler put its fields. */
 export interface Span {
-  /** `'span'`, or what follows `layout_` in the name of an mdspan's policy. */
-  readonly policy: 'span' | 'right' | 'left' | 'stride';
+  /** `'span'`, `'view'`, or what follows `layout_` in the name of an mdspan's policy. */
+  readonly policy: 'span' | 'view' | 'right' | 'left' | 'stride';
   /** Its pointer. */
   readonly data: Parameter;
   readonly dataOffset: number;
@@ -68,6 +68,13 @@ export function parsePointer(type: string): { target: string; isConst: boolean }
   if (!type.endsWith('*')) return undefined;
   const isConst = type.startsWith('const ');
   return { target: type.slice(isConst ? 'const '.length : 0, -1), isConst };
+}
+
+/** The `type` of a parameter that the launch supplies, which users are never shown. */
+export const checksType = 'cuda_ts::checks';
+
+export function isChecks(parameter: Parameter | undefined): boolean {
+  return parameter?.type === checksType;
 }
 
 export function unknownParameter(size: number): Parameter {

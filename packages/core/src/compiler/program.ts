@@ -143,13 +143,17 @@ export class Program {
     options: CompileOptions & AbortOptions = {},
   ): Promise<ObjectCode> {
     checkOptions('compile', options, ['nameExpressions', 'cache', 'signal']);
-    return new ObjectCode(await runAsync(this.#compile(target, options), options.signal));
+    return this.#toCode(await runAsync(this.#compile(target, options), options.signal));
   }
 
   /** The blocking version of {@link compile}. */
   compileSync(target: CompileTarget = 'cubin', options: CompileOptions = {}): ObjectCode {
     checkOptions('compileSync', options, ['nameExpressions', 'cache']);
-    return new ObjectCode(runSync(this.#compile(target, options)));
+    return this.#toCode(runSync(this.#compile(target, options)));
+  }
+
+  #toCode(parts: CodeParts): ObjectCode {
+    return new ObjectCode(parts, this.language === 'c++' ? { source: this.source } : undefined);
   }
 
   /** NVVM IR has lines only if its author has put them in, and PTX gains them as it is assembled. */

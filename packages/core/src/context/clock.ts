@@ -13,11 +13,23 @@ export interface Point {
   readonly followed: ReadonlyMap<Clock, number>;
 }
 
+/** Looks for failed kernels in a stream's work as it ends. */
+export interface Watch {
+  /** The time up to which the user's latest wait for the stream reaches. */
+  awaitedTime: number;
+  /** The work up to `time` has ended. Returns the time up to which it is to count as over. */
+  reach(time: number): number;
+  /** The stream has been destroyed. */
+  close(): void;
+}
+
 export class Clock {
   /** The time of the work that is being queued. It advances only when a point is taken. */
   time = 1;
   /** The work up to this time is known to be over. */
   over = 0;
+  /** Set by the first launch of a kernel with checks. */
+  watch: Watch | undefined;
   /** It is replaced and never changed, so points can share it. */
   #followed = none;
 
@@ -56,7 +68,8 @@ export class Clock {
 }
 
 function endUpTo(time: number, clock: Clock): void {
-  if (time > clock.over) clock.over = time;
+  if (time <= clock.over) return;
+  clock.over = clock.watch ? Math.max(clock.over, clock.watch.reach(time)) : time;
 }
 
 /** Call when the GPU is known to have reached the point. */

@@ -218,6 +218,7 @@ export class DriverStream extends RefCount {
     if (byHandle.get(this.handle) === this) byHandle.delete(this.handle);
     this.destroyed = true;
     this.clock.over = Infinity;
+    this.clock.watch?.close();
     for (const mark of this.marks.splice(0)) mark.close();
     streamsOf(this.context).delete(this);
     this.context.workLogs.delete(this.log);

@@ -1,8 +1,7 @@
 // Automatic ordering. Memory remembers which streams have read or written which of its bytes, and
 // new work waits for the earlier work on other streams that it conflicts with.
-import type { Steps } from '../common/steps.js';
 import type { DriverStream, Usable } from './driver-stream.js';
-import { follow, untilOver } from './ordering.js';
+import { follow } from './ordering.js';
 
 /** For each stream and direction. More are merged, which can only cause a needless wait. */
 const mostRanges = 16;
@@ -128,15 +127,15 @@ export class History {
     return true;
   }
 
-  /** Waits for the work so far that conflicts with the range. */
-  untilReady(range: AccessRange): Steps<void>[] {
+  /** The latest time of each stream's work that conflicts with the range, for JavaScript to wait for. */
+  timesToAwait(range: AccessRange): Map<DriverStream, number> {
     const times = new Map<DriverStream, number>();
     for (const use of this.#uses) {
       if (use.isOver || !use.conflictsWith(range)) continue;
       times.set(use.stream, Math.max(use.lastTime, times.get(use.stream) ?? 0));
       if (use.isOpen) use.invalidate();
     }
-    return Array.from(times, ([stream, time]) => untilOver(stream, time));
+    return times;
   }
 
   invalidate(): void {

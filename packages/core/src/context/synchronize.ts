@@ -15,6 +15,7 @@ import { isAnyCapturing } from './after-work.js';
 import { reach } from './clock.js';
 import { type Context, primaryContext } from './context.js';
 import { streamsOf } from './driver-stream.js';
+import { CheckedWait } from './failures.js';
 import type { Gpu } from './gpu.js';
 import { quietly } from './release.js';
 import { waitForEvent } from './waiting.js';
@@ -65,12 +66,20 @@ export function* synchronizeDevice(gpu: Gpu): Steps<void> {
   }
   const callbacks = streams.flatMap((stream) => stream.callbacks ?? []);
   const points = streams.map((stream) => stream.point());
-  yield* perform({
-    block: () => context.run(() => cuCtxSynchronize()),
-    async start(signal) {
-      await watchContext(context, signal);
-      await Promise.all(callbacks);
-    },
-  });
-  points.forEach(reach);
+  const checked = CheckedWait.ofStreams(context, context, streams);
+  try {
+    yield* perform({
+      block: () => context.run(() => cuCtxSynchronize()),
+      async start(signal) {
+        await watchContext(context, signal);
+        await Promise.all(callbacks);
+        // Its caller has gone, and so must not take a kernel's failure.
+        signal?.throwIfAborted();
+      },
+    });
+    points.forEach(reach);
+    checked?.finish();
+  } finally {
+    checked?.end();
+  }
 }

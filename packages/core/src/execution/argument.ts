@@ -4,7 +4,7 @@ import { type Parameter, vectorOfComplex } from '../compiler/parameter.js';
 import { type HandleDetails, kernelHandles } from '../context/kernel-handle.js';
 import { disagreement } from '../views/agreement.js';
 import { isBigEndian, unnest } from '../views/composites.js';
-import { type ElementType, findElementType } from '../views/dtype.js';
+import type { ElementType } from '../views/dtype.js';
 import { readElement } from '../views/host-access.js';
 import { type Region, regionOf, wellAligned } from '../views/region.js';
 import { addressScalar, scalarError, tryWriteScalar } from '../views/scalar.js';
@@ -89,9 +89,8 @@ export function access(scope: Scope, { isWrite, what }: Slot, region: Region): v
 function checkMemory(slot: Slot, region: Region, value: unknown, takesStrides = false): void {
   if (!region.device) throw notPointerError(slot, value);
   const { type } = region;
-  const { targetAlignment = findElementType(slot.pointer?.target)?.alignment ?? 1 } =
-    slot.parameter;
-  if (type) checkElements(slot, type, value);
+  const { targetAlignment } = slot;
+  if (type && type !== slot.fitted) checkElements(slot, type, value);
   if (!region.contiguous && !takesStrides)
     throw refuse('ERR_NOT_CONTIGUOUS', slot, 'be contiguous', value);
   if (!region.aligned || region.addressLow % targetAlignment !== 0) {
@@ -169,7 +168,10 @@ function writeSpan(data: DataView, slot: Slot, value: unknown, scope: Scope): vo
   checkMemory(pointer, region, value, slot.parameter.span?.policy !== 'span');
   writeShape(data, slot, region, value);
   access(scope, pointer, region);
-  data.setBigUint64(pointer.offset, region.address, true);
+  // Memory that is ready on any stream is still at its first address, which needs no bigint.
+  if (!region.device.readyOn) return data.setBigUint64(pointer.offset, region.address, true);
+  data.setInt32(pointer.offset, region.addressLow, true);
+  data.setInt32(pointer.offset + 4, region.addressHigh, true);
 }
 
 /** The bytes of a struct or a vector: from its fields, or from a host view of one element. */

@@ -4,6 +4,7 @@ import { wrongType, wrongValue } from '../common/errors.js';
 import { reach } from '../context/clock.js';
 import type { DriverStream } from '../context/driver-stream.js';
 import { watch } from '../context/events.js';
+import { checkedWaitOf } from '../context/failures.js';
 
 /** A C function, `void (*)(void*)`. It runs on the driver's thread, and must not call CUDA. */
 export interface HostFunction {
@@ -56,4 +57,19 @@ export function callAfterWork<T>(
   };
   const called: Promise<void> = (stream.callbacks = reached.then(over, over));
   return result as Promise<Awaited<T>>;
+}
+
+/** As {@link callAfterWork}, but a kernel's failure rejects in place of the call. */
+export function callUnlessFailed<T>(
+  stream: DriverStream,
+  callback: () => T,
+  signal: AbortSignal | undefined,
+): Promise<Awaited<T>> {
+  const call = (): T => {
+    checked?.finish();
+    return callback();
+  };
+  const result = callAfterWork(stream, call, signal);
+  const checked = checkedWaitOf(stream);
+  return checked ? result.finally(() => checked.end()) : result;
 }

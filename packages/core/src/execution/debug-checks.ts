@@ -5,6 +5,7 @@ import { warnNow, withCode } from '../common/errors.js';
 import { outsideCapture } from '../context/capture-mode.js';
 import type { DriverStream } from '../context/driver-stream.js';
 import { isDoneWithin } from '../context/events.js';
+import { throwIfFailed } from '../context/failures.js';
 import { showWork } from '../context/fault.js';
 import type { WorkLabel } from '../context/work-log.js';
 
@@ -72,6 +73,7 @@ export function checkWork(
     if (stream.isManual || stream.isCaptured()) return deferCheck(used);
     outsideCapture(() => waitFor(stream, label));
     checkBands(stream, label, blocks);
+    throwIfFailed(stream);
   } catch (error) {
     // Our own frames would push the user's line out of the stack.
     if (error instanceof Error) Error.captureStackTrace(error, caller);

@@ -40,8 +40,9 @@ export class EntryPoint implements LoadedKernel {
   constructor(
     readonly context: Context,
     readonly image: Image,
-    { name, symbol, parameters, unverified, variablesIn }: KernelDetails,
+    { name, symbol, parameters: given, checks, unverified, variablesIn }: KernelDetails,
   ) {
+    const parameters = given && checks ? [...given, checks] : given;
     ({ kernel: this.kernel, function: this.function } = image.kernel(context, symbol));
     this.label = new WorkLabel('kernel', name);
     this.variables = variablesIn?.(context);

@@ -18,6 +18,7 @@ import { Context, contextOf } from '../context/context.js';
 import { CudaObject } from '../context/cuda-object.js';
 import { DriverStream, type Usable } from '../context/driver-stream.js';
 import { isDoneWithin, record } from '../context/events.js';
+import { CheckedWait } from '../context/failures.js';
 import { wrongDevice } from '../context/gpu.js';
 import { waitForPoint } from '../context/ordering.js';
 import { quietly } from '../context/release.js';
@@ -188,7 +189,8 @@ export class Event extends CudaObject {
         reach(handle.point);
         release();
       };
-      return waitForEvent(this.#context, handle, signal, { onDone, onFailure: release });
+      const done = waitForEvent(this.#context, handle, signal, { onDone, onFailure: release });
+      return this.#checkedWait(handle.point)?.after(done) ?? done;
     });
   }
 
@@ -198,6 +200,7 @@ export class Event extends CudaObject {
     const { event, point } = this.#recorded();
     this.#context.run(() => cuEventSynchronize(event));
     reach(point);
+    this.#checkedWait(point)?.finish();
   }
 
   /** The GPU's time from `start` to this event, in milliseconds. Both must be done. */
@@ -261,6 +264,11 @@ export class Event extends CudaObject {
     handle.isFixed = true;
     handle.point = undefined;
     return { event: handle.event, resource: usableInGraph(handle, use) };
+  }
+
+  #checkedWait(point: Point | undefined): CheckedWait | undefined {
+    // A copy, since the next recording may write over the point.
+    return CheckedWait.behind(this.#context, this, () => (point ? [{ ...point }] : []));
   }
 
   #newHandle(initialize: (handle: EventHandle) => void): EventHandle {

@@ -6,6 +6,7 @@ import type { StreamScope } from '../work/scope.js';
 import { readArguments } from './argument.js';
 import { writeArguments } from './arguments.js';
 import { streamAttributes } from './attributes.js';
+import { recordFor } from './checked-work.js';
 import { type LaunchConfig, readExtent } from './config.js';
 import { checkWork, type UsedMemory } from './debug-checks.js';
 import { Launchable } from './launchable.js';
@@ -58,6 +59,7 @@ function createLaunch(): Launch {
       // This gives each a handle and a place in the stream's order. The launch then records it again.
       for (const { event } of events) event.recordOn(stream, false);
     }
+    if (plan.checks) recordFor(stream).writeArgument(parameters, plan.checks.offset);
     if (installed !== setup.id) {
       launcher.setHeader(setup);
       if (!isPlain) launcher.setAttributes(streamAttributes(setup.attributes));

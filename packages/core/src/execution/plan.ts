@@ -1,5 +1,5 @@
 import { outOfRange } from '../common/errors.js';
-import { type Parameter, parsePointer, showParameters } from '../compiler/parameter.js';
+import { isChecks, type Parameter, parsePointer, showParameters } from '../compiler/parameter.js';
 import { type ElementType, findElementType } from '../views/dtype.js';
 import { type Scalar, scalars } from '../views/scalar.js';
 
@@ -19,6 +19,8 @@ export interface Slot {
   readonly scalar: Scalar | undefined;
   /** Set if it takes memory. */
   readonly pointer: { readonly target: string; readonly isConst: boolean } | undefined;
+  /** What the address of that memory must be a multiple of. */
+  readonly targetAlignment: number;
   /** It takes memory that is not `const`. */
   readonly isWrite: boolean;
   /** Set if it is a span: the slot of the pointer inside it. */
@@ -36,7 +38,10 @@ export interface Slot {
 export interface Plan {
   /** The kernel with its signature, for errors. */
   readonly description: string;
+  /** One for each argument. */
   readonly slots: readonly Slot[];
+  /** The `cuda_ts::checks` that follows them, if there is one. */
+  readonly checks: Slot | undefined;
   /** Into our own buffer. Unless it is packed, the driver copies each value to its real place. */
   readonly offsets: readonly number[];
   /** The length of all the parameters if the offsets are the driver's, and otherwise 0. */
@@ -73,6 +78,7 @@ function slotAt(offset: number, parameter: Parameter, what: string): Slot {
     what,
     scalar,
     pointer,
+    targetAlignment: parameter.targetAlignment ?? findElementType(pointer?.target)?.alignment ?? 1,
     data: span && slotAt(offset + span.dataOffset, span.data, what),
   };
 }
@@ -110,14 +116,17 @@ export function planLaunch(
     const owner = parameter.name ? `Parameter ${parameter.name} of ${name}` : name;
     return slotAt(offset, parameter, `${owner}: argument ${i + 1} (${parameter.type})`);
   });
+  const offsets = slots.map(({ offset }) => offset);
+  const checks = isChecks(parameters.at(-1)) ? slots.pop() : undefined;
   for (let i = slots.length - 2; i >= 0; i--) {
     const [slot, next] = [slots[i] as Slot, slots[i + 1] as Slot];
     if (continues(slot, next)) slot.alike += next.alike;
   }
   return {
-    description: name + showParameters(parameters),
+    description: name + showParameters(slots.map(({ parameter }) => parameter)),
     slots,
-    offsets: slots.map(({ offset }) => offset),
+    checks,
+    offsets,
     packedLength: isPacked ? end : 0,
     byteLength: end,
     takesObjects: slots.some(takesObject),

@@ -73,7 +73,9 @@ export class ArgumentPatch extends Scope {
     const after: Usable[] = (incoming = []);
     this.#needsPlanning = false;
     readArguments(plan, args);
-    writeArguments(nextKernelValues(), plan.slots, args, this);
+    const values = nextKernelValues();
+    writeArguments(values, plan.slots, args, this);
+    if (plan.checks) this.rest.call?.record?.writeArgument(values, plan.checks.offset);
     if (this.#needsPlanning) return false;
     try {
       setKernelNode(this.#description);

@@ -2,6 +2,7 @@ import { show, withCode, wrongType } from '../common/errors.js';
 import { countError, readArguments } from '../execution/argument.js';
 import { writeArguments } from '../execution/arguments.js';
 import { noAttributes, nodeAttributes, readAttributes } from '../execution/attributes.js';
+import { GraphRecord } from '../execution/checked-work.js';
 import {
   checkKeys,
   copyConfig,
@@ -20,26 +21,41 @@ interface KernelParameters {
   readonly args?: unknown;
 }
 
-/** Each argument's bytes, as the bindings take them. */
-export function splitValues({ slots }: Plan, { buffer, byteOffset }: DataView): Uint8Array[] {
-  return slots.map((slot) => new Uint8Array(buffer, byteOffset + slot.offset, slot.size));
+/** Each parameter's bytes, as the bindings take them. */
+export function splitValues({ slots, checks }: Plan, data: DataView): Uint8Array[] {
+  const all = checks ? [...slots, checks] : slots;
+  return all.map((slot) => new Uint8Array(data.buffer, data.byteOffset + slot.offset, slot.size));
 }
 
-function packArguments(plan: Plan, args: unknown[], work: Work): Uint8Array[] {
+/** The definition's, or a new one if no node has kept that. */
+function recordOf({ root, owned }: Work): GraphRecord {
+  if (root.failureRecord?.released === false) return root.failureRecord;
+  owned.push((root.failureRecord = new GraphRecord(root.context)));
+  return root.failureRecord;
+}
+
+function packArguments(
+  plan: Plan,
+  args: unknown[],
+  work: Work,
+  record: GraphRecord | undefined,
+): Uint8Array[] {
   // The last argument, however narrow, may be written as 8 bytes.
   const bytes = Buffer.allocUnsafe(plan.byteLength + 8);
   const data = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   writeArguments(data, plan.slots, args, work);
+  if (plan.checks) record?.writeArgument(data, plan.checks.offset);
   return splitValues(plan, data);
 }
 
 /** Gives `work` the launch, whose operands it must have already. */
 export function addLaunch(work: Work, call: KernelCall): void {
-  const { setup, grid, values } = (work.call = call);
+  const { setup, grid, values, record } = (work.call = call);
   const { entryPoint, block, sharedMemory, attributes } = setup;
   work.kernelNames = [setup.label.name];
   work.code.add(setup.image);
   if (setup.variables) work.code.add(setup.variables);
+  if (record) work.code.add(record);
   if ((work.parameters as KernelParameters).config?.priority !== undefined) {
     work.traits.add('priorities');
   }
@@ -92,7 +108,8 @@ export function planKernel(work: Work, changes: KernelParameters, previous?: Wor
   // From here on no user code runs.
   if (!isSameKernel) setup.image.checkFor();
   setup.checkGrid(grid, work.root.partition);
-  const values = encoded ? packArguments(plan, encoded, work) : (kept?.values ?? []);
+  const record = plan.checks && (kept?.record ?? recordOf(work));
+  const values = encoded ? packArguments(plan, encoded, work, record) : (kept?.values ?? []);
   if (!encoded) {
     for (const resource of kept?.operands ?? []) work.keep(resource);
     for (const block of previous?.graphMemory ?? []) work.graphMemory.add(block);
@@ -102,5 +119,5 @@ export function planKernel(work: Work, changes: KernelParameters, previous?: Wor
   if (window && window === kept?.setup.attributes.window) work.keep(window.allocation);
   else if (window) work.use(window.allocation, window.what);
   work.parameters = { kernel, config, args };
-  addLaunch(work, { setup, grid, values, operands });
+  addLaunch(work, { setup, grid, values, operands, record });
 }

@@ -8,6 +8,7 @@ import { requireDriver } from '../context/driver-release.js';
 import type { Partition, Usable } from '../context/driver-stream.js';
 import { Image } from '../context/module.js';
 import { Resource } from '../context/resource.js';
+import type { GraphRecord } from '../execution/checked-work.js';
 import { RetainedSet } from './retained-set.js';
 
 /** What changes how a graph has to be instantiated or launched. */
@@ -39,6 +40,8 @@ export class RootGraph extends Resource {
   readonly kernelNames = new Set<string>();
   /** How many nodes have each. */
   readonly traits: Record<Trait, number> = { callbacks: 0, priorities: 0 };
+  /** Where its kernels with checks report. Their nodes retain it. */
+  failureRecord: GraphRecord | undefined;
   unusedConditions = 0;
   hasConditionals = false;
   hasMemory = false;

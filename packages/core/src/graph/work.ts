@@ -13,6 +13,7 @@ import type { Usable } from '../context/driver-stream.js';
 import type { LoadedKernel } from '../context/module.js';
 import type { Triple } from '../context/properties/readers.js';
 import type { Resource } from '../context/resource.js';
+import type { GraphRecord } from '../execution/checked-work.js';
 import { driverShape, type Setup } from '../execution/setup.js';
 import type { Runs } from '../work/copy-plan.js';
 import { type CopyScope, memcpy2DOf, Scope } from '../work/scope.js';
@@ -50,6 +51,8 @@ export interface KernelCall {
   readonly values: Uint8Array[];
   /** What the arguments use. */
   readonly operands: readonly Usable[];
+  /** What the last of the values refers to, if the kernel has checks. */
+  readonly record: GraphRecord | undefined;
 }
 
 type DriverNodeType = keyof typeof CUgraphNodeType extends `CU_GRAPH_NODE_TYPE_${infer Rest}`

@@ -12,7 +12,7 @@ import type { Include } from '../headers/directives.js';
 import { canRewriteIncludes } from '../headers/public-names.js';
 import { type Names, withRepairedHeaders } from '../headers/repair.js';
 import type { Scan, ScannedFile, Sources } from '../headers/scan.js';
-import type { Search } from '../headers/search.js';
+import { ownHeaders, type Search } from '../headers/search.js';
 import { flagsFor } from '../options/translate.js';
 import type { Task } from './language.js';
 
@@ -27,6 +27,8 @@ export function nvccFlags(task: Task<string>): string[] {
     ...(options.std === 'c++03' ? [] : ['--extended-lambda', '--expt-relaxed-constexpr']),
     '--Wno-deprecated-gpu-targets',
     ...flagsFor('nvcc', task),
+    // For <cuda_ts/…>. It comes last, so that the real C library hides our versions of its headers.
+    `-idirafter=${ownHeaders}`,
   ];
 }
 

@@ -9,7 +9,7 @@ import type { Scan } from '../headers/scan.js';
 import { isListed, type KernelRecord } from '../kernel-table.js';
 import { linkAlone } from '../linking/run.js';
 import { declarationOf, normalizeName } from '../names.js';
-import type { Parameter } from '../parameter.js';
+import { checksType, isChecks, type Parameter } from '../parameter.js';
 import { type CodeParts, warning } from '../parts.js';
 import { mergeTypes, type TypeTable } from '../type-table.js';
 import { type Declarations, readDeclarations } from './declarations.js';
@@ -83,6 +83,15 @@ function warnings(job: CppJob, { symbol, parameters }: Entry): string {
       ? `the structs of ${kernel} could not be read, so launches check only their sizes.`
       : `the parameter types of ${kernel} could not be read, so launches check only their ` +
           'widths. Give getKernel() a signature to check the rest.',
+  );
+}
+
+function checkPlaceOfChecks(job: CppJob, { symbol, parameters = [] }: Entry): void {
+  const place = parameters.findIndex(isChecks) + 1;
+  if (place === 0 || place === parameters.length) return;
+  throw new CompileError(
+    `${checksType} must be the last parameter of ${declarationOf(symbol).name} in ${job.name}, ` +
+      `but is parameter ${place} of ${parameters.length}`,
   );
 }
 
@@ -185,6 +194,7 @@ export function* compileWithSignatures(
   const request = { compiler, job, arch, nameExpressions, declarations };
   const first = yield* compileFirst(request);
   const { kernels, types } = yield* complete(request, first);
+  for (const kernel of kernels) checkPlaceOfChecks(job, kernel);
   const { bytes, log, pchStatus } = first.compiled;
   // The PTX that was made from LTO-IR is not what a later link will give.
   const uses = job.target === 'ltoir' ? undefined : first.contents.variableUses?.();

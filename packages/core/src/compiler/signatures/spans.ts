@@ -1,4 +1,4 @@
-// Recognizes `cuda::std::span` and `mdspan`, and finds their fields in the debug information.
+// Recognizes `cuda::std::span`, `mdspan` and `cuda_ts::view`, and finds their fields in the debug information.
 import { findElementType } from '../../views/dtype.js';
 import { bareType, type DebugEntry } from '../formats/dwarf.js';
 import type { Parameter, Span } from '../parameter.js';
@@ -11,6 +11,7 @@ const mdspanName = new RegExp(
   String.raw`^${std}mdspan<.*, ${std}extents<([a-z ]+)((?:, \d+ul)*)>, ` +
     `${std}layout_(right|left|stride), ${std}default_accessor<`,
 );
+const viewName = /^cuda_ts::view<.*, (\d+)>$/;
 const extentsName = new RegExp(`^(${std})?extents<`);
 const dynamicExtent = String(2n ** 64n - 1n);
 
@@ -25,8 +26,9 @@ function leavesOf(type: DebugEntry | undefined, offset: number, isInExtents: boo
   const entry = bareType(type);
   if (entry?.tag === 'struct') {
     const isInside = isInExtents || extentsName.test(nameOf(entry));
+    // A view has its extents in `shape`.
     return entry.children.flatMap((each) =>
-      leavesOf(each.type, offset + (each.offset ?? 0), isInside),
+      leavesOf(each.type, offset + (each.offset ?? 0), isInside || each.name === 'shape'),
     );
   }
   if (entry?.tag !== 'array') return entry ? [{ entry, offset, isInExtents }] : [];
@@ -43,16 +45,20 @@ function readName(name: string): Pick<Span, 'policy' | 'indexType' | 'extents'> 
     Array.from(list.matchAll(/\d+/g), ([each]) => (each === dynamicExtent ? null : Number(each)));
   const extent = spanName.exec(name)?.[1];
   if (extent) return { policy: 'span', indexType: 'uint64', extents: extentsIn(extent) };
+  const rank = Number(viewName.exec(name)?.[1]);
+  if (rank) return { policy: 'view', indexType: 'int64', extents: Array<null>(rank).fill(null) };
   const [, index = '', list = '', policy] = mdspanName.exec(name) ?? [];
   const indexType = builtinTypes[index];
   if (!indexType) return undefined;
   return { policy: policy as Span['policy'], indexType, extents: extentsIn(list) };
 }
 
-/** Such as `span<const float32>` or `mdspan<float32, ?, 3>`. */
+/** Such as `span<const float32>`, `mdspan<float32, ?, 3>` or `view<float32, 2>`. */
 function typeOf({ policy, extents, data }: Span): string {
+  const element = data.type.slice(0, -1);
+  if (policy === 'view') return `view<${element}, ${extents.length}>`;
   const shown = policy === 'span' && extents[0] === null ? [] : extents.map((each) => each ?? '?');
-  return `${policy === 'span' ? '' : 'md'}span<${[data.type.slice(0, -1), ...shown].join(', ')}>`;
+  return `${policy === 'span' ? '' : 'md'}span<${[element, ...shown].join(', ')}>`;
 }
 
 /**
@@ -78,7 +84,7 @@ export function describeSpan(
   const isAsExpected =
     numbers.every((leaf) => leaf.entry.size === findElementType(indexType)?.itemSize) &&
     extentOffsets.length === extents.filter((extent) => extent === null).length &&
-    strideOffsets.length === (policy === 'stride' ? extents.length : 0);
+    strideOffsets.length === (policy === 'stride' || policy === 'view' ? extents.length : 0);
   if (!pointer || another || !isAsExpected) return undefined;
 
   const data = withTarget(facts.data, pointer.entry);

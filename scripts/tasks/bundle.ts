@@ -19,10 +19,11 @@ import { TaskFailure } from '../lib/failure.js';
 
 const mostMebibytes = 56;
 const bundle = join(root, '.gpu');
-const packages = ['pathfinder', 'bindings', 'core'];
-/** What core, the tests, the fake driver, the examples and the benchmark use. */
+const packages = ['pathfinder', 'bindings', 'core', 'kernel'];
+/** What the packages, the tests, the fake driver, the examples and the benchmark use. */
 const tools = [
   '@exodus/bytes',
+  'acorn',
   'commander',
   'fzstd',
   'vitest',

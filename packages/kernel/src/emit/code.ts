@@ -131,9 +131,9 @@ export function numberLiteral(value: number, type: NumberType): Code {
       type,
     );
   }
-  if (Number.isNaN(value)) return cast(atom('js::NaN', 'float'), type);
+  if (Number.isNaN(value)) return cast(atom('js::nan()', 'float'), type);
   if (!Number.isFinite(value))
-    return cast(atom(`${value < 0 ? '-' : ''}js::Infinity`, 'float'), type);
+    return cast(atom(`${value < 0 ? '-' : ''}js::infinity()`, 'float'), type);
   const digits = Object.is(value, -0)
     ? '-0'
     : String(type === 'float' ? floatDigits(value) : value);

@@ -77,9 +77,11 @@ function emitPick(emitter: Emitter, expression: ExpressionOf<'pick'>): Code {
   if (options.some(({ kind }) => kind !== 'constant'))
     return call('js::pick', [position, ...items], type);
   const list = items.map(({ text }) => text).join(', ');
+  // NVRTC cannot make a NaN or an infinity in a constant expression.
+  const qualifiers = list.includes('js::') ? 'const' : 'static const';
   const table = emitter.constant(
     expression.name,
-    (name) => `static const ${type} ${name}[] = {${list}};`,
+    (name) => `${qualifiers} ${type} ${name}[] = {${list}};`,
   );
   return atom(`${table}[${position.text}]`, type);
 }

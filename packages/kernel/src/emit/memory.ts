@@ -146,7 +146,7 @@ function locate(
 /** Out of range it is what JavaScript's `undefined` would become in such an array. */
 function ifInRange(check: Code | undefined, value: Code): Code {
   if (!check) return value;
-  const missing = isFloating(value.type) ? atom('js::NaN', 'float') : atom('0', 'int');
+  const missing = isFloating(value.type) ? atom('js::nan()', 'float') : atom('0', 'int');
   return conditional(check, value, cast(missing, value.type));
 }
 

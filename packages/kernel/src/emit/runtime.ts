@@ -12,8 +12,8 @@ ${generic} T ${name}(T value, int lane) { return ${intrinsic}(0xffffffff, value,
 
 /** Each comes after those that it uses. */
 const helpers: Readonly<Record<string, string>> = {
-  NaN: 'constexpr float NaN = __builtin_nanf("");',
-  Infinity: 'constexpr float Infinity = __builtin_huge_valf();',
+  nan: `${device} float nan() { return __uint_as_float(0x7fc00000); }`,
+  infinity: `${device} float infinity() { return __uint_as_float(0x7f800000); }`,
   index: `${device} long long index() { return (unsigned long long)blockIdx.x * blockDim.x + threadIdx.x; }`,
   stride: `${device} long long stride() { return (unsigned long long)gridDim.x * blockDim.x; }`,
   thread: `${device} int thread() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }`,
@@ -36,7 +36,7 @@ ${device} long long rounded(long long a) {
 }
 ${device} int int32(float a) { return ::fabsf(a) < 2147483648.0f ? (int)a : int32((double)a); }`,
   remainder: `${generic} double remainder(T a, T b) {
-  return b == 0 ? (double)js::NaN : ::copysign((double)(a % b), (double)a);
+  return b == 0 ? (double)js::nan() : ::copysign((double)(a % b), (double)a);
 }`,
   floorDivide: `${generic} T floorDivide(T a, T b) { return a / b - (a % b != 0 && (a < 0) != (b < 0)); }`,
   ceilDivide: `${generic} T ceilDivide(T a, T b) { return a / b + (a % b != 0 && (a < 0) == (b < 0)); }`,
@@ -51,7 +51,7 @@ ${device} int int32(float a) { return ::fabsf(a) < 2147483648.0f ? (int)a : int3
   max: `${generic} T max(T a, T b) { return a > b || a != a || (a == b && ::signbit(b)) ? a : b; }`,
   square: `${generic} T square(T a) { return js::mul(a, a); }`,
   pow: `${generic} T pow(T a, T b) {
-  if (b != b || (::fabs(a) == 1 && ::isinf(b))) return js::NaN;
+  if (b != b || (::fabs(a) == 1 && ::isinf(b))) return js::nan();
   const T power = ::pow(a, b);
   // CUDA's may be a little off even where a whole power is exact.
   if (a != ::trunc(a) || b != ::trunc(b) || b < 0 || ::fabs(a) < 2 || !(::fabs(power) < (T)1e19)) return power;

@@ -89,6 +89,7 @@ export async function run(): Promise<void> {
     ...packages.flatMap((name) => [`packages/${name}/dist`, `node_modules/@cuda-ts/${name}`]),
     'packages/bindings/prebuilds',
     'examples/dist',
+    'node_modules/@cuda-ts/examples',
     'bench/dist',
   ]);
   copyFileSync(join(root, 'ci/gpu-run.sh'), join(bundle, 'run'));

@@ -3,6 +3,7 @@ import { calls } from './calls.js';
 import { compiling } from './compiling.js';
 import { graphs } from './graphs.js';
 import { importing } from './importing.js';
+import { kernels } from './kernels.js';
 import { scaling } from './scaling.js';
 import { searching } from './searching.js';
 import { transfers } from './transfers.js';
@@ -11,6 +12,7 @@ export const suites: readonly Suite[] = [
   calls,
   transfers,
   graphs,
+  kernels,
   scaling,
   compiling,
   importing,

@@ -1,0 +1,109 @@
+// The work of the suite `kernels`: what each of the six kernels is launched with.
+import type { DeviceArray, Kernel, LaunchConfig, Stream } from '@cuda-ts/core';
+import { compileDiffuse } from '@cuda-ts/examples/dist/13-typescript/diffuse.js';
+import { Body, compileGravity } from '@cuda-ts/examples/dist/13-typescript/gravity.js';
+import { compileMandelbrot } from '@cuda-ts/examples/dist/13-typescript/mandelbrot.js';
+import { compileMultiply } from '@cuda-ts/examples/dist/13-typescript/multiply.js';
+import { compileSaxpy } from '@cuda-ts/examples/dist/13-typescript/saxpy.js';
+import { compileSum } from '@cuda-ts/examples/dist/13-typescript/sum.js';
+import type { KernelOptions } from '@cuda-ts/kernel';
+
+export interface Launch {
+  readonly config: LaunchConfig;
+  readonly args: readonly unknown[];
+  /** What C++ takes after `args`. */
+  readonly sizes: readonly number[];
+  /** One of `args`. */
+  readonly output: DeviceArray;
+}
+
+export interface Problem {
+  readonly title: string;
+  readonly isMemoryBound: boolean;
+  readonly compile: (options: KernelOptions) => Promise<Kernel<readonly unknown[]>>;
+  readonly prepare: (stream: Stream) => Launch;
+}
+
+/** Multiples of 1/8 that repeat, so that no result depends on how it is rounded. */
+function ramp(stream: Stream, shape: readonly number[]): DeviceArray<'float32'> {
+  const array = stream.empty(shape, 'float32');
+  stream.fill(
+    array.buffer,
+    Float32Array.from({ length: 64 }, (_, i) => ((i * 37) % 11) / 8),
+  );
+  return array;
+}
+
+const [length, side] = [2 ** 26, 8192];
+
+export const problems: Readonly<Record<string, Problem>> = {
+  saxpy: {
+    title: 'saxpy of 2^26',
+    isMemoryBound: true,
+    compile: compileSaxpy,
+    prepare(stream) {
+      const output = stream.empty(length, 'float32');
+      const config = { grid: length / 256, block: 256 };
+      return { config, args: [2, ramp(stream, [length]), output], sizes: [length], output };
+    },
+  },
+  sum: {
+    title: 'Sum of 2^26',
+    isMemoryBound: true,
+    compile: compileSum,
+    prepare(stream) {
+      const output = stream.empty(1, 'float32');
+      const config = { grid: 8 * stream.device.properties.multiprocessorCount, block: 256 };
+      return { config, args: [ramp(stream, [length]), output], sizes: [length], output };
+    },
+  },
+  diffuse: {
+    title: 'Stencil on 8192²',
+    isMemoryBound: true,
+    compile: compileDiffuse,
+    prepare(stream) {
+      const output = stream.empty([side, side], 'float32');
+      const config = { grid: [side / 64, side / 4], block: [64, 4] };
+      return { config, args: [ramp(stream, [side, side]), output], sizes: [side, side], output };
+    },
+  },
+  multiply: {
+    title: 'Matrix product of 2048²',
+    isMemoryBound: false,
+    compile: compileMultiply,
+    prepare(stream) {
+      const n = 2048;
+      const output = stream.empty([n, n], 'float32');
+      const args = [ramp(stream, [n, n]), ramp(stream, [n, n]), output];
+      return {
+        config: { grid: [n / 32, n / 32], block: [32, 32] },
+        args,
+        sizes: [n, n, n],
+        output,
+      };
+    },
+  },
+  gravity: {
+    title: '2^16 bodies',
+    isMemoryBound: false,
+    compile: compileGravity,
+    prepare(stream) {
+      const n = 2 ** 16;
+      using values = ramp(stream, [4 * n]);
+      const [bodies, output] = [stream.empty(n, Body), stream.empty(n, 'float32x3')];
+      stream.copy(values.buffer, bodies.buffer);
+      return { config: { grid: n / 256, block: 256 }, args: [bodies, output], sizes: [n], output };
+    },
+  },
+  mandelbrot: {
+    title: 'Mandelbrot on 4096²',
+    isMemoryBound: false,
+    compile: compileMandelbrot,
+    prepare(stream) {
+      const n = 4096;
+      const output = stream.empty([n, n], 'int32');
+      const args = [{ left: -2, top: -1.25, pixelSize: 2.5 / n, limit: 500 }, output];
+      return { config: { grid: [n / 16, n / 16], block: [16, 16] }, args, sizes: [n, n], output };
+    },
+  },
+};

@@ -11,7 +11,9 @@ __global__ void sum(const float* __restrict__ x, float* __restrict__ total, int 
   __shared__ float partial[256];
   const int t = threadIdx.x;
   float sum = 0;
-  for (int i = blockIdx.x * blockDim.x + t; i < n; i += gridDim.x * blockDim.x) sum += x[i];
+  const long long stride = (long long)gridDim.x * blockDim.x;
+#pragma unroll 4
+  for (long long i = (long long)blockIdx.x * blockDim.x + t; i < n; i += stride) sum += x[i];
   partial[t] = sum;
   for (int count = 128; count > 0; count >>= 1) {
     __syncthreads();

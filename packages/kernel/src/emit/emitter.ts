@@ -12,6 +12,8 @@ export class Emitter {
   readonly name: string;
   /** The declarations of its messages and tables, which begin its body. */
   readonly constants: string[] = [];
+  /** The accesses whose indices have been tested already, at the point that is being written. */
+  inRange: ReadonlySet<Expression> = new Set();
   readonly #constants = new Map<string, string>();
   /** Of all that is assigned to each. */
   readonly #variableFacts = new Map<Variable, Facts>();

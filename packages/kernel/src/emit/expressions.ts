@@ -19,8 +19,9 @@ import {
   variableTypeOf,
 } from './code.js';
 import type { Emitter } from './emitter.js';
-import { checkOf, emitAtomic, emitLoad, extentText, indexCode, valueOf } from './memory.js';
+import { emitAtomic, emitLoad, valueOf } from './memory.js';
 import { commonType, emitNumber, numberAs } from './numbers.js';
+import { checkOf, extentText, indexCode } from './subscripts.js';
 
 const allLanes = '0xffffffff';
 

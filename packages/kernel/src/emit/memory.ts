@@ -1,15 +1,7 @@
 // Loads, stores and atomic operations, each behind the checks of its indices.
-import type { ScalarName } from '@cuda-ts/core';
-import { isWithin, longestAxis, whole } from '../facts.js';
-import {
-  type Access,
-  contains,
-  type Expression,
-  type ExpressionOf,
-  indexCount,
-  rangeOf,
-  type Storage,
-} from '../ir.js';
+import { cppType, type ScalarName } from '@cuda-ts/core';
+
+import { contains, type Expression, type ExpressionOf, indexCount, rangeOf } from '../ir.js';
 import { bigintAs } from './bigints.js';
 import {
   atom,
@@ -20,12 +12,11 @@ import {
   conditional,
   isFloating,
   type MachineType,
-  numberLiteral,
-  numberTypeOf,
   unary,
 } from './code.js';
 import type { Emitter } from './emitter.js';
-import { commonType, numberAs, wideIndex } from './numbers.js';
+import { numberAs } from './numbers.js';
+import { type Accessing, checkOf, indexCode, subscriptsOf } from './subscripts.js';
 
 const machineTypes: Readonly<Partial<Record<ScalarName, MachineType>>> = {
   bool: 'bool',
@@ -60,83 +51,25 @@ function storable(emitter: Emitter, value: Expression, dtype: ScalarName): Code 
   return cast(emitter.code(value), type);
 }
 
-/** One index. `length` is a number, or the C++ that gives it. */
-export interface Subscript {
-  readonly index: Expression;
-  readonly length: number | string;
-  /** What a message calls the array. */
-  readonly owner: string;
-  readonly suffix?: string;
-}
-
-export function indexCode(emitter: Emitter, { index, length }: Subscript): Code {
-  const type = numberTypeOf(rangeOf(index));
-  if (type === 'long long') return wideIndex(emitter, index);
-  return isFloating(type)
-    ? cast(emitter.code(index), typeof length === 'number' ? 'int' : 'long long')
-    : numberAs(emitter, index, type);
-}
-
-/** Undefined if there is nothing to check. */
-export function checkOf(
-  emitter: Emitter,
-  { index, length, owner, suffix = '' }: Subscript,
-): Code | undefined {
-  const range = rangeOf(index);
-  const isInteger = !isFloating(numberTypeOf(range));
-  const isFixed = typeof length === 'number';
-  if (!emitter.hasBoundsChecks || (isInteger && isFixed && isWithin(range, 0, length - 1)))
-    return undefined;
-  const type = commonType([index], isFixed ? whole(length, length) : whole(0, longestAxis));
-  const shown = owner.slice(0, 80).replaceAll('{}', '{ }');
-  const text = `index {} is out of range for ${suffix && `${suffix} of `}${shown}, whose length is {}`;
-  return call(
-    isInteger && range.lo >= 0 ? 'js::below' : 'js::within',
-    [
-      type === 'long long' ? wideIndex(emitter, index) : numberAs(emitter, index, type),
-      isFixed ? numberLiteral(length, type) : cast(atom(length, 'long long'), type),
-      'checks',
-      emitter.message(`outside_${owner}`, 'ERR_OUT_OF_BOUNDS', text),
-    ],
-    'bool',
-  );
-}
-
-export function extentText(emitter: Emitter, storage: Storage, axis: number): string {
-  return `${emitter.names.of(storage)}.shape[${axis}]`;
-}
-
 /** The element as C++ names it, and the check of its indices. */
 function locate(
   emitter: Emitter,
-  { storage, steps }: Access,
-  indices: readonly Expression[],
+  expression: Accessing,
 ): { element: string; check: Code | undefined } {
-  const { shape, space } = storage;
-  const subscripts: Subscript[] = [];
-  let owner = storage.name || `a ${space} array`;
-  const take = (length: number | string, suffix?: string): string => {
-    const subscript = { index: indices[subscripts.length] as Expression, length, owner, suffix };
-    subscripts.push(subscript);
-    return indexCode(emitter, subscript).text;
-  };
-  const axes = shape.map((length, axis) =>
-    take(
-      length ?? extentText(emitter, storage, axis),
-      shape.length > 1 ? `axis ${axis}` : undefined,
-    ),
-  );
+  const { storage, steps } = expression.access;
+  const subscripts = subscriptsOf(emitter, expression);
+  const indices = subscripts.map((each) => indexCode(emitter, each).text);
+  const axes = indices.splice(0, storage.shape.length);
   let element =
     emitter.names.of(storage) +
-    (space === 'global' ? `(${axes.join(', ')})` : axes.map((each) => `[${each}]`).join(''));
-  owner += '[…]'.repeat(steps.length > 0 ? shape.length : 0);
-  for (const step of steps) {
-    element = emitter.types.step(element, step, () =>
-      take((step.parent as { length: number }).length),
-    );
-    owner += step.member === undefined ? '[…]' : `.${step.member}`;
-  }
-  const checks = subscripts.flatMap((each) => checkOf(emitter, each) ?? []);
+    (storage.space === 'global'
+      ? `(${axes.join(', ')})`
+      : axes.map((each) => `[${each}]`).join(''));
+  for (const step of steps)
+    element = emitter.types.step(element, step, () => indices.shift() as string);
+  const checks = emitter.inRange.has(expression)
+    ? []
+    : subscripts.flatMap((each) => checkOf(emitter, each) ?? []);
   return {
     element,
     check: checks.length > 0 ? checks.reduce((a, b) => binary(a, '&&', b)) : undefined,
@@ -150,22 +83,30 @@ function ifInRange(check: Code | undefined, value: Code): Code {
   return conditional(check, value, cast(missing, value.type));
 }
 
-export function emitLoad(emitter: Emitter, { access, operands }: ExpressionOf<'load'>): Code {
-  const { element, check } = locate(emitter, access, operands);
-  return ifInRange(check, valueOf(element, access.dtype));
+export function emitLoad(emitter: Emitter, expression: ExpressionOf<'load'>): Code {
+  const { storage, dtype } = expression.access;
+  const { element, check } = locate(emitter, expression);
+  const text = emitter.types.isPacked(storage.element)
+    ? `js::loadBytes<${cppType(dtype)}>(&${element})`
+    : element;
+  return ifInRange(check, valueOf(text, dtype));
 }
 
 /** A whole statement. */
-export function emitStore(emitter: Emitter, { access, operands }: ExpressionOf<'store'>): string {
+export function emitStore(emitter: Emitter, expression: ExpressionOf<'store'>): string {
+  const { access, operands } = expression;
   const value = operands.at(-1) as Expression;
-  const { element, check } = locate(emitter, access, operands);
+  const { element, check } = locate(emitter, expression);
+  const store = (stored: string): string =>
+    emitter.types.isPacked(access.storage.element)
+      ? `js::storeBytes<${cppType(access.dtype)}>(&${element}, ${stored});`
+      : `${element} = ${stored};`;
   const { text } = storable(emitter, value, access.dtype);
-  if (!check) return `${element} = ${text};`;
-  if (!contains(value, ({ kind }) => kind === 'load'))
-    return `if (${check.text}) ${element} = ${text};`;
+  if (!check) return store(text);
+  if (!contains(value, ({ kind }) => kind === 'load')) return `if (${check.text}) ${store(text)}`;
   // JavaScript reads before it writes, which decides the access that is reported.
   const name = emitter.names.fresh('stored');
-  return `if (const auto ${name} = ${text}; ${check.text}) ${element} = ${name};`;
+  return `if (const auto ${name} = ${text}; ${check.text}) ${store(name)}`;
 }
 
 const atomicNames: Readonly<Record<string, string>> = {
@@ -202,11 +143,9 @@ function atomicCall(name: string, element: string, type: MachineType, args: read
   );
 }
 
-export function emitAtomic(
-  emitter: Emitter,
-  { name, access, operands }: ExpressionOf<'atomic'>,
-): Code {
-  const { element, check } = locate(emitter, access, operands);
+export function emitAtomic(emitter: Emitter, expression: ExpressionOf<'atomic'>): Code {
+  const { name, access, operands } = expression;
+  const { element, check } = locate(emitter, expression);
   const args = operands
     .slice(indexCount(access))
     .map((each) => storable(emitter, each, access.dtype));

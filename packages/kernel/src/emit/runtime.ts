@@ -90,6 +90,14 @@ ${generic} bool below(T i, T length, cuda_ts::checks& checks, const char* messag
 template <class T, class... Rest> ${device} T pick(int i, T first, Rest... rest) {
   return i == 0 ? first : pick(i - 1, rest...);
 }`,
+  loadBytes: `${generic} T loadBytes(const void* from) {
+  T value;
+  for (int i = 0; i < (int)sizeof(T); i++) ((char*)&value)[i] = ((const char*)from)[i];
+  return value;
+}`,
+  storeBytes: `${generic} void storeBytes(void* to, T value) {
+  for (int i = 0; i < (int)sizeof(T); i++) ((char*)to)[i] = ((const char*)&value)[i];
+}`,
   clear: `${generic} void clear(T* elements, int count, int first, int step) {
   for (int i = first; i < count; i += step) elements[i] = T{};
 }`,

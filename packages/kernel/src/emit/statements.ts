@@ -1,5 +1,6 @@
 import {
   type Assignment,
+  type Expression,
   hasEffect,
   type Label,
   type Loop,
@@ -11,6 +12,7 @@ import { unary } from './code.js';
 import { type Declaration, declarationsOf } from './declarations.js';
 import type { Emitter } from './emitter.js';
 import { codeAs } from './expressions.js';
+import { type GuardedRun, guardedRunAt } from './guards.js';
 import { emitStore } from './memory.js';
 
 export function indented(lines: readonly string[]): string[] {
@@ -40,27 +42,52 @@ class Writer {
   }
 
   list(statements: readonly Statement[]): string[] {
+    const lines: string[] = [];
     let start: string | undefined;
-    return statements.flatMap((statement, i) => {
-      const next = statements[i + 1];
+    for (let i = 0; i < statements.length; i++) {
+      const guarded = guardedRunAt(this.#emitter, statements, i);
+      if (guarded) {
+        lines.push(...this.#guarded(guarded));
+        i += guarded.statements.length - 1;
+        continue;
+      }
+      const [statement, next] = [statements[i] as Statement, statements[i + 1]];
       const all = this.#declarations.get(statement) ?? [];
       const own = all.find(
         ({ variable }) => statement.kind === 'assign' && statement.variable === variable,
       );
-      const bare = all.filter((each) => each !== own).map((each) => `${this.#declare(each)};`);
-      if (statement.kind === 'loop') {
-        const lines = this.#loop(statement, start);
-        start = undefined;
-        return [...bare, ...lines];
+      for (const each of all) if (each !== own) lines.push(`${this.#declare(each)};`);
+      const head = start;
+      start = undefined;
+      if (statement.kind !== 'assign') {
+        const inner =
+          statement.kind === 'loop' ? this.#loop(statement, head) : this.#control(statement);
+        for (const line of inner) lines.push(line);
+      } else if (own && own.assignmentCount > 1 && own.last === next && next.kind === 'loop') {
+        // A loop's counter goes into its head.
+        start = this.#assignment(statement, own);
+      } else {
+        lines.push(this.#assignment(statement, own));
       }
-      if (statement.kind !== 'assign') return [...bare, ...this.#control(statement)];
-      const line = this.#assignment(statement, own);
-      // A loop's counter goes into its head.
-      if (!own || own.assignmentCount < 2 || own.last !== next || next.kind !== 'loop')
-        return [...bare, line];
-      start = line;
-      return bare;
-    });
+    }
+    return lines;
+  }
+
+  #guarded({ statements, accesses, test }: GuardedRun): string[] {
+    const emitter = this.#emitter;
+    const declarations = statements.flatMap((each) => this.#declarations.get(each) ?? []);
+    const write = (inRange: ReadonlySet<Expression>): string[] => {
+      emitter.inRange = inRange;
+      return indented(statements.map((each) => this.#assignment(each)));
+    };
+    return [
+      ...declarations.map((each) => `${this.#declare(each)};`),
+      `if (__builtin_expect(${test}, 1)) {`,
+      ...write(accesses),
+      '} else {  // The same, with a check of each index.',
+      ...write(new Set()),
+      '}',
+    ];
   }
 
   #declare({ variable }: Declaration): string {

@@ -41,6 +41,7 @@ export class Types {
   readonly definitions: string[] = [];
   readonly #names: Names;
   readonly #structs = new Map<DType, string>();
+  readonly #packed = new Map<DType, boolean>();
   readonly #members = new Map<DType, Map<string, string>>();
 
   constructor(names: Names) {
@@ -56,6 +57,14 @@ export class Types {
       this.definitions.push(`${cppType(renamed(dtype)).replace('{', `${name} {`)};`);
     }
     return name;
+  }
+
+  /** Whether a member may be misaligned, which C++ forgets in a half's operators and a vector's lanes. */
+  isPacked({ dtype }: Layout): boolean {
+    if (typeof dtype === 'string') return false;
+    const known = this.#packed.get(dtype) ?? cppType(renamed(dtype)).includes('((packed))');
+    this.#packed.set(dtype, known);
+    return known;
   }
 
   isDefined(type: string): boolean {

@@ -115,7 +115,7 @@ describeOnGpu('an array parameter', () => {
       /Parameter x of saxpy.*float32/,
     );
     expect(() => stream.launch(saxpy, one, 2, x, x.reshape([1, 1]))).toThrow(
-      /Parameter y of saxpy.*shape/,
+      /Parameter y of saxpy.*1 axis/,
     );
   });
 });

@@ -199,7 +199,7 @@ describeOnGpu('a warp', () => {
     const reduce = kernel(['const int64[]', 'int64[]'], (gpu, x, out) => {
       if (gpu.threadIdx.x < 32) return;
       let sum = x[gpu.index];
-      for (let distance = 16; distance > 0; distance /= 2)
+      for (let distance = 16; distance > 0; distance >>= 1)
         sum += gpu.warp.shuffleDown(sum, distance);
       if (gpu.warp.lane === 0) out[gpu.warp.index] = sum;
     });

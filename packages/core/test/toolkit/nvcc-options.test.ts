@@ -134,5 +134,6 @@ test('flags() has what nvcc is given', () => {
     '--expt-relaxed-constexpr',
     '--Wno-deprecated-gpu-targets',
     '--fmad=false',
+    expect.stringMatching(/^-idirafter=.*\/core\/include$/),
   ]);
 });

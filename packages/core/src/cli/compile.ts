@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
-import { extname, resolve } from 'node:path';
+import { extname } from 'node:path';
 import { Command, Option } from 'commander';
-import { hasCode, wrongValue } from '../common/errors.js';
+import { hasCode, withCode, wrongValue } from '../common/errors.js';
 import { writeWhole } from '../common/file-steps.js';
 import { runAsync } from '../common/steps.js';
 import { realArch, resolveArchs } from '../compiler/arch.js';
@@ -11,11 +11,15 @@ import { carriedNames } from '../compiler/linking/settings.js';
 import { ObjectCode } from '../compiler/object-code.js';
 import type { FileProgramOptions } from '../compiler/options/types.js';
 import { archList } from '../compiler/options/values.js';
+import type { LoadableTarget } from '../compiler/origin.js';
 import { warning } from '../compiler/parts.js';
 import { type CompileTarget, Program } from '../compiler/program.js';
 import { buildOptions } from './build-options.js';
-import { moduleText } from './module.js';
+import { compileScript } from './compile-script.js';
+import { exitSoon } from './import-script.js';
+import { type Language, moduleText } from './module.js';
 import { resourceReport, withoutStatistics } from './resources.js';
+import { scriptModuleText } from './script-module.js';
 
 /** The options of a Program. They are checked there. */
 interface Options extends Record<string, unknown> {
@@ -32,15 +36,25 @@ interface Arguments extends Options {
 const moduleExtensions = ['.ts', '.mts', '.js', '.mjs'];
 const plainExtensions = ['.cubin', '.ptx', '.fatbin', '.ltoir'];
 
+function isModule(file: string): boolean {
+  return moduleExtensions.includes(extname(file).toLowerCase());
+}
+
+function languageOf(module: string): Language {
+  return /ts$/i.test(module) ? 'ts' : 'js';
+}
+
+function moduleTarget(archs: readonly string[]): LoadableTarget {
+  return archs.length > 1 ? 'fatbin' : archs[0]?.startsWith('sm') ? 'cubin' : 'ptx';
+}
+
 function targetOf(out: string | undefined, archs: readonly string[]): CompileTarget {
   const extension = extname(out ?? 'none.ts').toLowerCase();
   if (plainExtensions.includes(extension)) {
     if (archs.length === 1 || extension === '.fatbin') return extension.slice(1) as CompileTarget;
     throw wrongValue('--arch', `a single one for a ${extension} file`, archs.join());
   }
-  if (moduleExtensions.includes(extension)) {
-    return archs.length > 1 ? 'fatbin' : archs[0]?.startsWith('sm') ? 'cubin' : 'ptx';
-  }
+  if (moduleExtensions.includes(extension)) return moduleTarget(archs);
   const extensions = [...moduleExtensions, ...plainExtensions].join(', ');
   throw wrongValue('--out', `a file that ends in one of ${extensions}`, out);
 }
@@ -63,13 +77,8 @@ function warnOfLostSettings(code: ObjectCode): void {
 
 async function write(out: string, code: ObjectCode, archs: readonly string[]): Promise<void> {
   const parts = ObjectCode.partsOf('code', code);
-  const extension = extname(out).toLowerCase();
-  const contents = moduleExtensions.includes(extension)
-    ? moduleText(
-        { ...withoutFolders(parts), log: '' },
-        archs,
-        extension.endsWith('ts') ? 'ts' : 'js',
-      )
+  const contents = isModule(out)
+    ? moduleText({ ...withoutFolders(parts), log: '' }, archs, languageOf(out))
     : parts.bytes;
   await runAsync(writeWhole(out, contents, 'usual'), undefined);
 }
@@ -89,13 +98,50 @@ function checkFiles(file: string, out: string | undefined, target: CompileTarget
   if (target !== 'ltoir' && (source?.isFIFO() || source?.isSocket()))
     throw wrongValue('The source', 'a file, and not a pipe', file);
   if (out === undefined) return;
-  if (resolve(out) === resolve(file))
-    throw wrongValue('--out', 'another file than the source', out);
-  if (statSync(out, { throwIfNoEntry: false })?.isDirectory())
-    throw wrongValue('--out', 'a file, and not a folder', out);
+  const existing = statSync(out, { throwIfNoEntry: false });
+  // A link can give the source a second path.
+  const isSource = source && existing?.dev === source.dev && existing.ino === source.ino;
+  if (isSource) throw wrongValue('--out', 'another file than the source', out);
+  if (existing?.isDirectory()) throw wrongValue('--out', 'a file, and not a folder', out);
 }
 
-async function run(
+function report(assembled: readonly ObjectCode[], out: string | undefined): void {
+  process.stdout.write(resourceReport(assembled));
+  if (out !== undefined) console.log(`Wrote ${out}`);
+}
+
+async function runOnScript(
+  file: string,
+  { out, arch, quiet, ...others }: Arguments,
+  command: Command,
+): Promise<void> {
+  const flag = command.options.find(
+    (each) =>
+      each.attributeName() in others && each.negate === (others[each.attributeName()] === false),
+  );
+  if (flag) {
+    const message = `${flag.long} does not apply to ${file}, whose kernels have their own options`;
+    throw withCode('ERR_UNSUPPORTED_OPTION', new TypeError(message));
+  }
+  if (out !== undefined && !isModule(out)) {
+    throw wrongValue('--out', `a module (${moduleExtensions.join(', ')}), as ${file} is`, out);
+  }
+  const archs = await chooseArchs(arch);
+  const target = moduleTarget(archs);
+  checkFiles(file, out, target);
+  try {
+    const compiled = await compileScript(file, target, archs);
+    if (out !== undefined) {
+      const text = scriptModuleText(file, compiled, archs, languageOf(out));
+      await runAsync(writeWhole(out, text, 'usual'), undefined);
+    }
+    if (!quiet) report(compiled.assembled, out);
+  } finally {
+    exitSoon();
+  }
+}
+
+async function runOnSource(
   file: string,
   { out, arch, instantiate, quiet, ...given }: Arguments,
 ): Promise<void> {
@@ -130,9 +176,7 @@ async function run(
       ? code
       : await compile(archs.length > 1 ? 'fatbin' : 'cubin', withResourceLog(file, cubins));
   if (out !== undefined) await write(out, code, archs);
-  if (quiet || given.fdeviceSyntaxOnly) return;
-  process.stdout.write(resourceReport(assembled));
-  if (out !== undefined) console.log(`Wrote ${out}`);
+  if (!quiet && !given.fdeviceSyntaxOnly) report([assembled], out);
 }
 
 export function compileCommand(): Command {
@@ -140,7 +184,10 @@ export function compileCommand(): Command {
   const language = new Option('--language <name>', 'instead of what the extension says');
   const command = new Command('compile')
     .description("Compile kernels ahead of time, and report each one's registers and memory")
-    .argument('<file>', 'CUDA C++, PTX (.ptx) or NVVM IR (.ll, .bc)')
+    .argument(
+      '<file>',
+      'CUDA C++, PTX (.ptx), NVVM IR (.ll, .bc), or a module that exports kernels',
+    )
     .option('-o, --out <file>', outputs)
     .option(
       '--arch <list>',
@@ -155,13 +202,16 @@ export function compileCommand(): Command {
     .addOption(language.choices(['c++', 'ptx', 'nvvm']))
     .option('-q, --quiet', 'print only warnings and errors')
     .optionsGroup('Compiler options (a list is given by repeating its flag):')
-    .action(run);
+    .action((file: string, given: Arguments, self: Command) =>
+      isModule(file) ? runOnScript(file, given, self) : runOnSource(file, given),
+    );
   for (const option of buildOptions()) command.addOption(option);
   // On a command line a later -D overrides a -U, but NVRTC always lets the -U win. So drop it.
   command.on('option:define-macro', (text: string) => {
     const undefines = command.getOptionValue('undefineMacro') as string[] | undefined;
+    if (!undefines) return;
     const [name] = text.split(/[=(]/, 1);
-    const remaining = undefines?.filter((each) => each !== name);
+    const remaining = undefines.filter((each) => each !== name);
     command.setOptionValue('undefineMacro', remaining);
   });
   return command;

@@ -6,9 +6,9 @@ import type { KernelParameter } from '../compiler/parameter.js';
 import type { CodeParts } from '../compiler/parts.js';
 import { serializeParts } from '../compiler/serialized.js';
 import { structsNamed } from '../compiler/type-table.js';
-import type { DType, StructType } from '../views/dtype.js';
+import type { DType, ElementType, StructType } from '../views/dtype.js';
 
-type Language = 'ts' | 'js';
+export type Language = 'ts' | 'js';
 
 /** An install from a git URL has core inside the package `cuda-ts`, out of a program's reach. */
 const coreSpecifier = import.meta.url.includes('/node_modules/cuda-ts/node_modules/')
@@ -17,7 +17,7 @@ const coreSpecifier = import.meta.url.includes('/node_modules/cuda-ts/node_modul
 const fromCore = `import('${coreSpecifier}')`;
 
 /** A string literal, or text that is safe in a comment once its quotes are off. */
-function quote(text: string): string {
+export function quote(text: string): string {
   const escape = (each: string): string => `\\u${each.charCodeAt(0).toString(16).padStart(4, '0')}`;
   return `'${text.replaceAll(/['\\]|[^ -~]|(?<=\*)\//g, escape)}'`;
 }
@@ -62,7 +62,7 @@ function typeOf(dtype: DType, locals: Locals): string {
   return `${fromCore}.PointerType${isShort ? `<${typeOf(dtype.target, locals)}>` : ''}`;
 }
 
-function declareStruct(
+export function declareStruct(
   name: string,
   dtype: StructType,
   locals: Locals,
@@ -94,15 +94,39 @@ export { ${local} as ${exported} };
 `;
 }
 
-/** By name. A tensor map is left out, so that its parameter goes on taking a `TensorMap`. */
+/** A signature does not spell it out, so that its parameter goes on taking a `TensorMap`. */
+export function isTensorMap(type: ElementType | undefined): boolean {
+  return type?.label === 'CUtensorMap_st';
+}
+
+/** By name. */
 function structsOf({ types }: CodeParts): Map<string, StructType> {
   const names = new Map(types?.names.map(([name]) => [normalizeName(name), name]));
   const structs = [...names.values()].sort().flatMap((name) => {
     const [only, another] = structsNamed(types, name);
-    const isExported = only && !another && only.label !== 'CUtensorMap_st';
+    const isExported = only && !another && !isTensorMap(only);
     return isExported ? [[name, only.dtype as StructType] as const] : [];
   });
   return new Map(structs);
+}
+
+export function heading(
+  file: string,
+  archs: readonly string[],
+  imports: readonly string[],
+): string {
+  return `// Written by \`cuda-ts compile\` from ${quote(file)} for ${archs.join(', ')}. Do not edit it.
+/* eslint-disable */
+import { ${imports.join(', ')} } from '${coreSpecifier}';
+`;
+}
+
+export function declareCode(local: string, parts: CodeParts): string {
+  return `
+const ${local} = ObjectCode.deserialize(
+  '${Buffer.from(serializeParts(parts)).toString('base64')}',
+);
+`;
 }
 
 export function moduleText(parts: CodeParts, archs: readonly string[], language: Language): string {
@@ -131,13 +155,7 @@ export function moduleText(parts: CodeParts, archs: readonly string[], language:
       locals,
     );
   });
-  return `// Written by \`cuda-ts compile\` from ${quote(parts.name)} for ${archs.join(', ')}. Do not edit it.
-/* eslint-disable */
-import { ObjectCode${text.includes('pointer(struct') ? ', pointer' : ''} } from '${coreSpecifier}';
-
-const code = ObjectCode.deserialize(
-  '${Buffer.from(serializeParts(parts)).toString('base64')}',
-);
-export default code;
-${text}`;
+  const imports = ['ObjectCode', ...(text.includes('pointer(struct') ? ['pointer'] : [])];
+  const head = heading(parts.name, archs, imports) + declareCode('code', parts);
+  return `${head}export default code;\n${text}`;
 }

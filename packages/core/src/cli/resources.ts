@@ -45,8 +45,10 @@ function rowsOf(code: ObjectCode, log: string): Row[] {
 }
 
 /** A table with a row for each kernel and architecture, and for each other function that spills. */
-export function resourceReport(code: ObjectCode): string {
-  const rows = code.log.split(/^ptxas info +: \d+ bytes gmem/m).flatMap((log) => rowsOf(code, log));
+export function resourceReport(codes: readonly ObjectCode[]): string {
+  const rows = codes.flatMap((code) =>
+    code.log.split(/^ptxas info +: \d+ bytes gmem/m).flatMap((log) => rowsOf(code, log)),
+  );
   if (rows.length === 0) return '';
   const table = [heading, ...rows].map((row) => row.map((cell) => String(cell ?? '?')));
   return `${formatTable(table, (i) => i >= 2)}\nRegisters are for each thread. The rest is in bytes.\n`;

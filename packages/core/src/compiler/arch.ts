@@ -24,9 +24,17 @@ export function archNumber(arch: string): number {
   return Number(/\d+/.exec(arch)?.[0]);
 }
 
+let defaultArch: string | undefined;
+
+/** For `cuda-ts compile`, which imports the user's kernels where there may be no GPU. */
+export function setDefaultArch(arch: string): void {
+  defaultArch = realArch(arch);
+}
+
 /** The architectures that were asked for, or else that of device 0. */
 export function* resolveArchs(archs: readonly string[] | undefined): Steps<readonly string[]> {
   if (archs !== undefined) return archs;
+  if (defaultArch !== undefined) return [defaultArch];
   try {
     yield* initialize();
     return [Gpu.get(0).arch];

@@ -21,6 +21,7 @@ import type {
 import type { Memory } from '../views/region.js';
 import type { StridedMemoryView } from '../views/view.js';
 import { declarationOf } from './names.js';
+import type { Origin } from './origin.js';
 import { type KernelParameter, type Parameter, showParameters } from './parameter.js';
 import { applySignature } from './signatures/supplied.js';
 
@@ -114,12 +115,6 @@ export type ArgumentOf<P> = P extends `const ${infer Rest}`
 export type ArgumentsOf<Signature extends readonly ParameterType[]> = {
   -readonly [I in keyof Signature]: ArgumentOf<Signature[I]>;
 };
-
-/** The compile that some code came from. */
-export interface Origin {
-  /** CUDA C++. */
-  readonly source: string;
-}
 
 /** What a launch needs to know. */
 export interface KernelDetails {

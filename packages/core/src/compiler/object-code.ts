@@ -28,12 +28,12 @@ import {
   type DeclaredStruct,
   Kernel,
   notLinkedError,
-  type Origin,
   type ParameterType,
 } from './kernel.js';
 import { KernelTable, type NamedKernel } from './kernel-table.js';
 import { explainLoadFailure } from './load-failure.js';
 import type { CppBackend } from './options/types.js';
+import type { Origin } from './origin.js';
 import { isChecks, type Parameter } from './parameter.js';
 import type { CodeParts } from './parts.js';
 import { deserializeParts, serializeParts } from './serialized.js';

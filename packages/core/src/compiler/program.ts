@@ -129,7 +129,7 @@ export class Program {
    * fatbin, those of its first architecture.
    */
   flags(target: CompileTarget = 'cubin'): string[] {
-    const [first] = runSync(this.#tasks(target, []));
+    const [first] = runSync(this.#tasks(target, [], this.#options));
     return runSync(this.#pipeline.flags(first));
   }
 
@@ -143,31 +143,45 @@ export class Program {
     options: CompileOptions & AbortOptions = {},
   ): Promise<ObjectCode> {
     checkOptions('compile', options, ['nameExpressions', 'cache', 'signal']);
-    return this.#toCode(await runAsync(this.#compile(target, options), options.signal));
+    return await runAsync(this.#compileCode(target, options), options.signal);
   }
 
   /** The blocking version of {@link compile}. */
   compileSync(target: CompileTarget = 'cubin', options: CompileOptions = {}): ObjectCode {
     checkOptions('compileSync', options, ['nameExpressions', 'cache']);
-    return this.#toCode(runSync(this.#compile(target, options)));
+    return runSync(this.#compileCode(target, options));
   }
 
-  #toCode(parts: CodeParts): ObjectCode {
-    return new ObjectCode(parts, this.language === 'c++' ? { source: this.source } : undefined);
+  *#compileCode(
+    target: CompileTarget,
+    { nameExpressions = [], cache }: CompileOptions,
+  ): Steps<ObjectCode> {
+    const expressions = checkArray('nameExpressions', nameExpressions, checkLine);
+    const compile = (to: CompileTarget, changes: CheckedOptions): Steps<CodeParts> =>
+      this.#compile(to, expressions, cache, { ...this.#options, ...changes });
+    const parts = yield* compile(target, {});
+    if (this.language !== 'c++') return new ObjectCode(parts);
+    return new ObjectCode(parts, {
+      source: this.source,
+      options: this.#options,
+      compileAgain: compile,
+    });
   }
 
   /** NVVM IR has lines only if its author has put them in, and PTX gains them as it is assembled. */
-  #optionsFor(target: CompileTarget): CheckedOptions {
-    if (this.language === 'c++') return withAssertions(withLineInfo(this.#options));
-    return this.language === 'ptx' && target === 'cubin'
-      ? withLineInfo(this.#options)
-      : this.#options;
+  #optionsFor(target: CompileTarget, given: CheckedOptions): CheckedOptions {
+    if (this.language === 'c++') return withAssertions(withLineInfo(given));
+    return this.language === 'ptx' && target === 'cubin' ? withLineInfo(given) : given;
   }
 
-  *#tasks(target: CompileTarget, nameExpressions: readonly string[]): Steps<Tasks> {
+  *#tasks(
+    target: CompileTarget,
+    nameExpressions: readonly string[],
+    given: CheckedOptions,
+  ): Steps<Tasks> {
     checkOneOf('target', target, [...this.#pipeline.targets, 'fatbin']);
     const [source, name, path] = [this.#source, this.name, this.#path];
-    const options = this.#optionsFor(target);
+    const options = this.#optionsFor(target, given);
     if (target === 'fatbin') {
       const common = { source, name, path, options, nameExpressions };
       return fatbinTasks(this.#pipeline, common, yield* resolveArchs(options.arch));
@@ -178,15 +192,16 @@ export class Program {
 
   *#compile(
     target: CompileTarget,
-    { nameExpressions = [], cache }: CompileOptions,
+    expressions: readonly string[],
+    cache: CompileOptions['cache'],
+    options: CheckedOptions,
   ): Steps<CodeParts> {
-    const expressions = checkArray('nameExpressions', nameExpressions, checkLine);
     if (expressions.length > 0 && this.language !== 'c++') {
       const message = `nameExpressions are for CUDA C++, and ${this.backend} has no use for them`;
       throw withCode('ERR_UNSUPPORTED_OPTION', new TypeError(message));
     }
     const pipeline = this.#pipeline;
-    const tasks = yield* this.#tasks(target, expressions);
+    const tasks = yield* this.#tasks(target, expressions, options);
     const compile = (all: Tasks): Steps<CodeParts> =>
       target === 'fatbin' ? compileFatbin(pipeline, all) : pipeline.compile(all[0]);
     const parts = yield* compileCached(cache, { pipeline, target, tasks }, compile);

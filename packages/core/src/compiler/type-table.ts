@@ -1,7 +1,8 @@
 // The C++ types of a piece of code: how they are stored, and the dtypes that they stand for.
+import { hashOf } from '../common/digest.js';
 import { show, withCode } from '../common/errors.js';
 import { arrayOf, pointerTo, structOf } from '../views/composites.js';
-import { elementType, type ElementType } from '../views/dtype.js';
+import { type DType, elementType, type ElementType } from '../views/dtype.js';
 import { normalizeName } from './names.js';
 import type { Parameter, StoredType } from './parameter.js';
 
@@ -43,6 +44,33 @@ export function mergeTypes(all: readonly { readonly types?: TypeTable | undefine
     names: distinct(tables.flatMap(({ names }) => names)),
     variables: distinct(tables.flatMap(({ variables }) => variables)),
   };
+}
+
+/** Adds it to the `structs` of a table. */
+export function storeStruct(
+  structs: Record<string, StoredStruct>,
+  struct: StoredStruct,
+): StoredType {
+  const id = hashOf(JSON.stringify(struct)).slice(0, 16);
+  structs[id] = struct;
+  return { struct: id };
+}
+
+/** A table in which these names lead to these dtypes. */
+export function tableOf(named: readonly (readonly [string, DType])[]): TypeTable {
+  const structs: Record<string, StoredStruct> = {};
+  function store(type: ElementType): StoredType {
+    const { dtype, itemSize, alignment, label = type.name } = type;
+    if (typeof dtype === 'string') return type.eitherSign ? { eitherSign: dtype } : dtype;
+    if (type.form === 'sequence') return { element: store(type.element), length: type.length };
+    if (type.form === 'pointer') return { target: store(type.target), isConst: type.isConst };
+    const members = (type.form === 'struct' ? type.members : []).map((member) => {
+      return { name: member.name, offset: member.offset, type: store(member.type) };
+    });
+    return storeStruct(structs, { label, itemSize, alignment, members });
+  }
+  const names = named.map(([name, dtype]) => [name, store(elementType(name, dtype))] as const);
+  return { structs, names, variables: [] };
 }
 
 /** So that a struct is the same object wherever it turns up. */

@@ -1,4 +1,6 @@
 // The fake runs no kernels, so each test writes the record that a launch was given, as the kernel would.
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { writeHostMemory } from '@cuda-ts/bindings';
 import {
   cuGraphDestroy,
@@ -12,7 +14,15 @@ import { Device, ObjectCode, PinnedMemoryResource, Program } from '@cuda-ts/core
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { failEachCall, holding } from '../../../../test/failures.js';
 import { fake } from '../../../../test/fake.js';
-import { printed, rejectionOf, runScript, thrownBy } from '../../../../test/support.js';
+import {
+  folderWith,
+  printed,
+  rejectionOf,
+  root,
+  runScript,
+  thrownBy,
+} from '../../../../test/support.js';
+import { runCommand } from '../sources.js';
 
 const device = Device.get();
 const [stream, other] = [device.createStream(), device.createStream()];
@@ -53,6 +63,16 @@ function launchFailing(on = stream, x = null, a = 7) {
   failLast(a);
 }
 
+/** How a script for another process begins. */
+const onFake = `import { fake } from './test/fake-driver/load.mjs';
+  import { writeHostMemory } from '@cuda-ts/bindings';
+  const { Device, Program } = await import('@cuda-ts/core');
+  fake.declareKernel('bare', [16]);
+  const [stream, one] = [Device.get().createStream(), { grid: 1, block: 1 }];
+  const record = Buffer.from('\\x02'.padEnd(24, '\\0') + 'ERR_BAD no\\0');
+  const failLast = () =>
+    writeHostMemory(fake.takeLaunches().at(-1).parameters[0].readBigUInt64LE(), record);`;
+
 const outcomes = (...waits) =>
   Promise.all(waits.map((wait) => wait.then(() => 'ok').catch((error) => error.message)));
 const pinned = () => stream.zeros(4, 'int32', { resource: new PinnedMemoryResource(device) });
@@ -70,6 +90,19 @@ describe('a launch', () => {
       'risky(int32*, int16) takes 2 arguments, but got 3',
     );
     await stream.done();
+  });
+
+  test.each(['k.cu', 'k.mjs'])('reports from the module that is compiled from %s', (file) => {
+    const script = `import { Program } from '@cuda-ts/core';
+      export const bare = new Program(${JSON.stringify(source)}).compileSync().getKernel('bare');`;
+    const cwd = folderWith({ 'k.cu': source, 'k.mjs': script });
+    symlinkSync(join(root, 'node_modules'), join(cwd, 'node_modules'));
+    runCommand(['compile', file, '--arch', device.arch, '-o', 'out.mjs'], { cwd });
+    const use = `${onFake} const { bare } = await import(${JSON.stringify(join(cwd, 'out.mjs'))});
+      stream.launch(bare, one);
+      failLast();
+      await stream.done().catch((error) => console.log(error.code));`;
+    expect(runScript(use)).toEqual(printed('ERR_BAD'));
   });
 
   test('needs few records, with or without waits', async () => {
@@ -188,17 +221,11 @@ describe('a failure', () => {
 
   test('is thrown by the launch itself in debug mode', () => {
     // A launch that the fake has run tells the record's address, which the next one gets again.
-    const script = `
-      import { fake } from './test/fake-driver/load.mjs';
-      import { writeHostMemory } from '@cuda-ts/bindings';
-      const { Device, Program } = await import('@cuda-ts/core');
-      fake.declareKernel('bare', [16]);
+    const script = `${onFake}
       const bare = new Program(${JSON.stringify(source)}).compileSync().getKernel('bare');
-      const stream = Device.get().createStream();
-      const launch = () => stream.launch(bare, { grid: 1, block: 1 });
+      const launch = () => stream.launch(bare, one);
       launch();
-      const record = Buffer.from('\\x02'.padEnd(24, '\\0') + 'ERR_BAD no\\0');
-      writeHostMemory(fake.takeLaunches().at(-1).parameters[0].readBigUInt64LE(), record);
+      failLast();
       try { launch(); } catch (error) { console.log(error.code); }
       launch();
       await stream.done();`;

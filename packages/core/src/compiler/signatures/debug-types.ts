@@ -1,12 +1,11 @@
 // Turns the types in DWARF into stored ones. Whatever no dtype can express becomes raw bytes.
 import { demangle } from '@cuda-ts/bindings/support';
-import { hashOf } from '../../common/digest.js';
 import { paddingPrefix } from '../../views/cpp-type.js';
 import { findElementType } from '../../views/dtype.js';
 import { bareType, type DebugEntry } from '../formats/dwarf.js';
 import { unqualified } from '../names.js';
 import type { StoredType } from '../parameter.js';
-import type { StoredMember, StoredStruct } from '../type-table.js';
+import { type StoredMember, type StoredStruct, storeStruct } from '../type-table.js';
 import { knownStructs } from './probe.js';
 import type { TypeFacts } from './type-probe.js';
 
@@ -179,9 +178,7 @@ export class DebugTypes {
   }
 
   store(struct: StoredStruct): StoredType {
-    const id = hashOf(JSON.stringify(struct)).slice(0, 16);
-    this.structs[id] = struct;
-    return { struct: id };
+    return storeStruct(this.structs, struct);
   }
 
   /** With those of its bases and its anonymous structs. Undefined if one cannot be read. */

@@ -14,6 +14,7 @@ export class Emitter {
   readonly constants: string[] = [];
   /** The accesses whose indices have been tested already, at the point that is being written. */
   inRange: ReadonlySet<Expression> = new Set();
+  readonly #assignments: ReadonlyMap<Variable, readonly Expression[]>;
   readonly #constants = new Map<string, string>();
   /** Of all that is assigned to each. */
   readonly #variableFacts = new Map<Variable, Facts>();
@@ -29,7 +30,8 @@ export class Emitter {
   ) {
     this.name = this.names.fresh(name);
     for (const each of routine.parameters) this.names.of(each);
-    for (const [variable, values] of assignmentsIn(routine.body)) {
+    this.#assignments = assignmentsIn(routine.body);
+    for (const [variable, values] of this.#assignments) {
       this.#variableFacts.set(variable, values.map((each) => each.facts as Facts).reduce(join));
     }
   }
@@ -37,6 +39,11 @@ export class Emitter {
   /** In any type that holds its value exactly. */
   code(expression: Expression): Code {
     return this.emit(this, expression);
+  }
+
+  /** The value of a constant. */
+  definitionOf(variable: Variable): Expression | undefined {
+    return variable.isConstant ? this.#assignments.get(variable)?.[0] : undefined;
   }
 
   typeOf(variable: Variable): MachineType {

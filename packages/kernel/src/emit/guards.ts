@@ -21,6 +21,8 @@ import {
 } from './subscripts.js';
 
 export interface GuardedRun {
+  /** Constants that depend on nothing in the run, such as a helper's indices. They go first. */
+  readonly early: readonly Assignment[];
   readonly statements: readonly Assignment[];
   /** Those that `test` finds to be in range. */
   readonly accesses: ReadonlySet<Expression>;
@@ -48,6 +50,16 @@ function certainAccesses(expression: Expression): Accessing[] {
   return 'access' in expression ? [...inner, expression] : inner;
 }
 
+/** As {@link withOffset}, but it looks through constants, and gives the base as text. */
+function rootOf(emitter: Emitter, index: Expression): [base: string, offset: number] {
+  const [base, offset] = withOffset(index);
+  const definition = base.kind === 'read' ? emitter.definitionOf(base.variable) : undefined;
+  const [inner, further = 0] = definition ? withOffset(definition) : [];
+  const isFixed = further !== 0 && inner?.kind === 'read' && inner.variable.isConstant;
+  const [text, rest] = isFixed ? rootOf(emitter, inner) : [emitter.code(base).text, 0];
+  return [text, offset + (isFixed ? further + rest : 0)];
+}
+
 /** Of `i`, `i + 1` and `i - 1`, only the largest needs to be compared with a length. */
 function testOf(emitter: Emitter, subscripts: readonly Subscript[]): string {
   const terms = new Map<string, { offset: number; text: string }>();
@@ -56,8 +68,7 @@ function testOf(emitter: Emitter, subscripts: readonly Subscript[]): string {
   };
   for (const subscript of subscripts) {
     const [index, length] = comparable(emitter, subscript);
-    const [base, offset] = withOffset(subscript.index);
-    const { text } = emitter.code(base);
+    const [text, offset] = rootOf(emitter, subscript.index);
     if (rangeOf(subscript.index).lo < 0)
       add(text, -offset, binary(index, '>=', { ...length, text: '0' }).text);
     add(`${text} ${subscript.length}`, offset, binary(index, '<', length).text);
@@ -77,6 +88,10 @@ export function guardedRunAt(
   // A division of bigints reports by itself, and the test must have no effect.
   const isUnknownYet = (each: Expression): boolean =>
     each.type === 'bigint' || (each.kind === 'read' && assigned.has(each.variable));
+  const isEarly = ({ variable, value }: Assignment): boolean =>
+    variable?.isConstant === true &&
+    !contains(value, (each) => isUnknownYet(each) || 'access' in each || each.kind === 'pick');
+  const early = new Set<Statement>();
   let end = start;
   for (let i = start; i < start + longestRun; i++) {
     const statement = statements[i];
@@ -97,11 +112,14 @@ export function guardedRunAt(
       end = i + 1;
     }
     if (end === start) break;
-    assigned.add(statement.variable);
+    if (isEarly(statement)) early.add(statement);
+    else assigned.add(statement.variable);
   }
   if (accesses.size < 2) return undefined;
+  const all = statements.slice(start, end) as Assignment[];
   return {
-    statements: statements.slice(start, end) as Assignment[],
+    early: all.filter((each) => early.has(each)),
+    statements: all.filter((each) => !early.has(each)),
     accesses,
     test: testOf(emitter, subscripts),
   };

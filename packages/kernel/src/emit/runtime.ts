@@ -96,7 +96,13 @@ template <class T, class... Rest> ${device} T pick(int i, T first, Rest... rest)
   return value;
 }`,
   storeBytes: `${generic} void storeBytes(void* to, T value) {
-  for (int i = 0; i < (int)sizeof(T); i++) ((char*)to)[i] = ((const char*)&value)[i];
+  // They go through a wider register. CUDA 13.0 takes the low byte of a half by converting its value.
+  unsigned long long bits = 0;
+  for (int i = 0; i < (int)sizeof(T); i++) ((char*)&bits)[i] = ((const char*)&value)[i];
+#ifdef __CUDA_ARCH__
+  asm("" : "+l"(bits));
+#endif
+  for (int i = 0; i < (int)sizeof(T); i++) ((char*)to)[i] = (char)(bits >> 8 * i);
 }`,
   clear: `${generic} void clear(T* elements, int count, int first, int step) {
   for (int i = first; i < count; i += step) elements[i] = T{};

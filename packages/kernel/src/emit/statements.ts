@@ -48,7 +48,7 @@ class Writer {
       const guarded = guardedRunAt(this.#emitter, statements, i);
       if (guarded) {
         lines.push(...this.#guarded(guarded));
-        i += guarded.statements.length - 1;
+        i += guarded.early.length + guarded.statements.length - 1;
         continue;
       }
       const [statement, next] = [statements[i] as Statement, statements[i + 1]];
@@ -73,7 +73,7 @@ class Writer {
     return lines;
   }
 
-  #guarded({ statements, accesses, test }: GuardedRun): string[] {
+  #guarded({ early, statements, accesses, test }: GuardedRun): string[] {
     const emitter = this.#emitter;
     const declarations = statements.flatMap((each) => this.#declarations.get(each) ?? []);
     const write = (inRange: ReadonlySet<Expression>): string[] => {
@@ -81,6 +81,7 @@ class Writer {
       return indented(statements.map((each) => this.#assignment(each)));
     };
     return [
+      ...this.list(early),
       ...declarations.map((each) => `${this.#declare(each)};`),
       `if (__builtin_expect(${test}, 1)) {`,
       ...write(accesses),

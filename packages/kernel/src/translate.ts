@@ -2,6 +2,7 @@
 import type { ScalarName } from '@cuda-ts/core';
 import { refuseDivergence } from './analyze/divergence.js';
 import { inferFacts } from './analyze/flow.js';
+import { foldIndexOffsets } from './analyze/offsets.js';
 import { withoutUnused } from './analyze/unused.js';
 import { dropUnseenZeroSigns } from './analyze/zero-signs.js';
 import { bigTypeOf, numberTypeOf } from './emit/code.js';
@@ -39,6 +40,7 @@ function withSource<T>(body: unknown, owner: string, work: (source: Source) => T
 function analyze<R extends Routine>(routine: R, { precision }: Settings): R {
   const inferred = inferFacts(routine, precision);
   refuseDivergence(inferred.body);
+  foldIndexOffsets(inferred.body);
   const body = withoutUnused(inferred.body);
   dropUnseenZeroSigns(body);
   return { ...inferred, body };

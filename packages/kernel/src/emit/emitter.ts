@@ -12,9 +12,9 @@ export class Emitter {
   readonly name: string;
   /** The declarations of its messages and tables, which begin its body. */
   readonly constants: string[] = [];
-  /** The accesses whose indices have been tested already, at the point that is being written. */
-  inRange: ReadonlySet<Expression> = new Set();
-  readonly #assignments: ReadonlyMap<Variable, readonly Expression[]>;
+  /** What a test before the statement being written has found of its accesses, if there was one. */
+  tested: { readonly accesses: ReadonlySet<Expression>; readonly areInRange: boolean } | undefined;
+
   readonly #constants = new Map<string, string>();
   /** Of all that is assigned to each. */
   readonly #variableFacts = new Map<Variable, Facts>();
@@ -30,8 +30,7 @@ export class Emitter {
   ) {
     this.name = this.names.fresh(name);
     for (const each of routine.parameters) this.names.of(each);
-    this.#assignments = assignmentsIn(routine.body);
-    for (const [variable, values] of this.#assignments) {
+    for (const [variable, values] of assignmentsIn(routine.body)) {
       this.#variableFacts.set(variable, values.map((each) => each.facts as Facts).reduce(join));
     }
   }
@@ -39,11 +38,6 @@ export class Emitter {
   /** In any type that holds its value exactly. */
   code(expression: Expression): Code {
     return this.emit(this, expression);
-  }
-
-  /** The value of a constant. */
-  definitionOf(variable: Variable): Expression | undefined {
-    return variable.isConstant ? this.#assignments.get(variable)?.[0] : undefined;
   }
 
   typeOf(variable: Variable): MachineType {

@@ -1,23 +1,23 @@
 // A check between two loads makes the second wait for the first, which doubles a stencil's time. So
 // a run of statements has one test of all its indices, behind which it goes unchecked.
+import { withOffset } from '../analyze/offsets.js';
 import {
   type Assignment,
   contains,
   type Expression,
-  rangeOf,
   type Statement,
   type Variable,
 } from '../ir.js';
-import { binary } from './code.js';
+
 import type { Emitter } from './emitter.js';
 import {
   type Accessing,
-  comparable,
+  checkOf,
+  comparisonsOf,
   isInteger,
   needsCheck,
   type Subscript,
   subscriptsOf,
-  withOffset,
 } from './subscripts.js';
 
 export interface GuardedRun {
@@ -27,6 +27,8 @@ export interface GuardedRun {
   /** Those that `test` finds to be in range. */
   readonly accesses: ReadonlySet<Expression>;
   readonly test: string;
+  /** Statements that report those which are not. A call among the loads would cost registers. */
+  readonly reports: readonly string[];
 }
 
 const longestRun = 64;
@@ -50,16 +52,6 @@ function certainAccesses(expression: Expression): Accessing[] {
   return 'access' in expression ? [...inner, expression] : inner;
 }
 
-/** As {@link withOffset}, but it looks through constants, and gives the base as text. */
-function rootOf(emitter: Emitter, index: Expression): [base: string, offset: number] {
-  const [base, offset] = withOffset(index);
-  const definition = base.kind === 'read' ? emitter.definitionOf(base.variable) : undefined;
-  const [inner, further = 0] = definition ? withOffset(definition) : [];
-  const isFixed = further !== 0 && inner?.kind === 'read' && inner.variable.isConstant;
-  const [text, rest] = isFixed ? rootOf(emitter, inner) : [emitter.code(base).text, 0];
-  return [text, offset + (isFixed ? further + rest : 0)];
-}
-
 /** Of `i`, `i + 1` and `i - 1`, only the largest needs to be compared with a length. */
 function testOf(emitter: Emitter, subscripts: readonly Subscript[]): string {
   const terms = new Map<string, { offset: number; text: string }>();
@@ -67,11 +59,11 @@ function testOf(emitter: Emitter, subscripts: readonly Subscript[]): string {
     if (offset > (terms.get(key)?.offset ?? -Infinity)) terms.set(key, { offset, text });
   };
   for (const subscript of subscripts) {
-    const [index, length] = comparable(emitter, subscript);
-    const [text, offset] = rootOf(emitter, subscript.index);
-    if (rangeOf(subscript.index).lo < 0)
-      add(text, -offset, binary(index, '>=', { ...length, text: '0' }).text);
-    add(`${text} ${subscript.length}`, offset, binary(index, '<', length).text);
+    const { lower, upper } = comparisonsOf(emitter, subscript);
+    const [base, offset] = withOffset(subscript.index);
+    const { text } = emitter.code(base);
+    if (lower) add(text, -offset, lower.text);
+    add(`${text} ${subscript.length}`, offset, upper.text);
   }
   return Array.from(terms.values(), ({ text }) => text).join(' && ');
 }
@@ -122,5 +114,6 @@ export function guardedRunAt(
     statements: all.filter((each) => !early.has(each)),
     accesses,
     test: testOf(emitter, subscripts),
+    reports: [...new Set(subscripts.map((each) => `${checkOf(emitter, each)?.text};`))],
   };
 }

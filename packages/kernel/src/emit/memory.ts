@@ -16,7 +16,14 @@ import {
 } from './code.js';
 import type { Emitter } from './emitter.js';
 import { numberAs } from './numbers.js';
-import { type Accessing, checkOf, indexCode, subscriptsOf } from './subscripts.js';
+import {
+  type Accessing,
+  checkOf,
+  comparisonsOf,
+  indexCode,
+  needsCheck,
+  subscriptsOf,
+} from './subscripts.js';
 
 const machineTypes: Readonly<Partial<Record<ScalarName, MachineType>>> = {
   bool: 'bool',
@@ -67,9 +74,13 @@ function locate(
       : axes.map((each) => `[${each}]`).join(''));
   for (const step of steps)
     element = emitter.types.step(element, step, () => indices.shift() as string);
-  const checks = emitter.inRange.has(expression)
-    ? []
-    : subscripts.flatMap((each) => checkOf(emitter, each) ?? []);
+  const { tested } = emitter;
+  const checks = subscripts.flatMap((each) => {
+    if (!tested?.accesses.has(expression)) return checkOf(emitter, each) ?? [];
+    return tested.areInRange || !needsCheck(emitter, each)
+      ? []
+      : Object.values(comparisonsOf(emitter, each));
+  });
   return {
     element,
     check: checks.length > 0 ? checks.reduce((a, b) => binary(a, '&&', b)) : undefined,
@@ -103,7 +114,8 @@ export function emitStore(emitter: Emitter, expression: ExpressionOf<'store'>): 
       : `${element} = ${stored};`;
   const { text } = storable(emitter, value, access.dtype);
   if (!check) return store(text);
-  if (!contains(value, ({ kind }) => kind === 'load')) return `if (${check.text}) ${store(text)}`;
+  if (!contains(value, (each) => each.kind === 'load' && !emitter.tested?.accesses.has(each)))
+    return `if (${check.text}) ${store(text)}`;
   // JavaScript reads before it writes, which decides the access that is reported.
   const name = emitter.names.fresh('stored');
   return `if (const auto ${name} = ${text}; ${check.text}) ${store(name)}`;

@@ -1,6 +1,5 @@
 import {
   type Assignment,
-  type Expression,
   hasEffect,
   type Label,
   type Loop,
@@ -73,20 +72,22 @@ class Writer {
     return lines;
   }
 
-  #guarded({ early, statements, accesses, test }: GuardedRun): string[] {
+  #guarded({ early, statements, accesses, test, reports }: GuardedRun): string[] {
     const emitter = this.#emitter;
     const declarations = statements.flatMap((each) => this.#declarations.get(each) ?? []);
-    const write = (inRange: ReadonlySet<Expression>): string[] => {
-      emitter.inRange = inRange;
-      return indented(statements.map((each) => this.#assignment(each)));
+    const write = (areInRange: boolean): string[] => {
+      emitter.tested = { accesses, areInRange };
+      const lines = statements.map((each) => this.#assignment(each));
+      emitter.tested = undefined;
+      return lines;
     };
     return [
       ...this.list(early),
       ...declarations.map((each) => `${this.#declare(each)};`),
       `if (__builtin_expect(${test}, 1)) {`,
-      ...write(accesses),
-      '} else {  // The same, with a check of each index.',
-      ...write(new Set()),
+      ...indented(write(true)),
+      '} else {  // Reports, and skips what is out of range.',
+      ...indented([...reports, ...write(false)]),
       '}',
     ];
   }

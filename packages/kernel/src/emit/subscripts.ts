@@ -1,6 +1,7 @@
 // Indices, and their checks.
+import { withOffset } from '../analyze/offsets.js';
 import { isWithin, longestAxis, whole } from '../facts.js';
-import { type Expression, type ExpressionOf, operandsOf, rangeOf, type Storage } from '../ir.js';
+import { type Expression, type ExpressionOf, rangeOf, type Storage } from '../ir.js';
 import {
   atom,
   binary,
@@ -53,23 +54,13 @@ export function isInteger(index: Expression): boolean {
   return !isFloating(numberTypeOf(rangeOf(index)));
 }
 
-/** An index as the sum of an integer and a small constant, which may be 0. */
-export function withOffset(index: Expression): [base: Expression, offset: number] {
-  if (index.kind !== 'operator' || (index.name !== '+' && index.name !== '-')) return [index, 0];
-  const [a, b] = operandsOf(index);
-  const isSmall = b.kind === 'constant' && rangeOf(b).isWhole && isWithin(rangeOf(b), 0, 2 ** 30);
-  return isSmall && isInteger(a) && isInteger(index)
-    ? [a, Number(index.name + String(b.value))]
-    : [index, 0];
-}
-
 export function indexCode(emitter: Emitter, { index, length }: Subscript): Code {
   const type = numberTypeOf(rangeOf(index));
   const isFixed = typeof length === 'number';
   if (isFloating(type)) return cast(emitter.code(index), isFixed ? 'int' : 'long long');
   if (type === 'long long') return wideIndex(emitter, index);
   const [base, offset] = withOffset(index);
-  if (isFixed || offset === 0) return numberAs(emitter, index, type);
+  if (isFixed || offset === 0 || !isInteger(base)) return numberAs(emitter, index, type);
   // Added in 64 bits, the compiler finds a neighbour's address from that of the element beside it.
   const distance = numberLiteral(Math.abs(offset), 'int');
   return binary(numberAs(emitter, base, 'long long'), offset < 0 ? '-' : '+', distance);
@@ -82,7 +73,7 @@ export function needsCheck(emitter: Emitter, { index, length }: Subscript): bool
 }
 
 /** The index and the length, in one type. */
-export function comparable(emitter: Emitter, { index, length }: Subscript): [Code, Code] {
+function comparable(emitter: Emitter, { index, length }: Subscript): [Code, Code] {
   const isFixed = typeof length === 'number';
   const type = commonType([index], isFixed ? whole(length, length) : whole(0, longestAxis));
   return [
@@ -101,4 +92,16 @@ export function checkOf(emitter: Emitter, subscript: Subscript): Code | undefine
   const message = emitter.message(`outside_${owner}`, 'ERR_OUT_OF_BOUNDS', text);
   const name = isInteger(index) && rangeOf(index).lo >= 0 ? 'js::below' : 'js::within';
   return call(name, [...comparable(emitter, subscript), 'checks', message], 'bool');
+}
+
+/** For an integer: the comparisons that find it in range, with no report. */
+export function comparisonsOf(
+  emitter: Emitter,
+  subscript: Subscript,
+): { lower?: Code; upper: Code } {
+  const [index, length] = comparable(emitter, subscript);
+  const upper = binary(index, '<', length, 'bool');
+  return rangeOf(subscript.index).lo < 0
+    ? { lower: binary(index, '>=', atom('0', 'int'), 'bool'), upper }
+    : { upper };
 }

@@ -64,7 +64,14 @@ export function named(builder: Builder, value: Value, name: string): Value {
 }
 
 /** A value of the same shape, with a new variable for each scalar. */
-function allocate(builder: Builder, like: Value, name: string, state: Aggregate['state']): Value {
+function allocate(
+  builder: Builder,
+  like: Value,
+  name: string,
+  state: Aggregate['state'],
+  place: Place,
+): Value {
+  builder.count(place);
   const born = builder.tick();
   if (like.kind === 'scalar') return scalar(variableFor(name, like.expression));
   if (like.kind === 'reference') {
@@ -74,7 +81,7 @@ function allocate(builder: Builder, like: Value, name: string, state: Aggregate[
   }
   if (like.kind !== 'aggregate') return like;
   const fields = [...like.fields].map(
-    ([key, each]) => [key, allocate(builder, each, `${name}_${key}`, state)] as const,
+    ([key, each]) => [key, allocate(builder, each, `${name}_${key}`, state, place)] as const,
   );
   return { kind: 'aggregate', fields: new Map(fields), isTuple: like.isTuple, born, state, name };
 }
@@ -144,7 +151,7 @@ export class VariableCell implements Cell {
       makeOld(this.#value);
     } else {
       const state = this.#role === 'result' ? 'named' : 'reassigned';
-      const target = (this.#value ??= allocate(builder, value, this.name, state));
+      const target = (this.#value ??= allocate(builder, value, this.name, state, place));
       const pairs: [Expression, Expression][] = [];
       pairUp(target, value, { place, since, now: builder.tick(), pairs, seen: new Set() });
       // All are read before any is written, as in `p = { x: p.y, y: p.x }`.

@@ -11,12 +11,19 @@ export interface ReadonlyKernelArray<
   /** Of its first axis. */
   readonly length: number;
   /** The length of each axis. */
-  readonly shape: Readonly<Shape>;
+  readonly shape: Shape;
 }
+
+declare const writable: unique symbol;
 
 /** An array that a kernel reads and writes. */
 export interface KernelArray<Item> extends ReadonlyKernelArray<Item> {
   [index: number]: Item;
+  /**
+   * Without it, TypeScript would take a read-only array for this.
+   * @hidden
+   */
+  readonly [writable]: true;
 }
 
 /** A tuple of `Length` items. */
@@ -24,42 +31,64 @@ export type Repeated<Item, Length, Made extends unknown[] = []> = Made['length']
   ? Made
   : Repeated<Item, Length, [...Made, Item]>;
 
-/** An element of a dtype, inside a kernel. */
-export type StoredValue<D> = D extends 'bool'
-  ? boolean
-  : D extends 'int64' | 'uint64'
-    ? bigint
-    : D extends ScalarName
-      ? number
-      : D extends `${infer Lane extends ScalarName}x${infer Length extends number}`
-        ? Repeated<StoredValue<Lane>, Length>
-        : D extends ComplexName
-          ? Complex
-          : D extends StructType<infer M>
-            ? {
-                -readonly [Name in keyof M]: DType extends M[Name] ? unknown : StoredValue<M[Name]>;
-              }
-            : D extends ArrayType<infer Element>
-              ? { [index: number]: StoredValue<Element>; readonly length: number } & Iterable<
-                  StoredValue<Element>
-                >
-              : never;
+/** A vector whose lanes can be written. Unlike a tuple, it can be assigned a read-only one. */
+export type Vector<Lanes> = Readonly<Lanes> & Pick<Lanes, keyof Lanes & (number | `${number}`)>;
 
-/** The same value, of which no part can be written. */
-export type ReadonlyValue<T> = T extends (...args: never[]) => unknown
-  ? T
-  : { readonly [Key in keyof T]: ReadonlyValue<T[Key]> };
+/** An array inside a struct. It can be assigned a tuple. */
+export interface MemberArray<Item> extends Iterable<Item> {
+  [index: number]: Item;
+  /** As its dtype has it. */
+  readonly length: number;
+}
 
-/** An array with one axis for each item of `Shape`. */
-export type Axes<Item, Shape extends readonly unknown[], Const> = Shape extends readonly [
+/** An element of a dtype, inside a kernel. With `Const`, no part of it can be written. */
+export type StoredValue<D, Const = false> = DType extends D
+  ? unknown
+  : D extends 'bool'
+    ? boolean
+    : D extends 'int64' | 'uint64'
+      ? bigint
+      : D extends ScalarName
+        ? number
+        : D extends `${infer Lane extends ScalarName}x${infer Length extends number}`
+          ? Const extends true
+            ? Readonly<Repeated<StoredValue<Lane>, Length>>
+            : Vector<Repeated<StoredValue<Lane>, Length>>
+          : D extends ComplexName
+            ? Const extends true
+              ? Readonly<Complex>
+              : Complex
+            : D extends StructType<infer M>
+              ? Const extends true
+                ? { readonly [Name in keyof M]: StoredValue<M[Name], true> }
+                : { -readonly [Name in keyof M]: StoredValue<M[Name]> }
+              : D extends ArrayType<infer Element>
+                ? Const extends true
+                  ? Pick<ReadonlyKernelArray<StoredValue<Element, true>>, keyof MemberArray<D>>
+                  : MemberArray<StoredValue<Element>>
+                : never;
+
+/** An array of a dtype, with one axis for each item of `Shape`. */
+export type Axes<D, Shape extends readonly unknown[], Const> = Shape extends readonly [
   unknown,
   unknown,
   ...infer Rest,
 ]
-  ? ReadonlyKernelArray<Axes<Item, [unknown, ...Rest], Const>, { [I in keyof Shape]: number }>
+  ? ReadonlyKernelArray<Axes<D, [unknown, ...Rest], Const>, { readonly [I in keyof Shape]: number }>
   : Const extends true
-    ? ReadonlyKernelArray<ReadonlyValue<Item>>
-    : KernelArray<Item>;
+    ? ReadonlyKernelArray<StoredValue<D, true>>
+    : KernelArray<StoredValue<D>>;
+
+/** A value of `imports`. It is read-only, and `3` is a `number`, so that it can start a variable. */
+export type Imported<T> = T extends number
+  ? number
+  : T extends bigint
+    ? bigint
+    : T extends boolean
+      ? boolean
+      : T extends StructType | ((...args: never[]) => unknown)
+        ? T
+        : { readonly [Key in keyof T]: Imported<T[Key]> };
 
 /** Three coordinates or sizes. */
 export interface Dim3 {
@@ -100,16 +129,20 @@ export interface GpuAtomic {
   /** Replaces it. */
   readonly exchange: AtomicOperation;
   /** Replaces it if it has the bits of `expected`, and returns what it was. */
-  compareExchange<T extends number | bigint>(
+  readonly compareExchange: <T extends number | bigint>(
     array: KernelArray<T>,
     index: number,
     expected: NoInfer<T>,
     value: NoInfer<T>,
-  ): T;
+  ) => T;
   /** Reads it anew each time, to see what another thread has written. */
-  load<T extends number | bigint>(array: ReadonlyKernelArray<T>, index: number): T;
+  readonly load: <T extends number | bigint>(array: ReadonlyKernelArray<T>, index: number) => T;
   /** Writes it at once. */
-  store<T extends number | bigint>(array: KernelArray<T>, index: number, value: NoInfer<T>): void;
+  readonly store: <T extends number | bigint>(
+    array: KernelArray<T>,
+    index: number,
+    value: NoInfer<T>,
+  ) => void;
 }
 
 /** Gives `value` as another lane has it. Only the low five bits of the second argument count. */
@@ -137,13 +170,13 @@ export interface GpuWarp {
   /** From the lane whose number differs in the given bits. */
   readonly shuffleXor: Shuffle;
   /** An unsigned integer with a bit for each lane whose condition holds. */
-  ballot(condition: boolean): number;
+  readonly ballot: (condition: boolean) => number;
   /** Whether the condition holds in some lane. */
-  any(condition: boolean): boolean;
+  readonly any: (condition: boolean) => boolean;
   /** Whether the condition holds in every lane. */
-  all(condition: boolean): boolean;
+  readonly all: (condition: boolean) => boolean;
   /** Waits for the other lanes, whose writes can then be read. */
-  sync(): void;
+  readonly sync: () => void;
 }
 
 /** Makes an array of zeros. Its length or shape must be constant. */
@@ -154,13 +187,13 @@ export interface Allocate {
   <const D extends ElementType, const Shape extends readonly [number, ...number[]]>(
     dtype: D,
     shape: Shape,
-  ): Axes<StoredValue<D>, Shape, false>;
+  ): Axes<D, Shape, false>;
 }
 
 /** What any translated function has. */
 export interface FunctionGpu<Imports = object> {
   /** The option `imports`. */
-  readonly imports: Readonly<Imports>;
+  readonly imports: Imported<Imports>;
   /** `a * b + c`, rounded once. The operators are never fused, since JavaScript's are not. */
   readonly fma: (a: number, b: number, c: number) => number;
   /** `1 / Math.sqrt(x)`, faster, and to within two units in the last place. */

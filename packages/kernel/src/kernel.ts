@@ -10,7 +10,7 @@ import {
   Program,
   type ViewOf,
 } from '@cuda-ts/core';
-import type { Axes, Gpu, ReadonlyValue, Repeated, StoredValue } from './gpu.js';
+import type { Axes, Gpu, Repeated, StoredValue } from './gpu.js';
 import { readSettings, type TranslateOptions } from './options.js';
 import { type ArrayOf, type ParameterSpec, readSignature } from './signature.js';
 import { translateKernel } from './translate.js';
@@ -21,12 +21,12 @@ export type AxesIn<Text> = Text extends `[]${infer Rest}` ? [unknown, ...AxesIn<
 /** What the function gets for an entry of its signature. */
 export type ParameterOf<P> =
   P extends ArrayOf<infer Element, infer Count, infer Const>
-    ? Axes<StoredValue<Element>, Repeated<unknown, Count>, Const>
+    ? Axes<Element, Repeated<unknown, Count>, Const>
     : P extends `const ${infer Element}[]${infer Rest}`
-      ? Axes<StoredValue<Element>, AxesIn<`[]${Rest}`>, true>
+      ? Axes<Element, AxesIn<`[]${Rest}`>, true>
       : P extends `${infer Element}[]${infer Rest}`
-        ? Axes<StoredValue<Element>, AxesIn<`[]${Rest}`>, false>
-        : ReadonlyValue<StoredValue<P>>;
+        ? Axes<Element, AxesIn<`[]${Rest}`>, false>
+        : StoredValue<P, true>;
 
 /** What a launch takes for an entry of the signature. */
 export type LaunchArgumentOf<P> =

@@ -7,7 +7,7 @@ import { dropUnseenZeroSigns } from './analyze/zero-signs.js';
 import { bigTypeOf, numberTypeOf } from './emit/code.js';
 import { emitFunction, emitKernel } from './emit/routine.js';
 import { refuse, wrongValue } from './errors.js';
-import type { FunctionGpu, ReadonlyValue, StoredValue } from './gpu.js';
+import type { FunctionGpu, StoredValue } from './gpu.js';
 import {
   type Assignment,
   bigRangeOf,
@@ -123,7 +123,7 @@ export function translate<
   signature: Signature,
   body: (
     ...args: [
-      ...{ -readonly [I in keyof Signature]: ReadonlyValue<StoredValue<Signature[I]>> },
+      ...{ -readonly [I in keyof Signature]: StoredValue<Signature[I], true> },
       gpu: FunctionGpu<NoInfer<Imports>>,
     ]
   ) => unknown,

@@ -7,6 +7,7 @@ import { pendingChangesets } from './lib/changesets.js';
 import { Git } from './lib/git.js';
 import { parseOptions } from './lib/options.js';
 import { type Manifest, type Package, publicPackages, tagOf } from './lib/packages.js';
+import { missingChangeset, withPeersAsDependencies } from './lib/peers.js';
 import { outputOf } from './lib/programs.js';
 import { type Series, seriesNumber, seriesOfBranch } from './lib/series.js';
 
@@ -35,10 +36,10 @@ interface Lockfile {
 /** Not by `npm install`, which rewrites other entries as its own version and settings see fit. */
 function updateLockfile(file: string, packages: Package[]): void {
   const lockfile = JSON.parse(readFileSync(file, 'utf8')) as Lockfile;
-  for (const { folder, version, dependencies } of packages) {
+  for (const { folder, version, dependencies, peerDependencies } of packages) {
     const entry = lockfile.packages[folder];
     if (!entry) throw new TaskFailure(`The lockfile lacks ${folder}. Run "npm install".`);
-    Object.assign(entry, { version, dependencies });
+    Object.assign(entry, { version, dependencies, peerDependencies });
   }
   writeFileSync(file, `${JSON.stringify(lockfile, null, 2)}\n`);
 }
@@ -60,6 +61,31 @@ function checkRelease(git: Git, release: Package, series: Series | undefined): v
   }
 }
 
+/** Returns all the packages. It starts again with each changeset that a peer's release calls for. */
+function applyChangesets(repository: string, before: Package[], restore: () => void): Package[] {
+  const added: string[] = [];
+  for (;;) {
+    const files = added.map((text, i) => {
+      const file = join(repository, `.changeset/peer-range-${i}.md`);
+      writeFileSync(file, text);
+      return file;
+    });
+    try {
+      withPeersAsDependencies(repository, before, () => {
+        // Given a shallow clone, changesets fetches until it has each file's commit: for ever, if it can't.
+        outputOf(toolPath('changeset'), ['version'], repository, { GIT_DIR: devNull });
+      });
+    } finally {
+      for (const file of files) rmSync(file, { force: true });
+    }
+    const after = publicPackages(repository);
+    const missing = missingChangeset(before, after);
+    if (!missing) return after;
+    added.push(missing);
+    restore();
+  }
+}
+
 /** Returns the packages that have a new version. */
 export function versionPackages(repository: string, branch?: string): Package[] {
   const git = new Git(repository);
@@ -74,9 +100,7 @@ export function versionPackages(repository: string, branch?: string): Package[] 
     ...pendingChangesets(repository).map((path) => join(repository, path)),
   ]);
   try {
-    // Given a shallow clone, changesets fetches until it has each file's commit: for ever, if it can't.
-    outputOf(toolPath('changeset'), ['version'], repository, { GIT_DIR: devNull });
-    const after = publicPackages(repository);
+    const after = applyChangesets(repository, before, restore);
     const released = after.filter((each) => !before.map(tagOf).includes(tagOf(each)));
     if (released.length === 0) return [];
     for (const each of released) checkRelease(git, each, series);

@@ -6,6 +6,7 @@ export interface Manifest {
   version: string;
   private?: boolean;
   dependencies?: Record<string, string>;
+  peerDependencies?: Record<string, string>;
   exports?: Record<string, string | { types?: string }>;
 }
 
@@ -32,8 +33,10 @@ export function publicPackages(repository: string): Package[] {
   return [...new Set(all.flatMap(withDependencies))];
 }
 
-export function dependenciesAmong(all: Package[], { dependencies = {} }: Package): Package[] {
-  return all.filter(({ name }) => name in dependencies);
+/** Peers count too. */
+export function dependenciesAmong(all: Package[], dependent: Package): Package[] {
+  const ranges = { ...dependent.dependencies, ...dependent.peerDependencies };
+  return all.filter(({ name }) => name in ranges);
 }
 
 /** The git tag that changesets gives a version. */

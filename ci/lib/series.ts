@@ -31,6 +31,12 @@ export function seriesNumber(version: string): string {
   return version.split('.', 2).join('.');
 }
 
+/** Whether a caret range of the earlier version leaves out the later. */
+export function isBreaking(earlier: string, later: string): boolean {
+  const parts = earlier.startsWith('0.') ? 2 : 1;
+  return earlier.split('.', parts).join() !== later.split('.', parts).join();
+}
+
 export function isPrerelease(version: string): boolean {
   return version.includes('-');
 }

@@ -10,7 +10,7 @@ import { folderWith, printed, thrownBy } from '../../test/support.js';
 import { publicPackages, tagOf } from '../lib/packages.js';
 import { nextStep } from '../next-step.js';
 import { publishPackages } from '../publish.js';
-import { changeset, manifests, Scratch, useBareEnvironment } from './support.js';
+import { changeset, type Files, manifests, Scratch, useBareEnvironment } from './support.js';
 
 useBareEnvironment();
 
@@ -21,8 +21,8 @@ function pack(scratch: Scratch, name: string, manifest: string) {
 }
 
 /** A repository that is versioned, tagged and packed. */
-function packed(versions: Parameters<typeof manifests>[0] = {}) {
-  const scratch = Scratch.with({ ...manifests(versions), '.gitignore': 'tarballs\n' });
+function packed(versions: Parameters<typeof manifests>[0] = {}, others: Files = {}) {
+  const scratch = Scratch.with({ ...manifests(versions), ...others, '.gitignore': 'tarballs\n' });
   for (const each of publicPackages(scratch.folder)) {
     scratch.git('tag', tagOf(each));
     const manifest = scratch.read(`${each.folder}/package.json`);
@@ -59,6 +59,16 @@ test('a dry run lists the packages, dependencies first, and sends nothing', () =
   const listed = publishPackages(packed().folder, 'main', registry, true);
   expect(listed.map((each) => each.package.shortName)).toEqual(['pathfinder', 'bindings', 'core']);
   expect(registry.sent).toEqual([]);
+});
+
+test('a package is published after its peer, and never without it', () => {
+  const peerDependencies = { '@cuda-ts/core': '^0.1.0' };
+  const manifest = { name: '@cuda-ts/above', version: '0.1.0', peerDependencies };
+  const { folder } = packed({}, { 'packages/above/package.json': JSON.stringify(manifest) });
+  const listed = publishPackages(folder, 'main', registryWith(), true);
+  expect(listed.slice(-2).map((each) => each.package.shortName)).toEqual(['core', 'above']);
+  const error = thrownBy(() => publishPackages(folder, 'release/above-0.1', registryWith()));
+  expect(error.message).toContain('needs @cuda-ts/core@0.1.0, which is not published');
 });
 
 const spoilers: Record<string, (scratch: Scratch) => unknown> = {

@@ -34,8 +34,10 @@ function projectAt(version: string): Files {
     const manifest = JSON.parse(files[`${folder}/package.json`]);
     for (const each of [manifest, lockfile.packages[folder]]) {
       each.version = version;
-      for (const name of Object.keys(each.dependencies ?? {})) {
-        if (name.startsWith('@cuda-ts/')) each.dependencies[name] = `^${version}`;
+      for (const ranges of [each.dependencies, each.peerDependencies]) {
+        for (const name of Object.keys(ranges ?? {})) {
+          if (name.startsWith('@cuda-ts/')) ranges[name] = `^${version}`;
+        }
       }
     }
     files[`${folder}/package.json`] = `${JSON.stringify(manifest, null, 2)}\n`;
@@ -156,6 +158,34 @@ test('a minor of bindings gives core a patch and a new range, and leaves pathfin
   expect(changedIn(clone).filter((path) => /pathfinder|examples|bench/.test(path))).toEqual([]);
   expectLockfileInStep(clone);
 });
+
+test.for([
+  ['0.1.0', { core: 'minor' }, '0.2.0', '^0.2.0'],
+  ['0.1.0', { core: 'minor', kernel: 'patch' }, '0.2.0', '^0.2.0'],
+  ['0.1.0', { core: 'minor', kernel: 'minor' }, '0.2.0', '^0.2.0'],
+  ['0.1.0', { core: 'patch', kernel: 'patch' }, '0.1.1', '^0.1.1'],
+  ['1.0.0', { core: 'minor' }, '1.0.0', '^1.0.0'],
+  ['1.0.0', { core: 'major' }, '2.0.0', '^2.0.0'],
+] as const)(
+  'at %s, %o makes kernel %s, whose peer is core %s',
+  ([start, bumps, version, range]) => {
+    const scratch = Scratch.with({
+      ...projectAt(start),
+      '.changeset/mend.md': changeset(bumps, 'Mends it.'),
+    });
+    const manifest = () => scratch.read('packages/kernel/package.json');
+    const expected = manifest()
+      .replace(`"version": "${start}"`, `"version": "${version}"`)
+      .replace(`"@cuda-ts/core": "^${start}"`, `"@cuda-ts/core": "${range}"`);
+    versionPackages(scratch.folder);
+    expect(manifest()).toBe(expected);
+    expect(scratch.read('packages/kernel/CHANGELOG.md').match(/^## .*/gm)).toEqual(
+      [...new Set([version, start])].map((each) => `## ${each}`),
+    );
+    expect(pendingChangesets(scratch.folder)).toEqual([]);
+    expectLockfileInStep(scratch);
+  },
+);
 
 test('a maintenance branch versions and tags its own package, with the remote out of reach', () => {
   const { clone } = afterRelease({ core: 'patch' });

@@ -91,7 +91,7 @@ export function changeset(bumps: Record<string, string>, summary: string) {
 
 const needs = { pathfinder: [], bindings: ['pathfinder'], core: ['bindings', 'pathfinder'] };
 
-/** The manifests of three packages that depend on each other as ours do. */
+/** The manifests of core and the packages below it. */
 export function manifests(versions: Partial<Record<keyof typeof needs, string>> = {}): Files {
   const entries = Object.entries(needs).map(([name, others]) => {
     const dependencies = Object.fromEntries(others.map((each) => [`@cuda-ts/${each}`, '^0.1.0']));

@@ -4,9 +4,11 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { folderWith, root } from '../../test/support.js';
 
-const layers =
-  `common context allocation views compiler work memory transfer texture execution graph
-  stream.js device.js system cli index.js`.split(/\s+/);
+const orders = {
+  core: `common context allocation views compiler work memory transfer texture execution graph
+    stream.js device.js system cli index.js`,
+  kernel: 'syntax lower analyze emit translate.js kernel.js index.js',
+};
 
 function flaggedIn(files) {
   const cwd = folderWith({
@@ -20,7 +22,8 @@ function flaggedIn(files) {
     .toSorted();
 }
 
-test('a folder of core may import only what comes before it, from any depth', () => {
+test.for(Object.keys(orders))('a folder of %s imports only earlier ones, at any depth', (name) => {
+  const layers = orders[name].split(/\s+/);
   const files = {};
   const forbidden = [];
   for (const [i, from] of layers.entries()) {
@@ -30,7 +33,7 @@ test('a folder of core may import only what comes before it, from any depth', ()
         ['', '..'],
         ['deep/', '../..'],
       ]) {
-        const file = `packages/core/src/${from}/${place}to-${j}.ts`;
+        const file = `packages/${name}/src/${from}/${place}to-${j}.ts`;
         files[file] =
           `export type { X } from '${up}/${to}${to.endsWith('.js') ? '' : '/sub/x.js'}';\n`;
         if (j > i) forbidden.push(file);

@@ -33,12 +33,15 @@ export const allBlocks = pages.flatMap((page) =>
   blocksIn(page, readFileSync(join(root, page), 'utf8')),
 );
 
-/** `cuda-ts` exists only in an install from a git URL, where it hands on the three packages. */
+const coreExports = JSON.parse(
+  readFileSync(join(root, 'packages/core/package.json'), 'utf8'),
+).exports;
+
+/** `cuda-ts` exists only in an install from a git URL, where it hands on the packages. */
 function withScopedImports(code: string) {
   return code.replaceAll(
     /(?<=(?:from |import\(|require\()')cuda-ts(\/[\w/]+)?(?=')/g,
-    (_, path = '') =>
-      path === '' || path === '/system' ? `@cuda-ts/core${path}` : `@cuda-ts${path}`,
+    (_, path = '') => (`.${path}` in coreExports ? `@cuda-ts/core${path}` : `@cuda-ts${path}`),
   );
 }
 

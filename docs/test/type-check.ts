@@ -1,4 +1,4 @@
-// Type-checks blocks against the built packages, each as a module of its own, in one compiler run.
+// Type-checks blocks against the built packages, each as a module of its own.
 import { join, relative } from 'node:path';
 import ts from 'typescript';
 import { root } from '../../test/support.js';
@@ -81,6 +81,9 @@ function loopholesIn(file: ts.SourceFile, checker: ts.TypeChecker) {
   return found;
 }
 
+/** `noUncheckedIndexedAccess` would ask for a `!` after each index in such a block. */
+const hasKernel = ({ code }: Block) => /@cuda-ts\/kernel|\(gpu\b/.test(code);
+
 /** The problems of the blocks and their contexts, each as `file:line: message`. */
 export function typeCheck(blocks: Block[]) {
   // They stand among the files that they import, though only in memory.
@@ -92,12 +95,19 @@ export function typeCheck(blocks: Block[]) {
     const block = byPath.get(path);
     return block ? `${preambleOf(block)}\n${block.code}` : ts.sys.readFile(path);
   };
-  const program = ts.createProgram([...byPath.keys()], options, host);
-  const checker = program.getTypeChecker();
-  const problems = [
-    ...ts.getPreEmitDiagnostics(program),
-    ...[...byPath.keys()].flatMap((path) => loopholesIn(program.getSourceFile(path), checker)),
-  ];
+  const problems = [false, true].flatMap((ofKernels) => {
+    const paths = [...byPath.keys()].filter((path) => hasKernel(byPath.get(path)) === ofKernels);
+    const program = ts.createProgram(
+      paths,
+      { ...options, noUncheckedIndexedAccess: !ofKernels },
+      host,
+    );
+    const checker = program.getTypeChecker();
+    return [
+      ...ts.getPreEmitDiagnostics(program),
+      ...paths.flatMap((path) => loopholesIn(program.getSourceFile(path), checker)),
+    ];
+  });
   return problems.map(({ file, start, messageText }) => {
     const message = ts.flattenDiagnosticMessageText(messageText, '\n');
     if (!file) return message;

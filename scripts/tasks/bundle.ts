@@ -11,6 +11,7 @@ import {
   statSync,
 } from 'node:fs';
 import { join } from 'node:path';
+import { publicPackages } from '../../ci/lib/packages.js';
 import { cacheDirectory } from '../../packages/pathfinder/src/index.js';
 import { build } from '../lib/build.js';
 import { execute, projectFiles, root } from '../lib/commands.js';
@@ -19,13 +20,12 @@ import { TaskFailure } from '../lib/failure.js';
 
 const mostMebibytes = 56;
 const bundle = join(root, '.gpu');
-const packages = ['pathfinder', 'bindings', 'core', 'kernel'];
+const packages = publicPackages(root);
 /** What the packages, the tests, the fake driver, the examples and the benchmark use. */
 const tools = [
-  '@exodus/bytes',
-  'acorn',
-  'commander',
-  'fzstd',
+  ...packages
+    .flatMap(({ dependencies = {} }) => Object.keys(dependencies))
+    .filter((name) => !name.startsWith('@cuda-ts/')),
   'vitest',
   'fast-check',
   'node-addon-api',
@@ -86,7 +86,7 @@ export async function run(): Promise<void> {
       'vitest.config.ts',
       ...leftOut,
     ),
-    ...packages.flatMap((name) => [`packages/${name}/dist`, `node_modules/@cuda-ts/${name}`]),
+    ...packages.flatMap(({ folder, name }) => [`${folder}/dist`, `node_modules/${name}`]),
     'packages/bindings/prebuilds',
     'examples/dist',
     'bench/dist',

@@ -4,7 +4,7 @@ import { execute, root } from '../lib/commands.js';
 
 const tarballFolder = join(root, 'tarballs');
 
-/** Writes the three packages to `tarballs/`. Each one's `prepack` script builds it. */
+/** Writes the packages to `tarballs/`. Each one's `prepack` script builds it. */
 export function run(): void {
   rmSync(tarballFolder, { recursive: true, force: true });
   mkdirSync(tarballFolder);

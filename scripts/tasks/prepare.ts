@@ -1,28 +1,18 @@
 // npm runs this when it installs from a git URL. It makes the root the package `cuda-ts`.
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { libraries, majors } from '../../packages/bindings/api/index.js';
+import { publicPackages } from '../../ci/lib/packages.js';
+import { entryPoints } from '../lib/api-report/entry-points.js';
 import { build } from '../lib/build.js';
 import { root } from '../lib/commands.js';
 
-const bindings = ['', ...majors.map((major) => `/${major}`)].flatMap((major) =>
-  libraries.map(({ name }) => `bindings${major}/${name}`),
-);
-
-/** The three packages are bundled inside, out of a program's reach. These files hand them on. */
-const entries = new Map([
-  ['core', '@cuda-ts/core'],
-  ['system', '@cuda-ts/core/system'],
-  ['profiler', '@cuda-ts/core/profiler'],
-  ...['pathfinder', 'bindings', ...bindings].map((name) => [name, `@cuda-ts/${name}`] as const),
-]);
-
+/** The packages are bundled inside, out of a program's reach. The files of `entry/` hand them on. */
 export async function run(): Promise<void> {
   await build();
   const folder = join(root, 'entry');
   rmSync(folder, { recursive: true, force: true });
-  for (const [name, specifier] of entries) {
-    const file = join(folder, name);
+  for (const { specifier } of publicPackages(root).flatMap((each) => entryPoints(root, each))) {
+    const file = join(folder, specifier.replace(/^@cuda-ts\/(core\/)?/, ''));
     mkdirSync(dirname(file), { recursive: true });
     for (const extension of ['.js', '.d.ts']) {
       writeFileSync(file + extension, `export * from '${specifier}';\n`);

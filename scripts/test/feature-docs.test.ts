@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { publicPackages } from '../../ci/lib/packages.js';
 import { root } from '../../test/support.js';
 
 const verdicts = readFileSync(join(root, 'docs/features.md'), 'utf8')
@@ -13,7 +14,7 @@ const testsIn = (verdict: string) =>
   verdict.split('. Not')[0].match(/(?<=`)[a-z/-]+(?=`(?!:))/g) ?? [];
 
 function isGpuTest(name: string) {
-  const file = name.startsWith('bindings/')
+  const file = publicPackages(root).some(({ shortName }) => name.startsWith(`${shortName}/`))
     ? name.replace('/', '/test/gpu/')
     : `core/test/gpu/${name}`;
   return existsSync(join(root, 'packages', `${file}.test.ts`));

@@ -11,6 +11,7 @@ import type {
 } from 'acorn';
 import { refuse } from '../errors.js';
 import { isCoverageCounter, isModuleObject } from '../syntax/injected.js';
+import { comparedWithNull } from '../syntax/rewritten.js';
 import { assignment, readName, refuseCaptured, update } from './assignment.js';
 import { call, listOf } from './calls.js';
 import { choose, logical } from './conditions.js';
@@ -108,6 +109,7 @@ function member(context: Context, node: MemberExpression): Value {
     () => context.value(holder as ExpressionNode),
     () => keyOf(context, property, computed),
   ]) as [Value, Value];
+  if (node.optional && !computed && value.kind === 'undefined') return value;
   return getProperty(context, value, key, place);
 }
 
@@ -128,6 +130,13 @@ function prefix(context: Context, node: UnaryExpression): Value {
 
 function infix(context: Context, node: BinaryExpression): Value {
   const { left, right, operator } = node;
+  const compared = comparedWithNull(node);
+  if (compared) {
+    const value = context.value(compared);
+    context.builder.require(value);
+    const isEqual = operator.length === 2 && value.kind === 'undefined';
+    return scalar(constant(isEqual === operator.startsWith('='), context.at(node)));
+  }
   const [a, b] = context.builder.inOrder([
     () => context.value(left as ExpressionNode),
     () => context.value(right),

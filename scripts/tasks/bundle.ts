@@ -89,6 +89,7 @@ export async function run(): Promise<void> {
     ...packages.flatMap(({ folder, name }) => [`${folder}/dist`, `node_modules/${name}`]),
     'packages/bindings/prebuilds',
     'examples/dist',
+    'node_modules/@cuda-ts/examples',
     'bench/dist',
   ]);
   copyFileSync(join(root, 'ci/gpu-run.sh'), join(bundle, 'run'));

@@ -6,8 +6,10 @@ import { returnsAtEnd } from '../syntax/declarations.js';
 import { namedFunctionIn } from '../syntax/injected.js';
 import { destructure } from './assignment.js';
 import { addBlock } from './blocks.js';
-import { VariableCell } from './cells.js';
+import { named, VariableCell } from './cells.js';
+import { choose } from './conditions.js';
 import { Context, type Exits, type Translation, truthOf, type Use } from './context.js';
+import { needsSplit } from './merged-calls.js';
 import { itemsOf } from './properties.js';
 import {
   type Closure,
@@ -119,8 +121,8 @@ export function inline(
 export function call(context: Context, node: CallExpression, use: Use): Value {
   const place = context.at(node);
   const kept = namedFunctionIn(node, (name) => !context.find(name));
-  const named = kept && context.value(kept);
-  if (named?.kind === 'closure') return named;
+  const inner = kept && context.value(kept);
+  if (inner?.kind === 'closure') return inner;
   const given = context.value(node.callee as ExpressionNode);
   // `Number` and `BigInt` are functions that have properties.
   const callee = given.kind === 'aggregate' ? (given.callable ?? given) : given;
@@ -130,8 +132,32 @@ export function call(context: Context, node: CallExpression, use: Use): Value {
       `This is ${describe(callee)}, which cannot be called. Check the order of the parameters.`,
     );
   }
-  const args = listOf(context, node.arguments);
-  return callee.kind === 'builtin'
-    ? callee.call(args, place)
-    : inline(context.translation, callee, args, use, place);
+  const callWith = (known: readonly Value[], nodes: CallExpression['arguments']): Value => {
+    const at = nodes.findIndex(
+      (each, i) =>
+        each.type === 'ConditionalExpression' &&
+        needsSplit(context, callee, each, known.length + i),
+    );
+    const split = nodes[at];
+    if (split?.type !== 'ConditionalExpression') {
+      const args = [...known, ...listOf(context, nodes)];
+      return callee.kind === 'builtin'
+        ? callee.call(args, place)
+        : inline(context.translation, callee, args, use, place);
+    }
+    const earlier = listOf(context, nodes.slice(0, at)).map((each) =>
+      named(context.builder, each, 'argument'),
+    );
+    const side = (branch: ExpressionNode) => (): Value =>
+      callWith([...known, ...earlier], [branch, ...nodes.slice(at + 1)]);
+    return choose(
+      context,
+      context.test(split.test),
+      side(split.consequent),
+      side(split.alternate),
+      use,
+      place,
+    );
+  };
+  return callWith([], node.arguments);
 }

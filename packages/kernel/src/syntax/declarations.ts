@@ -101,3 +101,21 @@ export function returnsAtEnd({ body }: FunctionNode): boolean {
   visit(body);
   return isOnly;
 }
+
+/** Whether the function's own text assigns to a field of that parameter. */
+export function changesParameter({ params, body }: FunctionNode, position: number): boolean {
+  const names = namesIn(params[position] ?? null);
+  let isChanged = false;
+  const visit = (node: AnyNode): void => {
+    let target: AnyNode | undefined;
+    if (node.type === 'AssignmentExpression') target = node.left;
+    if (node.type === 'UpdateExpression') target = node.argument;
+    while (target?.type === 'MemberExpression') {
+      target = target.object;
+      if (target.type === 'Identifier' && names.includes(target.name)) isChanged = true;
+    }
+    forEachChild(node, visit);
+  };
+  visit(body);
+  return isChanged;
+}

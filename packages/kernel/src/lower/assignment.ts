@@ -69,8 +69,8 @@ export function declareName(
 ): void {
   const [{ name }, { builder }] = [node, context];
   const binding = context.find(name) ?? refuseCaptured(name, context.at(node));
-  const { writes } = binding.declaration;
-  if (value && writes === 0 && !binding.content) {
+  const { writes, isSettled } = binding.declaration;
+  if (value && (isSettled || (writes === 0 && !binding.content))) {
     binding.content = named(builder, value, name);
     return;
   }
@@ -87,6 +87,7 @@ export function declareName(
 function assignName(context: Context, node: Identifier, value: Value, since: number): void {
   const [{ name }, place] = [node, context.at(node)];
   const { declaration, content } = context.find(name) ?? refuseCaptured(name, place);
+  if (declaration.isSettled) return declareName(context, node, value, since);
   if (!content) refuseEarlyUse(name, place);
   if (declaration.kind === 'const' || 'kind' in content)
     refuse(place, `${name} is a constant. Declare it with let.`);

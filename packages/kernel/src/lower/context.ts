@@ -12,6 +12,7 @@ import {
   constant,
   expressionOf,
   type Scope,
+  undefinedValue,
   type Value,
 } from './values.js';
 
@@ -99,7 +100,11 @@ export class Context {
     const bindings = new Map<string, Binding>();
     for (const [name, declaration] of this.source.declarations.get(node) ?? []) {
       const role = declaration.writes === 1 ? 'assigned once' : 'variable';
-      const content = declaration.kind === 'var' && new VariableCell(this.builder, name, role);
+      const content =
+        declaration.kind === 'var' &&
+        (declaration.isSettled || declaration.writes === 0
+          ? undefinedValue
+          : new VariableCell(this.builder, name, role));
       bindings.set(name, content ? { declaration, content } : { declaration });
     }
     return new Context(this.translation, this.source, { bindings, parent: this.scope }, this.exits);

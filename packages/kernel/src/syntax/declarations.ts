@@ -1,10 +1,14 @@
 // Which names each scope declares, and how often each is assigned afterwards.
 import type { AnyNode, Function as FunctionNode, Node, Pattern } from 'acorn';
+import { isSettled } from './settled.js';
+import { findIn, forEachChild, type Path } from './walk.js';
 
 export interface Declaration {
   readonly kind: 'const' | 'let' | 'var' | 'parameter';
   /** The assignments in the text. An initializer counts only for a `var`. */
   writes: number;
+  /** For a `var` whose one assignment can count as its declaration. */
+  isSettled?: boolean;
 }
 
 /** By the function, block, loop or switch that is the scope. */
@@ -33,17 +37,20 @@ function namesIn(pattern: Pattern | null): string[] {
   }
 }
 
-function forEachChild(node: Node, visit: (child: AnyNode) => void): void {
-  for (const value of Object.values(node) as unknown[]) {
-    if (typeof value !== 'object' || value === null) continue;
-    if ('type' in value) visit(value as AnyNode);
-    else if (Array.isArray(value)) for (const each of value) if (each) visit(each as AnyNode);
-  }
+function isKey({ node, parent }: Path): boolean {
+  const holder = parent?.node;
+  if (holder?.type === 'MemberExpression') return !holder.computed && holder.property === node;
+  return holder?.type === 'Property' && !holder.computed && holder.value !== node;
+}
+
+function resolve(scope: Scope | undefined, name: string): Declaration | undefined {
+  return scope && (scope.names.get(name) ?? resolve(scope.parent, name));
 }
 
 export function declarationsIn(root: FunctionNode): Declarations {
   const all = new Map<Node, Map<string, Declaration>>();
   const writes: [Scope, string][] = [];
+  const mentions: [Scope, string, Path][] = [];
 
   function declare(scope: Scope, pattern: Pattern | null, kind: Declaration['kind']): void {
     if (kind === 'var' && !scope.isFunction) return declare(scope.parent as Scope, pattern, kind);
@@ -57,7 +64,9 @@ export function declarationsIn(root: FunctionNode): Declarations {
     for (const name of namesIn(target as Pattern)) writes.push([scope, name]);
   }
 
-  function visit(node: AnyNode, outer: Scope): void {
+  function visit(path: Path, outer: Scope): void {
+    const { node } = path;
+    if (node.type === 'Identifier' && !isKey(path)) mentions.push([outer, node.name, path]);
     const isFunction = 'params' in node;
     let scope = outer;
     if (isFunction || /^(Block|For|ForOf|Switch)Statement$/.test(node.type)) {
@@ -73,19 +82,29 @@ export function declarationsIn(root: FunctionNode): Declarations {
       const kind = node.kind === 'var' || node.kind === 'let' ? node.kind : 'const';
       for (const { id, init } of node.declarations) {
         declare(scope, id, kind);
-        if (kind === 'var' && init) write(scope, id);
+        const { node: holder } = path.parent as Path;
+        if (kind === 'var' && (init || ('left' in holder && holder.left === node)))
+          write(scope, id);
       }
     }
-    forEachChild(node, (child) => visit(child, scope));
+    forEachChild(node, (child) => visit({ node: child, parent: path }, scope));
   }
 
-  visit(root as AnyNode, { names: new Map(), parent: undefined, isFunction: true });
-  for (const [start, name] of writes) {
-    let scope: Scope | undefined = start;
-    while (scope && !scope.names.has(name)) scope = scope.parent;
-    const declaration = scope?.names.get(name);
+  visit(
+    { node: root as AnyNode, parent: undefined },
+    { names: new Map(), parent: undefined, isFunction: true },
+  );
+  for (const [scope, name] of writes) {
+    const declaration = resolve(scope, name);
     if (declaration) declaration.writes++;
   }
+  const paths = new Map<Declaration, Path[]>();
+  for (const [scope, name, path] of mentions) {
+    const declaration = resolve(scope, name);
+    if (declaration?.kind !== 'var' || declaration.writes !== 1) continue;
+    if (!paths.get(declaration)?.push(path)) paths.set(declaration, [path]);
+  }
+  for (const [declaration, each] of paths) declaration.isSettled = isSettled(each);
   return all;
 }
 
@@ -105,17 +124,12 @@ export function returnsAtEnd({ body }: FunctionNode): boolean {
 /** Whether the function's own text assigns to a field of that parameter. */
 export function changesParameter({ params, body }: FunctionNode, position: number): boolean {
   const names = namesIn(params[position] ?? null);
-  let isChanged = false;
-  const visit = (node: AnyNode): void => {
-    let target: AnyNode | undefined;
-    if (node.type === 'AssignmentExpression') target = node.left;
-    if (node.type === 'UpdateExpression') target = node.argument;
-    while (target?.type === 'MemberExpression') {
-      target = target.object;
-      if (target.type === 'Identifier' && names.includes(target.name)) isChanged = true;
-    }
-    forEachChild(node, visit);
-  };
-  visit(body);
-  return isChanged;
+  const isField = (node: AnyNode): boolean =>
+    node.type === 'MemberExpression' &&
+    (node.object.type === 'Identifier' ? names.includes(node.object.name) : isField(node.object));
+  const isChange = (node: AnyNode): boolean =>
+    node.type === 'AssignmentExpression'
+      ? isField(node.left)
+      : node.type === 'UpdateExpression' && isField(node.argument);
+  return findIn(body, isChange) !== undefined;
 }

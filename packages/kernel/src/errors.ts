@@ -6,6 +6,8 @@ export interface Place {
   /** What messages call the function. */
   readonly owner: string;
   readonly offset: number;
+  /** Ends any message about this text. */
+  readonly note?: string | undefined;
 }
 
 /** A minified function is one long line, of which this much is shown on each side of the caret. */
@@ -32,12 +34,12 @@ export class KernelSyntaxError extends SyntaxError {
   readonly column: number;
 
   /** @hidden */
-  constructor({ text, owner, offset }: Place, problem: string) {
+  constructor({ text, owner, offset, note }: Place, problem: string) {
     const lineBreak = /\r\n?|[\n\u2028\u2029]/;
     const earlier = text.slice(0, offset).split(lineBreak);
     const [line, column] = [earlier.length, earlier.at(-1)?.length ?? 0];
     const shown = excerpt(text.split(lineBreak)[line - 1] ?? '', line, column);
-    super(`${problem}\n\nIn ${owner}:\n${shown}`);
+    super(`${problem}\n\nIn ${owner}:\n${shown}${note ? `\n\n${note}` : ''}`);
     this.line = line;
     this.column = column + 1;
   }

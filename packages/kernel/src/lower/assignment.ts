@@ -10,6 +10,7 @@ import type {
   UpdateExpression,
 } from 'acorn';
 import { type Place, refuse } from '../errors.js';
+import { isSyntaxHelper } from '../syntax/rewritten.js';
 import { named, VariableCell } from './cells.js';
 import { choose } from './conditions.js';
 import { type Context, truthOf, type Use } from './context.js';
@@ -35,10 +36,16 @@ import {
 
 const capturedAdvice: Readonly<Record<string, string>> = {
   console: 'Write gpu.log(…).',
+  Object: 'Write { ...a }, and build for ES2018 or later, where tsc leaves that as it is.',
   arguments: 'Use a rest parameter.',
 };
 
 export function refuseCaptured(name: string, place: Place): never {
+  if (isSyntaxHelper(name))
+    refuse(
+      place,
+      `A build tool has put ${name} here for an old target. Set it to ES2018 or later.`,
+    );
   const advice = Object.hasOwn(capturedAdvice, name)
     ? capturedAdvice[name]
     : `Make it a parameter, declare it inside, or give { imports: { ${name} } } and write gpu.imports.${name}.`;

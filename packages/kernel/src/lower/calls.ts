@@ -4,6 +4,7 @@ import { type Place, refuse } from '../errors.js';
 import type { Label } from '../ir.js';
 import { returnsAtEnd } from '../syntax/declarations.js';
 import { namedFunctionIn } from '../syntax/injected.js';
+import { bigintIn } from '../syntax/rewritten.js';
 import { destructure } from './assignment.js';
 import { addBlock } from './blocks.js';
 import { named, VariableCell } from './cells.js';
@@ -120,7 +121,10 @@ export function inline(
 
 export function call(context: Context, node: CallExpression, use: Use): Value {
   const place = context.at(node);
-  const kept = namedFunctionIn(node, (name) => !context.find(name));
+  const isFree = (name: string): boolean => !context.find(name);
+  const big = bigintIn(node, isFree);
+  if (big !== undefined) return scalar(constant(big, place));
+  const kept = namedFunctionIn(node, context.source.declarations, isFree);
   const inner = kept && context.value(kept);
   if (inner?.kind === 'closure') return inner;
   const given = context.value(node.callee as ExpressionNode);

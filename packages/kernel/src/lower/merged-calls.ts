@@ -2,7 +2,7 @@
 // b as it runs, such as between two arrays, the call has to be split again.
 import type { AnyNode, ConditionalExpression } from 'acorn';
 import { changesParameter } from '../syntax/declarations.js';
-import { branchesOf } from '../syntax/rewritten.js';
+import { branchesOf, textOf } from '../syntax/rewritten.js';
 import type { Context } from './context.js';
 import { isScalar } from './memory.js';
 import { constant, hasAxesLeft, type Value } from './values.js';
@@ -23,8 +23,7 @@ function peek(context: Context, node: AnyNode): Value | undefined {
   return isScalar(item) ? undefined : item;
 }
 
-const isTextOrFunction = (node: AnyNode): boolean =>
-  'params' in node || 'quasis' in node || ('value' in node && typeof node.value === 'string');
+const isTextOrFunction = (node: AnyNode): boolean => 'params' in node || textOf(node) !== undefined;
 
 /** Whether each branch of the argument at `position` needs a call of its own. */
 export function needsSplit(

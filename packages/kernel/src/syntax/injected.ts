@@ -1,6 +1,8 @@
 // What build and test tools add to a function's text. It refers to their own variables, and does
 // nothing that a kernel could see.
 import type { CallExpression, Expression, UpdateExpression } from 'acorn';
+import type { Declarations } from './declarations.js';
+import { hasShortNames, textOf } from './rewritten.js';
 
 type IsFree = (name: string) => boolean;
 
@@ -12,14 +14,25 @@ export function isCoverageCounter({ argument }: UpdateExpression, isFree: IsFree
   return /^cov_\w+$/.test(root.callee.name) && isFree(root.callee.name);
 }
 
-/** For esbuild's `__name(f, 'f')` it gives `f`. Minifying shortens the helper's name. */
-export function namedFunctionIn(call: CallExpression, isFree: IsFree): Expression | undefined {
+/**
+ * For esbuild's `__name(f, 'f')` it gives `f`. A minifier shortens the helper's name, or inlines it
+ * as `defineProperty(f, 'name', { … })`.
+ */
+export function namedFunctionIn(
+  call: CallExpression,
+  declarations: Declarations,
+  isFree: IsFree,
+): Expression | undefined {
   const { callee, arguments: args } = call;
-  const [named, name] = args;
-  if (callee.type !== 'Identifier' || !/^(__name\d*|[\w$]{1,3})$/.test(callee.name))
-    return undefined;
-  const hasName = args.length === 2 && name?.type === 'Literal' && typeof name.value === 'string';
-  if (!hasName || !named || !isFree(callee.name)) return undefined;
+  const [named, second] = args;
+  const name = second && textOf(second);
+  const hasName = args.length === 2 ? name !== undefined : args.length === 3 && name === 'name';
+  if (!hasName || !named || callee.type !== 'Identifier') return undefined;
+  const isHelper =
+    callee.name.length <= 3
+      ? hasShortNames(declarations)
+      : /^__(name|defProp)[$\d]*$/.test(callee.name);
+  if (!isHelper || !isFree(callee.name)) return undefined;
   return /^(Identifier|(Arrow)?FunctionExpression)$/.test(named.type)
     ? (named as Expression)
     : undefined;

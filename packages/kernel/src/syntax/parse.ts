@@ -1,6 +1,8 @@
 import { type Expression, type Function as FunctionNode, parseExpressionAt } from 'acorn';
 import { type Place, refuse } from '../errors.js';
 import { type Declarations, declarationsIn } from './declarations.js';
+import { hasShortNames, isEnumMember } from './rewritten.js';
+import { findIn } from './walk.js';
 
 /** A function's text, parsed. */
 export interface Source {
@@ -23,6 +25,26 @@ function functionIn(node: Expression): FunctionNode | undefined {
     : undefined;
 }
 
+const minifiedNote =
+  'This text is minified. If the fault is not in your source, the minifier has merged or inlined ' +
+  'something, or the target is below ES2018. Leave this module unminified, or raise the target.';
+
+/** The place is where the parser's offsets count from. */
+function sourceOf(root: FunctionNode, { text, owner, offset: start }: Place): Source {
+  const declarations = declarationsIn(root);
+  const isMinified = !text.includes('\n') && /,\S/.test(text) && hasShortNames(declarations);
+  const note = isMinified ? minifiedNote : undefined;
+  const placeAt = (offset: number): Place => ({ text, owner, note, offset: start + offset });
+  const member = findIn(root, isEnumMember);
+  if (member) {
+    refuse(
+      placeAt(member.start),
+      'A kernel cannot declare an enum. Write constants, or give it in imports.',
+    );
+  }
+  return { root, declarations, placeAt };
+}
+
 /** `owner` is what messages call the function. */
 export function parseFunction(value: unknown, owner: string): Source {
   const text = Function.prototype.toString.call(value);
@@ -39,8 +61,7 @@ export function parseFunction(value: unknown, owner: string): Source {
       const options = { ecmaVersion: 'latest', sourceType: 'module' } as const;
       const root = functionIn(parseExpressionAt(before + text + after, 0, options));
       if (!root) break;
-      const placeAt = (offset: number): Place => ({ text, owner, offset: offset - before.length });
-      return { root, declarations: declarationsIn(root), placeAt };
+      return sourceOf(root, { ...start, offset: -before.length });
     } catch (error) {
       if (!(error instanceof SyntaxError && 'pos' in error)) throw error;
       const offset = Math.min(Number(error.pos) - before.length, text.length);

@@ -60,6 +60,7 @@ const renamed: Readonly<Record<string, string>> = {
   '**': 'js::pow',
   abs: '::fabs',
   sqrt: 'js::sqrt',
+  cbrt: 'js::cbrt',
   round: 'js::round',
   sign: 'js::sign',
   min: 'js::min',
@@ -127,10 +128,8 @@ function integer(emitter: Emitter, expression: Operator, type: NumberType): Code
     case 'min':
     case 'max':
       return call(name === 'min' ? 'js::lesser' : 'js::greater', [a, b], type);
-    default: {
-      const result = binary(a, name, b);
-      return isExact(rangeOf(expression)) ? result : call('js::rounded', [result], type);
-    }
+    default:
+      return roundedIfNeeded(binary(a, name, b), rangeOf(expression));
   }
 }
 
@@ -173,10 +172,14 @@ function bitwise(emitter: Emitter, expression: Operator): Code {
 }
 
 function toInt32(emitter: Emitter, value: Expression): Code {
-  const code = emitter.code(value);
-  return isFloating(code.type) && isFloating(numberTypeOf(rangeOf(value)))
-    ? call('js::int32', [code], 'int')
-    : cast(cast(code, numberTypeOf(rangeOf(value))), 'int');
+  const [code, type] = [emitter.code(value), numberTypeOf(rangeOf(value))];
+  if (!isFloating(code.type)) return cast(code, 'int');
+  return isFloating(type) ? call('js::int32', [code], 'int') : cast(cast(code, type), 'int');
+}
+
+/** For a result whose integer type has more digits than a number. */
+function roundedIfNeeded(code: Code, range: Range): Code {
+  return isFloating(code.type) || isExact(range) ? code : call('js::rounded', [code], code.type);
 }
 
 export function emitNumber(emitter: Emitter, expression: Operator): Code {
@@ -189,7 +192,7 @@ export function emitNumber(emitter: Emitter, expression: Operator): Code {
     case 'int32':
       return toInt32(emitter, a);
     case 'Number':
-      return cast(emitter.code(a), numberTypeOf(range));
+      return roundedIfNeeded(cast(emitter.code(a), numberTypeOf(range)), range);
     case 'fround':
       return numberAs(emitter, a, 'float');
     case 'f16round':

@@ -50,14 +50,28 @@ ${device} int int32(float a) { return ::fabsf(a) < 2147483648.0f ? (int)a : int3
   min: `${generic} T min(T a, T b) { return a < b || a != a || (a == b && ::signbit(a)) ? a : b; }`,
   max: `${generic} T max(T a, T b) { return a > b || a != a || (a == b && ::signbit(b)) ? a : b; }`,
   square: `${generic} T square(T a) { return js::mul(a, a); }`,
+  exactProduct: `// NaN if it would be rounded.
+${generic} T exactProduct(T a, T b) {
+  const T product = js::mul(a, b);
+  return ::fma(a, b, -product) == 0 && ::fabs(product) > (T)1e-30 ? product : (T)js::nan();
+}`,
   pow: `${generic} T pow(T a, T b) {
   if (b != b || (::fabs(a) == 1 && ::isinf(b))) return js::nan();
-  const T power = ::pow(a, b);
-  // CUDA's may be a little off even where a whole power is exact.
-  if (a != ::trunc(a) || b != ::trunc(b) || b < 0 || ::fabs(a) < 2 || !(::fabs(power) < (T)1e19)) return power;
-  T product = 1;
-  for (int left = (int)b; left > 0; left >>= 1, a = js::mul(a, a)) if (left & 1) product = js::mul(product, a);
-  return product;
+  // CUDA's may be a little off even where the result is exact.
+  if (b == (T)0.5 && a > 0) return js::sqrt(a);
+  if (b == ::trunc(b) && ::fabs(b) < 2048) {
+    if (a == 2) return ::ldexp((T)1, (int)b);
+    T product = 1, square = a;
+    for (int left = (int)::fabs(b); left > 0; left >>= 1, square = js::exactProduct(square, square)) {
+      if (left & 1) product = js::exactProduct(product, square);
+    }
+    if (product == product) return b < 0 ? js::div((T)1, product) : product;
+  }
+  return ::pow(a, b);
+}`,
+  cbrt: `${generic} T cbrt(T a) {
+  const T root = ::cbrt(a), nearest = ::rint(root);
+  return js::mul(js::mul(nearest, nearest), nearest) == a ? nearest : root;
 }`,
   truthy: `${generic} bool truthy(T a) { return a < 0 || a > 0; }`,
   isInteger: `${generic} bool isInteger(T a) { return ::isfinite(a) && a == ::trunc(a); }`,

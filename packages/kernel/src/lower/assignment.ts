@@ -188,6 +188,17 @@ function destructureObject(
   }
 }
 
+/** What a pattern takes apart. One of plain names cannot reassign it, and so needs no copy. */
+function settled(context: Context, pattern: ArrayPattern | ObjectPattern, value: Value): Value {
+  const parts =
+    pattern.type === 'ArrayPattern'
+      ? pattern.elements
+      : pattern.properties.map((each) => ('value' in each && !each.computed ? each.value : each));
+  const isPlain = parts.every((each) => !each || each.type === 'Identifier');
+  const isKept = isPlain && value.kind === 'aggregate' && value.state === 'reassigned';
+  return isKept ? value : context.builder.freezeValue(value);
+}
+
 /** `since` is when the evaluation of `value` began. By default, any object in it may have an alias. */
 export function destructure(
   context: Context,
@@ -203,9 +214,9 @@ export function destructure(
       return destructure(context, pattern.left, given, mode, since);
     }
     case 'ArrayPattern':
-      return destructureArray(context, pattern, context.builder.freezeValue(value), mode, place);
+      return destructureArray(context, pattern, settled(context, pattern, value), mode, place);
     case 'ObjectPattern':
-      return destructureObject(context, pattern, context.builder.freezeValue(value), mode, place);
+      return destructureObject(context, pattern, settled(context, pattern, value), mode, place);
     case 'Identifier':
       return (mode === 'declare' ? declareName : assignName)(context, pattern, value, since);
     default: {

@@ -28,6 +28,8 @@ export class Builder {
   /** The loops around the present statement, outermost first. */
   readonly loops: Period[] = [];
   readonly arrays: Storage[] = [];
+  /** When a function was last assigned. It may outlive its scope, and reach the objects named there. */
+  closureKeptAt = 0;
   #statements: Statement[] = [];
   #clock = 0;
   #nodes = 0;

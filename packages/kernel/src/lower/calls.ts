@@ -2,7 +2,7 @@
 import type { CallExpression, Expression as ExpressionNode, SpreadElement } from 'acorn';
 import { type Place, refuse } from '../errors.js';
 import type { Label } from '../ir.js';
-import { returnsAtEnd } from '../syntax/declarations.js';
+import { hasFunctionInHead, returnsAtEnd } from '../syntax/declarations.js';
 import { namedFunctionIn } from '../syntax/injected.js';
 import { destructure } from './assignment.js';
 import { addBlock } from './blocks.js';
@@ -48,6 +48,14 @@ function isRecursive({ calls }: Translation, closure: Closure, args: readonly Va
   );
 }
 
+/** Such a `var` is another variable than the one that a function in a default value sees. */
+function refuseSplitParameter({ node, source }: Closure): void {
+  for (const [name, { isRedeclared }] of source.declarations.get(node) ?? []) {
+    if (isRedeclared && hasFunctionInHead(node))
+      refuse(source.placeAt(node.start), `The var ${name} is also a parameter. Rename it.`);
+  }
+}
+
 export function runFunction(
   translation: Translation,
   closure: Closure,
@@ -62,6 +70,7 @@ export function runFunction(
       'A kernel can neither await nor yield. Write a plain function.',
     );
   }
+  refuseSplitParameter(closure);
   const context = new Context(translation, source, closure.scope, {
     onReturn,
     breaks: new Map(),

@@ -136,6 +136,7 @@ export class VariableCell implements Cell {
   write(value: Value, place: Place, since: number): void {
     const builder = this.#builder;
     if (value.kind !== 'scalar') builder.assign(this.#marker, constant(true, place));
+    if (hasClosure(value)) builder.closureKeptAt = builder.tick();
     if (this.#isAlias) {
       if (value !== this.#value) refuseChoice(place, this.#value as Value, value);
     } else if (this.isEmpty && this.#role === 'assigned once' && value.kind === 'aggregate') {
@@ -146,13 +147,26 @@ export class VariableCell implements Cell {
       const state = this.#role === 'result' ? 'named' : 'reassigned';
       const target = (this.#value ??= allocate(builder, value, this.name, state));
       const pairs: [Expression, Expression][] = [];
-      pairUp(target, value, { place, since, now: builder.tick(), pairs, seen: new Set() });
+      const [now, mayBeCaptured] = [builder.tick(), builder.closureKeptAt > since];
+      pairUp(target, value, { place, since, now, mayBeCaptured, pairs, seen: new Set() });
       // All are read before any is written, as in `p = { x: p.y, y: p.x }`.
       const holds = pairs.length > 1 && this.#role !== 'result';
       const values = pairs.map(([, each]) => (holds ? builder.freeze(each) : each));
       pairs.forEach(([to], i) => assignTo(builder, to, values[i] as Expression, place));
     }
   }
+}
+
+/** A `for` loop's variable, as a function that has outlived its turn sees it. */
+export function earlierTurnCell(name: string): Cell {
+  const problem = `JavaScript has a new ${name} for each turn of the loop, and this is an earlier one.`;
+  const read = (place: Place): never => refuse(place, `${problem} Pass it as an argument.`);
+  return { name, read, write: (_, place) => read(place) };
+}
+
+function hasClosure(value: Value): boolean {
+  if (value.kind !== 'aggregate') return value.kind === 'closure';
+  return value.state !== 'fixed' && [...value.fields.values()].some(hasClosure);
 }
 
 /** For an object that has outlived the expression that made it. */
@@ -166,6 +180,8 @@ interface Copy {
   readonly place: Place;
   readonly since: number;
   readonly now: number;
+  /** Whether a function may still reach the objects that were named since then. */
+  readonly mayBeCaptured: boolean;
   /** Each variable, with the value that it gets. */
   readonly pairs: [Expression, Expression][];
   readonly seen: Set<Aggregate>;
@@ -187,8 +203,9 @@ function pairUp(target: Value, source: Value, copy: Copy): void {
     hasSameKeys(target, source)
   ) {
     // Nothing else can refer to an object that was made for this assignment.
-    const isNew =
-      source.born > copy.since && source.state !== 'reassigned' && !copy.seen.has(source);
+    const isReachable =
+      source.state === 'reassigned' || (source.state === 'named' && copy.mayBeCaptured);
+    const isNew = source.born > copy.since && !isReachable && !copy.seen.has(source);
     if (!isNew || source.isCopied) [source, target].forEach(markCopied);
     if (copy.seen.has(source)) markAll(copy.seen);
     copy.seen.add(source).add(target);

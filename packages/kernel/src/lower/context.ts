@@ -3,7 +3,7 @@ import type { Place } from '../errors.js';
 import type { Expression, Label } from '../ir.js';
 import type { Source } from '../syntax/parse.js';
 import type { Builder } from './builder.js';
-import { VariableCell } from './cells.js';
+import { earlierTurnCell, VariableCell } from './cells.js';
 import type { Memory } from './memory.js';
 import { toBoolean } from './operators.js';
 import {
@@ -103,6 +103,19 @@ export class Context {
       bindings.set(name, content ? { declaration, content } : { declaration });
     }
     return new Context(this.translation, this.source, { bindings, parent: this.scope }, this.exits);
+  }
+
+  /**
+   * A `for` loop copies its variables for each turn. Here all turns have one, and so a function that
+   * was made in this context can no longer use them.
+   */
+  nextTurn(): Context {
+    const { bindings: old, parent } = this.scope as Scope;
+    const bindings = new Map([...old].map(([name, binding]) => [name, { ...binding }]));
+    for (const [name, binding] of old) {
+      if (binding.content instanceof VariableCell) binding.content = earlierTurnCell(name);
+    }
+    return new Context(this.translation, this.source, { bindings, parent }, this.exits);
   }
 
   withExits(exits: Partial<Exits>): Context {

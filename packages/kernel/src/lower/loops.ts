@@ -95,15 +95,16 @@ function forOf(context: Context, node: ForOfStatement, labels: readonly string[]
 /** `labels` are those that the loop has, for `continue`. */
 export function lowerLoop(outer: Context, node: LoopNode, labels: readonly string[]): void {
   if (node.type === 'ForOfStatement') return forOf(outer, node, labels);
-  const context = outer.enter(node);
+  const first = outer.enter(node);
   const { init, update } = node.type === 'ForStatement' ? node : { init: null, update: null };
-  if (init?.type === 'VariableDeclaration') context.run(init);
-  else if (init) context.value(init, 'effect');
+  if (init?.type === 'VariableDeclaration') first.run(init);
+  else if (init) first.value(init, 'effect');
+  const context = first.nextTurn();
   const { test } = node;
   addLoop(context, labels, {
     test: test ? () => context.test(test) : undefined,
     isTestLast: node.type === 'DoWhileStatement',
     body: (inner) => inner.run(node.body),
-    update: () => void (update && context.value(update, 'effect')),
+    update: () => void (update && context.nextTurn().value(update, 'effect')),
   });
 }

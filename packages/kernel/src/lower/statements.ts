@@ -58,9 +58,13 @@ function switchOn(outer: Context, node: SwitchStatement): void {
   );
   const exit = { name: 'done' };
   const statements = cases.flatMap(({ consequent }) => consequent);
-  const runFrom = (start: number): void => {
+  const enter = (): Context => {
     const context = withBreak(outer, '', exit).enter(node);
     context.runAll([], statements);
+    return context;
+  };
+  const runFrom = (start: number): void => {
+    const context = enter();
     for (const { consequent } of cases.slice(start)) {
       const body = builder.nest(() => context.runAll(consequent, []));
       builder.addAll(body);
@@ -72,7 +76,7 @@ function switchOn(outer: Context, node: SwitchStatement): void {
     const { test } = cases[i] as SwitchCase;
     const place = outer.at(test ?? node);
     const isEqual = test
-      ? binary('===', subject, expressionOf(outer.value(test), place), place)
+      ? binary('===', subject, expressionOf(enter().value(test), place), place)
       : constant(false, place);
     if (i === last) return scalar(isEqual);
     return choose(

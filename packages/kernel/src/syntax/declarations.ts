@@ -5,6 +5,8 @@ export interface Declaration {
   readonly kind: 'const' | 'let' | 'var' | 'parameter';
   /** The assignments in the text. An initializer counts only for a `var`. */
   writes: number;
+  /** A `var` has the same name as this parameter. */
+  isRedeclared?: boolean;
 }
 
 /** By the function, block, loop or switch that is the scope. */
@@ -48,8 +50,10 @@ export function declarationsIn(root: FunctionNode): Declarations {
   function declare(scope: Scope, pattern: Pattern | null, kind: Declaration['kind']): void {
     if (kind === 'var' && !scope.isFunction) return declare(scope.parent as Scope, pattern, kind);
     for (const name of namesIn(pattern)) {
-      if (scope.names.has(name)) writes.push([scope, name]);
+      const earlier = scope.names.get(name);
+      if (earlier) writes.push([scope, name]);
       else scope.names.set(name, { kind, writes: 0 });
+      if (earlier?.kind === 'parameter') earlier.isRedeclared = true;
     }
   }
 
@@ -76,7 +80,8 @@ export function declarationsIn(root: FunctionNode): Declarations {
         if (kind === 'var' && init) write(scope, id);
       }
     }
-    forEachChild(node, (child) => visit(child, scope));
+    const subject = node.type === 'SwitchStatement' && node.discriminant;
+    forEachChild(node, (child) => visit(child, child === subject ? outer : scope));
   }
 
   visit(root as AnyNode, { names: new Map(), parent: undefined, isFunction: true });
@@ -87,6 +92,17 @@ export function declarationsIn(root: FunctionNode): Declarations {
     if (declaration) declaration.writes++;
   }
   return all;
+}
+
+/** Whether a function is made among its parameters. */
+export function hasFunctionInHead({ params }: FunctionNode): boolean {
+  let isFound = false;
+  const visit = (node: AnyNode): void => {
+    if ('params' in node) isFound = true;
+    else forEachChild(node, visit);
+  };
+  params.forEach(visit);
+  return isFound;
 }
 
 /** Whether the function's only `return` is its last statement. */

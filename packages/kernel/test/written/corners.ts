@@ -1,0 +1,75 @@
+// Corners of the language that random programs seldom or never reach. They are texts, since a build
+// step may rename what is shadowed. Each gives a number from `x`.
+
+/** Each is [name, the dtype of x, its values, text]. */
+const corners = [
+  [
+    'Number() rounds a bigint below 2^62',
+    'uint64',
+    [2n ** 53n + 1n, 2n ** 60n - 1n],
+    'return Number(x & 0xfffffffffffffffn) % 1000;',
+  ],
+  [
+    'a variable that is narrower than its loop had assumed still wraps',
+    'int32',
+    [-7, 2 ** 31 - 1],
+    'let a = 3; for (let i = 0; i < 3; i++) a = Number(BigInt(a | 0) * BigInt(x)); return a;',
+  ],
+  [
+    'an object that is reassigned and changed can be destructured',
+    'int32',
+    [1, 2],
+    `let p = { a: x, b: 2 };
+    for (let i = 0; i < 3; i++) { const { a, b } = p; p = { a: b, b: a }; p.a += a; }
+    return p.a * 100 + p.b;`,
+  ],
+  [
+    "a switch's subject is outside its scope, and its tests are inside",
+    'int32',
+    [1, 2],
+    `const f = () => 1;
+    let k = x;
+    switch (k++) { case f(): const k = 7; return k; function f() { return 2; } }
+    return k;`,
+  ],
+  [
+    "a function that is made in a loop sees that turn's variables",
+    'int32',
+    [1, 2],
+    `var sum = 0, f;
+    for (let i = x; i < 5; i = (() => i + 1)()) { f = () => i++; sum += f() * f(); }
+    return sum;`,
+  ],
+];
+
+/** A kernel could give these another meaning than JavaScript's. Each is [message, text]. */
+export const refusedCorners = [
+  [
+    /can only copy it/,
+    `const make = () => { const a = { x }; return { a, bump: () => a.x++ }; };
+    let p = make(); if (false) p = p; p.bump(); return p.a.x;`,
+  ],
+  [
+    /can only copy it/,
+    `let bump;
+    const make = () => { const a = { x }; bump = () => a.x++; return a; };
+    let p = make(); if (x > 1) p = { x: 0 }; bump(); return p.x;`,
+  ],
+  [/each turn/, 'let sum = 0; for (let i = 0, f = () => i; i < x; i++) sum += f(); return sum;'],
+  [/each turn/, 'let sum = 0, f; for (let i = 0; i < x; i++, sum += f()) f = () => i; return sum;'],
+  [/also a parameter/, 'function f(a, g = () => a) { var a = 2; return g(); } return f(x);'],
+];
+
+export function cornerOf([name, dtype, values, text]) {
+  const statement = `'use strict'; out[gpu.index] = ((x) => {\n${text}\n})(values[gpu.index]);`;
+  return {
+    name,
+    signature: [`const ${dtype}[]`, 'float64[]'],
+    args: [values, values.map(() => 0)],
+    block: values.length,
+    // oxlint-disable-next-line typescript/no-implied-eval
+    body: new Function('gpu', 'values', 'out', statement),
+  };
+}
+
+export const cornerCases = corners.map(cornerOf);

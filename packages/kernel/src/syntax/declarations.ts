@@ -9,6 +9,8 @@ export interface Declaration {
   writes: number;
   /** For a `var` whose one assignment can count as its declaration. */
   isSettled?: boolean;
+  /** A `var` has the same name as this parameter. */
+  isRedeclared?: boolean;
 }
 
 /** By the function, block, loop or switch that is the scope. */
@@ -55,8 +57,10 @@ export function declarationsIn(root: FunctionNode): Declarations {
   function declare(scope: Scope, pattern: Pattern | null, kind: Declaration['kind']): void {
     if (kind === 'var' && !scope.isFunction) return declare(scope.parent as Scope, pattern, kind);
     for (const name of namesIn(pattern)) {
-      if (scope.names.has(name)) writes.push([scope, name]);
+      const earlier = scope.names.get(name);
+      if (earlier) writes.push([scope, name]);
       else scope.names.set(name, { kind, writes: 0 });
+      if (earlier?.kind === 'parameter') earlier.isRedeclared = true;
     }
   }
 
@@ -87,7 +91,10 @@ export function declarationsIn(root: FunctionNode): Declarations {
           write(scope, id);
       }
     }
-    forEachChild(node, (child) => visit({ node: child, parent: path }, scope));
+    const subject = node.type === 'SwitchStatement' && node.discriminant;
+    forEachChild(node, (child) =>
+      visit({ node: child, parent: path }, child === subject ? outer : scope),
+    );
   }
 
   visit(
@@ -106,6 +113,11 @@ export function declarationsIn(root: FunctionNode): Declarations {
   }
   for (const [declaration, each] of paths) declaration.isSettled = isSettled(each);
   return all;
+}
+
+/** Whether a function is made among its parameters. */
+export function hasFunctionInHead({ params }: FunctionNode): boolean {
+  return params.some((each) => findIn(each, (node) => 'params' in node));
 }
 
 /** Whether the function's only `return` is its last statement. */

@@ -10,6 +10,7 @@ import type {
   UpdateExpression,
 } from 'acorn';
 import { type Place, refuse } from '../errors.js';
+import { isSyntaxHelper } from '../syntax/rewritten.js';
 import { named, VariableCell } from './cells.js';
 import { choose } from './conditions.js';
 import { type Context, truthOf, type Use } from './context.js';
@@ -35,10 +36,16 @@ import {
 
 const capturedAdvice: Readonly<Record<string, string>> = {
   console: 'Write gpu.log(…).',
+  Object: 'Write { ...a }, and build for ES2018 or later, where tsc leaves that as it is.',
   arguments: 'Use a rest parameter.',
 };
 
 export function refuseCaptured(name: string, place: Place): never {
+  if (isSyntaxHelper(name))
+    refuse(
+      place,
+      `A build tool has put ${name} here for an old target. Set it to ES2018 or later.`,
+    );
   const advice = Object.hasOwn(capturedAdvice, name)
     ? capturedAdvice[name]
     : `Make it a parameter, declare it inside, or give { imports: { ${name} } } and write gpu.imports.${name}.`;
@@ -69,8 +76,8 @@ export function declareName(
 ): void {
   const [{ name }, { builder }] = [node, context];
   const binding = context.find(name) ?? refuseCaptured(name, context.at(node));
-  const { writes } = binding.declaration;
-  if (value && writes === 0 && !binding.content) {
+  const { writes, isSettled } = binding.declaration;
+  if (value && (isSettled || (writes === 0 && !binding.content))) {
     binding.content = named(builder, value, name);
     return;
   }
@@ -87,6 +94,7 @@ export function declareName(
 function assignName(context: Context, node: Identifier, value: Value, since: number): void {
   const [{ name }, place] = [node, context.at(node)];
   const { declaration, content } = context.find(name) ?? refuseCaptured(name, place);
+  if (declaration.isSettled) return declareName(context, node, value, since);
   if (!content) refuseEarlyUse(name, place);
   if (declaration.kind === 'const' || 'kind' in content)
     refuse(place, `${name} is a constant. Declare it with let.`);
@@ -188,6 +196,17 @@ function destructureObject(
   }
 }
 
+/** What a pattern takes apart. One of plain names cannot reassign it, and so needs no copy. */
+function settled(context: Context, pattern: ArrayPattern | ObjectPattern, value: Value): Value {
+  const parts =
+    pattern.type === 'ArrayPattern'
+      ? pattern.elements
+      : pattern.properties.map((each) => ('value' in each && !each.computed ? each.value : each));
+  const isPlain = parts.every((each) => !each || each.type === 'Identifier');
+  const isKept = isPlain && value.kind === 'aggregate' && value.state === 'reassigned';
+  return isKept ? value : context.builder.freezeValue(value);
+}
+
 /** `since` is when the evaluation of `value` began. By default, any object in it may have an alias. */
 export function destructure(
   context: Context,
@@ -203,9 +222,9 @@ export function destructure(
       return destructure(context, pattern.left, given, mode, since);
     }
     case 'ArrayPattern':
-      return destructureArray(context, pattern, context.builder.freezeValue(value), mode, place);
+      return destructureArray(context, pattern, settled(context, pattern, value), mode, place);
     case 'ObjectPattern':
-      return destructureObject(context, pattern, context.builder.freezeValue(value), mode, place);
+      return destructureObject(context, pattern, settled(context, pattern, value), mode, place);
     case 'Identifier':
       return (mode === 'declare' ? declareName : assignName)(context, pattern, value, since);
     default: {

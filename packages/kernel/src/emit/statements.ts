@@ -148,7 +148,10 @@ class Writer {
     );
     this.#innermost = { exit, next: isInHead ? next : undefined };
     const condition = test ? this.#emitter.code(test).text : '';
-    const [inside, steps] = [this.list(body), this.list(update)];
+    const inside = this.list(body);
+    const steps = isInHead
+      ? update.map((each) => this.#assignment(each as Assignment))
+      : this.list(update);
     this.#innermost = outer;
     const head =
       start === undefined && (!isInHead || steps.length === 0)

@@ -10,6 +10,7 @@ import { Random } from './random.js';
 import { rangesProgram } from './ranges.js';
 import { singlePrecisionProgram } from './single-precision.js';
 import { statementsProgram } from './statements.js';
+import { stencilsProgram } from './stencils.js';
 
 const { CUDA_TS_RANDOM_SEED = seeded.seed, CUDA_TS_RANDOM_ROUNDS = 1 } = process.env;
 
@@ -23,6 +24,7 @@ export const families = [
   { name: 'statements', make: statementsProgram, kernels: 32, size: 10, refused: 0.03 },
   { name: 'ranges', make: rangesProgram, kernels: 12, size: 30, refused: 0 },
   { name: 'indices', make: indicesProgram, kernels: 4, size: 20, refused: 0 },
+  { name: 'stencils', make: stencilsProgram, kernels: 4, size: 15, refused: 0 },
   { name: 'aliases', make: aliasesProgram, kernels: 4, size: 80, refused: 0.7 },
   {
     name: 'single precision',

@@ -4,6 +4,12 @@
 /** Each is [name, the dtype of x, its values, text]. */
 const corners = [
   [
+    "a loop's update reads several elements",
+    'int32',
+    [0, 0],
+    'let sum = 0; for (let i = 0; i < 3; sum += values[x] + values[x + 1] + 1) i++; return sum;',
+  ],
+  [
     'Number() rounds a bigint below 2^62',
     'uint64',
     [2n ** 53n + 1n, 2n ** 60n - 1n],

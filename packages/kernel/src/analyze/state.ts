@@ -43,29 +43,30 @@ function bounded<T extends number | bigint>(
   let { lo, hi } = a;
   if (relation === '!==') {
     if (b.lo === b.hi) [lo, hi] = [lo === b.lo ? step(lo, 1) : lo, hi === b.hi ? step(hi, -1) : hi];
-    return [lo, hi];
+  } else {
+    const least = relation === '>' ? step(b.lo, 1) : b.lo;
+    const most = relation === '<' ? step(b.hi, -1) : b.hi;
+    if (!relation.startsWith('<') && least > lo) lo = least;
+    if (!relation.startsWith('>') && most < hi) hi = most;
   }
-  const [least, most]: [T, T] = [
-    relation === '>' ? step(b.lo, 1) : b.lo,
-    relation === '<' ? step(b.hi, -1) : b.hi,
-  ];
-  if (!relation.startsWith('<') && least > lo) lo = least;
-  if (!relation.startsWith('>') && most < hi) hi = most;
-  return [lo, hi];
+  if (lo <= hi) return [lo, hi];
+  // It never holds, so any bounds are true. Those of `a` would let a loop's counter grow for ever.
+  const nearest = lo < a.hi ? lo : a.hi;
+  return [nearest, nearest];
 }
 
 function narrowed(a: Facts, name: string, b: Facts, holds: boolean): Facts {
   const relation = holds ? name : (opposite[name] as string);
   if (isBig(a)) {
     const [lo, hi] = bounded(a, relation, b as BigRange, (value, by) => value + BigInt(by));
-    return lo <= hi ? { lo, hi } : a;
+    return { lo, hi };
   }
   const other = b as Range;
   // A NaN on either side makes every comparison but !== false.
   const excludesNaN = holds !== (name === '!==');
   if (!a.isWhole || (!excludesNaN && other.mayBeNaN)) return a;
   const [lo, hi] = bounded(a, relation, other, (value, by) => value + by);
-  return lo <= hi ? whole(lo, hi, { ...a, mayBeNaN: a.mayBeNaN && !excludesNaN }) : a;
+  return whole(lo, hi, { ...a, mayBeNaN: a.mayBeNaN && !excludesNaN });
 }
 
 function narrow(state: State, side: Expression, name: string, other: Facts, holds: boolean): void {

@@ -79,9 +79,11 @@ export function declareName(
     name,
     !value && writes === 1 ? 'assigned once' : 'variable',
   );
+  const cell = binding.content as VariableCell;
   // A minifier writes `let x = void 0` for `let x`.
-  const isEmpty = value?.kind === 'undefined' && (binding.content as VariableCell).isEmpty;
-  if (value && !isEmpty) (binding.content as VariableCell).write(value, context.at(node), since);
+  const isEmpty = value?.kind === 'undefined' && cell.isEmpty;
+  if (value && !isEmpty) cell.write(value, context.at(node), since);
+  if (isEmpty && binding.declaration.kind === 'parameter') cell.omit();
 }
 
 function assignName(context: Context, node: Identifier, value: Value, since: number): void {

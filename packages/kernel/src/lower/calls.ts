@@ -139,6 +139,9 @@ export function call(context: Context, node: CallExpression, use: Use): Value {
       `This is ${describe(callee)}, which cannot be called. Check the order of the parameters.`,
     );
   }
+  const [only, another] = node.arguments;
+  const isTest = callee === context.translation.globals.get('Boolean') && only && !another;
+  if (isTest && only.type !== 'SpreadElement') return scalar(context.test(only));
   const args = listOf(context, node.arguments);
   return callee.kind === 'builtin'
     ? callee.call(args, place)

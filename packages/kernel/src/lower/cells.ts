@@ -1,7 +1,7 @@
 // Giving a value a name, and variables that are assigned more than once.
 import { type Place, refuse, refuseUnassigned } from '../errors.js';
 import type { Expression, Variable } from '../ir.js';
-import { type Builder, markCopied } from './builder.js';
+import { type Builder, markCopied, type Period } from './builder.js';
 import {
   type Aggregate,
   type Cell,
@@ -10,6 +10,7 @@ import {
   read,
   type Reference,
   scalar,
+  undefinedValue,
   type Value,
 } from './values.js';
 
@@ -108,6 +109,8 @@ export class VariableCell implements Cell {
   readonly #marker: Variable;
   #value: Value | undefined;
   #isAlias = false;
+  /** Set for a parameter that was left out, with the innermost loop at that time. */
+  #omitted: { readonly loop: Period | undefined } | undefined;
 
   constructor(
     builder: Builder,
@@ -123,8 +126,15 @@ export class VariableCell implements Cell {
     return this.#value === undefined;
   }
 
+  omit(): void {
+    this.#omitted = { loop: this.#builder.loops.at(-1) };
+  }
+
   read(place: Place): Value {
     const value = this.#value;
+    // Only in another loop could an assignment that is further on have run.
+    if (!value && this.#omitted && this.#omitted.loop === this.#builder.loops.at(-1))
+      return undefinedValue;
     if (!value) return refuseUnassigned(this.name, place);
     if (value.kind === 'scalar') return scalar({ ...value.expression, place });
     this.#builder.addAll([

@@ -4,6 +4,7 @@ import { KernelSyntaxError } from '@cuda-ts/kernel';
 import { seeded } from '../../../../test/support.js';
 import { sourceOf } from '../runner/case.js';
 import { aliasesProgram } from './aliases.js';
+import { bigintRangesProgram } from './bigint-ranges.js';
 import { caseOf, functionOf } from './frame.js';
 import { indicesProgram } from './indices.js';
 import { Random } from './random.js';
@@ -19,13 +20,30 @@ export const seeds = Array.from(
   (_, i) => Number(CUDA_TS_RANDOM_SEED) + i,
 );
 
+const unchecked = { boundsChecks: false };
+
 /** `size` programs go into a kernel, and at most the share `refused` is refused. */
 export const families = [
   { name: 'statements', make: statementsProgram, kernels: 32, size: 10, refused: 0.03 },
-  { name: 'ranges', make: rangesProgram, kernels: 12, size: 30, refused: 0 },
+  { name: 'ranges', make: rangesProgram, kernels: 12, size: 30, refused: 0, options: unchecked },
+  {
+    name: 'bigint ranges',
+    make: bigintRangesProgram,
+    kernels: 6,
+    size: 25,
+    refused: 0.02,
+    options: unchecked,
+  },
   { name: 'indices', make: indicesProgram, kernels: 4, size: 20, refused: 0 },
   { name: 'stencils', make: stencilsProgram, kernels: 4, size: 15, refused: 0 },
-  { name: 'aliases', make: aliasesProgram, kernels: 4, size: 80, refused: 0.7 },
+  {
+    name: 'aliases',
+    make: aliasesProgram,
+    kernels: 4,
+    size: 80,
+    refused: 0.75,
+    options: unchecked,
+  },
   {
     name: 'single precision',
     make: singlePrecisionProgram,

@@ -4,6 +4,20 @@
 /** Each is [name, the dtype of x, its values, text]. */
 const corners = [
   [
+    'a loop that never runs leaves its counter bounded',
+    'int64',
+    [1n],
+    'for (let k = 3n; k < 3n; k++) x = k; return Number(x);',
+  ],
+  ['Boolean() takes a test of mixed types', 'int32', [0, 1, 2], 'return +Boolean(x && x > 1);'],
+  [
+    'a parameter that is left out can be given a value',
+    'int32',
+    [1, 2],
+    `function f(a, b, c, d) { a ??= 2; b = b ?? 3; c ||= 5; if (d === undefined) d = 7; return a * b * c * d; }
+    return f() + f(x, x) + f(x, x, x - 1, x);`,
+  ],
+  [
     "a loop's update reads several elements",
     'int32',
     [0, 0],
@@ -63,6 +77,10 @@ export const refusedCorners = [
   ],
   [/each turn/, 'let sum = 0; for (let i = 0, f = () => i; i < x; i++) sum += f(); return sum;'],
   [/each turn/, 'let sum = 0, f; for (let i = 0; i < x; i++, sum += f()) f = () => i; return sum;'],
+  [
+    /may be undefined/,
+    'function f(a) { for (let i = 0; i < 3; i++) a = (a ?? 0) + 1; return 1; } return f();',
+  ],
   [/also a parameter/, 'function f(a, g = () => a) { var a = 2; return g(); } return f(x);'],
 ];
 

@@ -41,11 +41,16 @@ __global__ void multiply(const float* __restrict__ a, const float* __restrict__ 
 
 __global__ void diffuse(const float* __restrict__ heat, float* __restrict__ next, int rows,
                         int columns) {
-  const int i = blockIdx.y * blockDim.y + threadIdx.y, j = blockIdx.x * blockDim.x + threadIdx.x;
-  if (i < 1 || i >= rows - 1 || j < 1 || j >= columns - 1) return;
-  const int at = i * columns + j;
-  const float around = heat[at - columns] + heat[at + columns] + heat[at - 1] + heat[at + 1];
-  next[at] = 0.5f * heat[at] + 0.125f * around;
+  const int j = blockIdx.x * blockDim.x + threadIdx.x;
+  if (j < 1 || j >= columns - 1) return;
+  const int top = min(4 * (int)blockIdx.y, rows - 6);
+  float results[4];
+  for (int k = 0; k < 4; k++) {
+    const int at = (top + k + 1) * columns + j;
+    const float around = heat[at - columns] + heat[at + columns] + heat[at - 1] + heat[at + 1];
+    results[k] = 0.5f * heat[at] + 0.125f * around;
+  }
+  for (int k = 0; k < 4; k++) next[(top + k + 1) * columns + j] = results[k];
 }
 
 struct alignas(16) Body {

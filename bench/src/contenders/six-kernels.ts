@@ -63,7 +63,7 @@ export const problems: Readonly<Record<string, Problem>> = {
     compile: compileDiffuse,
     prepare(stream) {
       const output = stream.empty([side, side], 'float32');
-      const config = { grid: [side / 64, side / 4], block: [64, 4] };
+      const config = { grid: [side / 128, side / 4], block: 128 };
       return { config, args: [ramp(stream, [side, side]), output], sizes: [side, side], output };
     },
   },

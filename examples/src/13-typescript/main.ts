@@ -81,7 +81,12 @@ async function runDiffuse(side: number): Promise<void> {
   using heat = await stream.upload(h);
   using next = stream.copy(heat);
   const shape = [side, side];
-  stream.launch(diffuse, tiles(side, side, 16), heat.reshape(shape), next.reshape(shape));
+  stream.launch(
+    diffuse,
+    { grid: [Math.ceil(side / 128), Math.ceil(side / 4)], block: 128 },
+    heat.reshape(shape),
+    next.reshape(shape),
+  );
   check('heat', await stream.download(next), (i) => {
     const isBorder = [Math.floor(i / side), i % side].some((each) => each % (side - 1) === 0);
     return isBorder ? h[i] : 0.5 * h[i] + 0.125 * (h[i - side] + h[i + side] + h[i - 1] + h[i + 1]);

@@ -73,6 +73,23 @@ ${generic} T exactProduct(T a, T b) {
   const T root = ::cbrt(a), nearest = ::rint(root);
   return js::mul(js::mul(nearest, nearest), nearest) == a ? nearest : root;
 }`,
+  log2: `${generic} T log2(T a) {
+  const T power = ::log2(a), nearest = ::rint(power);
+  return ::isfinite(power) && ::ldexp((T)1, (int)nearest) == a ? nearest : power;
+}`,
+  log10: `${generic} T log10(T a) {
+  const T power = ::log10(a), nearest = ::rint(power);
+  return ::fabs(power - nearest) < (T)1e-4 && js::pow((T)10, nearest) == a ? nearest : power;
+}`,
+  opaque: `// The same value, of which the optimizer knows nothing.
+${floating(
+  (T, t) => `${device} ${T} opaque(${T} a) {
+#ifdef __CUDA_ARCH__
+  asm("" : "+${t}"(a));
+#endif
+  return a;
+}`,
+)}`,
   truthy: `${generic} bool truthy(T a) { return a < 0 || a > 0; }`,
   isInteger: `${generic} bool isInteger(T a) { return ::isfinite(a) && a == ::trunc(a); }`,
   isSafeInteger: `${device} bool isSafeInteger(double a) { return ::fabs(a) < 9007199254740992.0 && a == ::trunc(a); }`,

@@ -145,6 +145,9 @@ export function call(context: Context, node: CallExpression, use: Use): Value {
       `This is ${describe(callee)}, which cannot be called. Check the order of the parameters.`,
     );
   }
+  const [only, another] = node.arguments;
+  const isTest = callee === context.translation.globals.get('Boolean') && only && !another;
+  if (isTest && only.type !== 'SpreadElement') return scalar(context.test(only));
   const callWith = (known: readonly Value[], nodes: CallExpression['arguments']): Value => {
     const at = nodes.findIndex(
       (each, i) =>

@@ -1,7 +1,14 @@
 // Operations on bigints. Each is exact in 64 or 128 bits, or only its low bits are needed.
 import { refuse } from '../errors.js';
 import { type BigRange, joinBig, mayBeInfinite } from '../facts.js';
-import { bigRangeOf, type Expression, type ExpressionOf, operandsOf, rangeOf } from '../ir.js';
+import {
+  bigRangeOf,
+  type Expression,
+  type ExpressionOf,
+  forEachNode,
+  operandsOf,
+  rangeOf,
+} from '../ir.js';
 import {
   atom,
   type BigType,
@@ -20,10 +27,15 @@ import { numberAs } from './numbers.js';
 
 type Unsigned = 'unsigned long long' | 'unsigned __int128';
 
-function refuseTooLarge({ place }: Expression): never {
+function refuseTooLarge(expression: Expression): never {
+  // A fraction has no bounds either, and its own message says more.
+  forEachNode(expression, refuseFraction);
   const problem =
     'This bigint may need more than 128 bits, and more than its low 64 bits matter here.';
-  return refuse(place, `${problem} Limit it with BigInt.asIntN(64, …) or BigInt.asUintN(64, …).`);
+  return refuse(
+    expression.place,
+    `${problem} Limit it with BigInt.asIntN(64, …) or BigInt.asUintN(64, …).`,
+  );
 }
 
 /** The type that holds all these values and ranges. */
@@ -148,6 +160,7 @@ function fromNumber(emitter: Emitter, value: Expression, type: BigType): Code {
 }
 
 function refuseFraction(expression: Expression): void {
+  if (expression.kind !== 'operator' || expression.name !== 'BigInt') return;
   const range = rangeOf(operandsOf(expression)[0]);
   if (range.isWhole && !range.mayBeNaN && !mayBeInfinite(range)) return;
   const problem = 'This number may not be an integer, and so cannot become a bigint.';
@@ -157,7 +170,7 @@ function refuseFraction(expression: Expression): void {
 /** For a constant, a variable, an operator or a shuffle. */
 export function emitBigint(emitter: Emitter, expression: Expression): Code {
   const name = expression.kind === 'operator' ? expression.name : '';
-  if (name === 'BigInt') refuseFraction(expression);
+  refuseFraction(expression);
   const type = commonBigType([expression]);
   const [a, b] = operandsOf(expression);
   if (expression.kind === 'constant') return literal(expression.value as bigint, type);

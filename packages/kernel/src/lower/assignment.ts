@@ -85,6 +85,7 @@ export function declareName(
     builder,
     name,
     !value && writes === 1 ? 'assigned once' : 'variable',
+    binding.declaration.isWrittenInCall,
   );
   const cell = binding.content as VariableCell;
   // A minifier writes `let x = void 0` for `let x`.

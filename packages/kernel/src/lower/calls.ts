@@ -1,8 +1,8 @@
 // Calls. Each is inlined, so a function has the types and ranges of each call's own arguments.
-import type { CallExpression, Expression as ExpressionNode, SpreadElement } from 'acorn';
+import type { CallExpression, Expression as ExpressionNode, Pattern, SpreadElement } from 'acorn';
 import { type Place, refuse } from '../errors.js';
 import type { Label } from '../ir.js';
-import { hasFunctionInHead, returnsAtEnd } from '../syntax/declarations.js';
+import { hasFunctionInHead, hasNoInnerFunction, returnsAtEnd } from '../syntax/declarations.js';
 import { namedFunctionIn } from '../syntax/injected.js';
 import { bigintIn } from '../syntax/rewritten.js';
 import { destructure } from './assignment.js';
@@ -13,6 +13,7 @@ import { Context, type Exits, type Translation, truthOf, type Use } from './cont
 import { needsSplit } from './merged-calls.js';
 import { itemsOf } from './properties.js';
 import {
+  type Binding,
   type Closure,
   constant,
   describe,
@@ -59,6 +60,16 @@ function refuseSplitParameter({ node, source }: Closure): void {
   }
 }
 
+/** Lets a parameter share an object whose name is reassigned, if that cannot happen while it does. */
+function lend(context: Context, { node }: Closure, parameter: Pattern, value: Value): boolean {
+  if (parameter.type !== 'Identifier' || value.kind !== 'aggregate') return false;
+  const binding = context.find(parameter.name) as Binding;
+  const isSafe = value.state === 'reassigned' && value.isKeptInCalls;
+  if (!isSafe || binding.declaration.writes > 0 || !hasNoInnerFunction(node)) return false;
+  binding.content = value;
+  return true;
+}
+
 export function runFunction(
   translation: Translation,
   closure: Closure,
@@ -86,6 +97,7 @@ export function runFunction(
   node.params.forEach((parameter, i) => {
     const isRest = parameter.type === 'RestElement';
     const value = isRest ? tuple(given.slice(i), builder.tick()) : (given[i] ?? undefinedValue);
+    if (lend(context, closure, parameter, value)) return;
     const since =
       value.kind === 'aggregate' && value.state === 'literal' ? value.born - 1 : Infinity;
     destructure(context, isRest ? parameter.argument : parameter, value, 'declare', since);

@@ -123,6 +123,7 @@ export class VariableCell implements Cell {
     builder: Builder,
     readonly name: string,
     role: 'result' | 'variable' | 'assigned once',
+    readonly isWrittenInCall = false,
   ) {
     this.#builder = builder;
     this.#role = role;
@@ -165,7 +166,16 @@ export class VariableCell implements Cell {
       const target = (this.#value ??= allocate(builder, value, this.name, state, place));
       const pairs: [Expression, Expression][] = [];
       const [now, mayBeCaptured] = [builder.tick(), builder.closureKeptAt > since];
-      pairUp(target, value, { place, since, now, mayBeCaptured, pairs, seen: new Set() });
+      const isKeptInCalls = !this.isWrittenInCall;
+      pairUp(target, value, {
+        place,
+        since,
+        now,
+        mayBeCaptured,
+        isKeptInCalls,
+        pairs,
+        seen: new Set(),
+      });
       // All are read before any is written, as in `p = { x: p.y, y: p.x }`.
       const holds = pairs.length > 1 && this.#role !== 'result';
       const values = pairs.map(([, each]) => (holds ? builder.freeze(each) : each));
@@ -181,14 +191,16 @@ export function earlierTurnCell(name: string): Cell {
   return { name, read, write: (_, place) => read(place) };
 }
 
-function hasClosure(value: Value): boolean {
+function hasClosure(value: Value, seen = new Set<Value>()): boolean {
   if (value.kind !== 'aggregate') return value.kind === 'closure';
-  return value.state !== 'fixed' && [...value.fields.values()].some(hasClosure);
+  if (value.state === 'fixed' || seen.has(value)) return false;
+  seen.add(value);
+  return [...value.fields.values()].some((each) => hasClosure(each, seen));
 }
 
 /** For an object that has outlived the expression that made it. */
 function makeOld(value: Value): void {
-  if (value.kind !== 'aggregate' || value.state === 'fixed') return;
+  if (value.kind !== 'aggregate' || value.born === 0) return;
   value.born = 0;
   value.fields.forEach(makeOld);
 }
@@ -199,6 +211,7 @@ interface Copy {
   readonly now: number;
   /** Whether a function may still reach the objects that were named since then. */
   readonly mayBeCaptured: boolean;
+  readonly isKeptInCalls: boolean;
   /** Each variable, with the value that it gets. */
   readonly pairs: [Expression, Expression][];
   readonly seen: Set<Aggregate>;
@@ -227,6 +240,7 @@ function pairUp(target: Value, source: Value, copy: Copy): void {
     if (copy.seen.has(source)) markAll(copy.seen);
     copy.seen.add(source).add(target);
     target.overwrittenAt = copy.now;
+    target.isKeptInCalls = copy.isKeptInCalls;
     for (const [key, field] of target.fields) pairUp(field, source.fields.get(key) as Value, copy);
   } else if (
     target !== source &&

@@ -104,7 +104,7 @@ export class Context {
         declaration.kind === 'var' &&
         (declaration.isSettled || declaration.writes === 0
           ? undefinedValue
-          : new VariableCell(this.builder, name, role));
+          : new VariableCell(this.builder, name, role, declaration.isWrittenInCall));
       bindings.set(name, content ? { declaration, content } : { declaration });
     }
     return new Context(this.translation, this.source, { bindings, parent: this.scope }, this.exits);

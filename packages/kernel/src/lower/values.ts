@@ -25,6 +25,8 @@ export interface Aggregate {
   changedAt?: Place;
   /** When its name was last assigned. */
   overwrittenAt?: number;
+  /** No call can assign its name. */
+  isKeptInCalls?: boolean;
   /** What a call of it runs. */
   readonly callable?: Value;
 }

@@ -11,6 +11,8 @@ export interface Declaration {
   isSettled?: boolean;
   /** A `var` has the same name as this parameter. */
   isRedeclared?: boolean;
+  /** An inner function assigns it. */
+  isWrittenInCall?: boolean;
 }
 
 /** By the function, block, loop or switch that is the scope. */
@@ -47,6 +49,11 @@ function isKey({ node, parent }: Path): boolean {
 
 function resolve(scope: Scope | undefined, name: string): Declaration | undefined {
   return scope && (scope.names.get(name) ?? resolve(scope.parent, name));
+}
+
+/** Whether it is declared in the function that `scope` is in. */
+function isLocal({ names, parent, isFunction }: Scope, name: string): boolean {
+  return names.has(name) || (!isFunction && isLocal(parent as Scope, name));
 }
 
 export function declarationsIn(root: FunctionNode): Declarations {
@@ -103,7 +110,9 @@ export function declarationsIn(root: FunctionNode): Declarations {
   );
   for (const [scope, name] of writes) {
     const declaration = resolve(scope, name);
-    if (declaration) declaration.writes++;
+    if (!declaration) continue;
+    declaration.writes++;
+    declaration.isWrittenInCall ||= !isLocal(scope, name);
   }
   const paths = new Map<Declaration, Path[]>();
   for (const [scope, name, path] of mentions) {
@@ -118,6 +127,11 @@ export function declarationsIn(root: FunctionNode): Declarations {
 /** Whether a function is made among its parameters. */
 export function hasFunctionInHead({ params }: FunctionNode): boolean {
   return params.some((each) => findIn(each, (node) => 'params' in node));
+}
+
+/** Whether nothing can use the function's parameters once it has returned. */
+export function hasNoInnerFunction(node: FunctionNode): boolean {
+  return !findIn(node, (each) => each !== node && 'params' in each);
 }
 
 /** Whether the function's only `return` is its last statement. */

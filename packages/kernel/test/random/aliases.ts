@@ -23,7 +23,10 @@ export function aliasesProgram(random) {
       [nests, () => `({ ...${inner()} })`],
       [nests / 2, () => `[${inner()}, ${inner()}][${random.pick(['0', '1', 't & 1'])}]`],
       [variables.length > 0 && nests, () => `(${random.pick(variables)} = ${inner()})`],
-      [2 * nests, () => `${random.pick('same bump first early renew')}(${inner()}, ${inner()})`],
+      [
+        2 * nests,
+        () => `${random.pick('same bump first early renew late')}(${inner()}, ${inner()})`,
+      ],
     );
   };
   const holder = () =>
@@ -59,6 +62,10 @@ export function aliasesProgram(random) {
         points.length > 0,
         () => `({ x: ${point(0)}.x, y: ${point(0)}.x = ${number(2)} } = ${point(1)});`,
       ],
+      [
+        variables.length > 0 && depth,
+        () => `((p) => { ${statement(0)} ${output('int32')} = p.x; })(${point(1)});`,
+      ],
       [holders.length > 0, () => `${random.pick(holders)}.bump(${point(0)});`],
       [depth, () => `if (${test()}) { ${statement(depth - 1)} }`],
       [
@@ -74,6 +81,7 @@ export function aliasesProgram(random) {
     'const same = (p) => p, bump = (p) => (p.x += 1000, p), first = (...all) => all[0];',
     'const early = (p, q) => { if (t & 1) return p; return { x: q.x }; };',
     'const renew = (p, q) => { p.x++; p = { x: q.x }; return p; };',
+    'const late = (p, q) => ((r) => () => r)(q.x > p.x ? p : q)();',
     'const twice = (p) => ({ a: p, b: p, bump });',
     'const counter = (x) => { const a = { x }; return { a, b: { x }, bump: () => a.x++ }; };',
     ...random.times(1, 3, declaration),

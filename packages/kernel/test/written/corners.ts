@@ -4,6 +4,32 @@
 /** Each is [name, the dtype of x, its values, text]. */
 const corners = [
   [
+    'an object that holds another 2^40 times is assigned',
+    'int32',
+    [1],
+    `const a0 = [x]; ${Array.from({ length: 40 }, (_, i) => `const a${i + 1} = [a${i}, a${i}];`).join('')}
+    let b; b = a40; return b${'[1]'.repeat(40)}[0];`,
+  ],
+  [
+    'an object that is reassigned and changed can be passed to a function',
+    'int32',
+    [1, 2],
+    `const add = (p, q) => ({ a: p.a + q.b, b: p.a }), bump = (p) => p.b++;
+    let p = { a: x, b: 2 };
+    for (let i = 0; i < 3; i++) { p = add(p, p); p.a += bump(p); }
+    return p.a * 100 + p.b;`,
+  ],
+  [
+    'a parameter keeps its object when the name that was passed gets another',
+    'int32',
+    [1, 2],
+    `let p = { a: x }, q = { a: x };
+    const renew = () => (p = { a: 7 }), during = (o) => (renew(), o.a), later = (o) => () => o.a;
+    const kept = later(q);
+    q = { a: 9 };
+    return during(p) * 100 + kept();`,
+  ],
+  [
     'a loop that never runs leaves its counter bounded',
     'int64',
     [1n],
@@ -81,6 +107,7 @@ export const refusedCorners = [
     /may be undefined/,
     'function f(a) { for (let i = 0; i < 3; i++) a = (a ?? 0) + 1; return 1; } return f();',
   ],
+  [/may not be an integer/, 'return Number(BigInt(x) < x / 2);'],
   [/also a parameter/, 'function f(a, g = () => a) { var a = 2; return g(); } return f(x);'],
 ];
 

@@ -53,6 +53,15 @@ __global__ void diffuse(const float* __restrict__ heat, float* __restrict__ next
   for (int k = 0; k < 4; k++) next[(top + k + 1) * columns + j] = results[k];
 }
 
+__global__ void simpleStencil(const float* __restrict__ heat, float* __restrict__ next, int rows,
+                              int columns) {
+  const int i = blockIdx.y * blockDim.y + threadIdx.y, j = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < 1 || i >= rows - 1 || j < 1 || j >= columns - 1) return;
+  const int at = i * columns + j;
+  const float around = heat[at - columns] + heat[at + columns] + heat[at - 1] + heat[at + 1];
+  next[at] = 0.5f * heat[at] + 0.125f * around;
+}
+
 struct alignas(16) Body {
   float x, y, z, mass;
 };

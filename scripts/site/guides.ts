@@ -15,6 +15,7 @@ export const sections = {
   Guide: [
     'getting-started',
     'kernels',
+    'typescript-kernels',
     'arrays',
     'async',
     'compiling',
@@ -30,6 +31,7 @@ export const sections = {
     'troubleshooting',
     'installing',
     'finding-cuda',
+    'kernel-language',
     'compiler',
     'options',
     'devices',

@@ -1,6 +1,9 @@
 // The work of the suite `kernels`: what each of the six kernels is launched with.
 import type { DeviceArray, Kernel, LaunchConfig, Stream } from '@cuda-ts/core';
-import { compileDiffuse } from '@cuda-ts/examples/dist/13-typescript/diffuse.js';
+import {
+  compileDiffuse,
+  compileSimpleDiffuse,
+} from '@cuda-ts/examples/dist/13-typescript/diffuse.js';
 import { Body, compileGravity } from '@cuda-ts/examples/dist/13-typescript/gravity.js';
 import { compileMandelbrot } from '@cuda-ts/examples/dist/13-typescript/mandelbrot.js';
 import { compileMultiply } from '@cuda-ts/examples/dist/13-typescript/multiply.js';
@@ -19,7 +22,8 @@ export interface Launch {
 
 export interface Problem {
   readonly title: string;
-  readonly isMemoryBound: boolean;
+  /** The most that it may cost over C++, in each variant that has a target. */
+  readonly targets: { readonly Fastest?: number; readonly Default?: number };
   readonly compile: (options: KernelOptions) => Promise<Kernel<readonly unknown[]>>;
   readonly prepare: (stream: Stream) => Launch;
 }
@@ -36,10 +40,20 @@ function ramp(stream: Stream, shape: readonly number[]): DeviceArray<'float32'> 
 
 const [length, side] = [2 ** 26, 8192];
 
+const computeBound = { Fastest: 1.05 };
+const memoryBound = { ...computeBound, Default: 1.15 };
+
+function stencil(config: LaunchConfig): Problem['prepare'] {
+  return (stream) => {
+    const output = stream.empty([side, side], 'float32');
+    return { config, args: [ramp(stream, [side, side]), output], sizes: [side, side], output };
+  };
+}
+
 export const problems: Readonly<Record<string, Problem>> = {
   saxpy: {
     title: 'saxpy of 2^26',
-    isMemoryBound: true,
+    targets: memoryBound,
     compile: compileSaxpy,
     prepare(stream) {
       const output = stream.empty(length, 'float32');
@@ -49,7 +63,7 @@ export const problems: Readonly<Record<string, Problem>> = {
   },
   sum: {
     title: 'Sum of 2^26',
-    isMemoryBound: true,
+    targets: memoryBound,
     compile: compileSum,
     prepare(stream) {
       const output = stream.empty(1, 'float32');
@@ -59,17 +73,19 @@ export const problems: Readonly<Record<string, Problem>> = {
   },
   diffuse: {
     title: 'Stencil on 8192²',
-    isMemoryBound: true,
+    targets: memoryBound,
     compile: compileDiffuse,
-    prepare(stream) {
-      const output = stream.empty([side, side], 'float32');
-      const config = { grid: [side / 128, side / 4], block: 128 };
-      return { config, args: [ramp(stream, [side, side]), output], sizes: [side, side], output };
-    },
+    prepare: stencil({ grid: [side / 128, side / 4], block: 128 }),
+  },
+  simpleStencil: {
+    title: 'Simple stencil on 8192²',
+    targets: {},
+    compile: compileSimpleDiffuse,
+    prepare: stencil({ grid: [side / 64, side / 4], block: [64, 4] }),
   },
   multiply: {
     title: 'Matrix product of 2048²',
-    isMemoryBound: false,
+    targets: computeBound,
     compile: compileMultiply,
     prepare(stream) {
       const n = 2048;
@@ -85,7 +101,7 @@ export const problems: Readonly<Record<string, Problem>> = {
   },
   gravity: {
     title: '2^16 bodies',
-    isMemoryBound: false,
+    targets: computeBound,
     compile: compileGravity,
     prepare(stream) {
       const n = 2 ** 16;
@@ -97,7 +113,7 @@ export const problems: Readonly<Record<string, Problem>> = {
   },
   mandelbrot: {
     title: 'Mandelbrot on 4096²',
-    isMemoryBound: false,
+    targets: computeBound,
     compile: compileMandelbrot,
     prepare(stream) {
       const n = 4096;

@@ -1,7 +1,7 @@
 // Kernels in TypeScript against the same ones in CUDA C++, timed on the GPU.
 import { Device, type Kernel, Program, type Stream } from '@cuda-ts/core';
 import type { KernelOptions } from '@cuda-ts/kernel';
-import { type Launch, type Problem, problems } from '../contenders/six-kernels.js';
+import { type Launch, problems } from '../contenders/six-kernels.js';
 import { benchPath } from '../harness/processes.js';
 import {
   type Batch,
@@ -33,9 +33,8 @@ const all = variants.flatMap((variant) =>
   })),
 );
 
-function targetsOf({ isMemoryBound }: Problem, isDefault: boolean): Case['targets'] {
-  if (!isDefault) return [{ of: cpp, times: 1.05 }];
-  return isMemoryBound ? [{ of: cpp, times: 1.15 }] : [];
+function targetsOf(times: number | undefined): Case['targets'] {
+  return times === undefined ? [] : [{ of: cpp, times }];
 }
 
 /** The sum of some of the output's values, which shows that a batch did its work. */
@@ -96,7 +95,7 @@ export const kernels: Suite = {
     calls,
     warmUpBatches: 2,
     timedBatches: 15,
-    targets: targetsOf(problem, variant.suffix === 'Default'),
+    targets: targetsOf(problem.targets[variant.suffix]),
   })),
   start() {
     const both = startBoth();

@@ -1,9 +1,26 @@
-// One step of the heat equation: a five-point stencil. The border is left as it is. Each thread
-// takes four rows of one column, so there must be six rows at least.
+// One step of the heat equation: a five-point stencil. The border is left as it is.
 import { kernel, type KernelOptions, type TranslatedKernel } from '@cuda-ts/kernel';
 
 const signature = ['const float32[][]', 'float32[][]'] as const;
 
+/** The plain way, with a thread for each element. */
+export function compileSimpleDiffuse(
+  options?: KernelOptions,
+): Promise<TranslatedKernel<typeof signature>> {
+  return kernel(
+    signature,
+    (gpu, heat, next) => {
+      const [rows, columns] = heat.shape;
+      const [i, j] = [gpu.blockIdx.y * gpu.blockDim.y + gpu.threadIdx.y, gpu.index];
+      if (i < 1 || i >= rows - 1 || j < 1 || j >= columns - 1) return;
+      const around = heat[i - 1][j] + heat[i + 1][j] + heat[i][j - 1] + heat[i][j + 1];
+      next[i][j] = 0.5 * heat[i][j] + 0.125 * around;
+    },
+    { ...options, name: 'simpleDiffuse' },
+  );
+}
+
+/** Faster, with four rows of a column in each thread. There must be six rows at least. */
 export function compileDiffuse(
   options?: KernelOptions,
 ): Promise<TranslatedKernel<typeof signature>> {

@@ -2,8 +2,8 @@
 //
 // Each is in a file of its own. Give a file name to save the Mandelbrot picture as a PNG.
 import assert from 'node:assert/strict';
-import { Device } from '@cuda-ts/core';
-import { compileDiffuse } from './diffuse.js';
+import { Device, type LaunchConfig } from '@cuda-ts/core';
+import { compileDiffuse, compileSimpleDiffuse } from './diffuse.js';
 import { Body, compileGravity, softening } from './gravity.js';
 import { compileMandelbrot } from './mandelbrot.js';
 import { compileMultiply } from './multiply.js';
@@ -11,10 +11,11 @@ import { savePicture } from './picture.js';
 import { compileSaxpy } from './saxpy.js';
 import { compileSum } from './sum.js';
 
-const [saxpy, sum, multiply, diffuse, gravity, mandelbrot] = await Promise.all([
+const [saxpy, sum, multiply, simpleDiffuse, diffuse, gravity, mandelbrot] = await Promise.all([
   compileSaxpy(),
   compileSum(),
   compileMultiply(),
+  compileSimpleDiffuse(),
   compileDiffuse(),
   compileGravity({ precision: 'float32' }),
   compileMandelbrot(),
@@ -25,11 +26,7 @@ const waves = (length: number, pace: number): Float32Array =>
   new Float32Array(length).map((_, i) => 2 + Math.sin(pace * i));
 const total = (length: number, term: (i: number) => number): number =>
   Array.from({ length }, (_, i) => term(i)).reduce((a, b) => a + b);
-const tiles = (
-  rows: number,
-  columns: number,
-  side: number,
-): { grid: number[]; block: number[] } => ({
+const tiles = (rows: number, columns: number, side: number): LaunchConfig => ({
   grid: [Math.ceil(columns / side), Math.ceil(rows / side)],
   block: [side, side],
 });
@@ -76,17 +73,12 @@ async function runMultiply(rows: number, depth: number, columns: number): Promis
   );
 }
 
-async function runDiffuse(side: number): Promise<void> {
+async function runDiffuse(step: typeof diffuse, config: LaunchConfig, side: number): Promise<void> {
   const h = waves(side * side, 1);
   using heat = await stream.upload(h);
   using next = stream.copy(heat);
   const shape = [side, side];
-  stream.launch(
-    diffuse,
-    { grid: [Math.ceil(side / 128), Math.ceil(side / 4)], block: 128 },
-    heat.reshape(shape),
-    next.reshape(shape),
-  );
+  stream.launch(step, config, heat.reshape(shape), next.reshape(shape));
   check('heat', await stream.download(next), (i) => {
     const isBorder = [Math.floor(i / side), i % side].some((each) => each % (side - 1) === 0);
     return isBorder ? h[i] : 0.5 * h[i] + 0.125 * (h[i - side] + h[i + side] + h[i - 1] + h[i + 1]);
@@ -133,7 +125,8 @@ async function runMandelbrot(
 await runSaxpy(100_003);
 await runSum(100_003);
 await runMultiply(70, 100, 50);
-await runDiffuse(100);
+await runDiffuse(simpleDiffuse, tiles(101, 101, 16), 101);
+await runDiffuse(diffuse, { grid: [1, Math.ceil(101 / 4)], block: 128 }, 101);
 await runGravity(300);
 await runMandelbrot(576, 832, process.argv[2]);
 console.log('Checked six kernels: all match the CPU.');

@@ -142,12 +142,8 @@ export function numberLiteral(value: number, type: NumberType): Code {
 
 /** Any text as a literal. Octal escapes have a fixed length, so what follows cannot join one. */
 export function stringLiteral(text: string): string {
-  const escaped = Array.from(new TextEncoder().encode(text), (byte) => {
-    const character = String.fromCharCode(byte);
-    if (character === '\n') return '\\n';
-    return /[\w .,:;'=%+\-[\](){}]/.test(character)
-      ? character
-      : `\\${byte.toString(8).padStart(3, '0')}`;
-  });
-  return `"${escaped.join('')}"`;
+  const octal = (byte: number): string => `\\${byte.toString(8).padStart(3, '0')}`;
+  const escape = (character: string): string =>
+    character === '\n' ? '\\n' : Array.from(Buffer.from(character), octal).join('');
+  return `"${text.replaceAll(/[^\w .,:;'=%+\-[\](){}]/gu, escape)}"`;
 }

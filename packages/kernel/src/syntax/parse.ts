@@ -32,7 +32,7 @@ const minifiedNote =
 /** The place is where the parser's offsets count from. */
 function sourceOf(root: FunctionNode, { text, owner, offset: start }: Place): Source {
   const declarations = declarationsIn(root);
-  const isMinified = !text.includes('\n') && /,\S/.test(text) && hasShortNames(declarations);
+  const isMinified = !/\n|, | =/.test(text) && hasShortNames(declarations);
   const note = isMinified ? minifiedNote : undefined;
   const placeAt = (offset: number): Place => ({ text, owner, note, offset: start + offset });
   const member = findIn(root, isEnumMember);

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "threads.h"
+
 alignas(64) inline char memory[1 << 24];
 
 struct value_at {
@@ -36,9 +38,7 @@ inline int launch(void (*thread)(), unsigned grid, unsigned block) {
   const size_t size = fread(memory, 1, sizeof memory, stdin);
   gridDim.x = grid;
   blockDim.x = block;
-  for (blockIdx.x = 0; blockIdx.x < grid; blockIdx.x++) {
-    for (threadIdx.x = 0; threadIdx.x < block; threadIdx.x++) thread();
-  }
+  for (blockIdx.x = 0; blockIdx.x < grid; blockIdx.x++) run_block(thread);
   fwrite(memory, 1, size, stdout);
   fputs(cuda_ts::first_failure, stdout);
   return 0;

@@ -34,10 +34,14 @@ const tools = [
   'koffi',
 ];
 
-/** These need no GPU, and need esbuild, Arrow, ndarray or a browser, which the bundle does without. */
-const leftOut = ['bundlers', 'importing', 'libraries', 'system', 'timeline'].map(
-  (name) => `:!packages/core/test/${name}.test.ts`,
-);
+/** These need no GPU, and need build tools, Arrow, ndarray or a browser, which the bundle does without. */
+const leftOut = [
+  ...['bundlers', 'importing', 'libraries', 'system', 'timeline'].map(
+    (name) => `core/test/${name}`,
+  ),
+  'kernel/test/toolchains',
+  'kernel/test/toolkit/toolchains',
+].map((name) => `:!packages/${name}.test.ts`);
 
 /** Adds a file that is slow to compress, making it only if `identity` is new. */
 function addCached(name: string, identity: string, make: (file: string) => void): void {

@@ -1,9 +1,9 @@
-// The lower packages, without those above them.
+// A package with what it needs, and without those above it.
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { printed } from '../support.js';
-import { driver, jobResult, programText } from './job.js';
+import { driver, jobResult, kernelJob, kernelJobResult, programText } from './job.js';
 import { newProject, platforms, tarball } from './project.js';
 
 const installed = (folder: string) =>
@@ -62,5 +62,27 @@ describe('bindings', () => {
     for (const root of Object.values(platforms.toolkits)) {
       expect(await job({ CUDA_TS_TOOLKIT: root })).toEqual(jobResult);
     }
+  });
+});
+
+describe('kernel', () => {
+  const { install, run, write } = newProject();
+
+  beforeAll(async () => {
+    await install(['pathfinder', 'bindings', 'core', 'kernel'].map(tarball));
+    write('job.mjs', kernelJob);
+  });
+
+  test("takes the project's core as its peer", async () => {
+    const { status, stdout } = await run(['npm', 'ls', '--parseable', '@cuda-ts/core']);
+    expect([status, ...stdout.split('\n')]).toEqual([
+      0,
+      expect.stringMatching(/app\/node_modules\/@cuda-ts\/core$/),
+    ]);
+  });
+
+  test.each(Object.entries(platforms.toolkits))('runs the job on CUDA %s', async (_, root) => {
+    const result = await run(['node', ...driver(), 'job.mjs'], { CUDA_TS_TOOLKIT: root });
+    expect(result).toEqual(kernelJobResult);
   });
 });

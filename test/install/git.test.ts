@@ -1,12 +1,21 @@
 // The repository itself, installed from a git URL as the package `cuda-ts`.
 import { execFileSync } from 'node:child_process';
-import { cpSync, readFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { beforeAll, expect, test } from 'vitest';
 import { projectFiles } from '../../scripts/lib/commands.js';
 import { printed, root } from '../support.js';
-import { driver, jobResult, kernelsRun, mainJob, programText, typeErrors } from './job.js';
+import {
+  driver,
+  jobResult,
+  kernelJob,
+  kernelJobResult,
+  kernelsRun,
+  mainJob,
+  programText,
+  typeErrors,
+} from './job.js';
 import { newProject } from './project.js';
 
 const project = newProject();
@@ -47,6 +56,15 @@ test.each(['job.mjs', 'bindings-only.mjs'])('runs %s', async (program) => {
   expect(await run(['node', ...driver(), program])).toEqual(jobResult);
 });
 
+test('runs a kernel that is a function, with one copy of core', async () => {
+  write('kernel.mjs', renamed(kernelJob));
+  expect(await run(['node', ...driver(), 'kernel.mjs'])).toEqual(kernelJobResult);
+  const files = readdirSync(project.folder, { recursive: true, encoding: 'utf8' });
+  expect(files.filter((file) => file.endsWith('core/package.json'))).toEqual([
+    'node_modules/cuda-ts/node_modules/@cuda-ts/core/package.json',
+  ]);
+});
+
 test('serves the rest of core', async () => {
   const result = await run(['node', ...driver(), 'services.mjs'], kernelsRun);
   expect(result).toMatchObject({ status: 0, stderr: '' });
@@ -67,7 +85,9 @@ test('has the other entry points, also for CommonJS', async () => {
 test('has its types', async () => {
   write('job.mts', renamed(mainJob));
   write('wrong.mts', `import { Device } from 'cuda-ts';\nDevice.get().noSuchThing();`);
-  const errors = await typeErrors(project, ['--module', 'nodenext', 'job.mts', 'wrong.mts']);
+  write('kernel.mts', renamed(kernelJob));
+  const files = ['job.mts', 'kernel.mts', 'wrong.mts'];
+  const errors = await typeErrors(project, ['--module', 'nodenext', ...files]);
   expect(errors).toEqual(['wrong.mts:2']);
 });
 

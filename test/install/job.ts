@@ -7,8 +7,12 @@ import { type newProject, tool } from './project.js';
 
 const isOnGpu = process.env.CUDA_TS_REQUIRE_GPU === '1' || Device.count() > 0;
 
-/** The README's first example. */
-export const [, mainJob] = /```ts\n([^]*?)```/.exec(readFileSync(join(root, 'README.md'), 'utf8'));
+const firstExample = (page: string) =>
+  /```ts\n([^]*?)```/.exec(readFileSync(join(root, page), 'utf8'))[1];
+
+export const mainJob = firstExample('README.md');
+/** The same, with the kernel in TypeScript. */
+export const kernelJob = firstExample('packages/kernel/README.md');
 
 export const programText = (name: string) =>
   readFileSync(new URL(`programs/${name}`, import.meta.url), 'utf8');
@@ -23,6 +27,10 @@ export const jobResult = printed(
     ? 'Float32Array(3) [ 12, 24, 36 ]'
     : 'Float32Array(3) [ 10, 20, 30 ]\nLaunched saxpy on 256 threads with 2 and 3',
 );
+
+export const kernelJobResult = isOnGpu
+  ? jobResult
+  : printed('Float32Array(3) [ 10, 20, 30 ]\nLaunched a kernel on 256 threads');
 
 /** A program that asserts for itself is told whether kernels run. */
 export const kernelsRun = { KERNELS_RUN: isOnGpu ? '1' : '' };

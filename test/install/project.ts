@@ -4,10 +4,11 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSyn
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll } from 'vitest';
+import { publicPackages } from '../../ci/lib/packages.js';
 import { root } from '../support.js';
 
 export const platforms = JSON.parse(process.env.CUDA_TS_TEST_PLATFORMS);
-export const packageNames = ['pathfinder', 'bindings', 'core'];
+export const packageNames = publicPackages(root).map(({ shortName }) => shortName);
 
 export const tool = (name: string) => join(root, 'node_modules/.bin', name);
 

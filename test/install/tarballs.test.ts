@@ -1,7 +1,16 @@
-// All three tarballs in one project, installed with no compiler on the PATH.
+// All the tarballs in one project, installed with no compiler on the PATH.
 import { beforeAll, describe, expect, test } from 'vitest';
 import { printed } from '../support.js';
-import { driver, jobResult, kernelsRun, mainJob, programText, typeErrors } from './job.js';
+import {
+  driver,
+  jobResult,
+  kernelJob,
+  kernelJobResult,
+  kernelsRun,
+  mainJob,
+  programText,
+  typeErrors,
+} from './job.js';
 import { newProject, packageNames, platforms, tarball } from './project.js';
 
 const project = newProject();
@@ -11,6 +20,7 @@ const bare = { PATH: bareTools, ...kernelsRun };
 beforeAll(async () => {
   await project.install(packageNames.map(tarball));
   write('job.mjs', mainJob);
+  write('kernel.mjs', kernelJob);
   const [, names, body] = /^import (.*) from '@cuda-ts\/core';\n([^]*)/.exec(mainJob);
   write('job.cjs', `const ${names} = require('@cuda-ts/core');\n(async () => {${body}})();`);
   for (const name of ['services.mjs', 'worker.mjs']) write(name, programText(name));
@@ -20,6 +30,10 @@ describe.each(Object.entries<string>(platforms.nodes))('Node %s', (_, node) => {
   test.each(Object.entries(platforms.toolkits))('runs the job on CUDA %s', async (_, toolkit) => {
     const env = { ...bare, CUDA_TS_TOOLKIT: toolkit };
     expect(await run([node, ...driver(), 'job.mjs'], env)).toEqual(jobResult);
+  });
+
+  test('runs a kernel that is a function', async () => {
+    expect(await run([node, ...driver(), 'kernel.mjs'], bare)).toEqual(kernelJobResult);
   });
 
   test('runs the job from CommonJS', async () => {
@@ -51,6 +65,10 @@ describe.each([
     expect(await run([...command, 'job.mjs'], env)).toEqual(jobResult);
   });
 
+  test('runs a kernel that is a function', async () => {
+    expect(await run([...command, 'kernel.mjs'], env)).toEqual(kernelJobResult);
+  });
+
   test('serves the rest of core, and refuses what it cannot', async () => {
     const { status, stderr } = await run([...command, 'services.mjs', ...leftOut], env);
     expect({ status, stderr: stderr.replaceAll(/\n +at .*/g, '') }).toEqual({
@@ -65,11 +83,13 @@ describe('TypeScript', () => {
     import { cuMemAlloc } from '@cuda-ts/bindings/12/driver';
     import { Device } from '@cuda-ts/core';
     import * as system from '@cuda-ts/core/system';
+    import { kernelSync } from '@cuda-ts/kernel';
     import { findLibrary } from '@cuda-ts/pathfinder';
     export const text: string = cuMemAlloc(1);
     Device.get().createStream().zeros(1, 'float31');
     system.noSuchThing();
-    findLibrary(7);`;
+    findLibrary(7);
+    kernelSync(['const float32[]'], (_, x) => (x[0] = 1));`;
 
   test.each([
     ['mts', 'nodenext', 'nodenext'],
@@ -82,7 +102,7 @@ describe('TypeScript', () => {
     const files = [`job.${extension}`, `wrong.${extension}`];
     expect(
       await typeErrors(project, ['--module', module, '--moduleResolution', resolution, ...files]),
-    ).toEqual([6, 7, 8, 9].map((line) => `wrong.${extension}:${line}`));
+    ).toEqual([7, 8, 9, 10, 11].map((line) => `wrong.${extension}:${line}`));
   });
 });
 

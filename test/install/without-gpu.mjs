@@ -7,7 +7,9 @@ for (const symbol of ['saxpy', '_Z5saxpyfPKfPfm']) fake.declareKernel(symbol, [4
 if (isMainThread) {
   process.on('exit', () => {
     const [launch] = fake.takeLaunches();
-    if (launch) {
+    if (launch?.parameters.length === 0) {
+      console.log(`Launched a kernel on ${launch.block[0]} threads`);
+    } else if (launch) {
       const [a, , , n] = launch.parameters;
       const values = `${a.readFloatLE()} and ${n.readBigUInt64LE()}`;
       const [name] = /[a-z]{2,}(?=fPK|$)/.exec(launch.kernel);

@@ -9,6 +9,8 @@ import { decode } from './values.js';
 const flags = [
   ...'-std=c++17 -w -ffp-contract=off -fsanitize=undefined,float-cast-overflow'.split(' '),
   '-fno-sanitize-recover',
+  // Otherwise g++ 12 makes -(float)i of 0 - (float)i, which is the other zero.
+  '-frounding-math',
   `-I${join(import.meta.dirname, 'host')}`,
   // Core has headers with the names of standard ones, which must not be found first.
   `-idirafter${join(root, 'packages/core/include')}`,

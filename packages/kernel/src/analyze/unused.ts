@@ -23,7 +23,9 @@ const isNeeded = (value: Expression): boolean => hasEffect(value) || contains(va
 export function withoutUnused(body: readonly Statement[]): Statement[] {
   const used = new Set<Variable>();
   const use = (root: Expression | undefined): void =>
-    forEachNode(root, (each) => void (each.kind === 'read' && used.add(each.variable)));
+    forEachNode(root, (each) => {
+      if (each.kind === 'read') used.add(each.variable);
+    });
   forEachStatement(body, (each) => {
     if (each.kind !== 'assign' || isNeeded(each.value)) use(expressionIn(each));
   });

@@ -139,14 +139,9 @@ function emitLog(emitter: Emitter, { texts, operands }: ExpressionOf<'log'>): Co
 
 /** Any but a store and a clearing, which are statements. */
 export function emitExpression(emitter: Emitter, expression: Expression): Code {
-  switch (expression.kind) {
-    case 'load':
-      return emitLoad(emitter, expression);
-    case 'atomic':
-      return emitAtomic(emitter, expression);
-    case 'pick':
-      return emitPick(emitter, expression);
-  }
+  if (expression.kind === 'load') return emitLoad(emitter, expression);
+  if (expression.kind === 'atomic') return emitAtomic(emitter, expression);
+  if (expression.kind === 'pick') return emitPick(emitter, expression);
   if (expression.type === 'bigint') return emitBigint(emitter, expression);
   switch (expression.kind) {
     case 'constant': {

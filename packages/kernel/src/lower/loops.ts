@@ -105,6 +105,8 @@ export function lowerLoop(outer: Context, node: LoopNode, labels: readonly strin
     test: test ? () => context.test(test) : undefined,
     isTestLast: node.type === 'DoWhileStatement',
     body: (inner) => inner.run(node.body),
-    update: () => void (update && context.nextTurn().value(update, 'effect')),
+    update: () => {
+      if (update) context.nextTurn().value(update, 'effect');
+    },
   });
 }

@@ -25,8 +25,8 @@ const comparisons: Readonly<Record<string, (a: number, b: number) => boolean>> =
   '<=': (a, b) => a <= b,
   '>': (a, b) => a > b,
   '>=': (a, b) => a >= b,
-  '===': (a, b) => a <= b && a >= b,
-  '!==': (a, b) => !(a <= b && a >= b),
+  '===': (a, b) => a === b,
+  '!==': (a, b) => a !== b,
 };
 
 /** Folded by `evaluate` if all its operands are constants. */

@@ -139,7 +139,9 @@ export function lowerStatement(context: Context, node: StatementNode): void {
         context,
         context.test(node.test),
         () => context.run(consequent),
-        () => void (alternate && context.run(alternate)),
+        () => {
+          if (alternate) context.run(alternate);
+        },
       );
     }
     case 'SwitchStatement':

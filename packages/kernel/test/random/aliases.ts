@@ -87,6 +87,6 @@ export function aliasesProgram(random) {
     ...random.times(1, 3, declaration),
     ...random.times(1, 3, () => (random.chance(0.25) ? declaration() : statement(2))),
   ];
-  const all = [...points, ...holders.flatMap((name) => [`${name}.a`, `${name}.b`])];
+  const all = [...points, ...holders.flatMap((name: string) => [`${name}.a`, `${name}.b`])];
   return { text: [...lines, ...all.map((name) => `${output('int32')} = ${name}.x;`)].join('\n') };
 }

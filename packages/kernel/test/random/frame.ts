@@ -25,7 +25,7 @@ function assemble(texts) {
     return `(() => {\n${own}\n})();`;
   });
   const loads = [...new Set(numbered.join().match(/\b\w*(int\d+|float\d+|bool)_[01]\b/g))].map(
-    (name) => `const ${name} = ${name.slice(0, -1)}in[t + ${name.at(-1) * threads}];`,
+    (name: string) => `const ${name} = ${name.slice(0, -1)}in[t + ${name.at(-1) * threads}];`,
   );
   const lines = ["'use strict';", 'const t = gpu.index;', ...loads, ...numbered];
   // oxlint-disable-next-line typescript/no-implied-eval

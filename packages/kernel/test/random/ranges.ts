@@ -8,13 +8,18 @@ const operations = [
   ...'min max imul'.split(' ').map((name) => `Math.${name}(A, B)`),
   ...'floor ceil trunc'.split(' ').map((name) => `Math.${name}(A / B)`),
   ...'abs sign clz32 round'.split(' ').map((name) => `Math.${name}(A)`),
-  ...['-A', '~A', 'A | 0', 'A >>> 0', '(A / B) | 0', 'A < B ? A : B', 'A >= B ? A : -B'],
-  ...[
-    'A === B ? A : 1',
-    'A !== B ? A : 1',
-    '!(A > B) ? A : B',
-    'Number(BigInt(A | 0) * BigInt(B | 0))',
-  ],
+  '-A',
+  '~A',
+  'A | 0',
+  'A >>> 0',
+  '(A / B) | 0',
+  'A < B ? A : B',
+  'A >= B ? A : -B',
+
+  'A === B ? A : 1',
+  'A !== B ? A : 1',
+  '!(A > B) ? A : B',
+  'Number(BigInt(A | 0) * BigInt(B | 0))',
 ];
 
 function confined(random, name) {

@@ -169,7 +169,10 @@ class Statements extends Expressions {
     const [label, turns] = [this.#fresh('loop'), this.#fresh('turns')];
     const exits = [
       ...this.#exits.filter((each) => !/^(break|continue);/.test(each)),
-      ...['break;', 'continue;', `break ${label};`, `continue ${label};`],
+      'break;',
+      'continue;',
+      `break ${label};`,
+      `continue ${label};`,
     ];
     const plain = (head) => () => `${label}: ${head()} ${this.#block(depth, exits)}`;
     const limited = (make) => () => {

@@ -8,7 +8,11 @@ const unary =
 
 export const formulas = [
   ...unary.split(' ').map((name) => `Math.${name}(x)`),
-  ...['Math.atan2(x, y)', 'Math.hypot(x, y)', 'Math.hypot(x, y, y)', 'x ** y', 'gpu.rsqrt(x)'],
+  'Math.atan2(x, y)',
+  'Math.hypot(x, y)',
+  'Math.hypot(x, y, y)',
+  'x ** y',
+  'gpu.rsqrt(x)',
 ];
 
 const block = 64;

@@ -38,10 +38,10 @@ function caseOf(name, ...functions) {
       const out = arrays[first];
       out[t] = result;
       if (!options?.returns && !Object.is(out[t], result))
-        throw new Error(`${made.returns} does not hold ${result}`);
+        throw new Error(`The dtype of ${made.name} does not hold ${result}`);
     });
   });
-  const views = parameters.map((type, i) => `cuda_ts::view<${type}> p${i}`);
+  const views = parameters.map((type: string, i) => `cuda_ts::view<${type}> p${i}`);
   const source = `#include <cuda_ts/view.h>\n${sources.join('\n')}
     __global__ void run(${views.join(', ')}, cuda_ts::checks checks) { ${calls.join(' ')} }`;
   const reference = (gpu, ...arrays) => references.forEach((each) => each(gpu.index, arrays));

@@ -25,7 +25,7 @@ const unchecked = { boundsChecks: false };
 /** `size` programs go into a kernel, and at most the share `refused` is refused. */
 export const families = [
   { name: 'statements', make: statementsProgram, kernels: 32, size: 10, refused: 0.03 },
-  { name: 'ranges', make: rangesProgram, kernels: 12, size: 30, refused: 0, options: unchecked },
+  { name: 'ranges', make: rangesProgram, kernels: 18, size: 30, refused: 0, options: unchecked },
   {
     name: 'bigint ranges',
     make: bigintRangesProgram,

@@ -42,6 +42,13 @@ function confined(random, name) {
   ]);
 }
 
+/** Near zero, where signs matter. Between them, the threads have every pair of values. */
+function small(random, name, position) {
+  const count = 1 + random.below(4);
+  const value = `((t >> ${2 * position}) & 3) % ${count} - ${random.below(count + 2) - 1}`;
+  return `const ${name} = ${random.chance(0.3) ? `-(${value})` : value};`;
+}
+
 function operation(random, names) {
   const operands = { A: random.pick(names.slice(-3)), B: random.pick(names) };
   return random.pick(operations).replaceAll(/\b[AB]\b/g, (letter) => operands[letter]);
@@ -49,7 +56,8 @@ function operation(random, names) {
 
 export function rangesProgram(random) {
   const names = ['a', 'b', 'c'];
-  const lines = names.map((name) => confined(random, name));
+  const declare = random.pick([confined, confined, small]);
+  const lines = names.map((name, i) => declare(random, name, i));
   random.times(2, 5, (i) => {
     lines.push(`const v${i} = ${operation(random, names)};`);
     names.push(`v${i}`);
@@ -61,6 +69,7 @@ export function rangesProgram(random) {
       ['float64', `${name} + 0`],
       ['float64', `${name} + 0`],
       ['float64', `1 / ${name}`],
+      ['float64', `1 / ${name} > 0`],
       ['float32', name],
       ['int32', name],
     ]);

@@ -153,7 +153,7 @@ describe('the message', () => {
   test('shows part of a minified line', () => {
     const filler = 'a++;'.repeat(500);
     const { message } = thrownBy(() => sourceOf([], `()=>{let a=0;${filler}lost();${filler}}`));
-    const [line, caret] = message.split('\n').slice(-2);
+    const [line, caret] = message.split('\n').slice(3);
     expect(line.length).toBeLessThan(110);
     expect(line.slice(caret.length - 1)).toMatch(/^lost\(\)/);
   });

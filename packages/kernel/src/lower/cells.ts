@@ -165,7 +165,7 @@ export class VariableCell implements Cell {
       const target = (this.#value ??= allocate(builder, value, this.name, state, place));
       const pairs: [Expression, Expression][] = [];
       const [now, mayBeCaptured] = [builder.tick(), builder.closureKeptAt > since];
-      pairUp(target, value, { place, since, now, mayBeCaptured, pairs, seen: new Set() });
+      pairUp(target, value, { place, since, now, mayBeCaptured, pairs, seen: new Map() });
       // All are read before any is written, as in `p = { x: p.y, y: p.x }`.
       const holds = pairs.length > 1 && this.#role !== 'result';
       const values = pairs.map(([, each]) => (holds ? builder.freeze(each) : each));
@@ -181,16 +181,23 @@ export function earlierTurnCell(name: string): Cell {
   return { name, read, write: (_, place) => read(place) };
 }
 
+/** The value and all that it holds, each once, since objects can share their parts. */
+function partsOf(value: Value): Value[] {
+  const all = new Set([value]);
+  for (const each of all) {
+    if (each.kind === 'aggregate' && each.state !== 'fixed')
+      each.fields.forEach((field) => all.add(field));
+  }
+  return [...all];
+}
+
 function hasClosure(value: Value): boolean {
-  if (value.kind !== 'aggregate') return value.kind === 'closure';
-  return value.state !== 'fixed' && [...value.fields.values()].some(hasClosure);
+  return partsOf(value).some(({ kind }) => kind === 'closure');
 }
 
 /** For an object that has outlived the expression that made it. */
 function makeOld(value: Value): void {
-  if (value.kind !== 'aggregate' || value.state === 'fixed') return;
-  value.born = 0;
-  value.fields.forEach(makeOld);
+  for (const each of partsOf(value)) if (each.kind === 'aggregate') each.born = 0;
 }
 
 interface Copy {
@@ -201,7 +208,8 @@ interface Copy {
   readonly mayBeCaptured: boolean;
   /** Each variable, with the value that it gets. */
   readonly pairs: [Expression, Expression][];
-  readonly seen: Set<Aggregate>;
+  /** Each object that has been copied, with its copy. */
+  readonly seen: Map<Aggregate, Aggregate>;
 }
 
 function pairUp(target: Value, source: Value, copy: Copy): void {
@@ -224,8 +232,9 @@ function pairUp(target: Value, source: Value, copy: Copy): void {
       source.state === 'reassigned' || (source.state === 'named' && copy.mayBeCaptured);
     const isNew = source.born > copy.since && !isReachable && !copy.seen.has(source);
     if (!isNew || source.isCopied) [source, target].forEach(markCopied);
-    if (copy.seen.has(source)) markAll(copy.seen);
-    copy.seen.add(source).add(target);
+    const earlier = copy.seen.get(source);
+    if (earlier) markCopied(earlier);
+    copy.seen.set(source, target);
     target.overwrittenAt = copy.now;
     for (const [key, field] of target.fields) pairUp(field, source.fields.get(key) as Value, copy);
   } else if (
@@ -234,8 +243,4 @@ function pairUp(target: Value, source: Value, copy: Copy): void {
   ) {
     refuseChoice(copy.place, target, source);
   }
-}
-
-function markAll(aggregates: Iterable<Aggregate>): void {
-  for (const each of aggregates) markCopied(each);
 }

@@ -174,7 +174,7 @@ export class VariableCell implements Cell {
         mayBeCaptured,
         isKeptInCalls,
         pairs,
-        seen: new Set(),
+        seen: new Map(),
       });
       // All are read before any is written, as in `p = { x: p.y, y: p.x }`.
       const holds = pairs.length > 1 && this.#role !== 'result';
@@ -191,18 +191,23 @@ export function earlierTurnCell(name: string): Cell {
   return { name, read, write: (_, place) => read(place) };
 }
 
-function hasClosure(value: Value, seen = new Set<Value>()): boolean {
-  if (value.kind !== 'aggregate') return value.kind === 'closure';
-  if (value.state === 'fixed' || seen.has(value)) return false;
-  seen.add(value);
-  return [...value.fields.values()].some((each) => hasClosure(each, seen));
+/** The value and all that it holds, each once, since objects can share their parts. */
+function partsOf(value: Value): Value[] {
+  const all = new Set([value]);
+  for (const each of all) {
+    if (each.kind === 'aggregate' && each.state !== 'fixed')
+      each.fields.forEach((field) => all.add(field));
+  }
+  return [...all];
+}
+
+function hasClosure(value: Value): boolean {
+  return partsOf(value).some(({ kind }) => kind === 'closure');
 }
 
 /** For an object that has outlived the expression that made it. */
 function makeOld(value: Value): void {
-  if (value.kind !== 'aggregate' || value.born === 0) return;
-  value.born = 0;
-  value.fields.forEach(makeOld);
+  for (const each of partsOf(value)) if (each.kind === 'aggregate') each.born = 0;
 }
 
 interface Copy {
@@ -214,7 +219,8 @@ interface Copy {
   readonly isKeptInCalls: boolean;
   /** Each variable, with the value that it gets. */
   readonly pairs: [Expression, Expression][];
-  readonly seen: Set<Aggregate>;
+  /** Each object that has been copied, with its copy. */
+  readonly seen: Map<Aggregate, Aggregate>;
 }
 
 function pairUp(target: Value, source: Value, copy: Copy): void {
@@ -237,8 +243,9 @@ function pairUp(target: Value, source: Value, copy: Copy): void {
       source.state === 'reassigned' || (source.state === 'named' && copy.mayBeCaptured);
     const isNew = source.born > copy.since && !isReachable && !copy.seen.has(source);
     if (!isNew || source.isCopied) [source, target].forEach(markCopied);
-    if (copy.seen.has(source)) markAll(copy.seen);
-    copy.seen.add(source).add(target);
+    const earlier = copy.seen.get(source);
+    if (earlier) markCopied(earlier);
+    copy.seen.set(source, target);
     target.overwrittenAt = copy.now;
     target.isKeptInCalls = copy.isKeptInCalls;
     for (const [key, field] of target.fields) pairUp(field, source.fields.get(key) as Value, copy);
@@ -248,8 +255,4 @@ function pairUp(target: Value, source: Value, copy: Copy): void {
   ) {
     refuseChoice(copy.place, target, source);
   }
-}
-
-function markAll(aggregates: Iterable<Aggregate>): void {
-  for (const each of aggregates) markCopied(each);
 }

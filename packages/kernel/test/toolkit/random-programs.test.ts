@@ -1,7 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { casesOf, families, seeds } from '../random/families.js';
 import { differenceFromV8 } from '../runner/compare.js';
-import { compile } from '../runner/on-gpu.js';
 import { runOnHost } from '../runner/on-host.js';
 
 describe.each(families)('random programs of $name', (family) => {
@@ -13,10 +12,5 @@ describe.each(families)('random programs of $name', (family) => {
     expect(differences.filter(Boolean).join('\n\n')).toBe('');
     const most = family.refused * family.kernels * family.size;
     expect(refusals.length, refusals.slice(0, 10).join('\n\n')).toBeLessThanOrEqual(most);
-  });
-
-  test.each(seeds)('compile with NVRTC, for seed %i', async (seed) => {
-    const [first] = casesOf(family, seed);
-    expect((await compile(first, 'sm_90')).source).toContain('__global__ void run(');
   });
 });

@@ -47,7 +47,10 @@ export type KernelFunction<Signature extends readonly ParameterSpec[], Imports =
 /** An ordinary `Kernel`, whose `source` is the CUDA C++ that its function became. */
 export type TranslatedKernel<Signature extends readonly ParameterSpec[]> = Kernel<{
   -readonly [I in keyof Signature]: LaunchArgumentOf<Signature[I]>;
-}> & { readonly source: string };
+}> & {
+  /** The CUDA C++. */
+  readonly source: string;
+};
 
 /** Options of {@link kernel}. */
 export interface KernelOptions<Imports extends object = object> extends TranslateOptions<Imports> {

@@ -24,6 +24,7 @@ const launches = {
   '09-workers': { countSteps: 3 },
   '10-precompiled': { histogram: 1 },
   '12-library': { addSquares: 1, divide: 1 },
+  '13-typescript': { saxpy: 1 },
 };
 
 /** In a graph or a raw launch, the bindings check arguments against the driver's sizes. */

@@ -7,6 +7,7 @@ import { kernels } from './kernels.js';
 import { scaling } from './scaling.js';
 import { searching } from './searching.js';
 import { transfers } from './transfers.js';
+import { translating } from './translating.js';
 
 export const suites: readonly Suite[] = [
   calls,
@@ -15,6 +16,7 @@ export const suites: readonly Suite[] = [
   kernels,
   scaling,
   compiling,
+  translating,
   importing,
   searching,
 ];

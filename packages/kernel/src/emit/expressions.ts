@@ -1,4 +1,4 @@
-import type { Facts } from '../facts.js';
+import { type Facts, mayBe } from '../facts.js';
 import { type Expression, type ExpressionOf, operandsOf, rangeOf } from '../ir.js';
 import { bigintAs, commonBigType, emitBigint } from './bigints.js';
 import {
@@ -32,12 +32,25 @@ export function codeAs(emitter: Emitter, expression: Expression, type: MachineTy
   return numberAs(emitter, expression, type as NumberType);
 }
 
+function emitComparison(emitter: Emitter, expression: ExpressionOf<'operator'>): Code {
+  const { name, operands } = expression;
+  const type = operands[0]?.type === 'bigint' ? commonBigType(operands) : commonType(operands);
+  const mayBeZero = (each: Expression): boolean =>
+    each.kind === 'constant' ? each.value === 0 : mayBe(rangeOf(each), 0);
+  // NVRTC takes `a < b ? a : b` for a minimum, and may then give the other zero.
+  const hides = isFloating(type) && /^[<>]/.test(name) && operands.every(mayBeZero);
+  const [a, b] = operands.map((each) => {
+    const code = codeAs(emitter, each, type);
+    return hides && each.kind !== 'constant' ? call('js::opaque', [code], type) : code;
+  }) as [Code, Code];
+  return binary(a, name.slice(0, 2), b, 'bool');
+}
+
 function emitTest(emitter: Emitter, expression: ExpressionOf<'operator'>): Code {
   const { name } = expression;
   const [a, b, c] = operandsOf(expression);
   if (/^([<>]=?|[=!]==)$/.test(name)) {
-    const type = a.type === 'bigint' ? commonBigType([a, b]) : commonType([a, b]);
-    return binary(codeAs(emitter, a, type), name.slice(0, 2), codeAs(emitter, b, type), 'bool');
+    return emitComparison(emitter, expression);
   }
   const value = emitter.code(a);
   switch (name) {

@@ -61,6 +61,8 @@ const renamed: Readonly<Record<string, string>> = {
   abs: '::fabs',
   sqrt: 'js::sqrt',
   cbrt: 'js::cbrt',
+  log2: 'js::log2',
+  log10: 'js::log10',
   round: 'js::round',
   sign: 'js::sign',
   min: 'js::min',

@@ -63,7 +63,7 @@ const heights = await stream.download(heightsOnGpu);
 // Both factors are at most 1, and are good to 2 units in the last place, or 2.4e-7.
 const tolerance = 1e-6;
 for (const [i, time] of times.entries()) {
-  const [actual = NaN, expected] = [heights[i], Math.exp(-time) * Math.sin(8 * time)];
+  const [actual, expected] = [heights[i], Math.exp(-time) * Math.sin(8 * time)];
   const isClose = Math.abs(actual - expected) <= tolerance;
   assert(isClose, `Mismatch: height ${i} is ${actual}, and ${expected} on the CPU`);
 }

@@ -39,13 +39,15 @@ export interface Access {
 /** The largest group of threads that agree on a value, or reach a statement together. */
 export const Agreement = { block: 0, warp: 1, thread: 2 } as const;
 
+/** A `multiple` of 32 that a warp agrees on, or the `lane`'s number plus such a multiple. */
+export type Alignment = 'multiple' | 'lane';
+
 /** One of CUDA's built-in values. */
 export interface Input {
   readonly code: string;
   readonly range: Range;
   readonly agreement: number;
-  /** It is the lane's number plus a multiple of 32 that the warp agrees on. */
-  readonly followsLane?: boolean;
+  readonly alignment?: Alignment | undefined;
 }
 
 /** Those that take no indices have JavaScript's spelling, or the name of a function of `Math`. */
@@ -55,7 +57,9 @@ export type Operation =
   | { readonly kind: 'input'; readonly input: Input }
   | { readonly kind: 'extent'; readonly storage: Storage; readonly axis: number }
   | { readonly kind: 'operator'; readonly name: string }
-  /** The first operand is an index among the others. */
+  /** An index into a tuple, checked. Out of range it gives 0. */
+  | { readonly kind: 'position'; readonly name: string; readonly length: number }
+  /** The first operand is a position among the others. */
   | { readonly kind: 'pick'; readonly name: string }
   | { readonly kind: 'load'; readonly access: Access }
   // The rest have effects, and so are always the whole of an assignment.

@@ -3,6 +3,7 @@ import type { ScalarName } from '@cuda-ts/core';
 import { refuseDivergence } from './analyze/divergence.js';
 import { inferFacts } from './analyze/flow.js';
 import { foldIndexOffsets } from './analyze/offsets.js';
+import { foldTables } from './analyze/tables.js';
 import { withoutUnused } from './analyze/unused.js';
 import { dropUnseenZeroSigns } from './analyze/zero-signs.js';
 import { bigTypeOf, numberTypeOf } from './emit/code.js';
@@ -41,6 +42,7 @@ function analyze<R extends Routine>(routine: R, { precision }: Settings): R {
   const inferred = inferFacts(routine, precision);
   refuseDivergence(inferred.body);
   foldIndexOffsets(inferred.body);
+  foldTables(inferred.body);
   const body = withoutUnused(inferred.body);
   dropUnseenZeroSigns(body);
   return { ...inferred, body };

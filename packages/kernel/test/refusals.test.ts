@@ -23,6 +23,9 @@ function expectRefusal(marked, message) {
 describe('what has no meaning on a GPU', () => {
   test.each([
     ['y[0] = §scale', /scale is declared outside.*imports: \{ scale \}.*gpu\.imports\.scale/],
+    ['y[§threadIdx.x] = 1', /Write gpu\.threadIdx/],
+    ['y[0] = §gpu.warp.shuffleDown(y[0], 1, 16)', /no mask and no width/],
+    ['§y.length = 0', /Only the elements/],
     ['§count++', /count is declared outside/],
     ['§console.log(n)', /gpu\.log/],
     ['const f = (k) => k < 1 ? 1 : §f(k - 1); y[0] = f(n)', /recursion.*loop/],
@@ -55,7 +58,7 @@ describe('what has no meaning on a GPU', () => {
     ['const a = §gpu.shared("float", 4)', /needs a dtype/],
     ['const a = §gpu.shared("float64", 6145)', /49160 bytes.*49152/],
     ['while (n) §gpu.shared("int32", 4)', /before the loop/],
-  ])('%s', expectRefusal);
+  ])('%s', (marked, message) => expectRefusal(marked, message));
 });
 
 describe('what would mean something else than in JavaScript', () => {
@@ -77,7 +80,13 @@ describe('what would mean something else than in JavaScript', () => {
       'const b = bodies[0]; for (let i = 0; i < n; i++) { y[i] = b.§x; bodies[i] = bodies[1]; }',
       /Take a copy/,
     ],
-  ])('%s', expectRefusal);
+  ])('%s', (marked, message) => expectRefusal(marked, message));
+});
+
+test('single precision refuses an index that it would round', () => {
+  const text = textOf('y[gpu.index + y.length / 2] = 1');
+  expect(() => sourceOf(signature, text, { precision: 'float32' })).toThrow('Math.floor(n / 2)');
+  expect(sourceOf(signature, text)).toContain('js::within');
 });
 
 describe('a barrier', () => {
@@ -124,6 +133,11 @@ describe('a warp operation', () => {
     '32 >= gpu.threadIdx.x',
     'gpu.threadIdx.x >> 4',
     'gpu.warp.lane',
+    '(gpu.threadIdx.x + 16) >> 5',
+    '(gpu.threadIdx.x + n) >> 5',
+    '(gpu.threadIdx.x * 33) >> 5',
+    '(gpu.threadIdx.x + 32 * gpu.warp.lane) >> 5',
+    '((i) => { for (; n < i; ) i += 8; return i >> 5; })(gpu.threadIdx.x)',
   ])('is refused under %s', (condition) =>
     expectRefusal(`if (${condition}) §${vote}`, /Not all threads of a warp/),
   );
@@ -136,6 +150,9 @@ describe('a warp operation', () => {
     'gpu.threadIdx.x >> 5',
     'Math.floor(gpu.index / 32) < n',
     'gpu.threadIdx.y',
+    '(gpu.blockIdx.x * gpu.blockDim.x + gpu.threadIdx.x) >> 5',
+    'gpu.threadIdx.y * gpu.blockDim.x + gpu.threadIdx.x < 32',
+    '((i) => { for (; i >> 5 < n && i < 4096; ) i += gpu.stride; return i >> 5; })(gpu.index)',
     'gpu.warp.shuffle(gpu.index, 0)',
   ])('is taken under %s', (condition) =>
     expect(sourceOf(signature, textOf(`if (${condition}) ${vote}`))).toContain('__any_sync'),

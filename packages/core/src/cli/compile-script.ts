@@ -9,7 +9,7 @@ import { ObjectCode } from '../compiler/object-code.js';
 import type { LoadableTarget, Origin } from '../compiler/origin.js';
 import { warning } from '../compiler/parts.js';
 import { importScript, otherCoreError } from './import-script.js';
-import { withoutStatistics } from './resources.js';
+import { type KernelLabel, withoutStatistics } from './resources.js';
 import { type Constant, isConstant, type Precompiled } from './script-module.js';
 
 interface Build {
@@ -53,7 +53,9 @@ export async function compileScript(
   file: string,
   target: LoadableTarget,
   archs: readonly string[],
-): Promise<Precompiled & { readonly assembled: readonly ObjectCode[] }> {
+): Promise<
+  Precompiled & { readonly assembled: readonly ObjectCode[]; readonly label: KernelLabel }
+> {
   setDefaultArch(archs[0] as string);
   const exported = Object.entries(await importScript(file));
   if (exported.some(([, value]) => isForeignKernel(value))) throw otherCoreError(file);
@@ -84,5 +86,13 @@ export async function compileScript(
     }),
     constants: exported.filter((entry): entry is [string, Constant] => isConstant(entry[1])),
     assembled: builds.map(({ assembled }) => assembled),
+    // Anonymous functions all give kernels of one name, which only their exports tell apart.
+    label(code, name) {
+      const namesakes = found.filter(({ kernel }) => kernel.name === name);
+      const own = namesakes.find(
+        ({ origin }) => builds[origins.indexOf(origin)]?.assembled === code,
+      );
+      return namesakes.length > 1 ? own?.name : undefined;
+    },
   };
 }

@@ -18,7 +18,7 @@ import { buildOptions } from './build-options.js';
 import { compileScript } from './compile-script.js';
 import { exitSoon } from './import-script.js';
 import { type Language, moduleText } from './module.js';
-import { resourceReport, withoutStatistics } from './resources.js';
+import { type KernelLabel, resourceReport, withoutStatistics } from './resources.js';
 import { scriptModuleText } from './script-module.js';
 
 /** The options of a Program. They are checked there. */
@@ -105,8 +105,12 @@ function checkFiles(file: string, out: string | undefined, target: CompileTarget
   if (existing?.isDirectory()) throw wrongValue('--out', 'a file, and not a folder', out);
 }
 
-function report(assembled: readonly ObjectCode[], out: string | undefined): void {
-  process.stdout.write(resourceReport(assembled));
+function report(
+  assembled: readonly ObjectCode[],
+  out: string | undefined,
+  label?: KernelLabel,
+): void {
+  process.stdout.write(resourceReport(assembled, label));
   if (out !== undefined) console.log(`Wrote ${out}`);
 }
 
@@ -135,7 +139,7 @@ async function runOnScript(
       const text = scriptModuleText(file, compiled, archs, languageOf(out));
       await runAsync(writeWhole(out, text, 'usual'), undefined);
     }
-    if (!quiet) report(compiled.assembled, out);
+    if (!quiet) report(compiled.assembled, out, compiled.label);
   } finally {
     exitSoon();
   }

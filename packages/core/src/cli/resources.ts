@@ -17,7 +17,10 @@ export function withoutStatistics(log: string): string {
 }
 
 /** The rows for one run of the assembler. Registers and stack are the cubin's, since a link adds to them. */
-function rowsOf(code: ObjectCode, log: string): Row[] {
+/** What to call a kernel, if not by its own name. */
+export type KernelLabel = (code: ObjectCode, name: string) => string | undefined;
+
+function rowsOf(code: ObjectCode, log: string, label?: KernelLabel): Row[] {
   const arch = /Compiling entry function .* for '(\w+)'/.exec(log)?.[1] ?? '';
   const cubins = unitsOf(ObjectCode.partsOf('code', code))
     .flat()
@@ -34,7 +37,8 @@ function rowsOf(code: ObjectCode, log: string): Row[] {
     const { symbol } = code.getKernel(name);
     const [own, { registers, stack } = {}] = [logged.get(symbol), usage?.get(symbol)];
     logged.delete(symbol);
-    return own ? [[name, arch, registers, own.stores, own.loads, stack, own.shared ?? 0]] : [];
+    const shown = label?.(code, name) ?? name;
+    return own ? [[shown, arch, registers, own.stores, own.loads, stack, own.shared ?? 0]] : [];
   });
   const spillingFunctions = [...logged]
     .filter(([, { stores, loads }]) => stores !== '0' || loads !== '0')
@@ -45,9 +49,9 @@ function rowsOf(code: ObjectCode, log: string): Row[] {
 }
 
 /** A table with a row for each kernel and architecture, and for each other function that spills. */
-export function resourceReport(codes: readonly ObjectCode[]): string {
+export function resourceReport(codes: readonly ObjectCode[], label?: KernelLabel): string {
   const rows = codes.flatMap((code) =>
-    code.log.split(/^ptxas info +: \d+ bytes gmem/m).flatMap((log) => rowsOf(code, log)),
+    code.log.split(/^ptxas info +: \d+ bytes gmem/m).flatMap((log) => rowsOf(code, log, label)),
   );
   if (rows.length === 0) return '';
   const table = [heading, ...rows].map((row) => row.map((cell) => String(cell ?? '?')));

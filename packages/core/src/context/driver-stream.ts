@@ -17,6 +17,7 @@ import { RefCount } from '../common/ref-count.js';
 import { perform, type Steps } from '../common/steps.js';
 import { Clock, type Point, reach } from './clock.js';
 import { type Context, perContext } from './context.js';
+import { destroyOnceSeen } from './failures.js';
 import { PooledEvent } from './pooled-event.js';
 import { quietly, releaseWhen } from './release.js';
 import { waitForEvent } from './waiting.js';
@@ -201,9 +202,11 @@ export class DriverStream extends RefCount {
       () => !this.isCapturing() && this.isIdle(),
       () => {
         // It is idle. Only a synchronize tells a pool that what was freed here can be trimmed.
-        quietly(this.context, () => this.sync());
-        quietly(this.context, () => cuStreamDestroy(this.handle));
-        this.forget();
+        quietly(this.context, () => this.syncPoint());
+        destroyOnceSeen(this.clock, () => {
+          quietly(this.context, () => cuStreamDestroy(this.handle));
+          this.forget();
+        });
       },
     );
   }

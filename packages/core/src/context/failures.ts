@@ -16,6 +16,7 @@ interface Failure {
   readonly report: Report;
   /** Those whose waits have rejected with it, and only depend on that work. */
   seenBy?: WeakSet<object>;
+  isWarnedOf?: boolean;
 }
 
 /** A stream. */
@@ -26,12 +27,15 @@ interface Waited {
 
 /** Of a stream that is not waited for. Further ones replace the latest. */
 const mostFailures = 64;
+const mostClosedStreams = 16;
 
 let isChecking = false;
 /** Those of each stream are in the order of their times. */
 const failures = new Set<Failure>();
 /** In the order in which they began. */
 const waits = new Set<CheckedWait>();
+/** Those that are kept for a failure that nobody has seen, oldest first, with how to destroy each. */
+const closedStreams = new Map<Clock, () => void>();
 /** Reads the record of launches that others have captured, which may run on any stream. */
 const capturedReports = new Map<Context, () => Report | undefined>();
 
@@ -62,16 +66,32 @@ export function firstFailureTime(clock: Clock): number {
   return Infinity;
 }
 
-/** Drops those of destroyed streams that no wait is left for, and warns of any that nobody saw. */
-export function warnOfUnseenFailures(): void {
+/** Warns of their failures that no wait is left for, and lets go of what is no longer needed. */
+export function reviewClosedStreams(): void {
   for (const failure of failures) {
-    if (failure.clock.over !== Infinity || firstWait((wait) => wait.follows(failure))) continue;
-    failures.delete(failure);
-    if (failure.seenBy) continue;
+    const isDestroyed = failure.clock.over === Infinity;
+    if (!isDestroyed && !closedStreams.has(failure.clock)) continue;
+    if (firstWait((wait) => wait.follows(failure))) continue;
+    if (isDestroyed) failures.delete(failure);
+    if (failure.seenBy || failure.isWarnedOf) continue;
+    failure.isWarnedOf = true;
     const { code, message } = failure.report;
     const warning = `A kernel failed, and its stream was closed with no wait for it: ${message}`;
     process.emitWarning(warning, { type: 'CudaWarning', code });
   }
+  for (const [clock, destroy] of closedStreams) {
+    const isUnseen = [...failures].some((each) => each.clock === clock && !each.seenBy);
+    if (isUnseen && closedStreams.size <= mostClosedStreams) continue;
+    closedStreams.delete(clock);
+    destroy();
+  }
+}
+
+/** For a closed stream whose work is over. Until it is destroyed, a wait that uses its results rejects. */
+export function destroyOnceSeen(clock: Clock, destroy: () => void): void {
+  if (failures.size === 0) return destroy();
+  closedStreams.set(clock, destroy);
+  reviewClosedStreams();
 }
 
 /**
@@ -135,7 +155,7 @@ export class CheckedWait {
 
   /** Without {@link finish}, this leaves its failures to the next wait. It may be called again. */
   end(): void {
-    if (waits.delete(this) && failures.size > 0) warnOfUnseenFailures();
+    if (waits.delete(this) && failures.size + closedStreams.size > 0) reviewClosedStreams();
   }
 
   /** Finishes or ends with the promise of the wait itself. */

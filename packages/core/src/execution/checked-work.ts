@@ -7,7 +7,7 @@ import {
   checkAtEveryWait,
   firstFailureTime,
   type Report,
-  warnOfUnseenFailures,
+  reviewClosedStreams,
 } from '../context/failures.js';
 import { FailureRecord } from './failure-record.js';
 
@@ -80,7 +80,7 @@ class CheckedWork implements Watch {
 
   close(): void {
     this.reach(Infinity);
-    warnOfUnseenFailures();
+    reviewClosedStreams();
   }
 
   #canExtend({ firstTime }: Entry): boolean {

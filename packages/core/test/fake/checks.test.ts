@@ -217,6 +217,31 @@ describe('a failure', () => {
         { type: 'CudaWarning', code: 'ERR_OUT_OF_BOUNDS' },
       ],
     ]);
+    expect(await rejectionOf(device.done())).toMatchObject(failure());
+    await device.done();
+  });
+
+  test('of a closed stream rejects a download of its result, and keeps few streams', async () => {
+    const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => undefined);
+    onTestFinished(() => warn.mockRestore());
+    const results = Array.from({ length: 20 }, () => {
+      using producer = device.createStream();
+      const x = stream.empty(1, 'int32');
+      launchFailing(producer, x);
+      return x;
+    });
+    expect(warn).toHaveBeenCalledTimes(20);
+    await other.done();
+    const outcomes = [];
+    for (const x of results)
+      outcomes.push(
+        await other.download(x).then(
+          () => 'resolved',
+          ({ code }) => code,
+        ),
+      );
+    expect(outcomes).toEqual(results.map((_, i) => (i < 4 ? 'resolved' : 'ERR_OUT_OF_BOUNDS')));
+    await device.done();
   });
 
   test('is thrown by the launch itself in debug mode', () => {

@@ -1,6 +1,7 @@
 // The range of each operation on bigints.
 import type { ScalarName } from '@cuda-ts/core';
 import { type BigRange, joinBig, type Range, whole } from '../facts.js';
+import { bigRangeOf, type Expression, operandsOf, type Variable } from '../ir.js';
 
 /** No machine type goes past `limit`. A bound that would stands for infinity, as `unbounded`. */
 const [limit, unbounded] = [1n << 128n, 1n << 400n];
@@ -83,8 +84,30 @@ export function bigintRange(name: string, operands: readonly BigRange[]): BigRan
   return (rules[name] as (typeof rules)[string])(a, b);
 }
 
-const upperLimits = [0n, 2n ** 63n - 1n, 2n ** 64n - 1n, 2n ** 127n - 1n, unbounded];
-const lowerLimits = [0n, -(2n ** 63n), -(2n ** 127n), -unbounded];
+/** No thread lives for 2^60 additions, so a sum of 64-bit terms that starts below half of this stays below it. */
+const largestSum = 2n ** 126n;
+
+/** The range that an assignment leaves in its variable. */
+export function assignedBigRange(variable: Variable, value: Expression): BigRange {
+  const { lo, hi } = bigRangeOf(value);
+  const isSum = value.kind === 'operator' && /^[-+]$/.test(value.name);
+  const [old, term] = operandsOf(value);
+  const isStep =
+    isSum &&
+    old.kind === 'read' &&
+    old.variable === variable &&
+    magnitude(bigRangeOf(old)) <= largestSum &&
+    magnitude(bigRangeOf(term)) <= 2n ** 64n;
+  if (isStep) return { lo: most([lo, -largestSum]), hi: least([hi, largestSum]) };
+  // Any other value that comes close is put past the limit, so that it is never taken for such a sum.
+  return {
+    lo: lo < -largestSum / 2n ? least([lo, -largestSum - 1n]) : lo,
+    hi: hi > largestSum / 2n ? most([hi, largestSum + 1n]) : hi,
+  };
+}
+
+const upperLimits = [0n, 2n ** 63n - 1n, 2n ** 64n - 1n, largestSum, 2n ** 127n - 1n, unbounded];
+const lowerLimits = [0n, -(2n ** 63n), -largestSum, -(2n ** 127n), -unbounded];
 
 export function widenBig(old: BigRange, next: BigRange): BigRange {
   const { lo, hi } = joinBig(old, next);

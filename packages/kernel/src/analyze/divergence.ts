@@ -8,16 +8,15 @@ import {
   type Statement,
   type Variable,
 } from '../ir.js';
-
-const warpSize = 32;
+import { Lanes } from './lanes.js';
 
 const problems = {
   barrier:
     'Not all threads of a block may reach this barrier: a condition, a loop or an earlier return depends on the thread. ' +
     'Put only the work under the condition, as in if (i < n) { … } gpu.syncThreads().',
   warp:
-    'Not all threads of a warp may reach this: a condition, a loop or an earlier return depends on the lane. ' +
-    'Let every lane call it, with a neutral value, or test gpu.warp.index.',
+    'Not all threads of a warp may reach this: a condition, a loop or an earlier return may depend on the lane. ' +
+    'Let every lane call it, with a neutral value, or test gpu.warp.index or gpu.index >> 5.',
 };
 
 /** The jumps out of some statements, each with the agreement on taking it. */
@@ -28,7 +27,7 @@ class Divergence {
   hasGrown = false;
   /** Of variables, and of loops by their exit: on taking another turn. */
   readonly #agreements = new Map<Variable | Label, number>();
-  readonly #followsLane = new Set<Variable>();
+  readonly #lanes = new Lanes((each) => this.#agreementOn(each) <= Agreement.warp);
 
   /** `outer` is the agreement on reaching the first. */
   list(statements: readonly Statement[], outer: number, jumps: Jumps): void {
@@ -51,7 +50,8 @@ class Divergence {
           refuse(value.place, problems.barrier);
         if (value.kind === 'warp' && reached > Agreement.warp) refuse(value.place, problems.warp);
         if (variable) this.#raise(variable, Math.max(reached, this.#agreementOn(value)));
-        if (variable?.isConstant && this.#isByLane(value)) this.#followsLane.add(variable);
+        const inAllLanes = reached <= Agreement.warp ? value : undefined;
+        if (variable && this.#lanes.assign(variable, inAllLanes)) this.hasGrown = true;
         return;
       }
       case 'if': {
@@ -106,31 +106,10 @@ class Divergence {
           return expression.name.startsWith('shuffle') ? ofOperands : Agreement.warp;
         return Math.max(Agreement.warp, this.#agreementOn(operandsOf(expression)[1]));
       default:
-        return this.#splitsAtWarps(expression) ? Agreement.warp : ofOperands;
+        return ofOperands > Agreement.warp && this.#lanes.splitsAtWarps(expression)
+          ? Agreement.warp
+          : ofOperands;
     }
-  }
-
-  #isByLane(expression: Expression): boolean {
-    if (expression.kind === 'read') return this.#followsLane.has(expression.variable);
-    if (expression.kind === 'operator' && expression.name === 'int32')
-      return this.#isByLane(operandsOf(expression)[0]);
-    return expression.kind === 'input' && expression.input.followsLane === true;
-  }
-
-  /** Such as `threadIdx.x < 32` and `threadIdx.x >> 5`. */
-  #splitsAtWarps(expression: Expression): boolean {
-    if (expression.kind !== 'operator' || expression.operands.length !== 2) return false;
-    const [a, b] = operandsOf(expression);
-    const isMirrored = a.kind === 'constant';
-    const [lane, other] = isMirrored ? [b, a] : [a, b];
-    if (other.kind !== 'constant' || !this.#isByLane(lane)) return false;
-    const { name } = expression;
-    const value = Number(other.value);
-    if (/^[<>]=?$/.test(name))
-      return (value + Number((name === '<' || name === '>=') === isMirrored)) % warpSize === 0;
-    if (isMirrored) return false;
-    if (name.startsWith('>>')) return (value & 31) >= 5;
-    return /^(floor|trunc)Divide$/.test(name) && value > 0 && value % warpSize === 0;
   }
 }
 

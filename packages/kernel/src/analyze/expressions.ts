@@ -1,6 +1,6 @@
 // Gives each part of an expression its facts.
 import type { ScalarName } from '@cuda-ts/core';
-import { refuseUnassigned } from '../errors.js';
+import { refuse, refuseUnassigned } from '../errors.js';
 import {
   type BigRange,
   booleanRange,
@@ -67,6 +67,8 @@ function factsFor(expression: Expression, state: State, precision: Precision): F
       return whole(0, longestAxis);
     case 'operator':
       return operatorFacts(expression, precision);
+    case 'position':
+      return whole(0, expression.length - 1);
     case 'pick':
       return expression.operands.slice(1).map(factsOf).reduce(join);
     case 'load':
@@ -100,6 +102,18 @@ function asQuotient(name: string, division: Expression | undefined): Expression 
   return { ...division, name: `${rounding}Divide`, facts };
 }
 
+/** Past 2^24 it would round to another index, which is in range and so goes unnoticed. */
+function refuseFloatIndex(expression: Expression, operands: readonly Expression[]): void {
+  if (!('access' in expression) || expression.access.storage.space !== 'global') return;
+  if (
+    operands.slice(0, expression.access.storage.shape.length).every((each) => rangeOf(each).isWhole)
+  )
+    return;
+  const problem =
+    "With precision: 'float32', an index that is not a whole number may be rounded to another.";
+  refuse(expression.place, `${problem} Round where you divide, as in Math.floor(n / 2).`);
+}
+
 /** A copy of `expression`, with facts. */
 export function analyzeExpression(
   expression: Expression,
@@ -116,6 +130,7 @@ export function analyzeExpression(
       : state;
     operands.push(analyzeExpression(operand, known, precision));
   }
+  if (precision === 'float32') refuseFloatIndex(expression, operands);
   const quotient = asQuotient(name, operands[0]);
   if (quotient && name !== 'int32') return quotient;
   const copy = { ...expression, operands: quotient ? [quotient] : operands };

@@ -1,7 +1,7 @@
 // Follows the facts of the variables through branches and loops.
 import { type Facts, isBig, join, type Range } from '../facts.js';
 import type { Expression, Label, Loop, Routine, Statement } from '../ir.js';
-import { widenBig } from './bigints.js';
+import { assignedBigRange, widenBig } from './bigints.js';
 import { analyzeExpression, dtypeFacts } from './expressions.js';
 import { type Precision, widenRange } from './numbers.js';
 import { given, joinStates, type State } from './state.js';
@@ -46,7 +46,12 @@ class Flow {
     switch (statement.kind) {
       case 'assign': {
         const value = this.#analyze(statement.value, state);
-        if (statement.variable) state.set(statement.variable, value.facts as Facts);
+        const { variable } = statement;
+        if (variable)
+          state.set(
+            variable,
+            value.type === 'bigint' ? assignedBigRange(variable, value) : (value.facts as Facts),
+          );
         return { ...statement, value };
       }
       case 'if': {

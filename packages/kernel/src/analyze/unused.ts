@@ -15,7 +15,7 @@ import {
 function mayFail(expression: Expression): boolean {
   if (expression.kind === 'operator')
     return expression.type === 'bigint' && /^[/%]$/.test(expression.name);
-  return expression.kind === 'load' || expression.kind === 'pick';
+  return expression.kind === 'load' || expression.kind === 'position';
 }
 
 const isNeeded = (value: Expression): boolean => hasEffect(value) || contains(value, mayFail);

@@ -103,7 +103,7 @@ function modular(emitter: Emitter, expression: Expression, type: Unsigned): Code
   return name === '?:' ? conditional(emitter.code(a), low(b), low(c)) : undefined;
 }
 
-export function lowBits(
+function lowBits(
   emitter: Emitter,
   expression: Expression,
   type: Unsigned = 'unsigned long long',
@@ -164,7 +164,10 @@ function refuseFraction(expression: Expression): void {
   const range = rangeOf(operandsOf(expression)[0]);
   if (range.isWhole && !range.mayBeNaN && !mayBeInfinite(range)) return;
   const problem = 'This number may not be an integer, and so cannot become a bigint.';
-  refuse(expression.place, `${problem} Write BigInt(x | 0), or convert the bigint with Number().`);
+  refuse(
+    expression.place,
+    `${problem} Convert the bigint with Number() instead, or write BigInt(x | 0) if 32 bits are enough.`,
+  );
 }
 
 /** For a constant, a variable, an operator or a shuffle. */

@@ -40,10 +40,9 @@ export function declarationsOf(body: readonly Statement[]): Map<Statement, Decla
   const visit = (list: readonly Statement[], outer: readonly Step[]): void => {
     for (const statement of list) {
       const path = [...outer, { list, statement }];
-      forEachNode(
-        expressionIn(statement),
-        (each) => void (each.kind === 'read' && use(each.variable, path, 0)),
-      );
+      forEachNode(expressionIn(statement), (each) => {
+        if (each.kind === 'read') use(each.variable, path, 0);
+      });
       if (statement.kind === 'assign' && statement.variable) use(statement.variable, path, 1);
       for (const inner of listsIn(statement)) visit(inner, path);
     }

@@ -75,22 +75,26 @@ function emitTest(emitter: Emitter, expression: ExpressionOf<'operator'>): Code 
   }
 }
 
-/** Out of range it gives the first item. */
+function emitPosition(emitter: Emitter, expression: ExpressionOf<'position'>): Code {
+  const subscript = {
+    index: operandsOf(expression)[0],
+    length: expression.length,
+    owner: expression.name,
+  };
+  const [check, index] = [checkOf(emitter, subscript), cast(indexCode(emitter, subscript), 'int')];
+  return check ? conditional(check, index, atom('0', 'int')) : index;
+}
+
 function emitPick(emitter: Emitter, expression: ExpressionOf<'pick'>): Code {
   const [index, ...options] = expression.operands as [Expression, ...Expression[]];
-  const subscript = { index, length: options.length, owner: expression.name };
-  const [check, unchecked] = [
-    checkOf(emitter, subscript),
-    cast(indexCode(emitter, subscript), 'int'),
-  ];
-  const position = check ? conditional(check, unchecked, atom('0', 'int')) : unchecked;
+  const position = numberAs(emitter, index, 'int');
   let type: MachineType = 'bool';
   if (expression.type !== 'boolean')
     type = (expression.type === 'bigint' ? commonBigType : commonType)(options);
   const items = options.map((each) => codeAs(emitter, each, type));
-  if (options.some(({ kind }) => kind !== 'constant'))
-    return call('js::pick', [position, ...items], type);
   const list = items.map(({ text }) => text).join(', ');
+  if (options.some(({ kind }) => kind !== 'constant'))
+    return call(`js::pick<${type}>`, [position, `{${list}}`], type);
   // NVRTC cannot make a NaN or an infinity in a constant expression.
   const qualifiers = list.includes('js::') ? 'const' : 'static const';
   const table = emitter.constant(
@@ -141,6 +145,7 @@ function emitLog(emitter: Emitter, { texts, operands }: ExpressionOf<'log'>): Co
 export function emitExpression(emitter: Emitter, expression: Expression): Code {
   if (expression.kind === 'load') return emitLoad(emitter, expression);
   if (expression.kind === 'atomic') return emitAtomic(emitter, expression);
+  if (expression.kind === 'position') return emitPosition(emitter, expression);
   if (expression.kind === 'pick') return emitPick(emitter, expression);
   if (expression.type === 'bigint') return emitBigint(emitter, expression);
   switch (expression.kind) {

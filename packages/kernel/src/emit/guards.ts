@@ -82,7 +82,7 @@ export function guardedRunAt(
     each.type === 'bigint' || (each.kind === 'read' && assigned.has(each.variable));
   const isEarly = ({ variable, value }: Assignment): boolean =>
     variable?.isConstant === true &&
-    !contains(value, (each) => isUnknownYet(each) || 'access' in each || each.kind === 'pick');
+    !contains(value, (each) => isUnknownYet(each) || 'access' in each || each.kind === 'position');
   const early = new Set<Statement>();
   let end = start;
   for (let i = start; i < start + longestRun; i++) {

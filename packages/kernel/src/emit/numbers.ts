@@ -78,6 +78,9 @@ function floating(emitter: Emitter, { name, operands }: Operator, type: NumberTy
   if (name === '/' && isPowerOfTwo(right))
     return call('js::mul', [a, numberLiteral(1 / right, type)], type);
   if (name === '**' && right === 2) return call('js::square', [a], type);
+  if (name === '**' && right === 3) return call('js::cube', [a], type);
+  if (name === '%' && operands.every((each) => rangeOf(each).isWhole))
+    return call('js::wholeRemainder', args, type);
   return call(renamed[name] ?? `::${name}`, args, type);
 }
 

@@ -17,6 +17,8 @@ const helpers: Readonly<Record<string, string>> = {
   index: `${device} long long index() { return (unsigned long long)blockIdx.x * blockDim.x + threadIdx.x; }`,
   stride: `${device} long long stride() { return (unsigned long long)gridDim.x * blockDim.x; }`,
   thread: `${device} int thread() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }`,
+  syncAll: `// A barrier that tells whether all the block's threads are still there.
+${device} bool syncAll() { return __syncthreads_count(1) == (int)(blockDim.x * blockDim.y * blockDim.z); }`,
   lane: `${device} int lane() { return js::thread() & 31; }`,
   warp: `${device} int warp() { return js::thread() >> 5; }`,
   mul: `// Unlike *, it is never fused with an addition.
@@ -38,6 +40,10 @@ ${device} int int32(float a) { return ::fabsf(a) < 2147483648.0f ? (int)a : int3
   remainder: `${generic} double remainder(T a, T b) {
   return b == 0 ? (double)js::nan() : ::copysign((double)(a % b), (double)a);
 }`,
+  wholeRemainder: `${generic} T wholeRemainder(T a, T b) {
+  const bool isSmall = ::fabs(a) < (T)2e9 && ::fabs(b) < (T)2e9;
+  return isSmall ? ::copysign((T)js::remainder((int)a, (int)b), a) : ::fmod(a, b);
+}`,
   floorDivide: `${generic} T floorDivide(T a, T b) { return a / b - (a % b != 0 && (a < 0) != (b < 0)); }`,
   ceilDivide: `${generic} T ceilDivide(T a, T b) { return a / b + (a % b != 0 && (a < 0) == (b < 0)); }`,
   round: `${generic} T round(T a) {
@@ -50,6 +56,7 @@ ${device} int int32(float a) { return ::fabsf(a) < 2147483648.0f ? (int)a : int3
   min: `${generic} T min(T a, T b) { return a < b || a != a || (a == b && ::signbit(a)) ? a : b; }`,
   max: `${generic} T max(T a, T b) { return a > b || a != a || (a == b && ::signbit(b)) ? a : b; }`,
   square: `${generic} T square(T a) { return js::mul(a, a); }`,
+  cube: `${generic} T cube(T a) { return js::mul(js::mul(a, a), a); }`,
   exactProduct: `// NaN if it would be rounded.
 ${generic} T exactProduct(T a, T b) {
   const T product = js::mul(a, b);
@@ -117,9 +124,12 @@ ${generic} bool below(T i, T length, cuda_ts::checks& checks, const char* messag
   checks.fail(message, (double)i, (double)length);
   return false;
 }`,
-  pick: `${generic} T pick(int, T only) { return only; }
-template <class T, class... Rest> ${device} T pick(int i, T first, Rest... rest) {
-  return i == 0 ? first : pick(i - 1, rest...);
+  pick: `// A few items stay in registers, which an index would move to memory.
+template <class T, int N> ${device} T pick(int i, const T (&items)[N]) {
+  if (N > 16) return items[i];
+  T item = items[0];
+  for (int k = 1; k < N; k++) if (i == k) item = items[k];
+  return item;
 }`,
   loadBytes: `${generic} T loadBytes(const void* from) {
   T value;

@@ -99,6 +99,9 @@ class Writer {
   #assignment({ variable, value }: Assignment, declaration?: Declaration): string {
     const emitter = this.#emitter;
     if (value.kind === 'store') return emitStore(emitter, value);
+    // A thread that keeps failing ends, and the others may be waiting for it to end their loop.
+    if (value.kind === 'barrier' && this.#innermost && emitter.hasBoundsChecks)
+      return 'if (!js::syncAll()) return;';
     if (value.kind === 'clear') return clearing(emitter, value.storage, '0', '1');
     if (!variable) {
       const code =

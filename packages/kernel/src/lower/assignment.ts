@@ -36,6 +36,13 @@ import {
 
 const capturedAdvice: Readonly<Record<string, string>> = {
   console: 'Write gpu.log(…).',
+  Array: 'Write a tuple, or gpu.local(dtype, length).',
+  Atomics: 'Write gpu.atomic.',
+  parseInt: 'Write Math.trunc(x).',
+  __syncthreads: 'Write gpu.syncThreads().',
+  ...Object.fromEntries(
+    ['threadIdx', 'blockIdx', 'blockDim', 'gridDim'].map((name) => [name, `Write gpu.${name}.`]),
+  ),
   Object: 'Write { ...a }, and build for ES2018 or later, where tsc leaves that as it is.',
   arguments: 'Use a rest parameter.',
 };

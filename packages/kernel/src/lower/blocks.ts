@@ -11,7 +11,7 @@ export function alwaysJumps(statements: readonly Statement[]): boolean {
 }
 
 /** The same statements, with fewer jumps to their own end. */
-export function withoutJumps(statements: readonly Statement[], end: Label): Statement[] {
+function withoutJumps(statements: readonly Statement[], end: Label): Statement[] {
   for (const [i, statement] of statements.entries()) {
     if (statement.kind === 'jump' && statement.label === end) return statements.slice(0, i);
     if (statement.kind !== 'if' || !jumpsTo([statement], end)) continue;

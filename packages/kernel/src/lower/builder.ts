@@ -28,6 +28,8 @@ export class Builder {
   /** The loops around the present statement, outermost first. */
   readonly loops: Period[] = [];
   readonly arrays: Storage[] = [];
+  /** The names of fields that some function assigns. An object in one is like a `let`'s. */
+  readonly replaced = new Map<string, Place>();
   /** When a function was last assigned. It may outlive its scope, and reach the objects named there. */
   closureKeptAt = 0;
   #statements: Statement[] = [];

@@ -18,6 +18,7 @@ import {
   constant,
   describe,
   scalar,
+  sinceMade,
   tuple,
   undefinedValue,
   type Value,
@@ -98,9 +99,14 @@ export function runFunction(
     const isRest = parameter.type === 'RestElement';
     const value = isRest ? tuple(given.slice(i), builder.tick()) : (given[i] ?? undefinedValue);
     if (lend(context, closure, parameter, value)) return;
-    const since =
-      value.kind === 'aggregate' && value.state === 'literal' ? value.born - 1 : Infinity;
-    destructure(context, isRest ? parameter.argument : parameter, value, 'declare', since);
+
+    destructure(
+      context,
+      isRest ? parameter.argument : parameter,
+      value,
+      'declare',
+      sinceMade(value),
+    );
   });
   if (node.body.type === 'BlockStatement') context.run(node.body);
   else onReturn(context, node.body, context.at(node.body));

@@ -10,6 +10,7 @@ import {
   read,
   type Reference,
   scalar,
+  sinceMade,
   undefinedValue,
   type Value,
 } from './values.js';
@@ -26,7 +27,8 @@ export function assignTo(
 ): void {
   const { variable } = target as { variable: Variable };
   if (value.type !== target.type) {
-    const problem = `${variable.name} is a ${target.type}, and cannot also be a ${value.type}.`;
+    const subject = variable.name === 'result' ? 'The result' : variable.name;
+    const problem = `${subject} is a ${target.type}, and cannot also be a ${value.type}.`;
     refuse(place, `${problem} Convert with Number(), BigInt() or Boolean().`);
   }
   builder.assign(variable, value);
@@ -40,6 +42,11 @@ export function nameFields(builder: Builder, value: Aggregate, name: string): Ag
       const target = variableFor(fieldName, field.expression);
       assignTo(builder, target, field.expression, target.place);
       value.fields.set(key, scalar(target));
+    } else if (field.kind === 'aggregate' && builder.replaced.has(key)) {
+      const place = builder.replaced.get(key) as Place;
+      const target = allocate(builder, field, fieldName, 'reassigned', place);
+      overwrite(builder, target, field, { place, since: sinceMade(field) });
+      value.fields.set(key, target);
     } else {
       value.fields.set(key, named(builder, field, fieldName));
     }
@@ -82,7 +89,17 @@ function allocate(
   }
   if (like.kind !== 'aggregate') return like;
   const fields = [...like.fields].map(
-    ([key, each]) => [key, allocate(builder, each, `${name}_${key}`, state, place)] as const,
+    ([key, each]) =>
+      [
+        key,
+        allocate(
+          builder,
+          each,
+          `${name}_${key}`,
+          builder.replaced.has(key) ? 'reassigned' : state,
+          place,
+        ),
+      ] as const,
   );
   return { kind: 'aggregate', fields: new Map(fields), isTuple: like.isTuple, born, state, name };
 }
@@ -106,6 +123,41 @@ function refuseChoice(place: Place, target: Value, source: Value): never {
       ? 'Use one array with another axis, and choose an index into that.'
       : 'Give each the same type and fields, or use each in its own branch of an if.';
   return refuse(place, `${problem} ${advice}`);
+}
+
+interface Overwriting {
+  readonly place: Place;
+  /** When the evaluation of the value began. */
+  readonly since: number;
+  /** The value cannot depend on the target. */
+  readonly isUnread?: boolean;
+  readonly isKeptInCalls?: boolean;
+}
+
+/** Copies `value` into the variables of `target`. */
+export function overwrite(
+  builder: Builder,
+  target: Value,
+  value: Value,
+  { place, since, isUnread, isKeptInCalls = false }: Overwriting,
+): void {
+  const pairs: [Expression, Expression][] = [];
+  const [now, mayBeCaptured] = [builder.tick(), builder.closureKeptAt > since];
+  const { replaced } = builder;
+  pairUp(target, value, {
+    place,
+    since,
+    now,
+    replaced,
+    mayBeCaptured,
+    isKeptInCalls,
+    pairs,
+    seen: new Map(),
+  });
+  // All are read before any is written, as in `p = { x: p.y, y: p.x }`.
+  const holds = pairs.length > 1 && !isUnread;
+  const values = pairs.map(([, each]) => (holds ? builder.freeze(each) : each));
+  pairs.forEach(([to], i) => assignTo(builder, to, values[i] as Expression, place));
 }
 
 /** A variable of the program, or the result of a condition or of a function with several returns. */
@@ -164,22 +216,13 @@ export class VariableCell implements Cell {
     } else {
       const state = this.#role === 'result' ? 'named' : 'reassigned';
       const target = (this.#value ??= allocate(builder, value, this.name, state, place));
-      const pairs: [Expression, Expression][] = [];
-      const [now, mayBeCaptured] = [builder.tick(), builder.closureKeptAt > since];
-      const isKeptInCalls = !this.isWrittenInCall;
-      pairUp(target, value, {
+      const isUnread = this.#role === 'result';
+      overwrite(builder, target, value, {
         place,
         since,
-        now,
-        mayBeCaptured,
-        isKeptInCalls,
-        pairs,
-        seen: new Map(),
+        isUnread,
+        isKeptInCalls: !this.isWrittenInCall,
       });
-      // All are read before any is written, as in `p = { x: p.y, y: p.x }`.
-      const holds = pairs.length > 1 && this.#role !== 'result';
-      const values = pairs.map(([, each]) => (holds ? builder.freeze(each) : each));
-      pairs.forEach(([to], i) => assignTo(builder, to, values[i] as Expression, place));
     }
   }
 }
@@ -192,7 +235,7 @@ export function earlierTurnCell(name: string): Cell {
 }
 
 /** The value and all that it holds, each once, since objects can share their parts. */
-function partsOf(value: Value): Value[] {
+export function partsOf(value: Value): Value[] {
   const all = new Set([value]);
   for (const each of all) {
     if (each.kind === 'aggregate' && each.state !== 'fixed')
@@ -214,6 +257,7 @@ interface Copy {
   readonly place: Place;
   readonly since: number;
   readonly now: number;
+  readonly replaced: Builder['replaced'];
   /** Whether a function may still reach the objects that were named since then. */
   readonly mayBeCaptured: boolean;
   readonly isKeptInCalls: boolean;
@@ -248,7 +292,10 @@ function pairUp(target: Value, source: Value, copy: Copy): void {
     copy.seen.set(source, target);
     target.overwrittenAt = copy.now;
     target.isKeptInCalls = copy.isKeptInCalls;
-    for (const [key, field] of target.fields) pairUp(field, source.fields.get(key) as Value, copy);
+    for (const [key, field] of target.fields) {
+      const inner = copy.replaced.has(key) ? { ...copy, isKeptInCalls: false } : copy;
+      pairUp(field, source.fields.get(key) as Value, inner);
+    }
   } else if (
     target !== source &&
     !(target.kind === 'string' && source.kind === 'string' && target.text === source.text)

@@ -42,7 +42,7 @@ export function choose(
   ) {
     return scalar(select(test, a.value.expression, b.value.expression, place));
   }
-  const result = new VariableCell(builder, 'choice', 'result');
+  const result = new VariableCell(builder, 'result', 'result');
   if (use !== 'effect') {
     for (const { value, statements } of [a, b])
       builder.nest(() => result.write(value, place, since), statements);

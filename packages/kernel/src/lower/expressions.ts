@@ -142,6 +142,9 @@ function infix(context: Context, node: BinaryExpression): Value {
     () => context.value(right),
   ]) as [Value, Value];
   const place = context.at(node);
+  if (/^[=!]=/.test(operator) && a.kind === 'string' && b.kind === 'string') {
+    return scalar(constant((a.text === b.text) === operator.startsWith('='), place));
+  }
   // This is how code tests for an optional argument.
   if (/^[=!]=/.test(operator) && (a.kind === 'undefined' || b.kind === 'undefined')) {
     for (const each of [a, b]) context.builder.require(each);

@@ -22,14 +22,15 @@ import {
 } from './values.js';
 
 /** Each has a function of the same name in C. */
-export const transcendentals =
+const transcendentals =
   'acos acosh asin asinh atan atanh cbrt cos cosh exp expm1 log log10 log1p log2 sin sinh tan tanh'.split(
     ' ',
   );
 
+type Builtin = Value & { readonly kind: 'builtin' };
 type Fold = (...values: number[]) => Constant;
 
-export function builtin(call: (args: Value[], place: Place) => Value): Value {
+export function builtin(call: (args: Value[], place: Place) => Value): Builtin {
   return { kind: 'builtin', call };
 }
 
@@ -37,7 +38,7 @@ export function builtin(call: (args: Value[], place: Place) => Value): Value {
 export function scalarFunction(
   count: number,
   make: (operands: [Expression, Expression, Expression], place: Place) => Expression,
-): Value {
+): Builtin {
   return builtin((args, place) => {
     const operands = Array.from({ length: count }, (_, i) =>
       expressionOf(args[i] ?? undefinedValue, place),

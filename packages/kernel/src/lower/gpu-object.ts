@@ -1,7 +1,14 @@
 // The members of `gpu`.
 import { type Place, refuse } from '../errors.js';
 import { mostInt32, whole } from '../facts.js';
-import { Agreement, type Expression, type Input, type Operation, type Storage } from '../ir.js';
+import {
+  Agreement,
+  type Alignment,
+  type Expression,
+  type Input,
+  type Operation,
+  type Storage,
+} from '../ir.js';
 import { findLayout, type ScalarType, scalarTypeOf } from '../layout.js';
 import type { Translation } from './context.js';
 import { builtin, numberFunction, scalarFunction } from './globals.js';
@@ -36,6 +43,8 @@ function inputValue(input: Input, place: Place): Value {
   return scalar({ kind: 'input', input, type: 'number', operands: [], place });
 }
 
+const alignments: Readonly<Record<string, Alignment>> = { threadIdx: 'lane', blockDim: 'multiple' };
+
 function coordinates(place: Place): Member[] {
   const { block, warp, thread } = Agreement;
   const triple = (name: string, least: number, most: readonly number[]): Member => {
@@ -47,7 +56,12 @@ function coordinates(place: Place): Member[] {
       return [
         axis,
         inputValue(
-          { code: `(int)${name}.${axis}`, range, agreement, followsLane: isThread && i === 0 },
+          {
+            code: `(int)${name}.${axis}`,
+            range,
+            agreement,
+            alignment: i === 0 ? alignments[name] : undefined,
+          },
           place,
         ),
       ];
@@ -67,13 +81,16 @@ function coordinates(place: Place): Member[] {
     [
       'index',
       inputValue(
-        { code: 'js::index()', range: whole(0, most - 1), agreement: thread, followsLane: true },
+        { code: 'js::index()', range: whole(0, most - 1), agreement: thread, alignment: 'lane' },
         place,
       ),
     ],
     [
       'stride',
-      inputValue({ code: 'js::stride()', range: whole(1, most), agreement: block }, place),
+      inputValue(
+        { code: 'js::stride()', range: whole(1, most), agreement: block, alignment: 'multiple' },
+        place,
+      ),
     ],
   ];
 }
@@ -155,7 +172,7 @@ function atomics({ builder, memory }: Translation): Member[] {
         const elements = `32-bit or 64-bit ${isBitwise ? 'integers' : 'numbers'}`;
         refuse(
           place,
-          `gpu.atomic.${name} cannot take ${describe(array)}. Give an array or a row of ${elements}, from the signature or gpu.shared.`,
+          `gpu.atomic.${name} cannot take ${describe(array)}. Give an array or a row of ${elements}, from the signature or gpu.shared. For a struct's field, launch with array.field(name).`,
         );
       }
       if (count > 0) checkWritable(target, place);
@@ -172,18 +189,29 @@ function atomics({ builder, memory }: Translation): Member[] {
   ]);
 }
 
+/** JavaScript ignores further arguments, which here are CUDA's mask or width. */
+function warpFunction(name: string, ...[count, make]: Parameters<typeof scalarFunction>): Value {
+  const { call } = scalarFunction(count, make);
+  const expected = count === 1 ? 'a condition' : 'a value and a lane';
+  return builtin((args, place) =>
+    args.length > count
+      ? refuse(place, `gpu.warp.${name} has no mask and no width. Give only ${expected}.`)
+      : call(args, place),
+  );
+}
+
 function warpMembers({ builder }: Translation, start: Place): Member[] {
   const run = (name: string, type: ScalarType, operands: Expression[], place: Place): Expression =>
     builder.hold({ kind: 'warp', name, type, operands, place }, name);
   const shuffles = ['shuffle', 'shuffleUp', 'shuffleDown', 'shuffleXor'].map((name): Member => [
     name,
-    scalarFunction(2, ([value, lane], place) =>
+    warpFunction(name, 2, ([value, lane], place) =>
       run(name, value.type, [value, toInt32(lane, place)], place),
     ),
   ]);
   const votes = ['ballot', 'any', 'all'].map((name): Member => [
     name,
-    scalarFunction(1, ([value], place) =>
+    warpFunction(name, 1, ([value], place) =>
       run(name, name === 'ballot' ? 'number' : 'boolean', [toBoolean(value, place)], place),
     ),
   ]);
@@ -192,7 +220,13 @@ function warpMembers({ builder }: Translation, start: Place): Member[] {
     ...shuffles,
     ...votes,
     ['sync', builtin((_, place) => (run('sync', 'boolean', [], place), undefinedValue))],
-    ['lane', inputValue({ code: 'js::lane()', range, agreement: Agreement.thread }, start)],
+    [
+      'lane',
+      inputValue(
+        { code: 'js::lane()', range, agreement: Agreement.thread, alignment: 'lane' },
+        start,
+      ),
+    ],
     ['index', inputValue({ code: 'js::warp()', range, agreement: Agreement.warp }, start)],
   ];
 }

@@ -1,21 +1,22 @@
 // The properties of objects, tuples and arrays.
 import type { Expression as ExpressionNode, PrivateIdentifier } from 'acorn';
 import { type Place, refuse } from '../errors.js';
-import type { Expression } from '../ir.js';
-import { markCopied, refuseSharedChange } from './builder.js';
-import { assignTo, hasSameKeys, nameFields } from './cells.js';
+
+import { refuseSharedChange } from './builder.js';
+import { assignTo, nameFields, overwrite } from './cells.js';
 import type { Context } from './context.js';
 import { isArray, lengthOf } from './memory.js';
 import { toNumber } from './operators.js';
+import { itemAt } from './tables.js';
 import {
   type Aggregate,
   constant,
   constantIn,
   describe,
   expressionOf,
-  literal,
   type Reference,
   scalar,
+  sinceMade,
   stringProblem,
   type Value,
 } from './values.js';
@@ -45,50 +46,9 @@ function refuseMissing(object: Aggregate, key: string, place: Place): never {
     );
   }
   const advice = isTuple
-    ? 'It has a length and items. Write a loop over them.'
+    ? 'It has a length and items. Index it, as in v[0], or write a loop.'
     : 'Give it all its fields where it is made.';
   return refuse(place, `There is no ${key} in ${describe(object)}. ${advice}`);
-}
-
-/** The item at an index that only the run tells. Objects are picked field by field. */
-function pick(
-  context: Context,
-  name: string,
-  index: Expression,
-  items: readonly Value[],
-  place: Place,
-): Value {
-  const [first] = items;
-  context.builder.count(place, items.length);
-  if (first?.kind === 'scalar') {
-    const { type } = first.expression;
-    const options = items.flatMap((each) =>
-      each.kind === 'scalar' && each.expression.type === type ? each.expression : [],
-    );
-    if (options.length === items.length) {
-      return scalar({ kind: 'pick', name, type, operands: [index, ...options], place });
-    }
-  }
-  const objects = items.filter((each) => each.kind === 'aggregate');
-  if (
-    first?.kind !== 'aggregate' ||
-    objects.length < items.length ||
-    !objects.every((each) => hasSameKeys(first, each))
-  ) {
-    const problem =
-      'A tuple takes a varying index only if its items are numbers, or objects with the same fields.';
-    return refuse(place, `${problem} Write a switch or a for…of loop.`);
-  }
-  objects.forEach(markCopied);
-  const fields = [...first.fields.keys()].map((key) => {
-    const column = objects.map((each) => each.fields.get(key) as Value);
-    return [key, pick(context, name, index, column, place)] as const;
-  });
-  return {
-    ...literal(new Map(fields), first.isTuple, context.builder.tick()),
-    isCopied: true,
-    name,
-  };
 }
 
 function fieldOf(context: Context, object: Aggregate, key: Value, place: Place): Value {
@@ -102,8 +62,7 @@ function fieldOf(context: Context, object: Aggregate, key: Value, place: Place):
       'Only a tuple or an array takes a varying key, which is a number. Name the field.',
     );
   }
-  const index = context.builder.hold(toNumber(given, place), 'index');
-  return pick(context, object.name ?? 'a tuple', index, [...object.fields.values()], place);
+  return itemAt(context.builder, object, toNumber(given, place), place);
 }
 
 function partOf({ memory }: Context, object: Reference, key: Value, place: Place): Reference {
@@ -138,27 +97,38 @@ export function setProperty(
   place: Place,
 ): void {
   const { builder, memory } = context;
-  if (object.kind === 'reference')
+  if (object.kind === 'reference') {
+    if (isArray(object) && key.kind === 'string')
+      refuse(place, 'Only the elements of an array can be assigned. Give an index.');
     return memory.store(partOf(context, object, key, place), value, place);
+  }
   if (object.kind !== 'aggregate') return refuseHolder(object, place);
-  if (object.state === 'fixed') refuse(place, `${object.name} is read-only. Change a copy of it.`);
+  if (object.state === 'fixed') {
+    const advice =
+      object.name === 'gpu'
+        ? "A kernel's first parameter is gpu, and the signature's follow it."
+        : 'Change a copy of it.';
+    refuse(place, `${object.name} is read-only. ${advice}`);
+  }
   if (object.isCopied) refuseSharedChange(place);
   const name = fixedKey(key);
   if (name === undefined) {
     refuse(
       place,
-      "A tuple is written only at a constant index. Use gpu.local('float64', length) instead.",
+      'A tuple is written only at a constant index. Use gpu.local(dtype, length) instead.',
     );
   }
   if (object.state === 'literal') nameFields(builder, object, 'object');
   const field = object.fields.get(name) ?? refuseMissing(object, name, place);
+  object.changedAt ??= place;
+  if (field.kind === 'aggregate' && field.state === 'reassigned')
+    return overwrite(builder, field, value, { place, since: sinceMade(value) });
   if (field.kind !== 'scalar') {
     refuse(
       place,
-      `${name} is ${describe(field)}, and cannot be replaced. Assign its own fields, or make a new object, as in p = { ...p, ${name} }.`,
+      `${name} is ${describe(field)}, and cannot be replaced. Assign its own fields or items, or make a new object around it.`,
     );
   }
-  object.changedAt ??= place;
   assignTo(builder, field.expression, expressionOf(value, place), place);
 }
 

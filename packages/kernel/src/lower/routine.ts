@@ -3,6 +3,7 @@ import { refuse } from '../errors.js';
 import type { Expression, Routine, Storage, Variable } from '../ir.js';
 import { type Layout, scalarLayout, scalarTypeOf } from '../layout.js';
 import type { Parameter } from '../signature.js';
+import { assignedFields } from '../syntax/declarations.js';
 import type { Source } from '../syntax/parse.js';
 import { Builder } from './builder.js';
 import { inline, runFunction } from './calls.js';
@@ -53,8 +54,11 @@ class Lowering {
       statement: lowerStatement,
     };
     const exits = { onReturn: () => undefined, breaks: new Map(), continues: new Map() };
-    const toClosure = (each: Source): Closure =>
-      closureOf(new Context(this.translation, each, undefined, exits), each.root);
+    const toClosure = (each: Source): Closure => {
+      for (const { name, start } of assignedFields(each.root))
+        builder.replaced.set(name, each.placeAt(start));
+      return closureOf(new Context(this.translation, each, undefined, exits), each.root);
+    };
     this.closure = toClosure(source);
     this.imports = new Imports(this.start, globals.get('Math') as Aggregate, toClosure).convert(
       'imports',

@@ -113,6 +113,11 @@ export function tuple(items: readonly Value[], born: number): Aggregate {
   return literal(new Map(items.map((item, i) => [String(i), item])), true, born);
 }
 
+/** For a value whose evaluation was not timed. Only a literal is then known to have no alias. */
+export function sinceMade(value: Value): number {
+  return value.kind === 'aggregate' && value.state === 'literal' ? value.born - 1 : Infinity;
+}
+
 /** Whether it is an array or a row, and not yet an element. */
 export function hasAxesLeft({ storage, indices }: Reference): boolean {
   return indices.length < storage.shape.length;

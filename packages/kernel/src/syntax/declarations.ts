@@ -1,5 +1,5 @@
 // Which names each scope declares, and how often each is assigned afterwards.
-import type { AnyNode, Function as FunctionNode, Node, Pattern } from 'acorn';
+import type { AnyNode, Function as FunctionNode, Identifier, Node, Pattern } from 'acorn';
 import { isSettled } from './settled.js';
 import { findIn, forEachChild, type Path } from './walk.js';
 
@@ -158,4 +158,18 @@ export function changesParameter({ params, body }: FunctionNode, position: numbe
       ? isField(node.left)
       : node.type === 'UpdateExpression' && isField(node.argument);
   return findIn(body, isChange) !== undefined;
+}
+
+/** The `b` of each `a.b = …` in it. */
+export function assignedFields(root: FunctionNode): Identifier[] {
+  const fields: Identifier[] = [];
+  const visit = (node: AnyNode): void => {
+    const target =
+      node.type === 'AssignmentExpression' && node.operator === '=' ? node.left : undefined;
+    if (target?.type === 'MemberExpression' && !target.computed)
+      fields.push(target.property as Identifier);
+    forEachChild(node, visit);
+  };
+  visit(root as AnyNode);
+  return fields;
 }

@@ -189,6 +189,28 @@ describeOnGpu('an index out of range', () => {
     expect(await download(found)).toEqual([0, 1, -1]);
   });
 
+  test('ends a block whose loop is counted by the thread that keeps failing', async () => {
+    const steps = await kernel(['const int32[]', 'int32[]'], (gpu, x, y) => {
+      const step = gpu.shared('int32', 1);
+      const t = gpu.threadIdx.x;
+      while (step[0] < 70_000) {
+        y[t] += x[t - 1];
+        gpu.syncThreads();
+        if (t === 0) step[0]++;
+        gpu.syncThreads();
+      }
+    });
+    stream.launch(
+      steps,
+      { grid: 2, block: 96 },
+      stream.zeros(96, 'int32'),
+      stream.zeros(96, 'int32'),
+    );
+    await expect(stream.done()).rejects.toMatchObject(
+      outside(expect.stringContaining('index -1 is')),
+    );
+  });
+
   test('is reported from a graph, on each launch that has one', async () => {
     const x = upload([1]);
     const graph = stream.capture((builder) => builder.launch(poke, one, 1, x)).instantiate();

@@ -18,7 +18,7 @@ export function aliasesProgram(random) {
     return random.oneOf(
       [2, () => fresh(depth)],
       [points.length > 0 && 8, () => random.pick(points)],
-      [holders.length > 0 && 3, () => `${random.pick(holders)}.${random.pick('a b')}`],
+      [holders.length > 0 && 3, () => `${random.pick(holders)}.${random.pick('a b c')}`],
       [nests, () => `(${test()} ? ${inner()} : ${inner()})`],
       [nests, () => `({ ...${inner()} })`],
       [nests / 2, () => `[${inner()}, ${inner()}][${random.pick(['0', '1', 't & 1'])}]`],
@@ -31,7 +31,11 @@ export function aliasesProgram(random) {
   };
   const holder = () =>
     random.oneOf(
-      [3, () => `{ a: ${point(1)}, b: ${point(1)}, bump }`],
+      [
+        3,
+        () =>
+          `{ a: ${point(1)}, b: ${point(1)}, c: ${random.chance(0.7) ? fresh(1) : point(1)}, bump }`,
+      ],
       [1, () => `twice(${point(1)})`],
       [1, () => `counter(${number(0)})`],
     );
@@ -67,6 +71,8 @@ export function aliasesProgram(random) {
         () => `((p) => { ${statement(0)} ${output('int32')} = p.x; })(${point(1)});`,
       ],
       [holders.length > 0, () => `${random.pick(holders)}.bump(${point(0)});`],
+      [holders.length > 0, () => `replace(${random.pick(holders)}, ${point(1)});`],
+      [holders.length > 0 && 2, () => `${random.pick(holders)}.c = ${point(1)};`],
       [depth, () => `if (${test()}) { ${statement(depth - 1)} }`],
       [
         depth,
@@ -82,11 +88,16 @@ export function aliasesProgram(random) {
     'const early = (p, q) => { if (t & 1) return p; return { x: q.x }; };',
     'const renew = (p, q) => { p.x++; p = { x: q.x }; return p; };',
     'const late = (p, q) => ((r) => () => r)(q.x > p.x ? p : q)();',
-    'const twice = (p) => ({ a: p, b: p, bump });',
-    'const counter = (x) => { const a = { x }; return { a, b: { x }, bump: () => a.x++ }; };',
+    'const twice = (p) => ({ a: p, b: p, c: { x: 0 }, bump });',
+    // A field's name counts for a whole kernel, in which there are many programs.
+    'const replace = (holder, p) => { holder.c = p; };',
+    'const counter = (x) => { const a = { x }; return { a, b: { x }, c: { x }, bump: () => a.x++ }; };',
     ...random.times(1, 3, declaration),
     ...random.times(1, 3, () => (random.chance(0.25) ? declaration() : statement(2))),
   ];
-  const all = [...points, ...holders.flatMap((name: string) => [`${name}.a`, `${name}.b`])];
+  const all = [
+    ...points,
+    ...holders.flatMap((name: string) => [`${name}.a`, `${name}.b`, `${name}.c`]),
+  ];
   return { text: [...lines, ...all.map((name) => `${output('int32')} = ${name}.x;`)].join('\n') };
 }

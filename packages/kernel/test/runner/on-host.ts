@@ -56,7 +56,7 @@ export function runOnHost(cases) {
     const { status, stdout, stderr } = spawnSync(join(cwd, 'a.out'), [i, grid, block], options);
     if (status !== 0) {
       const line = Number(/cases\.cc:(\d+)/.exec(stderr)?.[1]);
-      return { crash: `${stderr}${unit.split('\n')[line - 1]}` };
+      return { crash: `${String(stderr)}${String(unit.split('\n')[line - 1])}` };
     }
     const arrays = args.map(({ element, isConst, offset, bytes }) =>
       isConst ? [] : decode(element, stdout.subarray(offset, offset + bytes.length)),

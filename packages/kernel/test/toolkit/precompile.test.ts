@@ -35,6 +35,15 @@ test('cuda-ts compile turns kernels.ts into a typed module that needs only core'
   );
 });
 
+test('its table names kernels of anonymous functions by their exports', () => {
+  const { stdout } = projectWith({ 'kernels.mjs': kernels }).compile(
+    'kernels.mjs',
+    '--arch',
+    'sm_90',
+  );
+  expect(stdout.match(/^\w+(?= +sm_90)/gm)).toEqual(['lift', 'saxpy']);
+});
+
 test('a refusal ends it with the line', () => {
   const { compile } = projectWith({ 'kernels.mjs': kernels.replace('a * x', 'lost * x') });
   expect(compile('kernels.mjs', '--arch', 'sm_90')).toMatchObject({

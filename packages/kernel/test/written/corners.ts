@@ -4,6 +4,52 @@
 /** Each is [name, the dtype of x, its values, text]. */
 const corners = [
   [
+    'a long tuple of constants is a table',
+    'int32',
+    [0, 299],
+    `const t = [${Array.from({ length: 300 }, (_, i) => i * i).join()}]; return t[x];`,
+  ],
+  [
+    'a long tuple of variables is read at an index',
+    'int32',
+    [0, 299],
+    `const t = [${Array.from({ length: 300 }, (_, i) => `x * ${i}`).join()}]; return t[x];`,
+  ],
+  [
+    'a table has three axes',
+    'int32',
+    [0, 5, 7, 11],
+    `const t = [[[1, 2], [3, 4], [5, 6]], [[7, 8], [9, x], [11, 12]]];
+    const plane = t[Math.floor(x / 6)], row = plane[(x >> 1) % 3]; return row[x & 1] + 100 * row[0];`,
+  ],
+  [
+    'a helper replaces an object inside another',
+    'int32',
+    [0, 1, 5],
+    `const hit = { t: 9, normal: { a: 0, b: 0 } };
+    const tryHit = (record, t) => { if (t < record.t) { record.t = t; record.normal = { a: t, b: record.normal.a }; } };
+    tryHit(hit, 4); const before = hit.normal; tryHit(hit, x);
+    return before.a * 100 + hit.normal.a * 10 + hit.normal.b;`,
+  ],
+  [
+    'a sum of bigints is exact past 64 bits',
+    'uint64',
+    [0n, 2n ** 64n - 1n],
+    'let s = 0n, c = 0n; for (let i = 0; i < 100; i++) { s += x; c++; } return Number(s / c) + Number(s > 2n ** 70n);',
+  ],
+  [
+    'a remainder of whole doubles',
+    'float64',
+    [-6, -0, 7, 1e10, NaN],
+    'return 1 / (Math.floor(x) % Math.floor(x / x + 2));',
+  ],
+  [
+    'constant strings are compared',
+    'int32',
+    [1],
+    'const mode = "relu"; return mode === "relu" && mode !== "tanh" ? x : -x;',
+  ],
+  [
     'an object that holds another 2^40 times is assigned',
     'int32',
     [1],

@@ -29,6 +29,7 @@ struct barrier {
 inline barrier block_barrier, warp_barriers[32];
 
 inline void __syncthreads() { block_barrier.wait(blockDim.x); }
+inline int __syncthreads_count(int) { return __syncthreads(), blockDim.x; }
 inline void __syncwarp() { warp_barriers[threadIdx.x / 32].wait(32); }
 
 /** `pick` gets the values of the warp's lanes. */

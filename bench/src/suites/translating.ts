@@ -1,11 +1,12 @@
 // From a function to CUDA C++, which is the part of `kernel()` that runs on the event loop.
+import { execFileSync } from 'node:child_process';
 import { type Problem, problems } from '../contenders/six-kernels.js';
 import { type Batch, ours, type Suite } from '../harness/suite.js';
 
 /** An aborted compile ends at once, after the translation. */
 const options = { arch: 'sm_90', signal: AbortSignal.abort() };
 
-async function translateOnce({ compile }: Problem): Promise<Batch> {
+export async function translateOnce({ compile }: Problem): Promise<Batch> {
   const start = process.hrtime.bigint();
   const compiling = compile(options);
   const cost = Number(process.hrtime.bigint() - start);
@@ -13,26 +14,47 @@ async function translateOnce({ compile }: Problem): Promise<Batch> {
   return { cost, confirmed: Number(reason === options.signal.reason) };
 }
 
+/** V8 first has to compile the parser and the translator. */
+function translateInNewProcess(): Batch {
+  const script = `
+    import { problems } from ${JSON.stringify(import.meta.resolve('../contenders/six-kernels.js'))};
+    import { translateOnce } from ${JSON.stringify(import.meta.url)};
+    console.log(JSON.stringify(await translateOnce(problems.saxpy)));`;
+  const args = ['--input-type=module', '--eval', script];
+  return JSON.parse(execFileSync(process.execPath, args, { encoding: 'utf8' })) as Batch;
+}
+
+const runs = new Map<string, { title: string; run: () => Promise<Batch> }>([
+  ...Object.entries(problems).map(
+    ([name, each]) =>
+      [`${name}Translation`, { title: `\`${name}\``, run: () => translateOnce(each) }] as const,
+  ),
+  [
+    'firstTranslation',
+    {
+      title: '`saxpy`, as the first in a process',
+      run: () => Promise.resolve(translateInNewProcess()),
+    },
+  ],
+]);
+
 export const translating: Suite = {
   name: 'translating',
   title: 'Translating TypeScript',
   needsGpu: false,
-  cases: Object.keys(problems).map((name) => ({
-    name: `${name}Translation`,
-    title: `\`${name}\``,
+  cases: Array.from(runs, ([name, { title }]) => ({
+    name,
+    title,
     unit: 'ms',
     calls: 1,
-    warmUpBatches: 1,
-    timedBatches: 9,
+    warmUpBatches: 5,
+    timedBatches: 11,
   })),
   start() {
-    const cases = new Map(
-      Object.entries(problems).map(([name, each]) => [`${name}Translation`, each]),
-    );
-    const run = (name: string): Promise<Batch> => translateOnce(cases.get(name) as Problem);
+    const run = (name: string): Promise<Batch> => runs.get(name)?.run() as Promise<Batch>;
     const close = (): Promise<void> => Promise.resolve();
     return [
-      Promise.resolve({ name: ours, version: undefined, cases: [...cases.keys()], run, close }),
+      Promise.resolve({ name: ours, version: undefined, cases: [...runs.keys()], run, close }),
     ];
   },
 };

@@ -160,16 +160,19 @@ export function forEachStatement(
   statements: readonly Statement[],
   visit: (statement: Statement) => void,
 ): void {
-  for (const statement of statements) {
+  statements.forEach((statement) => {
     visit(statement);
-    for (const list of listsIn(statement)) forEachStatement(list, visit);
-  }
+    if (statement.kind !== 'assign')
+      listsIn(statement).forEach((list) => forEachStatement(list, visit));
+  });
 }
 
 export function forEachNode(root: Expression | undefined, visit: (each: Expression) => void): void {
   if (!root) return;
   visit(root);
-  for (const operand of root.operands) forEachNode(operand, visit);
+  const { operands } = root;
+  // Most translations run before V8 has optimized this, and an iterator is then slow.
+  for (let i = 0; i < operands.length; i++) forEachNode(operands[i], visit);
 }
 
 export function forEachExpression(

@@ -122,18 +122,20 @@ export function analyzeExpression(
 ): Expression {
   const name = expression.kind === 'operator' ? expression.name : '';
   const operands: Expression[] = [];
-  for (const [i, operand] of expression.operands.entries()) {
+  expression.operands.forEach((operand, i) => {
     const isGuarded =
       i > 0 && (name === '&&' || name === '||' || name === '?:') && operand.kind !== 'constant';
     const known = isGuarded
       ? given(state, operands[0] as Expression, i === 1 && name !== '||')
       : state;
     operands.push(analyzeExpression(operand, known, precision));
-  }
+  });
   if (precision === 'float32') refuseFloatIndex(expression, operands);
   const quotient = asQuotient(name, operands[0]);
   if (quotient && name !== 'int32') return quotient;
-  const copy = { ...expression, operands: quotient ? [quotient] : operands };
+  const copy: Expression = Object.assign({ facts: undefined }, expression, {
+    operands: quotient ? [quotient] : operands,
+  });
   if (
     precision === 'float32' &&
     copy.kind === 'constant' &&

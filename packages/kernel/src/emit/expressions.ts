@@ -21,7 +21,7 @@ import {
 import type { Emitter } from './emitter.js';
 import { emitAtomic, emitLoad, valueOf } from './memory.js';
 import { commonType, emitNumber, numberAs } from './numbers.js';
-import { checkOf, extentText, indexCode } from './subscripts.js';
+import { extentText, subscriptOf } from './subscripts.js';
 
 const allLanes = '0xffffffff';
 
@@ -81,8 +81,9 @@ function emitPosition(emitter: Emitter, expression: ExpressionOf<'position'>): C
     length: expression.length,
     owner: expression.name,
   };
-  const [check, index] = [checkOf(emitter, subscript), cast(indexCode(emitter, subscript), 'int')];
-  return check ? conditional(check, index, atom('0', 'int')) : index;
+  const { check, code } = subscriptOf(emitter, subscript);
+  const index = cast(code, 'int');
+  return check ? conditional(check.reporting, index, atom('0', 'int')) : index;
 }
 
 function emitPick(emitter: Emitter, expression: ExpressionOf<'pick'>): Code {

@@ -12,10 +12,8 @@ import {
 import type { Emitter } from './emitter.js';
 import {
   type Accessing,
-  checkOf,
-  comparisonsOf,
+  type Check,
   isInteger,
-  needsCheck,
   type Subscript,
   subscriptsOf,
 } from './subscripts.js';
@@ -59,7 +57,7 @@ function testOf(emitter: Emitter, subscripts: readonly Subscript[]): string {
     if (offset > (terms.get(key)?.offset ?? -Infinity)) terms.set(key, { offset, text });
   };
   for (const subscript of subscripts) {
-    const { lower, upper } = comparisonsOf(emitter, subscript);
+    const { lower, upper } = subscript.check as Check;
     const [base, offset] = withOffset(subscript.index);
     const { text } = emitter.code(base);
     if (lower) add(text, -offset, lower.text);
@@ -91,7 +89,7 @@ export function guardedRunAt(
     const own = certainAccesses(statement.value)
       .map((access) => ({
         access,
-        checked: subscriptsOf(emitter, access).filter((each) => needsCheck(emitter, each)),
+        checked: subscriptsOf(emitter, access).filter(({ check }) => check),
       }))
       .filter(
         ({ checked }) => checked.length > 0 && checked.every(({ index }) => isInteger(index)),
@@ -114,6 +112,6 @@ export function guardedRunAt(
     statements: all.filter((each) => !early.has(each)),
     accesses,
     test: testOf(emitter, subscripts),
-    reports: [...new Set(subscripts.map((each) => `${checkOf(emitter, each)?.text};`))],
+    reports: [...new Set(subscripts.map(({ check }) => `${check?.reporting.text};`))],
   };
 }

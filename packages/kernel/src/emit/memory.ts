@@ -16,14 +16,7 @@ import {
 } from './code.js';
 import type { Emitter } from './emitter.js';
 import { numberAs } from './numbers.js';
-import {
-  type Accessing,
-  checkOf,
-  comparisonsOf,
-  indexCode,
-  needsCheck,
-  subscriptsOf,
-} from './subscripts.js';
+import { type Accessing, subscriptsOf } from './subscripts.js';
 
 const machineTypes: Readonly<Partial<Record<ScalarName, MachineType>>> = {
   bool: 'bool',
@@ -65,7 +58,7 @@ function locate(
 ): { element: string; check: Code | undefined } {
   const { storage, steps } = expression.access;
   const subscripts = subscriptsOf(emitter, expression);
-  const indices = subscripts.map((each) => indexCode(emitter, each).text);
+  const indices = subscripts.map(({ code }) => code.text);
   const axes = indices.splice(0, storage.shape.length);
   let element =
     emitter.names.of(storage) +
@@ -75,11 +68,10 @@ function locate(
   for (const step of steps)
     element = emitter.types.step(element, step, () => indices.shift() as string);
   const { tested } = emitter;
-  const checks = subscripts.flatMap((each) => {
-    if (!tested?.accesses.has(expression)) return checkOf(emitter, each) ?? [];
-    return tested.areInRange || !needsCheck(emitter, each)
-      ? []
-      : Object.values(comparisonsOf(emitter, each));
+  const checks = subscripts.flatMap(({ check }) => {
+    if (!check || !tested?.accesses.has(expression)) return check?.reporting ?? [];
+    if (tested.areInRange) return [];
+    return check.lower ? [check.lower, check.upper] : check.upper;
   });
   return {
     element,

@@ -17,7 +17,7 @@ import { commonType, numberAs, wideIndex } from './numbers.js';
 
 export type Accessing = ExpressionOf<'load' | 'store' | 'atomic'>;
 
-export interface Subscript {
+interface Axis {
   readonly index: Expression;
   /** A number, or the C++ that gives it. */
   readonly length: number | string;
@@ -27,15 +27,38 @@ export interface Subscript {
   readonly axis?: number | undefined;
 }
 
+export interface Check {
+  /** True if the index is in range, and otherwise it reports. */
+  readonly reporting: Code;
+  /** For an integer, the same with no report. The lower bound is left out if it is known to hold. */
+  readonly lower: Code | undefined;
+  readonly upper: Code;
+}
+
+export interface Subscript extends Axis {
+  readonly code: Code;
+  readonly check: Check | undefined;
+}
+
+/** A guarded access is asked for three times. */
+const known = new WeakMap<Accessing, readonly Subscript[]>();
+
 export function extentText(emitter: Emitter, storage: Storage, axis: number): string {
   return `${emitter.names.of(storage)}.shape[${axis}]`;
 }
 
-export function subscriptsOf(emitter: Emitter, { access, operands }: Accessing): Subscript[] {
+export function subscriptsOf(emitter: Emitter, expression: Accessing): readonly Subscript[] {
+  const subscripts =
+    known.get(expression) ?? axesOf(emitter, expression).map((each) => subscriptOf(emitter, each));
+  known.set(expression, subscripts);
+  return subscripts;
+}
+
+function axesOf(emitter: Emitter, { access, operands }: Accessing): Axis[] {
   const { storage, steps } = access;
   const { shape } = storage;
   let owner = storage.name || `a ${storage.space} array`;
-  const subscripts = shape.map((length, axis): Subscript => ({
+  const axes = shape.map((length, axis): Axis => ({
     index: operands[axis] as Expression,
     length: length ?? extentText(emitter, storage, axis),
     owner,
@@ -43,18 +66,18 @@ export function subscriptsOf(emitter: Emitter, { access, operands }: Accessing):
   }));
   owner += '[]'.repeat(shape.length);
   for (const { parent, member } of steps) {
-    const index = operands[subscripts.length] as Expression;
-    if (parent.kind === 'array') subscripts.push({ index, length: parent.length, owner });
+    const index = operands[axes.length] as Expression;
+    if (parent.kind === 'array') axes.push({ index, length: parent.length, owner });
     owner += member === undefined ? '[]' : `.${member}`;
   }
-  return subscripts;
+  return axes;
 }
 
 export function isInteger(index: Expression): boolean {
   return !isFloating(numberTypeOf(rangeOf(index)));
 }
 
-export function indexCode(emitter: Emitter, { index, length }: Subscript): Code {
+function indexCode(emitter: Emitter, { index, length }: Axis): Code {
   const type = numberTypeOf(rangeOf(index));
   const isFixed = typeof length === 'number';
   if (isFloating(type)) return cast(emitter.code(index), isFixed ? 'int' : 'long long');
@@ -66,42 +89,27 @@ export function indexCode(emitter: Emitter, { index, length }: Subscript): Code 
   return binary(numberAs(emitter, base, 'long long'), offset < 0 ? '-' : '+', distance);
 }
 
-export function needsCheck(emitter: Emitter, { index, length }: Subscript): boolean {
-  const isInside =
-    typeof length === 'number' && isInteger(index) && isWithin(rangeOf(index), 0, length - 1);
-  return emitter.hasBoundsChecks && !isInside;
-}
-
-/** The index and the length, in one type. */
-function comparable(emitter: Emitter, { index, length }: Subscript): [Code, Code] {
+function checkOf(emitter: Emitter, { index, length, owner, axis }: Axis): Check | undefined {
+  const range = rangeOf(index);
   const isFixed = typeof length === 'number';
+  if (isFixed && isInteger(index) && isWithin(range, 0, length - 1)) return undefined;
   const type = commonType([index], isFixed ? whole(length, length) : whole(0, longestAxis));
-  return [
-    type === 'long long' ? wideIndex(emitter, index) : numberAs(emitter, index, type),
-    isFixed ? numberLiteral(length, type) : cast(atom(length, 'long long'), type),
-  ];
-}
-
-/** True if the index is in range, and otherwise it reports. Undefined if there is nothing to check. */
-export function checkOf(emitter: Emitter, subscript: Subscript): Code | undefined {
-  if (!needsCheck(emitter, subscript)) return undefined;
-  const { index, owner, axis } = subscript;
+  const value = type === 'long long' ? wideIndex(emitter, index) : numberAs(emitter, index, type);
+  const limit = isFixed ? numberLiteral(length, type) : cast(atom(length, 'long long'), type);
   const shown =
     (axis === undefined ? '' : `axis ${axis} of `) + owner.slice(0, 80).replaceAll('{}', '{ }');
   const text = `index {} is out of range for ${shown}, whose length is {}`;
   const message = emitter.message(`outside_${owner}`, 'ERR_OUT_OF_BOUNDS', text);
-  const name = isInteger(index) && rangeOf(index).lo >= 0 ? 'js::below' : 'js::within';
-  return call(name, [...comparable(emitter, subscript), 'checks', message], 'bool');
+  const name = isInteger(index) && range.lo >= 0 ? 'js::below' : 'js::within';
+  return {
+    reporting: call(name, [value, limit, 'checks', message], 'bool'),
+    lower: range.lo < 0 ? binary(value, '>=', atom('0', 'int'), 'bool') : undefined,
+    upper: binary(value, '<', limit, 'bool'),
+  };
 }
 
-/** For an integer: the comparisons that find it in range, with no report. */
-export function comparisonsOf(
-  emitter: Emitter,
-  subscript: Subscript,
-): { lower?: Code; upper: Code } {
-  const [index, length] = comparable(emitter, subscript);
-  const upper = binary(index, '<', length, 'bool');
-  return rangeOf(subscript.index).lo < 0
-    ? { lower: binary(index, '>=', atom('0', 'int'), 'bool'), upper }
-    : { upper };
+export function subscriptOf(emitter: Emitter, axis: Axis): Subscript {
+  const { index, length, owner } = axis;
+  const check = emitter.hasBoundsChecks ? checkOf(emitter, axis) : undefined;
+  return { index, length, owner, code: indexCode(emitter, axis), check };
 }

@@ -61,7 +61,7 @@ export class Builder {
   }
 
   addAll(statements: readonly Statement[]): void {
-    for (const statement of statements) this.#statements.push(statement);
+    statements.forEach((each) => this.#statements.push(each));
   }
 
   assign(variable: Variable | undefined, value: Expression): void {
@@ -120,14 +120,19 @@ export class Builder {
   inOrder(steps: readonly (() => readonly Value[] | Value)[]): Value[] {
     const results = steps.map((step) => {
       let values: readonly Value[] = [];
-      const statements = this.nest(() => (values = [step()].flat()));
+      const statements = this.nest(() => {
+        const result = step();
+        values = 'kind' in result ? [result] : result;
+      });
       return { values, statements, changes: this.#changes, time: this.tick() };
     });
     const all = this.#changes;
-    return results.flatMap(({ values, statements, changes, time }) => {
+    const ordered: Value[] = [];
+    results.forEach(({ values, statements, changes, time }) => {
       this.addAll(statements);
-      return changes === all ? values : values.map((each) => this.freezeValue(each, time));
+      values.forEach((each) => ordered.push(changes === all ? each : this.freezeValue(each, time)));
     });
+    return ordered;
   }
 
   /** For a step whose statements have to come after a use of `earlier`, which is frozen if need be. */

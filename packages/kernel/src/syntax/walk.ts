@@ -7,7 +7,8 @@ export interface Path {
 }
 
 export function forEachChild(node: Node, visit: (child: AnyNode) => void): void {
-  for (const value of Object.values(node) as unknown[]) {
+  for (const key in node) {
+    const value: unknown = node[key as keyof Node];
     if (typeof value !== 'object' || value === null) continue;
     if ('type' in value) visit(value as AnyNode);
     else if (Array.isArray(value)) for (const each of value) if (each) visit(each as AnyNode);

@@ -92,7 +92,7 @@ export async function compileScript(
       const own = namesakes.find(
         ({ origin }) => builds[origins.indexOf(origin)]?.assembled === code,
       );
-      return namesakes.length > 1 ? own?.name : undefined;
+      return namesakes.some(({ origin }) => origin !== own?.origin) ? own?.name : undefined;
     },
   };
 }

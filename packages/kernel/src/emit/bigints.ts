@@ -23,7 +23,7 @@ import {
   unary,
 } from './code.js';
 import type { Emitter } from './emitter.js';
-import { numberAs } from './numbers.js';
+import { isNegation, numberAs } from './numbers.js';
 
 type Unsigned = 'unsigned long long' | 'unsigned __int128';
 
@@ -96,6 +96,16 @@ function modular(emitter: Emitter, expression: Expression, type: Unsigned): Code
   }
   if (expression.kind !== 'operator') return undefined;
   const { name } = expression;
+  if (isNegation(expression) && type === 'unsigned long long') {
+    // As with a number, the compilers would take the absolute value of the least integer for positive.
+    const negated = (name === '*' ? a.kind === 'constant' && a.value === -1n : name === '-')
+      ? b
+      : a;
+    return unary(
+      '-',
+      cast(call('js::opaque', [cast(low(negated), 'long long')], 'long long'), type),
+    );
+  }
   if (/^[-+*&|^]$/.test(name)) return binary(low(a), name, low(b));
   if (name === 'negate' || name === '~') return unary(name === '~' ? name : '-', low(a));
   if (name === '<<') return shift(emitter, expression, low(a));

@@ -1,5 +1,5 @@
 // Operations on numbers, each in the narrowest type that gives JavaScript's result.
-import { isWithin, joinRanges, mayBe, mostInt32, type Range, whole } from '../facts.js';
+import { isWithin, joinRanges, leastInt32, mayBe, mostInt32, type Range, whole } from '../facts.js';
 import { type Expression, type ExpressionOf, operandsOf, rangeOf } from '../ir.js';
 import {
   binary,
@@ -120,9 +120,25 @@ function quotient(emitter: Emitter, expression: Operator): Code {
   return truncates ? binary(args[0], '/', args[1]) : call(`js::${name}`, args, type);
 }
 
+/** As `-x`, `0 - x` and `x * -1` are, for a number or a bigint. */
+export function isNegation({ name, operands }: Operator): boolean {
+  if (name === '*') return operands.some((each) => constantOf(each) === -1);
+  return name === 'negate' || (name === '-' && constantOf(operands[0]) === 0);
+}
+
 function integer(emitter: Emitter, expression: Operator, type: NumberType): Code {
   const { name, operands } = expression;
-  const [a, b] = operands.map((each) => numberAs(emitter, each, type)) as [Code, Code];
+  const negates = name === 'abs' || isNegation(expression);
+  const [a, b] = operands.map((each) => {
+    const code = numberAs(emitter, each, type);
+    // The compilers narrow |x| to 32 bits, and then take it for positive even if x is -2^31.
+    const hides =
+      negates &&
+      type === 'long long' &&
+      each.kind !== 'constant' &&
+      mayBe(rangeOf(each), leastInt32);
+    return hides ? call('js::opaque', [code], type) : code;
+  }) as [Code, Code];
   switch (name) {
     case 'negate':
       return unary('-', a);

@@ -10,6 +10,16 @@ const floating = (make: (type: string, letter: string) => string): string =>
 const shuffle = (name: string, intrinsic: string): string => `
 ${generic} T ${name}(T value, int lane) { return ${intrinsic}(0xffffffff, value, lane); }`;
 
+const opaque = ([type, constraint]: [
+  string,
+  string,
+]): string => `${device} ${type} opaque(${type} a) {
+#ifdef __CUDA_ARCH__
+  asm("" : "+${constraint}"(a));
+#endif
+  return a;
+}`;
+
 /** Each comes after those that it uses. */
 const helpers: Readonly<Record<string, string>> = {
   nan: `${device} float nan() { return __uint_as_float(0x7fc00000); }`,
@@ -89,14 +99,7 @@ ${generic} T exactProduct(T a, T b) {
   return ::fabs(power - nearest) < (T)1e-4 && js::pow((T)10, nearest) == a ? nearest : power;
 }`,
   opaque: `// The same value, of which the optimizer knows nothing.
-${floating(
-  (T, t) => `${device} ${T} opaque(${T} a) {
-#ifdef __CUDA_ARCH__
-  asm("" : "+${t}"(a));
-#endif
-  return a;
-}`,
-)}`,
+${Object.entries({ double: 'd', float: 'f', 'long long': 'l' }).map(opaque).join('\n')}`,
   truthy: `${generic} bool truthy(T a) { return a < 0 || a > 0; }`,
   isInteger: `${generic} bool isInteger(T a) { return ::isfinite(a) && a == ::trunc(a); }`,
   isSafeInteger: `${device} bool isSafeInteger(double a) { return ::fabs(a) < 9007199254740992.0 && a == ::trunc(a); }`,

@@ -4,6 +4,26 @@
 /** Each is [name, the dtype of x, its values, text]. */
 const corners = [
   [
+    'the size of the least integer is positive',
+    'int32',
+    [-(2 ** 31), -1, 5],
+    `const sizes = [Math.abs(x), x < 0 ? -x : x, x < 0 ? 0 - x : x, x < 0 ? x * -1 : x];
+    let sum = 0; for (const size of sizes) sum += Math.fround(size) + Number(size > 9); return sum;`,
+  ],
+  [
+    'the size of the least bigint is positive',
+    'int64',
+    [-(2n ** 63n), -1n, 5n],
+    `const sizes = [x < 0n ? -x : x, x < 0n ? 0n - x : x, x < 0n ? x * -1n : x, x < 0n ? -1n * x : x];
+    let sum = 0; for (const size of sizes) sum += Number(size) + Number(size > 9n); return sum;`,
+  ],
+  [
+    'a condition chooses the zero that it names',
+    'float64',
+    [-0, 0],
+    'const zero = 1 >> (+(x === 0) + 1); return 1 / (zero < x ? zero : x) + 1 / (0 > x ? 0 : x);',
+  ],
+  [
     'a long tuple of constants is a table',
     'int32',
     [0, 299],

@@ -67,7 +67,7 @@ export type Operation =
   | { readonly kind: 'atomic'; readonly name: string; readonly access: Access }
   | { readonly kind: 'warp'; readonly name: string }
   | { readonly kind: 'clear'; readonly storage: Storage }
-  | { readonly kind: 'barrier' | 'fence' }
+  | { readonly kind: 'barrier' | 'fence' | 'random' }
   /** There is a text on each side of each operand. */
   | { readonly kind: 'log'; readonly texts: readonly string[] };
 
@@ -138,7 +138,7 @@ export function indexCount({ storage, steps }: Access): number {
 }
 
 export function hasEffect({ kind }: Expression): boolean {
-  return ['store', 'atomic', 'warp', 'clear', 'barrier', 'fence', 'log'].includes(kind);
+  return ['store', 'atomic', 'warp', 'clear', 'barrier', 'fence', 'random', 'log'].includes(kind);
 }
 
 export function contains(expression: Expression, test: (each: Expression) => boolean): boolean {

@@ -46,7 +46,7 @@ describe('what has no meaning on a GPU', () => {
     ['y[0] = §this.a', /no this/],
     ['y[0] = §null', /no null/],
     ['y[0] = §typeof n', /no typeof/],
-    ['y[0] = §Math.random()', /Math\.imul/],
+
     ['y[0] = Math.§erf(n)', /no Math\.erf/],
     ['y[0] = gpu.§thread.x', /gpu has threadIdx/],
     ['y[0] = gpu.imports.§k', /no imports\.k/],
@@ -94,6 +94,7 @@ describe('a barrier', () => {
 
   test.each([
     `if (gpu.index < n) §${sync}`,
+    `if (Math.random() < 0.5) §${sync}`,
     `if (gpu.index >= n) return; §${sync}`,
     `gpu.threadIdx.y > 0 && §${sync}`,
     `if (y[gpu.index] > 0) §${sync}`,

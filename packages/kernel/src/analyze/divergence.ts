@@ -100,6 +100,7 @@ class Divergence {
       case 'load':
         return expression.access.storage.space === 'local' ? Agreement.thread : ofOperands;
       case 'atomic':
+      case 'random':
         return Agreement.thread;
       case 'warp':
         if (expression.name !== 'shuffle')

@@ -67,6 +67,8 @@ function factsFor(expression: Expression, state: State, precision: Precision): F
       return whole(0, longestAxis);
     case 'operator':
       return operatorFacts(expression, precision);
+    case 'random':
+      return real(precision === 'float32', false);
     case 'position':
       return whole(0, expression.length - 1);
     case 'pick':

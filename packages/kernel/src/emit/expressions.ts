@@ -169,6 +169,14 @@ export function emitExpression(emitter: Emitter, expression: Expression): Code {
       return (expression.type === 'boolean' ? emitTest : emitNumber)(emitter, expression);
     case 'warp':
       return emitWarp(emitter, expression);
+    case 'random': {
+      const state = emitter.constant(
+        'random_state',
+        (name) => `unsigned long long ${name} = js::seed();`,
+      );
+      const type = numberTypeOf(rangeOf(expression));
+      return call(`js::random<${type}>`, [state], type);
+    }
     case 'log':
       return emitLog(emitter, expression);
     default:

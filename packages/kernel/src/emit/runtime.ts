@@ -31,6 +31,23 @@ const helpers: Readonly<Record<string, string>> = {
 ${device} bool syncAll() { return __syncthreads_count(1) == (int)(blockDim.x * blockDim.y * blockDim.z); }`,
   lane: `${device} int lane() { return js::thread() & 31; }`,
   warp: `${device} int warp() { return js::thread() >> 5; }`,
+  mix: `${device} unsigned long long mix(unsigned long long a) {
+  a = (a ^ a >> 30) * 0xbf58476d1ce4e5b9;
+  a = (a ^ a >> 27) * 0x94d049bb133111eb;
+  return a ^ a >> 31;
+}`,
+  seed: `// It differs for each thread and each launch.
+${device} unsigned long long seed() {
+  unsigned long long time;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
+  const unsigned long long block = ((unsigned long long)blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+  return js::mix(js::mix(js::mix(js::mix(time) + clock64()) + block) + js::thread());
+}`,
+  random: `// SplitMix64, with as many bits as the type holds.
+${generic} T random(unsigned long long& state) {
+  constexpr int bits = sizeof(T) == 4 ? 24 : 53;
+  return (T)(js::mix(state += 0x9e3779b97f4a7c15) >> (64 - bits)) / (T)(1ULL << bits);
+}`,
   mul: `// Unlike *, it is never fused with an addition.
 ${floating((T, t) => `${device} ${T} mul(${T} a, ${T} b) { return __${t}mul_rn(a, b); }`)}`,
   div: floating((T, t) => `${device} ${T} div(${T} a, ${T} b) { return __${t}div_rn(a, b); }`),

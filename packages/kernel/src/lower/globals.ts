@@ -1,6 +1,7 @@
 // The globals of JavaScript that a kernel has.
 import { type Place, refuse } from '../errors.js';
 import type { Constant, Expression } from '../ir.js';
+import type { Builder } from './builder.js';
 import { truthOf } from './context.js';
 import {
   binary,
@@ -86,16 +87,13 @@ function constantsOf(holder: object, place: Place): [string, Value][] {
   });
 }
 
-function mathObject(place: Place): Value {
+function mathObject(builder: Builder, place: Place): Value {
   const unary = [
     ...transcendentals,
     ...'abs ceil floor fround f16round round sign sqrt trunc'.split(' '),
   ];
   const random = builtin((_, at) =>
-    refuse(
-      at,
-      'A kernel has no Math.random, whose state all threads would share. Hash gpu.index and a seed with Math.imul, or upload random numbers.',
-    ),
+    scalar(builder.hold({ kind: 'random', type: 'number', operands: [], place: at }, 'random')),
   );
   return fixedObject('Math', [
     ...constantsOf(Math, place),
@@ -137,7 +135,7 @@ function wrapping(name: 'asIntN' | 'asUintN'): Value {
 }
 
 /** `place` is for their constants. */
-export function createGlobals(place: Place): Map<string, Value> {
+export function createGlobals(builder: Builder, place: Place): Map<string, Value> {
   const conversion = (convert: typeof toNumber): Value =>
     scalarFunction(1, ([value], at) => convert(value, at));
   const number = fixedObject('Number', [
@@ -152,7 +150,7 @@ export function createGlobals(place: Place): Map<string, Value> {
     ['undefined', undefinedValue],
     ['NaN', scalar(constant(Number.NaN, place))],
     ['Infinity', scalar(constant(Infinity, place))],
-    ['Math', mathObject(place)],
+    ['Math', mathObject(builder, place)],
     ['Number', { ...number, callable: conversion(toNumber) }],
     ['BigInt', { ...bigint, callable: conversion(toBigInt) }],
     ['Boolean', builtin(([value = undefinedValue], at) => scalar(truthOf(value, at)))],

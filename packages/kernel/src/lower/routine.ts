@@ -44,7 +44,7 @@ class Lowering {
   constructor(source: Source, signature: readonly Parameter[], imports: object, first: number) {
     const { builder } = this;
     this.start = source.placeAt(source.root.start);
-    const globals = createGlobals(this.start);
+    const globals = createGlobals(builder, this.start);
     this.translation = {
       builder,
       memory: new Memory(builder),

@@ -43,6 +43,13 @@ describe('kernel', () => {
     expect([once > 0, calls.length]).toEqual([true, once]);
   });
 
+  test.each(['float64', 'float32'])('compiles Math.random in %s', (precision) => {
+    const draw = (gpu, x) => void (x[0] = Math.random() - Math.random());
+    expect(
+      kernelSync(['float32[]'], draw, { arch, precision }).source.match(/= js::random</g),
+    ).toHaveLength(2);
+  });
+
   test('can be aborted', async () => {
     const signal = AbortSignal.abort('stop');
     expect(await rejectionOf(kernel(signature, saxpy, { arch, signal }))).toBe('stop');

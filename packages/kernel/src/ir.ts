@@ -50,7 +50,7 @@ export interface Input {
   readonly alignment?: Alignment | undefined;
 }
 
-/** Those that take no indices have JavaScript's spelling, or the name of a function of `Math`. */
+/** What an expression does. An operator is named as in JavaScript, such as `+` or `floor`. */
 export type Operation =
   | { readonly kind: 'constant'; readonly value: Constant }
   | { readonly kind: 'read'; readonly variable: Variable }

@@ -65,8 +65,8 @@ export function findLayout(dtype: unknown): Layout | undefined {
   return layout?.kind === 'opaque' ? undefined : layout;
 }
 
-export function checkLayout(what: string, dtype: unknown, expected = 'a dtype'): Layout {
+export function checkLayout(what: string, dtype: unknown): Layout {
   const layout = findLayout(dtype);
   if (layout) return layout;
-  throw wrongValue(what, `${expected} such as 'float32' or struct({ … })`, dtype);
+  throw wrongValue(what, "a dtype such as 'float32' or struct({ … })", dtype);
 }

@@ -12,6 +12,7 @@ import {
   whole,
 } from '../facts.js';
 import { bigRangeOf, type Expression, type ExpressionOf, operandsOf, rangeOf } from '../ir.js';
+import { scalarTypeOf } from '../layout.js';
 import {
   bigDTypeRange,
   bigintRange,
@@ -29,7 +30,7 @@ import {
 import { given, type State } from './state.js';
 
 export function dtypeFacts(dtype: ScalarName): Facts {
-  return dtype.endsWith('int64') ? bigDTypeRange(dtype) : dtypeRange(dtype);
+  return scalarTypeOf(dtype) === 'bigint' ? bigDTypeRange(dtype) : dtypeRange(dtype);
 }
 
 const factsOf = ({ facts }: Expression): Facts => facts as Facts;

@@ -1,15 +1,11 @@
 // The whole source of a kernel or a function.
 import { forEachExpression, type Routine, type Storage, type Variable } from '../ir.js';
 import { type Layout, scalarLayout } from '../layout.js';
+import type { Settings } from '../options.js';
 import { Emitter } from './emitter.js';
 import { emitExpression } from './expressions.js';
 import { includesFor, runtimeFor } from './runtime.js';
 import { clearing, emitStatements, indented } from './statements.js';
-
-export interface EmitOptions {
-  readonly name: string;
-  readonly boundsChecks: boolean;
-}
 
 function elementType(emitter: Emitter, parameter: Variable | Storage): string {
   const layout: Layout =
@@ -59,10 +55,7 @@ function definition(
     .join('\n');
 }
 
-export function emitKernel(
-  routine: Routine,
-  options: EmitOptions,
-): { name: string; source: string } {
+export function emitKernel(routine: Routine, options: Settings): { name: string; source: string } {
   const emitter = new Emitter(
     routine,
     options.name,
@@ -92,7 +85,7 @@ export function emitKernel(
 /** It is in a namespace of its own, so that a program can have several. */
 export function emitFunction(
   routine: Routine & { readonly result: Storage },
-  options: EmitOptions,
+  options: Settings,
 ): { name: string; source: string; parameterTypes: string[]; returnType: string } {
   const emitter = new Emitter(
     routine,

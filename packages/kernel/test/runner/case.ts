@@ -3,14 +3,12 @@
 // - `reference`, which V8 runs in place of `body`;
 // - `source`, the C++ of a kernel `run`, which takes the place of the translation;
 // - `explain(parameter, index)`, which says where an element came from.
-import { readSettings } from '../../dist/options.js';
 import { readSignature } from '../../dist/signature.js';
-import { translateKernel } from '../../dist/translate.js';
+import { sourceOf as translated } from '../support.js';
 import { elementsOf, encode, shapeOf } from './values.js';
 
 export function sourceOf({ source, signature, body, options }) {
-  const settings = () => readSettings('kernel', body, { ...options, name: 'run' }, []);
-  return source ?? translateKernel(readSignature(signature), body, settings()).source;
+  return source ?? translated(signature, body, { ...options, name: 'run' });
 }
 
 export const launchOf = ({ grid = 1, block = 1 }) => ({ grid, block });

@@ -6,10 +6,9 @@ import { arrayOf, kernel, kernelSync } from '@cuda-ts/kernel';
 import { findHeaders } from '@cuda-ts/pathfinder';
 import { describe, expect, test } from 'vitest';
 import { rejectionOf } from '../../../../test/support.js';
+import { parse } from '../support.js';
 
 const arch = 'sm_90';
-// oxlint-disable-next-line typescript/no-implied-eval
-const parse = (text) => new Function(`return ${text}`)();
 const signature = ['float32', 'const float32[]', 'float32[]'];
 
 function saxpy(gpu, a, x, y) {

@@ -1,5 +1,3 @@
-import { inspect } from 'node:util';
-
 /** A position in the text of a function. */
 export interface Place {
   readonly text: string;
@@ -52,17 +50,4 @@ export function refuse(place: Place, problem: string): never {
 
 export function refuseUnassigned(name: string, place: Place): never {
   return refuse(place, `${name} may be undefined here. Give it a value on every path.`);
-}
-
-function badArgument(code: string, what: string, expected: string, received: unknown): TypeError {
-  const shown = inspect(received, { depth: 0, maxArrayLength: 8, maxStringLength: 60 });
-  return Object.assign(new TypeError(`${what} must be ${expected}, but got ${shown}`), { code });
-}
-
-export function wrongType(what: string, expected: string, received: unknown): TypeError {
-  return badArgument('ERR_INVALID_ARG_TYPE', what, expected, received);
-}
-
-export function wrongValue(what: string, expected: string, received: unknown): TypeError {
-  return badArgument('ERR_INVALID_ARG_VALUE', what, expected, received);
 }

@@ -1,6 +1,6 @@
 // A dtype as a tree, for finding the members and items of an element.
 import { cppType, type DType, type ScalarName } from '@cuda-ts/core';
-import { wrongValue } from './errors.js';
+import { wrongValue } from '@cuda-ts/core/arguments';
 
 export type ScalarType = 'number' | 'bigint' | 'boolean';
 

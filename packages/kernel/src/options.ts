@@ -1,4 +1,4 @@
-import { wrongType, wrongValue } from './errors.js';
+import { checkOptions, wrongType, wrongValue } from '@cuda-ts/core/arguments';
 
 /** How a function is translated. */
 export interface TranslateOptions<Imports extends object = object> {
@@ -20,16 +20,6 @@ export interface Settings {
   readonly imports: object;
   readonly precision: 'float64' | 'float32';
   readonly boundsChecks: boolean;
-}
-
-export function checkOptions(owner: string, options: unknown, known: readonly string[]): void {
-  if (typeof options !== 'object' || options === null || Array.isArray(options)) {
-    throw wrongType(`The options of ${owner}`, 'an object', options);
-  }
-  for (const key in options) {
-    if (!known.includes(key))
-      throw wrongValue(`An option of ${owner}`, `one of ${known.join(', ')}`, key);
-  }
 }
 
 /** `others` are the options that the caller reads itself. */

@@ -1,8 +1,7 @@
 // The types of a kernel's parameters.
 import type { ComplexName, DType, ScalarName, StructType, VectorName } from '@cuda-ts/core';
-import { wrongType, wrongValue } from './errors.js';
+import { checkOptions, wrongType, wrongValue } from '@cuda-ts/core/arguments';
 import { checkLayout, findLayout, type Layout } from './layout.js';
-import { checkOptions } from './options.js';
 
 /** A dtype that has a name. */
 export type ElementName = ScalarName | VectorName | ComplexName;

@@ -1,5 +1,6 @@
 // The compiler's passes, from a function to CUDA C++.
 import type { ScalarName } from '@cuda-ts/core';
+import { wrongValue } from '@cuda-ts/core/arguments';
 import { refuseDivergence } from './analyze/divergence.js';
 import { inferFacts } from './analyze/flow.js';
 import { foldIndexOffsets } from './analyze/offsets.js';
@@ -8,7 +9,7 @@ import { withoutUnused } from './analyze/unused.js';
 import { dropUnseenZeroSigns } from './analyze/zero-signs.js';
 import { bigTypeOf, numberTypeOf } from './emit/code.js';
 import { emitFunction, emitKernel } from './emit/routine.js';
-import { refuse, wrongValue } from './errors.js';
+import { refuse } from './errors.js';
 import type { FunctionGpu, StoredValue } from './gpu.js';
 import {
   type Assignment,

@@ -7,6 +7,9 @@ namespace cuda_ts {
 
 // Pass it on by reference, since a copy counts its failures apart.
 struct checks {
+  // Shows the compile that this parameter is for the launch to supply.
+  typedef checks __cts_checks;
+
   // Makes the stream's next wait reject with a RangeError. The message begins with the error's
   // code, and `a` and `b` replace its first two `{}`. The thread goes on, but ends at its 65,536th
   // failure, so that a loop which has run off an array cannot spin for ever.

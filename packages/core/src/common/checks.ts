@@ -33,6 +33,7 @@ export function checkOptions(what: string, options: unknown, known: readonly str
   }
 }
 
+/** Returns an integer from `lowest` to `highest`, and throws for anything else. */
 export function checkInteger(
   what: string,
   value: unknown,
@@ -46,6 +47,7 @@ export function checkInteger(
   return value;
 }
 
+/** Returns a boolean, and throws for anything else. */
 export function checkBoolean(what: string, value: unknown): boolean {
   if (typeof value !== 'boolean') throw wrongType(what, 'a boolean', value);
   return value;
@@ -68,6 +70,7 @@ export function checkArray<T>(
   return checked;
 }
 
+/** Returns one of `choices`, and throws for anything else. */
 export function checkOneOf<T>(what: string, value: unknown, choices: readonly T[]): T {
   if (!choices.includes(value as T)) {
     throw wrongValue(what, `one of ${choices.map(show).join(', ')}`, value);

@@ -34,16 +34,40 @@ function complaint(what: string, expected: string, received: unknown, advice?: s
   return `${what} must be ${expected}, but got ${show(received)}${advice ? `. ${advice}` : ''}`;
 }
 
-export function wrongType(...parts: Parameters<typeof complaint>): TypeError {
-  return withCode('ERR_INVALID_ARG_TYPE', new TypeError(complaint(...parts)));
+/** An `ERR_INVALID_ARG_TYPE`: "`what` must be `expected`, but got `received`. `advice`". */
+export function wrongType(
+  what: string,
+  expected: string,
+  received: unknown,
+  advice?: string,
+): TypeError {
+  return withCode(
+    'ERR_INVALID_ARG_TYPE',
+    new TypeError(complaint(what, expected, received, advice)),
+  );
 }
 
-export function wrongValue(...parts: Parameters<typeof complaint>): TypeError {
-  return withCode('ERR_INVALID_ARG_VALUE', new TypeError(complaint(...parts)));
+/** An `ERR_INVALID_ARG_VALUE`, worded as {@link wrongType}. */
+export function wrongValue(
+  what: string,
+  expected: string,
+  received: unknown,
+  advice?: string,
+): TypeError {
+  return withCode(
+    'ERR_INVALID_ARG_VALUE',
+    new TypeError(complaint(what, expected, received, advice)),
+  );
 }
 
-export function outOfRange(...parts: Parameters<typeof complaint>): RangeError {
-  return withCode('ERR_OUT_OF_RANGE', new RangeError(complaint(...parts)));
+/** An `ERR_OUT_OF_RANGE`, worded as {@link wrongType}. */
+export function outOfRange(
+  what: string,
+  expected: string,
+  received: unknown,
+  advice?: string,
+): RangeError {
+  return withCode('ERR_OUT_OF_RANGE', new RangeError(complaint(what, expected, received, advice)));
 }
 
 export function closedError(what: string): TypeError {

@@ -1,9 +1,10 @@
 import { inspect } from 'node:util';
 import { checkOneOf } from '../common/checks.js';
-import { closedError } from '../common/errors.js';
+import { closedError, wrongType } from '../common/errors.js';
 import type { DType } from './dtype.js';
 import { type ByteSpan, isDense, mayOverlap, sizeOf, spanOf } from './layout.js';
-import { Memory, type Region } from './region.js';
+import { spansMeet } from './overlap.js';
+import { Memory, type Region, regionOf } from './region.js';
 
 /** What a {@link StridedMemoryView} tells about its type, its layout and its place. */
 export abstract class Strided<out D extends DType = DType> extends Memory {
@@ -96,6 +97,17 @@ export abstract class Strided<out D extends DType = DType> extends Memory {
    */
   isUnique(): boolean {
     return !mayOverlap(this.#region, this.itemSize);
+  }
+
+  /**
+   * Whether writing one may change the other: the bytes from the first element to the last of each
+   * have one in common. So it is also true of views that only interleave.
+   */
+  overlaps(other: Memory): boolean {
+    const region = regionOf(other);
+    if (!region) throw wrongType('other', 'a view or a buffer', other);
+    if (this.closed || other.closed) throw closedError('The array');
+    return spansMeet(this.#region, region);
   }
 
   /** @internal */

@@ -4,7 +4,8 @@ import { invalidState } from '../common/errors.js';
 import type { Context } from '../context/context.js';
 import { peerStream } from '../context/peer-stream.js';
 import { orderStreams } from '../context/pooled-event.js';
-import { denseLayout, type Layout, spanOf } from '../views/layout.js';
+import { denseLayout, type Layout } from '../views/layout.js';
+import { spansMeet } from '../views/overlap.js';
 import type { Region } from '../views/region.js';
 import { areCopyKernelsLoaded, launchCopyKernel } from './copy-kernels.js';
 import { type Placed, planCopyKernel, type Runs, runsOf, suitsDriver } from './copy-plan.js';
@@ -59,18 +60,6 @@ export function copyLayout(scope: CopyScope, from: CopyEnd, to: CopyEnd, itemSiz
   if (takesKernel(from, to, runs)) launchCopyKernel(scope, planCopyKernel(runs));
   else if (from.isPinned && to.isPinned) bounce(scope, runs);
   else scope.memcpy(runs, from.isPinned ? 'HtoD' : to.isPinned ? 'DtoH' : 'DtoD');
-}
-
-/** By address, since the same memory can be imported twice. */
-export function spansMeet(a: Region, b: Region): boolean {
-  // A buffer that has moved as it grew has its bytes at two addresses.
-  if (a.device && b.device && a.device.mirrors(b.device)) return true;
-  const bounds = (region: Region): [bigint, bigint] => {
-    const [{ base }, { start, end }] = [endOf(region), spanOf(region, region.itemSize)];
-    return [base + BigInt(start), base + BigInt(end)];
-  };
-  const [[aStart, aEnd], [bStart, bEnd]] = [bounds(a), bounds(b)];
-  return aStart < bEnd && bStart < aEnd;
 }
 
 /**

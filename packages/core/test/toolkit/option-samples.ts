@@ -95,6 +95,7 @@ export function samplesIn(folder: string) {
     },
     minimal: { value: true, source: kernel('cudaTextureObject_t t = 0; *p = t'), shows: failure },
     fdeviceSyntaxOnly: { value: true, hides: /\.entry/ },
+    describeStructs: { value: false },
     frandomSeed: { value: 7, source: `namespace { ${arithmetic.slice(10)} }`, changes: true },
     headers: {
       value: { n: '#define N 555' },

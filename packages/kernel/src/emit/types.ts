@@ -1,6 +1,6 @@
 // The C++ types of elements.
 import { array, cppType, type DType, struct, type StructType } from '@cuda-ts/core';
-import { wrongValue } from '../errors.js';
+import { wrongValue } from '@cuda-ts/core/arguments';
 import type { Step } from '../ir.js';
 import type { Layout } from '../layout.js';
 import { identifierFor, Names } from './names.js';

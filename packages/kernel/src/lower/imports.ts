@@ -1,6 +1,7 @@
 // The values of `imports`, as they are at the time of the translation.
+import { wrongType, wrongValue } from '@cuda-ts/core/arguments';
 import { types } from 'node:util';
-import { type Place, wrongType, wrongValue } from '../errors.js';
+import { type Place } from '../errors.js';
 import { findLayout } from '../layout.js';
 import { parseFunction } from '../syntax/parse.js';
 import {

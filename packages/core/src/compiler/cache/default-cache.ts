@@ -22,8 +22,10 @@ const preprocessorFlag = /^\s*(?:[^-@\s]|-[DUI]|--?(?:define|undefine|(?:pre-?)?
 
 /** Whether the options ask for more than the code and its log, which is all that a hit has. */
 function needsRun(options: CheckedOptions): boolean {
-  const { pch, usePch, useBundledHeaders, noCache, extraFlags = [], ptxasOptions = [] } = options;
-  if (pch || usePch || useBundledHeaders || noCache !== undefined) return true;
+  const { usePch, useBundledHeaders, noCache, extraFlags = [], ptxasOptions = [] } = options;
+  // A hit has no `pchStatus`, which is no loss to a caller that wants no word of the header.
+  if (options.pch && options.pchMessages !== false) return true;
+  if (usePch || useBundledHeaders || noCache !== undefined) return true;
   if (rowsIn(options).some(([name, { reports }]) => reports && options[name])) return true;
   const flags = [...extraFlags, ...ptxasOptions, ...appendedFlags()];
   return flags.some((flag) => !preprocessorFlag.test(flag) && flagNeedingRun.test(flag));

@@ -128,7 +128,11 @@ function* runJob(
     const { log } = yield* compiler.compile(job, []);
     return { type: target, bytes: new Uint8Array(), name, log, kernels: [] };
   }
-  const compiled = yield* compileWithSignatures(compiler, job, arch, nameExpressions, scan);
+  const compiled = yield* compileWithSignatures(compiler, job, scan, {
+    arch,
+    nameExpressions,
+    describesStructs: options.describeStructs ?? true,
+  });
   return { ...compiled, type: target, name, settings: settingsOf('c++', options), isOwn: true };
 }
 

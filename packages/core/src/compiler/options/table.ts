@@ -237,6 +237,8 @@ export const table = {
   fdeviceSyntaxOnly: { value: boolean, ...cpp({ flag: '--fdevice-syntax-only', since: '12.4' }) },
   frandomSeed: { value: value.seed, ...cpp({ flag: '--frandom-seed=*', since: '12.9' }) },
 
+  describeStructs: { value: boolean, ...cpp(noFlag) },
+
   // The preprocessor
   headers: { value: value.headerTexts, ...cpp(noFlag) },
   defineMacro: { value: value.macros, ...cpp('--define-macro=*') },

@@ -101,6 +101,8 @@ export interface CppOptions extends CompilerOptions {
   readonly deviceStackProtector?: boolean | undefined;
   /** Only checks the source. The result has a log, and no code. */
   readonly fdeviceSyntaxOnly?: boolean | undefined;
+  /** `false` spares the second compile that reads structs. Only their sizes are then checked. */
+  readonly describeStructs?: boolean | undefined;
   /** Fixes the symbols in anonymous namespaces. Give each linked unit its own. */
   readonly frandomSeed?: string | number | undefined;
   /** Leaves all warnings out of the log. */

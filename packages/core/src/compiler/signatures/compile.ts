@@ -26,11 +26,15 @@ import {
   variableCandidates,
 } from './variables.js';
 
-interface Request {
-  readonly compiler: CppCompiler;
-  readonly job: CppJob;
+interface Wanted {
   readonly arch: string;
   readonly nameExpressions: readonly string[];
+  readonly describesStructs: boolean;
+}
+
+interface Request extends Wanted {
+  readonly compiler: CppCompiler;
+  readonly job: CppJob;
   readonly declarations: Declarations;
 }
 
@@ -75,8 +79,11 @@ function lacksMembers({ type, targetSize, stored }: Parameter): boolean {
   return !stored && (type === 'struct' || targetSize !== undefined);
 }
 
-function warnings(job: CppJob, { symbol, parameters }: Entry): string {
-  if (parameters && !parameters.some(lacksMembers)) return '';
+function isOpen({ describesStructs }: Wanted, { parameters }: Entry): boolean {
+  return !parameters || (describesStructs && parameters.some(lacksMembers));
+}
+
+function warningFor(job: CppJob, { symbol, parameters }: Entry): string {
   const kernel = `${declarationOf(symbol).name} in ${job.name}`;
   return warning(
     parameters
@@ -149,9 +156,10 @@ function* complete(request: Request, first: FirstCompile): Steps<Description> {
   const unlowered = nameExpressions.filter((each) => !first.compiled.lowered.has(each));
   const typed = new Set(first.types.variables.map(([symbol]) => symbol));
   const untyped = first.contents.globals.filter((symbol) => !typed.has(symbol));
-  const isOpen = ({ parameters }: Entry): boolean => !parameters || parameters.some(lacksMembers);
-  const isWanted = (symbol: string): boolean => isUsersVariable(symbol, declarations);
-  if (!listed.some(isOpen) && !untyped.some(isWanted) && unlowered.length === 0) return first;
+  const isWanted = (symbol: string): boolean =>
+    request.describesStructs && isUsersVariable(symbol, declarations);
+  const isAnyOpen = listed.some((kernel) => isOpen(request, kernel));
+  if (!isAnyOpen && !untyped.some(isWanted) && unlowered.length === 0) return first;
 
   const missed = listed.filter(({ parameters }) => !parameters);
   const declared = declarations.types.slice(0, maxDeclaredTypes);
@@ -186,12 +194,11 @@ function* complete(request: Request, first: FirstCompile): Steps<Description> {
 export function* compileWithSignatures(
   compiler: CppCompiler,
   job: CppJob,
-  arch: string,
-  nameExpressions: readonly string[],
   scan: Scan,
+  wanted: Wanted,
 ): Steps<Pick<CodeParts, 'bytes' | 'log' | 'pchStatus' | 'kernels' | 'types'>> {
   const declarations = yield* readDeclarations(scan, job.flags);
-  const request = { compiler, job, arch, nameExpressions, declarations };
+  const request = { ...wanted, compiler, job, declarations };
   const first = yield* compileFirst(request);
   const { kernels, types } = yield* complete(request, first);
   for (const kernel of kernels) checkPlaceOfChecks(job, kernel);
@@ -203,8 +210,8 @@ export function* compileWithSignatures(
     log:
       log +
       kernels
-        .filter(isListed)
-        .map((kernel) => warnings(job, kernel))
+        .filter((kernel) => isListed(kernel) && isOpen(wanted, kernel))
+        .map((kernel) => warningFor(job, kernel))
         .join(''),
     pchStatus,
     kernels: kernels.map((kernel, i) => ({

@@ -1,7 +1,7 @@
 // Reads what a debug compile tells: parameters' names, structs, spans and the types of variables.
 import { bareType, type DebugEntry, parametersOf } from '../formats/dwarf.js';
 import { unqualified } from '../names.js';
-import { checksType, type Parameter, type StoredType } from '../parameter.js';
+import { type Parameter, type StoredType } from '../parameter.js';
 import type { TypeTable } from '../type-table.js';
 import { DebugTypes, isStruct, nameOf } from './debug-types.js';
 import type { Declarations } from './declarations.js';
@@ -89,8 +89,6 @@ export class DebugCompile {
     while (entry?.tag === 'array') entry = bareType(entry.type);
     if (!isStruct(entry) || entry.size !== (parameter.targetSize ?? parameter.size))
       return parameter;
-    const isChecks = !isPointer && this.#types.facts.get(entry)?.name === checksType;
-    if (isChecks) return { ...parameter, type: checksType };
     const span = !isPointer && describeSpan(this.#types, entry, this.#describe.bind(this));
     if (span) return { ...parameter, ...span };
     const builtIn = this.#types.builtIn(entry)?.type;

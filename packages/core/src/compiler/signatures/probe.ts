@@ -5,7 +5,7 @@
  */
 import { cppNumbers } from '../../views/cpp-type.js';
 import { findElementType } from '../../views/dtype.js';
-import type { Parameter } from '../parameter.js';
+import { checksType, type Parameter } from '../parameter.js';
 
 export interface Probe {
   /** The C++ that must follow the source for these kernels, each an expression, to be probed. */
@@ -67,7 +67,7 @@ const knownTypes = [
 
 /** The bit at which each field of a parameter's integer starts. The lowest byte indexes `kinds`. */
 const shift = { isConst: 8, depth: 9, alignment: 16, size: 32 };
-const kinds = ['void', 'struct', ...knownTypes.map(([, type]) => type)];
+const kinds = ['void', 'struct', ...knownTypes.map(([, type]) => type), checksType];
 
 // The names are reserved identifiers, so that no macro of the user's changes them. The values are
 // enums, because static constants would be emitted into the code.
@@ -77,7 +77,8 @@ typedef unsigned long long __bits;
 template <__bits __n> struct __is { enum : __bits { __v = __n }; };
 template <class __t, int __n, bool = __is_class(__t)> struct __class_or { typedef __t __result; };
 template <class __t, int __n> struct __class_or<__t, __n, false> { typedef __is<__n> __result; };
-template <class __t> struct __known : __is<1> {};
+template <class __t, class = __t> struct __known : __is<1> {};
+template <class __t> struct __known<__t, typename __t::__cts_checks> : __is<${kinds.length - 1}> {};
 ${knownTypes.map(([cpp], i) => `template <> struct __known<${cpp}> { enum { __v = ${i + 2} }; };`).join('\n')}
 template <class __t, class = void> struct __sized : __known<__t> {};
 template <class __t> struct __sized<__t, decltype(void(sizeof(__t)))>
@@ -178,11 +179,13 @@ export function decodeParameter(bits: bigint): Parameter {
   const field = (from: number, to: number): number =>
     Number(BigInt.asUintN(to - from, bits >> BigInt(from)));
   const size = field(shift.size, 64);
-  const named = kinds[field(0, shift.isConst)] ?? 'struct';
+  const depth = field(shift.depth, shift.alignment);
+  const found = kinds[field(0, shift.isConst)] ?? 'struct';
+  const named = found === checksType && depth > 0 ? 'struct' : found;
   return toParameter({
     // A struct of the user's may only share its name with one of CUDA's.
     kind: (findElementType(named)?.itemSize ?? size) === size ? named : 'struct',
-    depth: field(shift.depth, shift.alignment),
+    depth,
     isConst: field(shift.isConst, shift.depth) === 1,
     size,
     alignment: field(shift.alignment, shift.size),

@@ -1,0 +1,7 @@
+/**
+ * The checks that core makes of its arguments, so that a library's errors read the same and have the
+ * same codes. In each, `what` names the argument.
+ * @packageDocumentation
+ */
+export { checkBoolean, checkInteger, checkOneOf, checkOptions } from './common/checks.js';
+export { outOfRange, wrongType, wrongValue } from './common/errors.js';

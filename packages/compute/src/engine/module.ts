@@ -1,0 +1,88 @@
+// Joins files of kernels/ with the definitions for one call, and compiles them once for each kind of GPU.
+import { type Device, type Kernel, type ObjectCode, Program } from '@cuda-ts/core';
+import { kernelFolder, readKernelFile } from '../kernel-files.js';
+
+export interface ModuleSource {
+  readonly files: readonly string[];
+  readonly usesCub?: boolean;
+  /** Each becomes a `constexpr int`. */
+  readonly constants?: Readonly<Record<string, number>>;
+  readonly definitions: string;
+}
+
+/** For tuning only. */
+export function tuned(name: string, value: number): number {
+  return (globalThis as { tune?: Record<string, number> }).tune?.[name] ?? value;
+}
+
+export class Module {
+  readonly #source: ModuleSource;
+  readonly #compiled = new Map<string, { code: ObjectCode; kernels: Map<string, Kernel> }>();
+  readonly #compiling = new Map<string, Promise<void>>();
+  /** Those of the device that asked last. */
+  #device: Device | undefined;
+  #kernels = new Map<string, Kernel>();
+
+  constructor(source: ModuleSource) {
+    this.#source = source;
+  }
+
+  /** It blocks to compile, unless {@link prepare} has. */
+  kernel(device: Device, name: string): Kernel {
+    if (device !== this.#device) {
+      const { arch } = device;
+      const compiled =
+        this.#compiled.get(arch) ?? this.#keep(arch, this.#program(arch).compileSync());
+      [this.#device, this.#kernels] = [device, compiled.kernels];
+    }
+    return this.#kernels.get(name) as Kernel;
+  }
+
+  async prepare(device: Device): Promise<void> {
+    const { arch } = device;
+    if (!this.#compiled.has(arch)) {
+      if (!this.#compiling.has(arch)) this.#compiling.set(arch, this.#compile(arch));
+      await this.#compiling.get(arch);
+    }
+    await this.#compiled.get(arch)?.code.load(device);
+  }
+
+  async #compile(arch: string): Promise<void> {
+    try {
+      const code = await this.#program(arch).compile();
+      if (this.#compiled.has(arch)) code.close();
+      else this.#keep(arch, code);
+    } finally {
+      this.#compiling.delete(arch);
+    }
+  }
+
+  #keep(arch: string, code: ObjectCode): { kernels: Map<string, Kernel> } {
+    const kernels = new Map(code.kernelNames.map((name) => [name, code.getKernel(name)]));
+    this.#compiled.set(arch, { code, kernels });
+    return { kernels };
+  }
+
+  #program(arch: string): Program {
+    const { files, usesCub = false, constants = {}, definitions } = this.#source;
+    // The kernels' text is part of the source, where core finds them without a second compile.
+    const source = [
+      `#include "${usesCub ? 'blocks' : 'common'}.cuh"`,
+      '#include "reducers.cuh"',
+      '#pragma nv_hdrstop',
+      ...Object.entries(constants).map(([name, value]) => `constexpr int ${name} = ${value};`),
+      definitions,
+      ...files.map((file) => `#line 1 "${file}"\n${readKernelFile(file)}`),
+    ].join('\n');
+    return new Program(source, {
+      name: 'compute.cu',
+      arch,
+      backend: 'nvrtc',
+      includePath: kernelFolder,
+      deviceInt128: true,
+      describeStructs: false,
+      // Only CUB takes long enough to parse.
+      ...(usesCub && { pch: true, pchMessages: false }),
+    });
+  }
+}

@@ -1,0 +1,14 @@
+import { checkInteger, outOfRange, wrongType } from '@cuda-ts/core/arguments';
+
+export function checkFinite(what: string, value: unknown): number {
+  if (typeof value !== 'number') throw wrongType(what, 'a number', value);
+  if (!Number.isFinite(value)) throw outOfRange(what, 'finite', value);
+  return value;
+}
+
+/** A bigint, or a number that is exactly one. */
+export function checkWhole(what: string, value: unknown): bigint {
+  return typeof value === 'bigint'
+    ? value
+    : BigInt(checkInteger(what, value, Number.MIN_SAFE_INTEGER));
+}

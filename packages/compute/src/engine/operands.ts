@@ -1,0 +1,199 @@
+// Checks the arrays that a function is given, and brings them into a form that its kernels can take.
+import { type DType, StridedMemoryView } from '@cuda-ts/core';
+import {
+  checkInteger,
+  checkOneOf,
+  outOfRange,
+  wrongType,
+  wrongValue,
+} from '@cuda-ts/core/arguments';
+import { type Element, elementOf } from './element.js';
+import { arrayInput, type Expression, isSameShape, type View } from './expression.js';
+import type { Job } from './job.js';
+
+/** The expression of each `Lazy`. */
+export const lazyExpressions = new WeakMap<object, Expression>();
+
+function coded(code: string, error: TypeError): TypeError {
+  return Object.assign(error, { code });
+}
+
+function checkOpen(what: string, view: View): View {
+  if (view.closed) throw coded('ERR_CLOSED', new TypeError(`${what} has been closed`));
+  return view;
+}
+
+export function checkView(
+  what: string,
+  value: unknown,
+  expected = 'an array in CUDA memory',
+): View {
+  if (value instanceof StridedMemoryView && value.memoryKind !== 'host')
+    return checkOpen(what, value as View);
+  let advice: string | undefined;
+  if (value instanceof Promise) advice = 'Is an await missing?';
+  else if (
+    ArrayBuffer.isView(value) ||
+    Array.isArray(value) ||
+    value instanceof StridedMemoryView
+  ) {
+    advice = 'A kernel cannot reach ordinary memory: pass `await stream.upload(array)`';
+  }
+  throw wrongType(what, expected, value, advice);
+}
+
+export function checkInput(
+  what: string,
+  value: unknown,
+  expected = 'an array in CUDA memory, or from lazy()',
+): Expression {
+  const lazy =
+    value instanceof StridedMemoryView ? undefined : lazyExpressions.get(value as object);
+  if (!lazy) return arrayInput(checkView(what, value, expected));
+  for (const array of lazy.arrays) checkOpen(`An input of ${what}`, array);
+  return lazy;
+}
+
+/** A field of a packed struct may lie at any byte, where a GPU cannot load it. */
+export function isAligned(view: View): boolean {
+  const { alignment } = elementOf(view.dtype);
+  if (view.byteOffset % alignment !== 0) return false;
+  const { byteStrides } = view;
+  for (let axis = 0; axis < byteStrides.length; axis++) {
+    if ((byteStrides[axis] as number) % alignment !== 0) return false;
+  }
+  return true;
+}
+
+function copyOf(job: Job, view: View): View {
+  const copy = job.temporary(view.shape, view.dtype);
+  job.copy(view, copy);
+  return copy;
+}
+
+export function aligned(job: Job, view: View): View {
+  return isAligned(view) ? view : copyOf(job, view);
+}
+
+export function contiguous(job: Job, view: View): View {
+  return view.isContiguous() && isAligned(view) ? view : copyOf(job, view);
+}
+
+/** The same expression over arrays that a GPU can load. */
+export function loadable(job: Job, input: Expression): Expression {
+  if (input.arrays.every(isAligned)) return input;
+  const copies = new Map<unknown, View>(input.arrays.map((view) => [view, aligned(job, view)]));
+  const replace = <T>(each: T): T | View => copies.get(each) ?? each;
+  return { ...input, args: input.args.map(replace), arrays: input.arrays.map(replace) };
+}
+
+export function checkWritable(what: string, value: unknown): View {
+  const view = checkView(what, value);
+  if (view.readonly) throw coded('ERR_READ_ONLY', wrongValue(what, 'writable', view));
+  if (!view.isContiguous() && !view.isUnique())
+    throw wrongValue(what, 'a view whose elements do not overlap', view);
+  return view;
+}
+
+/** The element that the options ask for, if they do. */
+export function askedElement(options: {
+  readonly dtype?: DType | undefined;
+  readonly into?: unknown;
+}): Element | undefined {
+  const { dtype, into } = options;
+  if (dtype !== undefined) return elementOf(dtype);
+  return into === undefined ? undefined : elementOf(checkView('into', into).dtype);
+}
+
+/** Returns `into` if it can take such a result, and with none, a new array. */
+export function outputOf(
+  job: Job,
+  into: unknown,
+  shape: readonly number[],
+  element: Element,
+): View {
+  if (into === undefined) return job.result(shape, element.dtype);
+  const view = checkWritable('into', into);
+  if (!isSameShape(view.shape, shape))
+    throw wrongValue('into', `of the shape [${shape.join(', ')}]`, view);
+  if (elementOf(view.dtype).key === element.key) return view;
+  throw wrongType(
+    'into',
+    element.kind === 'other' ? "of the result's dtype" : `of ${element.key}`,
+    view,
+  );
+}
+
+function isSameElements(a: View, b: View): boolean {
+  if (a === b) return true;
+  const isSameLayout = isSameShape(a.shape, b.shape) && isSameShape(a.byteStrides, b.byteStrides);
+  return isSameLayout && a.itemSize === b.itemSize && a.address === b.address;
+}
+
+/** Whether writing `output` could change what has yet to be read. */
+export function conflicts(
+  output: View,
+  reads: readonly unknown[],
+  canBeInPlace: readonly View[] = [],
+): boolean {
+  for (const read of reads) {
+    if (!(read instanceof StridedMemoryView) || !output.overlaps(read)) continue;
+    if (!canBeInPlace.includes(read) || !isSameElements(output, read)) return true;
+  }
+  return false;
+}
+
+/** Has `write` fill `output` itself if `isDirect`, and otherwise a contiguous array that is then copied. */
+export function writeThrough(
+  job: Job,
+  output: View,
+  isDirect: boolean,
+  write: (to: View) => void,
+): void {
+  if (isDirect && isAligned(output)) return write(output);
+  const between = job.temporary(output.shape, output.dtype);
+  write(between);
+  job.copy(between, output);
+}
+
+/** For a kernel whose output is contiguous, and apart from all that it reads. */
+export function writeContiguous(
+  job: Job,
+  output: View,
+  reads: readonly unknown[],
+  write: (to: View) => void,
+): void {
+  writeThrough(job, output, output.isContiguous() && !conflicts(output, reads), write);
+}
+
+/** From 0 on. A negative one counts from the end. */
+export function checkAxis(
+  axis: unknown,
+  { length: rank }: readonly number[],
+  what = 'axis',
+): number {
+  if (rank === 0) throw outOfRange('The number of axes', 'at least 1', 0);
+  const checked = checkInteger(what, axis, -rank, rank - 1);
+  return checked < 0 ? checked + rank : checked;
+}
+
+/** The order of axes that puts `axis` last. */
+export function withLast(axis: number, shape: readonly number[]): number[] {
+  return [...shape.keys()].filter((each) => each !== axis).concat(axis);
+}
+
+/** The type for indices up to `highest`, or the one that the options ask for. */
+export function indexElement(
+  highest: number,
+  options: { readonly indexDType?: unknown; readonly into?: unknown } = {},
+): Element {
+  const { indexDType, into } = options;
+  const least = highest < 2 ** 31 ? 'int32' : 'int64';
+  const [what, asked] =
+    indexDType === undefined && into !== undefined
+      ? ['The dtype of into', checkView('into', into).dtype]
+      : ['indexDType', indexDType ?? least];
+  if (checkOneOf(what, asked, ['int32', 'int64']) === 'int64') return elementOf('int64');
+  if (least === 'int64') throw outOfRange(what, `'int64', for indices up to ${highest}`, asked);
+  return elementOf('int32');
+}

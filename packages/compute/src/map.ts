@@ -1,0 +1,197 @@
+import type { ComplexName, DType, StridedMemoryView, WorkTarget } from '@cuda-ts/core';
+import { checkOptions, outOfRange, wrongType, wrongValue } from '@cuda-ts/core/arguments';
+import { type Element, elementOf } from './engine/element.js';
+import { call, converted, type Expression, scalarInput } from './engine/expression.js';
+import { optionNames, run } from './engine/job.js';
+import { askedElement, checkInput, lazyExpressions, outputOf } from './engine/operands.js';
+import { callableOf, type Inferred, operatorOptions } from './engine/operator.js';
+import { preparing } from './engine/prepare.js';
+import { store } from './engine/store.js';
+import type {
+  FloatName,
+  Input,
+  IntoOptions,
+  Item,
+  Lazy,
+  NumericName,
+  Operator,
+  OperatorOptions,
+  Or,
+  Output,
+} from './types.js';
+
+/** Arrays broadcast together. A number, a bigint or a boolean is the same for every element. */
+export type MapInput = Input | number | bigint | boolean;
+
+/** What the operator gets for each input. */
+export type ItemsOf<Inputs extends readonly MapInput[]> = {
+  -readonly [I in keyof Inputs]: Inputs[I] extends { readonly dtype: infer D extends DType }
+    ? Item<D>
+    : Inputs[I] extends number
+      ? number
+      : Inputs[I] extends bigint
+        ? bigint
+        : boolean;
+};
+
+/** The dtype of the first input that is an array. */
+export type FirstDType<Inputs> = Inputs extends readonly [infer First, ...infer Rest]
+  ? First extends { readonly dtype: infer D extends DType }
+    ? D
+    : FirstDType<Rest>
+  : DType;
+
+/** The dtype of `map`'s result, from the first array's and from what the operator returns. */
+export type MappedDType<First extends DType, Result> = [Result] extends [boolean]
+  ? 'bool'
+  : [First, Result] extends [ComplexName, number]
+    ? First extends 'complex64'
+      ? 'float32'
+      : 'float64'
+    : First;
+
+/** The same for `lazy`, which takes a wider dtype where `map` would ask for one. */
+export type LazyDType<First extends DType, Result> = [Result] extends [bigint]
+  ? 'int64' | 'uint64'
+  : [First, Result] extends [FloatName | ComplexName, unknown] | [unknown, boolean | object]
+    ? MappedDType<First, Result>
+    : 'int32' | 'uint32' | 'float32' | 'float64';
+
+/** Options of {@link lazy}. */
+export interface LazyOptions<D extends DType = DType, Imports extends object = object> extends Omit<
+  OperatorOptions<Imports>,
+  'signal'
+> {
+  /** What each result is converted to, as a store in a typed array would. */
+  readonly dtype?: D | undefined;
+}
+
+/** Options of {@link map}. */
+export interface MapOptions<
+  D extends DType = DType,
+  Into = StridedMemoryView,
+  Imports extends object = object,
+>
+  extends LazyOptions<D, Imports>, IntoOptions<Into> {}
+
+/** More would not fit the parameters of a kernel. */
+const mostArguments = 64;
+const inputNames = Array.from({ length: mostArguments }, (_, i) => `inputs[${i}]`);
+
+function operandOf(what: string, value: unknown): Expression {
+  if (typeof value === 'number' || typeof value === 'boolean') return scalarInput(value);
+  if (typeof value !== 'bigint')
+    return checkInput(what, value, 'an array in CUDA memory, or a number');
+  if (BigInt.asIntN(64, value) !== value) throw outOfRange(what, 'a bigint that fits int64', value);
+  return scalarInput(value);
+}
+
+function applied(
+  inputs: unknown,
+  operator: unknown,
+  asked: Element | undefined,
+  otherwise: Inferred['otherwise'],
+  options: OperatorOptions,
+): Expression {
+  if (!Array.isArray(inputs))
+    throw wrongType('inputs', 'a list of arrays and numbers, as in [x]', inputs);
+  const [operands, parameters]: [Expression[], Element[]] = [[], []];
+  let first: Element | undefined;
+  for (let i = 0, count = 0; i < inputs.length; i++) {
+    const operand = operandOf(inputNames[i] ?? 'An input', inputs[i]);
+    if ((count += operand.args.length) > mostArguments) {
+      throw outOfRange(
+        'The number of inputs, with those of each lazy()',
+        `at most ${mostArguments}`,
+        count,
+      );
+    }
+    if (operand.arrays.length > 0) first ??= operand.form.element;
+    operands.push(operand);
+    parameters.push(operand.form.element);
+  }
+  if (!first) throw wrongValue('inputs', 'a list with at least one array', inputs);
+  return call(
+    callableOf('The operator', operator, parameters, asked ?? { first, otherwise }, options),
+    operands,
+  );
+}
+
+const mapOptions = optionNames('dtype', 'into', ...operatorOptions);
+
+/**
+ * Applies a function to each element of some arrays, which broadcast together.
+ * @example
+ * ```ts
+ * const z = map(stream, [2, x, y], (a, x, y) => a * x + y);
+ * ```
+ * @throws `TypeError` without a `dtype`, if the first array is of integers and a result may not fit them.
+ * @see docs/algorithms.md
+ */
+export function map<
+  const Inputs extends readonly MapInput[],
+  Result,
+  const D extends DType = never,
+  Into extends StridedMemoryView = never,
+  const Imports extends object = object,
+>(
+  target: WorkTarget,
+  inputs: Inputs,
+  operator: Operator<NoInfer<ItemsOf<Inputs>>, Result, NoInfer<Imports>>,
+  options: MapOptions<D, Into, Imports> = {},
+): NoInfer<Output<Into, Or<D, MappedDType<FirstDType<Inputs>, Result>>>> {
+  return run('map', target, options, mapOptions, (job) => {
+    const input = applied(inputs, operator, askedElement(options), 'refuse', options);
+    return store(job, input, outputOf(job, options.into, input.shape, input.form.element));
+  });
+}
+/** Compiles for such a call, off the event loop. */
+map.prepare = preparing(map);
+
+const lazyOptions = ['dtype', ...operatorOptions];
+
+/**
+ * As {@link map}, but it stores nothing: the function that gets it computes each value as it reads.
+ * It refers to its arrays, and sees what they hold at that time.
+ * @example
+ * ```ts
+ * const dot = sum(stream, lazy([x, y], (x, y) => x * y));
+ * ```
+ */
+export function lazy<
+  const Inputs extends readonly MapInput[],
+  Result,
+  const D extends DType = never,
+  const Imports extends object = object,
+>(
+  inputs: Inputs,
+  operator: Operator<NoInfer<ItemsOf<Inputs>>, Result, NoInfer<Imports>>,
+  options: LazyOptions<D, Imports> = {},
+): NoInfer<Lazy<Or<D, LazyDType<FirstDType<Inputs>, Result>>>> {
+  checkOptions('lazy', options, lazyOptions);
+  const input = applied(inputs, operator, askedElement(options), 'widen', options);
+  const values = Object.freeze({
+    isLazy: true,
+    shape: Object.freeze(input.shape),
+    dtype: input.form.element.dtype,
+  });
+  lazyExpressions.set(values, input);
+  return values as never;
+}
+
+const convertOptions = optionNames('into');
+
+/** Converts each value as a store in a typed array would. So an integer wraps, and NaN becomes 0. */
+export function convert<const D extends NumericName, Into extends StridedMemoryView<D> = never>(
+  target: WorkTarget,
+  x: Input<NumericName>,
+  dtype: D,
+  options: IntoOptions<Into> = {},
+): NoInfer<Output<Into, D>> {
+  return run('convert', target, options, convertOptions, (job) => {
+    const input = converted('x', checkInput('x', x), elementOf(dtype));
+    return store(job, input, outputOf(job, options.into, input.shape, input.form.element));
+  });
+}
+/** Compiles for such a call, off the event loop. */
+convert.prepare = preparing(convert);

@@ -1,0 +1,162 @@
+// Chooses one of reducers.cuh, with the types that it works in.
+import { checkOneOf, outOfRange, wrongType, wrongValue } from '@cuda-ts/core/arguments';
+import { checkKind, type Element, elementOf, partOf } from '../engine/element.js';
+import { converted, type Expression, type View } from '../engine/expression.js';
+import type { Job } from '../engine/job.js';
+import { callableOf, isOperator, refuseOperatorOptions } from '../engine/operator.js';
+import type { OperatorOptions } from '../types.js';
+
+export interface Reducer {
+  /** It is the same for the same code. */
+  readonly key: string;
+  /** C++ that defines `Reducer`. */
+  readonly definition: string;
+  readonly result: Element;
+  /** At least the size of its state. */
+  readonly stateBytes: number;
+  /** Whether no elements give no result, unless there is an initial value. */
+  readonly needsElement: boolean;
+}
+
+/** A reducer with its input, and with what it is told at run time. */
+export interface Reduction {
+  readonly input: Expression;
+  readonly reducer: Reducer;
+  readonly initial?: unknown;
+  readonly correction?: number;
+}
+
+function builtin(type: string, result: Element, stateBytes: number, needsElement = false): Reducer {
+  return { key: type, definition: `using Reducer = ${type};\n`, result, stateBytes, needsElement };
+}
+
+function isWhole({ kind }: Element): boolean {
+  return kind !== 'float' && kind !== 'complex';
+}
+
+/** Halves have too little range and precision for a total. */
+function atLeastSingle(element: Element): Element {
+  return element.size === 2 ? elementOf('float32') : element;
+}
+
+/** The asked type must keep what the elements have: their fractions, and their imaginary parts. */
+function checkResult(from: Element, asked: Element | undefined, natural: Element): Element {
+  if (!asked) return natural;
+  checkKind('dtype', asked, 'numeric');
+  const losesPart = natural.kind === 'complex' && asked.kind !== 'complex';
+  if (asked.kind === 'bool' || losesPart || (isWhole(asked) && !isWhole(natural))) {
+    const expected = isWhole(natural)
+      ? 'numeric'
+      : natural.kind === 'float'
+        ? 'a float dtype'
+        : 'complex';
+    throw wrongValue('dtype', `${expected}, for elements of ${from.key}`, asked.dtype);
+  }
+  return asked;
+}
+
+/** As wide as the widest of the elements and the result. Integers are exact in a double for longer. */
+function accumulatorOf(from: Element, result: Element): Element {
+  if (isWhole(result)) return elementOf('uint64');
+  const isDouble = isWhole(from) || partOf(from).size === 8 || partOf(result).size === 8;
+  if (result.kind === 'complex') return elementOf(isDouble ? 'complex128' : 'complex64');
+  return elementOf(isDouble ? 'float64' : 'float32');
+}
+
+const structAdvice = 'For a struct, take a field(), or give an operator';
+
+export function arithmetic(
+  name: 'Sum' | 'Product' | 'Mean',
+  from: Element,
+  asked: Element | undefined,
+): Reducer {
+  checkKind('x', from, 'numeric', structAdvice);
+  const ofIntegers = name === 'Mean' ? 'float64' : from.kind === 'unsigned' ? 'uint64' : 'int64';
+  const result = checkResult(
+    from,
+    asked,
+    isWhole(from) ? elementOf(ofIntegers) : atLeastSingle(from),
+  );
+  const { cpp, size } = accumulatorOf(from, result);
+  return builtin(`${name}<${cpp}, ${result.cpp}>`, result, size);
+}
+
+export function varianceOf(from: Element, asked: Element | undefined): Reducer {
+  checkKind('x', from, 'numeric', structAdvice);
+  const result = asked
+    ? checkKind('dtype', asked, 'float')
+    : isWhole(from)
+      ? elementOf('float64')
+      : atLeastSingle(partOf(from));
+  const isComplex = from.kind === 'complex';
+  return builtin(
+    `Variance<${isComplex ? 'double2' : 'double'}, ${result.cpp}>`,
+    result,
+    isComplex ? 48 : 32,
+  );
+}
+
+const orderAdvice = 'Complex numbers and structs have no order, so compare a field() or a lazy()';
+
+export function indexOfExtreme(isMax: boolean, from: Element, index: Element): Reducer {
+  checkKind('x', from, 'real', orderAdvice);
+  return builtin(`IndexOfExtreme<${from.cpp}, ${isMax}, ${index.cpp}>`, index, 16, true);
+}
+
+export function truth(isAll: boolean, from: Element): Reducer {
+  checkKind('x', from, 'numeric', structAdvice);
+  return builtin(`Truth<${isAll}>`, elementOf('bool'), 4);
+}
+
+/** A state for each thread must fit a block's shared memory. */
+const mostItemBytes = 128;
+
+/** For what `reduce`, `scan` and `reduceByKey` take as their operator. */
+export function reductionBy(
+  op: unknown,
+  x: Expression,
+  asked: Element | undefined,
+  options: OperatorOptions,
+): Reduction {
+  const from = x.form.element;
+  if (typeof op === 'string') {
+    checkOneOf('op', op, ['sum', 'product', 'min', 'max']);
+    refuseOperatorOptions(options, 'for an operator that has a name');
+  } else if (!isOperator(op)) {
+    throw wrongType('op', "'sum', 'product', 'min', 'max', a function, or C++ in cpp`…`", op);
+  }
+  if (op === 'sum' || op === 'product') {
+    return { input: x, reducer: arithmetic(op === 'sum' ? 'Sum' : 'Product', from, asked) };
+  }
+  const result = asked ?? from;
+  const input = converted('x', x, result);
+  const { cpp, size, alignment } = result;
+  if (typeof op === 'string') {
+    checkKind('x', result, 'real', orderAdvice);
+    return { input, reducer: builtin(`Extreme<${cpp}, ${op === 'max'}>`, result, size, true) };
+  }
+  if (size > mostItemBytes)
+    throw outOfRange("The size of x's elements", `at most ${mostItemBytes} bytes`, size);
+  const callable = callableOf('op', op, [result, result], result, options);
+  const definition = `${callable.define('combine_items')}using Reducer = Custom<${cpp}, combine_items>;\n`;
+  const stateBytes = Math.ceil(size / 4) * 4 + Math.max(alignment, 4);
+  return {
+    input,
+    reducer: { key: `${callable.id}`, definition, result, stateBytes, needsElement: true },
+  };
+}
+
+/** The initial value in device memory, where core has checked and encoded it, or null. */
+export function initialOf(job: Job, { reducer, initial }: Reduction): View | null {
+  if (initial === undefined) return null;
+  const cell = job.temporary([], reducer.result.dtype);
+  try {
+    job.fill(cell, initial);
+  } catch (error) {
+    if (error instanceof TypeError || error instanceof RangeError) {
+      error.message = error.message.replace(/^value\b/, 'initial');
+    }
+    throw error;
+  }
+  return cell;
+}

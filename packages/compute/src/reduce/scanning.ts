@@ -1,0 +1,111 @@
+// The launches of scan.cuh: scans, and reductions of ragged segments.
+import type { Expression, View } from '../engine/expression.js';
+import { InputModule, inputModules, tilingFor } from '../engine/input-module.js';
+import type { Job } from '../engine/job.js';
+import { reciprocalOf, sizeOf } from '../engine/layout.js';
+import { tuned } from '../engine/module.js';
+import { markHeads, offsetDefinition } from '../engine/offsets.js';
+import {
+  conflicts,
+  loadable,
+  withLast,
+  writeContiguous,
+  writeThrough,
+} from '../engine/operands.js';
+import { prefixTree } from '../engine/prefix.js';
+import { initialOf, type Reducer, type Reduction } from './reducers.js';
+
+const modules = inputModules();
+
+/** With the flag that scan.cuh adds, and its padding. */
+function runBytes({ stateBytes }: Reducer): number {
+  return (
+    stateBytes + Math.max(Math.min(stateBytes & -stateBytes, 16), 4) + (stateBytes < 4 ? 3 : 0)
+  );
+}
+
+function moduleFor(
+  input: Expression,
+  reducer: Reducer,
+  file: string,
+  definitions = '',
+): InputModule {
+  return modules(input, `${file} ${reducer.key} ${definitions}`, () => {
+    const { stateBytes, result, definition } = reducer;
+    // A thread keeps its values, and a state for each pack.
+    const output = result.size > input.form.element.size ? result : input.form.element;
+    const limits = {
+      bytes: tuned('scan_bytes', 128),
+      pack: 4,
+      packs: stateBytes > 16 ? 2 : tuned('scan_packs', 8),
+      output,
+    };
+    const tiling = tilingFor(input, limits, tuned('scan_threads', 256));
+    const canPack = [1, 2, 4, 8].includes(result.size);
+    return new InputModule(input, canPack ? tiling : { ...tiling, pack: 1 }, {
+      files: [file],
+      usesCub: true,
+      constants: {
+        run_bytes: runBytes(reducer),
+        prefix_sleep: tuned('sleep', 100),
+        least_blocks: tuned('scan_blocks', 1),
+      },
+      definitions: definition + definitions,
+    });
+  });
+}
+
+/** Scans along `along` if it is an axis, and otherwise within the segments of those contiguous offsets. */
+export function scanInto(
+  job: Job,
+  reduction: Reduction,
+  along: number | View,
+  isExclusive: boolean,
+  output: View,
+): void {
+  const { reducer } = reduction;
+  const initial = initialOf(job, reduction);
+  const input = loadable(job, reduction.input);
+  const { shape, args, arrays } = input;
+  const module = moduleFor(input, reducer, 'scan.cu');
+  const size = sizeOf(shape);
+  const [axis, heads] =
+    typeof along === 'number' ? [along, null] : [0, markHeads(job, along, size)];
+  const length = shape[axis] as number;
+  const config = { grid: Math.ceil(size / module.tile), block: module.tiling.threads };
+  const tree = prefixTree(job, config.grid, runBytes(reducer));
+  writeThrough(job, output, !conflicts(output, args, arrays), (to) => {
+    const layout = module.layout.of([...arrays, to], shape, withLast(axis, shape));
+    const own = [to, initial, isExclusive, size, length, reciprocalOf(length), heads, tree, layout];
+    job.launch(module, 'scan', config, [...args, ...own], to);
+  });
+}
+
+/** `offsets` are contiguous. With `allowsEmpty`, an empty segment gets the identity even if that is no result. */
+export function reduceSegments(
+  job: Job,
+  reduction: Reduction,
+  offsets: View,
+  output: View,
+  allowsEmpty = false,
+): void {
+  const { reducer, correction = 0 } = reduction;
+  const initial = initialOf(job, reduction);
+  const input = loadable(job, reduction.input);
+  const { shape, args, arrays } = input;
+  const module = moduleFor(input, reducer, 'segments.cu', offsetDefinition(offsets));
+  const [size, segments] = [sizeOf(shape), offsets.size - 1];
+  const heads = markHeads(job, offsets, size);
+  const config = { grid: Math.ceil(size / module.tile), block: module.tiling.threads };
+  const tree = prefixTree(job, config.grid, runBytes(reducer));
+  writeContiguous(job, output, [...args, offsets], (results) => {
+    const common = [results, initial, correction, offsets, segments];
+    const layout = module.layout.of(arrays, shape);
+    job.launch(module, 'reduce_segments', config, [...args, ...common, size, heads, tree, layout]);
+    const mustFail = reducer.needsElement && !initial && !allowsEmpty;
+    job.launch(module, 'reduce_empty_segments', { grid: Math.ceil(segments / 256), block: 256 }, [
+      ...common,
+      mustFail,
+    ]);
+  });
+}

@@ -1,0 +1,85 @@
+// Moves the elements that are kept to the front, with select.cu.
+import { checkKind, type Element, elementOf, innerElement } from '../engine/element.js';
+import { call, type Expression, positionInput, tested, type View } from '../engine/expression.js';
+import { InputModule, inputModules, tilingFor } from '../engine/input-module.js';
+import type { Job } from '../engine/job.js';
+import { sizeOf } from '../engine/layout.js';
+import { tuned } from '../engine/module.js';
+import { loadable } from '../engine/operands.js';
+import { callableOf } from '../engine/operator.js';
+import { prefixTree } from '../engine/prefix.js';
+import type { OperatorOptions } from '../types.js';
+
+function candidateOf({ cpp, size }: Element): Element {
+  return innerElement(`Candidate<${cpp}>`, size);
+}
+
+/** The values, each with whether its flag is truthy. `what` names the flags. */
+export function keptWhere(what: string, values: Expression, flags: Expression): Expression {
+  checkKind(what, flags.form.element, 'numeric');
+  return call({ name: 'candidate', returns: candidateOf(values.form.element) }, [values, flags]);
+}
+
+export function keptIf(
+  values: Expression,
+  predicate: unknown,
+  options: OperatorOptions,
+): Expression {
+  const { element } = values.form;
+  return tested(
+    values,
+    callableOf('keep', predicate, [element], elementOf('bool'), options),
+    candidateOf(element),
+  );
+}
+
+/** What follows the values that are kept: anything, the others, or a number. Only an index can have one but 0. */
+export type Rest = 'unset' | 'others' | number;
+
+const modules = inputModules();
+
+/** `output` is contiguous, with a place for every candidate. `count` gets the number that are kept. */
+export function compact(
+  job: Job,
+  candidates: Expression,
+  rest: Rest,
+  output: View,
+  count: View,
+): void {
+  const input = loadable(job, candidates);
+  const { shape, args, arrays, form } = input;
+  const module = modules(input, '', () => {
+    const tiling = tilingFor(
+      input,
+      { bytes: tuned('select_bytes', 128), pack: 1, packs: 32, output: form.element },
+      tuned('select_threads', 256),
+    );
+    const constants = {
+      prefix_sleep: tuned('sleep', 100),
+      least_blocks: tuned('select_blocks', 1),
+    };
+    return new InputModule(input, tiling, {
+      files: ['select.cu'],
+      usesCub: true,
+      constants,
+      definitions: '',
+    });
+  });
+  const size = sizeOf(shape);
+  // With no elements, a block still writes the count.
+  const config = { grid: Math.max(Math.ceil(size / module.tile), 1), block: module.tiling.threads };
+  const isPadded = typeof rest === 'number';
+  for (const isRest of rest === 'others' ? [false, true] : [false]) {
+    const own = [output, count, count.itemSize === 8, isRest, isPadded, isPadded ? rest : 0, size];
+    const tree = prefixTree(job, config.grid, 8);
+    job.launch(module, 'select', config, [...args, ...own, tree, module.layout.of(arrays, shape)]);
+  }
+}
+
+/** The positions of the truthy elements. */
+export function positionsOf(flags: Expression, index: Element): Expression {
+  const positions = call({ name: `convert<${index.cpp}>`, returns: index }, [
+    positionInput(flags.shape),
+  ]);
+  return keptWhere('x', positions, flags);
+}

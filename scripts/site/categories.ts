@@ -19,6 +19,7 @@ const topics: [RegExp, string][] = [
   [/^system\/checkpoint/, 'Checkpointing'],
   [/^system/, 'Monitoring'],
   [/^profiler/, 'Profiling'],
+  [/^files/, 'Files'],
 ];
 
 function topicOf(project: ProjectReflection, symbol: Reflection): string | undefined {

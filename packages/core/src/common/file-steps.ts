@@ -1,12 +1,36 @@
 // The file system as steps, so that one generator uses it with or without blocking.
 
 import * as fs from 'node:fs';
-import { dirname } from 'node:path';
+import { basename, dirname } from 'node:path';
+import { promisify } from 'node:util';
 import { hasCode } from './errors.js';
 import { perform, type Step, type Steps } from './steps.js';
 
-function either<T>(block: () => T, start: Step<T>['start']): Steps<T> {
+export function either<T>(block: () => T, start: Step<T>['start']): Steps<T> {
   return perform({ block, start });
+}
+
+export function openFile(path: string, flags: fs.OpenMode, mode?: number): Steps<number> {
+  return either(
+    () => fs.openSync(path, flags, mode),
+    () => promisify(fs.open)(path, flags, mode),
+  );
+}
+
+export function closeFile(descriptor: number): Steps<void> {
+  return perform({
+    block: () => fs.closeSync(descriptor),
+    start: () => promisify(fs.close)(descriptor),
+    isCleanUp: true,
+  });
+}
+
+/** Writes all of `data` after what has been written so far. */
+export function writeToFile(descriptor: number, data: string | Uint8Array): Steps<void> {
+  return either(
+    () => fs.writeFileSync(descriptor, data),
+    () => promisify(fs.writeFile)(descriptor, data),
+  );
 }
 
 export function readFile(path: string): Steps<Buffer> {
@@ -90,43 +114,54 @@ export function* unlessRefused<T>(steps: Steps<T>): Steps<T | undefined> {
 
 export const partialSuffix = '.partial';
 
+type Access = 'private' | 'usual';
+
 /**
- * No reader ever sees part of it. Its folder is made if need be. Of an iterable, each chunk is
- * written before the next is asked for.
+ * Has `write` fill a new file, and then renames that to `path`, so no reader ever sees part of it.
+ * Its folder is made if need be. A failure or an abort leaves no file.
  */
+export function* replaceFile(
+  path: string,
+  access: Access,
+  write: (descriptor: number) => Steps<void>,
+): Steps<void> {
+  // A name has at most 255 bytes, of which the random part and the suffix take 45.
+  const name = Buffer.byteLength(basename(path)) <= 210 ? basename(path) : '';
+  const partial = `${dirname(path)}/${name}.${crypto.randomUUID()}${partialSuffix}`;
+  const folder = { recursive: true, mode: access === 'private' ? 0o700 : 0o777 };
+  yield* either(
+    () => fs.mkdirSync(dirname(path), folder),
+    () => fs.promises.mkdir(dirname(path), folder),
+  );
+  const descriptor = yield* openFile(partial, 'wx', access === 'private' ? 0o600 : 0o666);
+  try {
+    try {
+      yield* write(descriptor);
+    } finally {
+      yield* closeFile(descriptor);
+    }
+    yield* either(
+      () => fs.renameSync(partial, path),
+      () => fs.promises.rename(partial, path),
+    );
+  } catch (error) {
+    yield* perform({
+      block: () => fs.rmSync(partial, { force: true }),
+      start: () => fs.promises.rm(partial, { force: true }),
+      isCleanUp: true,
+    });
+    throw error;
+  }
+}
+
+/** As {@link replaceFile}. Of an iterable, each chunk is written before the next is asked for. */
 export function writeWhole(
   path: string,
   data: string | Uint8Array | Iterable<string>,
-  access: 'private' | 'usual',
+  access: Access,
 ): Steps<void> {
-  const partial = `${path}.${crypto.randomUUID()}${partialSuffix}`;
-  const folder = { recursive: true, mode: access === 'private' ? 0o700 : 0o777 };
-  const file = { flag: 'wx', mode: access === 'private' ? 0o600 : 0o666 };
-  return either(
-    () => {
-      fs.mkdirSync(dirname(path), folder);
-      try {
-        const descriptor = fs.openSync(partial, file.flag, file.mode);
-        try {
-          const chunks = typeof data === 'string' || ArrayBuffer.isView(data) ? [data] : data;
-          for (const chunk of chunks) fs.writeFileSync(descriptor, chunk);
-        } finally {
-          fs.closeSync(descriptor);
-        }
-        fs.renameSync(partial, path);
-      } finally {
-        fs.rmSync(partial, { force: true });
-      }
-    },
-    async (signal) => {
-      await fs.promises.mkdir(dirname(path), folder);
-      try {
-        await fs.promises.writeFile(partial, data, { ...file, signal });
-        signal?.throwIfAborted();
-        await fs.promises.rename(partial, path);
-      } finally {
-        await fs.promises.rm(partial, { force: true });
-      }
-    },
-  );
+  const chunks = typeof data === 'string' || ArrayBuffer.isView(data) ? [data] : data;
+  return replaceFile(path, access, function* (descriptor) {
+    for (const chunk of chunks) yield* writeToFile(descriptor, chunk);
+  });
 }

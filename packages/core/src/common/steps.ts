@@ -10,6 +10,8 @@ export type Steps<T> = Generator<Step<unknown>, T, unknown>;
 export interface Step<T> {
   block(): T;
   start(signal: AbortSignal | undefined): Promise<T>;
+  /** It releases something, and so runs after an abort too. */
+  readonly isCleanUp?: boolean;
 }
 
 export function* perform<T>(step: Step<T>): Steps<T> {
@@ -42,6 +44,17 @@ export function together<T>(all: readonly Steps<T>[]): Steps<T[]> {
   });
 }
 
+/** As {@link together}, for steps that share memory: a failure is thrown only once all have ended. */
+export function allToEnd(all: readonly Steps<void>[]): Steps<void> {
+  return perform({
+    block: () => all.forEach(runSync),
+    start: async (signal) => {
+      const outcomes = await Promise.allSettled(all.map((steps) => runToEnd(steps, signal)));
+      for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+    },
+  });
+}
+
 export type Progress<T> = IteratorResult<Step<unknown>, T>;
 
 export function finishSync<T>(steps: Steps<T>, from: Progress<T>): T {
@@ -63,12 +76,13 @@ export function runSync<T>(steps: Steps<T>): T {
   return finishSync(steps, steps.next());
 }
 
-async function drive<T>(steps: Steps<T>, signal: AbortSignal | undefined): Promise<T> {
+/** As {@link runAsync}, but an abort rejects only when the generator has cleaned up and ended. */
+export async function runToEnd<T>(steps: Steps<T>, signal: AbortSignal | undefined): Promise<T> {
   let progress = steps.next();
   while (!progress.done) {
     let result: unknown;
     try {
-      signal?.throwIfAborted();
+      if (!progress.value.isCleanUp) signal?.throwIfAborted();
       result = await progress.value.start(signal);
     } catch (error) {
       progress = steps.throw(error);
@@ -89,10 +103,10 @@ export function runAsync<T>(
   signal: AbortSignal | undefined,
   discard?: (result: T) => void,
 ): Promise<T> {
-  if (!signal) return drive(steps, undefined);
+  if (!signal) return runToEnd(steps, undefined);
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
-    const finished = drive(steps, signal).then((result) =>
+    const finished = runToEnd(steps, signal).then((result) =>
       signal.aborted ? discard?.(result) : resolve(result),
     );
     untilSettled(finished, signal, () => reject(signal.reason as Error)).catch(reject);

@@ -72,6 +72,7 @@ export class Packing {
   /** The host's end, if that is pinned or managed. */
   readonly hostAllocations: readonly Allocation[];
   readonly byteLength: number;
+  readonly itemSize: number;
   /** Whether the device's end is pinned memory. */
   readonly isPinned: boolean;
   /** The device's end, if it lies packed already and the host's end is no part of the same memory. */
@@ -79,7 +80,6 @@ export class Packing {
   readonly #host: Region;
   readonly #walk: Walk;
   readonly #device: CopyEnd;
-  readonly #itemSize: number;
   readonly #isDense: boolean;
 
   constructor(direction: Direction, host: Region, device: Region) {
@@ -92,7 +92,7 @@ export class Packing {
     this.#host = host;
     this.#walk = walkOver(memory, hostLayout, host.itemSize, conversionOf(host.type, device.type));
     this.#device = endOf(device, layout);
-    this.#itemSize = device.itemSize;
+    this.itemSize = device.itemSize;
     this.#isDense = isDense(layout, device.itemSize);
     this.isPinned = this.#device.isPinned;
     const isDirect = this.#isDense && !liesIn(host, this.allocation);
@@ -116,12 +116,12 @@ export class Packing {
 
   /** Queues the copy between the device's end and the packed elements at `packed`. */
   copyOnDevice(scope: CopyScope, packed: bigint, isPinned: boolean): void {
-    scope.run(() => copyLayout(scope, ...this.#ends(packed, isPinned), this.#itemSize));
+    scope.run(() => copyLayout(scope, ...this.ends(packed, isPinned), this.itemSize));
   }
 
   /** Whether {@link copyOnDevice} would block, to load the copy kernels. */
   needsLoading(context: Context, packed: bigint, isPinned: boolean): boolean {
-    return needsLoading(context, ...this.#ends(packed, isPinned), this.#itemSize);
+    return needsLoading(context, ...this.ends(packed, isPinned), this.itemSize);
   }
 
   /** Whether the copy on the device can be queued now, with no blocking. */
@@ -130,8 +130,9 @@ export class Packing {
     return this.#isDense || !this.needsLoading(context, 0n, true);
   }
 
-  #ends(packed: bigint, isPinned: boolean): [from: CopyEnd, to: CopyEnd] {
-    const end = packedEnd(packed, this.#device.layout.shape, this.#itemSize, isPinned);
+  /** Those of the copy between the device's end and the packed elements at `packed`. */
+  ends(packed: bigint, isPinned: boolean): [from: CopyEnd, to: CopyEnd] {
+    const end = packedEnd(packed, this.#device.layout.shape, this.itemSize, isPinned);
     return this.isUpload ? [end, this.#device] : [this.#device, end];
   }
 

@@ -1,41 +1,27 @@
 // A transfer in chunks, on a private stream: the CPU packs one chunk while the GPU copies another.
 // It begins only when the device's memory is ready, so no transfer is held up by another's kernels.
-import { setImmediate } from 'node:timers/promises';
 import { cuMemcpyDtoHAsync, cuMemcpyHtoDAsync } from '@cuda-ts/bindings/driver';
 import { Allocation } from '../allocation/allocation.js';
 import { outOfMemory } from '../allocation/out-of-memory.js';
 import { inTurn } from '../allocation/transfers.js';
 import { hasCode, withAdvice } from '../common/errors.js';
-import { perform, type Steps } from '../common/steps.js';
+import type { Steps } from '../common/steps.js';
 import type { Context } from '../context/context.js';
 import { DriverStream } from '../context/driver-stream.js';
 import { endWork } from '../context/ordering.js';
 import type { PooledEvent } from '../context/pooled-event.js';
 import { quietly } from '../context/release.js';
 import { loadCopyKernels } from '../work/copy-kernels.js';
+import { type CopyEnd, copyLayout, needsLoading } from '../work/copy.js';
 import { StreamScope } from '../work/scope.js';
 import { type ChunkBuffer, chunkBufferBytes, withChunkBuffers } from './large-staging.js';
 import type { Chunk, Packing } from './packing.js';
-
-/** How long all transfers together may go on starting work before the event loop has a turn. */
-const turnMilliseconds = 1;
-
-let turn: { readonly start: number; readonly end: Promise<boolean> } | undefined;
-
-async function endTurn(): Promise<boolean> {
-  await setImmediate();
-  turn = undefined;
-  return true;
-}
+import { shareEventLoop } from './turns.js';
 
 /** Packs or unpacks one chunk, half a millisecond at a time, and lets the event loop turn. */
 function* moveOnHost(packing: Packing, chunk: Chunk): Steps<void> {
   for (let done = 0; done < chunk.length; done = packing.move(chunk, done)) {
-    for (let waited = true; waited;) {
-      const { start, end } = (turn ??= { start: performance.now(), end: endTurn() });
-      if (performance.now() - start < turnMilliseconds) break;
-      waited = yield* perform({ block: () => false, start: () => end });
-    }
+    yield* shareEventLoop();
   }
 }
 
@@ -92,12 +78,18 @@ function move(context: Context, packing: Packing, address: bigint, isPinned = fa
   return withChunkBuffers(context, length, (buffers) => pipeline(packing, address, buffers));
 }
 
-/** Copies between packed elements and the device's layout, on a stream with no other work. */
-function* rearrange(context: Context, packing: Packing, packed: bigint): Steps<void> {
-  if (packing.needsLoading(context, packed, false)) yield* loadCopyKernels(context);
+/** Copies between two layouts on a stream with no other work, and loads what that needs. */
+export function* copyOnPrivateStream(
+  context: Context,
+  from: CopyEnd,
+  to: CopyEnd,
+  itemSize: number,
+): Steps<void> {
+  if (needsLoading(context, from, to, itemSize)) yield* loadCopyKernels(context);
   const stream = new DriverStream(context);
   try {
-    packing.copyOnDevice(new StreamScope(stream), packed, false);
+    const scope = new StreamScope(stream);
+    scope.run(() => copyLayout(scope, from, to, itemSize));
     yield* stream.untilDone();
   } finally {
     // After an abort the copy must not outlast our hold on its memory.
@@ -106,8 +98,13 @@ function* rearrange(context: Context, packing: Packing, packed: bigint): Steps<v
   }
 }
 
+/** Copies between packed elements and the device's layout. */
+function rearrange(context: Context, packing: Packing, packed: bigint): Steps<void> {
+  return copyOnPrivateStream(context, ...packing.ends(packed, false), packing.itemSize);
+}
+
 /** Runs `work` after what is on the stream now, and in its turn among the transfers of `ends`. */
-function* after(
+export function* after(
   stream: DriverStream,
   work: Steps<void>[],
   ends: readonly Allocation[],

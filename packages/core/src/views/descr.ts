@@ -73,6 +73,12 @@ class DescrReader {
   }
 }
 
+/** As a .npy file has it: a typestr, or the entries of a record. */
+export function readDescr(descr: unknown): ElementType {
+  if (Array.isArray(descr)) return new DescrReader().record('descr', descr, 1);
+  return parseTypestr('descr', descr);
+}
+
 export function readDescription({ typestr, descr }: TypeDescription): ElementType {
   const plain = parseTypestr('typestr', typestr);
   if (descr === undefined || descr === null) return plain;

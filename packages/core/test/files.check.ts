@@ -1,11 +1,19 @@
 import type { DeviceArray, Stream, StridedMemoryView } from '@cuda-ts/core';
-import { loadNpy, loadNpySync, loadSafetensors, saveNpy, saveSafetensors } from '@cuda-ts/core/files';
+import {
+  loadNpy,
+  loadNpySync,
+  loadSafetensors,
+  saveNpy,
+  saveSafetensors,
+} from '@cuda-ts/core/files';
 import { expectTypeOf } from 'vitest';
 
 declare const stream: Stream;
 
 expectTypeOf(await loadNpy(stream, 'x')).toEqualTypeOf<DeviceArray>();
-expectTypeOf(await loadNpy(stream, 'x', { dtype: 'float32' })).toEqualTypeOf<DeviceArray<'float32'>>();
+expectTypeOf(await loadNpy(stream, 'x', { dtype: 'float32' })).toEqualTypeOf<
+  DeviceArray<'float32'>
+>();
 expectTypeOf(loadNpySync(null, 'x', { dtype: 'int8' })).toEqualTypeOf<StridedMemoryView<'int8'>>();
 
 const { tensors } = await loadSafetensors(stream, 'x', { names: ['a', 'b'] });

@@ -1,11 +1,26 @@
 // What both formats share: replacing a file, aborting, and the checks of arguments.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync, truncateSync } from 'node:fs';
+import {
+  chmodSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  truncateSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { loadNpy, loadNpySync, loadSafetensors, saveNpy, saveNpySync } from '@cuda-ts/core/files';
 import { describe, expect, test } from 'vitest';
-import { folderWith, pattern, printed, rejectionOf, runScript, thrownBy } from '../../../test/support.js';
+import {
+  folderWith,
+  pattern,
+  printed,
+  rejectionOf,
+  runScript,
+  thrownBy,
+} from '../../../test/support.js';
 import { fileWith, newPath, npy, openDescriptors } from './files/samples.js';
 import { testWithPython } from './files/with-python.js';
 import { counting } from './views/elements.js';
@@ -37,7 +52,10 @@ describe('saving', () => {
     symlinkSync(path, `${path}.link`);
     await saveNpy(null, `${path}.link`, counting(2));
     expect(loadNpySync(null, path).toTypedArray()).toEqual(counting(2));
-    expect([statSync(path).mode & 0o777, lstatSync(`${path}.link`).isSymbolicLink()]).toEqual([0o640, true]);
+    expect([statSync(path).mode & 0o777, lstatSync(`${path}.link`).isSymbolicLink()]).toEqual([
+      0o640,
+      true,
+    ]);
   });
 
   test('makes the folder, and takes the longest name', () => {
@@ -50,7 +68,9 @@ describe('saving', () => {
     const pipe = newPath();
     execFileSync('mkfifo', [pipe]);
     for (const path of [pipe, dirname(pipe)]) {
-      expect((await rejectionOf(saveNpy(null, path, counting(1)))).message).toContain('regular file');
+      expect((await rejectionOf(saveNpy(null, path, counting(1)))).message).toContain(
+        'regular file',
+      );
     }
     expect(statSync(pipe).isFIFO()).toBe(true);
     expect((await rejectionOf(loadNpy(null, pipe))).message).toContain('it is a pipe');
@@ -58,7 +78,11 @@ describe('saving', () => {
 
   test.each([
     ['an abort', (_, controller) => controller.abort(), 'AbortError'],
-    ['a transfer of its array', ({ buffer }) => structuredClone(buffer, { transfer: [buffer] }), 'TypeError'],
+    [
+      'a transfer of its array',
+      ({ buffer }) => structuredClone(buffer, { transfer: [buffer] }),
+      'TypeError',
+    ],
   ])('leaves only the old file after %s', async (_, interrupt, name) => {
     const [path, data, controller] = [fileWith('old'), pattern(large), new AbortController()];
     const before = openDescriptors();
@@ -66,7 +90,11 @@ describe('saving', () => {
     await untilWriting(path);
     interrupt(data, controller);
     expect((await saving).name).toBe(name);
-    expect([filesBeside(path), readFileSync(path, 'utf8'), openDescriptors()]).toEqual([['file'], 'old', before]);
+    expect([filesBeside(path), readFileSync(path, 'utf8'), openDescriptors()]).toEqual([
+      ['file'],
+      'old',
+      before,
+    ]);
   });
 
   test('leaves only the old file if a write fails', () => {
@@ -88,10 +116,23 @@ describe('a load closes its file', () => {
   const mine = new Error('Mine');
   test.each([
     ['after an abort', (_, controller) => controller.abort(mine), mine.message],
-    ['if onProgress throws', () => { throw mine; }, mine.message],
-    ['if the file shrinks', (path) => truncateSync(path, 1000), 'truncated while it was being read'],
+    [
+      'if onProgress throws',
+      () => {
+        throw mine;
+      },
+      mine.message,
+    ],
+    [
+      'if the file shrinks',
+      (path) => truncateSync(path, 1000),
+      'truncated while it was being read',
+    ],
   ])('%s', async (_, interrupt, message) => {
-    const [path, controller] = [fileWith(npy('|u1', [large], pattern(large))), new AbortController()];
+    const [path, controller] = [
+      fileWith(npy('|u1', [large], pattern(large))),
+      new AbortController(),
+    ];
     const before = openDescriptors();
     const onProgress = ({ loaded }) => loaded > 0 && interrupt(path, controller);
     const error = await rejectionOf(loadNpy(null, path, { onProgress, signal: controller.signal }));
@@ -106,8 +147,14 @@ test.each([
   [() => loadNpy(null, 'x', { names: [] }), "loadNpy has no option 'names'"],
   [() => loadNpy(null, 'x', { onProgress: 1 }), 'onProgress must be a function'],
   [() => loadNpy(null, 'x', { signal: AbortSignal.abort() }), 'aborted'],
-  [() => loadSafetensors(null, 'x', { names: 'a' }), 'names must be an array of strings, or a function'],
-  [() => saveNpy(null, 'x', [1, 2]), 'array must be a DeviceArray, a view, a buffer or a typed array'],
+  [
+    () => loadSafetensors(null, 'x', { names: 'a' }),
+    'names must be an array of strings, or a function',
+  ],
+  [
+    () => saveNpy(null, 'x', [1, 2]),
+    'array must be a DeviceArray, a view, a buffer or a typed array',
+  ],
 ])('misuse %# rejects', async (call, message) => {
   expect((await rejectionOf(call())).message).toContain(message);
 });

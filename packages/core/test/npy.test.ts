@@ -5,8 +5,23 @@ import { array, StridedMemoryView, struct } from '@cuda-ts/core';
 import { loadNpy, loadNpySync, saveNpy, saveNpySync } from '@cuda-ts/core/files';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { folderWith, pattern, rejectionOf, sameBytes, seeded, thrownBy } from '../../../test/support.js';
-import { bytesOf, fileWith, inFortranOrder, newPath, npy, npyWith, safetensors } from './files/samples.js';
+import {
+  folderWith,
+  pattern,
+  rejectionOf,
+  sameBytes,
+  seeded,
+  thrownBy,
+} from '../../../test/support.js';
+import {
+  bytesOf,
+  fileWith,
+  inFortranOrder,
+  newPath,
+  npy,
+  npyWith,
+  safetensors,
+} from './files/samples.js';
 import { carvings, counting, nested } from './views/elements.js';
 
 const load = (bytes, options?) => loadNpySync(null, fileWith(bytes), options);
@@ -45,19 +60,24 @@ describe('loading', () => {
       fc.property(shapes, fc.boolean(), fc.boolean(), (shape, fortran, isBig) => {
         const values = counting(sizeOf(shape));
         const data = bytesOf(fortran ? inFortranOrder(values, shape) : values.slice());
-        const view = load(npy(isBig ? '>i4' : '<i4', shape, isBig ? data.swap32() : data, { fortran }));
+        const view = load(
+          npy(isBig ? '>i4' : '<i4', shape, isBig ? data.swap32() : data, { fortran }),
+        );
         expect([view.dtype, view.shape, view.toTypedArray()]).toEqual(['int32', shape, values]);
       }),
       seeded,
     );
   });
 
-  test.each([false, true])('a big-endian array of many chunks, with fortran_order %s', async (fortran) => {
-    const [shape, values] = [[1201, 7, 301], counting(1201 * 7 * 301)];
-    const data = bytesOf(fortran ? inFortranOrder(values, shape) : values.slice()).swap32();
-    const view = await loadNpy(null, fileWith(npy('>i4', shape, data, { fortran })));
-    expect(sameBytes(view.toTypedArray(), values)).toBe(true);
-  });
+  test.each([false, true])(
+    'a big-endian array of many chunks, with fortran_order %s',
+    async (fortran) => {
+      const [shape, values] = [[1201, 7, 301], counting(1201 * 7 * 301)];
+      const data = bytesOf(fortran ? inFortranOrder(values, shape) : values.slice()).swap32();
+      const view = await loadNpy(null, fileWith(npy('>i4', shape, data, { fortran })));
+      expect(sameBytes(view.toTypedArray(), values)).toBe(true);
+    },
+  );
 
   test('big-endian records of many chunks become little-endian, field by field', async () => {
     const descr = `[('a', '|u1'), ('b', '>i2', (2,)), ('c', [('z', '>c8'), ('n', '<u2')], (2,)), ('d', '>u8')]`;
@@ -86,7 +106,9 @@ describe('loading', () => {
     for (const dtype of ['uint32', 'int32x3', array(array(array('int32', 2), 3), 1)]) {
       expect(refusal(file, { dtype })).toMatchObject({
         code: 'ERR_DTYPE_MISMATCH',
-        message: expect.stringMatching(/^dtype is .*int32.*, but .* holds int32 with shape \[3, 2\]$/),
+        message: expect.stringMatching(
+          /^dtype is .*int32.*, but .* holds int32 with shape \[3, 2\]$/,
+        ),
       });
     }
   });
@@ -107,21 +129,37 @@ describe('refusing', () => {
     ['a web page', '\n<!DOCTYPE html>', 'web page'],
     ['safetensors', safetensors([]), 'Use loadSafetensors()'],
     ['a later version', npy('<i4', [], counting(1), { major: 4 }), 'its version is 4.0'],
-    ['too few bytes', good.subarray(0, -1), `ends at byte ${good.length}, and it has ${good.length - 1}`],
-    ['too many bytes', npy('<i4', [2], counting(3)), '4 bytes follow its array of int32 with shape [2]'],
+    [
+      'too few bytes',
+      good.subarray(0, -1),
+      `ends at byte ${good.length}, and it has ${good.length - 1}`,
+    ],
+    [
+      'too many bytes',
+      npy('<i4', [2], counting(3)),
+      '4 bytes follow its array of int32 with shape [2]',
+    ],
     ['a petabyte', npy('<f8', [2 ** 47]), 'it is truncated'],
     ['more than any array', npy('<f8', [2 ** 40, 2 ** 40, 0]), 'too large for any array'],
     ['an inexact extent', npy('|u1', [2n ** 64n]), 'no list of up to 64 extents'],
     ['a negative extent', npy('<i4', [-1, -1], counting(1)), 'its shape is [ -1, -1 ]'],
     ['a missing key', header("{'descr': '<i4', 'shape': ()}"), 'no dict of descr'],
     ['a list', header('[1]'), 'no dict of descr'],
-    ['a wrong order', header("{'descr': '<i4', 'fortran_order': 1, 'shape': ()}"), 'not True or False'],
+    [
+      'a wrong order',
+      header("{'descr': '<i4', 'fortran_order': 1, 'shape': ()}"),
+      'not True or False',
+    ],
     ['code', header("{'descr': __import__('os')}"), 'cannot be read from "__import__'],
     ['half a header', header("{'descr': "), 'ends too early'],
     ['deep nesting', header('['.repeat(50_000)), 'nested too deeply'],
     ['a vast header', npyWith(' '.repeat(2 ** 22), undefined, 2), 'the limit is'],
     ['an unknown type', npy('<q9', []), 'its dtype is unknown'],
-    ['one name twice', npy("[('a', '<i2'), ('a', '<i2')]", [], counting(1)), 'its dtype is unknown'],
+    [
+      'one name twice',
+      npy("[('a', '<i2'), ('a', '<i2')]", [], counting(1)),
+      'its dtype is unknown',
+    ],
   ])('%s', (_, bytes, reason) => {
     const { code, message } = refusal(bytes);
     expect([code, message]).toEqual(['ERR_INVALID_FILE', expect.stringContaining(reason)]);
@@ -148,7 +186,10 @@ describe('refusing', () => {
 
   test('a damaged header gives one of our errors, or an array of just the bytes that are there', () => {
     const file = npy("[('a', '>i2', (2,)), ('b', [('c', '<f4')])]", [3, 1], pattern(24));
-    const edits = fc.tuple(fc.nat(file.length - 25), fc.constantFrom(...Buffer.from("0912,()[]'\\ -O\0\xff")));
+    const edits = fc.tuple(
+      fc.nat(file.length - 25),
+      fc.constantFrom(...Buffer.from("0912,()[]'\\ -O\0\xff")),
+    );
     fc.assert(
       fc.property(fc.array(edits, { minLength: 1, maxLength: 2 }), (changes) => {
         const damaged = Buffer.from(file);
@@ -199,7 +240,9 @@ describe('saving', () => {
   ])('a %s view of many chunks', async (_, derive) => {
     const [path, view] = [newPath(), derive(StridedMemoryView.from(counting(3000 * 1001)))];
     await saveNpy(null, path, view);
-    expect(sameBytes(readFileSync(path).subarray(-view.byteLength), view.clone().bytes())).toBe(true);
+    expect(sameBytes(readFileSync(path).subarray(-view.byteLength), view.clone().bytes())).toBe(
+      true,
+    );
   });
 
   test.each([

@@ -1,7 +1,12 @@
 import { readFileSync, truncateSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { StridedMemoryView, struct } from '@cuda-ts/core';
-import { loadSafetensors, loadSafetensorsSync, saveSafetensors, saveSafetensorsSync } from '@cuda-ts/core/files';
+import {
+  loadSafetensors,
+  loadSafetensorsSync,
+  saveSafetensors,
+  saveSafetensorsSync,
+} from '@cuda-ts/core/files';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { pattern, sameBytes, seeded, thrownBy } from '../../../test/support.js';
@@ -10,7 +15,8 @@ import { counting, nested } from './views/elements.js';
 
 const load = (bytes, options?) => loadSafetensorsSync(null, fileWith(bytes), options);
 const refusal = (bytes, options?) => thrownBy(() => load(bytes, options));
-const valuesOf = ({ tensors }) => Object.entries(tensors).map(([name, view]) => [name, nested(view)]);
+const valuesOf = ({ tensors }) =>
+  Object.entries(tensors).map(([name, view]) => [name, nested(view)]);
 
 const model = safetensors(
   [
@@ -27,7 +33,13 @@ describe('loading', () => {
     for (const loaded of [load(model), await loadSafetensors(null, fileWith(model))]) {
       expect(valuesOf(loaded)).toEqual([
         ['flag', true],
-        ['weight', [[0, 1], [2, 3]]],
+        [
+          'weight',
+          [
+            [0, 1],
+            [2, 3],
+          ],
+        ],
         ['none', []],
         ['half', [1.5]],
       ]);
@@ -39,13 +51,21 @@ describe('loading', () => {
   test('the header may list the tensors in any order', () => {
     const entry = (start) => ({ dtype: 'I32', shape: [], data_offsets: [start, start + 4] });
     const file = safetensorsWith({ b: entry(4), a: entry(0) }, counting(2));
-    expect(valuesOf(load(file))).toEqual([['b', 1], ['a', 0]]);
+    expect(valuesOf(load(file))).toEqual([
+      ['b', 1],
+      ['a', 0],
+    ]);
   });
 
   test('names chooses, as a list or as a function', () => {
-    expect(valuesOf(load(model, { names: ['half', 'flag', 'half'] }))).toEqual([['half', [1.5]], ['flag', true]]);
+    expect(valuesOf(load(model, { names: ['half', 'flag', 'half'] }))).toEqual([
+      ['half', [1.5]],
+      ['flag', true],
+    ]);
     const asked = {};
-    const { tensors } = load(model, { names: (name, info) => (asked[name] = info).dtype === 'I32' });
+    const { tensors } = load(model, {
+      names: (name, info) => (asked[name] = info).dtype === 'I32',
+    });
     expect(Object.keys(tensors)).toEqual(['weight']);
     expect(asked.none).toEqual({ dtype: 'F32', shape: [0, 3], byteLength: 0 });
     for (const name of ['bias', 'constructor', '__metadata__']) {
@@ -74,18 +94,30 @@ describe('loading', () => {
 
   test('onProgress counts from nothing to the bytes of the chosen tensors', async () => {
     const sizes = { a: 9_000_001, b: 5, c: 7 };
-    const file = safetensors(Object.entries(sizes).map(([name, n]) => [name, 'U8', [n], pattern(n)]));
+    const file = safetensors(
+      Object.entries(sizes).map(([name, n]) => [name, 'U8', [n], pattern(n)]),
+    );
     const seen = [];
-    await loadSafetensors(null, fileWith(file), { names: ['a', 'c'], onProgress: (each) => seen.push(each) });
+    await loadSafetensors(null, fileWith(file), {
+      names: ['a', 'c'],
+      onProgress: (each) => seen.push(each),
+    });
     const total = sizes.a + sizes.c;
-    expect([seen[0], seen.at(-1)]).toEqual([{ loaded: 0, total }, { loaded: total, total }]);
+    expect([seen[0], seen.at(-1)]).toEqual([
+      { loaded: 0, total },
+      { loaded: total, total },
+    ]);
     expect(seen.length).toBeGreaterThan(3);
     expect(seen.every(({ loaded }, i) => i === 0 || loaded > seen[i - 1].loaded)).toBe(true);
   });
 });
 
 describe('refusing', () => {
-  const u8 = (start, end, shape = [end - start]) => ({ dtype: 'U8', shape, data_offsets: [start, end] });
+  const u8 = (start, end, shape = [end - start]) => ({
+    dtype: 'U8',
+    shape,
+    data_offsets: [start, end],
+  });
   const of = (header, length = 4) => safetensorsWith(header, pattern(length));
 
   test.each([
@@ -125,26 +157,46 @@ describe('saving', () => {
   test('puts the widest elements first, after a padded header', async () => {
     const path = newPath();
     const pairs = StridedMemoryView.from(counting(4), { dtype: 'int32x2' }).slice({ step: -1 });
-    const tensors = new Map([['a', Uint8Array.of(9)], ['b', pairs]]);
+    const tensors = new Map([
+      ['a', Uint8Array.of(9)],
+      ['b', pairs],
+    ]);
     await saveSafetensors(null, path, tensors, { metadata: { k: 'v' } });
     const header =
       '{"__metadata__":{"k":"v"},"b":{"dtype":"I32","shape":[2,2],"data_offsets":[0,16]},' +
       '"a":{"dtype":"U8","shape":[1],"data_offsets":[16,17]}}';
     const data = Buffer.concat([Buffer.from(Int32Array.of(2, 3, 0, 1).buffer), Buffer.of(9)]);
-    expect(readFileSync(path)).toEqual(safetensorsWith(header.padEnd(8 * Math.ceil(header.length / 8)), data));
+    expect(readFileSync(path)).toEqual(
+      safetensorsWith(header.padEnd(8 * Math.ceil(header.length / 8)), data),
+    );
   });
 
   test('any names, dtypes, shapes and metadata come back', () => {
     const path = newPath();
-    const names = fc.oneof(fc.string({ unit: 'grapheme' }), fc.constantFrom('__proto__', 'toJSON', 'then', '7'));
+    const names = fc.oneof(
+      fc.string({ unit: 'grapheme' }),
+      fc.constantFrom('__proto__', 'toJSON', 'then', '7'),
+    );
     const views = fc
       .record({
-        dtype: fc.constantFrom('bool', 'int8', 'uint16', 'bfloat16', 'float32', 'int64', 'complex64'),
+        dtype: fc.constantFrom(
+          'bool',
+          'int8',
+          'uint16',
+          'bfloat16',
+          'float32',
+          'int64',
+          'complex64',
+        ),
         shape: fc.array(fc.nat(4), { maxLength: 3 }),
       })
       .map((options) => StridedMemoryView.from(pattern(512, options.shape.length), options));
-    const byName = (values) => fc.array(fc.tuple(names, values)).map((all) => Object.fromEntries(all));
-    const described = (all) => new Map(Object.entries(all).map(([name, view]) => [name, [view.dtype, view.shape, view.bytes()]]));
+    const byName = (values) =>
+      fc.array(fc.tuple(names, values)).map((all) => Object.fromEntries(all));
+    const described = (all) =>
+      new Map(
+        Object.entries(all).map(([name, view]) => [name, [view.dtype, view.shape, view.bytes()]]),
+      );
     fc.assert(
       fc.property(byName(views), byName(names), (tensors, metadata) => {
         saveSafetensorsSync(null, path, tensors, { metadata });
@@ -160,7 +212,7 @@ describe('saving', () => {
   test('thousands of small tensors and a large one come back', async () => {
     const path = newPath();
     const arrays = Array.from({ length: 3000 }, (_, i) => pattern(i === 1500 ? 9_000_001 : i, i));
-    await saveSafetensors(null, path, { ...arrays });
+    await saveSafetensors(null, path, Object.fromEntries(arrays.entries()));
     const { tensors } = await loadSafetensors(null, path);
     expect(arrays.filter((each, i) => !sameBytes(each, tensors[i].bytes()))).toEqual([]);
   });

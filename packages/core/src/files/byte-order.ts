@@ -17,11 +17,18 @@ export function nativeType(type: ElementType): ElementType {
 }
 
 /** Swaps `count` values of a type, which lie `stride` bytes apart from `start` on. */
-function swap(type: ElementType, bytes: Buffer, start: number, count: number, stride: number): void {
+function swap(
+  type: ElementType,
+  bytes: Buffer,
+  start: number,
+  count: number,
+  stride: number,
+): void {
   if (type.itemSize === 0 || !isBigEndian(type)) return;
   const end = start + count * stride;
   if (type.form === 'struct') {
-    for (const member of type.members) swap(member.type, bytes, start + member.offset, count, stride);
+    for (const member of type.members)
+      swap(member.type, bytes, start + member.offset, count, stride);
   } else if (type.form === 'sequence') {
     const { element, length } = type;
     for (let at = start; at < end; at += stride) swap(element, bytes, at, length, element.itemSize);

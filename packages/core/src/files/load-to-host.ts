@@ -43,9 +43,17 @@ export function* loadToHost(
   for (const array of wanted) {
     yield* shareEventLoop();
     const { type, shape } = array.result;
-    const made = hostRegionLike({ type, shape, itemSize: type.itemSize, byteLength: array.byteLength });
+    const made = hostRegionLike({
+      type,
+      shape,
+      itemSize: type.itemSize,
+      byteLength: array.byteLength,
+    });
     views.push(new StridedMemoryView(made));
-    targets.push({ ...array, region: new Region(made.source, array.type, inFileOrder(array), false) });
+    targets.push({
+      ...array,
+      region: new Region(made.source, array.type, inFileOrder(array), false),
+    });
   }
   const slots = Array.from({ length: readSlots }, (): Slot => ({}));
   yield* inSlots(slots, chunksOf(targets, readUnit), function* (chunk, slot) {

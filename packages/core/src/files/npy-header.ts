@@ -65,8 +65,14 @@ function parseHeader(path: string, text: string, position: number): StoredArray 
 }
 
 /** NumPy can append arrays to a file. Any other bytes after the first mean that its header is wrong. */
-function* checkEnd(file: InputFile, { position, byteLength, shape, type }: StoredArray): Steps<void> {
-  const [what, end] = [`array of ${type.name} with shape [${shape.join(', ')}]`, position + byteLength];
+function* checkEnd(
+  file: InputFile,
+  { position, byteLength, shape, type }: StoredArray,
+): Steps<void> {
+  const [what, end] = [
+    `array of ${type.name} with shape [${shape.join(', ')}]`,
+    position + byteLength,
+  ];
   file.checkReaches(`Its ${what}`, end);
   if (end === file.size) return;
   const next = yield* file.read(end, Math.min(magic.length, file.size - end));
@@ -99,7 +105,8 @@ export function* readNpyHeader(file: InputFile): Steps<StoredArray> {
 function descrLiteral(descr: DescrEntry[1]): string {
   if (typeof descr === 'string') return stringLiteral(descr);
   const entries = descr.map(([name, type, shape]) => {
-    const label = typeof name === 'string' ? stringLiteral(name) : tupleLiteral(name.map(stringLiteral));
+    const label =
+      typeof name === 'string' ? stringLiteral(name) : tupleLiteral(name.map(stringLiteral));
     return tupleLiteral([label, descrLiteral(type), ...(shape ? [tupleLiteral(shape)] : [])]);
   });
   return `[${entries.join(', ')}]`;
@@ -109,7 +116,8 @@ function descrLiteral(descr: DescrEntry[1]): string {
 export function npyHeader(type: ElementType, outerShape: readonly number[]): Buffer {
   const { element, shape: inner } = unnest(type, 'and vectors');
   const shape = [...outerShape, ...inner];
-  if (shape.length > maxRank) throw outOfRange('The rank of array', `at most ${maxRank}`, shape.length);
+  if (shape.length > maxRank)
+    throw outOfRange('The rank of array', `at most ${maxRank}`, shape.length);
   if (element.key === 'bfloat16') {
     const advice = "Use saveSafetensors(), or save its bits with reinterpret('uint16')";
     throw unsupportedDType(`A .npy file cannot hold bfloat16. ${advice}`);

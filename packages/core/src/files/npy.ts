@@ -29,7 +29,9 @@ const loadOptions = ['dtype', 'onProgress'];
 function resultOf(path: string, stored: StoredArray, expected?: ElementType): Wanted['result'] {
   const { shape } = stored;
   if (isBigEndian(stored.type) && stored.type.itemSize > chunkBytes) {
-    throw unsupportedDType(`'${path}' holds big-endian elements of more than ${chunkBytes} bytes each`);
+    throw unsupportedDType(
+      `'${path}' holds big-endian elements of more than ${chunkBytes} bytes each`,
+    );
   }
   const type = nativeType(stored.type);
   if (!expected) return { type, shape };

@@ -1,7 +1,14 @@
 import * as fs from 'node:fs';
 import { promisify } from 'node:util';
 import { wrongValue } from '../common/errors.js';
-import { either, replaceFile, statFile, unlessAbsent, unlessRefused, writeToFile } from '../common/file-steps.js';
+import {
+  either,
+  replaceFile,
+  statFile,
+  unlessAbsent,
+  unlessRefused,
+  writeToFile,
+} from '../common/file-steps.js';
 import type { Steps } from '../common/steps.js';
 
 const [fchmod, fdatasync] = [promisify(fs.fchmod), promisify(fs.fdatasync)];

@@ -12,14 +12,22 @@ const maxDepth = 80;
 const tokenPattern =
   /\s*(u?'(?:[^'\\]|\\.)*'|u?"(?:[^"\\]|\\.)*"|-?\d+L?|True|False|[()[\]{}:,]|$)/y;
 const escapePattern = /\\(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|.)/g;
-const escapes: Record<string, string> = { n: '\n', r: '\r', t: '\t', "'": "'", '"': '"', '\\': '\\' };
+const escapes: Record<string, string> = {
+  n: '\n',
+  r: '\r',
+  t: '\t',
+  "'": "'",
+  '"': '"',
+  '\\': '\\',
+};
 
 function unquote(token: string): string {
   const body = token.slice(token.startsWith('u') ? 2 : 1, -1);
   return body.replaceAll(escapePattern, (whole, code: string) => {
     if (code.length > 1) return String.fromCodePoint(Number.parseInt(code.slice(1), 16));
     const character = escapes[code];
-    if (character === undefined) throw new HeaderError(`its header has the unknown escape ${whole}`);
+    if (character === undefined)
+      throw new HeaderError(`its header has the unknown escape ${whole}`);
     return character;
   });
 }

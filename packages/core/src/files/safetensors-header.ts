@@ -52,7 +52,9 @@ const dtypes = {
   F64: 'float64',
   C64: 'complex64',
 };
-const types = new Map(Object.entries(dtypes).map(([name, dtype]) => [name, elementType(name, dtype)]));
+const types = new Map(
+  Object.entries(dtypes).map(([name, dtype]) => [name, elementType(name, dtype)]),
+);
 const namesByKey = new Map([...types].map(([name, { key }]) => [key, name]));
 
 /** The bytes of an element: a fraction for F4 and F6, and undefined for a dtype that is unknown. */
@@ -98,7 +100,9 @@ function parseJson(bytes: Uint8Array): Record<string, unknown> {
 /** Each byte after the header belongs to exactly one tensor. */
 function checkCoverage(file: InputFile, entries: readonly TensorEntry[], dataStart: number): void {
   let end = dataStart;
-  const inOrder = entries.toSorted((a, b) => a.position - b.position || a.byteLength - b.byteLength);
+  const inOrder = entries.toSorted(
+    (a, b) => a.position - b.position || a.byteLength - b.byteLength,
+  );
   for (const { name, position, byteLength } of inOrder) {
     const what = `tensor ${JSON.stringify(name)}`;
     if (position < end) throw file.invalid(`the ${what} overlaps another`);
@@ -114,7 +118,9 @@ export function* readSafetensorsHeader(file: InputFile): Steps<Header> {
   file.checkReaches("Its header's length", lengthBytes);
   const length = Number(file.start.readBigUInt64LE());
   if (length > maxHeaderBytes) {
-    throw file.unrecognized(`its header claims ${length} bytes, and the limit is ${maxHeaderBytes}`);
+    throw file.unrecognized(
+      `its header claims ${length} bytes, and the limit is ${maxHeaderBytes}`,
+    );
   }
   if (file.size > lengthBytes && !/^\s*\{/.test(file.start.toString('latin1', lengthBytes))) {
     throw file.unrecognized('its header is no JSON object');
@@ -126,7 +132,8 @@ export function* readSafetensorsHeader(file: InputFile): Steps<Header> {
   const metadata = file.parse(() => parseMetadata(json[metadataKey] ?? {}));
   const entries: TensorEntry[] = [];
   for (const name in json) {
-    if (name !== metadataKey) entries.push(file.parse(() => parseEntry(name, json[name], dataStart)));
+    if (name !== metadataKey)
+      entries.push(file.parse(() => parseEntry(name, json[name], dataStart)));
     yield* shareEventLoop();
   }
   checkCoverage(file, entries, dataStart);

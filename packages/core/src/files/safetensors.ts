@@ -1,6 +1,12 @@
 import { types } from 'node:util';
 import type { Stream } from '@cuda-ts/core';
-import { type AbortOptions, checkArray, checkBoolean, checkString, isRecord } from '../common/checks.js';
+import {
+  type AbortOptions,
+  checkArray,
+  checkBoolean,
+  checkString,
+  isRecord,
+} from '../common/checks.js';
 import { show, withCode, wrongType, wrongValue } from '../common/errors.js';
 import type { Steps } from '../common/steps.js';
 import { absolutePath } from '../compiler/files.js';
@@ -109,7 +115,9 @@ export function loadSafetensors<S extends Stream | null, const Name extends stri
   path: string | URL,
   options: LoadSafetensorsOptions<Name> & AbortOptions = {},
 ): Promise<NoInfer<Safetensors<S, Name>>> {
-  return callAsync('loadSafetensors', stream, options, loadOptions, () => load(stream, path, options));
+  return callAsync('loadSafetensors', stream, options, loadOptions, () =>
+    load(stream, path, options),
+  );
 }
 
 /** The blocking version of {@link loadSafetensors}. */
@@ -118,7 +126,9 @@ export function loadSafetensorsSync<S extends Stream | null, const Name extends 
   path: string | URL,
   options: LoadSafetensorsOptions<Name> = {},
 ): NoInfer<Safetensors<S, Name>> {
-  return callSync('loadSafetensorsSync', stream, options, loadOptions, () => load(stream, path, options));
+  return callSync('loadSafetensorsSync', stream, options, loadOptions, () =>
+    load(stream, path, options),
+  );
 }
 
 /** The header is UTF-8, which cannot hold half of a surrogate pair. */

@@ -68,7 +68,10 @@ export function* withSnapshot(
     for (const [region, offset] of offsets) {
       const { shape, itemSize } = region;
       const allocation = region.device as Allocation;
-      const [from, to] = [endOf(region), packedEnd(snapshot.address + BigInt(offset), shape, itemSize)];
+      const [from, to] = [
+        endOf(region),
+        packedEnd(snapshot.address + BigInt(offset), shape, itemSize),
+      ];
       addresses.set(region, to.base);
       // To queue it now would block, for an upload that is under way or to load the copy kernels.
       if (pendingTransfers.has(allocation) || needsLoading(context, from, to, itemSize)) {

@@ -5,7 +5,9 @@ import { Region } from './region.js';
 import { checkAttached, newTypedArray, type TypedArray } from './typed-arrays.js';
 
 /** A new, contiguous region of zeros in JavaScript's memory, with the same shape and type. */
-export function hostRegionLike(like: Pick<Region, 'type' | 'shape' | 'itemSize' | 'byteLength'>): Region {
+export function hostRegionLike(
+  like: Pick<Region, 'type' | 'shape' | 'itemSize' | 'byteLength'>,
+): Region {
   const { type, shape, itemSize, byteLength } = like;
   // V8 limits the number of a typed array's elements, not its bytes, so 8-byte elements allow the most.
   const words = newTypedArray('float64', Math.ceil(byteLength / 8)) as TypedArray;

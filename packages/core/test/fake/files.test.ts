@@ -2,12 +2,28 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { cuMemGetInfo } from '@cuda-ts/bindings/driver';
 import { Device, PinnedMemoryResource } from '@cuda-ts/core';
-import { loadNpy, loadNpySync, loadSafetensors, saveNpy, saveNpySync, saveSafetensors, saveSafetensorsSync } from '@cuda-ts/core/files';
+import {
+  loadNpy,
+  loadNpySync,
+  loadSafetensors,
+  saveNpy,
+  saveNpySync,
+  saveSafetensors,
+  saveSafetensorsSync,
+} from '@cuda-ts/core/files';
 import { describe, expect, test } from 'vitest';
 import { changesSince, takeCensus } from '../../../../test/census.js';
 import { failEachCall, holding } from '../../../../test/failures.js';
 import { fake } from '../../../../test/fake.js';
-import { isPending, pattern, printed, rejectionOf, runScript, sameBytes, thrownBy } from '../../../../test/support.js';
+import {
+  isPending,
+  pattern,
+  printed,
+  rejectionOf,
+  runScript,
+  sameBytes,
+  thrownBy,
+} from '../../../../test/support.js';
 import { sweep } from '../../dist/context/release.js';
 import { bytesOf, fileWith, newPath, npy, safetensors } from '../files/samples.js';
 import { counting } from '../views/elements.js';
@@ -61,7 +77,7 @@ test('many tensors, of the device and of the host, share a file', async () => {
   const arrays = Array.from({ length: 400 }, (_, i) => pattern(i % 150 === 7 ? 5_000_001 : i, i));
   const mixed = arrays.map((each, i) => (i % 3 === 0 ? each : stream.uploadSync(each)));
   for (const save of [saveSafetensors, saveSafetensorsSync]) {
-    await save(stream, path, { ...mixed, twin: mixed[7] });
+    await save(stream, path, { ...Object.fromEntries(mixed.entries()), twin: mixed[7] });
     const { tensors } = await loadSafetensors(stream, path, { names: (name) => name !== '100' });
     const isWrong = (each, i) => i !== 100 && !sameBytes(each, stream.downloadSync(tensors[i]));
     expect([arrays.filter(isWrong), tensors[100]]).toEqual([[], undefined]);
@@ -74,16 +90,24 @@ test('many tensors, of the device and of the host, share a file', async () => {
 test('more loads than there are staging buffers all finish, and pin no more for it', async () => {
   const path = bytesFile(20 * 2 ** 20);
   const arrays = await Promise.all(Array.from({ length: 9 }, () => loadNpy(stream, path)));
-  expect(fake.takeCalls().filter((call) => call === 'cuMemHostAlloc').length).toBeLessThanOrEqual(8);
+  expect(fake.takeCalls().filter((call) => call === 'cuMemHostAlloc').length).toBeLessThanOrEqual(
+    8,
+  );
   const expected = pattern(20 * 2 ** 20);
   for (using array of arrays) expect(sameBytes(stream.downloadSync(array), expected)).toBe(true);
 });
 
 test('a lying header is refused before any call of the driver', async () => {
   const own = device.createStream();
-  const cut = safetensors([['a', 'U8', [2], pattern(2)], ['b', 'U8', [2], pattern(2)]]).subarray(0, -1);
+  const cut = safetensors([
+    ['a', 'U8', [2], pattern(2)],
+    ['b', 'U8', [2], pattern(2)],
+  ]).subarray(0, -1);
   fake.takeCalls();
-  const loads = [loadNpy(own, fileWith(npy('<f4', [2 ** 20]))), loadSafetensors(own, fileWith(cut))];
+  const loads = [
+    loadNpy(own, fileWith(npy('<f4', [2 ** 20]))),
+    loadSafetensors(own, fileWith(cut)),
+  ];
   const errors = await Promise.all(loads.map(rejectionOf));
   expect(errors.map(({ code }) => code)).toEqual(['ERR_INVALID_FILE', 'ERR_INVALID_FILE']);
   expect(fake.takeCalls().filter((call) => /Alloc|Memcpy/.test(call))).toEqual([]);
@@ -103,14 +127,20 @@ describe('order', () => {
     expect([...saved(path)]).toEqual([1, 1, 1]);
   });
 
-  test.each([false, true])('a save follows an upload that is under way (used next: %s)', async (isUsed) => {
-    const path = newPath();
-    using array = stream.zeros(large, 'uint8');
-    const pending = [stream.upload(pattern(large), { into: array }), saveNpy(stream, path, array)];
-    if (isUsed) other.fill(array, 9);
-    await Promise.all(pending);
-    expect(sameBytes(saved(path), pattern(large))).toBe(true);
-  });
+  test.each([false, true])(
+    'a save follows an upload that is under way (used next: %s)',
+    async (isUsed) => {
+      const path = newPath();
+      using array = stream.zeros(large, 'uint8');
+      const pending = [
+        stream.upload(pattern(large), { into: array }),
+        saveNpy(stream, path, array),
+      ];
+      if (isUsed) other.fill(array, 9);
+      await Promise.all(pending);
+      expect(sameBytes(saved(path), pattern(large))).toBe(true);
+    },
+  );
 
   test('a load writes its array only once the stream has reached the allocation', async () => {
     using held = holding(stream);
@@ -133,7 +163,9 @@ describe('nothing is left', () => {
   }
 
   test('by a load that is aborted', async () => {
-    const path = fileWith(safetensors(['a', 'b'].map((name) => [name, 'U8', [large], pattern(large)])));
+    const path = fileWith(
+      safetensors(['a', 'b'].map((name) => [name, 'U8', [large], pattern(large)])),
+    );
     await expectNoLeak(async () => {
       const controller = new AbortController();
       const onProgress = ({ loaded }) => loaded > 0 && controller.abort();
@@ -157,7 +189,12 @@ describe('nothing is left', () => {
 
   test('if any call of the driver fails', async () => {
     const fortran = fileWith(npy('<i4', [2, 3], counting(6), { fortran: true }));
-    const path = fileWith(safetensors([['a', 'I32', [6], counting(6)], ['b', 'U8', [1], pattern(1)]]));
+    const path = fileWith(
+      safetensors([
+        ['a', 'I32', [6], counting(6)],
+        ['b', 'U8', [1], pattern(1)],
+      ]),
+    );
     const scenario = async () => {
       const { tensors } = await loadSafetensors(stream, path);
       using a = tensors.a;
@@ -201,9 +238,13 @@ test('where external buffers are forbidden, files go through ordinary memory', (
 test('misuse is refused', async () => {
   const [path, array, closed] = [bytesFile(1), stream.zeros(1, 'int32'), device.createStream()];
   const codeOf = async (promise) => (await rejectionOf(promise)).code;
-  expect((await rejectionOf(saveNpy(null, path, array))).message).toContain('since array is on a device');
+  expect((await rejectionOf(saveNpy(null, path, array))).message).toContain(
+    'since array is on a device',
+  );
   expect(await codeOf(saveNpy(Device.get(1).createStream(), path, array))).toBe('ERR_WRONG_DEVICE');
-  expect(thrownBy(() => stream.capture(() => void loadNpy(other, path))).code).toBe('ERR_INVALID_STATE');
+  expect(thrownBy(() => stream.capture(() => void loadNpy(other, path))).code).toBe(
+    'ERR_INVALID_STATE',
+  );
   const loading = loadNpy(closed, path);
   closed.close();
   array.close();

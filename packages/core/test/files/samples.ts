@@ -20,7 +20,11 @@ export function npy(descr: string, shape: unknown[], data?, { fortran = false, m
   const type = descr.startsWith('[') ? descr : `'${descr}'`;
   const extents = shape.map((extent) => `${String(extent)},`).join('');
   const order = fortran ? 'True' : 'False';
-  return npyWith(`{'descr': ${type}, 'fortran_order': ${order}, 'shape': (${extents})}`, data, major);
+  return npyWith(
+    `{'descr': ${type}, 'fortran_order': ${order}, 'shape': (${extents})}`,
+    data,
+    major,
+  );
 }
 
 export function safetensorsWith(header: object | string | Buffer, data = Buffer.alloc(0)) {
@@ -41,7 +45,8 @@ export function safetensors(tensors: [string, string, number[], ArrayBufferView]
 }
 
 /** The path of a new file, which is alone in its folder. */
-export const fileWith = (contents: string | Uint8Array) => join(folderWith({ file: contents }), 'file');
+export const fileWith = (contents: string | Uint8Array) =>
+  join(folderWith({ file: contents }), 'file');
 
 export const newPath = () => join(folderWith(), 'file');
 
@@ -63,7 +68,10 @@ export const pythonHas = (module: string) =>
   spawnSync('python3', ['-c', `import ${module}`]).status === 0;
 
 export function runPython(script: string, cwd: string) {
-  const { status, stdout, stderr } = spawnSync('python3', ['-c', script], { cwd, encoding: 'utf8' });
+  const { status, stdout, stderr } = spawnSync('python3', ['-c', script], {
+    cwd,
+    encoding: 'utf8',
+  });
   if (status !== 0) throw new Error(stderr);
   return stdout.trim();
 }

@@ -53,28 +53,31 @@ export function testWithPython(streamOf: () => Stream | null) {
   };
   const placed = async (view) => (await streamOf()?.upload(view)) ?? view;
 
-  test.runIf(pythonHas('numpy'))('what NumPy saves comes back to it with the same values', async () => {
-    const [folder, stream] = [folderWith(), streamOf()];
-    const save = `${numPyArrays}
+  test.runIf(pythonHas('numpy'))(
+    'what NumPy saves comes back to it with the same values',
+    async () => {
+      const [folder, stream] = [folderWith(), streamOf()];
+      const save = `${numPyArrays}
 for i, array in enumerate(arrays):
     is_latin = array.dtype.names != ('温度🌡',)
     version = [None, (2, 0), (3, 0)][i % 3] if is_latin else None
     with open(f'{i}.npy', 'wb') as file: np.lib.format.write_array(file, array, version)`;
-    runPython(save, folder);
-    const names = readdirSync(folder);
-    for (const name of names) {
-      const array = await loadNpy(stream, join(folder, name));
-      expect(array.isContiguous()).toBe(true);
-      await saveNpy(stream, join(folder, `back-${name}`), array);
-    }
-    const compare = `${numPyArrays}
+      runPython(save, folder);
+      const names = readdirSync(folder);
+      for (const name of names) {
+        const array = await loadNpy(stream, join(folder, name));
+        expect(array.isContiguous()).toBe(true);
+        await saveNpy(stream, join(folder, `back-${name}`), array);
+      }
+      const compare = `${numPyArrays}
 for i, array in enumerate(arrays):
     back = np.load(f'back-{i}.npy', allow_pickle=len(array.dtype.names or ()) > 100)
     assert back.dtype == array.dtype.newbyteorder('<'), (back.dtype, array.dtype)
     assert back.shape == array.shape and (back == array).all(), array.dtype
 print(len(arrays))`;
-    expect(Number(runPython(compare, folder))).toBe(names.length);
-  });
+      expect(Number(runPython(compare, folder))).toBe(names.length);
+    },
+  );
 
   test.runIf(pythonHas('numpy'))('NumPy reads our views, structs and vectors', async () => {
     const [folder, stream] = [folderWith(), streamOf()];
@@ -88,7 +91,8 @@ print(len(arrays))`;
       vectors: matrix.flatten().reinterpret('int32x2'),
       bodies: await placed(bodies),
     };
-    for (const [name, view] of Object.entries(saved)) await saveNpy(stream, join(folder, name), view);
+    for (const [name, view] of Object.entries(saved))
+      await saveNpy(stream, join(folder, name), view);
     const script = `import numpy as np
 for name in ('transposed', 'broadcast', 'vectors'): print(np.load(name, mmap_mode='r').tolist())
 bodies = np.load('bodies')
@@ -101,22 +105,28 @@ print(bodies['id'].tolist(), bodies['at'].tolist(), bodies.itemsize)`;
     ]);
   });
 
-  test.runIf(pythonHas('safetensors.numpy'))('so does what the safetensors library saves', async () => {
-    const [folder, stream] = [folderWith(), streamOf()];
-    runPython(`${tensors}safetensors.numpy.save_file(tensors, 'theirs', {'by': 'Pythön'})`, folder);
-    const loaded = await loadSafetensors(stream, join(folder, 'theirs'));
-    expect(nested(await onHost(loaded.tensors['layer.f2']))[1]).toEqual([5, 6, 0, 1, 2]);
-    const { metadata } = loaded;
-    await saveSafetensors(stream, join(folder, 'ours'), loaded.tensors, { metadata });
-    const halves = StridedMemoryView.from(Uint16Array.of(0x3fc0), { dtype: 'bfloat16' });
-    await saveSafetensors(stream, join(folder, 'halves'), { x: await placed(halves) });
-    const compare = `${tensors}
+  test.runIf(pythonHas('safetensors.numpy'))(
+    'so does what the safetensors library saves',
+    async () => {
+      const [folder, stream] = [folderWith(), streamOf()];
+      runPython(
+        `${tensors}safetensors.numpy.save_file(tensors, 'theirs', {'by': 'Pythön'})`,
+        folder,
+      );
+      const loaded = await loadSafetensors(stream, join(folder, 'theirs'));
+      expect(nested(await onHost(loaded.tensors['layer.f2']))[1]).toEqual([5, 6, 0, 1, 2]);
+      const { metadata } = loaded;
+      await saveSafetensors(stream, join(folder, 'ours'), loaded.tensors, { metadata });
+      const halves = StridedMemoryView.from(Uint16Array.of(0x3fc0), { dtype: 'bfloat16' });
+      await saveSafetensors(stream, join(folder, 'halves'), { x: await placed(halves) });
+      const compare = `${tensors}
 back = safetensors.numpy.load_file('ours')
 assert back.keys() == tensors.keys()
 for name, tensor in tensors.items():
     assert back[name].dtype == tensor.dtype and np.array_equal(back[name], tensor), name
 [(_, x)] = safetensors.deserialize(open('halves', 'rb').read())
 print(safetensors.safe_open('ours', 'numpy').metadata() == {'by': 'Pythön'}, x['dtype'], bytes(x['data']).hex())`;
-    expect(runPython(compare, folder)).toBe('True BF16 c03f');
-  });
+      expect(runPython(compare, folder)).toBe('True BF16 c03f');
+    },
+  );
 }

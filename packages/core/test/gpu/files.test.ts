@@ -1,10 +1,31 @@
 import { readFileSync, statSync } from 'node:fs';
-import { Device, ManagedMemoryResource, PinnedMemoryResource, Program, StridedMemoryView } from '@cuda-ts/core';
-import { loadNpy, loadNpySync, loadSafetensors, saveNpy, saveNpySync, saveSafetensors } from '@cuda-ts/core/files';
+import {
+  Device,
+  ManagedMemoryResource,
+  PinnedMemoryResource,
+  Program,
+  StridedMemoryView,
+} from '@cuda-ts/core';
+import {
+  loadNpy,
+  loadNpySync,
+  loadSafetensors,
+  saveNpy,
+  saveNpySync,
+  saveSafetensors,
+} from '@cuda-ts/core/files';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { describeOnGpu } from '../../../../test/gpu.js';
-import { pattern, printed, rejectionOf, runScript, runScriptAsync, sameBytes, seeded } from '../../../../test/support.js';
+import {
+  pattern,
+  printed,
+  rejectionOf,
+  runScript,
+  runScriptAsync,
+  sameBytes,
+  seeded,
+} from '../../../../test/support.js';
 import { bytesOf, fileWith, inFortranOrder, newPath, npy } from '../files/samples.js';
 import { testWithPython } from '../files/with-python.js';
 import { carvings, counting, nested } from '../views/elements.js';
@@ -35,27 +56,48 @@ describeOnGpu('files', () => {
     ['without blocking', loadNpy, saveNpy],
     ['blocking', loadNpySync, saveNpySync],
   ])('%s', (_, load, save) => {
-    test.each([[[]], [[2, 3]], [[1201, 7, 1301]]])('a kernel computes on a big-endian Fortran file of %j', async (shape) => {
-      const [values, path] = [counting(sizeOf(shape)), newPath()];
-      const data = bytesOf(inFortranOrder(values, shape)).swap32();
-      using x = await load(stream, fileWith(npy('>i4', shape, data, { fortran: true })));
-      other.launch(code.getKernel('twice'), { grid: Math.ceil(x.size / 256), block: 256 }, x, x.size);
-      await save(stream, path, x);
-      expect(x.shape).toEqual(shape);
-      expect(sameBytes(saved(path), values.map((each) => 2 * each))).toBe(true);
-    });
+    test.each([[[]], [[2, 3]], [[1201, 7, 1301]]])(
+      'a kernel computes on a big-endian Fortran file of %j',
+      async (shape) => {
+        const [values, path] = [counting(sizeOf(shape)), newPath()];
+        const data = bytesOf(inFortranOrder(values, shape)).swap32();
+        using x = await load(stream, fileWith(npy('>i4', shape, data, { fortran: true })));
+        other.launch(
+          code.getKernel('twice'),
+          { grid: Math.ceil(x.size / 256), block: 256 },
+          x,
+          x.size,
+        );
+        await save(stream, path, x);
+        expect(x.shape).toEqual(shape);
+        expect(
+          sameBytes(
+            saved(path),
+            values.map((each) => 2 * each),
+          ),
+        ).toBe(true);
+      },
+    );
 
-    test.each([PinnedMemoryResource, ManagedMemoryResource])('the memory of a %o', async (Resource) => {
-      const [bytes, path] = [pattern(9_000_001), newPath()];
-      const before = device.memoryResource;
-      device.memoryResource = new Resource(device);
-      onTestFinished(() => void (device.memoryResource = before));
-      using x = await load(stream, fileWith(npy('|u1', [bytes.length], bytes)));
-      expect(x.memoryKind).not.toBe('device');
-      stream.launch(code.getKernel('increment'), { grid: 64, block: 256 }, x, x.size);
-      await save(other, path, x);
-      expect(sameBytes(saved(path), bytes.map((each) => each + 1))).toBe(true);
-    });
+    test.each([PinnedMemoryResource, ManagedMemoryResource])(
+      'the memory of a %o',
+      async (Resource) => {
+        const [bytes, path] = [pattern(9_000_001), newPath()];
+        const before = device.memoryResource;
+        device.memoryResource = new Resource(device);
+        onTestFinished(() => void (device.memoryResource = before));
+        using x = await load(stream, fileWith(npy('|u1', [bytes.length], bytes)));
+        expect(x.memoryKind).not.toBe('device');
+        stream.launch(code.getKernel('increment'), { grid: 64, block: 256 }, x, x.size);
+        await save(other, path, x);
+        expect(
+          sameBytes(
+            saved(path),
+            bytes.map((each) => each + 1),
+          ),
+        ).toBe(true);
+      },
+    );
 
     test('the results of a kernel that has failed a check are not saved', async () => {
       const path = fileWith('old');
@@ -97,8 +139,10 @@ describeOnGpu('files', () => {
     }
   });
 
-  test.each(['', 'stream.fill(x, 9);'])('so has a first strided save, before the copy kernels are loaded %s', (next) => {
-    const script = `${prelude} ${imports}
+  test.each(['', 'stream.fill(x, 9);'])(
+    'so has a first strided save, before the copy kernels are loaded %s',
+    (next) => {
+      const script = `${prelude} ${imports}
       const path = ${JSON.stringify(newPath())};
       const x = await stream.upload([[0, 1, 2], [3, 4, 5]], { dtype: 'int32' });
       const saving = files.saveNpy(stream, path, x.permute([1, 0]));
@@ -106,8 +150,9 @@ describeOnGpu('files', () => {
       x.close();
       await saving;
       console.log(files.loadNpySync(null, path).toTypedArray().join());`;
-    expect(runScript(script)).toEqual(printed('0,3,1,4,2,5'));
-  });
+      expect(runScript(script)).toEqual(printed('0,3,1,4,2,5'));
+    },
+  );
 
   test('a worker can be terminated in the middle of a load', () => {
     const path = fileWith(npy('|u1', [2 ** 27], pattern(2 ** 27)));
@@ -139,15 +184,18 @@ describeOnGpu('files', () => {
       'Object.values((await files.loadSafetensors(stream, path)).tensors)',
     ],
   ])('a %s file', (format, save, load) => {
-    test('beyond 4 GiB is saved and loaded in little host memory', { timeout: 120_000 }, async () => {
-      const [path, count] = [newPath(), 2 ** 29 + 2 ** 20 + 3];
-      const source = `
+    test(
+      'beyond 4 GiB is saved and loaded in little host memory',
+      { timeout: 120_000 },
+      async () => {
+        const [path, count] = [newPath(), 2 ** 29 + 2 ** 20 + 3];
+        const source = `
         #define EACH for (size_t i = blockIdx.x * 256 + threadIdx.x; i < n; i += gridDim.x * 256)
         __global__ void number(unsigned long long* x, size_t n) { EACH x[i] = i; }
         __global__ void check(const unsigned long long* x, size_t n, size_t first, int* wrong) {
           EACH if (x[i] != first + i) *wrong = 1;
         }`;
-      const script = `${prelude} ${imports}
+        const script = `${prelude} ${imports}
         const [path, count, config] = [${JSON.stringify(path)}, ${count}, { grid: 1024, block: 256 }];
         const own = await new Program(${JSON.stringify(source)}).compile();
         const [x, wrong] = [stream.empty(count, 'uint64'), stream.zeros(1, 'int32')];
@@ -166,12 +214,13 @@ describeOnGpu('files', () => {
         }
         const sizes = arrays.map(({ size }) => size);
         console.log(JSON.stringify({ sizes, wrong: (await stream.download(wrong))[0], grown: most - before }));`;
-      const { stdout, ...ending } = await runScriptAsync(script);
-      expect(ending).toEqual({ status: 0, stderr: '' });
-      const { grown, ...result } = JSON.parse(stdout);
-      expect(result).toEqual({ sizes: format === '.npy' ? [count] : [count, 9], wrong: 0 });
-      expect(statSync(path).size).toBeGreaterThan(8 * count);
-      expect(grown).toBeLessThan(256 * 2 ** 20);
-    });
+        const { stdout, ...ending } = await runScriptAsync(script);
+        expect(ending).toEqual({ status: 0, stderr: '' });
+        const { grown, ...result } = JSON.parse(stdout);
+        expect(result).toEqual({ sizes: format === '.npy' ? [count] : [count, 9], wrong: 0 });
+        expect(statSync(path).size).toBeGreaterThan(8 * count);
+        expect(grown).toBeLessThan(256 * 2 ** 20);
+      },
+    );
   });
 });

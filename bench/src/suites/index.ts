@@ -1,6 +1,7 @@
 import type { Suite } from '../harness/suite.js';
 import { calls } from './calls.js';
 import { compiling } from './compiling.js';
+import { files } from './files.js';
 import { graphs } from './graphs.js';
 import { importing } from './importing.js';
 import { kernels } from './kernels.js';
@@ -12,6 +13,7 @@ import { translating } from './translating.js';
 export const suites: readonly Suite[] = [
   calls,
   transfers,
+  files,
   graphs,
   kernels,
   scaling,

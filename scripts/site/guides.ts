@@ -37,6 +37,7 @@ export const sections = {
     'devices',
     'views',
     'memory',
+    'files',
     'sharing',
     'textures',
     'monitoring',

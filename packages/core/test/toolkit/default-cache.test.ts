@@ -1,18 +1,18 @@
 // A compile that names no cache.
-import {
+import fs, {
   chownSync,
   existsSync,
   mkdirSync,
-  promises,
   readdirSync,
   readFileSync,
   rmSync,
   utimesSync,
   writeFileSync,
 } from 'node:fs';
+import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
 import { DiskCache, Program } from '@cuda-ts/core';
-import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
+import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { folderWith, printed, runScriptAsync, thrownBy } from '../../../../test/support.js';
 import { runCommand } from '../sources.js';
 
@@ -151,11 +151,12 @@ describe('costs only the compile, with no warning,', () => {
   const unharmed = { values: [7, 7], logs: '', warnings: [] };
 
   test.each(['ENOSPC', 'EROFS'])('if a write fails with %s', async (code) => {
-    const { writeFile } = promises;
-    vi.spyOn(promises, 'writeFile').mockImplementation(async (path) => {
-      await writeFile(path, 'the start');
-      throw Object.assign(new Error(code), { code, syscall: 'write' });
+    const write = vi.spyOn(fs, 'writeFile').mockImplementation((descriptor, _, done) => {
+      fs.writeFileSync(descriptor, 'the start');
+      done(Object.assign(new Error(code), { code, syscall: 'write' }));
     });
+    syncBuiltinESMExports();
+    onTestFinished(() => (write.mockRestore(), syncBuiltinESMExports()));
     const warn = vi.spyOn(process, 'emitWarning');
     expect([stored(await compile(store(7))), warn.mock.calls]).toEqual([7, []]);
     expect(readdirSync(join(folder, 'compiled'))).toEqual([]);

@@ -107,3 +107,5 @@ __global__ void late() {
   CountIf(true);
 }
 }
+
+#include "compute/data.cuh"

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 
 // For any of CUDA's libraries, in all of which 0 is success.
@@ -20,6 +21,7 @@
 struct Batch {
   double cost;
   long confirmed;
+  std::optional<unsigned> digest = {};
 };
 
 using Case = std::function<Batch(int calls)>;
@@ -44,15 +46,17 @@ auto Each(Call call) {
   };
 }
 
-inline void Serve(const Cases& cases) {
+inline void Serve(const Cases& cases, const std::string& version = "") {
   std::string names;
   for (const auto& each : cases) names += (names.empty() ? "\"" : ",\"") + each.first + "\"";
-  std::printf("{\"cases\":[%s]}\n", names.c_str());
+  std::printf("{\"version\":\"%s\",\"cases\":[%s]}\n", version.c_str(), names.c_str());
   std::fflush(stdout);
   char name[64];
   for (int calls; std::scanf("%63s %d", name, &calls) == 2;) {
     const Batch batch = cases.at(name)(calls);
-    std::printf("{\"cost\":%f,\"confirmed\":%ld}\n", batch.cost, batch.confirmed);
+    std::printf("{\"cost\":%f,\"confirmed\":%ld", batch.cost, batch.confirmed);
+    if (batch.digest) std::printf(",\"digest\":%u", *batch.digest);
+    std::puts("}");
     std::fflush(stdout);
   }
 }

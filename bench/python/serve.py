@@ -4,6 +4,7 @@ import importlib
 import json
 import sys
 import time
+import traceback
 
 
 def require(module):
@@ -31,4 +32,10 @@ def serve(cases, version):
     print(json.dumps({"version": version, "cases": list(cases)}), flush=True)
     for line in sys.stdin:
         name, calls = line.split()
-        print(json.dumps(cases[name](int(calls))), flush=True)
+        try:
+            batch = cases[name](int(calls))
+        except Exception:
+            # Only this case fails.
+            traceback.print_exc()
+            batch = {"cost": 0, "confirmed": 0}
+        print(json.dumps(batch), flush=True)

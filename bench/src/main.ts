@@ -24,6 +24,12 @@ if (values.publish !== undefined) {
   process.exit();
 }
 
+/** The other figures are still worth having. */
+function fail(error: unknown): void {
+  console.error(error);
+  process.exitCode = 1;
+}
+
 const device = Device.count() > 0 ? Device.get() : undefined;
 const measured: SuiteResult[] = [];
 const skipped: string[] = [];
@@ -37,11 +43,9 @@ for (const suite of suites) {
   }
   console.error(`${suite.title}…`);
   try {
-    measured.push(await measure(suite, cases));
+    measured.push(await measure(suite, cases, fail));
   } catch (error) {
-    // The other suites' figures are still worth having.
-    console.error(error);
-    process.exitCode = 1;
+    fail(error);
   }
 }
 

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { chart } from '../src/harness/chart.js';
 import { measure } from '../src/harness/measure.js';
 import { report } from '../src/harness/report.js';
+import { bestPeer, localContender } from '../src/harness/suite.js';
 
 const copy = {
   name: 'copy',
@@ -64,6 +65,30 @@ test('each target is judged, and the best peer, but not one that is absent', asy
     { target: '1 x koffi', found: '1.091 x koffi', holds: false },
   ]);
   expect(report(results)).toContain('1 of 3 targets hold.');
+});
+
+test('a target about the best peer names it, and replaces that of being the fastest', async () => {
+  const flat = (cost) => Array(4).fill(cost);
+  const costs = { CUB: flat(50), 'cuda-ts': flat(102), CuPy: flat(300), PyTorch: flat(100) };
+  const each = { ...copy, targets: [{ of: bestPeer, times: 1.03 }] };
+  expect((await run(costs, each)).suite.rows[0].verdicts).toEqual([
+    { target: '1.03 x PyTorch', found: '1.020 x PyTorch', holds: true },
+  ]);
+  expect((await run({ 'cuda-ts': flat(102) }, each)).suite.rows[0].verdicts).toEqual([]);
+});
+
+test('a case whose results differ is reported and left out, and the next is measured', async () => {
+  const giving = (digest) => () => ({ cost: 1, confirmed: 5, digest });
+  const start = () => [
+    Promise.resolve(localContender('CUB', { sort: giving(1), copy: giving(7) })),
+    Promise.resolve(localContender('cuda-ts', { sort: giving(2), copy: giving(7) })),
+  ];
+  const failures = [];
+  const { rows } = await measure({ start }, [{ ...copy, name: 'sort' }, copy], ({ message }) =>
+    failures.push(message),
+  );
+  expect(failures).toEqual(["CUB's result is not cuda-ts's first in sort"]);
+  expect(rows.map(({ name }) => name)).toEqual(['copy']);
 });
 
 test('a report with no targets does not count them', async () => {

@@ -22,6 +22,12 @@ export async function serve(cases: Cases, version?: string): Promise<void> {
   console.log(JSON.stringify({ version, cases: Object.keys(cases) }));
   for await (const line of createInterface(process.stdin)) {
     const [name = '', calls] = line.split(' ');
-    console.log(JSON.stringify(await cases[name]?.(Number(calls))));
+    try {
+      console.log(JSON.stringify(await cases[name]?.(Number(calls))));
+    } catch (error) {
+      // Only this case fails.
+      console.error(error);
+      console.log(JSON.stringify({ cost: 0, confirmed: 0 }));
+    }
   }
 }

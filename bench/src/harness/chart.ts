@@ -1,12 +1,13 @@
 // Draws each contender's cost over C's, for the cases that need a GPU, as an SVG.
 import type { Row } from './measure.js';
 import type { Results } from './report.js';
-import { ours, peers } from './suite.js';
+import { ours } from './suite.js';
 
 const charted = ['calls', 'transfers', 'graphs'];
+const names = ['cuda.bindings', 'cuda.core', 'CuPy', 'koffi', ours];
 /** Okabe and Ito's, which the colour-blind tell apart. */
 const colours = ['#e69f00', '#56b4e9', '#cc79a7', '#009e73', '#000000'];
-const series = [...peers, ours].map((name, i) => ({ name, colour: colours[i] }));
+const series = names.map((name, i) => ({ name, colour: colours[i] }));
 const [width, left, right, top, rowHeight] = [860, 290, 840, 64, 20];
 const ticks = [1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8, 16, 32, 64];
 const [least, most] = [1 / 8, 64];

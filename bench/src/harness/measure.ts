@@ -26,13 +26,20 @@ async function measureCase({ targets, ...each }: Case, all: readonly Contender[]
     .filter(({ cases }) => cases.includes(name))
     .map((contender) => ({ contender, samples: [] as number[] }));
   const stalls: number[] = [];
+  let first: { digest: number; from: string } | undefined;
   for (let round = -Math.ceil(warmUpBatches / step); round * step < timedBatches; round++) {
     // Nobody always follows the same one, whose leavings in the caches it would meet.
     for (const { contender, samples } of round % 2 === 0 ? turns : turns.toReversed()) {
       for (let batch = batchesPerTurn ? -1 : 0; batch < step; batch++) {
-        const { cost, confirmed, stall } = await contender.run(name, calls);
+        const { cost, confirmed, digest, stall } = await contender.run(name, calls);
         if (confirmed !== calls) {
           throw new Error(`${contender.name} did the work of ${confirmed} of ${calls} in ${name}`);
+        }
+        if (digest !== undefined) {
+          first ??= { digest, from: contender.name };
+          if (digest !== first.digest) {
+            throw new Error(`${contender.name}'s result is not ${first.from}'s first in ${name}`);
+          }
         }
         if (round < 0 || batch < 0) continue;
         samples.push(cost);
@@ -53,14 +60,23 @@ async function measureCase({ targets, ...each }: Case, all: readonly Contender[]
   };
 }
 
-/** Has the contenders take turns at each case. It throws if one of them skips some work. */
-export async function measure(suite: Suite, cases: readonly Case[]): Promise<SuiteResult> {
-  const starts = await Promise.allSettled(suite.start());
+/**
+ * Has the contenders take turns at each case. A case fails if one of them skips some work or gets
+ * another result. That throws, or with `onFailure` only leaves out the row.
+ */
+export async function measure(
+  suite: Suite,
+  cases: readonly Case[],
+  onFailure?: (error: unknown) => void,
+): Promise<SuiteResult> {
+  const starts = await Promise.allSettled(suite.start(cases));
   const contenders = starts.flatMap((each) => (each.status === 'fulfilled' && each.value) || []);
   try {
     for (const each of starts) if (each.status === 'rejected') throw each.reason;
     const rows: Row[] = [];
-    for (const each of cases) rows.push(await measureCase(each, contenders));
+    for (const each of cases) {
+      await measureCase(each, contenders).then((row) => rows.push(row), onFailure);
+    }
     return {
       name: suite.name,
       title: suite.title,

@@ -43,6 +43,8 @@ export async function startProcess(
     if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
     throw error;
   }
+  // A process that has ended is reported by its missing answer.
+  child.stdin.on('error', () => {});
   const ended = once(child, 'exit');
   const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
   const answer = async <T>(during: string): Promise<T> => {

@@ -1,5 +1,8 @@
-/** The libraries that people would use instead. C is the limit, and no peer. */
-export const peers = ['cuda.bindings', 'cuda.core', 'CuPy', 'koffi'] as const;
+/** The libraries that people would use instead. C and CUB are limits, and no peers. */
+export const peers = ['cuda.bindings', 'cuda.core', 'CuPy', 'PyTorch', 'koffi'] as const;
+
+/** In a target, this stands for whichever peer was fastest. */
+export const bestPeer = 'the best peer';
 
 export const ours = 'cuda-ts';
 
@@ -9,6 +12,8 @@ export interface Batch {
   readonly cost: number;
   /** How many calls were shown, after the clock had stopped, to have done their work. */
   readonly confirmed: number;
+  /** A hash of the result, on which all of a case's batches and contenders must agree. */
+  readonly digest?: number;
   /** A figure of which the worst is kept: the event loop's longest stall, in milliseconds. */
   readonly stall?: number;
 }
@@ -57,7 +62,7 @@ export interface Case {
    * processor's caches, and this many that are timed.
    */
   readonly batchesPerTurn?: number;
-  /** Besides the one that every case has: no peer is faster. */
+  /** Unless one of them is about the best peer, there is another: no peer is faster. */
   readonly targets?: readonly Target[];
 }
 
@@ -67,5 +72,5 @@ export interface Suite {
   readonly needsGpu: boolean;
   readonly cases: readonly Case[];
   /** Ratios are to the first of them that has the case. Undefined stands for one not installed. */
-  start(): Promise<Contender | undefined>[];
+  start(cases: readonly Case[]): Promise<Contender | undefined>[];
 }

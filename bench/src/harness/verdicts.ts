@@ -1,5 +1,5 @@
 import type { Spread } from './statistics.js';
-import { ours, peers, type Target } from './suite.js';
+import { bestPeer, ours, peers, type Target } from './suite.js';
 
 export interface Verdict {
   /** Such as "1.1 x C". */
@@ -32,9 +32,12 @@ export function judge(
 ): Verdict[] {
   const medianOf = (name: string): number => costs[name]?.median ?? Infinity;
   const [best] = peers.toSorted((a, b) => medianOf(a) - medianOf(b));
-  const isImplied = targets.some((each) => each.of === best && 'times' in each && each.times <= 1);
+  const isImplied = targets.some(
+    (each) => each.of === bestPeer || (each.of === best && 'times' in each && each.times <= 1),
+  );
   const all = isImplied || !best ? targets : [...targets, { of: best, times: 1 }];
   return all
+    .map((target) => (target.of === bestPeer && best ? { ...target, of: best } : target))
     .filter(({ of }) => of in costs)
     .map((target) => verdictOn(target, medianOf(ours), medianOf(target.of)));
 }

@@ -1,6 +1,7 @@
 import type { Suite } from '../harness/suite.js';
 import { calls } from './calls.js';
 import { compiling } from './compiling.js';
+import { compute } from './compute.js';
 import { graphs } from './graphs.js';
 import { importing } from './importing.js';
 import { kernels } from './kernels.js';
@@ -14,6 +15,7 @@ export const suites: readonly Suite[] = [
   transfers,
   graphs,
   kernels,
+  compute,
   scaling,
   compiling,
   translating,

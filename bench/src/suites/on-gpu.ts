@@ -1,9 +1,24 @@
 // Starts the contenders of the suites that need a GPU.
+import { execFile } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Program } from '@cuda-ts/core';
-import { findHeaders, findLibrary } from '@cuda-ts/pathfinder';
-import { benchPath, scratchFolder, startC, startNode, startPython } from '../harness/processes.js';
+import { promisify } from 'node:util';
+import { Device, Program } from '@cuda-ts/core';
+import {
+  CudaNotFoundError,
+  findHeaders,
+  findLibrary,
+  findNvcc,
+  type FoundNvcc,
+} from '@cuda-ts/pathfinder';
+import {
+  benchPath,
+  scratchFolder,
+  startC,
+  startNode,
+  startProcess,
+  startPython,
+} from '../harness/processes.js';
 import { ours, type Suite } from '../harness/suite.js';
 
 /** Ours compiles the kernels itself, for their signatures. The others get this file. */
@@ -15,6 +30,39 @@ export function writeCubin(name: string): string {
 
 export function startCOnGpu(suite: string, args: readonly string[]): ReturnType<typeof startC> {
   return startC(`${suite}.cc`, ['-I', findHeaders('cudart').path, findLibrary('cuda').path], args);
+}
+
+function nvccIfInstalled(): FoundNvcc | undefined {
+  try {
+    return findNvcc();
+  } catch (error) {
+    if (error instanceof CudaNotFoundError) return undefined;
+    throw error;
+  }
+}
+
+/** Builds files of native/ side by side for this GPU, and runs them. Undefined without nvcc. */
+export async function startWithNvcc(
+  name: string,
+  files: readonly string[],
+  args: readonly string[],
+): ReturnType<typeof startProcess> {
+  const nvcc = nvccIfInstalled();
+  if (!nvcc) return undefined;
+  const { arch } = Device.get();
+  const target = `-gencode=arch=${arch.replace('sm', 'compute')},code=${arch}`;
+  const flags = ['-ccbin', nvcc.hostCompiler.path, '-std=c++17', '-O2', target];
+  const build = async (output: string, inputs: readonly string[]): Promise<string> => {
+    await promisify(execFile)(nvcc.path, [...flags, '-o', output, ...inputs]);
+    return output;
+  };
+  const folder = scratchFolder();
+  const objects = await Promise.all(
+    files.map((file, i) => build(join(folder, `${i}.o`), ['-c', benchPath(`native/${file}`)])),
+  );
+  // nvcc does not know a library by a name that ends in its version.
+  const driver = ['-Xlinker', findLibrary('cuda').path];
+  return startProcess(name, await build(join(folder, 'contender'), [...objects, ...driver]), args);
 }
 
 /** For the suites that share native/kernels.cu. */

@@ -31,10 +31,11 @@ const tools = [
   'node-addon-api',
   'node-api-headers',
   'pngjs',
+  'apache-arrow',
   'koffi',
 ];
 
-/** These need no GPU, and need build tools, Arrow, ndarray or a browser, which the bundle does without. */
+/** These need no GPU, and need build tools, ndarray or a browser, which the bundle does without. */
 const leftOut = [
   ...['bundlers', 'importing', 'libraries', 'system', 'timeline'].map(
     (name) => `core/test/${name}`,

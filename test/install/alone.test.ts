@@ -3,7 +3,15 @@ import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { printed } from '../support.js';
-import { driver, jobResult, kernelJob, kernelJobResult, programText } from './job.js';
+import {
+  computeJob,
+  computeJobResult,
+  driver,
+  jobResult,
+  kernelJob,
+  kernelJobResult,
+  programText,
+} from './job.js';
 import { newProject, platforms, tarball } from './project.js';
 
 const installed = (folder: string) =>
@@ -84,5 +92,20 @@ describe('kernel', () => {
   test.each(Object.entries(platforms.toolkits))('runs the job on CUDA %s', async (_, root) => {
     const result = await run(['node', ...driver(), 'job.mjs'], { CUDA_TS_TOOLKIT: root });
     expect(result).toEqual(kernelJobResult);
+  });
+});
+
+describe('compute', () => {
+  const { install, run, write } = newProject();
+
+  beforeAll(async () => {
+    await install(['pathfinder', 'bindings', 'core', 'kernel', 'compute'].map(tarball));
+    write('job.mjs', computeJob);
+  });
+
+  // With no cache, since a compile is what shows that the kernels' sources were packed.
+  test.each(Object.entries(platforms.toolkits))('runs its job on CUDA %s', async (_, root) => {
+    const env = { CUDA_TS_TOOLKIT: root, CUDA_TS_CACHE: '0' };
+    expect(await run(['node', ...driver(), 'job.mjs'], env)).toEqual(computeJobResult);
   });
 });

@@ -7,6 +7,8 @@ import { beforeAll, expect, test } from 'vitest';
 import { projectFiles } from '../../scripts/lib/commands.js';
 import { printed, root } from '../support.js';
 import {
+  computeJob,
+  computeJobResult,
   driver,
   jobResult,
   kernelJob,
@@ -54,6 +56,11 @@ test('is installed as cuda-ts', () => {
 
 test.each(['job.mjs', 'bindings-only.mjs'])('runs %s', async (program) => {
   expect(await run(['node', ...driver(), program])).toEqual(jobResult);
+});
+
+test('runs the array algorithms', async () => {
+  write('compute.mjs', renamed(computeJob));
+  expect(await run(['node', ...driver(), 'compute.mjs'])).toEqual(computeJobResult);
 });
 
 test('runs a kernel that is a function, with one copy of core', async () => {

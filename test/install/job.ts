@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Device } from '@cuda-ts/core';
+import { expect } from 'vitest';
 import { printed, root } from '../support.js';
 import { type newProject, tool } from './project.js';
 
@@ -13,6 +14,7 @@ const firstExample = (page: string) =>
 export const mainJob = firstExample('README.md');
 /** The same, with the kernel in TypeScript. */
 export const kernelJob = firstExample('packages/kernel/README.md');
+export const computeJob = firstExample('packages/compute/README.md');
 
 export const programText = (name: string) =>
   readFileSync(new URL(`programs/${name}`, import.meta.url), 'utf8');
@@ -31,6 +33,16 @@ export const jobResult = printed(
 export const kernelJobResult = isOnGpu
   ? jobResult
   : printed('Float32Array(3) [ 10, 20, 30 ]\nLaunched a kernel on 256 threads');
+
+/** On the fake, the array holds whatever its memory did. */
+export const computeJobResult = isOnGpu
+  ? printed('Float32Array(3) [ 1, 4, 9 ]')
+  : {
+      ...printed(''),
+      stdout: expect.stringMatching(
+        /^Float32Array\(3\) \[[^]*\]\nLaunched a kernel on \d+ threads$/,
+      ),
+    };
 
 /** A program that asserts for itself is told whether kernels run. */
 export const kernelsRun = { KERNELS_RUN: isOnGpu ? '1' : '' };

@@ -2,6 +2,7 @@ import type { Suite } from '../harness/suite.js';
 import { calls } from './calls.js';
 import { compiling } from './compiling.js';
 import { files } from './files.js';
+import { compute } from './compute.js';
 import { graphs } from './graphs.js';
 import { importing } from './importing.js';
 import { kernels } from './kernels.js';
@@ -16,6 +17,7 @@ export const suites: readonly Suite[] = [
   files,
   graphs,
   kernels,
+  compute,
   scaling,
   compiling,
   translating,

@@ -137,7 +137,7 @@ export function map<
 >(
   target: WorkTarget,
   inputs: Inputs,
-  operator: Operator<NoInfer<ItemsOf<Inputs>>, Result, NoInfer<Imports>>,
+  operator: Operator<ItemsOf<Inputs>, Result, NoInfer<Imports>>,
   options: MapOptions<D, Into, Imports> = {},
 ): NoInfer<Output<Into, Or<D, MappedDType<FirstDType<Inputs>, Result>>>> {
   return run('map', target, options, mapOptions, (job) => {
@@ -165,7 +165,7 @@ export function lazy<
   const Imports extends object = object,
 >(
   inputs: Inputs,
-  operator: Operator<NoInfer<ItemsOf<Inputs>>, Result, NoInfer<Imports>>,
+  operator: Operator<ItemsOf<Inputs>, Result, NoInfer<Imports>>,
   options: LazyOptions<D, Imports> = {},
 ): NoInfer<Lazy<Or<D, LazyDType<FirstDType<Inputs>, Result>>>> {
   checkOptions('lazy', options, lazyOptions);

@@ -65,20 +65,24 @@ export class Module {
 
   #program(arch: string): Program {
     const { files, usesCub = false, constants = {}, definitions } = this.#source;
-    // The kernels' text is part of the source, where core finds them without a second compile.
+    
     const source = [
       `#include "${usesCub ? 'blocks' : 'common'}.cuh"`,
       '#include "reducers.cuh"',
       '#pragma nv_hdrstop',
       ...Object.entries(constants).map(([name, value]) => `constexpr int ${name} = ${value};`),
       definitions,
-      ...files.map((file) => `#line 1 "${file}"\n${readKernelFile(file)}`),
+      ...files.map((file) => `#include "${file}"`),
     ].join('\n');
     return new Program(source, {
       name: 'compute.cu',
       arch,
       backend: 'nvrtc',
       includePath: kernelFolder,
+      // Core finds the kernels in this text, and so needs no second compile.
+      headers: Object.fromEntries(files.map((file) => [file, readKernelFile(file)])),
+      // NVRTC 13.0 and older would take a generic lambda for host code.
+      deviceAsDefaultExecutionSpace: true,
       deviceInt128: true,
       describeStructs: false,
       // Only CUB takes long enough to parse.

@@ -1,0 +1,78 @@
+import { cpp, filter, map } from '@cuda-ts/compute';
+import { Device } from '@cuda-ts/core';
+import { describe, expect, test } from 'vitest';
+import { folderWith, printed, rejectionOf, runScript } from '../../../../test/support.js';
+import { compiles, liveAllocations } from './watching.js';
+
+const stream = Device.get().createStream();
+const x = stream.zeros(4, 'float32');
+
+async function compilesIn(work) {
+  const before = compiles.blocking + compiles.background;
+  await work();
+  return compiles.blocking + compiles.background - before;
+}
+
+describe('an operator', () => {
+  test('is known by its text, and by the values of its imports', async () => {
+    const scale = (by) => map(stream, [x], (a, gpu) => a * gpu.imports.by, { imports: { by } });
+    const counts = [];
+    for (const by of [0, 0, -0, 0]) counts.push(await compilesIn(() => scale(by)));
+    expect(counts).toEqual([1, 0, 1, 0]);
+  });
+
+  test('is compiled once for prepares that overlap', async () => {
+    const prepare = () => map.prepare(stream, [x], (a) => a + 1);
+    expect(await compilesIn(() => Promise.all([prepare(), prepare()]))).toBe(1);
+  });
+
+  test('that does not compile is reported with its own line, each time', async () => {
+    const broken = cpp`[](float a) { return missing; }`;
+    const error = { code: 'ERR_COMPILE', message: expect.stringMatching(/operator\(1\).*missing/) };
+    const allocations = await liveAllocations(stream);
+    await expect(map.prepare(stream, [x], broken)).rejects.toMatchObject(error);
+    expect(() => map(stream, [x], broken)).toThrow(expect.objectContaining(error));
+    expect(await liveAllocations(stream)).toBe(allocations);
+  });
+});
+
+describe('a signal', () => {
+  const reason = new Error('No longer wanted');
+
+  test('that is aborted already starts nothing', async () => {
+    const options = { signal: AbortSignal.abort(reason) };
+    const count = await compilesIn(async () => {
+      expect(await rejectionOf(map.prepare(stream, [x], (a) => a + 2, options))).toBe(reason);
+      expect(await rejectionOf(filter(stream, x, x, options))).toBe(reason);
+    });
+    expect(count).toBe(0);
+  });
+
+  test('ends its own prepare, and no other', async () => {
+    const controller = new AbortController();
+    const prepare = (options) => map.prepare(stream, [x], (a) => a + 3, options);
+    const [aborted, other] = [prepare({ signal: controller.signal }), prepare({})];
+    controller.abort(reason);
+    expect(await rejectionOf(aborted)).toBe(reason);
+    await other;
+    expect(await compilesIn(() => map(stream, [x], (a) => a + 3))).toBe(0);
+  });
+});
+
+test('a later process takes its kernels from the disk cache', () => {
+  const env = { CUDA_TS_CACHE: '1', CUDA_TS_CACHE_DIR: folderWith() };
+  const script = (work) => `
+    import './test/fake-driver/load.mjs';
+    import { map, scan } from '@cuda-ts/compute';
+    import { Device } from '@cuda-ts/core';
+    import { readFileSync } from 'node:fs';
+    const stream = Device.get().createStream();
+    const x = stream.zeros(4, 'float32');
+    ${work}
+    console.log(readFileSync('/proc/self/maps', 'utf8').includes('libnvrtc') ? 'compiled' : 'cached');`;
+  const prepared = 'await map.prepare(stream, [x], (a) => -a); await scan.prepare(stream, x);';
+  expect(runScript(script(prepared), env)).toEqual(printed('compiled'));
+  // In another order, since nothing that counts up in a process may be in a source.
+  const called = 'scan(stream, x); map(stream, [x], (a) => -a);';
+  expect(runScript(script(called), env)).toEqual(printed('cached'));
+});

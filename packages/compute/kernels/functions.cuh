@@ -18,8 +18,12 @@ INLINE T float_until(Index position, double start, double step, Index last, doub
   return position == last ? convert<T>(stop) : float_at<T>(position, start, step);
 }
 
-template <class T>
-INLINE bool differ(T a, T b) {
+template <class T> INLINE double exactly_double(T key) {
+  static_assert(sizeof key < 8 || is_same<T, double>, "A key from C++ must fit a double. For 64-bit integers, use sortByKey");
+  return widen(key);
+}
+
+template <class T> INLINE bool differ(T a, T b) {
   return !same_value(a, b);
 }
 

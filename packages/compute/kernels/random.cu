@@ -2,6 +2,8 @@
 // bits, so a value depends on its position and not on the thread that makes it.
 // The program defines `Number`, `pack`, the values that one counter gives, and `threads`.
 
+#include "normal.cuh"
+
 INLINE uint4 philox(uint4 counter, uint64 seed) {
   unsigned low_key = seed, high_key = seed >> 32;
 #pragma unroll
@@ -26,24 +28,28 @@ INLINE void draw(Number* output, Index size, uint64 seed, Index position, const 
   const uint64 run = runs ? *runs : 0;
   // Draws that use the bits in different ways must not share them.
   const unsigned family = distribution << 28 | pack << 24;
-#pragma unroll
-  for (int u = 0; u < packs; u++) {
-    const Index own = (Index)blockIdx.x * (packs * threads) + u * threads + threadIdx.x;
-    const uint64 counter = (uint64)position / pack + own;
-    const Index first = own * pack - (uint64)position % pack;
-    if (first >= size) return;
-    const uint4 bits = philox(
-        {unsigned(counter), unsigned(counter >> 32) | family, unsigned(run), unsigned(run >> 32)},
-        seed);
+  constexpr int step = threads * pack;
+  const Index own = (Index)blockIdx.x * (packs * threads) + threadIdx.x;
+  const Index first = own * pack - (uint64)position % pack;
+  const auto values_of = [&](int u) {
+    const uint64 counter = (uint64)position / pack + own + u * threads;
+    const uint4 words{unsigned(counter), unsigned(counter >> 32) | family, unsigned(run), unsigned(run >> 32)};
     Pack<Number, pack> values;
-    make(bits, values.items);
-    if (first >= 0 && first + pack <= size && values.fits(output + first)) {
-      values.store(output + first);
-      continue;
-    }
+    make(philox(words, seed), values.items);
+    return values;
+  };
+  if (first >= 0 && first + packs * step <= size && Pack<Number, pack>::fits(output + first)) {
+#pragma unroll
+    for (int u = 0; u < packs; u++) values_of(u).store(output + first + u * step);
+    return;
+  }
+#pragma unroll 1
+  for (int u = 0; u < packs && first + u * step < size; u++) {
+    const Pack<Number, pack> values = values_of(u);
 #pragma unroll
     for (int i = 0; i < pack; i++) {
-      if (first + i >= 0 && first + i < size) output[first + i] = values.items[i];
+      const Index index = first + u * step + i;
+      if (index >= 0 && index < size) output[index] = values.items[i];
     }
   }
 }
@@ -62,39 +68,33 @@ INLINE Real fraction(uint4 bits, int i) {
     return (joined(words[2 * i], words[2 * i + 1]) >> 11) * 0x1p-53;
 }
 
-// The same in (0, 1], and finer near 0, where the tails of the normal distribution come from.
-INLINE Real positive_fraction(uint4 bits, int i) {
-  const unsigned words[] = {bits.x, bits.y, bits.z, bits.w};
-  if constexpr (pack == 4)
-    return fmaf(words[i], 0x1p-32f, 0x1p-33f);
-  else
-    return fma((double)joined(words[2 * i], words[2 * i + 1]), 0x1p-64, 0x1p-65);
+template <class T> INLINE T round_down(Real value) {
+  if constexpr (is_same<T, __half>) return __float2half_rd(value);
+  else if constexpr (is_same<T, __nv_bfloat16>) return __float2bfloat16_rd(value);
+  else return value;
 }
 
+// `low` and `high` are values of Number.
 __global__ __launch_bounds__(threads) void uniform(DRAW_PARAMETERS, Real low, Real high) {
   draw(DRAW, uniform_floats, [&](uint4 bits, Number* values) {
 #pragma unroll
     for (int i = 0; i < pack; i++) {
       // Halving keeps the widest range finite.
-      const Real half = fraction(bits, i) * (high / 2 - low / 2);
-      const Number value = convert<Number>(low + half + half);
+      const Real value = 2 * fma(fraction(bits, i), high / 2 - low / 2, low / 2);
       // Rounding can reach the end, which is left out.
-      values[i] = widen(value) < high ? value : convert<Number>(low);
+      values[i] = round_down<Number>(value >= low && value < high ? value : low);
     }
   });
 }
 
-// Box and Muller's method. The hardware's quick logarithm and sine may differ between GPUs.
 __global__ __launch_bounds__(threads) void normal(DRAW_PARAMETERS, Real mean, Real deviation) {
   draw(DRAW, normal_floats, [&](uint4 bits, Number* values) {
-#pragma unroll
-    for (int i = 0; i < pack; i += 2) {
-      const Real radius = deviation * sqrt(-2 * log(positive_fraction(bits, i)));
-      Real sine, cosine;
-      sincospi(2 * fraction(bits, i + 1), &sine, &cosine);
-      values[i] = convert<Number>(fma(radius, cosine, mean));
-      values[i + 1] = convert<Number>(fma(radius, sine, mean));
-    }
+    const auto put = [&](int i, auto pair) {
+      values[i] = convert<Number>(fma((Real)pair.x, deviation, mean));
+      values[i + 1] = convert<Number>(fma((Real)pair.y, deviation, mean));
+    };
+    if constexpr (pack == 2) put(0, normal_pair(joined(bits.x, bits.y), joined(bits.z, bits.w)));
+    else put(0, normal_pair(bits.x, bits.y)), put(pack - 2, normal_pair(bits.z, bits.w));
   });
 }
 #else

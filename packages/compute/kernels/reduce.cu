@@ -59,7 +59,7 @@ INLINE State combine_group(const Reducer& reducer, State state, int group) {
 
 // For an input of shape [rows, length]. A group of 2^group_bits threads takes a part of a row, and
 // each of the group's warps `span` elements of that. Only groups that fill a block share a row.
-__global__ __launch_bounds__(threads) void reduce_rows(INPUT_PARAMETERS OUTPUT_PARAMETERS,
+__global__ __launch_bounds__(threads, least_blocks) void reduce_rows(INPUT_PARAMETERS OUTPUT_PARAMETERS,
                                                        Index rows, int span, int group_bits,
                                                        LAYOUT_PARAMETER, checks checks) {
   const Input input = INPUT;
@@ -83,9 +83,8 @@ __global__ __launch_bounds__(threads) void reduce_rows(INPUT_PARAMETERS OUTPUT_P
       State own = Reducer::is_commutative ? fresh : reducer.identity();
 #pragma unroll
       for (int i = 0; i < pack; i++) {
-        if (i >= count(u)) break;
-        const Value value = input.evaluate(tile.packs[u], i, first + u * step + i, checks);
-        own = reducer.append(own, value, index + u * step + i);
+        if (i >= count(u)) continue;
+ const Value value = input.evaluate(tile.packs[u], i, first + u * step + i, checks); own = reducer.append(own, value, index + u * step + i);
       }
       if constexpr (Reducer::is_commutative) {
         fresh = own;
@@ -103,7 +102,7 @@ __global__ __launch_bounds__(threads) void reduce_rows(INPUT_PARAMETERS OUTPUT_P
 
 // For an input of shape [matrices, length, width]. A block is 2^across_bits threads across, each
 // with a pack of columns, and each of the threads below one another takes `span` rows.
-__global__ __launch_bounds__(threads) void reduce_columns(INPUT_PARAMETERS OUTPUT_PARAMETERS,
+__global__ __launch_bounds__(threads, column_blocks) void reduce_columns(INPUT_PARAMETERS OUTPUT_PARAMETERS,
                                                           Index matrices, Index width, int span,
                                                           int across_bits, LAYOUT_PARAMETER,
                                                           checks checks) {
@@ -139,7 +138,7 @@ __global__ __launch_bounds__(threads) void reduce_columns(INPUT_PARAMETERS OUTPU
       State fresh = reducer.identity();
 #pragma unroll
       for (int u = 0; u < packs; u++) {
-        if (i >= count(u)) break;
+        if (i >= count(u)) continue;
         const Value value = input.evaluate(tile.packs[u], i, first + u * step + i, checks);
         fresh = reducer.append(fresh, value, row + u * row_step);
       }

@@ -16,17 +16,79 @@ struct Run {
 };
 static_assert(sizeof(Run) <= run_bytes);
 
+// A thread's heads, with that of the element after its own, are the bits of one word.
+constexpr int items = packs * pack;
+static_assert(items < 32);
+
 // Bit i tells whether `position + i` is a head. `heads` is from mark_heads in offsets.cu.
 INLINE unsigned marked_heads(const void* heads, Index position) {
   const unsigned* words = (const unsigned*)heads + position / 32;
   return __funnelshift_r(words[0], words[1], position % 32);
 }
 
-// Calls `emit(position, count, heads, state, values)` for each pack, with the state before it.
-template <class Heads, class Emit>
-INLINE void scan_tile(const Input& input, const Layout& layout, const Reducer& reducer, State start,
-                      Index size, void* tree, Heads heads_at, Emit emit) {
-  constexpr int step = 32 * pack;
+constexpr int widest = sizeof(Value) > sizeof(Result) ? sizeof(Value) : sizeof(Result);
+
+// A pack in shared memory, whose results replace its values.
+union Cell {
+  // Aligns it for one access.
+  Word<pack == 1 ? 1 : pack * widest> whole;
+  Pack<Value, pack> values;
+  Pack<Result, pack> results;
+};
+
+// A warp's packs. Neighbouring lanes load and store neighbouring packs, but each lane scans a run
+// of them. With an odd number in a run, neither has bank conflicts.
+struct WarpTile {
+  Cell* cells;
+  Index first;
+  int size;
+
+  INLINE WarpTile(Index whole_size) : first(thread_index() / 32 * (32 * items)) {
+    __shared__ Cell of_block[threads * packs];
+    cells = of_block + warp_id() * 32 * packs;
+    size = at_most(whole_size - first, 32 * items);
+  }
+
+  // The elements that cell `index` has.
+  INLINE int count(int index) const { return min(size - index * pack, pack); }
+
+  INLINE void load(const Input& input, const Layout& layout, checks& checks) const {
+    const auto count_of = [&](int u) { return count(32 * u + lane_id()); };
+    const Tile<packs> tile(input, layout, first + lane_id() * pack, 32 * pack, count_of);
+#pragma unroll
+    for (int u = 0; u < packs; u++) {
+      const int index = 32 * u + lane_id();
+      Cell cell;
+#pragma unroll
+      for (int i = 0; i < pack; i++) {
+        if (i >= count(index)) continue;
+        cell.values.items[i] = input.evaluate(tile.packs[u], i, first + index * pack + i, checks);
+      }
+      cells[index] = cell;
+    }
+    __syncwarp();
+  }
+
+  INLINE void store_results(Result* output, const Layout& layout) const {
+    __syncwarp();
+    Result* to = output + first + lane_id() * pack;
+    if (layout.rank == 0 && size == 32 * items && Pack<Result, pack>::fits(to)) {
+#pragma unroll
+      for (int u = 0; u < packs; u++) Cell(cells[32 * u + lane_id()]).results.store(to + u * 32 * pack);
+      return;
+    }
+#pragma unroll 1
+    for (int index = lane_id(); count(index) > 0; index += 32) {
+      store(output, layout, first + index * pack, count(index), Cell(cells[index]).results);
+    }
+  }
+};
+
+// Calls `visit(position, heads, before, after, result)` for each element of the tile, with the states
+// before and after it. Bit 0 of `heads` is the element's own, and bit 1 the next one's.
+template <class Heads, class Visit>
+INLINE void scan_tile(const WarpTile& tile, const Reducer& reducer, State start, void* tree,
+                      Heads heads_at, Visit visit) {
   using WarpScan = cub::WarpScan<Run>;
   __shared__ typename WarpScan::TempStorage storage[threads / 32];
   const Run identity{reducer.identity(), 0};
@@ -34,41 +96,49 @@ INLINE void scan_tile(const Input& input, const Layout& layout, const Reducer& r
     return b.has_head ? b : Run{reducer.combine(a.state, b.state), a.has_head};
   };
 
-  const Index first = thread_index() / 32 * (packs * step) + lane_id() * pack;
-  const int left = at_most(size - first, packs * step);
-  const auto count = [&](int u) { return min(left - u * step, pack); };
-  const Tile<packs> tile(input, layout, first, step, count);
-
-  Value values[packs][pack];
-  Run before[packs], of_warp = identity;
-  // Each pack's heads, and whether the element after it is one.
-  uint64 all_heads = 0;
-  static_assert(packs * (pack + 1) <= 64);
+  Cell* cells = tile.cells + lane_id() * packs;
+  const Index first = tile.first + lane_id() * items;
+  const int count = min(tile.size - lane_id() * items, items);
+  const unsigned heads = count > 0 ? heads_at(first) : 0;
+  // Most lanes have all their elements and no head, and need to test for neither.
+  const bool is_plain = __all_sync(all_lanes, count == items && heads % (2u << items) == 0);
+  const auto for_each_cell = [&](auto take) {
+    if (is_plain) {
 #pragma unroll
-  for (int u = 0; u < packs; u++) {
-    const Index position = first + u * step;
-    const unsigned heads = count(u) > 0 ? heads_at(position) & (2 << pack) - 1 : 0;
-    all_heads |= (uint64)heads << u * (pack + 1);
-    Run own = identity;
+      for (int u = 0; u < packs; u++) take(u, pack, 0u);
+    } else {
+#pragma unroll 1
+      for (int u = 0; u * pack < count; u++) take(u, count - u * pack, heads >> u * pack);
+    }
+  };
+
+  Run own = identity;
+  for_each_cell([&](int u, int count, unsigned heads) {
+    const Cell cell = cells[u];
 #pragma unroll
     for (int i = 0; i < pack; i++) {
-      if (i >= count(u)) break;
-      values[u][i] = input.evaluate(tile.packs[u], i, position + i, reducer.checks);
+      if (i >= count) continue;
       if (heads >> i & 1) own = {start, 1};
-      own.state = reducer.append(own.state, values[u][i], position + i);
+      own.state = reducer.append(own.state, cell.values.items[i], first + u * pack + i);
     }
-    WarpScan scan(storage[warp_id()]);
-    Run inclusive, exclusive;
-    scan.Scan(own, inclusive, exclusive, combine);
-    before[u] = lane_id() == 0 ? of_warp : combine(of_warp, exclusive);
-    of_warp = combine(of_warp, scan.Broadcast(inclusive, 31));
-  }
+  });
+  WarpScan scan(storage[warp_id()]);
+  Run inclusive, exclusive;
+  scan.Scan(own, inclusive, exclusive, combine);
+  const Run before_warp = sum_before_warp<threads>(tree, scan.Broadcast(inclusive, 31), identity, combine);
 
-  const Run before_warp = sum_before_warp<threads>(tree, of_warp, identity, combine);
+  State state = (lane_id() == 0 ? before_warp : combine(before_warp, exclusive)).state;
+  for_each_cell([&](int u, int count, unsigned heads) {
+    const Cell cell = cells[u];
+    Cell done;
 #pragma unroll
-  for (int u = 0; u < packs; u++) {
-    if (count(u) <= 0) break;
-    const unsigned heads = all_heads >> u * (pack + 1);
-    emit(first + u * step, count(u), heads, combine(before_warp, before[u]).state, values[u]);
-  }
+    for (int i = 0; i < pack; i++) {
+      if (i >= count) continue;
+      const Index position = first + u * pack + i;
+      const State before = heads >> i & 1 ? start : state;
+      state = reducer.append(before, cell.values.items[i], position);
+      visit(position, heads >> i, before, state, done.results.items[i]);
+    }
+    cells[u] = done;
+  });
 }

@@ -1,38 +1,25 @@
-// Reduces ragged segments: a scan that keeps only the last value of each. The program defines
-// `Offset`.
+// Reduces ragged segments: a scan that keeps only the last value of each. The program defines `Offset`.
 #include "scan.cuh"
-
-// For the segment whose last element is at `position`, if there is one. It is not inlined, since
-// each element would have a copy.
-__device__ __noinline__ void finish_segment(Result* results, const Offset* offsets, Index segments,
-                                            Index position, State state, double correction) {
-  const Index segment = segment_at<Index, Offset>(position, offsets, segments + 1) - 1;
-  if (segment < 0 || segment >= segments) return;
-  // Only combining can fail.
-  checks unused;
-  const Index first = offsets[segment];
-  results[segment] = Reducer{unused, correction}.finish(state, first, position + 1 - first);
-}
 
 __global__ __launch_bounds__(threads, least_blocks) void reduce_segments(
     INPUT_PARAMETERS void* results, const void* initial, double correction, const void* offsets,
     Index segments, Index size, const void* heads, void* tree, LAYOUT_PARAMETER, checks checks) {
   const Reducer reducer{checks, correction};
-  const State start = start_of(reducer, initial);
+  const Offset* bounds = (const Offset*)offsets;
   const auto heads_at = [&](Index position) { return marked_heads(heads, position); };
-  const auto emit = [&](Index position, int count, unsigned bits, State state,
-                        const Value* values) {
-#pragma unroll
-    for (int i = 0; i < pack; i++) {
-      if (i >= count) break;
-      state = reducer.append(bits >> i & 1 ? start : state, values[i], position + i);
-      if (bits >> i & 2) {
-        finish_segment((Result*)results, (const Offset*)offsets, segments, position + i, state,
-                       correction);
-      }
-    }
-  };
-  scan_tile(INPUT, layout, reducer, start, size, tree, heads_at, emit);
+  const WarpTile tile(size);
+  tile.load(INPUT, layout, checks);
+  Index segment = -2;
+  scan_tile(tile, reducer, start_of(reducer, initial), tree, heads_at,
+            [&](Index position, unsigned bits, State, State after, Result&) {
+              if (!(bits & 2)) return;
+              // It is the segment after this thread's last, unless there are empty ones between.
+              const bool is_next = segment >= -1 && segment + 1 < segments && (Index)bounds[segment + 2] > position;
+              segment = is_next ? segment + 1 : segment_at<Index, Offset>(position, bounds, segments + 1) - 1;
+              if (segment < 0 || segment >= segments) return;
+              const Index first = bounds[segment];
+              ((Result*)results)[segment] = reducer.finish(after, first, position + 1 - first);
+            });
 }
 
 // The scan never meets these.

@@ -25,7 +25,7 @@ export type MapInput = Input | number | bigint | boolean;
 
 /** What the operator gets for each input. */
 export type ItemsOf<Inputs extends readonly MapInput[]> = {
-  -readonly [I in keyof Inputs]: Inputs[I] extends { readonly dtype: infer D extends DType }
+  -readonly [I in keyof Inputs]: Inputs[I] extends Input<infer D>
     ? Item<D>
     : Inputs[I] extends number
       ? number
@@ -36,7 +36,7 @@ export type ItemsOf<Inputs extends readonly MapInput[]> = {
 
 /** The dtype of the first input that is an array. */
 export type FirstDType<Inputs> = Inputs extends readonly [infer First, ...infer Rest]
-  ? First extends { readonly dtype: infer D extends DType }
+  ? First extends Input<infer D>
     ? D
     : FirstDType<Rest>
   : DType;

@@ -67,15 +67,26 @@ function checkShape(shape: unknown): number[] {
   return Array.from(shape, (extent, axis) => checkInteger(`shape[${axis}]`, extent));
 }
 
-const greatestFloats: Readonly<Record<string, number>> = {
-  float16: 65504,
-  bfloat16: 3.3895313892515355e38,
-  float32: 3.4028234663852886e38,
+/** The bits of each one's fraction, and its greatest exponent. */
+const floatFormats: Readonly<Record<string, readonly [number, number]>> = {
+  float16: [10, 15],
+  bfloat16: [7, 127],
+  float32: [23, 127],
+  float64: [52, 1023],
 };
+
+/** The least value of a float dtype that is not below `value`. */
+function roundUp(value: number, { key }: Element): number {
+  if (key === 'float64') return value;
+  const [bits, greatest] = floatFormats[key] as [number, number];
+  const spacing = 2 ** (Math.max(Math.floor(Math.log2(Math.abs(value))), 1 - greatest) - bits);
+  return Math.ceil(value / spacing) * spacing;
+}
 
 function checkFloat(what: string, value: unknown, { key }: Element): number {
   const checked = checkFinite(what, value);
-  if (Math.abs(checked) > (greatestFloats[key] ?? Infinity))
+  const [bits, greatest] = floatFormats[key] as [number, number];
+  if (Math.abs(checked) > (2 - 2 ** -bits) * 2 ** greatest)
     throw outOfRange(what, `finite as a ${key}`, value);
   return checked;
 }
@@ -130,6 +141,7 @@ export class Random {
     return this.#position;
   }
 
+  /** It changes only what is drawn from now on. */
   set position(position: number) {
     this.#position = checkInteger('position', position);
   }
@@ -147,11 +159,9 @@ export class Random {
         checkFloat('low', options.low ?? 0, element),
         checkFloat('high', options.high ?? 1, element),
       ];
-      if (high <= low) throw outOfRange('high', `above ${low}`, high);
-      return this.#draw(job, 'uniform', outputOf(job, options.into, checkShape(shape), element), [
-        low,
-        high,
-      ]);
+      const bounds = [roundUp(low, element), roundUp(high, element)] as const;
+ if (bounds[1] <= bounds[0]) throw outOfRange('high', `above ${bounds[0]}, the least ${element.key} from low on`, high);
+      return this.#draw(job, 'uniform', outputOf(job, options.into, checkShape(shape), element), bounds);
     });
   }
 

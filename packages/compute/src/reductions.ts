@@ -109,7 +109,7 @@ export type SumDType<D> = D extends 'bool' | `int${8 | 16 | 32}`
     ? 'uint64'
     : D extends 'float16' | 'bfloat16'
       ? 'float32'
-      : D & DType;
+      : Extract<D, DType>;
 
 /** The dtype of a mean. */
 export type MeanDType<D> = D extends FloatName | ComplexName ? SumDType<D> : 'float64';
@@ -138,6 +138,7 @@ function reduced<Result>(
     const input = checkInput('x', x);
     const offsets = checkOffsets(options, input);
     const keepsDims = checkBoolean('keepDims', options.keepDims ?? false);
+    if (offsets && keepsDims) throw wrongValue('keepDims', 'left out if there are offsets', keepsDims);
     const axes = options.axis === undefined ? undefined : checkAxes(options.axis, input.shape);
     const shape: number[] = [];
     let length = 1;

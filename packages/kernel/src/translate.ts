@@ -70,6 +70,8 @@ export interface DeviceFunction {
   readonly source: string;
   /** The dtype of its result. */
   readonly returns: ElementType;
+  /** The least and the greatest result, if all are 32-bit integers and no `returns` was given. */
+  readonly range: readonly [number, number] | undefined;
   /** As C++ spells them. */
   readonly parameterTypes: readonly string[];
   /** As C++ spells it. */
@@ -95,11 +97,23 @@ function narrowestDType(value: Expression): ScalarName {
   );
 }
 
-/** Gives the result, which is the last store, the narrowest dtype that holds it. */
+/** A function's last statement stores its result. */
+function resultStore({ body }: Routine): ExpressionOf<'store'> | undefined {
+  const value = (body.at(-1) as Assignment | undefined)?.value;
+  return value?.kind === 'store' ? value : undefined;
+}
+
+function integerRange(routine: Routine): DeviceFunction['range'] {
+  const value = resultStore(routine)?.operands[0];
+  if (value?.type !== 'number') return undefined;
+  const range = rangeOf(value);
+  return ['int', 'unsigned'].includes(numberTypeOf(range)) ? [range.lo, range.hi] : undefined;
+}
+
+/** Gives the result the narrowest dtype that holds it. */
 function withNarrowResult<R extends Routine & { readonly result: Storage }>(routine: R): R {
-  const store = (routine.body.at(-1) as Assignment | undefined)?.value as
-    ExpressionOf<'store'> | undefined;
-  if (store?.kind !== 'store') return routine;
+  const store = resultStore(routine);
+  if (!store) return routine;
   const dtype = narrowestDType(store.operands[0] as Expression);
   const result = { ...routine.result, element: scalarLayout(dtype) };
   const value = { ...store, access: { storage: result, steps: [], dtype } };
@@ -157,6 +171,7 @@ export function translate<
     return Object.freeze({
       ...emitFunction(routine, settings),
       returns: routine.result.element.dtype as ElementType,
+      range: returns ? undefined : integerRange(analyzed),
     });
   });
 }

@@ -15,6 +15,13 @@ export function tuned(name: string, value: number): number {
   return (globalThis as { tune?: Record<string, number> }).tune?.[name] ?? value;
 }
 
+/** NVRTC gained precompiled headers in 12.8, and an older CUB includes headers of the host. */
+function explained(error: unknown): unknown {
+  if ((error as { code?: unknown }).code !== 'ERR_UNSUPPORTED_OPTION') return error;
+  const message = 'Scans, sorts and selections need CUDA 12.8 or later. Run "npx cuda-ts install"';
+  return Object.assign(new Error(message, { cause: error }), { code: 'ERR_NOT_SUPPORTED' });
+}
+
 export class Module {
   readonly #source: ModuleSource;
   readonly #compiled = new Map<string, { code: ObjectCode; kernels: Map<string, Kernel> }>();
@@ -32,7 +39,7 @@ export class Module {
     if (device !== this.#device) {
       const { arch } = device;
       const compiled =
-        this.#compiled.get(arch) ?? this.#keep(arch, this.#program(arch).compileSync());
+        this.#compiled.get(arch) ?? this.#keep(arch, this.#compileSync(arch));
       [this.#device, this.#kernels] = [device, compiled.kernels];
     }
     return this.#kernels.get(name) as Kernel;
@@ -47,12 +54,19 @@ export class Module {
     await this.#compiled.get(arch)?.code.load(device);
   }
 
+  #compileSync(arch: string): ObjectCode {
+    try {
+      return this.#program(arch).compileSync();
+    } catch (error) {
+      throw explained(error);
+    }
+  }
+
   async #compile(arch: string): Promise<void> {
     try {
       const code = await this.#program(arch).compile();
       if (this.#compiled.has(arch)) code.close();
-      else this.#keep(arch, code);
-    } finally {
+      else this.#keep(arch, code); } catch (error) { throw explained(error); } finally {
       this.#compiling.delete(arch);
     }
   }

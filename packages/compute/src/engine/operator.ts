@@ -4,7 +4,7 @@ import { checkOneOf, wrongType, wrongValue } from '@cuda-ts/core/arguments';
 import { type DeviceFunction, type ElementType, translate } from '@cuda-ts/kernel';
 import { CppOperator } from '../cpp.js';
 import type { OperatorOptions } from '../types.js';
-import { type Element, elementOf, partOf } from './element.js';
+import { type Element, elementOf, isInteger, limitsOf, partOf } from './element.js';
 import { remembering } from './remember.js';
 
 /** An operator for certain types. */
@@ -32,7 +32,7 @@ let lastId = 0;
 function wrapped(
   parameters: readonly Element[],
   returns: Element,
-  { source, name: inner, parameterTypes }: Omit<DeviceFunction, 'returns' | 'returnType'>,
+  { source, name: inner, parameterTypes }: Pick<DeviceFunction, 'source' | 'name' | 'parameterTypes'>,
 ): Callable {
   const declared = parameters.map(({ cpp }, i) => `${cpp} a${i}, `).join('');
   const passed = parameterTypes.map((type, i) => `bit_cast<${type}>(a${i}), `).join('');
@@ -64,69 +64,72 @@ function isInexact({ kind }: Element): boolean {
   return kind === 'float' || kind === 'complex';
 }
 
-function fromCpp(
-  { source }: CppOperator,
-  parameters: readonly Element[],
-  result: Returns,
-): Callable {
-  const known = result === 'exact' ? elementOf('float64') : result;
-  if ('first' in known && !isInexact(known.first)) throw askForDType(known.first);
-  const returns = 'first' in known ? known.first : known;
+function fromCpp({ source }: CppOperator, parameters: readonly Element[], returns: Element, isExact = false): Callable {
   // Each struct is defined once, so that equal dtypes are one type.
   const distinct = [...new Map([returns, ...parameters].map((each) => [each.key, each])).values()];
-  const nameOf = ({ key }: Element): string =>
-    `Type${distinct.findIndex((each) => each.key === key)}`;
+  const nameOf = ({ key }: Element): string => `Type${distinct.findIndex((each) => each.key === key)}`;
   const parameterTypes = parameters.map(nameOf);
   const definition = `${distinct.map((each) => `using ${nameOf(each)} = ${cppType(each.dtype)};`).join('\n')}
 using Result = Type0;
 INLINE Result __apply(${parameterTypes.map((type, i) => `${type} __a${i}, `).join('')}cuda_ts::checks&) {
-  return (
+  return ${isExact ? 'exactly_double' : ''}((
 #line 1 "operator"
 ${source}
-)(${parameters.map((_, i) => `__a${i}`).join(', ')});
+)(${parameters.map((_, i) => `__a${i}`).join(', ')}));
 }`;
   return wrapped(parameters, returns, { source: definition, name: '__apply', parameterTypes });
 }
 
-function fromFunction(
-  body: (...args: never[]) => unknown,
-  parameters: readonly Element[],
-  result: Returns,
-  { imports, precision }: OperatorOptions,
-): Callable {
+type Translate = (returns?: Element) => DeviceFunction;
+
+function translator(body: () => unknown, parameters: readonly Element[], { imports, precision }: OperatorOptions): Translate {
   const signature = parameters.map(({ dtype }) => dtype as ElementType);
   const name = body.name || 'the operator';
-  const translated = (returns?: Element): DeviceFunction =>
-    translate(signature, body as never, {
-      name,
-      imports,
-      precision,
-      returns: returns?.dtype as ElementType,
-    });
-  const storedAs = (returns: Element): Callable =>
-    wrapped(parameters, returns, translated(returns));
-  if (result === 'exact') return storedAs(elementOf(translated().returns));
-  if (!('first' in result)) return storedAs(result);
+  return (returns) => translate(signature, body as never, { name, imports, precision, returns: returns?.dtype as ElementType });
+}
 
-  const { first, otherwise } = result;
-  let exact: Element;
+function holds(element: Element, { range }: DeviceFunction): boolean {
+  if (!range || !isInteger(element) || element.size === 8) return false;
+  const [least, greatest] = limitsOf(element);
+  return range[0] >= least && range[1] <= greatest;
+}
+
+function inferred(translated: Translate, { first, otherwise }: Inferred): Element {
+  let natural: DeviceFunction;
   try {
-    exact = elementOf(translated().returns);
+    natural = translated();
   } catch (error) {
     // It returns an object, or a bigint that may not fit 64 bits, or else cannot be translated.
-    let callable: Callable;
     try {
-      callable = storedAs(first);
+      translated(first);
     } catch {
       throw error;
     }
-    if (first.kind === 'complex' || first.kind === 'other') return callable;
+    if (first.kind === 'complex' || first.kind === 'other') return first;
     throw askForDType(first);
   }
+  const exact = elementOf(natural.returns);
+  if (exact.kind === 'bool') return exact;
   const isBigint = exact.kind !== 'float' && exact.size === 8;
-  if (exact.kind !== 'bool' && isInexact(first) && !isBigint) return storedAs(partOf(first));
-  if (exact.kind === 'bool' || exact === first || otherwise === 'widen') return storedAs(exact);
+  if (isInexact(first) && !isBigint) return partOf(first);
+  if (exact === first || holds(first, natural)) return first;
+  if (otherwise === 'widen') return exact;
   throw askForDType(first, exact);
+}
+
+function make(operator: unknown, parameters: readonly Element[], result: Returns, options: OperatorOptions): Callable {
+  // The same dtype, whether given or not, leads to the same code.
+  const storedAs = (returns: Element): Callable => callableOf('', operator, parameters, returns, options);
+  if (operator instanceof CppOperator) {
+    if (result === 'exact') return fromCpp(operator, parameters, elementOf('float64'), true);
+    if (!('first' in result)) return fromCpp(operator, parameters, result);
+    if (isInexact(result.first)) return storedAs(result.first);
+    throw askForDType(result.first);
+  }
+  const translated = translator(operator as () => unknown, parameters, options);
+  if (result === 'exact') return storedAs(elementOf(translated().returns));
+  if ('first' in result) return storedAs(inferred(translated, result));
+  return wrapped(parameters, result, translated(result));
 }
 
 /** By value, since an object literal is a new object at each call, and any object may have changed. */
@@ -172,16 +175,10 @@ export function callableOf(
         ? `${result.otherwise} ${result.first.key}`
         : result.key;
   for (const parameter of parameters) key += `,${parameter.key}`;
-  if (operator instanceof CppOperator) {
-    refuseOperatorOptions(options, 'for an operator in C++');
-    return remembered(`${key}\0C++\0${operator.source}`, () =>
-      fromCpp(operator, parameters, result),
-    );
-  }
-  if (precision !== undefined)
-    key += `\0${checkOneOf('precision', precision, ['float64', 'float32'])}`;
+  const isCpp = operator instanceof CppOperator;
+  if (isCpp) refuseOperatorOptions(options, 'for an operator in C++');
+  if (precision !== undefined) key += `\0${checkOneOf('precision', precision, ['float64', 'float32'])}`;
   if (imports !== undefined) key += `\0${textOf(imports)}`;
-  return remembered(`${key}\0${Function.prototype.toString.call(operator)}`, () =>
-    fromFunction(operator as () => unknown, parameters, result, options),
-  );
+  key += isCpp ? `\0C++\0${operator.source}` : `\0${Function.prototype.toString.call(operator)}`;
+  return remembered(key, () => make(operator, parameters, result, options));
 }

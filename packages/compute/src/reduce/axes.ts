@@ -25,7 +25,7 @@ function moduleFor(input: Expression, { key, definition, stateBytes }: Reducer):
       { bytes: tuned('reduce_bytes', 64), pack: 8, packs: tuned('reduce_packs', 4) },
       threads,
     );
-    const constants = { state_bytes: stateBytes };
+    const constants = { state_bytes: stateBytes, least_blocks: tuned('row_blocks', 4), column_blocks: tuned('column_blocks', 4) };
     return new InputModule(input, tiling, {
       files: ['reduce.cu'],
       constants,

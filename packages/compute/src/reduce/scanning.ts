@@ -31,24 +31,25 @@ function moduleFor(
   definitions = '',
 ): InputModule {
   return modules(input, `${file} ${reducer.key} ${definitions}`, () => {
-    const { stateBytes, result, definition } = reducer;
-    // A thread keeps its values, and a state for each pack.
+    const { result, definition } = reducer;
     const output = result.size > input.form.element.size ? result : input.form.element;
     const limits = {
       bytes: tuned('scan_bytes', 128),
       pack: 4,
-      packs: stateBytes > 16 ? 2 : tuned('scan_packs', 8),
+      packs: tuned('scan_packs', 7),
       output,
     };
-    const tiling = tilingFor(input, limits, tuned('scan_threads', 256));
-    const canPack = [1, 2, 4, 8].includes(result.size);
-    return new InputModule(input, canPack ? tiling : { ...tiling, pack: 1 }, {
+    const { threads, pack, packs } = tilingFor(input, limits, tuned('scan_threads', 256));
+    const canPack = [result, input.form.element].every(({ size }) => [1, 2, 4, 8].includes(size));
+ // scan.cuh wants an odd number.
+ const tiling = { threads, pack: canPack ? pack : 1, packs: (packs - 1) | 1 };
+    return new InputModule(input, tiling, {
       files: [file],
       usesCub: true,
       constants: {
         run_bytes: runBytes(reducer),
         prefix_sleep: tuned('sleep', 100),
-        least_blocks: tuned('scan_blocks', 1),
+        least_blocks: tuned('scan_blocks', 4),
       },
       definitions: definition + definitions,
     });

@@ -56,7 +56,7 @@ export function compact(
     );
     const constants = {
       prefix_sleep: tuned('sleep', 100),
-      least_blocks: tuned('select_blocks', 1),
+      least_blocks: tuned('select_blocks', 4),
     };
     return new InputModule(input, tiling, {
       files: ['select.cu'],
@@ -69,11 +69,11 @@ export function compact(
   // With no elements, a block still writes the count.
   const config = { grid: Math.max(Math.ceil(size / module.tile), 1), block: module.tiling.threads };
   const isPadded = typeof rest === 'number';
-  for (const isRest of rest === 'others' ? [false, true] : [false]) {
-    const own = [output, count, count.itemSize === 8, isRest, isPadded, isPadded ? rest : 0, size];
-    const tree = prefixTree(job, config.grid, 8);
-    job.launch(module, 'select', config, [...args, ...own, tree, module.layout.of(arrays, shape)]);
-  }
+  const counted = [output, count, count.itemSize === 8];
+  const others = rest === 'others' ? job.temporary(output.shape, output.dtype) : null;
+  const own = [others, isPadded, isPadded ? rest : 0, size, prefixTree(job, config.grid, 8)];
+  job.launch(module, 'select', config, [...args, ...counted, ...own, module.layout.of(arrays, shape)]);
+  if (others) job.launch(module, 'append_others', config, [...counted, others, size]);
 }
 
 /** The positions of the truthy elements. */

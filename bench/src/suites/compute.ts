@@ -32,6 +32,7 @@ const titles: Record<Operation, string> = {
   topk: '`topk`, 10 of each row',
   normal: '`random.normal`',
   newOperator: '`map` that compiles a new operator',
+  newPredicate: '`filter.padded` that compiles a new predicate, with CUB precompiled',
   diskCache: "A process's first `sort`, from the disk cache",
 };
 
@@ -134,6 +135,7 @@ const cases = [
     shapes.map((each) => define(operation, each, slow)),
   ),
   define('newOperator', [1000], once, [], 'host'),
+  define('newPredicate', [1000], once, [], 'host'),
   define('diskCache', [1000], once, [], 'host'),
 ];
 

@@ -38,6 +38,8 @@ const random = new Random(1);
 const saxpy = (x: number, y: number, a: number): number => a * x + y;
 const add = (x: number, y: number): number => x + y;
 const isPositive = (x: number): boolean => x > 0;
+/** No cache has seen this limit, and no element reaches it. */
+const newImports = (): { limit: number } => ({ limit: 2 + Math.random() });
 
 export const operations: Record<
   Exclude<Operation, 'diskCache'>,
@@ -60,9 +62,10 @@ export const operations: Record<
   topk: (stream, { x }) => topk(stream, x, 10),
   normal: (stream, { into }) => void random.normal(stream, into.shape, 'float32', { into }),
   newOperator(stream, { x, y, into }) {
-    // No cache has seen this limit, and no element reaches it.
-    const imports = { limit: 2 + Math.random() };
+    const imports = newImports();
     map(stream, [x, y], (x, y, gpu) => (x > gpu.imports.limit ? 0 : 2 * x + y), { into, imports });
     return undefined;
   },
+  newPredicate: (stream, { x }) =>
+    filter.padded(stream, x, (x, gpu) => x > 0 && x < gpu.imports.limit, { imports: newImports() }),
 };

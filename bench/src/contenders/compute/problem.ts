@@ -19,6 +19,7 @@ export type Operation =
   | 'topk'
   | 'normal'
   | 'newOperator'
+  | 'newPredicate'
   | 'diskCache';
 
 export interface Problem {

@@ -20,6 +20,7 @@ export const exceptions: Exception[] = [
   { has: '.elapsedSince(', runsOn: ['real'], why: 'The fake driver cannot measure time' },
   { has: 'await profile(', runsOn: ['real'], why: 'CUPTI needs a real driver' },
   { has: '.occupancy(', runsOn: ['real'], why: 'The fake driver cannot tell occupancy' },
+  { has: 'uniform(builder', runsOn: ['real'], why: "The fake cannot read its kernels' parameters" },
   { has: 'cuModuleLoadDataEx(', runsOn: ['real'], why: 'The fake driver has no compiler' },
   { has: 'new ImportedPool(', runsOn: [], why: 'Only a child has that file descriptor' },
   { has: 'fromGLBuffer(', runsOn: ['fake'], why: 'A real driver needs an OpenGL context' },

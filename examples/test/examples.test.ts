@@ -25,6 +25,9 @@ const launches = {
   '10-precompiled': { histogram: 1 },
   '12-library': { addSquares: 1, divide: 1 },
   '13-typescript': { saxpy: 1 },
+  // Which other kernels these launch is up to @cuda-ts/compute.
+  '14-monte-carlo': expect.objectContaining({ normal: 1 }),
+  '15-group-by': expect.objectContaining({ reduce_segments: 1 }),
 };
 
 /** In a graph or a raw launch, the bindings check arguments against the driver's sizes. */

@@ -1,6 +1,13 @@
 import { packageChunks } from '../../scripts/lib/package-chunks.js';
 
-const entryPoints = ['index', 'arguments', 'system/index', 'profiler/index', 'files/index', 'cli/main'];
+const entryPoints = [
+  'index',
+  'arguments',
+  'system/index',
+  'profiler/index',
+  'files/index',
+  'cli/main',
+];
 const childProcesses = [
   'cli/doctor/trial-main',
   'cli/profile-preload',

@@ -76,11 +76,15 @@ INLINE Index own_bin(T value, Index bins, checks& checks) {
 }
 
 template <class T>
-INLINE Index even_bin(T element, Index bins, double low, double high, double width, double scale) {
+INLINE Index even_bin(T element, Index bins, double low, double high, double width, double scale, double margin) {
   const double value = widen(element);
   if (!(value >= low && value <= high)) return -1;
-  Index bin = min((Index)((value - low) * scale), bins - 1);
-  // Rounding can put a value on the wrong side of an edge.
+  // The sum's low bits are the nearest edge. Conversions would take longer than all the rest.
+  const double place = (value - low) * scale, sum = place + 0x1p52, past_edge = place - (sum - 0x1p52);
+  int bin = __double2loint(sum) - (past_edge < 0);
+  if (fabs(past_edge) > margin) return bin;
+  // So near an edge, rounding can have put the value on its wrong side.
+  bin = min(max(bin, 0), (int)bins - 1);
   while (bin > 0 && value < float_at<double>(bin, low, width)) bin--;
   while (bin < bins - 1 && value >= float_at<double>(bin + 1, low, width)) bin++;
   return bin;

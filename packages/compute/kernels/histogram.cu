@@ -24,7 +24,7 @@ __global__ __launch_bounds__(threads) void count_bins(INPUT_PARAMETERS void* cou
     for (int u = 0; u < packs; u++) {
 #pragma unroll
       for (int i = 0; i < pack; i++) {
-        if (i >= count(u)) break;
+        if (i >= count(u)) continue;
         const Index bin = input.evaluate(tile.packs[u], i, first + u * step + i, checks);
         if (bin < 0) continue;
         if (is_private)

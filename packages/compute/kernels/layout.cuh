@@ -19,6 +19,7 @@ struct Place {
   // The elements from here to the end of the fastest axis.
   Index run;
 
+  // The layout's rank must be at least 1.
   INLINE Place(const Layout& layout, Index position) : byte_offsets{} {
     const int rank = layout.rank;
 #pragma unroll 1

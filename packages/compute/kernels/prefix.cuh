@@ -7,6 +7,8 @@
 // starting blocks in the order of their indices.
 #pragma once
 
+#include "tile.cuh"
+
 // Every 32 bits of a sum travel with a flag of their own, so no fence is needed.
 template <class T>
 struct Published {
@@ -44,15 +46,17 @@ INLINE T sum_before_warp(void* tree, T of_warp, T identity, Combine combine) {
   constexpr int warps = Threads / 32, most_levels = 7;
   static_assert(warps >= most_levels);
   using WarpScan = cub::WarpScan<T>;
+  using ShortScan = cub::WarpScan<T, warps>;
   __shared__ typename WarpScan::TempStorage storage[warps];
+  __shared__ typename ShortScan::TempStorage short_storage[32];
   __shared__ T of_warps[warps], of_levels[most_levels];
 
   const int lane = lane_id(), level = warp_id();
   if (lane == 0) of_warps[warp_id()] = of_warp;
   __syncthreads();
-  T in_block = lane < warps ? of_warps[lane] : identity;
+  T in_block = of_warps[lane % warps];
+  ShortScan(short_storage[threadIdx.x / warps]).InclusiveScan(in_block, in_block, combine);
   WarpScan scan(storage[warp_id()]);
-  scan.InclusiveScan(in_block, in_block, combine);
 
   const int levels = (32 - __clz(gridDim.x - 1) + 4) / 5;
   if (level < levels) {
@@ -76,4 +80,20 @@ INLINE T sum_before_warp(void* tree, T of_warp, T identity, Combine combine) {
 #pragma unroll 1
   for (int each = 0; each < levels; each++) sum = combine(of_levels[each], sum);
   return sum;
+}
+
+// Asks the L2 cache for the tile of a block that will start soon. While blocks wait for one another,
+// the memory would otherwise be idle.
+INLINE void prefetch_later_tile(const Input& input, const Layout& layout, int tile, Index size) {
+#if __CUDA_ARCH__ >= 900
+  const int tiles_ahead = ahead * 1024 / (tile * (int)sizeof(Input::Loaded) / pack);
+  const Index first = ((Index)blockIdx.x + tiles_ahead) * tile;
+  if (threadIdx.x != 0 || layout.rank > 0 || first + tile > size || ahead == 0) return;
+  Input::Loaded unused;
+  input.for_each_array(unused, [&](auto* array, auto&, int) {
+    const uint64 start = (uint64)(array + first) / 16 * 16;
+    const unsigned bytes = tile * sizeof *array / 16 * 16;
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(start), "r"(bytes));
+  });
+#endif
 }

@@ -4,7 +4,6 @@
 #pragma once
 
 #include "prefix.cuh"
-#include "tile.cuh"
 
 using State = Reducer::State;
 using Result = Reducer::Result;
@@ -40,10 +39,10 @@ union Cell {
 // of them. With an odd number in a run, neither has bank conflicts.
 struct WarpTile {
   Cell* cells;
-  Index first;
+  Index whole_size, first;
   int size;
 
-  INLINE WarpTile(Index whole_size) : first(thread_index() / 32 * (32 * items)) {
+  INLINE WarpTile(Index whole_size) : whole_size(whole_size), first(thread_index() / 32 * (32 * items)) {
     __shared__ Cell of_block[threads * packs];
     cells = of_block + warp_id() * 32 * packs;
     size = at_most(whole_size - first, 32 * items);
@@ -53,6 +52,7 @@ struct WarpTile {
   INLINE int count(int index) const { return min(size - index * pack, pack); }
 
   INLINE void load(const Input& input, const Layout& layout, checks& checks) const {
+ prefetch_later_tile(input, layout, threads * items, whole_size);
     const auto count_of = [&](int u) { return count(32 * u + lane_id()); };
     const Tile<packs> tile(input, layout, first + lane_id() * pack, 32 * pack, count_of);
 #pragma unroll
@@ -79,7 +79,10 @@ struct WarpTile {
     }
 #pragma unroll 1
     for (int index = lane_id(); count(index) > 0; index += 32) {
-      store(output, layout, first + index * pack, count(index), Cell(cells[index]).results);
+      const Index position = first + index * pack;
+      const Cell cell = cells[index];
+      if (layout.rank == 0) store_contiguous(output + position, count(index), cell.results);
+      else store_at(output, layout, Place(layout, position), position, count(index), cell.results);
     }
   }
 };

@@ -1,7 +1,6 @@
 // Moves the elements that are kept to the front, in order and in one pass. The input's values are
 // Candidates. The program defines `threads`, and `packs` of one element for each thread.
 #include "prefix.cuh"
-#include "tile.cuh"
 
 using Item = decltype(Value::value);
 static_assert(pack == 1 && packs <= 32);
@@ -31,6 +30,7 @@ __global__ __launch_bounds__(threads, least_blocks) void select(INPUT_PARAMETERS
                                                   Index padding, Index size, void* tree,
                                                   LAYOUT_PARAMETER, checks checks) {
   const Input input = INPUT;
+  prefetch_later_tile(input, layout, threads * packs, size);
   const Index warp_first = thread_index() / 32 * (packs * 32), first = warp_first + lane_id();
   const int warp_size = at_most(size - warp_first, packs * 32), own = (warp_size - lane_id() + 31) / 32;
   const Tile<packs> tile(input, layout, first, 32, [&](int u) { return int(u < own); });

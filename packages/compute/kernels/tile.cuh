@@ -12,11 +12,9 @@ struct Contiguous {
   static constexpr Index rank = 0;
 };
 
-// This and store_strided are not inlined, which halves the time that a compile takes.
-__device__ __noinline__ Input::Loaded load_strided(Input input, const Layout& layout, Index first,
-                                                   int count) {
+// `place` is that of the position `first`.
+INLINE Input::Loaded load_at(const Input& input, const Layout& layout, Place place, Index first, int count) {
   Input::Loaded loaded{};
-  Place place(layout, first);
   if (count == pack && place.run >= pack) {
     input.for_each_array(loaded, [&](auto* array, auto& into, int slot) {
       const auto* from = place.in(array, slot);
@@ -35,6 +33,11 @@ __device__ __noinline__ Input::Loaded load_strided(Input input, const Layout& la
         loaded, [&](auto* array, auto& into, int slot) { into.items[i] = *place.in(array, slot); });
   }
   return loaded;
+}
+
+// A copy of this for each pack would double the time that a compile takes.
+__device__ __noinline__ Input::Loaded load_strided(Input input, const Layout& layout, Index first, int count) {
+  return load_at(input, layout, Place(layout, first), first, count);
 }
 
 // A thread's packs, which are `step` positions apart. All are requested before any is used.
@@ -79,9 +82,7 @@ struct Tile {
 
 // The output has the layout's last slot.
 template <class T>
-__device__ __noinline__ void store_strided(T* output, const Layout& layout, Index first, int count,
-                                           Pack<T, pack> values) {
-  Place place(layout, first);
+INLINE void store_at(T* output, const Layout& layout, Place place, Index first, int count, const Pack<T, pack>& values) {
   T* to = place.in(output, slots - 1);
   const bool is_run = place.run >= pack && layout.axes[0].byte_strides[slots - 1] == sizeof(T);
   if (count == pack && is_run && values.fits(to)) return values.store(to);
@@ -93,18 +94,10 @@ __device__ __noinline__ void store_strided(T* output, const Layout& layout, Inde
   }
 }
 
-template <class T, class AnyLayout>
-INLINE void store(T* output, const AnyLayout& layout, Index first, int count,
-                  const Pack<T, pack>& values) {
-  if constexpr (is_same<AnyLayout, Layout>) {
-    if (layout.rank > 0) {
-      if (count > 0) store_strided(output, layout, first, count, values);
-      return;
-    }
-  }
-  if (count == pack && values.fits(output + first)) return values.store(output + first);
+template <class T> INLINE void store_contiguous(T* to, int count, const Pack<T, pack>& values) {
+  if (count == pack && values.fits(to)) return values.store(to);
 #pragma unroll
   for (int i = 0; i < pack; i++) {
-    if (i < count) output[first + i] = values.items[i];
+    if (i < count) to[i] = values.items[i];
   }
 }

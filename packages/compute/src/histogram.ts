@@ -42,8 +42,8 @@ const modules = inputModules();
 /** `edges` are checked, if there are any. */
 function count(job: Job, binOfEach: Expression, output: View, edges?: View): View {
   const input = loadable(job, binOfEach);
-  const { shape, args, arrays } = input;
-  const module = modules(input, '', () => {
+  const { shape, args } = input;
+  const module = modules(input, [], () => {
     const tiling = tilingFor(
       input,
       { bytes: 64, pack: 8, packs: tuned('hist_packs', 4) },
@@ -67,7 +67,7 @@ function count(job: Job, binOfEach: Expression, output: View, edges?: View): Vie
       bins,
       isPrivate,
       size,
-      module.layout.of(arrays, shape),
+      module.layout.of(input),
     ]);
   });
   return output;
@@ -107,7 +107,9 @@ function evenBins(input: Expression, bins: number, range: unknown): Expression {
   if (!(low + width > low && high - width < high && Number.isFinite(width + scale))) {
     throw outOfRange('range', `ascending, with room for ${bins} bins of a finite width`, range);
   }
-  const operands = [input, indexInput(bins), ...[low, high, width, scale].map(scalarInput)];
+  // More than the rounding errors of an edge and of a value's place, in bins.
+  const margin = 16 * Number.EPSILON * Math.max(-low, high) * scale;
+  const operands = [input, indexInput(bins), ...[low, high, width, scale, margin].map(scalarInput)];
   return call({ name: 'even_bin', returns: elementOf('int64') }, operands);
 }
 
@@ -132,7 +134,7 @@ export function histogram<Into extends StridedMemoryView<'int64'> = never>(
     const { bins, range, into } = options;
     const returns = elementOf('int64');
     if (typeof bins === 'number') {
-      const binOfEach = evenBins(input, checkInteger('bins', bins, 1), range);
+      const binOfEach = evenBins(input, checkInteger('bins', bins, 1, 2 ** 30), range);
       return count(job, binOfEach, outputOf(job, into, [bins], returns));
     }
     const given = checkInput('bins', bins, 'a number, or edges in CUDA memory');

@@ -95,7 +95,8 @@ function applied(
 ): Expression {
   if (!Array.isArray(inputs))
     throw wrongType('inputs', 'a list of arrays and numbers, as in [x]', inputs);
-  const [operands, parameters]: [Expression[], Element[]] = [[], []];
+  const operands: Expression[] = [];
+  const parameters: Element[] = [];
   let first: Element | undefined;
   for (let i = 0, count = 0; i < inputs.length; i++) {
     const operand = operandOf(inputNames[i] ?? 'An input', inputs[i]);

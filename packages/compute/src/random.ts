@@ -51,7 +51,7 @@ function packOf(element: Element): number {
 }
 
 function moduleFor(element: Element): Module {
-  return modules(element.key, () => {
+  return modules([element], () => {
     const definitions = `using Number = ${element.cpp};\n#define IS_FLOAT ${Number(!isInteger(element))}\n`;
     return new Module({
       files: ['random.cu'],

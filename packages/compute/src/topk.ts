@@ -45,7 +45,7 @@ function selectBest(job: Job, all: View, isDescending: boolean, values: View, in
     const length = keys.shape.at(-1) as number;
     // Enough warps to fill the largest GPU, each with many more keys than it keeps.
     const span = clamp(
-      Math.ceil(keys.size / tuned('topk_warps', 8192) / 256) * 256,
+      Math.ceil(keys.size / tuned('topk_warps', 4096) / 256) * 256,
       Math.max(64 * k, 1024),
       2 ** 29,
     );
@@ -114,7 +114,8 @@ export function topk<D extends ScalarName, const I extends IndexName = never>(
 
     const [values, indices] = [job.result(shape, dtype), job.result(shape, index.dtype)];
     const keys = contiguous(job, asRows(stored(job, input), axis));
-    const find = k <= limits.mostK ? selectBest : sortForBest;
+    // In a shorter row, so many keys would enter the list that a sort is quicker.
+    const find = k <= limits.mostK && length >= 48 * k ? selectBest : sortForBest;
     writeContiguous(job, asRows(values, axis), [], (toValues) =>
       writeContiguous(job, asRows(indices, axis), [], (toIndices) =>
         find(job, keys, isDescending, toValues, toIndices),

@@ -1,12 +1,13 @@
 import { cppType, type DType, struct } from '@cuda-ts/core';
 import { wrongType, wrongValue } from '@cuda-ts/core/arguments';
+import { remembering } from './remember.js';
 
 export type Kind = 'bool' | 'signed' | 'unsigned' | 'float' | 'complex' | 'other';
 
-/** What a kernel needs to know of a dtype. */
+/** What a kernel needs to know of a dtype. Equal dtypes have the same one. */
 export interface Element {
   readonly dtype: DType;
-  /** It is the same for equal dtypes. */
+  /** The dtype as text. */
   readonly key: string;
   readonly kind: Kind;
   readonly size: number;
@@ -48,15 +49,18 @@ const composite = new WeakMap<object, Element>();
 export function elementOf(dtype: DType): Element {
   let element = named.get(dtype) ?? composite.get(dtype as object);
   if (element) return element;
-  element = describe(dtype);
-  if (typeof dtype === 'string') named.set(dtype, element);
-  else composite.set(dtype, element);
+  const described = describe(dtype);
+  element = named.get(described.key) ?? described;
+  named.set(element.key, element);
+  if (typeof dtype !== 'string') composite.set(dtype, element);
   return element;
 }
 
+const inner = remembering<Element>();
+
 /** A type that only the kernels have, such as a value together with a flag. */
 export function innerElement(cpp: string, size: number): Element {
-  return { dtype: `|V${size}`, key: cpp, kind: 'other', size, alignment: 1, cpp };
+  return inner([cpp], () => ({ dtype: `|V${size}`, key: cpp, kind: 'other', size, alignment: 1, cpp }));
 }
 
 export function isInteger({ kind }: Element): boolean {

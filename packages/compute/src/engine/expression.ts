@@ -28,7 +28,6 @@ type Node =
 
 /** All of an expression that decides its code. Equal forms are one object. */
 export type Form = Node & {
-  readonly id: number;
   readonly element: Element;
   /** The elements of its arrays. */
   readonly loads: readonly Element[];
@@ -41,27 +40,28 @@ export interface Expression {
   readonly args: readonly Argument[];
   /** Those of them that are read element by element, each broadcast to `shape`. */
   readonly arrays: readonly View[];
+  /** They are all contiguous, aligned and of that shape, so their strides need no looking at. */
+  readonly isDense: boolean;
 }
 
 const remembered = remembering<Form>();
-let lastId = 0;
 
 function leaf(kind: 'array' | 'scalar' | 'table' | 'position', element: Element): Form {
   const loads = kind === 'array' ? [element] : [];
-  return { kind, id: ++lastId, element, loads };
+  return { kind, element, loads };
 }
 
-const arrayForms = new WeakMap<Element, Form>();
+const arrayForms = remembering<Form>();
 
 export function arrayInput(view: View): Expression {
   const element = elementOf(view.dtype);
-  let form = arrayForms.get(element);
-  if (!form)
-    arrayForms.set(element, (form = remembered(element.key, () => leaf('array', element))));
+  const form = arrayForms([element], () => leaf('array', element));
   const arrays = [view];
-  return { form, shape: view.shape, args: arrays, arrays };
+  const isDense = view.isContiguous() && view.byteOffset % element.alignment === 0;
+  return { form, shape: view.shape, args: arrays, arrays, isDense };
 }
 
+/** As a shape, this very array stands for a value that fits any. */
 const none: readonly never[] = [];
 let leaves: Record<'number' | 'bigint' | 'boolean' | 'table' | 'position', Form> | undefined;
 
@@ -77,22 +77,22 @@ function leafFor(name: keyof NonNullable<typeof leaves>): Form {
 }
 
 export function scalarInput(value: number | bigint | boolean): Expression {
-  return { form: leafFor(typeof value as 'number'), shape: none, args: [value], arrays: none };
+  return { form: leafFor(typeof value as 'number'), shape: none, args: [value], arrays: none, isDense: true };
 }
 
 /** A length or an index, as a 64-bit integer. */
 export function indexInput(value: number): Expression {
-  return { form: leafFor('bigint'), shape: none, args: [value], arrays: none };
+  return { form: leafFor('bigint'), shape: none, args: [value], arrays: none, isDense: true };
 }
 
 /** The address of a contiguous array. */
 export function tableInput(view: View): Expression {
-  return { form: leafFor('table'), shape: none, args: [view], arrays: none };
+  return { form: leafFor('table'), shape: none, args: [view], arrays: none, isDense: true };
 }
 
 /** Each element's index in C order. */
 export function positionInput(shape: readonly number[]): Expression {
-  return { form: leafFor('position'), shape, args: none, arrays: none };
+  return { form: leafFor('position'), shape, args: none, arrays: none, isDense: true };
 }
 
 export function isSameShape(a: readonly number[], b: readonly number[]): boolean {
@@ -123,25 +123,30 @@ function joined(
   element: Element,
   operands: readonly Expression[],
 ): Expression {
-  let key = 'id' in callee ? `${kind} ${callee.id}` : `${callee.name} ${element.key}`;
-  let shape: readonly number[] | undefined = none;
-  const [args, arrays]: [Argument[], View[]] = [[], []];
+  const keys: unknown[] = [kind, 'define' in callee ? callee : callee.name, element];
+  const args: Argument[] = [];
+  const arrays: View[] = [];
+  let shape: readonly number[] | undefined;
+  let isDense = true;
   for (const operand of operands) {
-    key += `,${operand.form.id}`;
-    shape &&= broadcast(shape, operand.shape);
+    keys.push(operand.form);
     for (const argument of operand.args) args.push(argument);
     for (const array of operand.arrays) arrays.push(array);
-  }
-  if (!shape) {
-    const shapes = operands.flatMap((each) => (each.arrays.length > 0 ? [each.shape] : []));
+    if (operand.shape === none) continue;
+    isDense &&= operand.isDense;
+    if (shape && isSameShape(shape, operand.shape)) continue;
+    isDense &&= !shape;
+    shape = shape ? broadcast(shape, operand.shape) : operand.shape;
+    if (shape) continue;
+    const shapes = operands.flatMap((each) => (each.shape === none ? [] : [each.shape]));
     throw wrongValue('The shapes of the inputs', 'ones that broadcast together', shapes);
   }
-  const form = remembered(key, () => {
+  const form = remembered(keys, () => {
     const forms = operands.map((each) => each.form);
     const loads = forms.flatMap((each) => each.loads);
-    return { kind, callee, operands: forms, id: ++lastId, element, loads } as Form;
+    return { kind, callee, operands: forms, element, loads } as Form;
   });
-  return { form, shape, args, arrays };
+  return { form, shape: shape ?? none, args, arrays, isDense };
 }
 
 export function call(callee: Builtin | Callable, operands: readonly Expression[]): Expression {

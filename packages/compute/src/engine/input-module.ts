@@ -38,21 +38,21 @@ export class InputModule extends Module {
 /** Returns a function that makes one module for each form of input and each `variant`. */
 export function inputModules(): (
   input: Expression,
-  variant: string,
+  variant: readonly unknown[],
   make: () => InputModule,
 ) => InputModule {
   const remembered = remembering<InputModule>();
   return (input, variant, make) =>
-    remembered(`${input.form.id} ${mostAxesFor(input.shape)} ${variant}`, make);
+    remembered([input.form, mostAxesFor(input.shape), ...variant], make);
 }
 
 export function clamp(value: number, lowest: number, highest: number): number {
   return Math.min(Math.max(value, lowest), highest);
 }
 
-/** The least `n` for which 2^n is at least `value`. */
+/** The least `n` for which 2^n is at least `value`, up to 30. */
 export function bitsFor(value: number): number {
-  return value <= 1 ? 0 : Math.ceil(Math.log2(value));
+  return 32 - Math.clz32(clamp(Math.ceil(value), 1, 2 ** 30) - 1);
 }
 
 export interface TileLimits {

@@ -39,8 +39,8 @@ export function inputSource(root: Form): string {
       case 'call': {
         const { callee } = form;
         const args = form.operands.map(valueOf);
-        if ('id' in callee || callee.takesChecks) args.push('checks');
-        return `${'id' in callee ? nameOf(callee) : callee.name}(${args.join(', ')})`;
+        if ('define' in callee || callee.takesChecks) args.push('checks');
+        return `${'define' in callee ? nameOf(callee) : callee.name}(${args.join(', ')})`;
       }
     }
   };

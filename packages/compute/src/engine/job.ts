@@ -29,6 +29,8 @@ function isStrided(argument: Argument): argument is View {
   );
 }
 
+const asOutput = { output: true };
+
 export class Job {
   readonly target: WorkTarget;
   readonly #results: DeviceArray[] = [];
@@ -48,14 +50,14 @@ export class Job {
 
   /** An array for the caller, which is closed if the call throws. */
   result(shape: readonly number[], dtype: DType): View {
-    const array = this.target.empty(shape, dtype);
+    const array = this.target.empty(shape, dtype, asOutput);
     this.#results.push(array);
     return array;
   }
 
   /** An array that is closed when the call ends, and freed once its work is over. */
   temporary(shape: readonly number[], dtype: DType): View {
-    const array = this.target.empty(shape, dtype);
+    const array = this.target.empty(shape, dtype, asOutput);
     this.#temporaries.push(array);
     return array;
   }

@@ -1,6 +1,6 @@
 // Fills in the `Layout` of layout.cuh.
 import { array, StridedMemoryView } from '@cuda-ts/core';
-import type { View } from './expression.js';
+import type { Expression, View } from './expression.js';
 
 /** An axis of several arrays. */
 export interface Axis {
@@ -36,6 +36,12 @@ export function axesOf(shape: readonly number[], strides: readonly (readonly num
     extent,
     byteStrides: strides.map((each) => each[axis] as number),
   }));
+}
+
+/** Those of views that are broadcast to `shape`, in `order` if that is given. */
+export function axesIn(views: readonly View[], shape: readonly number[], order?: readonly number[]): Axis[] {
+  const axes = axesOf(shape, views.map((view) => stridesIn(shape, view)));
+  return order ? order.map((axis) => axes[axis] as Axis) : axes;
 }
 
 /** Joins the axes that are evenly spaced in every array, and puts the fastest first. */
@@ -100,22 +106,19 @@ export class Layout {
     return this.#view;
   }
 
-  /** The same for views that are broadcast to `shape`, with its axes in `order` if that is given. */
-  of(views: readonly View[], shape: readonly number[], order?: readonly number[]): View {
-    if (isContiguous(views, shape, order)) {
+  /** The same for an input and perhaps an output, with their axes in `order` if that is given. */
+  of({ shape, arrays, isDense }: Expression, order?: readonly number[], output?: View): View {
+    const views = output ? [...arrays, output] : arrays;
+    if ((isDense && !order && !output) || isContiguous(views, shape, order)) {
       this.#words[0] = 0n;
       return this.#view;
     }
-    const axes = axesOf(
-      shape,
-      views.map((view) => stridesIn(shape, view)),
-    );
-    return this.strided(order ? order.map((axis) => axes[axis] as Axis) : axes);
+    return this.strided(axesIn(views, shape, order));
   }
 }
 
 /** Whether a walk meets each view's elements one after another. */
-export function isContiguous(
+function isContiguous(
   views: readonly View[],
   shape: readonly number[],
   order?: readonly number[],

@@ -40,7 +40,7 @@ const modules = remembering<Module>();
 /** Has the GPU check contiguous offsets into `size` elements, and set their bits in `heads`. */
 export function visitOffsets(job: Job, offsets: View, size: number, heads: View | null): void {
   const definitions = offsetDefinition(offsets);
-  const module = modules(definitions, () => new Module({ files: ['offsets.cu'], definitions }));
+  const module = modules([definitions], () => new Module({ files: ['offsets.cu'], definitions }));
   const config = { grid: Math.ceil(offsets.size / 256), block: 256 };
   job.launch(module, 'mark_heads', config, [offsets, offsets.size, size, heads]);
 }

@@ -58,6 +58,7 @@ export function checkInput(
 export function isAligned(view: View): boolean {
   const { alignment } = elementOf(view.dtype);
   if (view.byteOffset % alignment !== 0) return false;
+  if (view.isContiguous()) return true;
   const { byteStrides } = view;
   for (let axis = 0; axis < byteStrides.length; axis++) {
     if ((byteStrides[axis] as number) % alignment !== 0) return false;
@@ -84,7 +85,7 @@ export function contiguous(job: Job, view: View): View {
 
 /** The same expression over arrays that a GPU can load. */
 export function loadable(job: Job, input: Expression): Expression {
-  if (input.arrays.every(isAligned)) return input;
+  if (input.isDense || input.arrays.every(isAligned)) return input;
   const copies = new Map<unknown, View>(input.arrays.map((view) => [view, aligned(job, view)]));
   const replace = <T>(each: T): T | View => copies.get(each) ?? each;
   return { ...input, args: input.args.map(replace), arrays: input.arrays.map(replace) };

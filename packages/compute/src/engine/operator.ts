@@ -9,7 +9,6 @@ import { remembering } from './remember.js';
 
 /** An operator for certain types. */
 export interface Callable {
-  readonly id: number;
   readonly returns: Element;
   /** C++ that defines `name(…arguments, checks)`. */
   define(name: string): string;
@@ -25,8 +24,6 @@ export interface Inferred {
 export type Returns = Element | Inferred | 'exact';
 
 export const operatorOptions = ['imports', 'precision'];
-
-let lastId = 0;
 
 /** Casts between the kernels' plain bytes and the operator's own types. */
 function wrapped(
@@ -45,7 +42,7 @@ INLINE ${returns.cpp} __call(${declared}cuda_ts::checks& checks) {
 }
 constexpr auto& ${name} = ${name}_definition::__call;
 `;
-  return { id: ++lastId, returns, define };
+  return { returns, define };
 }
 
 function askForDType(first: Element, exact?: Element): TypeError {
@@ -168,17 +165,11 @@ export function callableOf(
 ): Callable {
   if (!isOperator(operator)) throw wrongType(what, 'a function, or C++ in cpp`…`', operator);
   const { imports, precision } = options;
-  let key =
-    result === 'exact'
-      ? result
-      : 'first' in result
-        ? `${result.otherwise} ${result.first.key}`
-        : result.key;
-  for (const parameter of parameters) key += `,${parameter.key}`;
   const isCpp = operator instanceof CppOperator;
   if (isCpp) refuseOperatorOptions(options, 'for an operator in C++');
-  if (precision !== undefined) key += `\0${checkOneOf('precision', precision, ['float64', 'float32'])}`;
-  if (imports !== undefined) key += `\0${textOf(imports)}`;
-  key += isCpp ? `\0C++\0${operator.source}` : `\0${Function.prototype.toString.call(operator)}`;
-  return remembered(key, () => make(operator, parameters, result, options));
+  if (precision !== undefined) checkOneOf('precision', precision, ['float64', 'float32']);
+  const text = isCpp ? operator.source : Function.prototype.toString.call(operator);
+  const isInferred = result !== 'exact' && 'first' in result;
+  const keys = [text, isCpp, precision, imports === undefined ? '' : textOf(imports), isInferred ? result.otherwise : '', isInferred ? result.first : result, ...parameters];
+  return remembered(keys, () => make(operator, parameters, result, options));
 }

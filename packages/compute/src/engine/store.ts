@@ -2,22 +2,22 @@
 import type { Expression, View } from './expression.js';
 import { InputModule, inputModules, tilingFor } from './input-module.js';
 import type { Job } from './job.js';
-import { isContiguous, sizeOf } from './layout.js';
+import { axesIn, sizeOf } from './layout.js';
 import { tuned } from './module.js';
 import { conflicts, contiguous, loadable, writeThrough } from './operands.js';
 
 const modules = inputModules();
 
 function moduleFor(input: Expression): InputModule {
-  return modules(input, '', () => {
+  return modules(input, [], () => {
     const limits = {
-      bytes: tuned('map_bytes', 64),
+      bytes: tuned('map_bytes', 32),
       pack: 8,
       packs: tuned('map_packs', 2),
       output: input.form.element,
     };
     return new InputModule(input, tilingFor(input, limits, tuned('map_threads', 256)), {
-      files: ['map.cu'],
+      files: ['map.cu'], constants: { strided_blocks: tuned('strided_blocks', 1) },
       definitions: '',
     });
   });
@@ -37,10 +37,9 @@ export function store(job: Job, expression: Expression, output: View): View {
   const size = sizeOf(shape);
   const config = { grid: Math.ceil(size / module.tile), block: module.tiling.threads };
   writeThrough(job, output, !conflicts(output, args, arrays), (to) => {
-    const views = [...arrays, to];
-    if (isContiguous(views, shape))
+    if (input.isDense && to.isContiguous())
       return job.launch(module, 'map_contiguous', config, [...args, to, size], to);
-    const layout = module.layout.of(views, shape, orderOf(to));
+    const layout = module.layout.strided(axesIn([...arrays, to], shape, orderOf(to)));
     job.launch(module, 'map_strided', config, [...args, to, size, layout], to);
   });
   return output;

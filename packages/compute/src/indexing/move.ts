@@ -21,7 +21,7 @@ const movers = remembering<Mover>();
 function moverFor(indexed: View, indices: View, shape: readonly number[]): Mover {
   const { size, alignment } = elementOf(indexed.dtype);
   const definitions = `using Item = ${bytesType(size, alignment)};\nusing Subscript = ${elementOf(indices.dtype).cpp};\n`;
-  return movers(definitions + mostAxesFor(shape), () => {
+  return movers([definitions, mostAxesFor(shape)], () => {
     const layout = new Layout(3, mostAxesFor(shape));
     const items = size <= 16 ? 4 : 1;
     const constants = { ...layout.constants, threads, items };

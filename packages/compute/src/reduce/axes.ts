@@ -18,8 +18,9 @@ const stepsWorthSplitting = 8;
 
 const modules = inputModules();
 
-function moduleFor(input: Expression, { key, definition, stateBytes }: Reducer): InputModule {
-  return modules(input, key, () => {
+function moduleFor(input: Expression, reducer: Reducer): InputModule {
+  return modules(input, [reducer], () => {
+ const { definition, stateBytes } = reducer;
     const tiling = tilingFor(
       input,
       { bytes: tuned('reduce_bytes', 64), pack: 8, packs: tuned('reduce_packs', 4) },
@@ -51,7 +52,7 @@ function stepsOfPart(steps: number, blocks: number): number {
 
 function planRows({ tiling: { pack, packs } }: InputModule, rows: number, length: number): Plan {
   const groupBits = Math.min(bitsFor(length / (pack * packs)), threadBits);
-  const group = 2 ** groupBits;
+  const group = 1 << groupBits;
   const blocks = Math.ceil((rows * group) / threads);
   const steps = Math.ceil(length / (group * pack * packs));
   const each = stepsOfPart(steps, blocks);
@@ -109,11 +110,11 @@ export function reduceAxes(
   const { reducer, correction = 0 } = reduction;
   const initial = initialOf(job, reduction);
   const input = loadable(job, reduction.input);
-  const { shape, arrays } = input;
-  const module = moduleFor(input, reducer);
+  const { shape } = input; const module = moduleFor(input, reducer);
   const sizeAlong = (axes: readonly number[]): number =>
     sizeOf(axes.map((axis) => shape[axis] as number));
-  const [count, length] = [output.size, reduced ? sizeAlong(reduced) : sizeOf(shape)];
+  const count = output.size;
+  const length = reduced ? sizeAlong(reduced) : sizeOf(shape);
 
   let order: number[] | undefined;
   let width = 1;
@@ -129,7 +130,7 @@ export function reduceAxes(
 
   writeContiguous(job, output, input.args, (results) => {
     const common = [results, partials, initial, correction, length, parts];
-    const layout = module.layout.of(arrays, shape, order);
+    const layout = module.layout.of(input, order);
     job.launch(module, kernel, { grid, block: threads }, [
       ...input.args,
       ...common,

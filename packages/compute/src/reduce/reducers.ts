@@ -4,11 +4,12 @@ import { checkKind, type Element, elementOf, partOf } from '../engine/element.js
 import { converted, type Expression, type View } from '../engine/expression.js';
 import type { Job } from '../engine/job.js';
 import { callableOf, isOperator, refuseOperatorOptions } from '../engine/operator.js';
+import { remembering } from '../engine/remember.js';
 import type { OperatorOptions } from '../types.js';
 
+/** Those with the same code are one object. */
 export interface Reducer {
-  /** It is the same for the same code. */
-  readonly key: string;
+  
   /** C++ that defines `Reducer`. */
   readonly definition: string;
   readonly result: Element;
@@ -26,8 +27,13 @@ export interface Reduction {
   readonly correction?: number;
 }
 
-function builtin(type: string, result: Element, stateBytes: number, needsElement = false): Reducer {
-  return { key: type, definition: `using Reducer = ${type};\n`, result, stateBytes, needsElement };
+const remembered = remembering<Reducer>();
+
+function builtin(name: string, parameters: readonly (Element | boolean)[], result: Element, stateBytes: number, needsElement = false): Reducer {
+  return remembered([name, ...parameters], () => {
+    const spelt = parameters.map((each) => (typeof each === 'boolean' ? each : each.cpp));
+    return { definition: `using Reducer = ${name}<${spelt.join(', ')}>;\n`, result, stateBytes, needsElement };
+  });
 }
 
 function isWhole({ kind }: Element): boolean {
@@ -77,8 +83,8 @@ export function arithmetic(
     asked,
     isWhole(from) ? elementOf(ofIntegers) : atLeastSingle(from),
   );
-  const { cpp, size } = accumulatorOf(from, result);
-  return builtin(`${name}<${cpp}, ${result.cpp}>`, result, size);
+  const accumulator = accumulatorOf(from, result);
+  return builtin(name, [accumulator, result], result, accumulator.size);
 }
 
 export function varianceOf(from: Element, asked: Element | undefined): Reducer {
@@ -90,7 +96,7 @@ export function varianceOf(from: Element, asked: Element | undefined): Reducer {
       : atLeastSingle(partOf(from));
   const isComplex = from.kind === 'complex';
   return builtin(
-    `Variance<${isComplex ? 'double2' : 'double'}, ${result.cpp}>`,
+    'Variance', [elementOf(isComplex ? 'complex128' : 'float64'), result],
     result,
     isComplex ? 48 : 32,
   );
@@ -100,12 +106,12 @@ const orderAdvice = 'Complex numbers and structs have no order, so compare a fie
 
 export function indexOfExtreme(isMax: boolean, from: Element, index: Element): Reducer {
   checkKind('x', from, 'real', orderAdvice);
-  return builtin(`IndexOfExtreme<${from.cpp}, ${isMax}, ${index.cpp}>`, index, 16, true);
+  return builtin('IndexOfExtreme', [from, isMax, index], index, 16, true);
 }
 
 export function truth(isAll: boolean, from: Element): Reducer {
   checkKind('x', from, 'numeric', structAdvice);
-  return builtin(`Truth<${isAll}>`, elementOf('bool'), 4);
+  return builtin('Truth', [isAll], elementOf('bool'), 4);
 }
 
 /** A state for each thread must fit a block's shared memory. */
@@ -133,17 +139,18 @@ export function reductionBy(
   const { cpp, size, alignment } = result;
   if (typeof op === 'string') {
     checkKind('x', result, 'real', orderAdvice);
-    return { input, reducer: builtin(`Extreme<${cpp}, ${op === 'max'}>`, result, size, true) };
+    return { input, reducer: builtin('Extreme', [result, op === 'max'], result, size, true) };
   }
   if (size > mostItemBytes)
     throw outOfRange("The size of x's elements", `at most ${mostItemBytes} bytes`, size);
   const callable = callableOf('op', op, [result, result], result, options);
-  const definition = `${callable.define('combine_items')}using Reducer = Custom<${cpp}, combine_items>;\n`;
-  const stateBytes = Math.ceil(size / 4) * 4 + Math.max(alignment, 4);
-  return {
-    input,
-    reducer: { key: `${callable.id}`, definition, result, stateBytes, needsElement: true },
-  };
+  const reducer = remembered([callable], () => ({
+    definition: `${callable.define('combine_items')}using Reducer = Custom<${cpp}, combine_items>;\n`,
+    result,
+    stateBytes: Math.ceil(size / 4) * 4 + Math.max(alignment, 4),
+    needsElement: true,
+  }));
+  return { input, reducer };
 }
 
 /** The initial value in device memory, where core has checked and encoded it, or null. */

@@ -30,7 +30,7 @@ function moduleFor(
   file: string,
   definitions = '',
 ): InputModule {
-  return modules(input, `${file} ${reducer.key} ${definitions}`, () => {
+  return modules(input, [reducer, file, definitions], () => {
     const { result, definition } = reducer;
     const output = result.size > input.form.element.size ? result : input.form.element;
     const limits = {
@@ -48,8 +48,8 @@ function moduleFor(
       usesCub: true,
       constants: {
         run_bytes: runBytes(reducer),
-        prefix_sleep: tuned('sleep', 100),
-        least_blocks: tuned('scan_blocks', 4),
+        ahead: tuned('ahead', 8192), prefix_sleep: tuned('sleep', 100),
+        least_blocks: tuned('scan_blocks', 5),
       },
       definitions: definition + definitions,
     });
@@ -76,7 +76,7 @@ export function scanInto(
   const config = { grid: Math.ceil(size / module.tile), block: module.tiling.threads };
   const tree = prefixTree(job, config.grid, runBytes(reducer));
   writeThrough(job, output, !conflicts(output, args, arrays), (to) => {
-    const layout = module.layout.of([...arrays, to], shape, withLast(axis, shape));
+    const layout = module.layout.of(input, withLast(axis, shape), to);
     const own = [to, initial, isExclusive, size, length, reciprocalOf(length), heads, tree, layout];
     job.launch(module, 'scan', config, [...args, ...own], to);
   });
@@ -93,15 +93,14 @@ export function reduceSegments(
   const { reducer, correction = 0 } = reduction;
   const initial = initialOf(job, reduction);
   const input = loadable(job, reduction.input);
-  const { shape, args, arrays } = input;
-  const module = moduleFor(input, reducer, 'segments.cu', offsetDefinition(offsets));
+  const { shape, args } = input; const module = moduleFor(input, reducer, 'segments.cu', offsetDefinition(offsets));
   const [size, segments] = [sizeOf(shape), offsets.size - 1];
   const heads = markHeads(job, offsets, size);
   const config = { grid: Math.ceil(size / module.tile), block: module.tiling.threads };
   const tree = prefixTree(job, config.grid, runBytes(reducer));
   writeContiguous(job, output, [...args, offsets], (results) => {
     const common = [results, initial, correction, offsets, segments];
-    const layout = module.layout.of(arrays, shape);
+    const layout = module.layout.of(input);
     job.launch(module, 'reduce_segments', config, [...args, ...common, size, heads, tree, layout]);
     const mustFail = reducer.needsElement && !initial && !allowsEmpty;
     job.launch(module, 'reduce_empty_segments', { grid: Math.ceil(segments / 256), block: 256 }, [

@@ -47,16 +47,16 @@ export function compact(
   count: View,
 ): void {
   const input = loadable(job, candidates);
-  const { shape, args, arrays, form } = input;
-  const module = modules(input, '', () => {
+  const { shape, args, form } = input;
+  const module = modules(input, [], () => {
     const tiling = tilingFor(
       input,
       { bytes: tuned('select_bytes', 128), pack: 1, packs: 32, output: form.element },
       tuned('select_threads', 256),
     );
     const constants = {
-      prefix_sleep: tuned('sleep', 100),
-      least_blocks: tuned('select_blocks', 4),
+      ahead: tuned('ahead', 8192), prefix_sleep: tuned('sleep', 100),
+      least_blocks: tuned('select_blocks', 3),
     };
     return new InputModule(input, tiling, {
       files: ['select.cu'],
@@ -72,7 +72,7 @@ export function compact(
   const counted = [output, count, count.itemSize === 8];
   const others = rest === 'others' ? job.temporary(output.shape, output.dtype) : null;
   const own = [others, isPadded, isPadded ? rest : 0, size, prefixTree(job, config.grid, 8)];
-  job.launch(module, 'select', config, [...args, ...counted, ...own, module.layout.of(arrays, shape)]);
+  job.launch(module, 'select', config, [...args, ...counted, ...own, module.layout.of(input)]);
   if (others) job.launch(module, 'append_others', config, [...counted, others, size]);
 }
 

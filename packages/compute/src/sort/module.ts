@@ -13,11 +13,11 @@ export class SortModule extends Module {
 
   constructor(keys: View, payloadSize: number) {
     const { cpp, size } = elementOf(keys.dtype);
-    const threads = tuned('radix_threads', 384);
+    const threads = tuned('radix_threads', 512);
     // As many as the registers and the shared memory hold.
     const items = tuned(
       'radix_items',
-      Math.max(size, payloadSize) === 8 ? 12 : payloadSize > 0 ? 17 : 20,
+      Math.max(size, payloadSize) === 8 ? 9 : 16,
     );
     const hasIndices = payloadSize >= 4;
     super({
@@ -46,5 +46,5 @@ const modules = remembering<SortModule>();
 /** `payloads` is an array of the type that travels with the keys, if any does. */
 export function sortModule(keys: View, payloads: View | undefined): SortModule {
   const size = payloads?.itemSize ?? 0;
-  return modules(`${keys.dtype as string} ${size}`, () => new SortModule(keys, size));
+  return modules([keys.dtype, size], () => new SortModule(keys, size));
 }

@@ -12,7 +12,7 @@ import type { Context } from '../context/context.js';
 import { DriverStream, type RawStream, streamWithHandle } from '../context/driver-stream.js';
 import { CheckedWait } from '../context/failures.js';
 import { type AccessRange, History, type Replay, type Use } from '../context/history.js';
-import { addFollower, untilOver } from '../context/ordering.js';
+import { addFollower, follow, untilOver } from '../context/ordering.js';
 import { orderStreams, PooledEvent } from '../context/pooled-event.js';
 import { quietly, releaseWhen } from '../context/release.js';
 import { Resource } from '../context/resource.js';
@@ -36,9 +36,10 @@ export interface ExistingMemory {
 
 /**
  * Queues work that other streams wait for, as they do for the allocation. With `'awaited'` they need
- * wait for neither, since the memory is shown to nobody until its stream has been waited for.
+ * wait for neither, since the memory is shown to nobody until its stream has been waited for. With
+ * `'output'` the allocation gets no event until something has to wait for it.
  */
-export type Initializer = ((address: bigint) => void) | 'awaited';
+export type Initializer = ((address: bigint) => void) | 'awaited' | 'output';
 
 /** CUDA memory that outlasts all the work queued on it, whenever it is closed. */
 export class Allocation extends Resource {
@@ -57,6 +58,9 @@ export class Allocation extends Resource {
   declare isExported: true | undefined;
   /** Before this point in the allocating stream, the memory may still be another array's. */
   #ready: PooledEvent | undefined;
+  /** For an output, these stand for that point. */
+  #allocatedOn: DriverStream | undefined;
+  #allocatedAt = 0;
   /** JavaScript has waited for its allocation. */
   #isReached = false;
   #hasMoved = false;
@@ -112,7 +116,10 @@ export class Allocation extends Resource {
     if (this.readyOn === stream) return;
     this.block?.checkPresent?.();
     this.#finishTransfers(isTransfer);
-    if (!this.hasUser(stream)) for (const { event } of this.#readyEvents()) stream.queueWait(event);
+    if (!this.hasUser(stream)) {
+      for (const { event } of this.#readyEvents()) stream.queueWait(event);
+      if (this.#allocatedOn) follow(stream, this.#allocatedOn, this.#allocatedAt);
+    }
     this.addUser(stream);
     if (this.#producer) return addFollower(this.#producer, stream);
     if (isTransfer && pendingTransfers.has(this)) return;
@@ -135,6 +142,7 @@ export class Allocation extends Resource {
 
   /** Waits for the work so far that conflicts with the range, and for the allocation itself. */
   *untilReady(range: AccessRange): Steps<void> {
+    this.#recordReady();
     const release = this.retain();
     const times = [...this.#getHistory().timesToAwait(this.#inHistory(range))];
     const checked = CheckedWait.behind(this.context, this, () =>
@@ -157,7 +165,7 @@ export class Allocation extends Resource {
   expose(): void {
     if (this.#unlist || !this.block || this.byteLength === 0) return;
     const history = this.#getHistory();
-    const ready = (): PooledEvent | undefined => this.#ready;
+    const ready = (): PooledEvent | undefined => this.#recordReady();
     const { offset = 0 } = this.block;
     const start = this.address - BigInt(offset);
     this.#unlist ??= list(start, { history, offset: this.#offset - offset, ready });
@@ -191,6 +199,7 @@ export class Allocation extends Resource {
       });
       this.address = (this.block as Block).address;
       this.#hasMoved = true;
+      this.#allocatedOn = undefined;
       this.#isReached = false;
       this.invalidate();
       this.#unlist?.();
@@ -250,6 +259,15 @@ export class Allocation extends Resource {
     if (!onlyUser || !block.cache?.(onlyUser)) this.#free(block, this.users());
   }
 
+  /** Gives an output the event that it has gone without. */
+  #recordReady(): PooledEvent | undefined {
+    const stream = this.#allocatedOn;
+    if (!stream || !this.block || stream.destroyed || stream.isCaptured()) return this.#ready;
+    this.#allocatedOn = undefined;
+    if (this.#allocatedAt > stream.clock.over) this.#ready = stream.record();
+    return this.#ready;
+  }
+
   /** Its own, and that of the array of ours that it is an import of. */
   #readyEvents(): PooledEvent[] {
     if (this.isAlias) this.#getHistory();
@@ -304,7 +322,12 @@ export class Allocation extends Resource {
     const block = allocator.takeCached?.(stream, this.byteLength) ?? this.#new(stream, allocator);
     try {
       if (typeof initialize === 'function') this.context.run(initialize.bind(null, block.address));
-      if (!block.inGraph && initialize !== 'awaited') this.#ready = stream.record();
+      if (initialize === 'output' && !block.inGraph) {
+        this.#allocatedOn = stream;
+        this.#allocatedAt = stream.clock.time;
+      } else if (!block.inGraph && initialize !== 'awaited') {
+        this.#ready = stream.record();
+      }
     } catch (error) {
       this.#free(block, [stream]);
       throw error;

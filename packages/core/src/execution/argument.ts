@@ -6,6 +6,7 @@ import { disagreement } from '../views/agreement.js';
 import { isBigEndian, unnest } from '../views/composites.js';
 import type { ElementType } from '../views/dtype.js';
 import { readElement } from '../views/host-access.js';
+import { bytesInArray } from '../views/host-bytes.js';
 import { type Region, regionOf, wellAligned } from '../views/region.js';
 import { addressScalar, scalarError, tryWriteScalar } from '../views/scalar.js';
 import { isTypedArray } from '../views/typed-arrays.js';
@@ -153,7 +154,10 @@ function bytesOfView({ parameter }: Slot, region: Region | undefined): Uint8Arra
     : layout
       ? layout.key === given.key || layout.name === vectorOfComplex[given.name]
       : !isBigEndian(given) && (type === 'unknown' || given.form !== 'scalar');
-  return fits ? readElement(region) : undefined;
+  if (!fits) return undefined;
+  const { host } = region.source;
+  // A copy from Node's pool is several times quicker than one with an ArrayBuffer of its own.
+  return host ? Buffer.from(bytesInArray(host, region.byteOffset, size)) : readElement(region);
 }
 
 function writeSpan(data: DataView, slot: Slot, value: unknown, scope: Scope): void {

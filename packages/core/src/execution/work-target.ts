@@ -19,6 +19,7 @@ import { Resource } from '../context/resource.js';
 import { WorkLabel } from '../context/work-log.js';
 import type { BufferSlice, CudaBuffer, DeviceData } from '../memory/buffer.js';
 import type { DeviceArray } from '../memory/device-array.js';
+import type { OutputOptions } from '../memory/resources/choose.js';
 import type { MemoryResource } from '../memory/resources/resource.js';
 import { OpaqueArray, type TextureArray } from '../texture/array.js';
 import type { TexelType } from '../texture/format.js';
@@ -121,10 +122,7 @@ export interface WorkTarget {
   /** Allocates untyped memory, whose contents are arbitrary. */
   allocate(byteLength: number, options?: BuilderAllocateOptions): CudaBuffer;
   /** Allocates an array whose contents are arbitrary. */
-  empty<const D extends DType>(
-    shape: Shape,
-    dtype: D,
-    options?: BuilderAllocateOptions,
+  empty<const D extends DType>(shape: Shape, dtype: D, options?: BuilderAllocateOptions & OutputOptions,
   ): DeviceArray<D>;
   /** Allocates an array, and adds the work of filling it with zeros. */
   zeros<const D extends DType>(

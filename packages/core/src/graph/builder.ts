@@ -21,7 +21,7 @@ import { Event } from '../execution/event.js';
 import type { BuilderAllocateOptions, WorkScope, WorkTarget } from '../execution/work-target.js';
 import { type BufferSlice, type CudaBuffer, type DeviceData, newBuffer } from '../memory/buffer.js';
 import { type DeviceArray, newArray, newLike } from '../memory/device-array.js';
-import { deviceAllocator } from '../memory/resources/choose.js';
+import { checkAllocateOptions, deviceAllocator, type OutputOptions } from '../memory/resources/choose.js';
 import { MemoryResource } from '../memory/resources/resource.js';
 import type { TextureArray } from '../texture/array.js';
 import { sourceRegion } from '../texture/copy.js';
@@ -159,8 +159,7 @@ export class GraphBuilder implements WorkTarget {
   empty<const D extends DType>(
     shape: Shape,
     dtype: D,
-    options: BuilderAllocateOptions = {},
-  ): DeviceArray<D> {
+    options: BuilderAllocateOptions & OutputOptions = {}): DeviceArray<D> {
     return this.#allocate('empty', options, (from) => newArray(this.#spare, shape, dtype, from));
   }
 
@@ -268,7 +267,7 @@ export class GraphBuilder implements WorkTarget {
     options: BuilderAllocateOptions,
     make: (allocator: Allocator) => T,
   ): T {
-    checkOptions(call, options, ['resource']);
+    checkAllocateOptions(call, options);
     const { resource } = options;
     this.#branch.checkUsable();
     if (resource === undefined) return make(deviceAllocator(this.device));

@@ -52,13 +52,13 @@ export class DeviceArray<D extends DType = DType> extends StridedMemoryView<D> {
   }
 }
 
-/** For `'awaited'`, see {@link Initializer}. */
+/** For `'awaited'` and `'output'`, see {@link Initializer}. */
 export function newArray<D extends DType>(
   stream: DriverStream,
   shape: unknown,
   dtype: D,
   allocator: Allocator,
-  contents?: 'zeros' | 'awaited',
+  contents?: 'zeros' | 'awaited' | 'output',
 ): DeviceArray<D> {
   const type = elementType('dtype', dtype);
   const extents = checkShape(shape, type.itemSize);

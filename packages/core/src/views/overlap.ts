@@ -8,8 +8,11 @@ function meet(a: AccessRange, b: AccessRange, distance: number): boolean {
 /** Whether the bytes from the first to the last of each have one in common. */
 export function spansMeet(a: Region, b: Region): boolean {
   if (a.byteLength === 0 || b.byteLength === 0) return false;
-  // A buffer that has moved as it grew has its bytes at two addresses.
-  if (a.device && b.device && a.device.mirrors(b.device)) return true;
+  if (a.device && b.device && a.device !== b.device) {
+    if (!a.device.isAlias && !b.device.isAlias) return false;
+    // A buffer that has moved as it grew has its bytes at two addresses.
+    if (a.device.mirrors(b.device)) return true;
+  }
   const [first, second] = [a.range(false), b.range(false)];
   // By address, since the same memory can be imported twice.
   if (a.storage && b.storage) {

@@ -86,7 +86,8 @@ export abstract class Strided<out D extends DType = DType> extends Memory {
 
   /** Whether it has no gaps, with the last axis (`'C'`) or the first (`'F'`) varying fastest. */
   isContiguous(order: 'C' | 'F' = 'C'): boolean {
-    if (checkOneOf('order', order, ['C', 'F']) === 'C') return this.#region.contiguous;
+    if (order === 'C') return this.#region.contiguous;
+    checkOneOf('order', order, ['C', 'F']);
     const reversed = { shape: this.shape.toReversed(), byteStrides: this.byteStrides.toReversed() };
     return isDense(reversed, this.itemSize);
   }

@@ -3,7 +3,7 @@ import type { Device, Stream } from '@cuda-ts/core';
 import { type Allocator, borrowedBlock, type MemoryKind } from '../../allocation/block.js';
 import { defaultAllocator } from '../../allocation/default-allocator.js';
 import { locate } from '../../allocation/foreign.js';
-import { checkBigAddress, checkOptions } from '../../common/checks.js';
+import { checkBigAddress, checkBoolean, checkOptions } from '../../common/checks.js';
 import { withCode, wrongType, wrongValue } from '../../common/errors.js';
 import { undoOnError } from '../../common/lifetime.js';
 import type { DriverStream } from '../../context/driver-stream.js';
@@ -26,6 +26,20 @@ export interface CustomMemoryResource {
 export interface AllocateOptions {
   /** By default, {@link Device.memoryResource}. */
   readonly resource?: MemoryResource | CustomMemoryResource | undefined;
+}
+
+/** Options of {@link WorkTarget.empty}. */
+export interface OutputOptions {
+  /**
+   * For an array that the stream's next work writes. It spares the event that marks an allocation,
+   * which takes microseconds. Another stream's first use may then wait for later work too.
+   */
+  readonly output?: boolean | undefined;
+}
+
+export function checkAllocateOptions(call: string, options: AllocateOptions & OutputOptions): void {
+  checkOptions(call, options, call === 'empty' ? ['resource', 'output'] : ['resource']);
+  if (options.output !== undefined) checkBoolean('output', options.output);
 }
 
 /** What the widest of CUDA's own types needs. */
@@ -98,7 +112,7 @@ export function allocatorFor(
   options: AllocateOptions | undefined,
   stream: Stream,
 ): Allocator {
-  if (options !== undefined) checkOptions(call, options, ['resource']);
+  if (options !== undefined) checkAllocateOptions(call, options);
   const resource = options?.resource;
   if (resource === undefined) return deviceAllocator(stream.device, stream);
   return (

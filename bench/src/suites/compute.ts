@@ -58,8 +58,8 @@ function define(
   return { name, title, ...batches, targets };
 }
 
-const small = { unit: 'µs', calls: 50, warmUpBatches: 20, timedBatches: 11 } as const;
-const medium = { unit: 'µs', calls: 20, warmUpBatches: 2, timedBatches: 9 } as const;
+const small = { unit: 'µs', calls: 50, warmUpBatches: 60, timedBatches: 11 } as const;
+const medium = { unit: 'µs', calls: 50, warmUpBatches: 30, timedBatches: 9 } as const;
 const large = { unit: 'µs', calls: 10, warmUpBatches: 1, timedBatches: 9 } as const;
 /** For cases in which some contender takes milliseconds. */
 const slow = { unit: 'µs', calls: 3, warmUpBatches: 0, timedBatches: 5 } as const;

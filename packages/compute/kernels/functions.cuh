@@ -18,12 +18,15 @@ INLINE T float_until(Index position, double start, double step, Index last, doub
   return position == last ? convert<T>(stop) : float_at<T>(position, start, step);
 }
 
-template <class T> INLINE double exactly_double(T key) {
-  static_assert(sizeof key < 8 || is_same<T, double>, "A key from C++ must fit a double. For 64-bit integers, use sortByKey");
+template <class T>
+INLINE double exactly_double(T key) {
+  static_assert(sizeof key < 8 || is_same<T, double>,
+                "A key from C++ must fit a double. For 64-bit integers, use sortByKey");
   return widen(key);
 }
 
-template <class T> INLINE bool differ(T a, T b) {
+template <class T>
+INLINE bool differ(T a, T b) {
   return !same_value(a, b);
 }
 
@@ -76,11 +79,13 @@ INLINE Index own_bin(T value, Index bins, checks& checks) {
 }
 
 template <class T>
-INLINE Index even_bin(T element, Index bins, double low, double high, double width, double scale, double margin) {
+INLINE Index even_bin(T element, Index bins, double low, double high, double width, double scale,
+                      double margin) {
   const double value = widen(element);
   if (!(value >= low && value <= high)) return -1;
   // The sum's low bits are the nearest edge. Conversions would take longer than all the rest.
-  const double place = (value - low) * scale, sum = place + 0x1p52, past_edge = place - (sum - 0x1p52);
+  const double place = (value - low) * scale, sum = place + 0x1p52,
+               past_edge = place - (sum - 0x1p52);
   int bin = __double2loint(sum) - (past_edge < 0);
   if (fabs(past_edge) > margin) return bin;
   // So near an edge, rounding can have put the value on its wrong side.

@@ -20,18 +20,24 @@ __global__ __launch_bounds__(threads) void count_bins(INPUT_PARAMETERS void* cou
     const int left = at_most(size - first, packs * step);
     const auto count = [&](int u) { return min(left - u * step, pack); };
     const Tile<packs> tile(input, layout, first, step, count);
+    const auto for_each_bin = [&](auto count, auto add) {
 #pragma unroll
-    for (int u = 0; u < packs; u++) {
+      for (int u = 0; u < packs; u++) {
 #pragma unroll
-      for (int i = 0; i < pack; i++) {
-        if (i >= count(u)) continue;
-        const Index bin = input.evaluate(tile.packs[u], i, first + u * step + i, checks);
-        if (bin < 0) continue;
-        if (is_private)
-          atomicAdd(of_block + (int)bin, 1);
-        else
-          atomicAdd((uint64*)counts + bin, 1);
+        for (int i = 0; i < pack; i++) {
+          if (i >= count(u)) continue;
+          const Index bin = input.evaluate(tile.packs[u], i, first + u * step + i, checks);
+          if (bin >= 0) add(bin);
+        }
       }
+    };
+    const auto add_privately = [&](int bin) { atomicAdd(of_block + bin, 1); };
+    if (is_private && count(packs - 1) == pack) {
+      for_each_bin([](int) { return pack; }, add_privately);
+    } else {
+      for_each_bin(count, [&](Index bin) {
+        is_private ? add_privately(bin) : void(atomicAdd((uint64*)counts + bin, 1));
+      });
     }
   }
   __syncthreads();

@@ -9,9 +9,10 @@
 
 #include "tile.cuh"
 
-// Every 32 bits of a sum travel with a flag of their own, so no fence is needed.
+// Every 32 bits of a sum travel with a flag of their own, so no fence is needed. Sums that
+// shared a cache line would hold one another up.
 template <class T>
-struct Published {
+struct alignas(128) Published {
   static constexpr int count = (sizeof(T) + 3) / 4;
   volatile uint64 words[count];
 
@@ -31,7 +32,7 @@ struct Published {
         const uint64 word = words[i];
         parts[i] = word, is_whole &= word >> 32 != 0;
       }
-      if (!is_whole) __nanosleep(prefix_sleep);
+      if (!is_whole) __nanosleep(100);
     }
     T value;
     memcpy(&value, parts, sizeof value);
@@ -82,13 +83,14 @@ INLINE T sum_before_warp(void* tree, T of_warp, T identity, Combine combine) {
   return sum;
 }
 
-// Asks the L2 cache for the tile of a block that will start soon. While blocks wait for one another,
-// the memory would otherwise be idle.
+// Asks the L2 cache for the tile of a block that will start soon. While blocks wait for one
+// another, the memory would otherwise be idle.
 INLINE void prefetch_later_tile(const Input& input, const Layout& layout, int tile, Index size) {
 #if __CUDA_ARCH__ >= 900
-  const int tiles_ahead = ahead * 1024 / (tile * (int)sizeof(Input::Loaded) / pack);
+  constexpr int bytes_ahead = 3 << 20;
+  const int tiles_ahead = bytes_ahead / (tile * (int)sizeof(Input::Loaded) / pack);
   const Index first = ((Index)blockIdx.x + tiles_ahead) * tile;
-  if (threadIdx.x != 0 || layout.rank > 0 || first + tile > size || ahead == 0) return;
+  if (threadIdx.x != 0 || layout.rank > 0 || first + tile > size) return;
   Input::Loaded unused;
   input.for_each_array(unused, [&](auto* array, auto&, int) {
     const uint64 start = (uint64)(array + first) / 16 * 16;

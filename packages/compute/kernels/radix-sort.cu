@@ -50,6 +50,8 @@ struct Progress {
 
   // Adds up counts back to the nearest tile that knows its end. The first of a row always will.
   INLINE uint64 look_back(int tiles_before) const {
+    // Reading a few at once hides their latency.
+    constexpr int look_batch = 4;
     uint64 start = 0;
     for (int back = 1;;) {
       uint64 words[look_batch];
@@ -75,11 +77,11 @@ struct DigitOf {
 // A block moves one tile of a row. Between the passes, keys stay encoded. `sorted_keys` may be null
 // in the last.
 __global__ __launch_bounds__(radix_threads,
-                             radix_blocks) void sort_pass(const void* keys, const void* payloads,
-                                                          void* sorted_keys, void* sorted_payloads,
-                                                          const void* counts, void* progress_words,
-                                                          Index length, int tiles, int pass,
-                                                          bool is_descending) {
+                             2) void sort_pass(const void* keys, const void* payloads,
+                                               void* sorted_keys, void* sorted_payloads,
+                                               const void* counts, void* progress_words,
+                                               Index length, int tiles, int pass,
+                                               bool is_descending) {
   using Rank = cub::BlockRadixRankMatchEarlyCounts<radix_threads, 8, false>;
   using Scan = cub::BlockScan<uint64, radix_threads, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ union {

@@ -33,7 +33,8 @@ INLINE void draw(Number* output, Index size, uint64 seed, Index position, const 
   const Index first = own * pack - (uint64)position % pack;
   const auto values_of = [&](int u) {
     const uint64 counter = (uint64)position / pack + own + u * threads;
-    const uint4 words{unsigned(counter), unsigned(counter >> 32) | family, unsigned(run), unsigned(run >> 32)};
+    const uint4 words{unsigned(counter), unsigned(counter >> 32) | family, unsigned(run),
+                      unsigned(run >> 32)};
     Pack<Number, pack> values;
     make(philox(words, seed), values.items);
     return values;
@@ -68,10 +69,14 @@ INLINE Real fraction(uint4 bits, int i) {
     return (joined(words[2 * i], words[2 * i + 1]) >> 11) * 0x1p-53;
 }
 
-template <class T> INLINE T round_down(Real value) {
-  if constexpr (is_same<T, __half>) return __float2half_rd(value);
-  else if constexpr (is_same<T, __nv_bfloat16>) return __float2bfloat16_rd(value);
-  else return value;
+template <class T>
+INLINE T round_down(Real value) {
+  if constexpr (is_same<T, __half>)
+    return __float2half_rd(value);
+  else if constexpr (is_same<T, __nv_bfloat16>)
+    return __float2bfloat16_rd(value);
+  else
+    return value;
 }
 
 // `low` and `high` are values of Number.
@@ -93,8 +98,10 @@ __global__ __launch_bounds__(threads) void normal(DRAW_PARAMETERS, Real mean, Re
       values[i] = convert<Number>(fma((Real)pair.x, deviation, mean));
       values[i + 1] = convert<Number>(fma((Real)pair.y, deviation, mean));
     };
-    if constexpr (pack == 2) put(0, normal_pair(joined(bits.x, bits.y), joined(bits.z, bits.w)));
-    else put(0, normal_pair(bits.x, bits.y)), put(pack - 2, normal_pair(bits.z, bits.w));
+    if constexpr (pack == 2)
+      put(0, normal_pair(joined(bits.x, bits.y), joined(bits.z, bits.w)));
+    else
+      put(0, normal_pair(bits.x, bits.y)), put(pack - 2, normal_pair(bits.z, bits.w));
   });
 }
 #else

@@ -36,8 +36,9 @@ struct Output {
 // Gives the first of each `lanes` neighbours the state of them all. CUB's WarpReduce would need
 // that number at compile time, and makes no promise of order.
 INLINE State combine_lanes(const Reducer& reducer, State state, int lanes) {
-#pragma unroll 1
-  for (int distance = 1; distance < lanes; distance *= 2) {
+#pragma unroll
+  for (int distance = 1; distance < 32; distance *= 2) {
+    if (distance >= lanes) break;
     const State next = shuffle_words(
         state, [&](unsigned word) { return __shfl_down_sync(all_lanes, word, distance); });
     if ((lane_id() & (2 * distance - 1)) == 0) state = reducer.combine(state, next);
@@ -59,42 +60,53 @@ INLINE State combine_group(const Reducer& reducer, State state, int group) {
 
 // For an input of shape [rows, length]. A group of 2^group_bits threads takes a part of a row, and
 // each of the group's warps `span` elements of that. Only groups that fill a block share a row.
-__global__ __launch_bounds__(threads, least_blocks) void reduce_rows(INPUT_PARAMETERS OUTPUT_PARAMETERS,
-                                                       Index rows, int span, int group_bits,
-                                                       LAYOUT_PARAMETER, checks checks) {
+__global__ __launch_bounds__(threads,
+                             least_blocks) void reduce_rows(INPUT_PARAMETERS OUTPUT_PARAMETERS,
+                                                            Index rows, int span, int group_bits,
+                                                            LAYOUT_PARAMETER, checks checks) {
   const Input input = INPUT;
   const Reducer reducer{checks, correction};
   const int group = 1 << group_bits, member = threadIdx.x & (group - 1), lanes = min(group, 32);
   const Index row = parts == 1 ? thread_index() >> group_bits : blockIdx.x / parts;
   const int part = blockIdx.x % parts, step = lanes * pack;
-  Index index = ((Index)part * (threads / 32) + member / 32) * span + member % 32 * pack;
-  int left = row < rows ? at_most(length - index, span) : 0;
+  // Where order does not count, a row's warps take turns, so that memory is read in one sweep.
+  const int warps = max(group / 32, 1), stride = packs * step;
+  const Index own = (Index)part * warps + member / 32;
+  const Index advance = Reducer::is_commutative ? (Index)parts * warps * stride : stride;
+  Index index = own * (Reducer::is_commutative ? stride : span) + member % 32 * pack;
 
   State state = reducer.identity();
 #pragma unroll 1
-  for (int done = 0; done < span; done += packs * step) {
+  for (int done = 0; done < span; done += stride, index += advance) {
     const Index first = row * length + index;
+    const int left = row < rows ? at_most(length - index, stride) : 0;
     const auto count = [&](int u) { return min(left - u * step, pack); };
     const Tile<packs> tile(input, layout, first, step, count);
     // Starting afresh keeps the chains of additions short, and so the rounding errors small.
     State fresh = reducer.identity();
-#pragma unroll
-    for (int u = 0; u < packs; u++) {
-      State own = Reducer::is_commutative ? fresh : reducer.identity();
+    const auto append_pack = [&](State own, int u, int count) {
 #pragma unroll
       for (int i = 0; i < pack; i++) {
-        if (i >= count(u)) continue;
- const Value value = input.evaluate(tile.packs[u], i, first + u * step + i, checks); own = reducer.append(own, value, index + u * step + i);
+        if (i >= count) continue;
+        const Value value = input.evaluate(tile.packs[u], i, first + u * step + i, checks);
+        own = reducer.append(own, value, u * step + i);
       }
-      if constexpr (Reducer::is_commutative) {
-        fresh = own;
-      } else {
-        own = combine_lanes(reducer, own, lanes);
+      return own;
+    };
+    if constexpr (Reducer::is_commutative) {
+      with_count<packs>(count, [&](auto count) {
+#pragma unroll
+        for (int u = 0; u < packs; u++) fresh = append_pack(fresh, u, count(u));
+      });
+    } else {
+#pragma unroll
+      for (int u = 0; u < packs; u++) {
+        const State own =
+            combine_lanes(reducer, append_pack(reducer.identity(), u, count(u)), lanes);
         if (member % 32 == 0) fresh = reducer.combine(fresh, own);
       }
     }
-    state = reducer.combine(state, fresh);
-    index += packs * step, left -= packs * step;
+    state = reducer.combine(state, reducer.counted_from(fresh, index));
   }
   state = combine_group(reducer, state, group);
   if (member == 0 && row < rows) OUTPUT.put(reducer, row, part, state);
@@ -102,10 +114,11 @@ __global__ __launch_bounds__(threads, least_blocks) void reduce_rows(INPUT_PARAM
 
 // For an input of shape [matrices, length, width]. A block is 2^across_bits threads across, each
 // with a pack of columns, and each of the threads below one another takes `span` rows.
-__global__ __launch_bounds__(threads, column_blocks) void reduce_columns(INPUT_PARAMETERS OUTPUT_PARAMETERS,
-                                                          Index matrices, Index width, int span,
-                                                          int across_bits, LAYOUT_PARAMETER,
-                                                          checks checks) {
+__global__ __launch_bounds__(threads,
+                             column_blocks) void reduce_columns(INPUT_PARAMETERS OUTPUT_PARAMETERS,
+                                                                Index matrices, Index width,
+                                                                int span, int across_bits,
+                                                                LAYOUT_PARAMETER, checks checks) {
   __shared__ State of_thread[threads];
   const Input input = INPUT;
   const Reducer reducer{checks, correction};
@@ -133,17 +146,19 @@ __global__ __launch_bounds__(threads, column_blocks) void reduce_columns(INPUT_P
     const Index first = (matrix * length + row) * width + column, step = row_step * width;
     const auto count = [&](int u) { return done + u < rows ? columns : 0; };
     const Tile<packs> tile(input, layout, first, step, count);
+    with_count<packs>(count, [&](auto count) {
 #pragma unroll
-    for (int i = 0; i < pack; i++) {
-      State fresh = reducer.identity();
+      for (int i = 0; i < pack; i++) {
+        State fresh = reducer.identity();
 #pragma unroll
-      for (int u = 0; u < packs; u++) {
-        if (i >= count(u)) continue;
-        const Value value = input.evaluate(tile.packs[u], i, first + u * step + i, checks);
-        fresh = reducer.append(fresh, value, row + u * row_step);
+        for (int u = 0; u < packs; u++) {
+          if (i >= count(u)) continue;
+          const Value value = input.evaluate(tile.packs[u], i, first + u * step + i, checks);
+          fresh = reducer.append(fresh, value, u * row_step);
+        }
+        states[i] = reducer.combine(states[i], reducer.counted_from(fresh, row));
       }
-      states[i] = reducer.combine(states[i], fresh);
-    }
+    });
   }
 
 #pragma unroll

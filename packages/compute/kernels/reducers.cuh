@@ -11,6 +11,11 @@ struct Reduction {
   // What variance takes from the count.
   double correction;
   static constexpr bool is_commutative = true, can_resume = false;
+  // For a state whose elements were appended with indices from 0, but begin at `first`.
+  template <class State>
+  INLINE State counted_from(State a, Index first) const {
+    return a;
+  }
 };
 
 // Integers are added and multiplied as uint64, which wraps.
@@ -112,11 +117,6 @@ struct Variance : Reduction {
 
 // The greatest key wins, and NaN has the greatest in both directions.
 template <class T, bool IsMax>
-INLINE auto contest_key(T value, typename Order<T>::Key key) {
-  return IsMax || is_nan(value) ? key : decltype(key)(~key);
-}
-
-template <class T, bool IsMax>
 struct Extreme : Reduction {
   using State = typename Order<T>::Key;
   using Result = T;
@@ -127,25 +127,36 @@ struct Extreme : Reduction {
   INLINE T finish(State a, Index, Index) const {
     return bit_cast<T>(Order<T>::decode(IsMax ? a : State(~a)));
   }
-  INLINE State resume(T value) const { return contest_key<T, IsMax>(value, Order<T>::of(value)); }
+  INLINE State resume(T value) const {
+    const State key = Order<T>::of(value);
+    return IsMax || is_nan(value) ? key : ~key;
+  }
 };
 
 template <class T, bool IsMax, class Out>
 struct IndexOfExtreme : Reduction {
+  using Number = decltype(widen(T{}));
   struct State {
-    typename Order<T>::Key key;
+    Number value;
     Index index;
   };
   using Result = Out;
+
+  // NaN beats everything but NaN.
+  static INLINE bool beats(Number a, Number b) { return !(IsMax ? a <= b : a >= b) && b == b; }
+
   // Where no element beats it, all are equal and the first is the answer.
-  INLINE State identity() const { return {0, 0}; }
+  INLINE State identity() const {
+    const Extreme<T, IsMax> extreme{*this};
+    return {widen(extreme.finish(extreme.identity(), 0, 0)), 0};
+  }
   INLINE State append(State a, T value, Index index) const {
-    const auto key = contest_key<T, IsMax>(value, Order<T>::ignoring_zero_sign(value));
-    return key > a.key ? State{key, index} : a;
+    return beats(widen(value), a.value) ? State{widen(value), index} : a;
   }
   INLINE State combine(State a, State b) const {
-    return b.key > a.key || (b.key == a.key && b.index < a.index) ? b : a;
+    return beats(b.value, a.value) || (b.index < a.index && !beats(a.value, b.value)) ? b : a;
   }
+  INLINE State counted_from(State a, Index first) const { return {a.value, a.index + first}; }
   INLINE Result finish(State a, Index first, Index) const { return max(a.index, first); }
 };
 

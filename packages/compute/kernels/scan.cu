@@ -1,10 +1,9 @@
 // Scans rows of `length` elements, or with `heads`, ragged segments.
 #include "scan.cuh"
 
-__global__ __launch_bounds__(threads, least_blocks) void scan(INPUT_PARAMETERS void* output, const void* initial,
-                                                bool is_exclusive, Index size, Index length,
-                                                uint64 reciprocal, const void* heads, void* tree,
-                                                LAYOUT_PARAMETER, checks checks) {
+__global__ __launch_bounds__(threads, least_blocks) void scan(
+    INPUT_PARAMETERS void* output, const void* initial, bool is_exclusive, Index size, Index length,
+    uint64 reciprocal, const void* heads, void* tree, LAYOUT_PARAMETER, checks checks) {
   const Reducer reducer{checks, 0};
   const auto heads_at = [&](Index position) {
     if (heads) return marked_heads(heads, position);
@@ -13,7 +12,8 @@ __global__ __launch_bounds__(threads, least_blocks) void scan(INPUT_PARAMETERS v
     const int step = at_most(length, items);
     unsigned bits = 0;
 #pragma unroll 1
-    for (int i = column == 0 ? 0 : at_most(length - column, items); i < items; i += step) bits |= 1 << i;
+    for (int i = column == 0 ? 0 : at_most(length - column, items); i < items; i += step)
+      bits |= 1 << i;
     return bits;
   };
   const WarpTile tile(size);

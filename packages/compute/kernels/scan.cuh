@@ -42,7 +42,8 @@ struct WarpTile {
   Index whole_size, first;
   int size;
 
-  INLINE WarpTile(Index whole_size) : whole_size(whole_size), first(thread_index() / 32 * (32 * items)) {
+  INLINE WarpTile(Index whole_size)
+      : whole_size(whole_size), first(thread_index() / 32 * (32 * items)) {
     __shared__ Cell of_block[threads * packs];
     cells = of_block + warp_id() * 32 * packs;
     size = at_most(whole_size - first, 32 * items);
@@ -52,7 +53,7 @@ struct WarpTile {
   INLINE int count(int index) const { return min(size - index * pack, pack); }
 
   INLINE void load(const Input& input, const Layout& layout, checks& checks) const {
- prefetch_later_tile(input, layout, threads * items, whole_size);
+    prefetch_later_tile(input, layout, threads * items, whole_size);
     const auto count_of = [&](int u) { return count(32 * u + lane_id()); };
     const Tile<packs> tile(input, layout, first + lane_id() * pack, 32 * pack, count_of);
 #pragma unroll
@@ -74,21 +75,24 @@ struct WarpTile {
     Result* to = output + first + lane_id() * pack;
     if (layout.rank == 0 && size == 32 * items && Pack<Result, pack>::fits(to)) {
 #pragma unroll
-      for (int u = 0; u < packs; u++) Cell(cells[32 * u + lane_id()]).results.store(to + u * 32 * pack);
+      for (int u = 0; u < packs; u++)
+        Cell(cells[32 * u + lane_id()]).results.store(to + u * 32 * pack);
       return;
     }
 #pragma unroll 1
     for (int index = lane_id(); count(index) > 0; index += 32) {
       const Index position = first + index * pack;
       const Cell cell = cells[index];
-      if (layout.rank == 0) store_contiguous(output + position, count(index), cell.results);
-      else store_at(output, layout, Place(layout, position), position, count(index), cell.results);
+      if (layout.rank == 0)
+        store_contiguous(output + position, count(index), cell.results);
+      else
+        store_at(output, layout, Place(layout, position), position, count(index), cell.results);
     }
   }
 };
 
-// Calls `visit(position, heads, before, after, result)` for each element of the tile, with the states
-// before and after it. Bit 0 of `heads` is the element's own, and bit 1 the next one's.
+// Calls `visit(position, heads, before, after, result)` for each element of the tile, with the
+// states before and after it. Bit 0 of `heads` is the element's own, and bit 1 the next one's.
 template <class Heads, class Visit>
 INLINE void scan_tile(const WarpTile& tile, const Reducer& reducer, State start, void* tree,
                       Heads heads_at, Visit visit) {
@@ -128,7 +132,8 @@ INLINE void scan_tile(const WarpTile& tile, const Reducer& reducer, State start,
   WarpScan scan(storage[warp_id()]);
   Run inclusive, exclusive;
   scan.Scan(own, inclusive, exclusive, combine);
-  const Run before_warp = sum_before_warp<threads>(tree, scan.Broadcast(inclusive, 31), identity, combine);
+  const Run before_warp =
+      sum_before_warp<threads>(tree, scan.Broadcast(inclusive, 31), identity, combine);
 
   State state = (lane_id() == 0 ? before_warp : combine(before_warp, exclusive)).state;
   for_each_cell([&](int u, int count, unsigned heads) {

@@ -1,4 +1,5 @@
-// Reduces ragged segments: a scan that keeps only the last value of each. The program defines `Offset`.
+// Reduces ragged segments: a scan that keeps only the last value of each. The program defines
+// `Offset`.
 #include "scan.cuh"
 
 __global__ __launch_bounds__(threads, least_blocks) void reduce_segments(
@@ -14,8 +15,10 @@ __global__ __launch_bounds__(threads, least_blocks) void reduce_segments(
             [&](Index position, unsigned bits, State, State after, Result&) {
               if (!(bits & 2)) return;
               // It is the segment after this thread's last, unless there are empty ones between.
-              const bool is_next = segment >= -1 && segment + 1 < segments && (Index)bounds[segment + 2] > position;
-              segment = is_next ? segment + 1 : segment_at<Index, Offset>(position, bounds, segments + 1) - 1;
+              const bool is_next =
+                  segment >= -1 && segment + 1 < segments && (Index)bounds[segment + 2] > position;
+              segment = is_next ? segment + 1
+                                : segment_at<Index, Offset>(position, bounds, segments + 1) - 1;
               if (segment < 0 || segment >= segments) return;
               const Index first = bounds[segment];
               ((Result*)results)[segment] = reducer.finish(after, first, position + 1 - first);

@@ -5,9 +5,12 @@
 using Item = decltype(Value::value);
 static_assert(pack == 1 && packs <= 32);
 
-template <class T> INLINE T filler_of(Index padding) {
-  if constexpr (is_signed<T>) return padding;
-  else return {};
+template <class T>
+INLINE T filler_of(Index padding) {
+  if constexpr (is_signed<T>)
+    return padding;
+  else
+    return {};
 }
 
 // Each lane has an element of each 32. Bit u of `chosen` tells whether it writes its u-th.
@@ -25,25 +28,29 @@ INLINE void write_chosen(Item* to, const Item (&items)[packs], unsigned chosen) 
 
 // It writes how many are kept to `count`, and the rest to `others` unless that is null. With
 // `is_padded` the end of the output gets `padding`, or zeros if Item is no index.
-__global__ __launch_bounds__(threads, least_blocks) void select(INPUT_PARAMETERS void* output, void* count,
-                                                  bool is_count_wide, void* others, bool is_padded,
-                                                  Index padding, Index size, void* tree,
-                                                  LAYOUT_PARAMETER, checks checks) {
+__global__ __launch_bounds__(threads, 1) void select(INPUT_PARAMETERS void* output, void* count,
+                                                     bool is_count_wide, void* others,
+                                                     bool is_padded, Index padding, Index size,
+                                                     void* tree, LAYOUT_PARAMETER, checks checks) {
   const Input input = INPUT;
   prefetch_later_tile(input, layout, threads * packs, size);
   const Index warp_first = thread_index() / 32 * (packs * 32), first = warp_first + lane_id();
-  const int warp_size = at_most(size - warp_first, packs * 32), own = (warp_size - lane_id() + 31) / 32;
-  const Tile<packs> tile(input, layout, first, 32, [&](int u) { return int(u < own); });
+  const int warp_size = at_most(size - warp_first, packs * 32),
+            own = (warp_size - lane_id() + 31) / 32;
+  const auto has = [&](int u) { return int(u < own); };
+  const Tile<packs> tile(input, layout, first, 32, has);
 
   Item items[packs];
   unsigned kept = 0;
+  with_count<packs>(has, [&](auto has) {
 #pragma unroll
-  for (int u = 0; u < packs; u++) {
-    if (u >= own) continue;
-    const Value candidate = input.evaluate(tile.packs[u], 0, first + u * 32, checks);
-    items[u] = candidate.value;
-    if (candidate.is_kept) kept |= 1u << u;
-  }
+    for (int u = 0; u < packs; u++) {
+      if (!has(u)) continue;
+      const Value candidate = input.evaluate(tile.packs[u], 0, first + u * 32, checks);
+      items[u] = candidate.value;
+      if (candidate.is_kept) kept |= 1u << u;
+    }
+  });
   int of_warp = __popc(kept);
 #pragma unroll
   for (int distance = 16; distance > 0; distance /= 2) {
@@ -62,14 +69,17 @@ __global__ __launch_bounds__(threads, least_blocks) void select(INPUT_PARAMETERS
     for (int i = lane_id(); i < dropped; i += 32) from[i] = filler_of<Item>(padding);
   }
   if (blockIdx.x == gridDim.x - 1 && threadIdx.x == threads - 1) {
-    if (is_count_wide) *(long long*)count = before + of_warp;
-    else *(int*)count = before + of_warp;
+    if (is_count_wide)
+      *(long long*)count = before + of_warp;
+    else
+      *(int*)count = before + of_warp;
   }
 }
 
 // Puts the others after those that were kept. The grid is that of select.
-__global__ __launch_bounds__(threads) void append_others(void* output, const void* count, bool is_count_wide,
-                                                         const void* others, Index size) {
+__global__ __launch_bounds__(threads) void append_others(void* output, const void* count,
+                                                         bool is_count_wide, const void* others,
+                                                         Index size) {
   const Index kept = is_count_wide ? *(const long long*)count : *(const int*)count;
   const Index first = (Index)blockIdx.x * (packs * threads) + threadIdx.x;
   const int left = at_most(size - kept - first, packs * threads);

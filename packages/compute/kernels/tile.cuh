@@ -13,7 +13,8 @@ struct Contiguous {
 };
 
 // `place` is that of the position `first`.
-INLINE Input::Loaded load_at(const Input& input, const Layout& layout, Place place, Index first, int count) {
+INLINE Input::Loaded load_at(const Input& input, const Layout& layout, Place place, Index first,
+                             int count) {
   Input::Loaded loaded{};
   if (count == pack && place.run >= pack) {
     input.for_each_array(loaded, [&](auto* array, auto& into, int slot) {
@@ -36,7 +37,8 @@ INLINE Input::Loaded load_at(const Input& input, const Layout& layout, Place pla
 }
 
 // A copy of this for each pack would double the time that a compile takes.
-__device__ __noinline__ Input::Loaded load_strided(Input input, const Layout& layout, Index first, int count) {
+__device__ __noinline__ Input::Loaded load_strided(Input input, const Layout& layout, Index first,
+                                                   int count) {
   return load_at(input, layout, Place(layout, first), first, count);
 }
 
@@ -80,9 +82,19 @@ struct Tile {
   }
 };
 
+// Calls `body(count)`. Most tiles are whole, and get a copy of the body that tests no element.
+template <int Packs, class Count, class Body>
+INLINE void with_count(Count count, Body body) {
+  if (count(Packs - 1) == pack)
+    body([](int) { return pack; });
+  else
+    body(count);
+}
+
 // The output has the layout's last slot.
 template <class T>
-INLINE void store_at(T* output, const Layout& layout, Place place, Index first, int count, const Pack<T, pack>& values) {
+INLINE void store_at(T* output, const Layout& layout, Place place, Index first, int count,
+                     const Pack<T, pack>& values) {
   T* to = place.in(output, slots - 1);
   const bool is_run = place.run >= pack && layout.axes[0].byte_strides[slots - 1] == sizeof(T);
   if (count == pack && is_run && values.fits(to)) return values.store(to);
@@ -94,7 +106,8 @@ INLINE void store_at(T* output, const Layout& layout, Place place, Index first, 
   }
 }
 
-template <class T> INLINE void store_contiguous(T* to, int count, const Pack<T, pack>& values) {
+template <class T>
+INLINE void store_contiguous(T* to, int count, const Pack<T, pack>& values) {
   if (count == pack && values.fits(to)) return values.store(to);
 #pragma unroll
   for (int i = 0; i < pack; i++) {

@@ -13,7 +13,6 @@ import {
 import { clamp, InputModule, inputModules, tilingFor } from './engine/input-module.js';
 import { type Job, optionNames, run } from './engine/job.js';
 import { sizeOf } from './engine/layout.js';
-import { tuned } from './engine/module.js';
 import { checkFinite } from './engine/numbers.js';
 import { checkInput, loadable, outputOf, writeContiguous } from './engine/operands.js';
 import { preparing } from './engine/prepare.js';
@@ -44,18 +43,14 @@ function count(job: Job, binOfEach: Expression, output: View, edges?: View): Vie
   const input = loadable(job, binOfEach);
   const { shape, args } = input;
   const module = modules(input, [], () => {
-    const tiling = tilingFor(
-      input,
-      { bytes: 64, pack: 8, packs: tuned('hist_packs', 4) },
-      tuned('hist_threads', 512),
-    );
+    const tiling = tilingFor(input, { bytes: 64, pack: 8, packs: 4 }, 512);
     return new InputModule(input, tiling, { files: ['histogram.cu'], definitions: '' });
   });
   const [size, bins] = [sizeOf(shape), output.size];
   if (edges)
     job.launch(module, 'check_edges', { grid: Math.ceil(bins / 256), block: 256 }, [edges, bins]);
   // Each block adds its own counts to the result, so there are only enough to fill the GPU.
-  const resident = tuned('hist_blocks', 4) * job.target.device.properties.multiprocessorCount;
+  const resident = 4 * job.target.device.properties.multiprocessorCount;
   const grid = clamp(resident, Math.ceil(size / 2 ** 31), Math.ceil(size / module.tile));
   const isPrivate = bins <= mostPrivateBins;
   const config = { grid, block: module.tiling.threads, sharedMemory: isPrivate ? 4 * bins : 0 };

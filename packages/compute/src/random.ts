@@ -10,7 +10,7 @@ import { checkInteger, outOfRange, wrongType } from '@cuda-ts/core/arguments';
 import { checkKind, type Element, elementOf, isInteger, limitsOf } from './engine/element.js';
 import type { Argument, View } from './engine/expression.js';
 import { type Job, optionNames, run } from './engine/job.js';
-import { Module, tuned } from './engine/module.js';
+import { Module } from './engine/module.js';
 import { checkFinite, checkWhole } from './engine/numbers.js';
 import { outputOf, writeContiguous } from './engine/operands.js';
 import { preparing } from './engine/prepare.js';
@@ -42,7 +42,7 @@ export interface IntegersOptions<Into = StridedMemoryView> extends IntoOptions<I
 }
 
 const threads = 256;
-const packs = (): number => tuned('random_packs', 4);
+const packs = 8;
 const modules = remembering<Module>();
 
 /** The values that Philox's 128 bits give. An integer takes twice the bits of a float. */
@@ -55,7 +55,7 @@ function moduleFor(element: Element): Module {
     const definitions = `using Number = ${element.cpp};\n#define IS_FLOAT ${Number(!isInteger(element))}\n`;
     return new Module({
       files: ['random.cu'],
-      constants: { threads, packs: packs(), pack: packOf(element) },
+      constants: { threads, packs, pack: packOf(element) },
       definitions,
     });
   });
@@ -160,8 +160,14 @@ export class Random {
         checkFloat('high', options.high ?? 1, element),
       ];
       const bounds = [roundUp(low, element), roundUp(high, element)] as const;
- if (bounds[1] <= bounds[0]) throw outOfRange('high', `above ${bounds[0]}, the least ${element.key} from low on`, high);
-      return this.#draw(job, 'uniform', outputOf(job, options.into, checkShape(shape), element), bounds);
+      if (bounds[1] <= bounds[0])
+        throw outOfRange('high', `above ${bounds[0]}, the least ${element.key} from low on`, high);
+      return this.#draw(
+        job,
+        'uniform',
+        outputOf(job, options.into, checkShape(shape), element),
+        bounds,
+      );
     });
   }
 
@@ -221,7 +227,7 @@ export class Random {
       job.target instanceof Stream ? null : job.target.device.defaultStream.zeros([], 'uint64');
     try {
       const grid =
-        size === 0 ? 0 : Math.ceil(((position % pack) + size) / (pack * packs() * threads));
+        size === 0 ? 0 : Math.ceil(((position % pack) + size) / (pack * packs * threads));
       writeContiguous(job, output, [], (to) =>
         job.launch(module, kernel, { grid, block: threads }, [
           to,

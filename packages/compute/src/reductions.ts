@@ -138,7 +138,8 @@ function reduced<Result>(
     const input = checkInput('x', x);
     const offsets = checkOffsets(options, input);
     const keepsDims = checkBoolean('keepDims', options.keepDims ?? false);
-    if (offsets && keepsDims) throw wrongValue('keepDims', 'left out if there are offsets', keepsDims);
+    if (offsets && keepsDims)
+      throw wrongValue('keepDims', 'left out if there are offsets', keepsDims);
     const axes = options.axis === undefined ? undefined : checkAxes(options.axis, input.shape);
     const shape: number[] = [];
     let length = 1;

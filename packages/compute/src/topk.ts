@@ -4,7 +4,6 @@ import { checkKind } from './engine/element.js';
 import type { View } from './engine/expression.js';
 import { clamp } from './engine/input-module.js';
 import { type Job, optionNames, run } from './engine/job.js';
-import { tuned } from './engine/module.js';
 import {
   checkAxis,
   checkInput,
@@ -44,11 +43,7 @@ function selectBest(job: Job, all: View, isDescending: boolean, values: View, in
   for (let parts = 0; parts !== 1;) {
     const length = keys.shape.at(-1) as number;
     // Enough warps to fill the largest GPU, each with many more keys than it keeps.
-    const span = clamp(
-      Math.ceil(keys.size / tuned('topk_warps', 4096) / 256) * 256,
-      Math.max(64 * k, 1024),
-      2 ** 29,
-    );
+    const span = clamp(Math.ceil(keys.size / 4096 / 256) * 256, Math.max(64 * k, 1024), 2 ** 29);
     parts = rows === 0 ? 1 : Math.max(Math.floor(length / span), 1);
     const [bestKeys, bestPayloads] = [values, indices].map((last) =>
       parts === 1 ? last : job.temporary([rows, parts * k], last.dtype),

@@ -45,7 +45,11 @@ export {
   type DeviceData,
 } from './memory/buffer.js';
 export { DeviceArray } from './memory/device-array.js';
-export type { AllocateOptions, CustomMemoryResource, OutputOptions } from './memory/resources/choose.js';
+export type {
+  AllocateOptions,
+  CustomMemoryResource,
+  OutputOptions,
+} from './memory/resources/choose.js';
 export { DeviceMemoryResource } from './memory/resources/device.js';
 export { ImportedPool, type ImportPoolOptions } from './memory/resources/imported-pool.js';
 export {

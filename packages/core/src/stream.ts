@@ -28,7 +28,12 @@ import type { Recorder } from './graph/builder.js';
 import { GraphDefinition } from './graph/definition.js';
 import { type BufferSlice, type CudaBuffer, type DeviceData, newBuffer } from './memory/buffer.js';
 import { type DeviceArray, newArray, newLike } from './memory/device-array.js';
-import { type AllocateOptions, type OutputOptions, allocatorFor, deviceAllocator } from './memory/resources/choose.js';
+import {
+  type AllocateOptions,
+  type OutputOptions,
+  allocatorFor,
+  deviceAllocator,
+} from './memory/resources/choose.js';
 import {
   importArray,
   type Imported,
@@ -210,9 +215,13 @@ export class Stream extends CudaObject implements WorkTarget {
   }
 
   /** Allocates an array whose contents are arbitrary. */
-  empty<const D extends DType>(shape: Shape, dtype: D, options?: AllocateOptions & OutputOptions): DeviceArray<D> {
+  empty<const D extends DType>(
+    shape: Shape,
+    dtype: D,
+    options?: AllocateOptions & OutputOptions,
+  ): DeviceArray<D> {
     const allocator = allocatorFor('empty', options, this);
-    
+
     return newArray(this.#stream, shape, dtype, allocator, options?.output ? 'output' : undefined);
   }
 

@@ -60,7 +60,14 @@ const inner = remembering<Element>();
 
 /** A type that only the kernels have, such as a value together with a flag. */
 export function innerElement(cpp: string, size: number): Element {
-  return inner([cpp], () => ({ dtype: `|V${size}`, key: cpp, kind: 'other', size, alignment: 1, cpp }));
+  return inner([cpp], () => ({
+    dtype: `|V${size}`,
+    key: cpp,
+    kind: 'other',
+    size,
+    alignment: 1,
+    cpp,
+  }));
 }
 
 export function isInteger({ kind }: Element): boolean {

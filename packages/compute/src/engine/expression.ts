@@ -77,7 +77,13 @@ function leafFor(name: keyof NonNullable<typeof leaves>): Form {
 }
 
 export function scalarInput(value: number | bigint | boolean): Expression {
-  return { form: leafFor(typeof value as 'number'), shape: none, args: [value], arrays: none, isDense: true };
+  return {
+    form: leafFor(typeof value as 'number'),
+    shape: none,
+    args: [value],
+    arrays: none,
+    isDense: true,
+  };
 }
 
 /** A length or an index, as a 64-bit integer. */

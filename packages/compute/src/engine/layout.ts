@@ -39,8 +39,15 @@ export function axesOf(shape: readonly number[], strides: readonly (readonly num
 }
 
 /** Those of views that are broadcast to `shape`, in `order` if that is given. */
-export function axesIn(views: readonly View[], shape: readonly number[], order?: readonly number[]): Axis[] {
-  const axes = axesOf(shape, views.map((view) => stridesIn(shape, view)));
+export function axesIn(
+  views: readonly View[],
+  shape: readonly number[],
+  order?: readonly number[],
+): Axis[] {
+  const axes = axesOf(
+    shape,
+    views.map((view) => stridesIn(shape, view)),
+  );
   return order ? order.map((axis) => axes[axis] as Axis) : axes;
 }
 

@@ -10,11 +10,6 @@ export interface ModuleSource {
   readonly definitions: string;
 }
 
-/** For tuning only. */
-export function tuned(name: string, value: number): number {
-  return (globalThis as { tune?: Record<string, number> }).tune?.[name] ?? value;
-}
-
 /** NVRTC gained precompiled headers in 12.8, and an older CUB includes headers of the host. */
 function explained(error: unknown): unknown {
   if ((error as { code?: unknown }).code !== 'ERR_UNSUPPORTED_OPTION') return error;
@@ -38,8 +33,7 @@ export class Module {
   kernel(device: Device, name: string): Kernel {
     if (device !== this.#device) {
       const { arch } = device;
-      const compiled =
-        this.#compiled.get(arch) ?? this.#keep(arch, this.#compileSync(arch));
+      const compiled = this.#compiled.get(arch) ?? this.#keep(arch, this.#compileSync(arch));
       [this.#device, this.#kernels] = [device, compiled.kernels];
     }
     return this.#kernels.get(name) as Kernel;
@@ -66,7 +60,10 @@ export class Module {
     try {
       const code = await this.#program(arch).compile();
       if (this.#compiled.has(arch)) code.close();
-      else this.#keep(arch, code); } catch (error) { throw explained(error); } finally {
+      else this.#keep(arch, code);
+    } catch (error) {
+      throw explained(error);
+    } finally {
       this.#compiling.delete(arch);
     }
   }
@@ -79,7 +76,7 @@ export class Module {
 
   #program(arch: string): Program {
     const { files, usesCub = false, constants = {}, definitions } = this.#source;
-    
+
     const source = [
       `#include "${usesCub ? 'blocks' : 'common'}.cuh"`,
       '#include "reducers.cuh"',

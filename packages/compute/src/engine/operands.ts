@@ -75,7 +75,9 @@ function copyOf(job: Job, view: View): View {
 export function aligned(job: Job, view: View): View {
   if (isAligned(view)) return view;
   // What is broadcast is copied once.
-  const distinct = view.slice(...view.byteStrides.map((stride) => (stride === 0 ? { stop: 1 } : {})));
+  const distinct = view.slice(
+    ...view.byteStrides.map((stride) => (stride === 0 ? { stop: 1 } : {})),
+  );
   return copyOf(job, distinct).broadcastTo(view.shape);
 }
 

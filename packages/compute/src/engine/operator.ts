@@ -29,7 +29,11 @@ export const operatorOptions = ['imports', 'precision'];
 function wrapped(
   parameters: readonly Element[],
   returns: Element,
-  { source, name: inner, parameterTypes }: Pick<DeviceFunction, 'source' | 'name' | 'parameterTypes'>,
+  {
+    source,
+    name: inner,
+    parameterTypes,
+  }: Pick<DeviceFunction, 'source' | 'name' | 'parameterTypes'>,
 ): Callable {
   const declared = parameters.map(({ cpp }, i) => `${cpp} a${i}, `).join('');
   const passed = parameterTypes.map((type, i) => `bit_cast<${type}>(a${i}), `).join('');
@@ -61,10 +65,16 @@ function isInexact({ kind }: Element): boolean {
   return kind === 'float' || kind === 'complex';
 }
 
-function fromCpp({ source }: CppOperator, parameters: readonly Element[], returns: Element, isExact = false): Callable {
+function fromCpp(
+  { source }: CppOperator,
+  parameters: readonly Element[],
+  returns: Element,
+  isExact = false,
+): Callable {
   // Each struct is defined once, so that equal dtypes are one type.
   const distinct = [...new Map([returns, ...parameters].map((each) => [each.key, each])).values()];
-  const nameOf = ({ key }: Element): string => `Type${distinct.findIndex((each) => each.key === key)}`;
+  const nameOf = ({ key }: Element): string =>
+    `Type${distinct.findIndex((each) => each.key === key)}`;
   const parameterTypes = parameters.map(nameOf);
   const definition = `${distinct.map((each) => `using ${nameOf(each)} = ${cppType(each.dtype)};`).join('\n')}
 using Result = Type0;
@@ -79,10 +89,20 @@ ${source}
 
 type Translate = (returns?: Element) => DeviceFunction;
 
-function translator(body: () => unknown, parameters: readonly Element[], { imports, precision }: OperatorOptions): Translate {
+function translator(
+  body: () => unknown,
+  parameters: readonly Element[],
+  { imports, precision }: OperatorOptions,
+): Translate {
   const signature = parameters.map(({ dtype }) => dtype as ElementType);
   const name = body.name || 'the operator';
-  return (returns) => translate(signature, body as never, { name, imports, precision, returns: returns?.dtype as ElementType });
+  return (returns) =>
+    translate(signature, body as never, {
+      name,
+      imports,
+      precision,
+      returns: returns?.dtype as ElementType,
+    });
 }
 
 function holds(element: Element, { range }: DeviceFunction): boolean {
@@ -114,9 +134,15 @@ function inferred(translated: Translate, { first, otherwise }: Inferred): Elemen
   throw askForDType(first, exact);
 }
 
-function make(operator: unknown, parameters: readonly Element[], result: Returns, options: OperatorOptions): Callable {
+function make(
+  operator: unknown,
+  parameters: readonly Element[],
+  result: Returns,
+  options: OperatorOptions,
+): Callable {
   // The same dtype, whether given or not, leads to the same code.
-  const storedAs = (returns: Element): Callable => callableOf('', operator, parameters, returns, options);
+  const storedAs = (returns: Element): Callable =>
+    callableOf('', operator, parameters, returns, options);
   if (operator instanceof CppOperator) {
     if (result === 'exact') return fromCpp(operator, parameters, elementOf('float64'), true);
     if (!('first' in result)) return fromCpp(operator, parameters, result);
@@ -170,6 +196,14 @@ export function callableOf(
   if (precision !== undefined) checkOneOf('precision', precision, ['float64', 'float32']);
   const text = isCpp ? operator.source : Function.prototype.toString.call(operator);
   const isInferred = result !== 'exact' && 'first' in result;
-  const keys = [text, isCpp, precision, imports === undefined ? '' : textOf(imports), isInferred ? result.otherwise : '', isInferred ? result.first : result, ...parameters];
+  const keys = [
+    text,
+    isCpp,
+    precision,
+    imports === undefined ? '' : textOf(imports),
+    isInferred ? result.otherwise : '',
+    isInferred ? result.first : result,
+    ...parameters,
+  ];
   return remembered(keys, () => make(operator, parameters, result, options));
 }

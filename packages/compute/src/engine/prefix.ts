@@ -5,5 +5,5 @@ import type { Job } from './job.js';
 export function prefixTree(job: Job, blocks: number, byteLength: number): View | null {
   let sums = 0;
   for (let level = blocks; level > 1; level = Math.ceil(level / 32)) sums += level;
-  return job.zeroedScratch(sums * 8 * Math.ceil(byteLength / 4));
+  return job.zeroedScratch(sums * 128 * Math.ceil(byteLength / 64));
 }

@@ -3,7 +3,6 @@ import type { Expression, View } from './expression.js';
 import { InputModule, inputModules, tilingFor } from './input-module.js';
 import type { Job } from './job.js';
 import { axesIn, sizeOf } from './layout.js';
-import { tuned } from './module.js';
 import { conflicts, contiguous, loadable, writeThrough } from './operands.js';
 
 const modules = inputModules();
@@ -11,13 +10,13 @@ const modules = inputModules();
 function moduleFor(input: Expression): InputModule {
   return modules(input, [], () => {
     const limits = {
-      bytes: tuned('map_bytes', 32),
+      bytes: 32,
       pack: 8,
-      packs: tuned('map_packs', 2),
+      packs: 2,
       output: input.form.element,
     };
-    return new InputModule(input, tilingFor(input, limits, tuned('map_threads', 256)), {
-      files: ['map.cu'], constants: { strided_blocks: tuned('strided_blocks', 1) },
+    return new InputModule(input, tilingFor(input, limits), {
+      files: ['map.cu'],
       definitions: '',
     });
   });

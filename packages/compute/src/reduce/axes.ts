@@ -3,14 +3,14 @@ import type { Argument, Expression, View } from '../engine/expression.js';
 import { bitsFor, clamp, InputModule, inputModules, tilingFor } from '../engine/input-module.js';
 import type { Job } from '../engine/job.js';
 import { sizeOf, stridesIn } from '../engine/layout.js';
-import { tuned } from '../engine/module.js';
 import { loadable, writeContiguous } from '../engine/operands.js';
-import { initialOf, type Reducer, type Reduction } from './reducers.js';
+import { initialOf, leastBlocks, type Reducer, type Reduction } from './reducers.js';
 
 const threadBits = 8;
 const threads = 2 ** threadBits;
-/** Enough to fill the largest GPU a few times. It is fixed, so that all GPUs add in one order. */
-const wantedBlocks = (): number => tuned('reduce_blocks', 2048);
+/** About what an H100 runs at once. They are fixed, so that all GPUs add in one order. */
+const wantedBlocks = { rows: 512, columns: 384 };
+
 /** A thread adds up at most this many steps one after another, which bounds its rounding error. */
 const mostSteps = 64;
 /** Up to this many steps take less time than a second launch. */
@@ -20,13 +20,13 @@ const modules = inputModules();
 
 function moduleFor(input: Expression, reducer: Reducer): InputModule {
   return modules(input, [reducer], () => {
- const { definition, stateBytes } = reducer;
-    const tiling = tilingFor(
-      input,
-      { bytes: tuned('reduce_bytes', 64), pack: 8, packs: tuned('reduce_packs', 4) },
-      threads,
-    );
-    const constants = { state_bytes: stateBytes, least_blocks: tuned('row_blocks', 4), column_blocks: tuned('column_blocks', 4) };
+    const { definition, stateBytes } = reducer;
+    const tiling = tilingFor(input, { bytes: 64, pack: 8, packs: 4 }, threads);
+    const constants = {
+      state_bytes: stateBytes,
+      least_blocks: leastBlocks(reducer, 4),
+      column_blocks: leastBlocks(reducer, 3),
+    };
     return new InputModule(input, tiling, {
       files: ['reduce.cu'],
       constants,
@@ -44,9 +44,9 @@ interface Plan {
 }
 
 /** How many of a result's `steps` one part takes, if one part of each would make `blocks` blocks. */
-function stepsOfPart(steps: number, blocks: number): number {
+function stepsOfPart(steps: number, blocks: number, wanted: number): number {
   if (steps <= stepsWorthSplitting) return Math.max(steps, 1);
-  const parts = Math.ceil(wantedBlocks() / Math.max(blocks, 1));
+  const parts = Math.ceil(wanted / Math.max(blocks, 1));
   return Math.min(Math.ceil(steps / parts), mostSteps);
 }
 
@@ -55,7 +55,7 @@ function planRows({ tiling: { pack, packs } }: InputModule, rows: number, length
   const group = 1 << groupBits;
   const blocks = Math.ceil((rows * group) / threads);
   const steps = Math.ceil(length / (group * pack * packs));
-  const each = stepsOfPart(steps, blocks);
+  const each = stepsOfPart(steps, blocks, wantedBlocks.rows);
   const parts = Math.max(Math.ceil(steps / each), 1);
   const span = each * Math.min(group, 32) * pack * packs;
   return { kernel: 'reduce_rows', grid: blocks * parts, parts, args: [rows, span, groupBits] };
@@ -71,12 +71,12 @@ function planColumns(
   // A whole warp across if the matrix is that wide, and more if it is too short to keep the rest busy.
   const downBits = Math.min(
     bitsFor(length / packs / 4),
-    threadBits - Math.min(bitsFor(columns), tuned('across', 5)),
+    threadBits - Math.min(bitsFor(columns), 5),
   );
   const acrossBits = threadBits - downBits;
   const blocks = Math.ceil((matrices * columns) / 2 ** acrossBits);
   const steps = Math.ceil(length / (2 ** downBits * packs));
-  const each = stepsOfPart(steps, blocks);
+  const each = stepsOfPart(steps, blocks, wantedBlocks.columns);
   const parts = Math.max(Math.ceil(steps / each), 1);
   return {
     kernel: 'reduce_columns',
@@ -110,7 +110,8 @@ export function reduceAxes(
   const { reducer, correction = 0 } = reduction;
   const initial = initialOf(job, reduction);
   const input = loadable(job, reduction.input);
-  const { shape } = input; const module = moduleFor(input, reducer);
+  const { shape } = input;
+  const module = moduleFor(input, reducer);
   const sizeAlong = (axes: readonly number[]): number =>
     sizeOf(axes.map((axis) => shape[axis] as number));
   const count = output.size;

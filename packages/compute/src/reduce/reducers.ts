@@ -9,7 +9,6 @@ import type { OperatorOptions } from '../types.js';
 
 /** Those with the same code are one object. */
 export interface Reducer {
-  
   /** C++ that defines `Reducer`. */
   readonly definition: string;
   readonly result: Element;
@@ -29,10 +28,21 @@ export interface Reduction {
 
 const remembered = remembering<Reducer>();
 
-function builtin(name: string, parameters: readonly (Element | boolean)[], result: Element, stateBytes: number, needsElement = false): Reducer {
+function builtin(
+  name: string,
+  parameters: readonly (Element | boolean)[],
+  result: Element,
+  stateBytes: number,
+  needsElement = false,
+): Reducer {
   return remembered([name, ...parameters], () => {
     const spelt = parameters.map((each) => (typeof each === 'boolean' ? each : each.cpp));
-    return { definition: `using Reducer = ${name}<${spelt.join(', ')}>;\n`, result, stateBytes, needsElement };
+    return {
+      definition: `using Reducer = ${name}<${spelt.join(', ')}>;\n`,
+      result,
+      stateBytes,
+      needsElement,
+    };
   });
 }
 
@@ -96,7 +106,8 @@ export function varianceOf(from: Element, asked: Element | undefined): Reducer {
       : atLeastSingle(partOf(from));
   const isComplex = from.kind === 'complex';
   return builtin(
-    'Variance', [elementOf(isComplex ? 'complex128' : 'float64'), result],
+    'Variance',
+    [elementOf(isComplex ? 'complex128' : 'float64'), result],
     result,
     isComplex ? 48 : 32,
   );
@@ -151,6 +162,11 @@ export function reductionBy(
     needsElement: true,
   }));
   return { input, reducer };
+}
+
+/** The blocks that a multiprocessor should have registers for. A large state would spill with as `many`. */
+export function leastBlocks({ stateBytes }: Reducer, many: number): number {
+  return stateBytes <= 16 ? many : 2;
 }
 
 /** The initial value in device memory, where core has checked and encoded it, or null. */

@@ -3,7 +3,6 @@ import type { Expression, View } from '../engine/expression.js';
 import { InputModule, inputModules, tilingFor } from '../engine/input-module.js';
 import type { Job } from '../engine/job.js';
 import { reciprocalOf, sizeOf } from '../engine/layout.js';
-import { tuned } from '../engine/module.js';
 import { markHeads, offsetDefinition } from '../engine/offsets.js';
 import {
   conflicts,
@@ -13,7 +12,7 @@ import {
   writeThrough,
 } from '../engine/operands.js';
 import { prefixTree } from '../engine/prefix.js';
-import { initialOf, type Reducer, type Reduction } from './reducers.js';
+import { initialOf, leastBlocks, type Reducer, type Reduction } from './reducers.js';
 
 const modules = inputModules();
 
@@ -34,22 +33,22 @@ function moduleFor(
     const { result, definition } = reducer;
     const output = result.size > input.form.element.size ? result : input.form.element;
     const limits = {
-      bytes: tuned('scan_bytes', 128),
+      bytes: 128,
       pack: 4,
-      packs: tuned('scan_packs', 7),
+      packs: 7,
       output,
     };
-    const { threads, pack, packs } = tilingFor(input, limits, tuned('scan_threads', 256));
+    const { threads, pack, packs } = tilingFor(input, limits);
     const canPack = [result, input.form.element].every(({ size }) => [1, 2, 4, 8].includes(size));
- // scan.cuh wants an odd number.
- const tiling = { threads, pack: canPack ? pack : 1, packs: (packs - 1) | 1 };
+    // scan.cuh wants an odd number.
+    const tiling = { threads, pack: canPack ? pack : 1, packs: (packs - 1) | 1 };
     return new InputModule(input, tiling, {
       files: [file],
       usesCub: true,
       constants: {
         run_bytes: runBytes(reducer),
-        ahead: tuned('ahead', 8192), prefix_sleep: tuned('sleep', 100),
-        least_blocks: tuned('scan_blocks', 5),
+
+        least_blocks: leastBlocks(reducer, 4),
       },
       definitions: definition + definitions,
     });
@@ -93,7 +92,8 @@ export function reduceSegments(
   const { reducer, correction = 0 } = reduction;
   const initial = initialOf(job, reduction);
   const input = loadable(job, reduction.input);
-  const { shape, args } = input; const module = moduleFor(input, reducer, 'segments.cu', offsetDefinition(offsets));
+  const { shape, args } = input;
+  const module = moduleFor(input, reducer, 'segments.cu', offsetDefinition(offsets));
   const [size, segments] = [sizeOf(shape), offsets.size - 1];
   const heads = markHeads(job, offsets, size);
   const config = { grid: Math.ceil(size / module.tile), block: module.tiling.threads };

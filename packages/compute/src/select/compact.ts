@@ -4,7 +4,6 @@ import { call, type Expression, positionInput, tested, type View } from '../engi
 import { InputModule, inputModules, tilingFor } from '../engine/input-module.js';
 import type { Job } from '../engine/job.js';
 import { sizeOf } from '../engine/layout.js';
-import { tuned } from '../engine/module.js';
 import { loadable } from '../engine/operands.js';
 import { callableOf } from '../engine/operator.js';
 import { prefixTree } from '../engine/prefix.js';
@@ -49,19 +48,11 @@ export function compact(
   const input = loadable(job, candidates);
   const { shape, args, form } = input;
   const module = modules(input, [], () => {
-    const tiling = tilingFor(
-      input,
-      { bytes: tuned('select_bytes', 128), pack: 1, packs: 32, output: form.element },
-      tuned('select_threads', 256),
-    );
-    const constants = {
-      ahead: tuned('ahead', 8192), prefix_sleep: tuned('sleep', 100),
-      least_blocks: tuned('select_blocks', 3),
-    };
+    const tiling = tilingFor(input, { bytes: 128, pack: 1, packs: 32, output: form.element }, 512);
+
     return new InputModule(input, tiling, {
       files: ['select.cu'],
       usesCub: true,
-      constants,
       definitions: '',
     });
   });

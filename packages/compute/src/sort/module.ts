@@ -1,34 +1,30 @@
 import { elementOf } from '../engine/element.js';
 import type { View } from '../engine/expression.js';
-import { Module, tuned } from '../engine/module.js';
+import { Module } from '../engine/module.js';
 import { remembering } from '../engine/remember.js';
 
+export const radixThreads = 512;
 export const merge = { threads: 512, items: 8 };
 export const topk = { threads: 256, mostK: 256 };
 
 /** All that sorts keys of one type, so that no length needs another compile. */
 export class SortModule extends Module {
-  readonly radixThreads: number;
   readonly radixTile: number;
 
   constructor(keys: View, payloadSize: number) {
     const { cpp, size } = elementOf(keys.dtype);
-    const threads = tuned('radix_threads', 512);
+
     // As many as the registers and the shared memory hold.
-    const items = tuned(
-      'radix_items',
-      Math.max(size, payloadSize) === 8 ? 9 : 16,
-    );
+    const items = Math.max(size, payloadSize) === 8 ? 9 : 16;
     const hasIndices = payloadSize >= 4;
     super({
       files: ['radix-sort.cu', 'merge-sort.cu', ...(hasIndices ? ['topk.cu'] : [])],
       usesCub: true,
       constants: {
         has_payload: Number(payloadSize > 0),
-        radix_threads: threads,
+        radix_threads: radixThreads,
         radix_items: items,
-        radix_blocks: tuned('radix_blocks', 2),
-        look_batch: tuned('look_batch', 4),
+
         merge_threads: merge.threads,
         merge_items: merge.items,
         topk_threads: topk.threads,
@@ -36,8 +32,8 @@ export class SortModule extends Module {
       },
       definitions: `using Number = ${cpp};\nusing Payload = Word<${payloadSize || 1}>;\n`,
     });
-    this.radixThreads = threads;
-    this.radixTile = threads * items;
+
+    this.radixTile = radixThreads * items;
   }
 }
 

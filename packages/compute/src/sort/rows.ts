@@ -2,8 +2,7 @@
 import type { View } from '../engine/expression.js';
 import { bitsFor, clamp } from '../engine/input-module.js';
 import type { Job } from '../engine/job.js';
-import { tuned } from '../engine/module.js';
-import { merge, sortModule } from './module.js';
+import { merge, radixThreads, sortModule } from './module.js';
 
 /** The arrays have one shape, and the sorted ones overlap nothing. */
 export interface Sorting {
@@ -29,7 +28,7 @@ function radixSort(job: Job, sorting: Sorting, rows: number, length: number): vo
     zeroed.slice({ start: countWords }),
   ];
 
-  const span = 4096 * clamp(Math.round(keys.size / 4096 / tuned('count_blocks', 2048)), 1, 2 ** 16);
+  const span = 4096 * clamp(Math.round(keys.size / 4096 / 2048), 1, 2 ** 16);
   const parts = Math.ceil(length / span);
   job.launch(module, 'count_digits', { grid: rows * parts, block: digits }, [
     keys,
@@ -45,7 +44,7 @@ function radixSort(job: Job, sorting: Sorting, rows: number, length: number): vo
     like && isNeeded ? job.temporary(like.shape, like.dtype) : null;
   const keyArrays = [sortedKeys ?? spare(keys, passes > 2), spare(keys, passes > 1)];
   const payloadArrays = [sortedPayloads ?? null, spare(sortedPayloads, passes > 1)];
-  const config = { grid: rows * tiles, block: module.radixThreads };
+  const config = { grid: rows * tiles, block: radixThreads };
   let from: (View | null)[] = [keys, payloads ?? null];
   for (let pass = 0; pass < passes; pass++) {
     const side = (passes - 1 - pass) % 2;

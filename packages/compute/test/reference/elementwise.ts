@@ -38,7 +38,9 @@ export function arange(range, dtype) {
   const given = typeof range === 'object' ? range : { stop: range };
   const exact = isWide(dtype) ? BigInt : Number;
   const [start, stop, step] = [given.start ?? 0, given.stop, given.step ?? 1].map(exact);
-  const steps = isWide(dtype) ? Number((stop - start + step - (step > 0n ? 1n : -1n)) / step) : (stop - start) / step;
+  const steps = isWide(dtype)
+    ? Number((stop - start + step - (step > 0n ? 1n : -1n)) / step)
+    : (stop - start) / step;
   const count = Math.max(Math.ceil(steps), 0);
   return new HostArray(dtype, [count], (i) => start + exact(i) * step);
 }

@@ -122,7 +122,10 @@ export interface WorkTarget {
   /** Allocates untyped memory, whose contents are arbitrary. */
   allocate(byteLength: number, options?: BuilderAllocateOptions): CudaBuffer;
   /** Allocates an array whose contents are arbitrary. */
-  empty<const D extends DType>(shape: Shape, dtype: D, options?: BuilderAllocateOptions & OutputOptions,
+  empty<const D extends DType>(
+    shape: Shape,
+    dtype: D,
+    options?: BuilderAllocateOptions & OutputOptions,
   ): DeviceArray<D>;
   /** Allocates an array, and adds the work of filling it with zeros. */
   zeros<const D extends DType>(

@@ -21,7 +21,11 @@ import { Event } from '../execution/event.js';
 import type { BuilderAllocateOptions, WorkScope, WorkTarget } from '../execution/work-target.js';
 import { type BufferSlice, type CudaBuffer, type DeviceData, newBuffer } from '../memory/buffer.js';
 import { type DeviceArray, newArray, newLike } from '../memory/device-array.js';
-import { checkAllocateOptions, deviceAllocator, type OutputOptions } from '../memory/resources/choose.js';
+import {
+  checkAllocateOptions,
+  deviceAllocator,
+  type OutputOptions,
+} from '../memory/resources/choose.js';
 import { MemoryResource } from '../memory/resources/resource.js';
 import type { TextureArray } from '../texture/array.js';
 import { sourceRegion } from '../texture/copy.js';
@@ -159,7 +163,8 @@ export class GraphBuilder implements WorkTarget {
   empty<const D extends DType>(
     shape: Shape,
     dtype: D,
-    options: BuilderAllocateOptions & OutputOptions = {}): DeviceArray<D> {
+    options: BuilderAllocateOptions & OutputOptions = {},
+  ): DeviceArray<D> {
     return this.#allocate('empty', options, (from) => newArray(this.#spare, shape, dtype, from));
   }
 

@@ -67,10 +67,29 @@ function broadcast(scope: CopyScope, to: CopyEnd, pattern: Buffer): void {
   copyLayout(scope, { base, layout, isPinned: false }, to, pattern.length);
 }
 
+function isZeroing({ type, contiguous }: Region, value: unknown): boolean {
+  const takesNumber = !type || (type.form === 'scalar' && type.name !== 'bool');
+  return contiguous && takesNumber && Object.is(value, 0);
+}
+
+/** The commonest fill. With no pattern to encode and no runs to find, it takes half the time. */
+function clear(scope: CopyScope, region: Region): void {
+  scope.run(() => {
+    scope.write(region, 'destination');
+    const { address, byteLength, addressLow } = region;
+    if (byteLength === 0) return;
+    const runs = { to: address, from: address, runBytes: byteLength, axes: [] };
+    if (scope.canMemset(runs, region.device as Allocation))
+      scope.memset(runs, (addressLow | byteLength) & 3 ? 1 : 4, 0);
+    else broadcast(scope, endOf(region), Buffer.alloc(region.itemSize));
+  }, fillLabel);
+}
+
 export function fill(scope: CopyScope, destination: unknown, value: unknown): void {
   const operand = operandOf('destination', destination);
   checkWritable(operand);
   const { region, allocation } = operand;
+  if (isZeroing(region, value)) return clear(scope, region);
   // Reading the value can run a getter that closes the memory, so this comes before its use.
   const pattern = patternOf(region, value);
   const repeats = [region.byteLength / pattern.length];

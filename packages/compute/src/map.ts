@@ -3,7 +3,7 @@ import { checkOptions, outOfRange, wrongType, wrongValue } from '@cuda-ts/core/a
 import { type Element, elementOf } from './engine/element.js';
 import { call, converted, type Expression, scalarInput } from './engine/expression.js';
 import { optionNames, run } from './engine/job.js';
-import { askedElement, checkInput, lazyExpressions, outputOf } from './engine/operands.js';
+import { askedElement, checkInput, expressions, outputOf } from './engine/operands.js';
 import { callableOf, type Inferred, operatorOptions } from './engine/operator.js';
 import { preparing } from './engine/prepare.js';
 import { store } from './engine/store.js';
@@ -173,10 +173,10 @@ export function lazy<
   const input = applied(inputs, operator, askedElement(options), 'widen', options);
   const values = Object.freeze({
     isLazy: true,
-    shape: Object.freeze(input.shape),
+    shape: Object.freeze([...input.shape]),
     dtype: input.form.element.dtype,
   });
-  lazyExpressions.set(values, input);
+  expressions.set(values, input);
   return values as never;
 }
 

@@ -46,9 +46,13 @@ function describe(dtype: DType): Element {
 const named = new Map<unknown, Element>();
 const composite = new WeakMap<object, Element>();
 
+/** A call asks for the same one several times. */
+let last: Element | undefined;
+
 export function elementOf(dtype: DType): Element {
+  if (last && last.dtype === dtype) return last;
   let element = named.get(dtype) ?? composite.get(dtype as object);
-  if (element) return element;
+  if (element) return (last = element);
   const described = describe(dtype);
   element = named.get(described.key) ?? described;
   named.set(element.key, element);

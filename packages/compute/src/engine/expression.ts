@@ -58,7 +58,8 @@ export function arrayInput(view: View): Expression {
   const form = arrayForms([element], () => leaf('array', element));
   const arrays = [view];
   const isDense = view.isContiguous() && view.byteOffset % element.alignment === 0;
-  return { form, shape: view.shape, args: arrays, arrays, isDense };
+  // A frozen array is slow to read.
+  return { form, shape: [...view.shape], args: arrays, arrays, isDense };
 }
 
 /** As a shape, this very array stands for a value that fits any. */

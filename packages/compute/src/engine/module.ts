@@ -17,13 +17,15 @@ function explained(error: unknown): unknown {
   return Object.assign(new Error(message, { cause: error }), { code: 'ERR_NOT_SUPPORTED' });
 }
 
+type Kernels = Readonly<Record<string, Kernel>>;
+
 export class Module {
   readonly #source: ModuleSource;
-  readonly #compiled = new Map<string, { code: ObjectCode; kernels: Map<string, Kernel> }>();
+  readonly #compiled = new Map<string, { code: ObjectCode; kernels: Kernels }>();
   readonly #compiling = new Map<string, Promise<void>>();
   /** Those of the device that asked last. */
   #device: Device | undefined;
-  #kernels = new Map<string, Kernel>();
+  #kernels: Kernels = {};
 
   constructor(source: ModuleSource) {
     this.#source = source;
@@ -36,7 +38,7 @@ export class Module {
       const compiled = this.#compiled.get(arch) ?? this.#keep(arch, this.#compileSync(arch));
       [this.#device, this.#kernels] = [device, compiled.kernels];
     }
-    return this.#kernels.get(name) as Kernel;
+    return this.#kernels[name] as Kernel;
   }
 
   async prepare(device: Device): Promise<void> {
@@ -68,8 +70,10 @@ export class Module {
     }
   }
 
-  #keep(arch: string, code: ObjectCode): { kernels: Map<string, Kernel> } {
-    const kernels = new Map(code.kernelNames.map((name) => [name, code.getKernel(name)]));
+  #keep(arch: string, code: ObjectCode): { kernels: Kernels } {
+    const kernels = Object.fromEntries(
+      code.kernelNames.map((name) => [name, code.getKernel(name)]),
+    );
     this.#compiled.set(arch, { code, kernels });
     return { kernels };
   }

@@ -11,16 +11,15 @@ import { type Element, elementOf } from './element.js';
 import { arrayInput, type Expression, isSameShape, type View } from './expression.js';
 import type { Job } from './job.js';
 
-/** The expression of each `Lazy`. */
-export const lazyExpressions = new WeakMap<object, Expression>();
+/** That of each `Lazy`, and of each view that has been checked. */
+export const expressions = new WeakMap<object, Expression>();
 
 function coded(code: string, error: TypeError): TypeError {
   return Object.assign(error, { code });
 }
 
-function checkOpen(what: string, view: View): View {
-  if (view.closed) throw coded('ERR_CLOSED', new TypeError(`${what} has been closed`));
-  return view;
+function closedError(what: string): TypeError {
+  return coded('ERR_CLOSED', new TypeError(`${what} has been closed`));
 }
 
 export function checkView(
@@ -28,8 +27,10 @@ export function checkView(
   value: unknown,
   expected = 'an array in CUDA memory',
 ): View {
-  if (value instanceof StridedMemoryView && value.memoryKind !== 'host')
-    return checkOpen(what, value as View);
+  if (value instanceof StridedMemoryView && value.memoryKind !== 'host') {
+    if (value.closed) throw closedError(what);
+    return value as View;
+  }
   let advice: string | undefined;
   if (value instanceof Promise) advice = 'Is an await missing?';
   else if (
@@ -47,11 +48,13 @@ export function checkInput(
   value: unknown,
   expected = 'an array in CUDA memory, or from lazy()',
 ): Expression {
-  const lazy =
-    value instanceof StridedMemoryView ? undefined : lazyExpressions.get(value as object);
-  if (!lazy) return arrayInput(checkView(what, value, expected));
-  for (const array of lazy.arrays) checkOpen(`An input of ${what}`, array);
-  return lazy;
+  let input = expressions.get(value as object);
+  if (!input)
+    expressions.set(value as object, (input = arrayInput(checkView(what, value, expected))));
+  for (const array of input.arrays) {
+    if (array.closed) throw closedError(array === value ? what : `An input of ${what}`);
+  }
+  return input;
 }
 
 /** A field of a packed struct may lie at any byte, where a GPU cannot load it. */
@@ -122,7 +125,7 @@ export function outputOf(
   const view = checkWritable('into', into);
   if (!isSameShape(view.shape, shape))
     throw wrongValue('into', `of the shape [${shape.join(', ')}]`, view);
-  if (elementOf(view.dtype).key === element.key) return view;
+  if (view.dtype === element.dtype || elementOf(view.dtype) === element) return view;
   throw wrongType(
     'into',
     element.kind === 'other' ? "of the result's dtype" : `of ${element.key}`,

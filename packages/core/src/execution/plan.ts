@@ -54,7 +54,7 @@ export interface Plan {
 
 /** The type in which a struct or vector argument is written, if its fields are known. */
 export function layoutOf({ layout, type }: Parameter): ElementType | undefined {
-  return layout ?? findElementType(type);
+  return layout ?? (type === 'struct' ? undefined : findElementType(type));
 }
 
 function slotAt(offset: number, parameter: Parameter, what: string): Slot {

@@ -10,7 +10,9 @@ import { checkAttached, type TypedArray } from './typed-arrays.js';
 /** Checks the range first, since the array may have been transferred or have shrunk. */
 export function bytesInArray(array: TypedArray, byteOffset: number, length: number): Uint8Array {
   checkAttached("The view's array", array);
-  checkBounds(denseLayout([length], 1, byteOffset), 1, array.byteLength);
+  if (byteOffset < 0 || byteOffset + length > array.byteLength) {
+    checkBounds(denseLayout([length], 1, byteOffset), 1, array.byteLength);
+  }
   return new Uint8Array(array.buffer, array.byteOffset + byteOffset, length);
 }
 

@@ -9,6 +9,8 @@ import { Memory, type Region, regionOf } from './region.js';
 /** What a {@link StridedMemoryView} tells about its type, its layout and its place. */
 export abstract class Strided<out D extends DType = DType> extends Memory {
   readonly #region: Region;
+  /** Set once it is frozen, since to freeze it again is slow. */
+  #shape: readonly number[] | undefined;
 
   /** @hidden */
   protected constructor(region: Region) {
@@ -28,7 +30,7 @@ export abstract class Strided<out D extends DType = DType> extends Memory {
 
   /** Its extent along each axis. */
   get shape(): readonly number[] {
-    return Object.freeze(this.#region.shape);
+    return (this.#shape ??= Object.freeze(this.#region.shape));
   }
 
   /** The distance between neighbours, in elements: a fraction for some fields of a packed record. */

@@ -43,7 +43,7 @@ async function expectSampled(array, size, valueAt) {
   using result = array;
   expect(result.shape).toEqual([size]);
   const ranges = [0, 2 ** 31 - 300, 2 ** 32 - 300, size - 600]
-    .filter((start) => start + 600 <= size)
+    .filter((start) => start >= 0 && start + 600 <= size)
     .map((start) => ({ start, stop: start + 600, step: 1 }));
   for (const range of [...ranges, { start: 0, stop: size, step: Math.ceil(size / 5003) }]) {
     const found = await numbersIn(result.slice(range));

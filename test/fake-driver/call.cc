@@ -21,9 +21,11 @@ State& state() {
 void State::Pump() {
   for (bool moved = true; moved;) {
     moved = false;
+    // One piece of each stream at a time, so that a wait which ends too early shows in the values.
     for (CUstream stream : streams) {
-      for (; !stream->work.empty() && stream->work.front()(); moved = true)
-        stream->work.pop_front();
+      if (stream->work.empty() || !stream->work.front()()) continue;
+      stream->work.pop_front();
+      moved = true;
     }
     std::erase_if(streams, [](CUstream each) { return each->destroyed && each->work.empty(); });
   }

@@ -11,7 +11,7 @@ import { alignUp } from '../views/dtype.js';
 import { type Region, wellAligned } from '../views/region.js';
 import { copyLayout, endOf, needsLoading, packedEnd } from '../work/copy.js';
 import type { Operand } from '../work/operand.js';
-import { StreamScope } from '../work/scope.js';
+import { copyLabel, StreamScope } from '../work/scope.js';
 
 function allocate(stream: DriverStream, byteLength: number, isSync: boolean): Allocation {
   try {
@@ -40,18 +40,18 @@ function unlessKernelFailed(stream: DriverStream, wait: Steps<void>): Steps<void
  */
 export function* withSnapshot(
   stream: DriverStream,
-  sources: readonly Operand[],
+  sources: readonly Pick<Operand, 'what' | 'region'>[],
   isSync: boolean,
   work: (addresses: ReadonlyMap<Region, bigint>) => Steps<void>,
 ): Steps<void> {
   const { context } = stream;
-  const [addresses, offsets] = [new Map<Region, bigint>(), new Map<Region, number>()];
+  const addresses = new Map<Region, bigint>();
+  const offsets = new Map<Region, number>();
   let byteLength = 0;
   for (const { what, region } of sources) {
     const allocation = region.device as Allocation;
     allocation.checkFor(context, what);
     allocation.prepareFor(stream, !isSync);
-    region.order(stream, false);
     // Nothing can change an array while a blocking call reads it.
     if (region.byteLength === 0 || (isSync && region.contiguous)) {
       addresses.set(region, region.address);
@@ -64,24 +64,27 @@ export function* withSnapshot(
   const snapshot = allocate(stream, byteLength, isSync);
   try {
     const scope = new StreamScope(stream);
-    const [laterCopies, theirSources]: [Steps<void>[], Allocation[]] = [[], []];
-    for (const [region, offset] of offsets) {
-      const { shape, itemSize } = region;
-      const allocation = region.device as Allocation;
-      const [from, to] = [
-        endOf(region),
-        packedEnd(snapshot.address + BigInt(offset), shape, itemSize),
-      ];
-      addresses.set(region, to.base);
-      // To queue it now would block, for an upload that is under way or to load the copy kernels.
-      if (pendingTransfers.has(allocation) || needsLoading(context, from, to, itemSize)) {
-        laterCopies.push(copyOnPrivateStream(context, from, to, itemSize));
-        theirSources.push(allocation);
-      } else {
-        scope.run(() => copyLayout(scope, from, to, itemSize));
+    const laterCopies: Steps<void>[] = [];
+    const laterSources: Allocation[] = [];
+    // One run for all, since its end is what later writers of any of them wait for.
+    scope.run(() => {
+      for (const { region } of sources) region.order(stream, false);
+      for (const [region, offset] of offsets) {
+        const { shape, itemSize } = region;
+        const allocation = region.device as Allocation;
+        const from = endOf(region);
+        const to = packedEnd(snapshot.address + BigInt(offset), shape, itemSize);
+        addresses.set(region, to.base);
+        // To queue it now would block, for an upload that is under way or to load the copy kernels.
+        if (pendingTransfers.has(allocation) || needsLoading(context, from, to, itemSize)) {
+          laterCopies.push(copyOnPrivateStream(context, from, to, itemSize));
+          laterSources.push(allocation);
+        } else {
+          copyLayout(scope, from, to, itemSize);
+        }
       }
-    }
-    yield* unlessKernelFailed(stream, after(stream, laterCopies, theirSources));
+    }, copyLabel);
+    yield* unlessKernelFailed(stream, after(stream, laterCopies, laterSources));
     yield* work(addresses);
   } finally {
     snapshot.close();

@@ -85,7 +85,8 @@ export abstract class Scope {
 
   /**
    * Runs `work` with the context current. No user code may change what it has checked. `label` names
-   * it among the suspects of a fault.
+   * it among the suspects of a fault. Other streams may wait for no more than the end of this run, so
+   * it must queue all the work for the reads and writes that have been declared.
    */
   run<T>(work: () => T, label?: WorkLabel): T {
     this.stream?.checkUsable();

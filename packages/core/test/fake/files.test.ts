@@ -127,6 +127,20 @@ describe('order', () => {
     expect([...saved(path)]).toEqual([1, 1, 1]);
   });
 
+  test('later work on another stream waits for the snapshot of every tensor', async () => {
+    const path = newPath();
+    const arrays = Array.from({ length: 8 }, () => other.empty(3, 'int32'));
+    using held = holding(other);
+    // A stream that has had to wait marks the end of its next piece of work, for others to wait for.
+    for (const array of arrays) other.fill(array, 1);
+    const saving = saveSafetensors(stream, path, Object.fromEntries(arrays.entries()));
+    for (using array of arrays.toReversed()) other.fill(array, 2);
+    held[Symbol.dispose]();
+    await saving;
+    const { tensors } = await loadSafetensors(null, path);
+    expect(Object.values(tensors).map((view) => view.get(0))).toEqual(Array(8).fill(1));
+  });
+
   test.each([false, true])(
     'a save follows an upload that is under way (used next: %s)',
     async (isUsed) => {

@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { Device, PinnedMemoryResource, StridedMemoryView } from '@cuda-ts/core';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { holding } from '../../../../test/failures.js';
 import { fake } from '../../../../test/fake.js';
 import {
   isPending,
@@ -55,6 +56,26 @@ test('rows with gaps cross many chunks', async () => {
   const into = StridedMemoryView.from(new Int32Array(9000 * 1001), { shape: [9000, 1001] });
   await stream.download(inner, { into: into.slice({ step: -1 }, { start: 2 }) });
   expect([into.get(7, 1), into.get(7, 2), into.get(-1, -1)]).toEqual([0, 7009, 9000 * 1001 - 1]);
+});
+
+test.each([3, 3000])('%i rows with gaps keep their place among other streams', async (rows) => {
+  using other = Device.get().createStream();
+  using wide = other.empty([rows, 1100], 'int32');
+  const inner = wide.slice({}, { stop: 999 });
+  const ones = StridedMemoryView.from(new Int32Array(inner.size).fill(1), { shape: inner.shape });
+  fake.hold(other.handle, 20);
+  other.fill(wide, 7);
+  const uploading = stream.upload(ones, { into: inner });
+  const first = other.download(inner);
+  other.fill(wide, 2);
+  await Promise.all([uploading, first]);
+
+  using held = holding(other);
+  other.fill(wide, 3);
+  const second = stream.download(inner);
+  other.fill(wide, 4);
+  held[Symbol.dispose]();
+  expect([new Set(await first), new Set(await second)]).toEqual([new Set([1]), new Set([3])]);
 });
 
 describe('a dtype', () => {

@@ -139,7 +139,7 @@ describeOnGpu('files', () => {
     }
   });
 
-  test.each(['', 'stream.fill(x, 9);'])(
+  test.each(['', 'stream.fill(x, 9);', 'device.createStream().fill(x, 9);'])(
     'so has a first strided save, before the copy kernels are loaded %s',
     (next) => {
       const script = `${prelude} ${imports}

@@ -58,6 +58,17 @@ describe('saving', () => {
     ]);
   });
 
+  test('follows links to a file that is not there yet, and refuses a loop of them', async () => {
+    const folder = folderWith();
+    symlinkSync('second', join(folder, 'first'));
+    symlinkSync('new/file', join(folder, 'second'));
+    symlinkSync('loop', join(folder, 'loop'));
+    await saveNpy(null, join(folder, 'first'), counting(2));
+    expect(loadNpySync(null, join(folder, 'new/file')).toTypedArray()).toEqual(counting(2));
+    expect(lstatSync(join(folder, 'first')).isSymbolicLink()).toBe(true);
+    expect(thrownBy(() => saveNpySync(null, join(folder, 'loop'), counting(1))).code).toBe('ELOOP');
+  });
+
   test('makes the folder, and takes the longest name', () => {
     const path = join(folderWith(), 'a/b', 'x'.repeat(255));
     saveNpySync(null, path, counting(1));

@@ -141,10 +141,10 @@ describe('refusing', () => {
     ],
     ['a petabyte', npy('<f8', [2 ** 47]), 'it is truncated'],
     ['more than any array', npy('<f8', [2 ** 40, 2 ** 40, 0]), 'too large for any array'],
-    ['an inexact extent', npy('|u1', [2n ** 64n]), 'no list of up to 64 extents'],
+    ['an inexact extent', npy('|u1', [2n ** 64n]), 'not a list of up to 64 extents'],
     ['a negative extent', npy('<i4', [-1, -1], counting(1)), 'its shape is [ -1, -1 ]'],
-    ['a missing key', header("{'descr': '<i4', 'shape': ()}"), 'no dict of descr'],
-    ['a list', header('[1]'), 'no dict of descr'],
+    ['a missing key', header("{'descr': '<i4', 'shape': ()}"), 'not a dict of descr'],
+    ['a list', header('[1]'), 'not a dict of descr'],
     [
       'a wrong order',
       header("{'descr': '<i4', 'fortran_order': 1, 'shape': ()}"),

@@ -127,7 +127,7 @@ describe('refusing', () => {
     ['GGUF', 'GGUF\x03\0\0\0\0\0', 'GGUF'],
     ['gzip', gzipSync(model), 'gzip'],
     ['a vast header', Buffer.alloc(20, 0xfe), 'and the limit is 100000000'],
-    ['a list', of('[]'), 'no JSON object'],
+    ['a list', of('[]'), 'not a JSON object'],
     ['broken JSON', of('{"a":'), 'its header is not JSON'],
     ['broken UTF-8', of(Buffer.from('{"\xff":1}', 'latin1')), 'its header is not JSON'],
     ['no entry', of({ a: null }), 'the tensor "a" has no dtype'],
@@ -138,7 +138,7 @@ describe('refusing', () => {
     ['an overlap', of({ a: u8(0, 3), b: u8(2, 4) }), 'the tensor "b" overlaps another'],
     ['a gap', of({ a: u8(0, 1), b: u8(3, 4) }), '2 bytes before the tensor "b" are unused'],
     ['bytes to spare', of({ a: u8(0, 1) }), '3 bytes follow its last tensor'],
-    ['metadata of numbers', of({ __metadata__: { step: 1 } }, 0), 'no object of strings'],
+    ['metadata of numbers', of({ __metadata__: { step: 1 } }, 0), 'not an object of strings'],
   ])('%s, whichever tensors are wanted', (_, bytes, reason) => {
     const { code, message } = refusal(bytes, { names: [] });
     expect([code, message]).toEqual(['ERR_INVALID_FILE', expect.stringContaining(reason)]);

@@ -8,7 +8,8 @@ const maxPieces = 128;
 /** The widest unit in which the addon moves the elements of a view. */
 const widestUnit = 16;
 
-type Placed = Pick<StoredArray, 'position' | 'byteLength'>;
+/** Where an array lies in its file. */
+export type Placed = Pick<StoredArray, 'position' | 'byteLength'>;
 
 /** The part of an array that lies in a chunk. */
 export interface Piece<T> {
@@ -42,7 +43,8 @@ export function chunksOf<T extends Placed>(
     const { byteLength } = array;
     const most = chunkBytes - (chunkBytes % unitOf(array));
     for (let offset = 0; offset < byteLength; offset += most) {
-      const [position, length] = [array.position + offset, Math.min(most, byteLength - offset)];
+      const position = array.position + offset;
+      const length = Math.min(most, byteLength - offset);
       let chunk = chunks.at(-1);
       if (!chunk || !canJoin(chunk, position, length)) {
         chunks.push((chunk = { position, length: 0, pieces: [] }));

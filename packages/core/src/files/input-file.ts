@@ -39,7 +39,7 @@ export class InputFile {
         () => fstat(descriptor),
       );
       if (stats.isDirectory()) throw file.invalid('it is a folder');
-      if (!stats.isFile()) throw file.invalid('it is a pipe or a device, and no regular file');
+      if (!stats.isFile()) throw file.invalid('it is a pipe or a device, not a regular file');
       if (stats.size === 0) throw file.invalid('it is empty');
       file.size = stats.size;
       file.start = yield* file.read(0, Math.min(stats.size, startBytes));

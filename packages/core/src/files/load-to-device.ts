@@ -46,8 +46,10 @@ export function* loadToDevice(
 ): Steps<DeviceArray[]> {
   const stream = usableStreamOf(on);
   const { context } = stream;
-  const [arrays, targets]: [DeviceArray[], Target[]] = [[], []];
-  const [scratches, transposes]: [Allocation[], Steps<void>[]] = [[], []];
+  const arrays: DeviceArray[] = [];
+  const targets: Target[] = [];
+  const scratches: Allocation[] = [];
+  const transposes: Steps<void>[] = [];
   try {
     for (const array of wanted) {
       yield* shareEventLoop();

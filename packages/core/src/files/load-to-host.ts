@@ -39,7 +39,8 @@ export function* loadToHost(
   wanted: readonly Wanted[],
   onChunk: (byteLength: number) => void,
 ): Steps<StridedMemoryView[]> {
-  const [views, targets]: [StridedMemoryView[], Target[]] = [[], []];
+  const views: StridedMemoryView[] = [];
+  const targets: Target[] = [];
   for (const array of wanted) {
     yield* shareEventLoop();
     const { type, shape } = array.result;

@@ -53,7 +53,7 @@ function parseHeader(path: string, text: string, position: number): StoredArray 
   const header = parseLiteral(text);
   const keys = header instanceof Map ? [...header.keys()].map(String).sort() : [];
   if (!(header instanceof Map) || keys.join() !== 'descr,fortran_order,shape') {
-    throw new HeaderError('its header is no dict of descr, fortran_order and shape');
+    throw new HeaderError('its header is not a dict of descr, fortran_order and shape');
   }
   const isFortranOrder = header.get('fortran_order');
   if (typeof isFortranOrder !== 'boolean') {
@@ -69,10 +69,8 @@ function* checkEnd(
   file: InputFile,
   { position, byteLength, shape, type }: StoredArray,
 ): Steps<void> {
-  const [what, end] = [
-    `array of ${type.name} with shape [${shape.join(', ')}]`,
-    position + byteLength,
-  ];
+  const what = `array of ${type.name} with shape [${shape.join(', ')}]`;
+  const end = position + byteLength;
   file.checkReaches(`Its ${what}`, end);
   if (end === file.size) return;
   const next = yield* file.read(end, Math.min(magic.length, file.size - end));

@@ -1,4 +1,5 @@
 import * as fs from 'node:fs';
+import { dirname, isAbsolute } from 'node:path';
 import { promisify } from 'node:util';
 import { wrongValue } from '../common/errors.js';
 import {
@@ -13,12 +14,17 @@ import type { Steps } from '../common/steps.js';
 
 const [fchmod, fdatasync] = [promisify(fs.fchmod), promisify(fs.fdatasync)];
 
-/** The file behind any symbolic links, which are to stay links. */
-function realPath(path: string): Steps<string> {
-  return either(
-    () => fs.realpathSync.native(path),
-    () => fs.promises.realpath(path),
+/** Where any symbolic links lead, whether or not a file is there yet. They must not form a loop. */
+function* followLinks(path: string): Steps<string> {
+  const target = yield* unlessRefused(
+    either(
+      () => fs.readlinkSync(path),
+      () => fs.promises.readlink(path),
+    ),
   );
+  if (target === undefined) return path;
+  // resolve() would take '..' the wrong way out of a folder that is a link too.
+  return yield* followLinks(isAbsolute(target) ? target : `${dirname(path)}/${target}`);
 }
 
 /** Writes a header and what `writeData` appends, and only then puts the file in place of any other. */
@@ -29,9 +35,9 @@ export function* writeOutputFile(
 ): Steps<void> {
   const old = yield* unlessAbsent(statFile(path));
   if (old && !old.isFile()) {
-    throw wrongValue('path', 'that of a regular file, and of no folder, pipe or device', path);
+    throw wrongValue('path', 'a regular file, not a folder, pipe or device', path);
   }
-  yield* replaceFile(old ? yield* realPath(path) : path, 'usual', function* (descriptor) {
+  yield* replaceFile(yield* followLinks(path), 'usual', function* (descriptor) {
     if (old) {
       const mode = old.mode & 0o777;
       // Some file systems have no permissions to set.

@@ -8,7 +8,7 @@ import { alignUp, type ElementType, elementType } from '../views/dtype.js';
 import { sizeOf } from '../views/layout.js';
 import { HeaderError, unsupportedDType } from './errors.js';
 import type { InputFile } from './input-file.js';
-import { isCount, type StoredArray, storedShape } from './stored-array.js';
+import { isCount, storedShape, type Wanted } from './stored-array.js';
 
 /** What the header of a safetensors file says of a tensor. */
 export interface TensorInfo {
@@ -71,7 +71,9 @@ function parseEntry(name: string, entry: unknown, dataStart: number): TensorEntr
   const shape = storedShape(`the shape of ${what}`, extents, Math.ceil(itemSize ?? 1));
   const [start, end] = Array.isArray(offsets) && offsets.length === 2 ? (offsets as unknown[]) : [];
   if (!isCount(start) || !isCount(end) || end < start) {
-    throw new HeaderError(`the data_offsets of ${what} are ${show(offsets)}, and no start and end`);
+    throw new HeaderError(
+      `the data_offsets of ${what} are ${show(offsets)}, not a start and an end`,
+    );
   }
   const byteLength = end - start;
   if (itemSize !== undefined && byteLength !== sizeOf(shape) * itemSize) {
@@ -85,7 +87,7 @@ function parseMetadata(metadata: unknown): Record<string, string> {
   if (isRecord(metadata) && Object.values(metadata).every((each) => typeof each === 'string')) {
     return metadata as Record<string, string>;
   }
-  throw new HeaderError(`its ${metadataKey} is ${show(metadata)}, and no object of strings`);
+  throw new HeaderError(`its ${metadataKey} is ${show(metadata)}, not an object of strings`);
 }
 
 function parseJson(bytes: Uint8Array): Record<string, unknown> {
@@ -98,7 +100,11 @@ function parseJson(bytes: Uint8Array): Record<string, unknown> {
 }
 
 /** Each byte after the header belongs to exactly one tensor. */
-function checkCoverage(file: InputFile, entries: readonly TensorEntry[], dataStart: number): void {
+function* checkCoverage(
+  file: InputFile,
+  entries: readonly TensorEntry[],
+  dataStart: number,
+): Steps<void> {
   let end = dataStart;
   const inOrder = entries.toSorted(
     (a, b) => a.position - b.position || a.byteLength - b.byteLength,
@@ -109,6 +115,7 @@ function checkCoverage(file: InputFile, entries: readonly TensorEntry[], dataSta
     if (position > end) throw file.invalid(`${position - end} bytes before the ${what} are unused`);
     end += byteLength;
     file.checkReaches(`The ${what}`, end);
+    yield* shareEventLoop();
   }
   if (end < file.size) throw file.invalid(`${file.size - end} bytes follow its last tensor`);
 }
@@ -123,7 +130,7 @@ export function* readSafetensorsHeader(file: InputFile): Steps<Header> {
     );
   }
   if (file.size > lengthBytes && !/^\s*\{/.test(file.start.toString('latin1', lengthBytes))) {
-    throw file.unrecognized('its header is no JSON object');
+    throw file.unrecognized('its header is not a JSON object');
   }
   const dataStart = lengthBytes + length;
   file.checkReaches('Its header', dataStart);
@@ -132,26 +139,34 @@ export function* readSafetensorsHeader(file: InputFile): Steps<Header> {
   const metadata = file.parse(() => parseMetadata(json[metadataKey] ?? {}));
   const entries: TensorEntry[] = [];
   for (const name in json) {
-    if (name !== metadataKey)
-      entries.push(file.parse(() => parseEntry(name, json[name], dataStart)));
+    if (name === metadataKey) continue;
+    entries.push(file.parse(() => parseEntry(name, json[name], dataStart)));
     yield* shareEventLoop();
   }
-  checkCoverage(file, entries, dataStart);
+  yield* checkCoverage(file, entries, dataStart);
   return { entries, metadata };
 }
 
 /** With `raw`, a dtype that CUDA's arrays lack gives bytes. */
-export function storedTensor(path: string, entry: TensorEntry, raw: boolean): StoredArray {
-  const { name, dtype, shape, position, byteLength } = entry;
-  const [type, place] = [types.get(dtype), { position, byteLength, isFortranOrder: false }];
-  if (type) return { ...place, type, shape };
+function resultOf(path: string, entry: TensorEntry, raw: boolean): Wanted['result'] {
+  const { name, dtype, shape, byteLength } = entry;
+  const type = types.get(dtype);
+  if (type) return { type, shape };
   if (!raw) {
     const advice = 'Leave it out with names, or load its bytes with { raw: true }';
     const what = `The tensor ${JSON.stringify(name)} in '${path}'`;
     throw unsupportedDType(`${what} is ${dtype}, for which there is no dtype. ${advice}`);
   }
   const bytesShape = itemSizeOf(dtype) === 1 ? shape : [byteLength];
-  return { ...place, type: elementType('dtype', 'uint8'), shape: bytesShape };
+  return { type: elementType('dtype', 'uint8'), shape: bytesShape };
+}
+
+/** A tensor is stored just as it is to be loaded. */
+export function wantedTensor(path: string, entry: TensorEntry, raw: boolean): Wanted {
+  const { position, byteLength } = entry;
+  const result = resultOf(path, entry, raw);
+  const { type, shape } = result;
+  return { position, byteLength, type, shape, isFortranOrder: false, result };
 }
 
 /** The dtype and shape that the header gives to an array. Vectors become further axes. */
@@ -165,17 +180,22 @@ export function tensorInfo(what: string, type: ElementType, shape: readonly numb
   return { dtype, shape: [...shape, ...inner], byteLength: sizeOf(shape) * type.itemSize };
 }
 
+function jsonMember(key: string, value: object): string {
+  return `${JSON.stringify(key)}:${JSON.stringify(value)}`;
+}
+
 /** All that comes before the tensors, which follow in this order. */
 export function safetensorsHeader(
-  tensors: readonly (TensorInfo & { readonly name: string })[],
+  tensors: readonly { readonly name: string; readonly info: TensorInfo }[],
   metadata: Record<string, string> | undefined,
 ): Buffer {
   let end = 0;
-  const entries = tensors.map(({ name, dtype, shape, byteLength }): [string, object] => [
-    name,
-    { dtype, shape, data_offsets: [end, (end += byteLength)] },
-  ]);
-  const json = JSON.stringify(Object.fromEntries([[metadataKey, metadata], ...entries]));
+  // Joined as text, since an object with a key for each of many tensors is slow to make.
+  const members = tensors.map(({ name, info: { dtype, shape, byteLength } }) =>
+    jsonMember(name, { dtype, shape, data_offsets: [end, (end += byteLength)] }),
+  );
+  if (metadata) members.unshift(jsonMember(metadataKey, metadata));
+  const json = `{${members.join()}}`;
   // The padding aligns the tensors for readers that map the file.
   const length = alignUp(Buffer.byteLength(json), 8);
   if (length > maxHeaderBytes) {

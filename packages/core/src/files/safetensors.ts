@@ -19,10 +19,10 @@ import {
   metadataKey,
   readSafetensorsHeader,
   safetensorsHeader,
-  storedTensor,
   type TensorEntry,
   type TensorInfo,
   tensorInfo,
+  wantedTensor,
 } from './safetensors-header.js';
 import { type Savable, saveArrays, sourceOf } from './save.js';
 
@@ -73,7 +73,8 @@ function selectorOf({ names }: LoadSafetensorsOptions): Selector {
     return wanted.map((name) => {
       const entry = byName.get(name);
       if (entry) return entry;
-      const message = `'${path}' has no tensor ${JSON.stringify(name)}. It has ${show([...byName.keys()])}`;
+      const known = show([...byName.keys()]);
+      const message = `'${path}' has no tensor ${JSON.stringify(name)}. It has ${known}`;
       throw withCode('ERR_TENSOR_NOT_FOUND', new RangeError(message));
     });
   };
@@ -89,8 +90,7 @@ function load<S extends Stream | null, Name extends string>(
   return InputFile.open(absolutePath('path', path), 'safetensors', function* (file) {
     const { entries, metadata } = yield* readSafetensorsHeader(file);
     const chosen = select(entries, file.path);
-    const stored = chosen.map((entry) => storedTensor(file.path, entry, raw));
-    const wanted = stored.map((array) => ({ ...array, result: array }));
+    const wanted = chosen.map((entry) => wantedTensor(file.path, entry, raw));
     const arrays = yield* loadArrays(stream, file, wanted, onProgress);
     // With no prototype, '__proto__' and 'constructor' are names like any other.
     const tensors = Object.create(null) as Record<string, LoadedArray<S>>;
@@ -150,7 +150,10 @@ function metadataOf({ metadata }: SaveSafetensorsOptions): Record<string, string
 
 function entriesOf(tensors: unknown): [unknown, unknown][] {
   if (types.isMap(tensors)) return [...tensors];
-  if (isRecord(tensors) && !regionOf(tensors)) return Object.entries(tensors);
+  if (isRecord(tensors) && !regionOf(tensors)) {
+    // Several times quicker than Object.entries() for an object with many keys.
+    return Object.keys(tensors).map((name) => [name, tensors[name]]);
+  }
   throw wrongType('tensors', 'an object or a Map of arrays by name', tensors);
 }
 
@@ -162,17 +165,19 @@ function save(
   isSync: boolean,
 ): Steps<void> {
   const [destination, metadata] = [absolutePath('path', path), metadataOf(options)];
-  const sources = entriesOf(tensors).map(([key, value]) => {
+  const named = entriesOf(tensors).map(([key, value]) => {
     const name = checkText("A tensor's name", key);
-    if (name === metadataKey) throw wrongValue("A tensor's name", 'no key of the format', name);
+    if (name === metadataKey)
+      throw wrongValue("A tensor's name", "other than the metadata's key", name);
     const source = sourceOf(`tensors[${JSON.stringify(name)}]`, value, stream);
     const { what, type, region } = source;
     const { itemSize } = unnest(type, 'and vectors').element;
-    return { ...source, ...tensorInfo(what, type, region.shape), name, itemSize };
+    return { name, info: tensorInfo(what, type, region.shape), source, itemSize };
   });
   // The format allows no padding, so the widest elements go first and all stay aligned.
-  sources.sort((a, b) => b.itemSize - a.itemSize);
-  return saveArrays(stream, destination, safetensorsHeader(sources, metadata), sources, isSync);
+  named.sort((a, b) => b.itemSize - a.itemSize);
+  const sources = named.map(({ source }) => source);
+  return saveArrays(stream, destination, safetensorsHeader(named, metadata), sources, isSync);
 }
 
 /**

@@ -12,7 +12,7 @@ import { anyRegionOf, type Region } from '../views/region.js';
 import type { TypedArray } from '../views/typed-arrays.js';
 import type { StridedMemoryView } from '../views/view.js';
 import type { Operand } from '../work/operand.js';
-import { chunksOf, type FileChunk } from './chunks.js';
+import { chunksOf, type FileChunk, type Placed } from './chunks.js';
 import { moveHostPiece } from './host-piece.js';
 import { writeOutputFile } from './output-file.js';
 import { inPinnedSlots, type PinnedSlot } from './slots.js';
@@ -21,13 +21,13 @@ import { withSnapshot } from './snapshot.js';
 /** What can be saved: an array or a view in any layout, a typed array, or a buffer as bytes. */
 export type Savable = StridedMemoryView | TypedArray | BufferSlice;
 
-export interface Source extends Operand {
+/** An array that is to be saved. */
+export interface Source extends Pick<Operand, 'what' | 'region'> {
   readonly type: ElementType;
 }
 
-interface PlacedSource extends Source {
-  readonly position: number;
-  readonly byteLength: number;
+interface PlacedSource extends Placed {
+  readonly region: Region;
 }
 
 export function sourceOf(what: string, value: unknown, stream: Stream | null): Source {
@@ -37,16 +37,16 @@ export function sourceOf(what: string, value: unknown, stream: Stream | null): S
   if (!stream && !region.isHostAccessible) {
     throw wrongType('stream', `a Stream, since ${what} is on a device`, stream);
   }
-  return { what, value, region, type: region.type ?? elementType('dtype', 'uint8') };
+  return { what, region, type: region.type ?? elementType('dtype', 'uint8') };
 }
 
 function chunksAfter(header: Uint8Array, sources: readonly Source[]): FileChunk<PlacedSource>[] {
   let end = header.length;
   return chunksOf(
-    sources.map((source) => {
-      const [position, { byteLength }] = [end, source.region];
-      end += byteLength;
-      return { ...source, position, byteLength };
+    sources.map(({ region }) => {
+      const position = end;
+      end += region.byteLength;
+      return { region, position, byteLength: region.byteLength };
     }),
   );
 }

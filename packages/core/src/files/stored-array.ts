@@ -36,7 +36,7 @@ export function isCount(value: unknown): value is number {
 /** Checks a shape from a header. */
 export function storedShape(what: string, shape: unknown, itemSize: number): number[] {
   if (!Array.isArray(shape) || shape.length > maxRank || !shape.every(isCount)) {
-    throw new HeaderError(`${what} is ${show(shape)}, and no list of up to ${maxRank} extents`);
+    throw new HeaderError(`${what} is ${show(shape)}, not a list of up to ${maxRank} extents`);
   }
   // The strides of an empty array must be exact too.
   if (!Number.isSafeInteger(sizeOf(shape.filter((extent) => extent > 0)) * itemSize)) {

@@ -46,6 +46,23 @@ describe('a view', () => {
     ]);
   });
 
+  test('overlaps what has a byte between its first and its last', () => {
+    const [top, bottom] = [matrix.slice(0), matrix.slice(1)];
+    expect([top.overlaps(bottom), bottom.overlaps(top)]).toEqual([false, false]);
+    expect([top.overlaps(matrix), matrix.slice({ step: -1 }).overlaps(top)]).toEqual([true, true]);
+    expect(matrix.slice({}, 0).overlaps(matrix.slice({}, 1))).toBe(true);
+    expect(matrix.overlaps(top.slice({ start: 1, stop: 1 }))).toBe(false);
+    expect(matrix.overlaps(matrix.clone())).toBe(false);
+    expect(() => matrix.overlaps(counting(6))).toThrow('other must be a view or a buffer');
+  });
+
+  test('overlaps another typed array of the same buffer only where they meet', () => {
+    const values = counting(6);
+    const part = (start, end) => StridedMemoryView.from(values.subarray(start, end));
+    expect([2, 3].map((start) => part(1, 3).overlaps(part(start, 6)))).toEqual([true, false]);
+    expect([2, 3].map((start) => part(start, 6).overlaps(part(1, 3)))).toEqual([true, false]);
+  });
+
   test('takes the same range as Array.prototype.slice', () => {
     const bound = fc.option(fc.integer({ min: -12, max: 12 }), { nil: undefined });
     fc.assert(

@@ -218,7 +218,7 @@ describe('a wrong argument', () => {
     [[['int32', 'const float32'], body], /signature\[1\]/],
     [[['<M8[s]'], body], /signature\[0\]/],
     [[[], 'source'], /must be a function/],
-    [[[], body, { boundChecks: false }], /one of .*boundsChecks.*'boundChecks'/],
+    [[[], body, { boundChecks: false }], /no option 'boundChecks'.*boundsChecks/],
     [[[], body, { precision: 'float16' }], /precision must be/],
     [[[], body, { imports: { at: new Date() } }], /imports\.at must be a constant/],
     [[[], body, { imports: cycle }], /free of cycles/],

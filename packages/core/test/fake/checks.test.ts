@@ -10,7 +10,14 @@ import {
   cuStreamBeginCapture,
   cuStreamEndCapture,
 } from '@cuda-ts/bindings/driver';
-import { Device, ObjectCode, PinnedMemoryResource, Program } from '@cuda-ts/core';
+import {
+  Device,
+  ObjectCode,
+  PinnedMemoryResource,
+  Program,
+  StridedMemoryView,
+  struct,
+} from '@cuda-ts/core';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { failEachCall, holding } from '../../../../test/failures.js';
 import { fake } from '../../../../test/fake.js';
@@ -78,6 +85,23 @@ const outcomes = (...waits) =>
 const pinned = () => stream.zeros(4, 'int32', { resource: new PinnedMemoryResource(device) });
 
 describe('a launch', () => {
+  test('supplies it with describeStructs: false too, and checks a struct by its size', () => {
+    const text = `#include <cuda_ts/checks.h>
+      struct P { float x, y; };
+      extern "C" __global__ void sized(P p, cuda_ts::checks checks) {}`;
+    fake.declareKernel('sized', [8, 16]);
+    using own = new Program(text, { describeStructs: false }).compileSync();
+    const launch = (values, dtype) => {
+      const p = StridedMemoryView.from(Float32Array.from(values), { dtype });
+      stream.launch(own.getKernel('sized'), one, p);
+    };
+    launch([1, 2], struct({ a: 'float32', b: 'float32' }));
+    const [p, checks] = fake.takeLaunches()[0].parameters;
+    expect([p.readFloatLE(4), checks.length]).toEqual([2, 16]);
+    expect(checks.readBigUInt64LE()).not.toBe(0n);
+    expect(thrownBy(() => launch([1], struct({ a: 'float32' }))).message).toContain('8 bytes');
+  });
+
   test('supplies the last parameter, also once the code is stored', async () => {
     const stored = ObjectCode.deserialize(code.serialize());
     const kernel = stored.getKernel('risky', ['int32*', 'int16']);

@@ -176,3 +176,15 @@ describe('misuse', () => {
     expect(fake.takeCalls().filter((call) => call.endsWith('Async'))).toEqual([]);
   });
 });
+
+test('overlaps() compares CUDA memory by address, and refuses what is closed', () => {
+  const [array, apart] = [stream.zeros(8, 'int32'), stream.zeros(8, 'int32')];
+  const [head, tail] = [array.slice({ stop: 4 }), array.slice({ start: 4 })];
+  using alias = StridedMemoryView.fromDLPack(tail.toDLPack());
+  const host = StridedMemoryView.from(new Int32Array(8));
+  const others = [array.buffer, alias, head, apart, host];
+  expect(others.map((other) => tail.overlaps(other))).toEqual([true, true, false, false, false]);
+  apart.close();
+  expect(thrownBy(() => array.overlaps(apart)).code).toBe('ERR_CLOSED');
+  expect(thrownBy(() => apart.overlaps(array)).code).toBe('ERR_CLOSED');
+});

@@ -116,6 +116,14 @@ describe('leaves out', () => {
     expect([stored(code), entries()]).toEqual([1, 0]);
   });
 
+  test('no compile with pch that wants no messages', async () => {
+    const source = `#include <climits>\n${store(1)}`;
+    const options = { pch: true, pchMessages: false };
+    const [first, hit] = [await compile(source, options), await compile(source, options)];
+    expect(first.pchStatus).toBeDefined();
+    expect([stored(hit), hit.pchStatus, entries()]).toEqual([1, undefined, 1]);
+  });
+
   test('no compile for the words in a macro or a path', async () => {
     await compile(store(1), { extraFlags: ['-Dtime_step=1', '-I', '/runtime', '--restrict'] });
     expect(entries()).toBe(1);

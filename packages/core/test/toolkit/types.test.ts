@@ -449,6 +449,30 @@ describe('a program of numbers', () => {
     return code;
   }
 
+  test('is compiled once, though it has checks', () => {
+    const code = compileOnce(`#include <cuda_ts/checks.h>
+      __global__ void k(int* x, cuda_ts::checks checks) {}`);
+    expect(namesOf(code)).toEqual(['x']);
+  });
+
+  test('is compiled once despite its structs with describeStructs: false', () => {
+    const source = `#include <cuda_ts/checks.h>
+      struct P { float x; double y; };
+      struct Derived : cuda_ts::checks {};
+      __device__ P variable;
+      __global__ void k(P p, const P* q, cuda_ts::checks* r, Derived s, cuda_ts::checks checks) {}`;
+    const code = compileOnce(source, { describeStructs: false });
+    const { parameters } = code.getKernel('k');
+    expect(parameters.map(({ type, size, dtype }) => [type, size, dtype])).toEqual([
+      ['struct', 16, undefined],
+      ['const struct*', 8, undefined],
+      ['struct*', 8, undefined],
+      ['struct', 16, undefined],
+    ]);
+    expect(code.log).toBe('');
+    expect(compile(source).getKernel('k').parameters[0].dtype.itemSize).toBe(16);
+  });
+
   test('is compiled once, with its variables and constants', () => {
     const code = compileOnce(`#include <cuda/std/limits>
       struct Config { static constexpr int size = 4; }; constexpr float table[2] = { 1, 2 };

@@ -140,7 +140,7 @@ export interface CppOptions extends CompilerOptions {
   readonly pchDir?: Path | undefined;
   /** Logs why a precompiled header could not be used. */
   readonly pchVerbose?: boolean | undefined;
-  /** `false` keeps the making and use of precompiled headers out of the log. */
+  /** `false` keeps precompiled headers out of the log, and lets the default cache serve `pch`. */
   readonly pchMessages?: boolean | undefined;
   /** `false` leaves templates uninstantiated in a precompiled header. */
   readonly instantiateTemplatesInPch?: boolean | undefined;

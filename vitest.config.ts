@@ -73,7 +73,8 @@ function withoutGpu(toolkit: Tested): TestProjectInlineConfiguration {
 
 function onGpu(toolkit: Tested, groupOrder: number): TestProjectInlineConfiguration[] {
   const setupFiles = [ownCache, 'test/memcheck/left-out.ts'];
-  const test = { ...common, env: envOf(toolkit), setupFiles };
+  // A test of compute can be the first to compile dozens of modules.
+  const test = { ...common, testTimeout: 180_000, env: envOf(toolkit), setupFiles };
   return [
     {
       test: {

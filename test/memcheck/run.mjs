@@ -1,4 +1,4 @@
-// Runs core's GPU tests under compute-sanitizer's memcheck: each file under a tool of its own.
+// Runs the GPU tests of core and compute under compute-sanitizer's memcheck: each file under a tool of its own.
 // `cuda-ts sanitize` would switch off the pools and recycling that these tests are to check.
 import { execFile } from 'node:child_process';
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
@@ -8,8 +8,8 @@ import { fileURLToPath } from 'node:url';
 import { selectToolkit } from '@cuda-ts/pathfinder';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
-// Not its folder `alone`, whose tests fill or measure memory, of which the tool takes its own.
-const folder = 'packages/core/test/gpu';
+// Not their folders `alone`, whose tests fill or measure memory, of which the tool takes its own.
+const folders = ['packages/core/test/gpu', 'packages/compute/test/gpu'];
 const inToolkit = join(selectToolkit().root, 'bin/compute-sanitizer');
 const tool = existsSync(inToolkit) ? inToolkit : 'compute-sanitizer';
 const logs = mkdtempSync(join(tmpdir(), 'cuda-ts-memcheck-'));
@@ -77,10 +77,10 @@ async function checkFile(file) {
     // So that the output of a file that runs out of time shows how far it got.
     '--reporter=verbose',
     '--reporter=./test/counts-reporter.ts',
-    join(folder, file),
+    file,
   ];
   const start = performance.now();
-  const { failure, output, report, errors } = await check(file, vitest);
+  const { failure, output, report, errors } = await check(file.replaceAll('/', '-'), vitest);
   const [passed, failed, skipped] = /^(\d+) passed, (\d+) failed, (\d+) skipped$/m
     .exec(output)
     ?.slice(1)
@@ -96,7 +96,8 @@ function describe({ passed, failed, skipped, errors }) {
   return `${passed} passed, ${failed} failed, ${skipped} skipped, ${errors} sanitizer errors`;
 }
 
-const waiting = readdirSync(join(root, folder))
+const waiting = folders
+  .flatMap((folder) => readdirSync(join(root, folder)).map((file) => join(folder, file)))
   .filter((file) => file.endsWith('.test.ts'))
   .filter((file) => filters.length === 0 || filters.some((filter) => file.includes(filter)));
 async function work() {

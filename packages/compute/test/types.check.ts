@@ -98,7 +98,7 @@ expectTypeOf(
     stream,
     lazy([floats], (a) => a * a),
   ),
-).toExtend<DeviceArray<'float32'>>();
+).toEqualTypeOf<DeviceArray<'float32'>>();
 expectTypeOf(mean(stream, ints)).toEqualTypeOf<DeviceArray<'float64'>>();
 expectTypeOf(variance(stream, complex)).toEqualTypeOf<DeviceArray<'float32'>>();
 expectTypeOf(max(stream, longs, { initial: 0n })).toEqualTypeOf<DeviceArray<'int64'>>();

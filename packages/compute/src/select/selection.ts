@@ -31,15 +31,17 @@ function start(stream: Stream, selection: Selection): Padded {
 }
 
 /** Copies the arrays' first elements, so that a short result does not hold on to long arrays. */
-function trimmed(stream: Stream, { count: _, ...arrays }: Padded, counts: unknown): unknown {
+function trimmed(stream: Stream, arrays: Padded, counts: unknown): unknown {
   const stop = Number((counts as Int32Array | BigInt64Array)[0]);
   const copies = run<Record<string, View>>('copy', stream, {}, [], (job) =>
     Object.fromEntries(
-      Object.entries(arrays).map(([name, array]) => {
-        const copy = job.result([stop], array.dtype);
-        job.copy(array.slice({ stop }), copy);
-        return [name, copy];
-      }),
+      Object.entries(arrays)
+        .filter(([name]) => name !== 'count')
+        .map(([name, array]) => {
+          const copy = job.result([stop], array.dtype);
+          job.copy(array.slice({ stop }), copy);
+          return [name, copy];
+        }),
     ),
   );
   return 'keys' in copies ? copies : copies.values;

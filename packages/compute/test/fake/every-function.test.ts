@@ -37,11 +37,6 @@ describe.for(samples[0].map(({ title }, index) => [title, index]))('%s', ([, ind
     {
       using trial = trialIn('dense', first);
       await prepare(trial);
-      if (takesInto(first)) {
-        const { dtype, shape } = expectedOf(first);
-        trial.into = newView(stream, dtype, shape);
-        await prepare(trial);
-      }
     }
     const [before, allocations] = [{ ...compiles }, await liveAllocations(stream)];
     for (const call of calls()) {

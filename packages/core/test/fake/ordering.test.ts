@@ -62,6 +62,62 @@ function orderingCalls(work) {
 
 const part = (x, start, stop = start + 1) => x.slice({ start, stop });
 
+describe('an output', () => {
+  const output = { output: true };
+
+  test('is allocated and written with no event', () => {
+    const { a } = setUp();
+    expect(orderingCalls(() => write(a, closed(a.empty(4, 'int32', output))))).toEqual([]);
+    expect(orderingCalls(() => closed(a.empty(4, 'int32')))).not.toEqual([]);
+  });
+
+  test.each(['automatic', 'manual'])(
+    'is waited for by a stream that is %s, though nothing wrote it',
+    (ordering) => {
+      const { a, b, x } = setUp({}, ordering);
+      let y;
+      const allocate = () => {
+        write(a, x);
+        y = closed(a.empty(4, 'int32', output));
+      };
+      expect(waits(a, allocate, b, () => write(b, y))).toBe(true);
+    },
+  );
+
+  test('is not waited for once its stream is known to have got past it', () => {
+    const { a, b, x } = setUp();
+    const y = closed(a.empty(4, 'int32', output));
+    a.sync();
+    expect(
+      waits(
+        a,
+        () => write(a, x),
+        b,
+        () => write(b, y),
+      ),
+    ).toBe(false);
+  });
+
+  test('is not ready for JavaScript before its stream has reached it', async () => {
+    const { a, x } = setUp();
+    const resource = closed(new PinnedMemoryResource(device));
+    let ready;
+    {
+      using _ = holding(a);
+      write(a, x);
+      ready = closed(a.empty(4, 'int32', { ...output, resource })).ready();
+      expect(await isPending(ready)).toBe(true);
+    }
+    await ready;
+  });
+
+  test('is an option of empty() alone, and a boolean', () => {
+    const { a } = setUp();
+    expect(thrownBy(() => a.zeros(4, 'int32', output)).code).toBe('ERR_UNSUPPORTED_OPTION');
+    expect(thrownBy(() => a.empty(4, 'int32', { output: 1 })).code).toBe('ERR_INVALID_ARG_TYPE');
+  });
+});
+
 describe('random programs', () => {
   const held = new Set();
   const world = {

@@ -108,6 +108,14 @@ describeOnGpu('past 2^32 elements', () => {
     await expectSampled(scanned, length, (i) => sumOf(i) - sumOf(startOf(i)));
   });
 
+  test('argsort', async () => {
+    await expectSampled(
+      compute.argsort(stream, x),
+      length,
+      (i) => (i % rows) * period + Math.floor(i / rows),
+    );
+  });
+
   test('sort, searchSorted and reduceByKey', async () => {
     const sorted = compute.sort(stream, x);
     using sought = upload([0, 200, 250], 'uint8');

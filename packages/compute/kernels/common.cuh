@@ -1,5 +1,5 @@
 // What all the kernels use. A program is this header, then the types, constants and operators of
-// one call, which src/module.ts writes, and then one of the .cu files.
+// one call, which src/engine/module.ts writes, and then one of the .cu files.
 #pragma once
 
 #include <cuda_bf16.h>

@@ -1,4 +1,4 @@
-// Where the elements of several arrays of one shape lie. src/layout.ts fills it in.
+// Where the elements of several arrays of one shape lie. src/engine/layout.ts fills it in.
 // The program defines `slots`, the number of arrays, and `most_axes`.
 #pragma once
 

@@ -29,8 +29,11 @@ __global__ __launch_bounds__(threads) void map_contiguous(INPUT_PARAMETERS void*
   }
 }
 
-__global__ __launch_bounds__(threads, 5) void map_strided(INPUT_PARAMETERS void* output, Index size,
-                                                          LAYOUT_PARAMETER, checks checks) {
+__global__ __launch_bounds__(threads, sizeof(Input::Loaded) + sizeof(Value) <= 48
+                                          ? 6
+                                          : 1) void map_strided(INPUT_PARAMETERS void* output,
+                                                                Index size, LAYOUT_PARAMETER,
+                                                                checks checks) {
 #pragma unroll 1
   for (int u = 0; u < packs; u++) {
     const Index position = first_of_thread() + u * step;

@@ -41,7 +41,7 @@ struct alignas(128) Published {
 };
 
 // All threads call it with the sum of their warp, and get the sum of all warps before theirs in the
-// grid. `tree` is zeroed memory of the size that src/prefix.ts gives.
+// grid. `tree` is zeroed memory of the size that src/engine/prefix.ts gives.
 template <int Threads, class T, class Combine>
 INLINE T sum_before_warp(void* tree, T of_warp, T identity, Combine combine) {
   constexpr int warps = Threads / 32, most_levels = 7;

@@ -76,37 +76,45 @@ __global__ __launch_bounds__(threads,
   Index index = own * (Reducer::is_commutative ? stride : span) + member % 32 * pack;
 
   State state = reducer.identity();
-#pragma unroll 1
-  for (int done = 0; done < span; done += stride, index += advance) {
-    const Index first = row * length + index;
-    const int left = row < rows ? at_most(length - index, stride) : 0;
-    const auto count = [&](int u) { return min(left - u * step, pack); };
-    const Tile<packs> tile(input, layout, first, step, count);
+  const auto take = [&](const Tile<packs>& tile, auto count) {
     // Starting afresh keeps the chains of additions short, and so the rounding errors small.
     State fresh = reducer.identity();
-    const auto append_pack = [&](State own, int u, int count) {
+#pragma unroll
+    for (int u = 0; u < packs; u++) {
+      State own = Reducer::is_commutative ? fresh : reducer.identity();
 #pragma unroll
       for (int i = 0; i < pack; i++) {
-        if (i >= count) continue;
-        const Value value = input.evaluate(tile.packs[u], i, first + u * step + i, checks);
+        if (i >= count(u)) continue;
+        const Value value =
+            input.evaluate(tile.packs[u], i, row * length + index + u * step + i, checks);
         own = reducer.append(own, value, u * step + i);
       }
-      return own;
-    };
-    if constexpr (Reducer::is_commutative) {
-      with_count<packs>(count, [&](auto count) {
-#pragma unroll
-        for (int u = 0; u < packs; u++) fresh = append_pack(fresh, u, count(u));
-      });
-    } else {
-#pragma unroll
-      for (int u = 0; u < packs; u++) {
-        const State own =
-            combine_lanes(reducer, append_pack(reducer.identity(), u, count(u)), lanes);
+      if constexpr (Reducer::is_commutative) {
+        fresh = own;
+      } else {
+        own = combine_lanes(reducer, own, lanes);
         if (member % 32 == 0) fresh = reducer.combine(fresh, own);
       }
     }
     state = reducer.combine(state, reducer.counted_from(fresh, index));
+    index += advance;
+  };
+
+  int done = 0;
+  // Most tiles are whole and aligned, and get a loop that tests no element.
+  if (Reducer::is_commutative && row < rows &&
+      Tile<packs>::is_aligned(input, layout, row * length + index, step)) {
+    const Index last = length - (stride - step + pack);
+#pragma unroll 1
+    for (; done < span && index <= last; done += stride) {
+      take(Tile<packs>(input, row * length + index, step), [](int) { return pack; });
+    }
+  }
+#pragma unroll 1
+  for (; done < span; done += stride) {
+    const int left = row < rows ? at_most(length - index, stride) : 0;
+    const auto count = [&](int u) { return min(left - u * step, pack); };
+    take(Tile<packs>(input, layout, row * length + index, step, count), count);
   }
   state = combine_group(reducer, state, group);
   if (member == 0 && row < rows) OUTPUT.put(reducer, row, part, state);

@@ -28,10 +28,9 @@ INLINE void write_chosen(Item* to, const Item (&items)[packs], unsigned chosen) 
 
 // It writes how many are kept to `count`, and the rest to `others` unless that is null. With
 // `is_padded` the end of the output gets `padding`, or zeros if Item is no index.
-__global__ __launch_bounds__(threads, 1) void select(INPUT_PARAMETERS void* output, void* count,
-                                                     bool is_count_wide, void* others,
-                                                     bool is_padded, Index padding, Index size,
-                                                     void* tree, LAYOUT_PARAMETER, checks checks) {
+__global__ __launch_bounds__(threads, sizeof(Item) <= 32 ? 2 : 1) void select(
+    INPUT_PARAMETERS void* output, void* count, bool is_count_wide, void* others, bool is_padded,
+    Index padding, Index size, void* tree, LAYOUT_PARAMETER, checks checks) {
   const Input input = INPUT;
   prefetch_later_tile(input, layout, threads * packs, size);
   const Index warp_first = thread_index() / 32 * (packs * 32), first = warp_first + lane_id();

@@ -1,6 +1,6 @@
 // Reads an input and writes an output by position, whatever their strides.
 // The program defines `Input`, which gives a `Value` from the elements of its arrays
-// (src/input-source.ts), and `pack`, the number of neighbours that a thread takes at once.
+// (src/engine/input-source.ts), and `pack`, the number of neighbours that a thread takes at once.
 #pragma once
 
 #include "layout.cuh"
@@ -47,6 +47,26 @@ template <int Packs>
 struct Tile {
   Input::Loaded packs[Packs];
 
+  // Whether each pack can be loaded at once, if it has all its elements.
+  template <class AnyLayout>
+  static INLINE bool is_aligned(const Input& input, const AnyLayout& layout, Index first,
+                                Index step) {
+    bool fits = layout.rank == 0 && step % pack == 0;
+    Input::Loaded unused;
+    input.for_each_array(unused,
+                         [&](auto* array, auto& into, int) { fits &= into.fits(array + first); });
+    return fits;
+  }
+
+  // For aligned packs that have all their elements.
+  INLINE Tile(const Input& input, Index first, Index step) {
+#pragma unroll
+    for (int u = 0; u < Packs; u++) {
+      input.for_each_array(
+          packs[u], [&](auto* array, auto& into, int) { into.load(array + first + u * step); });
+    }
+  }
+
   // `count(u)` is the number of elements that pack `u` has. It must not grow with `u`.
   template <class AnyLayout, class Count>
   INLINE Tile(const Input& input, const AnyLayout& layout, Index first, Index step, Count count) {
@@ -59,15 +79,8 @@ struct Tile {
         return;
       }
     }
-    bool is_whole = count(Packs - 1) == pack && step % pack == 0;
-    input.for_each_array(
-        packs[0], [&](auto* array, auto& into, int) { is_whole &= into.fits(array + first); });
-    if (is_whole) {
-#pragma unroll
-      for (int u = 0; u < Packs; u++) {
-        input.for_each_array(
-            packs[u], [&](auto* array, auto& into, int) { into.load(array + first + u * step); });
-      }
+    if (count(Packs - 1) == pack && is_aligned(input, layout, first, step)) {
+      *this = Tile(input, first, step);
       return;
     }
 #pragma unroll

@@ -1,9 +1,9 @@
 import type { DType, StridedMemoryView, WorkTarget } from '@cuda-ts/core';
 import { wrongType, wrongValue } from '@cuda-ts/core/arguments';
-import { isSameShape } from './engine/expression.js';
 import { optionNames, run } from './engine/job.js';
-import { checkAxis, checkInput, conflicts, outputOf, writeThrough } from './engine/operands.js';
+import { checkInput, conflicts, outputOf, writeThrough } from './engine/operands.js';
 import { preparing } from './engine/prepare.js';
+import { checkAxis, checkOtherAxes } from './engine/shapes.js';
 import { stored } from './engine/store.js';
 import type { Input, IntoOptions, Output } from './types.js';
 
@@ -38,10 +38,7 @@ export function concat<D extends DType, Into extends StridedMemoryView<D> = neve
           'Use convert()',
         );
       }
-      if (!isSameShape(shape, first.shape.with(axis, shape[axis] ?? 0))) {
-        const expected = first.shape.map((each, other) => (other === axis ? '?' : each));
-        throw wrongValue(`The shape of arrays[${i}]`, `[${expected.join(', ')}]`, shape);
-      }
+      checkOtherAxes(`arrays[${i}]`, shape, first.shape, axis);
       extent += shape[axis] as number;
     });
 

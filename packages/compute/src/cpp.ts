@@ -27,5 +27,7 @@ export function cpp(text: TemplateStringsArray, ...values: never[]): CppOperator
     const advice = 'Pass a number as an input, so that changing it compiles nothing';
     throw wrongValue('The template of cpp', 'free of ${…}', values[0], advice);
   }
+  if (/^\s*#\s*include\b/m.test(source))
+    throw wrongValue('The template of cpp', 'an expression, with no #include', source);
   return new CppOperator(source);
 }

@@ -1,14 +1,13 @@
 import type { DeviceArray, DType, Stream, WorkTarget } from '@cuda-ts/core';
-import { wrongValue } from '@cuda-ts/core/arguments';
-import { broadcast, type Expression, isSameShape } from './engine/expression.js';
+import type { Element } from './engine/element.js';
+import type { Expression } from './engine/expression.js';
 import { type Job, optionNames, run } from './engine/job.js';
-import { sizeOf } from './engine/layout.js';
 import { checkInput, indexElement } from './engine/operands.js';
 import { isOperator, operatorOptions, refuseOperatorOptions } from './engine/operator.js';
 import { preparing } from './engine/prepare.js';
+import { checkBroadcasts, sizeOf } from './engine/shapes.js';
 import { compact, keptIf, keptWhere, positionsOf, type Rest } from './select/compact.js';
 import { exact, exactSync, type Padded, padded, type Selection } from './select/selection.js';
-import type { Element } from './engine/element.js';
 import type {
   IndexName,
   IndexOptions,
@@ -45,13 +44,7 @@ function kept(job: Job, x: unknown, keep: unknown, options: OperatorOptions, res
   if (isOperator(keep)) return compacted(job, keptIf(input, keep, options), element, rest);
   const mask = checkInput('keep', keep, 'a function, C++ in cpp`…`, or a mask in CUDA memory');
   refuseOperatorOptions(options, 'with a mask');
-  if (!isSameShape(broadcast(input.shape, mask.shape) ?? [-1], input.shape)) {
-    throw wrongValue(
-      'The shape of keep',
-      `one that broadcasts to [${input.shape.join(', ')}]`,
-      mask.shape,
-    );
-  }
+  checkBroadcasts('keep', mask.shape, input.shape);
   return compacted(job, keptWhere('keep', input, mask), element, rest);
 }
 

@@ -1,11 +1,13 @@
 import type { AbortOptions, DType, StridedMemoryView, WorkTarget } from '@cuda-ts/core';
-import { wrongType, wrongValue } from '@cuda-ts/core/arguments';
+import { wrongType } from '@cuda-ts/core/arguments';
 import { checkKind, elementOf } from './engine/element.js';
-import { broadcast, type Expression, isSameShape } from './engine/expression.js';
+import type { Expression } from './engine/expression.js';
 import { optionNames, run } from './engine/job.js';
-import { checkAxis, checkInput, checkWritable, outputOf } from './engine/operands.js';
+import { checkInput, checkWritable, outputOf } from './engine/operands.js';
 import { preparing } from './engine/prepare.js';
+import { checkAxis, checkBroadcasts, checkOtherAxes } from './engine/shapes.js';
 import { stored } from './engine/store.js';
+import { checkInputOrValue } from './engine/values.js';
 import { gatherAlongInto, gatheredShape, gatherInto, scatterInto } from './indexing/move.js';
 import type { Input, IntegerName, IntoOptions, Output } from './types.js';
 
@@ -77,10 +79,7 @@ export function gatherAlong<D extends DType, Into extends StridedMemoryView<D> =
   return run('gatherAlong', target, options, known, (job) => {
     const [input, index] = [checkInput('x', x), checkIndices(indices)];
     const axis = checkAxis(options.axis ?? -1, input.shape);
-    if (!isSameShape(index.shape, input.shape.with(axis, index.shape[axis] ?? 0))) {
-      const expected = input.shape.map((extent, other) => (other === axis ? '?' : extent));
-      throw wrongValue('The shape of indices', `[${expected.join(', ')}]`, index.shape);
-    }
+    checkOtherAxes('indices', index.shape, input.shape, axis);
     const output = outputOf(job, options.into, index.shape, input.form.element);
     gatherAlongInto(job, stored(job, input), stored(job, index), axis, output);
     return output;
@@ -91,29 +90,23 @@ gatherAlong.prepare = preparing(gatherAlong);
 
 /**
  * The reverse of {@link gather}: `into[indices[i]] = values[i]`. Of equal indices the last wins, on
- * every run. The values broadcast.
+ * every run. The values broadcast, or are one number.
  */
-export function scatter<D extends DType, Into extends StridedMemoryView<D>>(
+export function scatter<Into extends StridedMemoryView>(
   target: WorkTarget,
-  values: Input<D>,
+  values: Input<Into['dtype']> | number | bigint | boolean,
   indices: Input<IntegerName>,
   options: ScatterOptions<Into>,
 ): Into {
   return run('scatter', target, options, known, (job) => {
-    const [input, index] = [checkInput('values', values), checkIndices(indices)];
-    const into = checkWritable('into', options.into);
+    const [into, index] = [checkWritable('into', options.into), checkIndices(indices)];
     const axis = checkAxis(options.axis ?? 0, into.shape);
+    const input = checkInputOrValue(job, 'values', values, elementOf(into.dtype));
     const { element } = input.form;
     if (element.key !== elementOf(into.dtype).key)
       throw wrongType('values', 'of the dtype of into', element.dtype, 'Use convert()');
     const shape = gatheredShape(into.shape, index.shape, axis);
-    if (!isSameShape(broadcast(shape, input.shape) ?? [-1], shape)) {
-      throw wrongValue(
-        'The shape of values',
-        `one that broadcasts to [${shape.join(', ')}]`,
-        input.shape,
-      );
-    }
+    checkBroadcasts('values', input.shape, shape);
     scatterInto(job, stored(job, input), stored(job, index), axis, into);
     return into;
   });

@@ -10,12 +10,12 @@ import {
   tableInput,
   type View,
 } from './engine/expression.js';
-import { clamp, InputModule, inputModules, tilingFor } from './engine/input-module.js';
+import { InputModule, inputModules, tilingFor } from './engine/input-module.js';
 import { type Job, optionNames, run } from './engine/job.js';
-import { sizeOf } from './engine/layout.js';
-import { checkFinite } from './engine/numbers.js';
+import { checkFinite, clamp } from './engine/numbers.js';
 import { checkInput, loadable, outputOf, writeContiguous } from './engine/operands.js';
 import { preparing } from './engine/prepare.js';
+import { sizeOf } from './engine/shapes.js';
 import { storedContiguous } from './engine/store.js';
 import type { Input, IntegerName, IntoOptions, Output } from './types.js';
 

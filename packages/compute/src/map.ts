@@ -1,7 +1,7 @@
 import type { ComplexName, DType, StridedMemoryView, WorkTarget } from '@cuda-ts/core';
 import { checkOptions, outOfRange, wrongType, wrongValue } from '@cuda-ts/core/arguments';
 import { type Element, elementOf } from './engine/element.js';
-import { call, converted, type Expression, scalarInput } from './engine/expression.js';
+import { call, converted, type Expression, mostNodes, scalarInput } from './engine/expression.js';
 import { optionNames, run } from './engine/job.js';
 import { askedElement, checkInput, expressions, outputOf } from './engine/operands.js';
 import { callableOf, type Inferred, operatorOptions } from './engine/operator.js';
@@ -55,7 +55,7 @@ export type LazyDType<First extends DType, Result> = [Result] extends [bigint]
   ? 'int64' | 'uint64'
   : [First, Result] extends [FloatName | ComplexName, unknown] | [unknown, boolean | object]
     ? MappedDType<First, Result>
-    : 'int32' | 'uint32' | 'float32' | 'float64';
+    : Extract<First, NumericName> | 'int32' | 'uint32' | 'float32' | 'float64';
 
 /** Options of {@link lazy}. */
 export interface LazyOptions<D extends DType = DType, Imports extends object = object> extends Omit<
@@ -74,15 +74,14 @@ export interface MapOptions<
 >
   extends LazyOptions<D, Imports>, IntoOptions<Into> {}
 
-/** More would not fit the parameters of a kernel. */
-const mostArguments = 64;
-const inputNames = Array.from({ length: mostArguments }, (_, i) => `inputs[${i}]`);
+const inputNames = Array.from({ length: mostNodes }, (_, i) => `inputs[${i}]`);
 
 function operandOf(what: string, value: unknown): Expression {
   if (typeof value === 'number' || typeof value === 'boolean') return scalarInput(value);
   if (typeof value !== 'bigint')
     return checkInput(what, value, 'an array in CUDA memory, or a number');
-  if (BigInt.asIntN(64, value) !== value) throw outOfRange(what, 'a bigint that fits int64', value);
+  if (value < -(2n ** 63n) || value >= 2n ** 64n)
+    throw outOfRange(what, 'a bigint that fits 64 bits', value);
   return scalarInput(value);
 }
 
@@ -98,15 +97,10 @@ function applied(
   const operands: Expression[] = [];
   const parameters: Element[] = [];
   let first: Element | undefined;
-  for (let i = 0, count = 0; i < inputs.length; i++) {
-    const operand = operandOf(inputNames[i] ?? 'An input', inputs[i]);
-    if ((count += operand.args.length) > mostArguments) {
-      throw outOfRange(
-        'The number of inputs, with those of each lazy()',
-        `at most ${mostArguments}`,
-        count,
-      );
-    }
+  if (inputs.length >= mostNodes)
+    throw outOfRange('The number of inputs', `below ${mostNodes}`, inputs.length);
+  for (let i = 0; i < inputs.length; i++) {
+    const operand = operandOf(inputNames[i] as string, inputs[i]);
     if (operand.arrays.length > 0) first ??= operand.form.element;
     operands.push(operand);
     parameters.push(operand.form.element);

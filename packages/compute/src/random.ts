@@ -1,6 +1,8 @@
 import { getRandomValues } from 'node:crypto';
 import {
   type AbortOptions,
+  type Device,
+  type DeviceArray,
   type Shape,
   Stream,
   type StridedMemoryView,
@@ -89,6 +91,14 @@ function checkFloat(what: string, value: unknown, { key }: Element): number {
   if (Math.abs(checked) > (2 - 2 ** -bits) * 2 ** greatest)
     throw outOfRange(what, `finite as a ${key}`, value);
   return checked;
+}
+
+const idleStreams = new WeakMap<Device, Stream>();
+
+/** Zeroed once, on a stream of our own, since any of the user's may be the one that is being captured. */
+function newCounter(device: Device): DeviceArray {
+  if (!idleStreams.has(device)) idleStreams.set(device, device.createStream());
+  return (idleStreams.get(device) as Stream).zeros([], 'uint64');
 }
 
 const rangeOptions = optionNames('low', 'high', 'into');
@@ -223,8 +233,7 @@ export class Random {
     const [{ size }, position] = [output, this.#position];
     const end = checkInteger('The position after the draw', position + size);
     // A graph would otherwise repeat its values in every run. It keeps the count, which no run resets.
-    const runs =
-      job.target instanceof Stream ? null : job.target.device.defaultStream.zeros([], 'uint64');
+    const runs = job.target instanceof Stream ? null : newCounter(job.target.device);
     try {
       const grid =
         size === 0 ? 0 : Math.ceil(((position % pack) + size) / (pack * packs * threads));

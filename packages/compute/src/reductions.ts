@@ -11,9 +11,10 @@ import type { Expression } from './engine/expression.js';
 import { optionNames, run } from './engine/job.js';
 import { checkFinite } from './engine/numbers.js';
 import { checkOffsets } from './engine/offsets.js';
-import { askedElement, checkAxis, checkInput, indexElement, outputOf } from './engine/operands.js';
+import { askedElement, checkInput, indexElement, outputOf } from './engine/operands.js';
 import { operatorOptions } from './engine/operator.js';
 import { preparing } from './engine/prepare.js';
+import { checkAxis } from './engine/shapes.js';
 import { storedContiguous } from './engine/store.js';
 import { reduceAxes } from './reduce/axes.js';
 import {
@@ -21,11 +22,13 @@ import {
   indexOfExtreme,
   type Reduction,
   reductionBy,
+  startingFrom,
   truth,
   varianceOf,
 } from './reduce/reducers.js';
 import { reduceSegments } from './reduce/scanning.js';
 import type {
+  DTypeOfInto,
   FloatName,
   IndexName,
   IndexOptions,
@@ -90,7 +93,7 @@ export interface ReduceOptions<
   Into = StridedMemoryView,
   Imports extends object = object,
 >
-  extends ExtremeOptions<NoInfer<Or<To, D>>, Into>, OperatorOptions<Imports> {
+  extends ExtremeOptions<NoInfer<Or<To, DTypeOfInto<Into, D>>>, Into>, OperatorOptions<Imports> {
   /** The result's. An operator gets the elements converted to it, and its results are stored as it. */
   readonly dtype?: To | undefined;
 }
@@ -281,10 +284,9 @@ export function min<D extends ScalarName, Into extends StridedMemoryView<D> = ne
   x: Input<D>,
   options: ExtremeOptions<NoInfer<D>, Into> = {},
 ): NoInfer<Output<Into, D>> {
-  return reduced('min', target, x, options, extremeOptions, (input) => ({
-    ...reductionBy('min', input, undefined, {}),
-    initial: options.initial,
-  }));
+  return reduced('min', target, x, options, extremeOptions, (input) =>
+    startingFrom(options.initial, reductionBy('min', input, undefined, {})),
+  );
 }
 /** Compiles for such a call, off the event loop. */
 min.prepare = preparing(min);
@@ -295,10 +297,9 @@ export function max<D extends ScalarName, Into extends StridedMemoryView<D> = ne
   x: Input<D>,
   options: ExtremeOptions<NoInfer<D>, Into> = {},
 ): NoInfer<Output<Into, D>> {
-  return reduced('max', target, x, options, extremeOptions, (input) => ({
-    ...reductionBy('max', input, undefined, {}),
-    initial: options.initial,
-  }));
+  return reduced('max', target, x, options, extremeOptions, (input) =>
+    startingFrom(options.initial, reductionBy('max', input, undefined, {})),
+  );
 }
 /** Compiles for such a call, off the event loop. */
 max.prepare = preparing(max);
@@ -379,13 +380,12 @@ export function reduce<
 >(
   target: WorkTarget,
   x: Input<D>,
-  op: (Op & OperatorName) | NoInfer<Combiner<Or<To, D>, Imports>>,
-  options: ReduceOptions<D, To, Into, Imports> = {},
+  op: (Op & OperatorName) | NoInfer<Combiner<Or<To, DTypeOfInto<Into, D>>, Imports>>,
+  options: ReduceOptions<NoInfer<CombinedDType<D, Or<Op, unknown>>>, To, Into, Imports> = {},
 ): NoInfer<Output<Into, Or<To, CombinedDType<D, Or<Op, unknown>>>>> {
-  return reduced('reduce', target, x, options, reduceOptions, (input) => ({
-    ...reductionBy(op, input, askedElement(options), options),
-    initial: options.initial,
-  }));
+  return reduced('reduce', target, x, options, reduceOptions, (input) =>
+    startingFrom(options.initial, reductionBy(op, input, askedElement(options), options)),
+  );
 }
 /** Compiles for such a call, off the event loop. */
 reduce.prepare = preparing(reduce);

@@ -9,11 +9,12 @@ import type {
 } from '@cuda-ts/core';
 import { wrongValue } from '@cuda-ts/core/arguments';
 import { checkKind, elementOf } from './engine/element.js';
-import { arrayInput, call, isSameShape, type View } from './engine/expression.js';
+import { arrayInput, call, type View } from './engine/expression.js';
 import { type Job, optionNames } from './engine/job.js';
 import { askedElement, checkInput, indexElement } from './engine/operands.js';
 import { operatorOptions } from './engine/operator.js';
 import { preparing } from './engine/prepare.js';
+import { isSameShape } from './engine/shapes.js';
 import { store, stored, storedContiguous } from './engine/store.js';
 import type { Counted } from './filter.js';
 import { reductionBy } from './reduce/reducers.js';
@@ -22,8 +23,8 @@ import type { CombinedDType } from './reductions.js';
 import type { CombineOptions } from './scan.js';
 import { compact, keptWhere, positionsOf } from './select/compact.js';
 import { exact, exactSync, type Padded, padded, type Selection } from './select/selection.js';
-import { sortRows } from './sort/rows.js';
 import type { KeysAndValues } from './sort.js';
+import { sortRows } from './sort/rows.js';
 import type { Input, NumericName, Or } from './types.js';
 
 /** Whether each key begins a run, and one more flag that is set, for the end. */

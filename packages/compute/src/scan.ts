@@ -2,14 +2,23 @@ import type { DType, StridedMemoryView, ValueOf, WorkTarget } from '@cuda-ts/cor
 import { checkBoolean, wrongValue } from '@cuda-ts/core/arguments';
 import { optionNames, run } from './engine/job.js';
 import { checkOffsets } from './engine/offsets.js';
-import { askedElement, checkAxis, checkInput, outputOf } from './engine/operands.js';
+import { askedElement, checkInput, outputOf } from './engine/operands.js';
 import { operatorOptions } from './engine/operator.js';
 import { preparing } from './engine/prepare.js';
+import { checkAxis } from './engine/shapes.js';
 import { storedContiguous } from './engine/store.js';
-import { reductionBy } from './reduce/reducers.js';
+import { reductionBy, startingFrom } from './reduce/reducers.js';
 import { scanInto } from './reduce/scanning.js';
 import type { CombinedDType, Combiner, OperatorName } from './reductions.js';
-import type { Input, IntoOptions, OperatorOptions, Or, Output, SegmentOptions } from './types.js';
+import type {
+  DTypeOfInto,
+  Input,
+  IntoOptions,
+  OperatorOptions,
+  Or,
+  Output,
+  SegmentOptions,
+} from './types.js';
 
 /** Options of the functions that take their operator as `op`. */
 export interface CombineOptions<
@@ -17,9 +26,13 @@ export interface CombineOptions<
   Op,
   To extends DType,
   Imports extends object,
+  Into = never,
 > extends OperatorOptions<Imports> {
   /** As for {@link reduce}, and `'sum'` by default. */
-  readonly op?: (Op & (OperatorName | object)) | NoInfer<Combiner<Or<To, D>, Imports>> | undefined;
+  readonly op?:
+    | (Op & (OperatorName | object))
+    | NoInfer<Combiner<Or<To, DTypeOfInto<Into, D>>, Imports>>
+    | undefined;
   /** The result's. By default that of the reduction with this operator. */
   readonly dtype?: To | undefined;
 }
@@ -32,13 +45,14 @@ export interface ScanOptions<
   Into = StridedMemoryView,
   Imports extends object = object,
 >
-  extends CombineOptions<D, Op, To, Imports>, SegmentOptions, IntoOptions<Into> {
+  extends CombineOptions<D, Op, To, Imports, Into>, SegmentOptions, IntoOptions<Into> {
   /** The last by default. */
   readonly axis?: number | undefined;
   /** Leaves each element out of its own result. With a function, this needs `initial`. */
   readonly exclusive?: boolean | undefined;
   /** A value that comes before each row or segment. */
-  readonly initial?: NoInfer<ValueOf<Or<To, CombinedDType<D, Op>>, bigint | number>> | undefined;
+  readonly initial?:
+    NoInfer<ValueOf<Or<To, DTypeOfInto<Into, CombinedDType<D, Op>>>, bigint | number>> | undefined;
 }
 
 const scanOptions = optionNames(
@@ -76,7 +90,7 @@ export function scan<
     const { op = 'sum', initial } = options;
     const along = checkOffsets(options, input) ?? checkAxis(options.axis ?? -1, input.shape);
     const isExclusive = checkBoolean('exclusive', options.exclusive ?? false);
-    const reduction = { ...reductionBy(op, input, askedElement(options), options), initial };
+    const reduction = startingFrom(initial, reductionBy(op, input, askedElement(options), options));
     if (isExclusive && typeof op !== 'string' && initial === undefined) {
       throw wrongValue('initial', 'given for an exclusive scan with an operator of yours', initial);
     }

@@ -6,6 +6,7 @@ import { optionNames, run } from './engine/job.js';
 import { checkInput, indexElement, outputOf, writeThrough } from './engine/operands.js';
 import { preparing } from './engine/prepare.js';
 import { store, storedContiguous } from './engine/store.js';
+import { checkInputOrValue } from './engine/values.js';
 import type { IndexName, IndexOptions, Input, IntoOptions, Or, Output } from './types.js';
 
 /** Options of {@link searchSorted}. */
@@ -25,13 +26,14 @@ export function searchSorted<
 >(
   target: WorkTarget,
   sorted: Input<D>,
-  values: Input<NoInfer<D>>,
+  values: Input<NoInfer<D>> | number | bigint | boolean,
   options: SearchOptions<I, Into> = {},
 ): NoInfer<Output<Into, Or<I, IndexName>>> {
   return run('searchSorted', target, options, searchOptions, (job) => {
-    const [table, input] = [checkInput('sorted', sorted), checkInput('values', values)];
+    const table = checkInput('sorted', sorted);
     const { key } = checkKind('sorted', table.form.element, 'real');
     if (table.shape.length !== 1) throw wrongValue('The shape of sorted', 'one axis', table.shape);
+    const input = checkInputOrValue(job, 'values', values, table.form.element);
     if (input.form.element.key !== key)
       throw wrongType(
         'values',

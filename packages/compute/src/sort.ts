@@ -1,12 +1,13 @@
 import type { DeviceArray, DType, ScalarName, StridedMemoryView, WorkTarget } from '@cuda-ts/core';
 import { checkBoolean, wrongValue } from '@cuda-ts/core/arguments';
 import { checkKind } from './engine/element.js';
-import { call, type Expression, isSameShape, type View } from './engine/expression.js';
+import { call, type Expression, type View } from './engine/expression.js';
 import { type Job, optionNames, run } from './engine/job.js';
 import { checkOffsets } from './engine/offsets.js';
-import { checkAxis, checkInput, indexElement, outputOf } from './engine/operands.js';
+import { checkInput, indexElement, outputOf } from './engine/operands.js';
 import { callableOf, operatorOptions, refuseOperatorOptions } from './engine/operator.js';
 import { preparing } from './engine/prepare.js';
+import { checkAxis, isSameShape } from './engine/shapes.js';
 import { stored, storedContiguous } from './engine/store.js';
 import { sortAlong } from './sort/sorting.js';
 import type {

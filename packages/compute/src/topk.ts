@@ -2,16 +2,11 @@ import type { DeviceArray, ScalarName, WorkTarget } from '@cuda-ts/core';
 import { checkBoolean, checkInteger } from '@cuda-ts/core/arguments';
 import { checkKind } from './engine/element.js';
 import type { View } from './engine/expression.js';
-import { clamp } from './engine/input-module.js';
 import { type Job, optionNames, run } from './engine/job.js';
-import {
-  checkAxis,
-  checkInput,
-  contiguous,
-  indexElement,
-  writeContiguous,
-} from './engine/operands.js';
+import { clamp } from './engine/numbers.js';
+import { checkInput, contiguous, indexElement, writeContiguous } from './engine/operands.js';
 import { preparing } from './engine/prepare.js';
+import { checkAxis } from './engine/shapes.js';
 import { stored } from './engine/store.js';
 import { sortModule, topk as limits } from './sort/module.js';
 import { sortRows } from './sort/rows.js';

@@ -69,3 +69,10 @@ export type Or<Given, Default> = [Given] extends [never] ? Default : Given;
 
 /** `into` if it was given, and otherwise a new array. */
 export type Output<Into, D extends DType> = [Into] extends [never] ? DeviceArray<D> : Into;
+
+/** The dtype of `into`, or `Default` if the caller gave none. */
+export type DTypeOfInto<Into, Default extends DType> = [Into] extends [never]
+  ? Default
+  : Into extends StridedMemoryView<infer D>
+    ? D
+    : Default;

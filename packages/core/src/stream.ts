@@ -30,9 +30,9 @@ import { type BufferSlice, type CudaBuffer, type DeviceData, newBuffer } from '.
 import { type DeviceArray, newArray, newLike } from './memory/device-array.js';
 import {
   type AllocateOptions,
-  type OutputOptions,
   allocatorFor,
   deviceAllocator,
+  type OutputOptions,
 } from './memory/resources/choose.js';
 import {
   importArray,
@@ -221,7 +221,6 @@ export class Stream extends CudaObject implements WorkTarget {
     options?: AllocateOptions & OutputOptions,
   ): DeviceArray<D> {
     const allocator = allocatorFor('empty', options, this);
-
     return newArray(this.#stream, shape, dtype, allocator, options?.output ? 'output' : undefined);
   }
 

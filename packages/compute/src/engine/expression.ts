@@ -1,9 +1,10 @@
 // What a kernel reads: arrays and numbers, and functions of them.
 import type { StridedMemoryView } from '@cuda-ts/core';
-import { wrongType, wrongValue } from '@cuda-ts/core/arguments';
+import { outOfRange, wrongType, wrongValue } from '@cuda-ts/core/arguments';
 import { type Element, elementOf } from './element.js';
 import type { Callable } from './operator.js';
 import { remembering } from './remember.js';
+import { broadcast, isSameShape } from './shapes.js';
 
 export type View = StridedMemoryView;
 export type Argument = View | number | bigint | boolean | null;
@@ -31,6 +32,8 @@ export type Form = Node & {
   readonly element: Element;
   /** The elements of its arrays. */
   readonly loads: readonly Element[];
+  /** Its nodes, with itself. */
+  readonly size: number;
 };
 
 export interface Expression {
@@ -44,11 +47,15 @@ export interface Expression {
   readonly isDense: boolean;
 }
 
+/** The strides of more would not fit the parameters of a kernel. */
+const mostArrays = 64;
+export const mostNodes = 256;
+
 const remembered = remembering<Form>();
 
 function leaf(kind: 'array' | 'scalar' | 'table' | 'position', element: Element): Form {
   const loads = kind === 'array' ? [element] : [];
-  return { kind, element, loads };
+  return { kind, element, loads, size: 1 };
 }
 
 const arrayForms = remembering<Form>();
@@ -64,12 +71,14 @@ export function arrayInput(view: View): Expression {
 
 /** As a shape, this very array stands for a value that fits any. */
 const none: readonly never[] = [];
-let leaves: Record<'number' | 'bigint' | 'boolean' | 'table' | 'position', Form> | undefined;
+let leaves:
+  Record<'number' | 'bigint' | 'unsigned' | 'boolean' | 'table' | 'position', Form> | undefined;
 
 function leafFor(name: keyof NonNullable<typeof leaves>): Form {
   leaves ??= {
     number: leaf('scalar', elementOf('float64')),
     bigint: leaf('scalar', elementOf('int64')),
+    unsigned: leaf('scalar', elementOf('uint64')),
     boolean: leaf('scalar', elementOf('bool')),
     table: leaf('table', elementOf('uint8')),
     position: leaf('position', elementOf('int64')),
@@ -78,13 +87,9 @@ function leafFor(name: keyof NonNullable<typeof leaves>): Form {
 }
 
 export function scalarInput(value: number | bigint | boolean): Expression {
-  return {
-    form: leafFor(typeof value as 'number'),
-    shape: none,
-    args: [value],
-    arrays: none,
-    isDense: true,
-  };
+  const name =
+    typeof value === 'bigint' && value >= 2n ** 63n ? 'unsigned' : (typeof value as 'number');
+  return { form: leafFor(name), shape: none, args: [value], arrays: none, isDense: true };
 }
 
 /** A length or an index, as a 64-bit integer. */
@@ -100,28 +105,6 @@ export function tableInput(view: View): Expression {
 /** Each element's index in C order. */
 export function positionInput(shape: readonly number[]): Expression {
   return { form: leafFor('position'), shape, args: none, arrays: none, isDense: true };
-}
-
-export function isSameShape(a: readonly number[], b: readonly number[]): boolean {
-  if (a.length !== b.length) return false;
-  for (let axis = 0; axis < a.length; axis++) if (a[axis] !== b[axis]) return false;
-  return true;
-}
-
-/** By NumPy's rule. Undefined if they do not go together. */
-export function broadcast(
-  a: readonly number[],
-  b: readonly number[],
-): readonly number[] | undefined {
-  if (b.length === 0 || isSameShape(a, b)) return a;
-  if (a.length === 0) return b;
-  const shape: number[] = [];
-  for (let axis = -Math.max(a.length, b.length); axis < 0; axis++) {
-    const [one = 1, other = 1] = [a.at(axis), b.at(axis)];
-    if (one !== other && one !== 1 && other !== 1) return undefined;
-    shape.push(one === 1 ? other : one);
-  }
-  return shape;
 }
 
 function joined(
@@ -151,7 +134,20 @@ function joined(
   const form = remembered(keys, () => {
     const forms = operands.map((each) => each.form);
     const loads = forms.flatMap((each) => each.loads);
-    return { kind, callee, operands: forms, element, loads } as Form;
+    const size = forms.reduce((sum, each) => sum + each.size, 1);
+    if (loads.length > mostArrays)
+      throw outOfRange(
+        'The number of arrays, with those of each lazy(),',
+        `at most ${mostArrays}`,
+        loads.length,
+      );
+    if (size > mostNodes)
+      throw outOfRange(
+        'The number of inputs and operators, with those of each lazy(),',
+        `at most ${mostNodes}`,
+        size,
+      );
+    return { kind, callee, operands: forms, element, loads, size } as Form;
   });
   return { form, shape: shape ?? none, args, arrays, isDense };
 }

@@ -3,6 +3,7 @@ import type { Expression } from './expression.js';
 import { inputSource } from './input-source.js';
 import { Layout, mostAxesFor } from './layout.js';
 import { Module, type ModuleSource } from './module.js';
+import { clamp } from './numbers.js';
 import { remembering } from './remember.js';
 
 /** How a kernel's threads share out an input. */
@@ -44,15 +45,6 @@ export function inputModules(): (
   const remembered = remembering<InputModule>();
   return (input, variant, make) =>
     remembered([input.form, mostAxesFor(input.shape), ...variant], make);
-}
-
-export function clamp(value: number, lowest: number, highest: number): number {
-  return Math.min(Math.max(value, lowest), highest);
-}
-
-/** The least `n` for which 2^n is at least `value`, up to 30. */
-export function bitsFor(value: number): number {
-  return 32 - Math.clz32(clamp(Math.ceil(value), 1, 2 ** 30) - 1);
 }
 
 export interface TileLimits {

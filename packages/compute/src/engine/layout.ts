@@ -8,12 +8,6 @@ export interface Axis {
   readonly byteStrides: readonly number[];
 }
 
-export function sizeOf(shape: readonly number[]): number {
-  let size = 1;
-  for (let axis = 0; axis < shape.length; axis++) size *= shape[axis] as number;
-  return size;
-}
-
 /**
  * Room for that many axes is compiled in. Axes of extent 1 are dropped, so no array has more than 53.
  * The usual layout is small, since a launch copies all of it.

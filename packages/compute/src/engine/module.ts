@@ -13,7 +13,8 @@ export interface ModuleSource {
 /** NVRTC gained precompiled headers in 12.8, and an older CUB includes headers of the host. */
 function explained(error: unknown): unknown {
   if ((error as { code?: unknown }).code !== 'ERR_UNSUPPORTED_OPTION') return error;
-  const message = 'Scans, sorts and selections need CUDA 12.8 or later. Run "npx cuda-ts install"';
+  const message =
+    'Scans, sorts, selections and offsets need CUDA 12.8 or later. Run "npx cuda-ts install"';
   return Object.assign(new Error(message, { cause: error }), { code: 'ERR_NOT_SUPPORTED' });
 }
 

@@ -12,3 +12,12 @@ export function checkWhole(what: string, value: unknown): bigint {
     ? value
     : BigInt(checkInteger(what, value, Number.MIN_SAFE_INTEGER));
 }
+
+export function clamp(value: number, lowest: number, highest: number): number {
+  return Math.min(Math.max(value, lowest), highest);
+}
+
+/** The least `n` for which 2^n is at least `value`, up to 30. */
+export function bitsFor(value: number): number {
+  return 32 - Math.clz32(clamp(Math.ceil(value), 1, 2 ** 30) - 1);
+}

@@ -1,15 +1,10 @@
 // Checks the arrays that a function is given, and brings them into a form that its kernels can take.
 import { type DType, StridedMemoryView } from '@cuda-ts/core';
-import {
-  checkInteger,
-  checkOneOf,
-  outOfRange,
-  wrongType,
-  wrongValue,
-} from '@cuda-ts/core/arguments';
+import { checkOneOf, outOfRange, wrongType, wrongValue } from '@cuda-ts/core/arguments';
 import { type Element, elementOf } from './element.js';
-import { arrayInput, type Expression, isSameShape, type View } from './expression.js';
+import { arrayInput, type Expression, type View } from './expression.js';
 import type { Job } from './job.js';
+import { isSameShape } from './shapes.js';
 
 /** That of each `Lazy`, and of each view that has been checked. */
 export const expressions = new WeakMap<object, Expression>();
@@ -173,22 +168,6 @@ export function writeContiguous(
   write: (to: View) => void,
 ): void {
   writeThrough(job, output, output.isContiguous() && !conflicts(output, reads), write);
-}
-
-/** From 0 on. A negative one counts from the end. */
-export function checkAxis(
-  axis: unknown,
-  { length: rank }: readonly number[],
-  what = 'axis',
-): number {
-  if (rank === 0) throw outOfRange('The number of axes', 'at least 1', 0);
-  const checked = checkInteger(what, axis, -rank, rank - 1);
-  return checked < 0 ? checked + rank : checked;
-}
-
-/** The order of axes that puts `axis` last. */
-export function withLast(axis: number, shape: readonly number[]): number[] {
-  return [...shape.keys()].filter((each) => each !== axis).concat(axis);
 }
 
 /** The type for indices up to `highest`, or the one that the options ask for. */

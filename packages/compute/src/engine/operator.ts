@@ -1,10 +1,16 @@
 // Turns a user's operator into a device function, and decides the dtype of its result.
 import { cppType } from '@cuda-ts/core';
 import { checkOneOf, wrongType, wrongValue } from '@cuda-ts/core/arguments';
-import { type DeviceFunction, type ElementType, translate } from '@cuda-ts/kernel';
+import {
+  type DeviceFunction,
+  type ElementType,
+  KernelSyntaxError,
+  translate,
+} from '@cuda-ts/kernel';
 import { CppOperator } from '../cpp.js';
 import type { OperatorOptions } from '../types.js';
 import { type Element, elementOf, isInteger, limitsOf, partOf } from './element.js';
+import { importsKey } from './imports-key.js';
 import { remembering } from './remember.js';
 
 /** An operator for certain types. */
@@ -94,7 +100,11 @@ function translator(
   parameters: readonly Element[],
   { imports, precision }: OperatorOptions,
 ): Translate {
-  const signature = parameters.map(({ dtype }) => dtype as ElementType);
+  const signature = parameters.map(({ dtype }) => {
+    if (typeof dtype === 'string' ? /^\w+$/.test(dtype) : dtype.kind === 'struct')
+      return dtype as ElementType;
+    throw wrongType('The elements that an operator gets', 'numbers, vectors or structs', dtype);
+  });
   const name = body.name || 'the operator';
   return (returns) =>
     translate(signature, body as never, {
@@ -134,6 +144,16 @@ function inferred(translated: Translate, { first, otherwise }: Inferred): Elemen
   throw askForDType(first, exact);
 }
 
+function exactly(translated: Translate, operator: unknown): Element {
+  try {
+    return elementOf(translated().returns);
+  } catch (error) {
+    // The translator's advice is to name a result's dtype, which a key cannot have.
+    if (!(error instanceof KernelSyntaxError && error.message.includes('{ returns'))) throw error;
+    throw wrongValue('by', `a function that gives one number of at most 64 bits`, operator);
+  }
+}
+
 function make(
   operator: unknown,
   parameters: readonly Element[],
@@ -150,23 +170,9 @@ function make(
     throw askForDType(result.first);
   }
   const translated = translator(operator as () => unknown, parameters, options);
-  if (result === 'exact') return storedAs(elementOf(translated().returns));
+  if (result === 'exact') return storedAs(exactly(translated, operator));
   if ('first' in result) return storedAs(inferred(translated, result));
   return wrapped(parameters, result, translated(result));
-}
-
-/** By value, since an object literal is a new object at each call, and any object may have changed. */
-function textOf(value: unknown, parents: readonly unknown[] = []): string {
-  if (typeof value === 'function') return `(${Function.prototype.toString.call(value)})`;
-  if (typeof value !== 'object' || value === null) {
-    return `${typeof value}:${Object.is(value, -0) ? '-0' : String(value)}`;
-  }
-  if (parents.includes(value)) return `parent:${parents.indexOf(value)}`;
-  const path = [...parents, value];
-  const members = Object.entries(value).map(
-    ([key, each]) => `${JSON.stringify(key)}:${textOf(each, path)}`,
-  );
-  return `${Object.prototype.toString.call(value)}{${members.join()}}`;
 }
 
 const remembered = remembering<Callable>();
@@ -200,7 +206,7 @@ export function callableOf(
     text,
     isCpp,
     precision,
-    imports === undefined ? '' : textOf(imports),
+    imports === undefined ? '' : importsKey(imports),
     isInferred ? result.otherwise : '',
     isInferred ? result.first : result,
     ...parameters,

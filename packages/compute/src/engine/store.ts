@@ -2,23 +2,16 @@
 import type { Expression, View } from './expression.js';
 import { InputModule, inputModules, tilingFor } from './input-module.js';
 import type { Job } from './job.js';
-import { axesIn, sizeOf } from './layout.js';
+import { axesIn } from './layout.js';
 import { conflicts, contiguous, loadable, writeThrough } from './operands.js';
+import { sizeOf } from './shapes.js';
 
 const modules = inputModules();
 
 function moduleFor(input: Expression): InputModule {
   return modules(input, [], () => {
-    const limits = {
-      bytes: 32,
-      pack: 8,
-      packs: 2,
-      output: input.form.element,
-    };
-    return new InputModule(input, tilingFor(input, limits), {
-      files: ['map.cu'],
-      definitions: '',
-    });
+    const tiling = tilingFor(input, { bytes: 32, pack: 8, packs: 2, output: input.form.element });
+    return new InputModule(input, tiling, { files: ['map.cu'], definitions: '' });
   });
 }
 

@@ -2,10 +2,11 @@
 import { bytesType, elementOf } from '../engine/element.js';
 import type { View } from '../engine/expression.js';
 import type { Job } from '../engine/job.js';
-import { axesOf, Layout, mostAxesFor, sizeOf, stridesIn } from '../engine/layout.js';
+import { axesOf, Layout, mostAxesFor, stridesIn } from '../engine/layout.js';
 import { Module } from '../engine/module.js';
 import { aligned, conflicts, contiguous, writeThrough } from '../engine/operands.js';
 import { remembering } from '../engine/remember.js';
+import { sizeOf } from '../engine/shapes.js';
 
 const threads = 256;
 

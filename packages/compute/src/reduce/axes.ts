@@ -1,9 +1,11 @@
 // Reduces along axes, with reduce.cu.
 import type { Argument, Expression, View } from '../engine/expression.js';
-import { bitsFor, clamp, InputModule, inputModules, tilingFor } from '../engine/input-module.js';
+import { InputModule, inputModules, tilingFor } from '../engine/input-module.js';
 import type { Job } from '../engine/job.js';
-import { sizeOf, stridesIn } from '../engine/layout.js';
+import { stridesIn } from '../engine/layout.js';
+import { bitsFor, clamp } from '../engine/numbers.js';
 import { loadable, writeContiguous } from '../engine/operands.js';
+import { sizeOf } from '../engine/shapes.js';
 import { initialOf, leastBlocks, type Reducer, type Reduction } from './reducers.js';
 
 const threadBits = 8;
@@ -115,7 +117,7 @@ export function reduceAxes(
   const sizeAlong = (axes: readonly number[]): number =>
     sizeOf(axes.map((axis) => shape[axis] as number));
   const count = output.size;
-  const length = reduced ? sizeAlong(reduced) : sizeOf(shape);
+  const length = count === 0 ? 0 : reduced ? sizeAlong(reduced) : sizeOf(shape);
 
   let order: number[] | undefined;
   let width = 1;

@@ -5,6 +5,7 @@ import { converted, type Expression, type View } from '../engine/expression.js';
 import type { Job } from '../engine/job.js';
 import { callableOf, isOperator, refuseOperatorOptions } from '../engine/operator.js';
 import { remembering } from '../engine/remember.js';
+import { checkValue, onDevice } from '../engine/values.js';
 import type { OperatorOptions } from '../types.js';
 
 /** Those with the same code are one object. */
@@ -46,6 +47,7 @@ function builtin(
   });
 }
 
+/** Of a numeric type. */
 function isWhole({ kind }: Element): boolean {
   return kind !== 'float' && kind !== 'complex';
 }
@@ -169,17 +171,12 @@ export function leastBlocks({ stateBytes }: Reducer, many: number): number {
   return stateBytes <= 16 ? many : 2;
 }
 
-/** The initial value in device memory, where core has checked and encoded it, or null. */
+export function startingFrom(initial: unknown, reduction: Reduction): Reduction {
+  if (initial === undefined) return reduction;
+  checkValue('initial', initial, reduction.reducer.result);
+  return { ...reduction, initial };
+}
+
 export function initialOf(job: Job, { reducer, initial }: Reduction): View | null {
-  if (initial === undefined) return null;
-  const cell = job.temporary([], reducer.result.dtype);
-  try {
-    job.fill(cell, initial);
-  } catch (error) {
-    if (error instanceof TypeError || error instanceof RangeError) {
-      error.message = error.message.replace(/^value\b/, 'initial');
-    }
-    throw error;
-  }
-  return cell;
+  return initial === undefined ? null : onDevice(job, initial, reducer.result);
 }

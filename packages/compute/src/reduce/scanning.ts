@@ -2,25 +2,18 @@
 import type { Expression, View } from '../engine/expression.js';
 import { InputModule, inputModules, tilingFor } from '../engine/input-module.js';
 import type { Job } from '../engine/job.js';
-import { reciprocalOf, sizeOf } from '../engine/layout.js';
+import { reciprocalOf } from '../engine/layout.js';
 import { markHeads, offsetDefinition } from '../engine/offsets.js';
-import {
-  conflicts,
-  loadable,
-  withLast,
-  writeContiguous,
-  writeThrough,
-} from '../engine/operands.js';
+import { conflicts, loadable, writeContiguous, writeThrough } from '../engine/operands.js';
 import { prefixTree } from '../engine/prefix.js';
+import { sizeOf, withLast } from '../engine/shapes.js';
 import { initialOf, leastBlocks, type Reducer, type Reduction } from './reducers.js';
 
 const modules = inputModules();
 
-/** With the flag that scan.cuh adds, and its padding. */
+/** With room for the flag that scan.cuh adds. */
 function runBytes({ stateBytes }: Reducer): number {
-  return (
-    stateBytes + Math.max(Math.min(stateBytes & -stateBytes, 16), 4) + (stateBytes < 4 ? 3 : 0)
-  );
+  return stateBytes + 16;
 }
 
 function moduleFor(
@@ -32,24 +25,14 @@ function moduleFor(
   return modules(input, [reducer, file, definitions], () => {
     const { result, definition } = reducer;
     const output = result.size > input.form.element.size ? result : input.form.element;
-    const limits = {
-      bytes: 128,
-      pack: 4,
-      packs: 7,
-      output,
-    };
-    const { threads, pack, packs } = tilingFor(input, limits);
+    const { threads, pack, packs } = tilingFor(input, { bytes: 128, pack: 4, packs: 7, output });
     const canPack = [result, input.form.element].every(({ size }) => [1, 2, 4, 8].includes(size));
     // scan.cuh wants an odd number.
     const tiling = { threads, pack: canPack ? pack : 1, packs: (packs - 1) | 1 };
     return new InputModule(input, tiling, {
       files: [file],
       usesCub: true,
-      constants: {
-        run_bytes: runBytes(reducer),
-
-        least_blocks: leastBlocks(reducer, 4),
-      },
+      constants: { run_bytes: runBytes(reducer), least_blocks: leastBlocks(reducer, 4) },
       definitions: definition + definitions,
     });
   });

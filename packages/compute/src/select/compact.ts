@@ -3,10 +3,10 @@ import { checkKind, type Element, elementOf, innerElement } from '../engine/elem
 import { call, type Expression, positionInput, tested, type View } from '../engine/expression.js';
 import { InputModule, inputModules, tilingFor } from '../engine/input-module.js';
 import type { Job } from '../engine/job.js';
-import { sizeOf } from '../engine/layout.js';
 import { loadable } from '../engine/operands.js';
 import { callableOf } from '../engine/operator.js';
 import { prefixTree } from '../engine/prefix.js';
+import { sizeOf } from '../engine/shapes.js';
 import type { OperatorOptions } from '../types.js';
 
 function candidateOf({ cpp, size }: Element): Element {

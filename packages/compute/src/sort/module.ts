@@ -13,7 +13,6 @@ export class SortModule extends Module {
 
   constructor(keys: View, payloadSize: number) {
     const { cpp, size } = elementOf(keys.dtype);
-
     // As many as the registers and the shared memory hold.
     const items = Math.max(size, payloadSize) === 8 ? 9 : 16;
     const hasIndices = payloadSize >= 4;
@@ -24,7 +23,6 @@ export class SortModule extends Module {
         has_payload: Number(payloadSize > 0),
         radix_threads: radixThreads,
         radix_items: items,
-
         merge_threads: merge.threads,
         merge_items: merge.items,
         topk_threads: topk.threads,
@@ -32,7 +30,6 @@ export class SortModule extends Module {
       },
       definitions: `using Number = ${cpp};\nusing Payload = Word<${payloadSize || 1}>;\n`,
     });
-
     this.radixTile = radixThreads * items;
   }
 }

@@ -1,7 +1,7 @@
 // Sorts along the last axis of contiguous arrays, with radix-sort.cu and merge-sort.cu.
 import type { View } from '../engine/expression.js';
-import { bitsFor, clamp } from '../engine/input-module.js';
 import type { Job } from '../engine/job.js';
+import { bitsFor, clamp } from '../engine/numbers.js';
 import { merge, radixThreads, sortModule } from './module.js';
 
 /** The arrays have one shape, and the sorted ones overlap nothing. */

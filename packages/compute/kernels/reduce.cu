@@ -60,12 +60,11 @@ INLINE State combine_group(const Reducer& reducer, State state, int group) {
 
 // For an input of shape [rows, length]. A group of 2^group_bits threads takes a part of a row, and
 // each of the group's warps `span` elements of that. Only groups that fill a block share a row.
-__global__ __launch_bounds__(threads,
-                             least_blocks) void reduce_rows(INPUT_PARAMETERS OUTPUT_PARAMETERS,
-                                                            Index rows, int span, int group_bits,
-                                                            LAYOUT_PARAMETER, checks checks) {
-  const Input input = INPUT;
-  const Reducer reducer{checks, correction};
+template <class AnyLayout>
+INLINE void reduce_part_of_row(const Input& input, const AnyLayout& layout, const Reducer& reducer,
+                               const Output& output, Index rows, int span, int group_bits) {
+  const Index length = output.length;
+  const int parts = output.parts;
   const int group = 1 << group_bits, member = threadIdx.x & (group - 1), lanes = min(group, 32);
   const Index row = parts == 1 ? thread_index() >> group_bits : blockIdx.x / parts;
   const int part = blockIdx.x % parts, step = lanes * pack;
@@ -86,8 +85,8 @@ __global__ __launch_bounds__(threads,
       for (int i = 0; i < pack; i++) {
         if (i >= count(u)) continue;
         const Value value =
-            input.evaluate(tile.packs[u], i, row * length + index + u * step + i, checks);
-        own = reducer.append(own, value, u * step + i);
+            input.evaluate(tile.packs[u], i, row * length + index + u * step + i, reducer.checks);
+        own = reducer.append(own, value, unsigned(u * step + i));
       }
       if constexpr (Reducer::is_commutative) {
         fresh = own;
@@ -101,13 +100,17 @@ __global__ __launch_bounds__(threads,
   };
 
   int done = 0;
-  // Most tiles are whole and aligned, and get a loop that tests no element.
-  if (Reducer::is_commutative && row < rows &&
+  // Most tiles are whole and aligned, and get a loop that tests no element and loads one ahead.
+  const Index last = length - (stride - step + pack);
+  if (is_same<AnyLayout, Contiguous> && Reducer::is_commutative && row < rows && index <= last &&
       Tile<packs>::is_aligned(input, layout, row * length + index, step)) {
-    const Index last = length - (stride - step + pack);
+    Tile<packs> next(input, row * length + index, step);
 #pragma unroll 1
-    for (; done < span && index <= last; done += stride) {
-      take(Tile<packs>(input, row * length + index, step), [](int) { return pack; });
+    for (bool has_next = true; has_next;) {
+      const Tile<packs> tile = next;
+      has_next = (done += stride) < span && index + advance <= last;
+      if (has_next) next = Tile<packs>(input, row * length + index + advance, step);
+      take(tile, [](int) { return pack; });
     }
   }
 #pragma unroll 1
@@ -117,7 +120,21 @@ __global__ __launch_bounds__(threads,
     take(Tile<packs>(input, layout, row * length + index, step, count), count);
   }
   state = combine_group(reducer, state, group);
-  if (member == 0 && row < rows) OUTPUT.put(reducer, row, part, state);
+  if (member == 0 && row < rows) output.put(reducer, row, part, state);
+}
+
+// With no call for strides it needs fewer registers, and with no layout less of the host's time.
+__global__ __launch_bounds__(threads, least_blocks) void reduce_contiguous_rows(
+    INPUT_PARAMETERS OUTPUT_PARAMETERS, Index rows, int span, int group_bits, checks checks) {
+  reduce_part_of_row(INPUT, Contiguous{}, {checks, correction}, OUTPUT, rows, span, group_bits);
+}
+
+__global__ __launch_bounds__(threads) void reduce_rows(INPUT_PARAMETERS OUTPUT_PARAMETERS,
+                                                       Index rows, int span, int group_bits,
+                                                       LAYOUT_PARAMETER, checks checks) {
+  // The compiler can then drop the loads for contiguous arrays.
+  __builtin_assume(layout.rank > 0);
+  reduce_part_of_row(INPUT, layout, {checks, correction}, OUTPUT, rows, span, group_bits);
 }
 
 // For an input of shape [matrices, length, width]. A block is 2^across_bits threads across, each
@@ -162,7 +179,7 @@ __global__ __launch_bounds__(threads,
         for (int u = 0; u < packs; u++) {
           if (i >= count(u)) continue;
           const Value value = input.evaluate(tile.packs[u], i, first + u * step + i, checks);
-          fresh = reducer.append(fresh, value, u * row_step);
+          fresh = reducer.append(fresh, value, unsigned(u * row_step));
         }
         states[i] = reducer.combine(states[i], reducer.counted_from(fresh, row));
       }

@@ -53,6 +53,7 @@ const filterOptions = optionNames(...operatorOptions);
 function filtering(x: unknown, keep: unknown, options: OperatorOptions): Selection {
   return {
     name: 'filter',
+    ...(isOperator(keep) ? { inputs: [x], setting: keep } : { inputs: [x, keep] }),
     options,
     known: filterOptions,
     queue: (job, isPadded) => kept(job, x, keep, options, isPadded ? 0 : 'unset'),
@@ -118,7 +119,7 @@ function finding(x: unknown, options: IndexOptions<unknown>): Selection {
     const index = indexElement(sizeOf(input.shape) - 1, options);
     return compacted(job, positionsOf(input, index), index, isPadded ? 0 : 'unset');
   };
-  return { name: 'nonzero', options, known: nonzeroOptions, queue };
+  return { name: 'nonzero', inputs: [x], options, known: nonzeroOptions, queue };
 }
 
 /** The indices of the truthy elements, into all of them in C order. As in JavaScript, NaN is not truthy. */

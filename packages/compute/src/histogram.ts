@@ -15,6 +15,7 @@ import { type Job, optionNames, run } from './engine/job.js';
 import { checkFinite, clamp } from './engine/numbers.js';
 import { checkInput, loadable, outputOf, writeContiguous } from './engine/operands.js';
 import { preparing } from './engine/prepare.js';
+import { runOrReplay } from './engine/replay.js';
 import { sizeOf } from './engine/shapes.js';
 import { storedContiguous } from './engine/store.js';
 import type { Input, IntegerName, IntoOptions, Output } from './types.js';
@@ -79,17 +80,21 @@ export function bincount<Into extends StridedMemoryView<'int64'> = never>(
   x: Input<IntegerName | 'bool'>,
   options: BincountOptions<Into>,
 ): NoInfer<Output<Into, 'int64'>> {
-  return run('bincount', target, options, bincountOptions, (job) => {
-    const input = checkInput('x', x);
-    checkKind('x', input.form.element, 'whole', 'Count other numbers with histogram()');
-    const bins = checkInteger('bins', options.bins);
-    const returns = elementOf('int64');
-    const binOfEach = call({ name: 'own_bin', returns, takesChecks: true }, [
-      input,
-      indexInput(bins),
-    ]);
-    return count(job, binOfEach, outputOf(job, options.into, [bins], returns));
-  });
+  return runOrReplay(
+    target,
+    { name: 'bincount', inputs: [x], options, known: bincountOptions },
+    (job) => {
+      const input = checkInput('x', x);
+      checkKind('x', input.form.element, 'whole', 'Count other numbers with histogram()');
+      const bins = checkInteger('bins', options.bins);
+      const returns = elementOf('int64');
+      const binOfEach = call({ name: 'own_bin', returns, takesChecks: true }, [
+        input,
+        indexInput(bins),
+      ]);
+      return count(job, binOfEach, outputOf(job, options.into, [bins], returns));
+    },
+  );
 }
 /** Compiles for such a call, off the event loop. */
 bincount.prepare = preparing(bincount);

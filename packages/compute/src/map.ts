@@ -1,11 +1,19 @@
 import type { ComplexName, DType, StridedMemoryView, WorkTarget } from '@cuda-ts/core';
 import { checkOptions, outOfRange, wrongType, wrongValue } from '@cuda-ts/core/arguments';
 import { type Element, elementOf } from './engine/element.js';
-import { call, converted, type Expression, mostNodes, scalarInput } from './engine/expression.js';
-import { optionNames, run } from './engine/job.js';
+import {
+  call,
+  converted,
+  type Expression,
+  mostNodes,
+  Scalar,
+  scalarInput,
+} from './engine/expression.js';
+import { optionNames } from './engine/job.js';
 import { askedElement, checkInput, expressions, outputOf } from './engine/operands.js';
 import { callableOf, type Inferred, operatorOptions } from './engine/operator.js';
 import { preparing } from './engine/prepare.js';
+import { runOrReplay } from './engine/replay.js';
 import { store } from './engine/store.js';
 import type {
   FloatName,
@@ -74,38 +82,40 @@ export interface MapOptions<
 >
   extends LazyOptions<D, Imports>, IntoOptions<Into> {}
 
-const inputNames = Array.from({ length: mostNodes }, (_, i) => `inputs[${i}]`);
-
-function operandOf(what: string, value: unknown): Expression {
-  if (typeof value === 'number' || typeof value === 'boolean') return scalarInput(value);
-  if (typeof value !== 'bigint')
-    return checkInput(what, value, 'an array in CUDA memory, or a number');
-  if (value < -(2n ** 63n) || value >= 2n ** 64n)
-    throw outOfRange(what, 'a bigint that fits 64 bits', value);
-  return scalarInput(value);
+/** The inputs, with each number as a `Scalar`. */
+function checkInputs(inputs: unknown): unknown[] {
+  if (!Array.isArray(inputs))
+    throw wrongType('inputs', 'a list of arrays and numbers, as in [x]', inputs);
+  if (inputs.length >= mostNodes)
+    throw outOfRange('The number of inputs', `below ${mostNodes}`, inputs.length);
+  return inputs.map((value: unknown, i) => {
+    if (typeof value === 'number' || typeof value === 'boolean') return new Scalar(value);
+    if (typeof value !== 'bigint') return value;
+    if (value >= -(2n ** 63n) && value < 2n ** 64n) return new Scalar(value);
+    throw outOfRange(`inputs[${i}]`, 'a bigint that fits 64 bits', value);
+  });
 }
 
 function applied(
-  inputs: unknown,
+  inputs: readonly unknown[],
   operator: unknown,
   asked: Element | undefined,
   otherwise: Inferred['otherwise'],
   options: OperatorOptions,
 ): Expression {
-  if (!Array.isArray(inputs))
-    throw wrongType('inputs', 'a list of arrays and numbers, as in [x]', inputs);
-  const operands: Expression[] = [];
-  const parameters: Element[] = [];
-  let first: Element | undefined;
-  if (inputs.length >= mostNodes)
-    throw outOfRange('The number of inputs', `below ${mostNodes}`, inputs.length);
-  for (let i = 0; i < inputs.length; i++) {
-    const operand = operandOf(inputNames[i] as string, inputs[i]);
-    if (operand.arrays.length > 0) first ??= operand.form.element;
-    operands.push(operand);
-    parameters.push(operand.form.element);
-  }
-  if (!first) throw wrongValue('inputs', 'a list with at least one array', inputs);
+  const operands = Array.from(inputs, (value, i) =>
+    value instanceof Scalar
+      ? scalarInput(value)
+      : checkInput(`inputs[${i}]`, value, 'an array in CUDA memory, or a number'),
+  );
+  const parameters = operands.map(({ form }) => form.element);
+  const first = operands.find(({ arrays }) => arrays.length > 0)?.form.element;
+  if (!first)
+    throw wrongValue(
+      'inputs',
+      'a list with at least one array',
+      inputs.map((each) => (each as Scalar).value),
+    );
   return call(
     callableOf('The operator', operator, parameters, asked ?? { first, otherwise }, options),
     operands,
@@ -135,10 +145,15 @@ export function map<
   operator: Operator<ItemsOf<Inputs>, Result, NoInfer<Imports>>,
   options: MapOptions<D, Into, Imports> = {},
 ): NoInfer<Output<Into, Or<D, MappedDType<FirstDType<Inputs>, Result>>>> {
-  return run('map', target, options, mapOptions, (job) => {
-    const input = applied(inputs, operator, askedElement(options), 'refuse', options);
-    return store(job, input, outputOf(job, options.into, input.shape, input.form.element));
-  });
+  const checked = checkInputs(inputs);
+  return runOrReplay(
+    target,
+    { name: 'map', inputs: checked, setting: operator, options, known: mapOptions },
+    (job) => {
+      const input = applied(checked, operator, askedElement(options), 'refuse', options);
+      return store(job, input, outputOf(job, options.into, input.shape, input.form.element));
+    },
+  );
 }
 /** Compiles for such a call, off the event loop. */
 map.prepare = preparing(map);
@@ -164,7 +179,7 @@ export function lazy<
   options: LazyOptions<D, Imports> = {},
 ): NoInfer<Lazy<Or<D, LazyDType<FirstDType<Inputs>, Result>>>> {
   checkOptions('lazy', options, lazyOptions);
-  const input = applied(inputs, operator, askedElement(options), 'widen', options);
+  const input = applied(checkInputs(inputs), operator, askedElement(options), 'widen', options);
   const values = Object.freeze({
     isLazy: true,
     shape: Object.freeze([...input.shape]),
@@ -183,10 +198,14 @@ export function convert<const D extends NumericName, Into extends StridedMemoryV
   dtype: D,
   options: IntoOptions<Into> = {},
 ): NoInfer<Output<Into, D>> {
-  return run('convert', target, options, convertOptions, (job) => {
-    const input = converted('x', checkInput('x', x), elementOf(dtype));
-    return store(job, input, outputOf(job, options.into, input.shape, input.form.element));
-  });
+  return runOrReplay(
+    target,
+    { name: 'convert', inputs: [x], setting: dtype, options, known: convertOptions },
+    (job) => {
+      const input = converted('x', checkInput('x', x), elementOf(dtype));
+      return store(job, input, outputOf(job, options.into, input.shape, input.form.element));
+    },
+  );
 }
 /** Compiles for such a call, off the event loop. */
 convert.prepare = preparing(convert);

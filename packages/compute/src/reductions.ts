@@ -8,12 +8,13 @@ import type {
 } from '@cuda-ts/core';
 import { checkBoolean, wrongValue } from '@cuda-ts/core/arguments';
 import type { Expression } from './engine/expression.js';
-import { optionNames, run } from './engine/job.js';
+import { optionNames } from './engine/job.js';
 import { checkFinite } from './engine/numbers.js';
 import { checkOffsets } from './engine/offsets.js';
 import { askedElement, checkInput, indexElement, outputOf } from './engine/operands.js';
 import { operatorOptions } from './engine/operator.js';
 import { preparing } from './engine/prepare.js';
+import { runOrReplay } from './engine/replay.js';
 import { checkAxis } from './engine/shapes.js';
 import { storedContiguous } from './engine/store.js';
 import { reduceAxes } from './reduce/axes.js';
@@ -136,8 +137,9 @@ function reduced<Result>(
   options: ReductionOptions<unknown>,
   known: readonly string[],
   choose: (input: Expression, length: number) => Reduction,
+  op?: unknown,
 ): Result {
-  return run(name, target, options, known, (job) => {
+  return runOrReplay(target, { name, inputs: [x], setting: op, options, known }, (job) => {
     const input = checkInput('x', x);
     const offsets = checkOffsets(options, input);
     const keepsDims = checkBoolean('keepDims', options.keepDims ?? false);
@@ -383,8 +385,15 @@ export function reduce<
   op: (Op & OperatorName) | NoInfer<Combiner<Or<To, DTypeOfInto<Into, D>>, Imports>>,
   options: ReduceOptions<NoInfer<CombinedDType<D, Or<Op, unknown>>>, To, Into, Imports> = {},
 ): NoInfer<Output<Into, Or<To, CombinedDType<D, Or<Op, unknown>>>>> {
-  return reduced('reduce', target, x, options, reduceOptions, (input) =>
-    startingFrom(options.initial, reductionBy(op, input, askedElement(options), options)),
+  return reduced(
+    'reduce',
+    target,
+    x,
+    options,
+    reduceOptions,
+    (input) =>
+      startingFrom(options.initial, reductionBy(op, input, askedElement(options), options)),
+    op,
   );
 }
 /** Compiles for such a call, off the event loop. */

@@ -65,7 +65,7 @@ function distinct(x: unknown, options: AbortOptions): Selection {
     const { firsts, count } = firstKeys(job, sorted, headsOf(job, sorted), isPadded);
     return { values: firsts, count };
   };
-  return { name: 'unique', options, known: uniqueOptions, queue };
+  return { name: 'unique', inputs: [x], options, known: uniqueOptions, queue };
 }
 
 /** The different values, in ascending order. As in NumPy, all NaNs are one value, and so are -0 and 0. */
@@ -129,7 +129,7 @@ function byKey(
     const { firsts, count } = firstKeys(job, keyArray, heads, isPadded);
     return { keys: firsts, values: results, count };
   };
-  return { name: 'reduceByKey', options, known: byKeyOptions, queue };
+  return { name: 'reduceByKey', inputs: [keys, values], options, known: byKeyOptions, queue };
 }
 
 /**

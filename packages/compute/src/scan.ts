@@ -1,10 +1,11 @@
 import type { DType, StridedMemoryView, ValueOf, WorkTarget } from '@cuda-ts/core';
 import { checkBoolean, wrongValue } from '@cuda-ts/core/arguments';
-import { optionNames, run } from './engine/job.js';
+import { optionNames } from './engine/job.js';
 import { checkOffsets } from './engine/offsets.js';
 import { askedElement, checkInput, outputOf } from './engine/operands.js';
 import { operatorOptions } from './engine/operator.js';
 import { preparing } from './engine/prepare.js';
+import { runOrReplay } from './engine/replay.js';
 import { checkAxis } from './engine/shapes.js';
 import { storedContiguous } from './engine/store.js';
 import { reductionBy, startingFrom } from './reduce/reducers.js';
@@ -85,7 +86,7 @@ export function scan<
   x: Input<D>,
   options: ScanOptions<D, Op, To, Into, Imports> = {},
 ): NoInfer<Output<Into, Or<To, CombinedDType<D, Op>>>> {
-  return run('scan', target, options, scanOptions, (job) => {
+  return runOrReplay(target, { name: 'scan', inputs: [x], options, known: scanOptions }, (job) => {
     const input = checkInput('x', x);
     const { op = 'sum', initial } = options;
     const along = checkOffsets(options, input) ?? checkAxis(options.axis ?? -1, input.shape);

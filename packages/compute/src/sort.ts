@@ -7,6 +7,7 @@ import { checkOffsets } from './engine/offsets.js';
 import { checkInput, indexElement, outputOf } from './engine/operands.js';
 import { callableOf, operatorOptions, refuseOperatorOptions } from './engine/operator.js';
 import { preparing } from './engine/prepare.js';
+import { runOrReplay } from './engine/replay.js';
 import { checkAxis, isSameShape } from './engine/shapes.js';
 import { stored, storedContiguous } from './engine/store.js';
 import { sortAlong } from './sort/sorting.js';
@@ -114,7 +115,7 @@ export function sort<
   x: Input<D>,
   options: SortOptions<NoInfer<D>, Into, Imports> = {},
 ): NoInfer<Output<Into, D>> {
-  return run('sort', target, options, sortOptions, (job) => {
+  return runOrReplay(target, { name: 'sort', inputs: [x], options, known: sortOptions }, (job) => {
     const input = checkInput('x', x);
     const [order, keys] = [checkOrder(options, input), keysOf(input, options)];
     const output = outputOf(job, options.into, input.shape, input.form.element);
@@ -139,14 +140,18 @@ export function argsort<
   x: Input<D>,
   options: ArgsortOptions<NoInfer<D>, I, Into, Imports> = {},
 ): NoInfer<Output<Into, Or<I, IndexName>>> {
-  return run('argsort', target, options, argsortOptions, (job) => {
-    const input = checkInput('x', x);
-    const [order, keys] = [checkOrder(options, input), keysOf(input, options)];
-    const length = input.shape[typeof order.along === 'number' ? order.along : 0] as number;
-    const output = outputOf(job, options.into, input.shape, indexElement(length - 1, options));
-    sorted(job, keys, order, { sortedPayloads: output });
-    return output;
-  });
+  return runOrReplay(
+    target,
+    { name: 'argsort', inputs: [x], options, known: argsortOptions },
+    (job) => {
+      const input = checkInput('x', x);
+      const [order, keys] = [checkOrder(options, input), keysOf(input, options)];
+      const length = input.shape[typeof order.along === 'number' ? order.along : 0] as number;
+      const output = outputOf(job, options.into, input.shape, indexElement(length - 1, options));
+      sorted(job, keys, order, { sortedPayloads: output });
+      return output;
+    },
+  );
 }
 /** Compiles for such a call, off the event loop. */
 argsort.prepare = preparing(argsort);

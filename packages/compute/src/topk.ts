@@ -2,10 +2,11 @@ import type { DeviceArray, ScalarName, WorkTarget } from '@cuda-ts/core';
 import { checkBoolean, checkInteger } from '@cuda-ts/core/arguments';
 import { checkKind } from './engine/element.js';
 import type { View } from './engine/expression.js';
-import { type Job, optionNames, run } from './engine/job.js';
+import { type Job, optionNames } from './engine/job.js';
 import { clamp } from './engine/numbers.js';
 import { checkInput, contiguous, indexElement, writeContiguous } from './engine/operands.js';
 import { preparing } from './engine/prepare.js';
+import { runOrReplay } from './engine/replay.js';
 import { checkAxis } from './engine/shapes.js';
 import { stored } from './engine/store.js';
 import { sortModule, topk as limits } from './sort/module.js';
@@ -93,26 +94,30 @@ export function topk<D extends ScalarName, const I extends IndexName = never>(
   k: number,
   options: TopkOptions<I> = {},
 ): NoInfer<Best<D, Or<I, IndexName>>> {
-  return run('topk', target, options, topkOptions, (job) => {
-    const input = checkInput('x', x);
-    const { dtype } = checkKind('x', input.form.element, 'real');
-    const axis = checkAxis(options.axis ?? -1, input.shape);
-    const length = input.shape[axis] as number;
-    const shape = input.shape.with(axis, checkInteger('k', k, 0, length));
-    const isDescending = !checkBoolean('smallest', options.smallest ?? false);
-    const index = indexElement(length - 1, options);
+  return runOrReplay(
+    target,
+    { name: 'topk', inputs: [x], setting: k, options, known: topkOptions },
+    (job) => {
+      const input = checkInput('x', x);
+      const { dtype } = checkKind('x', input.form.element, 'real');
+      const axis = checkAxis(options.axis ?? -1, input.shape);
+      const length = input.shape[axis] as number;
+      const shape = input.shape.with(axis, checkInteger('k', k, 0, length));
+      const isDescending = !checkBoolean('smallest', options.smallest ?? false);
+      const index = indexElement(length - 1, options);
 
-    const [values, indices] = [job.result(shape, dtype), job.result(shape, index.dtype)];
-    const keys = contiguous(job, asRows(stored(job, input), axis));
-    // In a shorter row, so many keys would enter the list that a sort is quicker.
-    const find = k <= limits.mostK && length >= 48 * k ? selectBest : sortForBest;
-    writeContiguous(job, asRows(values, axis), [], (toValues) =>
-      writeContiguous(job, asRows(indices, axis), [], (toIndices) =>
-        find(job, keys, isDescending, toValues, toIndices),
-      ),
-    );
-    return { values, indices };
-  });
+      const [values, indices] = [job.result(shape, dtype), job.result(shape, index.dtype)];
+      const keys = contiguous(job, asRows(stored(job, input), axis));
+      // In a shorter row, so many keys would enter the list that a sort is quicker.
+      const find = k <= limits.mostK && length >= 48 * k ? selectBest : sortForBest;
+      writeContiguous(job, asRows(values, axis), [], (toValues) =>
+        writeContiguous(job, asRows(indices, axis), [], (toIndices) =>
+          find(job, keys, isDescending, toValues, toIndices),
+        ),
+      );
+      return { values, indices };
+    },
+  );
 }
 /** Compiles for such a call, off the event loop. */
 topk.prepare = preparing(topk);

@@ -7,7 +7,7 @@ import { remembering } from './remember.js';
 import { broadcast, isSameShape } from './shapes.js';
 
 export type View = StridedMemoryView;
-export type Argument = View | number | bigint | boolean | null;
+export type Argument = View | Scalar | number | bigint | boolean | null;
 
 /** A function in the kernels' headers, as C++ names it. */
 export interface Builtin {
@@ -86,10 +86,33 @@ function leafFor(name: keyof NonNullable<typeof leaves>): Form {
   return leaves[name];
 }
 
-export function scalarInput(value: number | bigint | boolean): Expression {
-  const name =
-    typeof value === 'bigint' && value >= 2n ** 63n ? 'unsigned' : (typeof value as 'number');
-  return { form: leafFor(name), shape: none, args: [value], arrays: none, isDense: true };
+type Single = number | bigint | boolean;
+
+function formOf(value: Single): Form {
+  return leafFor(
+    typeof value === 'bigint' && value >= 2n ** 63n ? 'unsigned' : (typeof value as 'number'),
+  );
+}
+
+/** A number among a user's inputs. Unlike a plain one, it may differ when a call is replayed. */
+export class Scalar {
+  readonly value: Single;
+  readonly form: Form;
+
+  constructor(value: Single) {
+    this.value = value;
+    this.form = formOf(value);
+  }
+}
+
+export function scalarInput(value: Single | Scalar): Expression {
+  return {
+    form: value instanceof Scalar ? value.form : formOf(value),
+    shape: none,
+    args: [value],
+    arrays: none,
+    isDense: true,
+  };
 }
 
 /** A length or an index, as a 64-bit integer. */

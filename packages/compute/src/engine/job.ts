@@ -11,8 +11,12 @@ import {
 } from '@cuda-ts/core';
 import { checkOptions, wrongType, wrongValue } from '@cuda-ts/core/arguments';
 import { elementOf } from './element.js';
-import type { Argument, View } from './expression.js';
+import { type Argument, Scalar, type View } from './expression.js';
 import type { Module } from './module.js';
+
+export function plain(argument: Argument): unknown {
+  return argument instanceof Scalar ? argument.value : argument;
+}
 
 export function checkTarget(name: string, target: unknown): WorkTarget {
   if (target instanceof Stream || target instanceof GraphBuilder) return target;
@@ -92,7 +96,7 @@ export class Job {
   ): void {
     const { target } = this;
     const kernel = module.kernel(target.device, name);
-    if (!args.some(isStrided)) return target.launch(kernel, config, ...args);
+    if (!args.some(isStrided)) return target.launch(kernel, config, ...args.map(plain));
     target.enqueue((scope) => {
       const addressOf = (view: View): bigint => {
         const address = scope[view === output ? 'write' : 'read'](view, { strided: true });
@@ -103,7 +107,7 @@ export class Job {
       target.launch(
         kernel,
         config,
-        ...args.map((each) => (isStrided(each) ? addressOf(each) : each)),
+        ...args.map((each) => (isStrided(each) ? addressOf(each) : plain(each))),
       );
     });
   }
@@ -119,7 +123,7 @@ export function optionNames(...names: readonly string[]): readonly string[] {
   return [...names, 'signal'];
 }
 
-/** Runs the body of a public function. `prepare` passes a job of its own as the target. */
+/** Runs the body of a public function. `target` may be a job of another kind, as from `prepare`. */
 export function run<Result>(
   name: string,
   target: WorkTarget,

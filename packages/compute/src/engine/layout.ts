@@ -65,29 +65,30 @@ export function reciprocalOf(divisor: number): bigint {
   return 0xffff_ffff_ffff_ffffn / BigInt(Math.max(divisor, 1));
 }
 
-/** One for each size of the struct. A launch copies the bytes, so they can be written anew at once. */
-const buffers = new Map<number, { readonly words: BigInt64Array; readonly view: View }>();
+function structOver(words: BigInt64Array, readonly: boolean): View {
+  return StridedMemoryView.from(words.buffer, {
+    dtype: array('int64', words.length),
+    shape: [],
+    readonly,
+  });
+}
 
 /** How the arrays of one kernel are walked. */
 export class Layout {
   readonly #slots: number;
+  /** A launch copies them, so they can be written anew at once. */
   readonly #words: BigInt64Array;
   readonly #view: View;
+  /** The argument for contiguous arrays. */
+  readonly contiguous: View;
   /** What the program must define. */
   readonly constants: { readonly slots: number; readonly most_axes: number };
 
   constructor(slots: number, mostAxes: number) {
-    const length = 1 + mostAxes * (2 + slots);
-    if (!buffers.has(length)) {
-      const words = new BigInt64Array(length);
-      const view = StridedMemoryView.from(words.buffer, {
-        dtype: array('int64', length),
-        shape: [],
-      });
-      buffers.set(length, { words, view });
-    }
-    ({ words: this.#words, view: this.#view } = buffers.get(length) as never);
     this.#slots = slots;
+    this.#words = new BigInt64Array(1 + mostAxes * (2 + slots));
+    this.#view = structOver(this.#words, false);
+    this.contiguous = structOver(this.#words.slice(), true);
     this.constants = { slots, most_axes: mostAxes };
   }
 
@@ -108,12 +109,9 @@ export class Layout {
   }
 
   /** The same for an input and perhaps an output, with their axes in `order` if that is given. */
-  of({ shape, arrays, isDense }: Expression, order?: readonly number[], output?: View): View {
+  of({ shape, arrays }: Expression, order?: readonly number[], output?: View): View {
     const views = output ? [...arrays, output] : arrays;
-    if ((isDense && !order && !output) || isContiguous(views, shape, order)) {
-      this.#words[0] = 0n;
-      return this.#view;
-    }
+    if (isContiguous(views, shape, order)) return this.contiguous;
     return this.strided(axesIn(views, shape, order));
   }
 }

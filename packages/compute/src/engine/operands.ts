@@ -38,14 +38,20 @@ export function checkView(
   throw wrongType(what, expected, value, advice);
 }
 
+/** Undefined for what is no input. Its arrays may have been closed. */
+export function knownInput(value: unknown): Expression | undefined {
+  let input = expressions.get(value as object);
+  if (input || !(value instanceof StridedMemoryView) || value.memoryKind === 'host') return input;
+  expressions.set(value, (input = arrayInput(value as View)));
+  return input;
+}
+
 export function checkInput(
   what: string,
   value: unknown,
   expected = 'an array in CUDA memory, or from lazy()',
 ): Expression {
-  let input = expressions.get(value as object);
-  if (!input)
-    expressions.set(value as object, (input = arrayInput(checkView(what, value, expected))));
+  const input = knownInput(value) ?? arrayInput(checkView(what, value, expected));
   for (const array of input.arrays) {
     if (array.closed) throw closedError(array === value ? what : `An input of ${what}`);
   }

@@ -1,31 +1,48 @@
-/** A program has few operators, but one that makes them at run time must not grow for ever. */
-const mostValues = 4096;
+/** A program that makes operators or lengths at run time must not grow for ever. */
+const mostBranches = 20_000;
 
 /** What follows from the keys so far. */
-class Branch<T> {
+export class Branch<T> {
   value: T | undefined;
-  readonly #branches = new Map<unknown, Branch<T>>();
+  readonly #tree: { size: number };
+  #branches: Map<unknown, Branch<T>> | undefined;
   /** A loop mostly asks for the same again, and to compare is quicker than to hash. */
   #lastKey: unknown;
   #last: Branch<T> | undefined;
 
+  constructor(tree: { size: number }) {
+    (this.#tree = tree).size++;
+  }
+
   at(key: unknown): Branch<T> {
-    if (this.#last && key === this.#lastKey) return this.#last;
-    let branch = this.#branches.get(key);
-    if (!branch) this.#branches.set(key, (branch = new Branch()));
+    return key === this.#lastKey && this.#last ? this.#last : this.#find(key);
+  }
+
+  #find(key: unknown): Branch<T> {
+    if (this.#last) (this.#branches ??= new Map()).set(this.#lastKey, this.#last);
     this.#lastKey = key;
-    return (this.#last = branch);
+    return (this.#last = this.#branches?.get(key) ?? new Branch(this.#tree));
+  }
+}
+
+/** Values by lists of keys. It forgets them all when it has grown too large. */
+export class Tree<T> {
+  size = 0;
+  #root = new Branch<T>(this);
+
+  get root(): Branch<T> {
+    if (this.size <= mostBranches) return this.#root;
+    this.size = 0;
+    return (this.#root = new Branch(this));
   }
 }
 
 /** Returns a function that makes a value only the first time that it gets those keys. */
 export function remembering<T>(): (keys: readonly unknown[], make: () => T) => T {
-  let [root, count] = [new Branch<T>(), 0];
+  const tree = new Tree<T>();
   return (keys, make) => {
-    let branch = root;
+    let branch = tree.root;
     for (let i = 0; i < keys.length; i++) branch = branch.at(keys[i]);
-    if (branch.value !== undefined) return branch.value;
-    if (++count > mostValues) [root, count] = [new Branch(), 0];
-    return (branch.value = make());
+    return (branch.value ??= make());
   };
 }

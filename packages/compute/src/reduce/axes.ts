@@ -134,12 +134,9 @@ export function reduceAxes(
   writeContiguous(job, output, input.args, (results) => {
     const common = [results, partials, initial, correction, length, parts];
     const layout = module.layout.of(input, order);
-    job.launch(module, kernel, { grid, block: threads }, [
-      ...input.args,
-      ...common,
-      ...args,
-      layout,
-    ]);
+    const isPlain = width <= 1 && layout === module.layout.contiguous;
+    const all = [...input.args, ...common, ...args, ...(isPlain ? [] : [layout])];
+    job.launch(module, isPlain ? 'reduce_contiguous_rows' : kernel, { grid, block: threads }, all);
     if (parts === 1) return;
     const groupBits = clamp(bitsFor(parts / 4), 0, threadBits);
     const config = { grid: Math.ceil((count * 2 ** groupBits) / threads), block: threads };

@@ -1,33 +1,32 @@
 // The three forms of a function whose result's length depends on the data.
-import { type AbortOptions, type DeviceArray, Stream, type WorkTarget } from '@cuda-ts/core';
+import { type DeviceArray, Stream, type WorkTarget } from '@cuda-ts/core';
 import { wrongType } from '@cuda-ts/core/arguments';
 import type { View } from '../engine/expression.js';
 import { type Job, run } from '../engine/job.js';
+import { type Call, runOrReplay } from '../engine/replay.js';
 
 /** Arrays with one axis, of which the first `count` elements are the result. */
 export type Padded = Readonly<Record<string, View>> & { readonly count: View };
 
 /** One call, with its arguments. */
-export interface Selection {
-  readonly name: string;
-  readonly options: AbortOptions;
-  readonly known: readonly string[];
+export interface Selection extends Call {
   /** With `isPadded`, it must also set the elements past the count. */
   queue(job: Job, isPadded: boolean): Padded;
 }
 
 export function padded<Result>(target: WorkTarget, selection: Selection): Result {
-  const { name, options, known } = selection;
-  return run(name, target, options, known, (job) => selection.queue(job, true));
+  return runOrReplay(target, { ...selection, variant: 'padded' }, (job) =>
+    selection.queue(job, true),
+  );
 }
 
 function start(stream: Stream, selection: Selection): Padded {
-  const { name, options, known } = selection;
+  const { name } = selection;
   if (!(stream instanceof Stream)) {
     const advice = `It waits for the result's length. In a graph, use ${name}.padded()`;
     throw wrongType(`The first argument of ${name}`, 'a stream', stream, advice);
   }
-  return run(name, stream, options, known, (job) => selection.queue(job, false));
+  return runOrReplay(stream, selection, (job) => selection.queue(job, false));
 }
 
 /** Copies the arrays' first elements, so that a short result does not hold on to long arrays. */

@@ -34,6 +34,29 @@ describeOnGpu('every function', () => {
     findings.expectNone();
   });
 
+  test('can be called again with other contiguous arrays of the same shapes', async () => {
+    const [stream, findings] = [testStream(), new Findings()];
+    const dense = (array) => {
+      const view = newView(stream, array.dtype, array.shape, 'dense');
+      write(stream, view, array);
+      return view;
+    };
+    for (const { make, tolerance } of samples) {
+      for (let turn = 0; turn < 4; turn++) {
+        const call = make();
+        const expected = expectedOf(call);
+        using trial = new Trial(stream, call, dense);
+        if (turn >= 2 && takesInto(call))
+          trial.into = newView(stream, expected.dtype, expected.shape, 'dense');
+        await findings.add(trial, () => {
+          trial.start();
+          return trial.faultAgainst(expected, { tolerance });
+        });
+      }
+    }
+    findings.expectNone();
+  });
+
   test('runs on several streams at once', async () => {
     const [home, findings] = [testStream(), new Findings()];
     const streams = Array.from({ length: 4 }, () => home.device.createStream());

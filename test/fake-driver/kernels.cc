@@ -6,6 +6,13 @@
 
 using namespace fake;
 
+// Parameters lie at multiples of 64, so that a launch which ignores the driver's offsets is caught.
+static size_t OffsetOf(const std::vector<size_t>& sizes, size_t index) {
+  size_t offset = 0;
+  for (size_t i = 0; i < index; ++i) offset += (sizes[i] + 63) / 64 * 64;
+  return offset;
+}
+
 static auto& functions = *new std::set<CUfunction>;
 
 CUresult cuLibraryLoadData(CUlibrary* library, const void*, CUjit_option*, void**, unsigned,
@@ -40,7 +47,7 @@ CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t* offset, siz
   ENTER(kInit);
   const std::vector<size_t>& sizes = state().parameterSizes[kernel->name];
   if (index >= sizes.size()) return CUDA_ERROR_INVALID_VALUE;
-  *offset = 64 * index;
+  *offset = OffsetOf(sizes, index);
   *size = sizes[index];
   return CUDA_SUCCESS;
 }
@@ -53,7 +60,7 @@ CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t* offset, s
       functions.contains(function) ? function->kernel : reinterpret_cast<CUkernel>(function);
   const std::vector<size_t>& sizes = state().parameterSizes[kernel->name];
   if (index >= sizes.size()) return CUDA_ERROR_INVALID_VALUE;
-  *offset = 64 * index;
+  *offset = OffsetOf(sizes, index);
   *size = sizes[index];
   return CUDA_SUCCESS;
 }
@@ -138,13 +145,13 @@ static CUresult Start(Call& call, CUfunction function, const CUlaunchConfig& con
   std::vector<void*> unpacked;
   if (extra) {
     const std::vector<size_t>& sizes = state().parameterSizes[kernel->name];
-    const bool isRight = !parameters && extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER &&
-                         extra[2] == CU_LAUNCH_PARAM_BUFFER_SIZE &&
-                         extra[4] == CU_LAUNCH_PARAM_END &&
-                         *static_cast<size_t*>(extra[3]) == 64 * (sizes.size() - 1) + sizes.back();
+    const bool isRight =
+        !parameters && extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER &&
+        extra[2] == CU_LAUNCH_PARAM_BUFFER_SIZE && extra[4] == CU_LAUNCH_PARAM_END &&
+        *static_cast<size_t*>(extra[3]) == OffsetOf(sizes, sizes.size() - 1) + sizes.back();
     if (!isRight) return CUDA_ERROR_INVALID_VALUE;
     for (size_t i = 0; i < sizes.size(); ++i)
-      unpacked.push_back(static_cast<char*>(extra[1]) + 64 * i);
+      unpacked.push_back(static_cast<char*>(extra[1]) + OffsetOf(sizes, i));
     parameters = unpacked.data();
   }
   return Run(call, kernel,

@@ -9,7 +9,7 @@ import {
   Scalar,
   scalarInput,
 } from './engine/expression.js';
-import { optionNames } from './engine/job.js';
+import { checkTarget, optionNames } from './engine/job.js';
 import { askedElement, checkInput, expressions, outputOf } from './engine/operands.js';
 import { callableOf, type Inferred, operatorOptions } from './engine/operator.js';
 import { preparing } from './engine/prepare.js';
@@ -145,6 +145,8 @@ export function map<
   operator: Operator<ItemsOf<Inputs>, Result, NoInfer<Imports>>,
   options: MapOptions<D, Into, Imports> = {},
 ): NoInfer<Output<Into, Or<D, MappedDType<FirstDType<Inputs>, Result>>>> {
+  // Before the inputs, which a call without its stream has in that place.
+  checkTarget('map', target);
   const checked = checkInputs(inputs);
   return runOrReplay(
     target,

@@ -20,7 +20,10 @@ export function plain(argument: Argument): unknown {
 
 export function checkTarget(name: string, target: unknown): WorkTarget {
   if (target instanceof Stream || target instanceof GraphBuilder) return target;
-  if (typeof (target as Partial<WorkTarget> | undefined)?.enqueue === 'function')
+  if (
+    target instanceof Job ||
+    typeof (target as Partial<WorkTarget> | undefined)?.enqueue === 'function'
+  )
     return target as WorkTarget;
   throw wrongType(`The first argument of ${name}`, "a stream or a graph's builder", target);
 }

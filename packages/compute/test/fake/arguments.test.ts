@@ -23,6 +23,7 @@ closed.close();
 
 const same = (a) => a;
 const add = (a, b) => a + b;
+const deep = Array.from({ length: 200 }).reduce((inner) => lazy([inner], same), x);
 const captured = 2;
 const random = new Random(1);
 
@@ -98,7 +99,9 @@ const refusals = {
     ['broadcasts to [6]', 'scatter', matrix, ints, { into: x }],
   ],
   ERR_OUT_OF_RANGE: [
-    ['int64', 'map', [x, 2n ** 63n], add],
+    ['64 bits', 'map', [x, 2n ** 64n], add],
+    ['at most 64', 'map', Array(65).fill(x), same],
+    ['at most 256', 'filterSync', deep, deep],
     ['at most 64', 'map', Array(65).fill(x), add],
     ['step', 'arange', { stop: 5, step: 0 }, 'int32'],
     ['fits uint8', 'arange', 257, 'uint8'],

@@ -24,6 +24,8 @@ def topk(x):
 
 class Peer:
     saxpy = elementwise("saxpy", "a * x + y")
+    # Eight times as fast as the functions of cupy.random.
+    generator = cupy.random.default_rng(1)
 
     def empty(self, length, dtype):
         return cupy.empty(length, dtype)
@@ -66,7 +68,7 @@ class Peer:
             "filter": lambda: x[x > 0],
             "bincount": lambda: cupy.bincount(arrays.bytes, minlength=256),
             "topk": lambda: topk(x),
-            "normal": lambda: cupy.random.standard_normal(x.shape, cupy.float32),
+            "normal": lambda: self.generator.standard_normal(x.shape, cupy.float32, out=into),
             "newOperator": new_operator,
         }
 

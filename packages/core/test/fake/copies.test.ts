@@ -98,7 +98,7 @@ test('the driver does what suits it, and a kernel the rest', () => {
   expect(copying(columns(0))).toBe('');
   expect(operationsOf(() => stream.copy(a.permute([1, 0])))).toBe('transpose4');
   expect(operationsOf(() => stream.copy(a, a))).toBe('');
-  expect(operationsOf(() => stream.fill(a, 0))).toBe('cuMemsetD8Async');
+  expect(operationsOf(() => stream.fill(a, 0))).toBe('cuMemsetD32Async');
   expect(operationsOf(() => stream.fill(columns(128)(a), 1))).toBe('cuMemsetD2D32Async');
   expect(operationsOf(() => stream.fill(a.reinterpret('float64'), 1))).toMatch(/D32Async,copy8$/);
 });

@@ -236,8 +236,8 @@ export const table = {
   minimal: { value: boolean, NVRTC: { flag: '--minimal', since: '12.4' } },
   fdeviceSyntaxOnly: { value: boolean, ...cpp({ flag: '--fdevice-syntax-only', since: '12.4' }) },
   frandomSeed: { value: value.seed, ...cpp({ flag: '--frandom-seed=*', since: '12.9' }) },
-
-  describeStructs: { value: boolean, ...cpp(noFlag) },
+  // With nvcc, every signature takes the second compile.
+  describeStructs: { value: boolean, NVRTC: noFlag },
 
   // The preprocessor
   headers: { value: value.headerTexts, ...cpp(noFlag) },

@@ -10,12 +10,16 @@ export interface ModuleSource {
   readonly definitions: string;
 }
 
+function notSupported(message: string, options?: ErrorOptions): Error {
+  return Object.assign(new Error(message, options), { code: 'ERR_NOT_SUPPORTED' });
+}
+
 /** NVRTC gained precompiled headers in 12.8, and an older CUB includes headers of the host. */
 function explained(error: unknown): unknown {
   if ((error as { code?: unknown }).code !== 'ERR_UNSUPPORTED_OPTION') return error;
   const message =
     'Scans, sorts, selections and offsets need CUDA 12.8 or later. Run "npx cuda-ts install"';
-  return Object.assign(new Error(message, { cause: error }), { code: 'ERR_NOT_SUPPORTED' });
+  return notSupported(message, { cause: error });
 }
 
 type Kernels = Readonly<Record<string, Kernel>>;
@@ -80,8 +84,10 @@ export class Module {
   }
 
   #program(arch: string): Program {
+    // The kernels' blocks wait for one another, and take their layouts as grid constants.
+    if (/^sm_[56]\d$/.test(arch))
+      throw notSupported(`The algorithms need a GPU of sm_70 or later, but this is ${arch}`);
     const { files, usesCub = false, constants = {}, definitions } = this.#source;
-
     const source = [
       `#include "${usesCub ? 'blocks' : 'common'}.cuh"`,
       '#include "reducers.cuh"',

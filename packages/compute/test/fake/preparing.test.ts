@@ -1,7 +1,7 @@
 import { cpp, filter, map } from '@cuda-ts/compute';
 import { Device } from '@cuda-ts/core';
-import { describe, expect, test } from 'vitest';
-import { folderWith, printed, rejectionOf, runScript } from '../../../../test/support.js';
+import { describe, expect, test, vi } from 'vitest';
+import { folderWith, printed, rejectionOf, runScript, thrownBy } from '../../../../test/support.js';
 import { compiles, liveAllocations } from './watching.js';
 
 const stream = Device.get().createStream();
@@ -75,4 +75,11 @@ test('a later process takes its kernels from the disk cache', () => {
   // In another order, since nothing that counts up in a process may be in a source.
   const called = 'scan(stream, x); map(stream, [x], (a) => -a);';
   expect(runScript(script(called), env)).toEqual(printed('cached'));
+});
+
+test('a GPU older than sm_70 is refused by name', async () => {
+  using _ = vi.spyOn(Device.prototype, 'arch', 'get').mockReturnValue('sm_61');
+  const error = { code: 'ERR_NOT_SUPPORTED', message: expect.stringContaining('sm_61') };
+  expect(await rejectionOf(map.prepare(stream, [x], (a) => a + 61))).toMatchObject(error);
+  expect(thrownBy(() => map(stream, [x], (a) => a + 61))).toMatchObject(error);
 });

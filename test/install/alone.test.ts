@@ -104,8 +104,16 @@ describe('compute', () => {
   });
 
   // With no cache, since a compile is what shows that the kernels' sources were packed.
-  test.each(Object.entries(platforms.toolkits))('runs its job on CUDA %s', async (_, root) => {
-    const env = { CUDA_TS_TOOLKIT: root, CUDA_TS_CACHE: '0' };
-    expect(await run(['node', ...driver(), 'job.mjs'], env)).toEqual(computeJobResult);
+  const job = (root) =>
+    run(['node', ...driver(), 'job.mjs'], { CUDA_TS_TOOLKIT: root, CUDA_TS_CACHE: '0' });
+  const { '12.1': oldest, ...others } = platforms.toolkits;
+
+  test.each(Object.entries(others))('runs its job on CUDA %s', async (_, root) => {
+    expect(await job(root)).toEqual(computeJobResult);
+  });
+
+  test('says on CUDA 12.1 which release its sort needs', async () => {
+    const stderr = expect.stringMatching(/need CUDA 12\.8 or later[^]*ERR_NOT_SUPPORTED/);
+    expect(await job(oldest)).toMatchObject({ status: 1, stderr });
   });
 });

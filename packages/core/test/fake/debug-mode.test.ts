@@ -214,7 +214,10 @@ test.concurrent.for(['1', 'sanitize'])(
 );
 
 test.concurrent('a long wait says what it is for', async ({ expect }) => {
-  const body = `stream.launch(first, one); fake.hold(stream.handle, 5300); stream.launch(first, one);`;
+  const body = `stream.launch(first, one);
+    fake.hold(stream.handle);
+    process.once('warning', () => fake.resume(stream.handle));
+    stream.launch(first, one);`;
   const { stderr } = await outcomeOf(body, { CUDA_TS_DEBUG: '1' });
   expect(stderr).toContain(
     '[ERR_STILL_WAITING] CudaWarning: CUDA_TS_DEBUG has waited 5 s for kernel first.',

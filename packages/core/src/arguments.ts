@@ -4,4 +4,5 @@
  * @packageDocumentation
  */
 export { checkBoolean, checkInteger, checkOneOf, checkOptions } from './common/checks.js';
-export { outOfRange, wrongType, wrongValue } from './common/errors.js';
+export { closedError, notSupported, outOfRange, wrongType, wrongValue } from './common/errors.js';
+export { untilAborted } from './common/steps.js';

@@ -1,5 +1,6 @@
 // Joins files of kernels/ with the definitions for one call, and compiles them once for each kind of GPU.
 import { type Device, type Kernel, type ObjectCode, Program } from '@cuda-ts/core';
+import { notSupported } from '@cuda-ts/core/arguments';
 import { kernelFolder, readKernelFile } from '../kernel-files.js';
 
 export interface ModuleSource {
@@ -10,16 +11,12 @@ export interface ModuleSource {
   readonly definitions: string;
 }
 
-function notSupported(message: string, options?: ErrorOptions): Error {
-  return Object.assign(new Error(message, options), { code: 'ERR_NOT_SUPPORTED' });
-}
-
 /** NVRTC gained precompiled headers in 12.8, and an older CUB includes headers of the host. */
 function explained(error: unknown): unknown {
   if ((error as { code?: unknown }).code !== 'ERR_UNSUPPORTED_OPTION') return error;
   const message =
     'Scans, sorts, selections and offsets need CUDA 12.8 or later. Run "npx cuda-ts install"';
-  return notSupported(message, { cause: error });
+  return notSupported(message, error);
 }
 
 type Kernels = Readonly<Record<string, Kernel>>;

@@ -1,6 +1,12 @@
 // Checks the arrays that a function is given, and brings them into a form that its kernels can take.
 import { type DType, StridedMemoryView } from '@cuda-ts/core';
-import { checkOneOf, outOfRange, wrongType, wrongValue } from '@cuda-ts/core/arguments';
+import {
+  checkOneOf,
+  closedError,
+  outOfRange,
+  wrongType,
+  wrongValue,
+} from '@cuda-ts/core/arguments';
 import { type Element, elementOf } from './element.js';
 import { arrayInput, type Expression, type View } from './expression.js';
 import type { Job } from './job.js';
@@ -8,14 +14,6 @@ import { isSameShape } from './shapes.js';
 
 /** That of each `Lazy`, and of each view that has been checked. */
 export const expressions = new WeakMap<object, Expression>();
-
-function coded(code: string, error: TypeError): TypeError {
-  return Object.assign(error, { code });
-}
-
-function closedError(what: string): TypeError {
-  return coded('ERR_CLOSED', new TypeError(`${what} has been closed`));
-}
 
 export function checkView(
   what: string,
@@ -99,7 +97,9 @@ export function loadable(job: Job, input: Expression): Expression {
 
 export function checkWritable(what: string, value: unknown): View {
   const view = checkView(what, value);
-  if (view.readonly) throw coded('ERR_READ_ONLY', wrongValue(what, 'writable', view));
+  if (view.readonly) {
+    throw Object.assign(wrongValue(what, 'writable', view), { code: 'ERR_READ_ONLY' });
+  }
   if (!view.isContiguous() && !view.isUnique())
     throw wrongValue(what, 'a view whose elements do not overlap', view);
   return view;

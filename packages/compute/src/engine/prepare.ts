@@ -1,5 +1,6 @@
 // `prepare` runs its function without queuing anything, to learn which modules that needs.
 import { type DType, Stream, StridedMemoryView, type WorkTarget } from '@cuda-ts/core';
+import { untilAborted } from '@cuda-ts/core/arguments';
 import { elementOf } from './element.js';
 import type { View } from './expression.js';
 import { checkTarget, Job } from './job.js';
@@ -27,15 +28,6 @@ export class DryRun extends Job {
   }
 }
 
-/** A compile is shared, so an abort ends only the wait for it. */
-function untilAborted(work: Promise<unknown>, signal: AbortSignal | undefined): Promise<void> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal?.reason as Error);
-    signal?.addEventListener('abort', abort, { once: true });
-    work.then(() => resolve(), reject).finally(() => signal?.removeEventListener('abort', abort));
-  });
-}
-
 /** Returns the `prepare` of a function. */
 export function preparing<Arguments extends unknown[]>(
   queue: (target: WorkTarget, ...args: Arguments) => unknown,
@@ -46,6 +38,7 @@ export function preparing<Arguments extends unknown[]>(
     const work = Array.from(job.modules, (module) => module.prepare(target.device));
     // Any function may have to copy a view with gaps.
     work.push((target instanceof Stream ? target : target.device.defaultStream).loadCopyKernels());
+    // A compile is shared, so an abort ends only the wait for it.
     await untilAborted(Promise.all(work), job.signal);
   };
 }

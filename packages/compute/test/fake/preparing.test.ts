@@ -1,5 +1,6 @@
 import { cpp, filter, map } from '@cuda-ts/compute';
 import { Device } from '@cuda-ts/core';
+import { getEventListeners } from 'node:events';
 import { describe, expect, test, vi } from 'vitest';
 import { folderWith, printed, rejectionOf, runScript, thrownBy } from '../../../../test/support.js';
 import { compiles, liveAllocations } from './watching.js';
@@ -46,6 +47,16 @@ describe('a signal', () => {
       expect(await rejectionOf(filter(stream, x, x, options))).toBe(reason);
     });
     expect(count).toBe(0);
+  });
+
+  test('has one listener for all its prepares, since Node warns of more than ten', async () => {
+    const { signal } = new AbortController();
+    const all = Array.from({ length: 20 }, () =>
+      map.prepare(stream, [x], (a) => a + 4, { signal }),
+    );
+    expect(getEventListeners(signal, 'abort')).toHaveLength(1);
+    await Promise.all(all);
+    expect(getEventListeners(signal, 'abort')).toHaveLength(1);
   });
 
   test('ends its own prepare, and no other', async () => {

@@ -70,6 +70,7 @@ export function outOfRange(
   return withCode('ERR_OUT_OF_RANGE', new RangeError(complaint(what, expected, received, advice)));
 }
 
+/** An `ERR_CLOSED`: "`what` has been closed". */
 export function closedError(what: string): TypeError {
   return withCode('ERR_CLOSED', new TypeError(`${what} has been closed`));
 }
@@ -78,6 +79,7 @@ export function invalidState(message: string, options?: ErrorOptions): TypeError
   return withCode('ERR_INVALID_STATE', new TypeError(message, options));
 }
 
+/** An `ERR_NOT_SUPPORTED`, for what this GPU or this CUDA cannot do. */
 export function notSupported(message: string, cause?: unknown): Error {
   return withCode('ERR_NOT_SUPPORTED', new Error(message, cause ? { cause } : {}));
 }

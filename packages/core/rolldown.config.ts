@@ -3,6 +3,7 @@ import { packageChunks } from '../../scripts/lib/package-chunks.js';
 const entryPoints = [
   'index',
   'arguments',
+  'steps',
   'system/index',
   'profiler/index',
   'files/index',

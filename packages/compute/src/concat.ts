@@ -1,9 +1,9 @@
 import type { DType, StridedMemoryView, WorkTarget } from '@cuda-ts/core';
-import { wrongType, wrongValue } from '@cuda-ts/core/arguments';
+import { checkAxis, wrongType, wrongValue } from '@cuda-ts/core/arguments';
 import { optionNames, run } from './engine/job.js';
 import { checkInput, conflicts, outputOf, writeThrough } from './engine/operands.js';
 import { preparing } from './engine/prepare.js';
-import { checkAxis, checkOtherAxes } from './engine/shapes.js';
+import { checkOtherAxes } from './engine/shapes.js';
 import { stored } from './engine/store.js';
 import type { Input, IntoOptions, Output } from './types.js';
 
@@ -26,7 +26,7 @@ export function concat<D extends DType, Into extends StridedMemoryView<D> = neve
     const inputs = Array.from(arrays, (each, i) => checkInput(`arrays[${i}]`, each));
     const [first] = inputs;
     if (!first) throw wrongValue('arrays', 'a list with at least one array', arrays);
-    const axis = checkAxis(options.axis ?? 0, first.shape);
+    const axis = checkAxis('axis', options.axis ?? 0, first.shape);
     const { element } = first.form;
     let extent = 0;
     inputs.forEach(({ form, shape }, i) => {

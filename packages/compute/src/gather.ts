@@ -1,11 +1,11 @@
 import type { AbortOptions, DType, StridedMemoryView, WorkTarget } from '@cuda-ts/core';
-import { wrongType } from '@cuda-ts/core/arguments';
+import { checkAxis, checkWritableView, wrongType } from '@cuda-ts/core/arguments';
 import { checkKind, elementOf } from './engine/element.js';
 import type { Expression } from './engine/expression.js';
 import { optionNames, run } from './engine/job.js';
-import { checkInput, checkWritable, outputOf } from './engine/operands.js';
+import { checkInput, outputOf } from './engine/operands.js';
 import { preparing } from './engine/prepare.js';
-import { checkAxis, checkBroadcasts, checkOtherAxes } from './engine/shapes.js';
+import { checkBroadcasts, checkOtherAxes } from './engine/shapes.js';
 import { stored } from './engine/store.js';
 import { checkInputOrValue } from './engine/values.js';
 import { gatherAlongInto, gatheredShape, gatherInto, scatterInto } from './indexing/move.js';
@@ -55,7 +55,7 @@ export function gather<D extends DType, Into extends StridedMemoryView<D> = neve
 ): NoInfer<Output<Into, D>> {
   return run('gather', target, options, known, (job) => {
     const [input, index] = [checkInput('x', x), checkIndices(indices)];
-    const axis = checkAxis(options.axis ?? 0, input.shape);
+    const axis = checkAxis('axis', options.axis ?? 0, input.shape);
     const output = outputOf(
       job,
       options.into,
@@ -78,7 +78,7 @@ export function gatherAlong<D extends DType, Into extends StridedMemoryView<D> =
 ): NoInfer<Output<Into, D>> {
   return run('gatherAlong', target, options, known, (job) => {
     const [input, index] = [checkInput('x', x), checkIndices(indices)];
-    const axis = checkAxis(options.axis ?? -1, input.shape);
+    const axis = checkAxis('axis', options.axis ?? -1, input.shape);
     checkOtherAxes('indices', index.shape, input.shape, axis);
     const output = outputOf(job, options.into, index.shape, input.form.element);
     gatherAlongInto(job, stored(job, input), stored(job, index), axis, output);
@@ -99,8 +99,8 @@ export function scatter<Into extends StridedMemoryView>(
   options: ScatterOptions<Into>,
 ): Into {
   return run('scatter', target, options, known, (job) => {
-    const [into, index] = [checkWritable('into', options.into), checkIndices(indices)];
-    const axis = checkAxis(options.axis ?? 0, into.shape);
+    const [into, index] = [checkWritableView('into', options.into), checkIndices(indices)];
+    const axis = checkAxis('axis', options.axis ?? 0, into.shape);
     const input = checkInputOrValue(job, 'values', values, elementOf(into.dtype));
     const { element } = input.form;
     if (element.key !== elementOf(into.dtype).key)

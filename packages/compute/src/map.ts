@@ -1,5 +1,11 @@
 import type { ComplexName, DType, StridedMemoryView, WorkTarget } from '@cuda-ts/core';
-import { checkOptions, outOfRange, wrongType, wrongValue } from '@cuda-ts/core/arguments';
+import {
+  checkOptions,
+  checkTarget,
+  outOfRange,
+  wrongType,
+  wrongValue,
+} from '@cuda-ts/core/arguments';
 import { type Element, elementOf } from './engine/element.js';
 import {
   call,
@@ -9,7 +15,7 @@ import {
   Scalar,
   scalarInput,
 } from './engine/expression.js';
-import { checkTarget, optionNames } from './engine/job.js';
+import { Job, optionNames } from './engine/job.js';
 import { askedElement, checkInput, expressions, outputOf } from './engine/operands.js';
 import { callableOf, type Inferred, operatorOptions } from './engine/operator.js';
 import { preparing } from './engine/prepare.js';
@@ -146,7 +152,7 @@ export function map<
   options: MapOptions<D, Into, Imports> = {},
 ): NoInfer<Output<Into, Or<D, MappedDType<FirstDType<Inputs>, Result>>>> {
   // Before the inputs, which a call without its stream has in that place.
-  checkTarget('map', target);
+  if (!(target instanceof Job)) checkTarget('map', target);
   const checked = checkInputs(inputs);
   return runOrReplay(
     target,

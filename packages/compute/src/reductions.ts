@@ -6,7 +6,7 @@ import type {
   ValueOf,
   WorkTarget,
 } from '@cuda-ts/core';
-import { checkBoolean, wrongValue } from '@cuda-ts/core/arguments';
+import { checkAxis, checkBoolean, wrongValue } from '@cuda-ts/core/arguments';
 import type { Expression } from './engine/expression.js';
 import { optionNames } from './engine/job.js';
 import { checkFinite } from './engine/numbers.js';
@@ -15,7 +15,6 @@ import { askedElement, checkInput, indexElement, outputOf } from './engine/opera
 import { operatorOptions } from './engine/operator.js';
 import { preparing } from './engine/prepare.js';
 import { runOrReplay } from './engine/replay.js';
-import { checkAxis } from './engine/shapes.js';
 import { storedContiguous } from './engine/store.js';
 import { reduceAxes } from './reduce/axes.js';
 import {
@@ -123,8 +122,8 @@ export type CombinedDType<D extends DType, Op> = Op extends 'sum' | 'product' ? 
 
 /** In ascending order. */
 function checkAxes(axis: unknown, shape: readonly number[]): number[] {
-  if (!Array.isArray(axis)) return [checkAxis(axis, shape)];
-  const axes = Array.from(axis, (each, i) => checkAxis(each, shape, `axis[${i}]`));
+  if (!Array.isArray(axis)) return [checkAxis('axis', axis, shape)];
+  const axes = Array.from(axis, (each, i) => checkAxis(`axis[${i}]`, each, shape));
   if (new Set(axes).size < axes.length) throw wrongValue('axis', 'a list of different axes', axis);
   return axes.sort((a, b) => a - b);
 }

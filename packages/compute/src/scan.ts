@@ -1,12 +1,11 @@
 import type { DType, StridedMemoryView, ValueOf, WorkTarget } from '@cuda-ts/core';
-import { checkBoolean, wrongValue } from '@cuda-ts/core/arguments';
+import { checkAxis, checkBoolean, wrongValue } from '@cuda-ts/core/arguments';
 import { optionNames } from './engine/job.js';
 import { checkOffsets } from './engine/offsets.js';
 import { askedElement, checkInput, outputOf } from './engine/operands.js';
 import { operatorOptions } from './engine/operator.js';
 import { preparing } from './engine/prepare.js';
 import { runOrReplay } from './engine/replay.js';
-import { checkAxis } from './engine/shapes.js';
 import { storedContiguous } from './engine/store.js';
 import { reductionBy, startingFrom } from './reduce/reducers.js';
 import { scanInto } from './reduce/scanning.js';
@@ -89,7 +88,8 @@ export function scan<
   return runOrReplay(target, { name: 'scan', inputs: [x], options, known: scanOptions }, (job) => {
     const input = checkInput('x', x);
     const { op = 'sum', initial } = options;
-    const along = checkOffsets(options, input) ?? checkAxis(options.axis ?? -1, input.shape);
+    const along =
+      checkOffsets(options, input) ?? checkAxis('axis', options.axis ?? -1, input.shape);
     const isExclusive = checkBoolean('exclusive', options.exclusive ?? false);
     const reduction = startingFrom(initial, reductionBy(op, input, askedElement(options), options));
     if (isExclusive && typeof op !== 'string' && initial === undefined) {

@@ -1,5 +1,5 @@
 import type { DeviceArray, DType, ScalarName, StridedMemoryView, WorkTarget } from '@cuda-ts/core';
-import { checkBoolean, wrongValue } from '@cuda-ts/core/arguments';
+import { checkAxis, checkBoolean, wrongValue } from '@cuda-ts/core/arguments';
 import { checkKind } from './engine/element.js';
 import { call, type Expression, type View } from './engine/expression.js';
 import { type Job, optionNames, run } from './engine/job.js';
@@ -8,7 +8,7 @@ import { checkInput, indexElement, outputOf } from './engine/operands.js';
 import { callableOf, operatorOptions, refuseOperatorOptions } from './engine/operator.js';
 import { preparing } from './engine/prepare.js';
 import { runOrReplay } from './engine/replay.js';
-import { checkAxis, isSameShape } from './engine/shapes.js';
+import { isSameShape } from './engine/shapes.js';
 import { stored, storedContiguous } from './engine/store.js';
 import { sortAlong } from './sort/sorting.js';
 import type {
@@ -66,7 +66,7 @@ interface Order {
 }
 
 function checkOrder(options: OrderOptions, input: Expression): Order {
-  const along = checkOffsets(options, input) ?? checkAxis(options.axis ?? -1, input.shape);
+  const along = checkOffsets(options, input) ?? checkAxis('axis', options.axis ?? -1, input.shape);
   return { along, isDescending: checkBoolean('descending', options.descending ?? false) };
 }
 

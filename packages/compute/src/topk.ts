@@ -1,5 +1,5 @@
 import type { DeviceArray, ScalarName, WorkTarget } from '@cuda-ts/core';
-import { checkBoolean, checkInteger } from '@cuda-ts/core/arguments';
+import { checkAxis, checkBoolean, checkInteger } from '@cuda-ts/core/arguments';
 import { checkKind } from './engine/element.js';
 import type { View } from './engine/expression.js';
 import { type Job, optionNames } from './engine/job.js';
@@ -7,7 +7,6 @@ import { clamp } from './engine/numbers.js';
 import { checkInput, contiguous, indexElement, writeContiguous } from './engine/operands.js';
 import { preparing } from './engine/prepare.js';
 import { runOrReplay } from './engine/replay.js';
-import { checkAxis } from './engine/shapes.js';
 import { stored } from './engine/store.js';
 import { sortModule, topk as limits } from './sort/module.js';
 import { sortRows } from './sort/rows.js';
@@ -100,7 +99,7 @@ export function topk<D extends ScalarName, const I extends IndexName = never>(
     (job) => {
       const input = checkInput('x', x);
       const { dtype } = checkKind('x', input.form.element, 'real');
-      const axis = checkAxis(options.axis ?? -1, input.shape);
+      const axis = checkAxis('axis', options.axis ?? -1, input.shape);
       const length = input.shape[axis] as number;
       const shape = input.shape.with(axis, checkInteger('k', k, 0, length));
       const isDescending = !checkBoolean('smallest', options.smallest ?? false);

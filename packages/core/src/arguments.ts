@@ -6,3 +6,5 @@
 export { checkBoolean, checkInteger, checkOneOf, checkOptions } from './common/checks.js';
 export { closedError, notSupported, outOfRange, wrongType, wrongValue } from './common/errors.js';
 export { untilAborted } from './common/steps.js';
+export { checkTarget } from './execution/work-target.js';
+export { broadcastShapes, checkAxis, checkView, checkWritableView } from './views/checks.js';

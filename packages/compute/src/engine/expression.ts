@@ -1,10 +1,10 @@
 // What a kernel reads: arrays and numbers, and functions of them.
 import type { StridedMemoryView } from '@cuda-ts/core';
-import { outOfRange, wrongType, wrongValue } from '@cuda-ts/core/arguments';
+import { broadcastShapes, outOfRange, wrongType, wrongValue } from '@cuda-ts/core/arguments';
 import { type Element, elementOf } from './element.js';
 import type { Callable } from './operator.js';
 import { remembering } from './remember.js';
-import { broadcast, isSameShape } from './shapes.js';
+import { isSameShape } from './shapes.js';
 
 export type View = StridedMemoryView;
 export type Argument = View | Scalar | number | bigint | boolean | null;
@@ -149,7 +149,7 @@ function joined(
     isDense &&= operand.isDense;
     if (shape && isSameShape(shape, operand.shape)) continue;
     isDense &&= !shape;
-    shape = shape ? broadcast(shape, operand.shape) : operand.shape;
+    shape = shape ? broadcastShapes(shape, operand.shape) : operand.shape;
     if (shape) continue;
     const shapes = operands.flatMap((each) => (each.shape === none ? [] : [each.shape]));
     throw wrongValue('The shapes of the inputs', 'ones that broadcast together', shapes);

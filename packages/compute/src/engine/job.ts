@@ -3,29 +3,17 @@ import {
   type AbortOptions,
   type DeviceArray,
   type DType,
-  GraphBuilder,
   type LaunchConfig,
-  Stream,
   StridedMemoryView,
   type WorkTarget,
 } from '@cuda-ts/core';
-import { checkOptions, wrongType, wrongValue } from '@cuda-ts/core/arguments';
+import { checkOptions, checkTarget, wrongValue } from '@cuda-ts/core/arguments';
 import { elementOf } from './element.js';
 import { type Argument, Scalar, type View } from './expression.js';
 import type { Module } from './module.js';
 
 export function plain(argument: Argument): unknown {
   return argument instanceof Scalar ? argument.value : argument;
-}
-
-export function checkTarget(name: string, target: unknown): WorkTarget {
-  if (target instanceof Stream || target instanceof GraphBuilder) return target;
-  if (
-    target instanceof Job ||
-    typeof (target as Partial<WorkTarget> | undefined)?.enqueue === 'function'
-  )
-    return target as WorkTarget;
-  throw wrongType(`The first argument of ${name}`, "a stream or a graph's builder", target);
 }
 
 function isStrided(argument: Argument): argument is View {

@@ -2,6 +2,8 @@
 import { type DType, StridedMemoryView } from '@cuda-ts/core';
 import {
   checkOneOf,
+  checkView,
+  checkWritableView,
   closedError,
   outOfRange,
   wrongType,
@@ -14,27 +16,6 @@ import { isSameShape } from './shapes.js';
 
 /** That of each `Lazy`, and of each view that has been checked. */
 export const expressions = new WeakMap<object, Expression>();
-
-export function checkView(
-  what: string,
-  value: unknown,
-  expected = 'an array in CUDA memory',
-): View {
-  if (value instanceof StridedMemoryView && value.memoryKind !== 'host') {
-    if (value.closed) throw closedError(what);
-    return value as View;
-  }
-  let advice: string | undefined;
-  if (value instanceof Promise) advice = 'Is an await missing?';
-  else if (
-    ArrayBuffer.isView(value) ||
-    Array.isArray(value) ||
-    value instanceof StridedMemoryView
-  ) {
-    advice = 'A kernel cannot reach ordinary memory: pass `await stream.upload(array)`';
-  }
-  throw wrongType(what, expected, value, advice);
-}
 
 /** Undefined for what is no input. Its arrays may have been closed. */
 export function knownInput(value: unknown): Expression | undefined {
@@ -95,16 +76,6 @@ export function loadable(job: Job, input: Expression): Expression {
   return { ...input, args: input.args.map(replace), arrays: input.arrays.map(replace) };
 }
 
-export function checkWritable(what: string, value: unknown): View {
-  const view = checkView(what, value);
-  if (view.readonly) {
-    throw Object.assign(wrongValue(what, 'writable', view), { code: 'ERR_READ_ONLY' });
-  }
-  if (!view.isContiguous() && !view.isUnique())
-    throw wrongValue(what, 'a view whose elements do not overlap', view);
-  return view;
-}
-
 /** The element that the options ask for, if they do. */
 export function askedElement(options: {
   readonly dtype?: DType | undefined;
@@ -123,7 +94,7 @@ export function outputOf(
   element: Element,
 ): View {
   if (into === undefined) return job.result(shape, element.dtype);
-  const view = checkWritable('into', into);
+  const view = checkWritableView('into', into);
   if (!isSameShape(view.shape, shape))
     throw wrongValue('into', `of the shape [${shape.join(', ')}]`, view);
   if (view.dtype === element.dtype || elementOf(view.dtype) === element) return view;

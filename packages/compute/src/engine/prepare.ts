@@ -1,9 +1,9 @@
 // `prepare` runs its function without queuing anything, to learn which modules that needs.
 import { type DType, Stream, StridedMemoryView, type WorkTarget } from '@cuda-ts/core';
-import { untilAborted } from '@cuda-ts/core/arguments';
+import { checkTarget, untilAborted } from '@cuda-ts/core/arguments';
 import { elementOf } from './element.js';
 import type { View } from './expression.js';
-import { checkTarget, Job } from './job.js';
+import { Job } from './job.js';
 import type { Module } from './module.js';
 
 export class DryRun extends Job {

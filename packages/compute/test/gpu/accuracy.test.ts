@@ -2,7 +2,7 @@ import { mean, scan, sum, variance } from '@cuda-ts/compute';
 import { expect, test } from 'vitest';
 import { describeOnGpu } from '../../../../test/gpu.js';
 import { sameBytes } from '../../../../test/support.js';
-import { fraction } from '../support/chance.js';
+import { fraction } from '../../../../test/chance.js';
 import { differenceOf } from '../support/compare.js';
 import { arrayOf, HostArray } from '../support/host-array.js';
 import { upload } from '../support/layouts.js';

@@ -1,7 +1,7 @@
 import { test } from 'vitest';
 import { describeOnGpu } from '../../../../test/gpu.js';
 import { lazy, linspace, unique } from '../reference/index.js';
-import { pick } from '../support/chance.js';
+import { pick } from '../../../../test/chance.js';
 import { arrayOf, HostArray } from '../support/host-array.js';
 import { fewLengths, lengths, longLength, shapes } from '../support/shapes.js';
 import { expectAsReference, expectRejections } from '../support/trial.js';

@@ -2,7 +2,7 @@ import { cpp } from '@cuda-ts/compute';
 import { test } from 'vitest';
 import { describeOnGpu } from '../../../../test/gpu.js';
 import { lazy, meaning } from '../reference/index.js';
-import { below } from '../support/chance.js';
+import { below } from '../../../../test/chance.js';
 import { reals } from '../support/dtypes.js';
 import { arrayOf } from '../support/host-array.js';
 import { Affine, Packed } from '../support/operators.js';

@@ -1,7 +1,7 @@
 import { test } from 'vitest';
 import { describeOnGpu } from '../../../../test/gpu.js';
 import { lazy } from '../reference/index.js';
-import { below, pick } from '../support/chance.js';
+import { below, pick } from '../../../../test/chance.js';
 import { arrayOf, HostArray } from '../support/host-array.js';
 import { Packed } from '../support/operators.js';
 import { fewLengths, fewShapesAndAxes, lengths, shapesAndAxes } from '../support/shapes.js';

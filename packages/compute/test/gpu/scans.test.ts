@@ -2,7 +2,7 @@ import { cpp } from '@cuda-ts/compute';
 import { test } from 'vitest';
 import { describeOnGpu } from '../../../../test/gpu.js';
 import { lazy, meaning } from '../reference/index.js';
-import { oneIn } from '../support/chance.js';
+import { oneIn } from '../../../../test/chance.js';
 import { Affine, compose, ends, join, Large, Packed } from '../support/operators.js';
 import {
   fewLengths,

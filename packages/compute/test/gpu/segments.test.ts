@@ -1,6 +1,6 @@
 import { test } from 'vitest';
 import { describeOnGpu } from '../../../../test/gpu.js';
-import { oneIn } from '../support/chance.js';
+import { oneIn } from '../../../../test/chance.js';
 import { arrayOf } from '../support/host-array.js';
 import { Affine, compose, join, Packed } from '../support/operators.js';
 import { fewSegmentations, longLength, offsetsOf, segmentations } from '../support/shapes.js';

@@ -2,7 +2,7 @@ import { cpp, filter } from '@cuda-ts/compute';
 import { expect, test } from 'vitest';
 import { describeOnGpu } from '../../../../test/gpu.js';
 import { lazy, meaning } from '../reference/index.js';
-import { pick } from '../support/chance.js';
+import { pick } from '../../../../test/chance.js';
 import { arrayOf } from '../support/host-array.js';
 import { Affine, compose, Packed } from '../support/operators.js';
 import { fewLengths, lengths, longLength, shapes } from '../support/shapes.js';

@@ -2,7 +2,7 @@ import { cpp } from '@cuda-ts/compute';
 import { test } from 'vitest';
 import { describeOnGpu } from '../../../../test/gpu.js';
 import { lazy, meaning, sort } from '../reference/index.js';
-import { oneIn, pick } from '../support/chance.js';
+import { oneIn, pick } from '../../../../test/chance.js';
 import { arrayOf } from '../support/host-array.js';
 import { Packed } from '../support/operators.js';
 import {

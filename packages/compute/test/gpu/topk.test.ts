@@ -1,7 +1,7 @@
 import { test } from 'vitest';
 import { describeOnGpu } from '../../../../test/gpu.js';
 import { lazy } from '../reference/index.js';
-import { oneIn, pick } from '../support/chance.js';
+import { oneIn, pick } from '../../../../test/chance.js';
 import { HostArray } from '../support/host-array.js';
 import { fewLengths, fewShapesAndAxes, lengths, shapesAndAxes } from '../support/shapes.js';
 import { expectAsReference } from '../support/trial.js';

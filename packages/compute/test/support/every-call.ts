@@ -1,6 +1,6 @@
 // One call of each function that queues its work and returns, on few dtypes so as to compile little.
 import { lazy, sort } from '../reference/index.js';
-import { below } from './chance.js';
+import { below } from '../../../../test/chance.js';
 import { arrayOf } from './host-array.js';
 import { Affine, compose } from './operators.js';
 import { indices, values } from './values.js';

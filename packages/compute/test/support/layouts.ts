@@ -1,6 +1,6 @@
 // Host arrays on the device in seeded layouts, and back. Only whole buffers are transferred.
 import { StridedMemoryView, struct } from '@cuda-ts/core';
-import { below, oneIn, pick, shuffled } from './chance.js';
+import { below, oneIn, pick, shuffled } from '../../../../test/chance.js';
 import { typeOf } from './dtypes.js';
 import { placesOf, sizeOf } from './host-array.js';
 

@@ -1,5 +1,5 @@
 // Lengths, shapes and segments on both sides of a warp, a block, a tile and a level of tiles.
-import { below, oneIn, pick } from './chance.js';
+import { below, oneIn, pick } from '../../../../test/chance.js';
 import { arrayOf } from './host-array.js';
 
 const around = (length) => [length - 1, length, length + 1];

@@ -3,7 +3,7 @@
 import * as compute from '@cuda-ts/compute';
 import { Device } from '@cuda-ts/core';
 import * as reference from '../reference/index.js';
-import { oneIn } from './chance.js';
+import { oneIn } from '../../../../test/chance.js';
 import { describeArgument, differenceOf, isOptions, typeAndShape } from './compare.js';
 import { HostArray } from './host-array.js';
 import { newView, read, upload } from './layouts.js';

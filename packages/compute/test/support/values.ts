@@ -1,5 +1,5 @@
 // Seeded inputs. Each array has one character: with NaN everywhere, every sum would be NaN.
-import { below, fraction, oneIn, pick, word } from './chance.js';
+import { below, fraction, oneIn, pick, word } from '../../../../test/chance.js';
 import { isFloat, isWide, limitsOf, typeOf } from './dtypes.js';
 import { HostArray, sizeOf } from './host-array.js';
 

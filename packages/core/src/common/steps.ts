@@ -8,12 +8,15 @@ export type Steps<T> = Generator<Step<unknown>, T, unknown>;
 
 /** One thing to wait for, in either manner. */
 export interface Step<T> {
+  /** Waits by blocking. */
   block(): T;
+  /** Waits without blocking. */
   start(signal: AbortSignal | undefined): Promise<T>;
   /** It releases something, and so runs after an abort too. */
   readonly isCleanUp?: boolean;
 }
 
+/** Waits for one step: `const result = yield* perform(step)`. */
 export function* perform<T>(step: Step<T>): Steps<T> {
   return (yield step) as T;
 }
@@ -21,6 +24,7 @@ export function* perform<T>(step: Step<T>): Steps<T> {
 /** A function of the bindings that has an `.async` form. */
 export interface BlockingFunction<Arguments extends unknown[], T> {
   (...args: Arguments): T;
+  /** The same on a background thread. */
   async(...args: Arguments): Promise<T>;
 }
 
@@ -72,6 +76,7 @@ export function finishSync<T>(steps: Steps<T>, from: Progress<T>): T {
   return progress.value;
 }
 
+/** Runs the steps to their end, blocking on each. */
 export function runSync<T>(steps: Steps<T>): T {
   return finishSync(steps, steps.next());
 }

@@ -4,6 +4,7 @@ import {
   cuCtxSetCurrent,
   cuDevicePrimaryCtxRetain,
 } from '@cuda-ts/bindings/driver';
+import type { Device } from '@cuda-ts/core';
 import { type BlockingFunction, call, perform, runSync, type Steps } from '../common/steps.js';
 import { ignoreOtherThreadsCaptures } from './capture-mode.js';
 import { Fault, isFault } from './fault.js';
@@ -92,6 +93,15 @@ export function contextOf(device: unknown): Context {
   const context = runSync(primaryContext(gpuOf('device', device)));
   context.throwIfLost();
   return context;
+}
+
+/** A call of the bindings as a step, with the device's context current. It uses `.async` if it may. */
+export function callOn<Arguments extends unknown[], T>(
+  device: Device,
+  target: BlockingFunction<Arguments, T>,
+  ...args: Arguments
+): Steps<T> {
+  return contextOf(device).call(target, ...args);
 }
 
 /** Makes one value for each context, when it is first asked for. */

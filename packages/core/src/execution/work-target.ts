@@ -141,6 +141,13 @@ export interface WorkTarget {
   enqueue(work: (scope: WorkScope) => void): void;
 }
 
+/** Returns a stream, a graph's builder or the like. `name` is that of the function that takes it. */
+export function checkTarget(name: string, target: unknown): WorkTarget {
+  if (typeof (target as Partial<WorkTarget> | undefined)?.enqueue === 'function')
+    return target as WorkTarget;
+  throw wrongType(`The first argument of ${name}`, "a stream or a graph's builder", target);
+}
+
 function accessed(
   access: string,
   memory: unknown,

@@ -71,6 +71,16 @@ export abstract class Strided<out D extends DType = DType> extends Memory {
     return this.#region.storage && this.#region.address;
   }
 
+  /**
+   * The largest power of two, up to 256, that divides the address of its first element. Of
+   * JavaScript's memory only `byteOffset` is known, so that counts instead.
+   */
+  get alignment(): number {
+    const { storage, byteOffset } = this.#region;
+    const low = (Number((storage?.address ?? 0n) & 255n) + byteOffset) % 256;
+    return low === 0 ? 256 : low & -low;
+  }
+
   /** Whether writing through it is refused. */
   get readonly(): boolean {
     return this.#region.readonly;

@@ -1,6 +1,6 @@
 // Seeded choices. Each test starts from its own name, and so has the same cases when it runs alone.
 import { beforeEach } from 'vitest';
-import { seeded } from '../../../../test/support.js';
+import { seeded } from './support.js';
 
 const state = Int32Array.of(seeded.seed);
 

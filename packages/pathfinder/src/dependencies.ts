@@ -1,82 +1,113 @@
 // Finds a library such as cuBLAS together with those that it needs, in the order to open them.
 import { CATALOGUE } from './catalogue/index.js';
 import type { ComponentName } from './catalogue/names.js';
-import { noDependency, noExtra } from './not-found.js';
-import { findExtra, type Extra, type Root } from './search/extras.js';
+import { noDependency, noExtra, type Gap } from './not-found.js';
+import { isOfOlderRelease, loadedMisfit, misfitOf, type Need } from './pairing.js';
+import { extraUnder, findExtra, type Extra } from './search/extras.js';
 import type { Installation } from './search/installation.js';
 import type { Search } from './search/search.js';
-import { toolkitVersion } from './search/versions.js';
 import type { FoundLibrary } from './types.js';
-import { compareVersions, majorOf } from './version.js';
 
-/** A library that is there, and one that it needs, which is not. */
-interface MissingDependency {
-  readonly dependent: ComponentName;
-  readonly at: Extra;
-  readonly missing: ComponentName;
+/** Libraries that load together, in the order to open them. */
+type Libraries = ReadonlyMap<ComponentName, Extra>;
+
+interface Request {
+  readonly search: Search;
+  readonly toolkit: readonly Installation[];
+  /** The files will be opened with `RTLD_LOCAL`. */
+  readonly isLocal: boolean;
+  /**
+   * Nothing may come from an older release than what needs it, and the toolkit's own copies must
+   * serve too, since the program may load those first.
+   */
+  readonly isStrict: boolean;
 }
 
-/** cuSPARSE calls functions that only an nvJitLink of its own release or later has. */
-function isNewEnough(search: Search, { root, path, version = '' }: Extra, user: Extra): boolean {
-  const oldest = toolkitVersion(search, user.root);
-  if (root === user.root || oldest === undefined || !version.includes('.')) return true;
-  if (majorOf(oldest) !== user.major || compareVersions(version, oldest) >= 0) return true;
-  search.note(path, `${version}, and ${user.path} needs ${oldest} or later`);
-  return false;
+const isGap = (outcome: Libraries | Gap): outcome is Gap => 'needed' in outcome;
+
+/** The first copy that `complete` makes a set of, or else the first gap that it met. */
+function firstWhole(
+  find: (suits: (copy: Extra) => boolean) => unknown,
+  complete: (copy: Extra) => Libraries | Gap,
+): Libraries | Gap | undefined {
+  const outcomes: (Libraries | Gap)[] = [];
+  find((copy) => {
+    const outcome = complete(copy);
+    outcomes.push(outcome);
+    return !isGap(outcome);
+  });
+  return outcomes.find((outcome) => !isGap(outcome)) ?? outcomes[0];
 }
 
-/** For each dependency, prefers the copy that is loaded, and then the one beside the library that needs it. */
-function dependenciesOf(
-  search: Search,
-  name: ComponentName,
-  found: Extra,
-  toolkit: readonly Root[],
-): { paths: string[]; gaps: MissingDependency[] } {
-  const paths: string[] = [];
-  const gaps: MissingDependency[] = [];
-  const seen = new Set<ComponentName>();
-  const addNeedsOf = (dependent: ComponentName, at: Extra): void => {
-    const { needs = [], uses = [] } = CATALOGUE[dependent];
-    for (const each of [...needs, ...uses]) {
-      if (seen.has(each)) continue;
-      const dependency = findExtra(
-        search,
-        CATALOGUE[each],
-        [at.major],
-        [at, ...toolkit],
-        (candidate) => each !== 'nvJitLink' || isNewEnough(search, candidate, at),
-      );
-      if (dependency !== undefined) {
-        seen.add(each);
-        addNeedsOf(each, dependency);
-        paths.push(...dependency.companions, dependency.path);
-      } else if (needs.includes(each)) {
-        gaps.push({ dependent, at, missing: each });
-      }
-    }
-  };
-  addNeedsOf(name, found);
-  return { paths, gaps };
+function gapWith({ search, isStrict }: Request, need: Need, copy: Extra): Gap | undefined {
+  if (isStrict && isOfOlderRelease(search, need, copy)) return need;
+  const misfit = misfitOf(search, need, copy);
+  if (misfit) search.note(copy.path, `${misfit.fault}, so ${need.at.path} cannot use it`);
+  return misfit && { ...need, misfit };
 }
 
-/** Of the majors that are allowed, takes the first that has all its dependencies. */
+/** Prefers the copy that is loaded, and then the one beside the library that needs it. */
+function withNeed(request: Request, need: Need, chosen: Libraries): Libraries | Gap {
+  const { search, toolkit, isLocal, isStrict } = request;
+  const { at, needed } = need;
+  // Each release of nvJitLink has symbols of its own, so a newer one that is global serves alone.
+  const canStandIn = needed === 'nvJitLink' && !isLocal && !isStrict;
+  const loaded = canStandIn ? undefined : loadedMisfit(search, need);
+  if (loaded) return { ...need, misfit: loaded, isLoaded: true };
+  for (const { root, foundVia } of isStrict ? toolkit : []) {
+    const own = extraUnder(search, root, CATALOGUE[needed], at.major);
+    if (own && gapWith(request, need, { ...own, foundVia })) return need;
+  }
+  const earlier = chosen.get(needed);
+  if (earlier) return gapWith(request, need, earlier) ?? chosen;
+  const outcome = firstWhole(
+    (suits) => findExtra(search, CATALOGUE[needed], [at.major], [at, ...toolkit], suits),
+    (copy) => gapWith(request, need, copy) ?? withLibrary(request, needed, copy, chosen),
+  );
+  return outcome ?? need;
+}
+
+function withLibrary(
+  request: Request,
+  dependent: ComponentName,
+  at: Extra,
+  earlier: Libraries,
+): Libraries | Gap {
+  const { needs = [], uses = [] } = CATALOGUE[dependent];
+  let chosen = earlier;
+  for (const needed of [...needs, ...uses]) {
+    const outcome = withNeed(request, { dependent, at, needed }, chosen);
+    if (!isGap(outcome)) chosen = outcome;
+    else if (needs.includes(needed)) return outcome;
+  }
+  return new Map([...chosen, [dependent, at]]);
+}
+
+/** Takes the first copy, of the majors that are allowed, that loads with all that it needs. */
 export function locateExtra(
   search: Search,
   name: ComponentName,
   majors: readonly number[],
   toolkit: readonly Installation[],
+  isLocal: boolean,
 ): Omit<FoundLibrary, 'name'> {
-  let gap: MissingDependency | undefined;
-  for (let left = majors; left.length > 0;) {
-    const extra = findExtra(search, CATALOGUE[name], left, toolkit);
-    if (extra === undefined) break;
-    const { paths, gaps } = dependenciesOf(search, name, extra, toolkit);
-    const { path, version, foundVia } = extra;
-    if (gaps.length === 0) return { path, version, foundVia, dependencies: paths };
-    gap ??= gaps[0];
-    left = left.filter((major) => major !== extra.major);
+  let gap: Gap | undefined;
+  for (const isStrict of [true, false]) {
+    const outcome = firstWhole(
+      (suits) => findExtra(search, CATALOGUE[name], majors, toolkit, suits),
+      (copy) => withLibrary({ search, toolkit, isLocal, isStrict }, name, copy, new Map()),
+    );
+    if (outcome === undefined) break;
+    if (isGap(outcome)) {
+      gap = outcome;
+      continue;
+    }
+    const copies = [...outcome.values()];
+    const { path, version, foundVia } = copies.pop() as Extra;
+    const dependencies = copies.flatMap((each) => [...each.companions, each.path]);
+    return { path, version, foundVia, dependencies };
   }
   throw gap
-    ? noDependency(search, gap.dependent, gap.at, gap.missing)
+    ? noDependency(search, name, gap, toolkit[0])
     : noExtra(search, name, majors, toolkit[0]);
 }

@@ -17,6 +17,7 @@ import { Search } from './search/search.js';
 import { Selection } from './selection.js';
 import { MAJORS } from './settings.js';
 import type {
+  FindLibraryOptions,
   FindOptions,
   Found,
   FoundLibrary,
@@ -33,10 +34,10 @@ function checkFindOptions(options: FindOptions, keys: readonly string[] = ['majo
 
 type Location = Omit<FoundLibrary, 'name'>;
 
-function locate(name: ComponentName, options: FindOptions): Location {
+function locate(name: ComponentName, options: FindOptions, isLocal = false): Location {
   checkFindOptions(options);
   const selection = new Selection();
-  const location = selection.locate(name, options.major, selection.choose(options.major));
+  const location = selection.locate(name, options.major, selection.choose(options.major), isLocal);
   selection.keep();
   return location;
 }
@@ -79,14 +80,16 @@ export function selectToolkit(options: SelectOptions = {}): SelectedToolkit {
  * @throws {@link CudaNotFoundError}
  * @see docs/finding-cuda.md#other-libraries
  */
-export function findLibrary(name: LibraryName, options: FindOptions = {}): FoundLibrary {
+export function findLibrary(name: LibraryName, options: FindLibraryOptions = {}): FoundLibrary {
   checkOneOf('name', name, supportedNames.libraries);
+  checkFindOptions(options, ['major', 'scope']);
+  const { major, scope = 'global' } = options;
+  checkOneOf('options.scope', scope, ['global', 'local']);
   if (isDriverLibrary(name)) {
-    checkFindOptions(options);
     const { path, version, foundVia } = requireDriver(name);
     return withOpenedChecked({ name, path, version, foundVia, dependencies: [] }, false);
   }
-  const { path, version, foundVia, dependencies } = locate(name, options);
+  const { path, version, foundVia, dependencies } = locate(name, { major }, scope === 'local');
   const library = { name, path, version, foundVia, dependencies: [...dependencies] };
   return withOpenedChecked(library, name !== 'nvvm' && name !== 'nvfatbin');
 }

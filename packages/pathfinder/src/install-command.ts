@@ -3,10 +3,9 @@ import { existsSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
 import type { OptionalName } from './catalogue/names.js';
 import { folderOf } from './install/installed.js';
-import type { Installation } from './search/installation.js';
 import type { Search } from './search/search.js';
 import { system } from './search/system.js';
-import { hasCacheDirectory, variable } from './settings.js';
+import { hasCacheDirectory, namedFolder } from './settings.js';
 import type { InstallCure } from './types.js';
 
 /** Whether npx would find the `cuda-ts` command from this folder, and not ask the registry. */
@@ -29,21 +28,24 @@ export function installCommand(version: string, optional: readonly OptionalName[
 
 /**
  * The install that adds components for the toolkit in use, where one can. That toolkit need not be
- * ours: it takes what it lacks from ours of the same release.
+ * ours: it takes what it lacks from ours of the same release. With `replace`, ours takes its place.
  */
 export function addingInstall(
   search: Search,
-  { root, version }: Installation,
+  { root, version }: { readonly root?: string; readonly version: string },
   optional: readonly OptionalName[],
+  { replace = false } = {},
 ): InstallCure | undefined {
   const canInstall = system.platform === 'linux' && system.arch === 'x64' && hasCacheDirectory();
   if (optional.length === 0 || !canInstall) return undefined;
   const command = installCommand(version, optional);
   const folder = folderOf(version);
-  const isOurs = (root + sep).startsWith((search.resolve(folder) ?? folder) + sep);
-  if (isOurs || variable('CUDA_TS_TOOLKIT') === undefined) {
+  const [only] = namedFolder('CUDA_TS_TOOLKIT');
+  const inUse = root ?? (only && (search.resolve(only) ?? only));
+  const isOurs = `${inUse}${sep}`.startsWith((search.resolve(folder) ?? folder) + sep);
+  if (isOurs || (only === undefined && !replace)) {
     return { command, options: { version, with: optional } };
   }
   const quoted = `'${folder.replaceAll("'", "'\\''")}'`;
-  return { command: `${command} && export CUDA_TS_TOOLKIT=${quoted}` };
+  return { command: `${command} && export ${only ? 'CUDA_TS_TOOLKIT' : 'CUDA_PATH'}=${quoted}` };
 }

@@ -10,7 +10,7 @@ import { CudaNotFoundError } from './errors.js';
 import { addingInstall, installCommand } from './install-command.js';
 import { installOf } from './install/installed.js';
 import { installableRelease, packagesOf } from './install/releases.js';
-import type { Extra } from './search/extras.js';
+import type { Misfit, Need } from './pairing.js';
 import type { Installation } from './search/installation.js';
 import { foldersFor } from './search/layout.js';
 import { noteStubs, stubRemark } from './search/library-files.js';
@@ -68,10 +68,10 @@ function cure(version: string, missing: readonly ComponentName[]): string {
   return unlessAbsent(missing, steps);
 }
 
-function extraCure(name: ComponentName, major: number, install?: InstallCure): string {
+/** For a machine or a library that `cuda-ts install` does not serve. */
+function extraCure(name: ComponentName, major: number): string {
   const { wheel, conda, variable: own = 'CUDA_PATH' } = CATALOGUE[name].product;
   const commands = [
-    ...(install ? [`  ${install.command}`] : []),
     ...(wheel ? [`  pip install ${wheel(major)}`] : []),
     ...(conda ? [`  micromamba install -c conda-forge cuda-version=${major} ${conda}`] : []),
   ];
@@ -144,6 +144,23 @@ export function noComponent(
   );
 }
 
+/** The toolkit in use, or if none can compile, the release to install. */
+function releaseFor(
+  major: number,
+  toolkit: Installation | undefined,
+): Installation | { version: string } {
+  return toolkit?.locations.nvrtc ? toolkit : { version: installableRelease(major, []) };
+}
+
+/** How to use a library that the search did not reach. */
+function ownCopy(name: ComponentName): string {
+  const { kind, product } = CATALOGUE[name];
+  if (kind !== 'library') return '';
+  return variable('CUDA_TS_TOOLKIT') === undefined
+    ? `\nIf you have it already, set ${product.variable ?? 'CUDA_PATH'} to its root.`
+    : '\nCUDA_TS_TOOLKIT limits the search to one root: unset it to use a copy elsewhere.';
+}
+
 export function noExtra(
   search: Search,
   name: ComponentName,
@@ -159,25 +176,46 @@ export function noExtra(
       ? `No ${name.replace('headers:', '')} headers${built} were found.`
       : `No ${name}${built} was found.`;
   const problem = `${absence}${stubsOf(search, [name])}`;
-  const install = toolkit?.locations.nvrtc && addingInstall(search, toolkit, optionalWith(name));
-  // A library may be wanted beside a Python's, so its cure also names the other ways.
-  const steps =
-    install && kind !== 'library'
-      ? installSteps(install)
-      : extraCure(name, majors[0] ?? 13, install);
+  const major = majors[0] ?? 13;
+  const install = addingInstall(search, releaseFor(major, toolkit), optionalWith(name));
+  const steps = install ? installSteps(install) + ownCopy(name) : extraCure(name, major);
   return miss(search, problem, steps, install);
+}
+
+/** A need that nothing meets, with the first copy that was refused, if there is one. */
+export interface Gap extends Need {
+  readonly misfit?: Misfit;
+  readonly isLoaded?: true;
+}
+
+function gapInWords(search: Search, { dependent, at, needed, misfit, isLoaded }: Gap): string {
+  const start = `${dependent} is at ${at.path}, but it`;
+  if (misfit === undefined) {
+    const stubs = stubsOf(search, [needed]);
+    return `${start} needs ${needed} for CUDA ${at.major}, which was not found.${stubs}`;
+  }
+  const which = isLoaded ? 'that this process has loaded' : 'that was found';
+  return `${start} cannot use the ${needed} ${which}: ${misfit.path} ${misfit.fault}.`;
 }
 
 export function noDependency(
   search: Search,
-  dependent: ComponentName,
-  { path, major }: Extra,
   name: ComponentName,
+  gap: Gap,
+  toolkit: Installation | undefined,
 ): CudaNotFoundError {
-  const problem =
-    `${dependent} is at ${path}, but it needs ${name} for CUDA ${major}, which was not found.` +
-    stubsOf(search, [name]);
-  return miss(search, problem, extraCure(name, major));
+  const { at, needed, isLoaded = false } = gap;
+  // The library that was asked for comes with all that it needs, in versions that suit it.
+  const optional = [name, needed].flatMap(optionalWith).slice(0, 1);
+  // pip brings a newer nvJitLink than the release's, which is loaded only if that install is in use.
+  const install = addingInstall(search, releaseFor(at.major, toolkit), optional, {
+    replace: isLoaded,
+  });
+  const again = isLoaded ? ', and start the program again' : '';
+  const steps = install
+    ? `Install a set that works together${again}:\n  ${install.command}`
+    : extraCure(needed, at.major);
+  return miss(search, gapInWords(search, gap), steps, install);
 }
 
 /** For a toolkit that lacks nvcc, a host compiler or both. */

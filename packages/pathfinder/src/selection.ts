@@ -52,10 +52,11 @@ export class Selection {
     name: ComponentName,
     major: Major | undefined,
     choice: Choice | undefined,
+    isLocal = false,
   ): Omit<FoundLibrary, 'name'> {
     if (!isPart(name)) {
       const toolkit = choice === undefined ? [] : [choice.installation];
-      return locateExtra(this.#search, name, this.#majorsFor(major, choice), toolkit);
+      return locateExtra(this.#search, name, this.#majorsFor(major, choice), toolkit, isLocal);
     }
     if (choice === undefined) throw this.miss(major, [name]);
     return this.#locatePart(name, choice);

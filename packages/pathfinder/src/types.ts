@@ -143,6 +143,15 @@ export interface FindOptions {
   readonly major?: Major | undefined;
 }
 
+/** Options of {@link findLibrary}. */
+export interface FindLibraryOptions extends FindOptions {
+  /**
+   * How you will open the files: with `RTLD_GLOBAL`, the default, or `RTLD_LOCAL`. Only a global
+   * nvJitLink can stand in for an older one that is loaded, so with `'local'` that case throws.
+   */
+  readonly scope?: 'global' | 'local' | undefined;
+}
+
 /** Options of {@link selectToolkit}. */
 export interface SelectOptions extends FindOptions {
   /** Components that the toolkit must have, or be able to take from a compatible one. */

@@ -9,6 +9,7 @@ import {
   link,
   markLoaded,
   missOf,
+  pretend,
   setFolder,
   useEmptyMachine,
   write,
@@ -204,7 +205,7 @@ describe('dependencies', () => {
     library('/cudnn/lib/libcudnn.so', '9.1.0');
     setFolder('CUDNN_PATH', '/cudnn');
     expect(missOf(() => findLibrary('cudnn')).message).toMatch(
-      /cudnn is at .*, but it needs cublasLt for CUDA 13[^]*pip install nvidia-cublas\n/,
+      /cudnn is at .*, but it needs cublasLt for CUDA 13[^]*install 13.2 --with cudnn\n/,
     );
     cublas('/usr/lib64', '12.9.1');
     expect(findLibrary('cudnn').dependencies).toEqual([at('/usr/lib64/libcublasLt.so.12.9.1')]);
@@ -229,6 +230,10 @@ it('names in a miss the stub that it saw, and the packages for the major in use'
   write('/opt/cuda/lib64/stubs/libcublas.so');
   const miss = missOf(() => findLibrary('cublas'));
   expect(miss.message).toMatch(/No cublas for CUDA 12 was found. A stub was passed over/);
-  expect(miss.cure).toMatch(/pip install nvidia-cublas-cu12\n.*cuda-version=12 libcublas-dev$/);
-  expect(missOf(() => findLibrary('cudnn')).cure).toMatch(/^Set CUDNN_PATH[^]*nvidia-cudnn-cu12/);
+  expect(miss.cure).toMatch(/install 12.9 --with cublas\n.*set CUDA_PATH/);
+  expect(missOf(() => findLibrary('cudnn')).cure).toContain('set CUDNN_PATH');
+  pretend('linux', 'arm64');
+  expect(missOf(() => findLibrary('cufft')).cure).toMatch(
+    /pip install nvidia-cufft-cu12\n.*cuda-version=12 libcufft-dev$/,
+  );
 });

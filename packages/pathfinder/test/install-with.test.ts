@@ -44,12 +44,27 @@ describe.each([
     expect((await installToolkit({ version })).components).toContain('binary:nvcc');
   });
 
+  it('adds the four libraries of math, and repairs what one of them needs', async () => {
+    mockClient('works', client);
+    const { root, components } = await installToolkit({ version, with: ['math'] });
+    expect(components.filter((name) => /^cu(blas|fft|rand|solver|sparse)/.test(name))).toEqual([
+      'cublasLt',
+      'cublas',
+      'cufft',
+      'cusparse',
+      'cusolver',
+    ]);
+    rmSync(`${root}/lib/libcublasLt.so.13`);
+    expect(installedToolkits()).toMatchObject([{ with: ['math'], missing: ['cublasLt'] }]);
+    expect((await installToolkit({ version, with: ['cublas'] })).components).toContain('cublasLt');
+  });
+
   it('leaves the toolkit as it was if adding fails or is aborted', async () => {
     mockClient('works', client);
     await installToolkit({ version, with: ['curand'] });
     const before = [installedToolkits(), leftovers()];
-    // The mock has no cuBLAS.
-    await expect(installToolkit({ version, with: ['cublas'] })).rejects.toThrow(/not install all/);
+    // The mock has no NPP.
+    await expect(installToolkit({ version, with: ['npp'] })).rejects.toThrow(/not install all/);
     mockClient('gated', client);
     const controller = new AbortController();
     const onProgress = whenLinked(() => controller.abort());

@@ -38,7 +38,10 @@ export const MATH = {
   cufftw: library('cufftw', cufft, { abi: abi(11, 12), needs: ['cufft'] }),
   curand: library('curand', curand, { abi: abi(10) }),
   cusparse: library('cusparse', cusparse, { abi: abi(12), needs: ['nvJitLink'] }),
-  cusolver: library('cusolver', cusolver, { abi: abi(11, 12), needs: ['cusparse', 'cublas'] }),
+  cusolver: library('cusolver', cusolver, {
+    abi: abi(11, 12),
+    needs: ['cusparse', 'cublasLt', 'cublas'],
+  }),
   cusolverMg: library('cusolverMg', cusolver, { abi: abi(11, 12), needs: ['nvJitLink', 'cublas'] }),
   nppc: library('nppc', npp, { abi: abi(12, 13) }),
   npps: ofNpp('npps'),

@@ -116,10 +116,14 @@ export type ComponentName =
   | `static:${StaticLibraryName}`
   | `binary:${BinaryName}`;
 
-/** What {@link installToolkit} can add to a toolkit. A library comes with its headers. */
+/**
+ * What {@link installToolkit} can add to a toolkit. A library comes with its headers, and
+ * `'math'` is cuBLAS, cuFFT, cuSOLVER and cuSPARSE.
+ */
 export type OptionalName =
   | 'nvcc'
   | 'g++'
+  | 'math'
   | 'cublas'
   | 'cufft'
   | 'curand'

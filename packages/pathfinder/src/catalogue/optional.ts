@@ -20,6 +20,11 @@ const compilers = ['cuda-nvcc-impl', 'gxx_impl_linux-64'];
 export const OPTIONAL: Readonly<Record<OptionalName, Optional>> = {
   nvcc: { provides: ['binary:nvcc'], conda: compilers, wheelsSince: 13 },
   'g++': { provides: [], file: 'bin/x86_64-conda-linux-gnu-g++', conda: compilers },
+  math: {
+    provides: (['cublas', 'cufft', 'cusolver', 'cusparse'] as const).flatMap(
+      (name) => [name, `headers:${name}`] as const,
+    ),
+  },
   cublas: { provides: ['cublas', 'headers:cublas'] },
   cufft: { provides: ['cufft', 'headers:cufft'] },
   curand: { provides: ['curand', 'headers:curand'] },
@@ -42,10 +47,21 @@ export const optionalNames: readonly OptionalName[] = Object.freeze(
   Object.keys(OPTIONAL) as OptionalName[],
 );
 
-/** The optional component that brings this one, in a list that is empty if none does. */
+/** The optional component that brings this one and least else, in a list that is empty if none does. */
 export function optionalWith(name: ComponentName): OptionalName[] {
   const { product } = CATALOGUE[name];
-  return optionalNames.filter((optional) =>
-    OPTIONAL[optional].provides.some((each) => CATALOGUE[each].product === product),
+  return optionalNames.filter(
+    (optional) =>
+      optional !== 'math' &&
+      OPTIONAL[optional].provides.some((each) => CATALOGUE[each].product === product),
   );
+}
+
+function withNeeds(name: ComponentName): ComponentName[] {
+  return [name, ...(CATALOGUE[name].needs ?? []).flatMap(withNeeds)];
+}
+
+/** What these provide, and the libraries that those cannot load without. */
+export function componentsAdded(optional: readonly OptionalName[]): ComponentName[] {
+  return [...new Set(optional.flatMap((name) => OPTIONAL[name].provides).flatMap(withNeeds))];
 }

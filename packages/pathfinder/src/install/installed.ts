@@ -1,7 +1,7 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ComponentName, OptionalName } from '../catalogue/names.js';
-import { OPTIONAL } from '../catalogue/optional.js';
+import { componentsAdded, OPTIONAL } from '../catalogue/optional.js';
 import { inspectRoot, toToolkit } from '../search/installation.js';
 import { installedRoot } from '../search/places.js';
 import { Search } from '../search/search.js';
@@ -34,8 +34,8 @@ const isWhole = (toolkit: Toolkit | undefined): boolean =>
   ESSENTIAL.every((name) => toolkit?.components.includes(name));
 
 function has({ root, components }: Toolkit, name: OptionalName): boolean {
-  const { provides, file = '' } = OPTIONAL[name];
-  return provides.every((each) => components.includes(each)) && existsSync(join(root, file));
+  const hasFile = existsSync(join(root, OPTIONAL[name].file ?? ''));
+  return hasFile && componentsAdded([name]).every((each) => components.includes(each));
 }
 
 /** The toolkit in a folder, if it can compile and link, and has these optional components. */
@@ -56,10 +56,7 @@ export function installOf(version: string): InstalledToolkit | undefined {
   if (!hasRecord(folder) || lstatSync(folder).isSymbolicLink()) return undefined;
   const toolkit = toolkitIn(folder, version);
   const optional = optionalOf(folder);
-  const expected = [
-    ...componentsOf(version),
-    ...optional.flatMap((name) => OPTIONAL[name].provides),
-  ];
+  const expected = [...new Set([...componentsOf(version), ...componentsAdded(optional)])];
   const missing = expected.filter((name) => !toolkit?.components.includes(name));
   return {
     version,

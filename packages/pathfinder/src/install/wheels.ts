@@ -1,6 +1,6 @@
 import { CATALOGUE, isPart } from '../catalogue/index.js';
 import type { ComponentName, OptionalName } from '../catalogue/names.js';
-import { OPTIONAL } from '../catalogue/optional.js';
+import { componentsAdded, OPTIONAL } from '../catalogue/optional.js';
 import { compareVersions, majorOf } from '../version.js';
 import { FIRST_WITH_NVFATBIN } from './releases.js';
 
@@ -16,11 +16,6 @@ export function hasWheel(name: OptionalName, version: string): boolean {
   const { provides, wheelsSince = 12 } = OPTIONAL[name];
   const isPackaged = provides.some((each) => CATALOGUE[each].product.wheel !== undefined);
   return isPackaged && majorOf(version) >= wheelsSince;
-}
-
-/** pip is told to follow no dependencies, so the catalogue's are followed here. */
-function withNeeds(name: ComponentName): ComponentName[] {
-  return [name, ...(CATALOGUE[name].needs ?? []).flatMap(withNeeds)];
 }
 
 /** A library with numbers of its own is held to the ABI that is searched for, the rest to the release. */
@@ -49,7 +44,8 @@ export function wheelsOf(version: string, optional: readonly OptionalName[] = []
   const cufile = major === 12 ? '' : `>=1.15,<1.${16 + minor}`;
   // From CUDA 13.3, CCCL's own version follows the major: 13.3.4 is CCCL 3.4, of CUDA 13.4.
   const cccl = since('13.3') ? `==13.3.${minor}.*` : same;
-  const added = optional.flatMap((name) => OPTIONAL[name].provides).flatMap(withNeeds);
+  // pip is told to follow no dependencies, so the catalogue's are followed here.
+  const added = componentsAdded(optional);
   const wheels: Wheel[] = [
     ...(since(FIRST_WITH_NVFATBIN)
       ? [{ ...wheel('nvfatbin', notOlder), optional: true } as const]

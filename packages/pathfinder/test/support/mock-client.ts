@@ -43,6 +43,13 @@ if (release) {
   if (asked(/^(cuda-nvcc-impl|nvidia-cuda-nvcc=)/)) put('bin/nvcc');
   if (asked(/^gxx_impl/)) put('bin/x86_64-conda-linux-gnu-g++', '#!/bin/sh\necho \'#define __VERSION__ "14"\'');
   if (asked(/^(libcurand-dev|nvidia-curand)/)) ['lib/libcurand.so.10', 'include/curand.h'].forEach((file) => put(file));
+  const [blas, solver] = [parseInt(release), parseInt(release) - 1];
+  // conda brings what cuSOLVER needs, and pip only what it is asked for.
+  const wants = (name) => asked(new RegExp('^(lib|nvidia-)' + name)) || (name !== 'cufft' && asked(/^libcusolver/));
+  if (wants('cublas')) ['lib/libcublas.so.' + blas, 'lib/libcublasLt.so.' + blas, 'include/cublas.h'].forEach((file) => put(file));
+  if (wants('cufft')) ['lib/libcufft.so.' + solver, 'include/cufft.h'].forEach((file) => put(file));
+  if (wants('cusolver')) ['lib/libcusolver.so.' + solver, 'include/cusolverDn.h'].forEach((file) => put(file));
+  if (wants('cusparse')) ['lib/libcusparse.so.12', 'include/cusparse.h'].forEach((file) => put(file));
   if (asked(/^(cuda-nvtx-dev|nvidia-nvtx)/)) ['lib/libnvtx3interop.so.1', 'include/nvtx3/nvToolsExt.h'].forEach((file) => put(file));
 } else {
   // As conda's do, this program knows the path that it was installed under.

@@ -44,6 +44,7 @@ const healthy = {
   toolkits: [toolkit('13.0')],
   selected: { value: toolkit('13.0') },
   missing: [],
+  libraries: [],
   problems: [],
   archs: [75, 80, 90, 120],
   checks: [{ name: 'launch', target: 'GPU 0', status: 'passed', detail: 'right' }],
@@ -233,6 +234,7 @@ test('the text has it all, and breaks prose but not a command', () => {
     'Toolkits  * 13.0  system  /opt/cuda-13.0',
     '            11.8  system  /opt/cuda-11.8',
     'Chosen    It is first.',
+    'Math      none',
     'Checks    launch  GPU 0  passed  right',
     '',
     'error     CUDA 13.0 is too new for the driver, which runs',
@@ -241,4 +243,27 @@ test('the text has it all, and breaks prose but not a command', () => {
     '',
     '1 error.',
   ]);
+});
+
+test('the text lists the math libraries, and joins the commands for those that are missing', () => {
+  const mathLines = (libraries) =>
+    /^Math.*(\n .*)*/m.exec(toText(toReport({ ...healthy, libraries }, [])))[0].split('\n');
+  const missing = (name, message = 'No such library was found.') => {
+    const cure = `npx cuda-ts install 13.0 --with ${name} && export A=b`;
+    return { name, status: 'missing', message, cure };
+  };
+  expect(
+    mathLines([
+      { name: 'cublas', status: 'found', version: '13.1', foundVia: 'pip', path: '/libcublas.so' },
+      missing('cufft'),
+      missing('cusolver', 'cusolver is here, but it needs cusparse.'),
+    ]),
+  ).toEqual([
+    'Math      cuBLAS  13.1  pip  /libcublas.so',
+    '          missing: cuFFT, cuSOLVER',
+    '          cusolver is here, but it needs cusparse.',
+    '          $ npx cuda-ts install 13.0 --with cufft,cusolver && export A=b',
+  ]);
+  const all = ['cublas', 'cufft', 'curand', 'cusolver', 'cusparse'].map((name) => missing(name));
+  expect(mathLines(all).at(-1)).toContain(' --with math,curand && ');
 });

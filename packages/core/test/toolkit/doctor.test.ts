@@ -117,6 +117,33 @@ test('NVRTC alone compiles, with a warning of what is missing', () => {
   );
 });
 
+test('lists the math libraries, and a missing one is no problem', () => {
+  const folder = folderWith({ 'libcurand.so.10.4.2': '\n' });
+  symlinkSync(nvrtc.path, join(folder, `libnvrtc.so.${nvrtc.version}`));
+  const { libraries, problems } = doctor({ CUDA_TS_TOOLKIT: folder }).report;
+  const missing = (name, optional = name) => ({
+    name,
+    status: 'missing',
+    message: `No ${name} for CUDA ${toolkit.major} was found.`,
+    cure: expect.stringMatching(`${optional}.* && export CUDA_TS_TOOLKIT=`),
+  });
+  expect(libraries).toEqual([
+    missing('cublas'),
+    missing('cublasLt', 'cublas'),
+    missing('cufft'),
+    {
+      name: 'curand',
+      status: 'found',
+      version: '10.4.2',
+      foundVia: 'CUDA_TS_TOOLKIT',
+      path: join(folder, 'libcurand.so.10.4.2'),
+    },
+    missing('cusolver'),
+    missing('cusparse'),
+  ]);
+  expect(JSON.stringify(problems)).not.toMatch(/cublas/i);
+});
+
 test.each([
   [{ CUDA_TS_TOOLKIT: '/not/there' }, 'no-toolkit', 'unset CUDA_TS_TOOLKIT'],
   [{ CUDA_TS_MAJOR: '12.9' }, 'bad-variable', 'unset CUDA_TS_MAJOR'],

@@ -13,6 +13,7 @@ import { hasCode } from '../../common/errors.js';
 import { archNumber } from '../../compiler/arch.js';
 import { unlessMissing } from '../../compiler/backends/releases.js';
 import type { Check, Facts, GpuFacts, Host, Outcome } from './facts.js';
+import { findMathLibraries } from './libraries.js';
 import { parts, partsOfRelease } from './parts.js';
 import { type RunTrial, trialRunner } from './run-trial.js';
 
@@ -117,8 +118,9 @@ export async function examine(seconds: number): Promise<Facts> {
   const missing = selected.value ? missingParts(selected.value) : [];
   const canCompile = selected.value !== undefined && !missing.includes('NVRTC');
   const nvccMiss = canCompile ? missOfNvcc() : undefined;
-  // The bindings refuse a bad CUDA_TS_MAJOR too, which says nothing about the driver.
-  const canTryDriver = driver !== undefined && selected.failure?.code !== 'ERR_INVALID_ARG_VALUE';
+  // Every search refuses a bad CUDA_TS_MAJOR, which says nothing about the driver or the libraries.
+  const canSearch = selected.failure?.code !== 'ERR_INVALID_ARG_VALUE';
+  const canTryDriver = driver !== undefined && canSearch;
   const [driverRelease, { gpus, areGpusHidden }, archs] = await Promise.all([
     canTryDriver ? run('release') : undefined,
     canTryDriver ? findGpus(seconds) : { gpus: undefined, areGpusHidden: false },
@@ -135,6 +137,7 @@ export async function examine(seconds: number): Promise<Facts> {
     selected,
     missing,
     nvccMiss,
+    libraries: canSearch ? findMathLibraries() : [],
     problems,
     archs: archs?.value,
     checks: await runChecks(run, gpus?.value ?? [], archs, { missing, nvccMiss }),

@@ -1,5 +1,5 @@
 // What the doctor finds out about a machine, and the problems that it derives from that.
-import type { SelectedToolkit, Survey } from '@cuda-ts/pathfinder';
+import type { FoundVia, LibraryName, SelectedToolkit, Survey } from '@cuda-ts/pathfinder';
 
 export interface Failure {
   readonly code: string;
@@ -30,6 +30,22 @@ export interface Check {
   readonly code?: string;
 }
 
+export type LibraryFacts = { readonly name: LibraryName } & (
+  | {
+      readonly status: 'found';
+      readonly version: string | undefined;
+      readonly foundVia: FoundVia;
+      readonly path: string;
+    }
+  | {
+      /** Also if it is there, and cannot be loaded with what it needs. */
+      readonly status: 'missing';
+      readonly message: string;
+      /** A line for the shell, where `cuda-ts install` can help. */
+      readonly cure: string | undefined;
+    }
+);
+
 export interface Host {
   readonly kind: 'machine' | 'container' | 'wsl';
   /** Its distribution's id, and those of the ones that it is like. */
@@ -52,6 +68,7 @@ export interface Facts extends Omit<Survey, 'searched'> {
   readonly missing: readonly string[];
   /** Why it cannot compile host code, and the install that would let it, if there is one. */
   readonly nvccMiss: { readonly message: string; readonly command: string | undefined } | undefined;
+  readonly libraries: readonly LibraryFacts[];
   /** The architectures that its NVRTC compiles for. */
   readonly archs: readonly number[] | undefined;
   readonly checks: readonly Check[];

@@ -3,6 +3,7 @@ import type { Toolkit } from '@cuda-ts/pathfinder';
 import { coreVersion } from '../../common/version.js';
 import { formatTable } from '../output.js';
 import type { Check, Facts, GpuFacts, Problem } from './facts.js';
+import { librariesText } from './libraries.js';
 
 interface DriverReport extends Record<'version' | 'cuda' | 'kernelModule', string | undefined> {
   readonly path: string;
@@ -16,12 +17,13 @@ interface Report {
   readonly gpus: readonly GpuFacts[];
   readonly toolkits: readonly Toolkit[];
   readonly selected: Facts['selected']['value'];
+  readonly libraries: Facts['libraries'];
   readonly checks: readonly Check[];
   readonly problems: readonly Problem[];
 }
 
 export function toReport(facts: Facts, problems: readonly Problem[]): Report {
-  const { driver, driverRelease: cuda, kernelModule, toolkits, checks } = facts;
+  const { driver, driverRelease: cuda, kernelModule, toolkits, libraries, checks } = facts;
   const platform = `${process.platform}-${process.arch}`;
   return {
     ok: problems.every(({ severity }) => severity !== 'error'),
@@ -30,6 +32,7 @@ export function toReport(facts: Facts, problems: readonly Problem[]): Report {
     gpus: facts.gpus?.value ?? [],
     toolkits,
     selected: facts.selected.value,
+    libraries,
     checks,
     problems,
   };
@@ -66,7 +69,7 @@ function section(label: string, text: string): string {
 }
 
 export function toText(report: Report, columns = 100): string {
-  const { versions, gpus, toolkits, selected, checks, problems } = report;
+  const { versions, gpus, toolkits, selected, libraries, checks, problems } = report;
   const width = Math.max(columns - 11, 40);
   const errors = problems.filter(({ severity }) => severity === 'error').length;
   return [
@@ -76,6 +79,7 @@ export function toText(report: Report, columns = 100): string {
     section('GPUs', formatTable(gpus.map(gpuRow))),
     section('Toolkits', formatTable(toolkits.map((each) => toolkitRow(each, selected?.root)))),
     section('Chosen', wrap(selected?.reason ?? '', width)),
+    section('Math', librariesText(libraries)),
     section('Checks', formatTable(checks.map(checkRow))),
     '',
     ...problems.map(({ severity, message, cure }) =>

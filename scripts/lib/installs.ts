@@ -1,5 +1,5 @@
 import { basename, join } from 'node:path';
-import { headerPackages, releases } from '../../packages/bindings/api/index.js';
+import { devPackages, headerPackages, releases } from '../../packages/bindings/api/index.js';
 // From source, since a toolkit is wanted before anything is built.
 import {
   cacheDirectory,
@@ -34,18 +34,25 @@ export async function anyToolkit(): Promise<void> {
 }
 
 /** The folder of some packages from conda-forge. */
-export async function condaEnvironment(name: string, packages: readonly string[]): Promise<string> {
+export async function condaEnvironment(
+  name: string,
+  packages: readonly string[],
+  { noDeps = false } = {},
+): Promise<string> {
   const prefix = join(cacheDirectory(), 'tools', name);
-  await withProgressLine((onProgress) => installCondaPackages({ prefix, packages, onProgress }));
+  await withProgressLine((onProgress) =>
+    installCondaPackages({ prefix, packages, noDeps, onProgress }),
+  );
   return prefix;
 }
 
 /** The folders with the headers of all the bound libraries, in one release. */
 export async function headerFolders(version: string): Promise<string[]> {
   const prefix = await condaEnvironment(`headers-${version}`, headerPackages(version));
+  const dev = await condaEnvironment(`dev-${version}`, devPackages(version), { noDeps: true });
   const { root: own } = await toolkit(version);
   const include = 'targets/x86_64-linux/include';
-  return [join(own, include), join(own, 'nvvm/include'), join(prefix, include)];
+  return [join(own, include), join(own, 'nvvm/include'), join(dev, include), join(prefix, include)];
 }
 
 /** The path of a program from conda-forge, in a fixed series so that its output does not drift. */

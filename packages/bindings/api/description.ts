@@ -1,8 +1,9 @@
 import type { Role } from './roles.js';
 
 /**
- * Names with white space between them. One may be missing from a major, but not from both, and the
- * same goes for the parameters, fields and enumerators that a description mentions.
+ * Names with white space between them. That of a function may be a regular expression, such as
+ * `cublas[SD]gemm(_64)?`. One may be missing from a major, but not from both, and the same goes for
+ * the parameters, fields and enumerators that a description mentions.
  */
 export type Names = string;
 
@@ -26,6 +27,8 @@ export interface FunctionDescription {
 
 export interface RecordDescription {
   fields?: Record<string, Role>;
+  /** Other names for fields. */
+  renames?: Record<string, string>;
   /** Only the library understands it, so it is a `Uint8Array`. */
   opaque?: true;
   /** It has state outside its documented fields, which a field `bytes` carries along. */
@@ -42,6 +45,9 @@ export interface RecordDescription {
   key?: string;
 }
 
+/** A complex number is spelt as in core. */
+export const complex: RecordDescription = { renames: { x: 're', y: 'im' } };
+
 /** A name for each parameter of a callback type. JavaScript gets all but `userData` and `length`. */
 export type CallbackDescription = readonly string[];
 
@@ -51,9 +57,15 @@ export interface LibraryDescription {
   name: string;
   /** Its name in pathfinder. */
   file: string;
+  /** The conda-forge package with its headers and its stub, if that is a package of its own. */
+  devPackage?: string;
   headers: string[];
   /** Matches the names of its functions, and not those of its headers' own helpers. */
   prefix: RegExp;
+  /** Functions with that prefix that are not bound. */
+  leftOut?: Names;
+  /** Nor are those that the headers mark as deprecated. */
+  omitsDeprecated?: true;
   /** Matches the types and constants to bind, if not all. Those that are referred to come anyway. */
   only?: RegExp;
   /** Headers that those include, and that belong to the library too. */
@@ -78,6 +90,10 @@ export interface LibraryDescription {
   threadBound?: string;
   /** Its calls act on the thread's current context. */
   usesContext?: true;
+  /** It takes long to load, so a first call that is `.async` loads it on that call's thread. */
+  isLarge?: true;
+  /** For the functions that `owned` accepts, the function that destroys their first output. */
+  destroyers?: Record<Names, string>;
   /** Functions that our C++ calls to check a kernel's arguments and to track host functions. */
   services?: Partial<Record<Service, string>>;
   /** Functions after which a kernel's handle may come to mean another kernel. */
@@ -86,13 +102,19 @@ export interface LibraryDescription {
    * The functions that get an `.async` form. Those that block on the CPU are limited in number, and
    * exit waits for them. Those that block on the GPU may never return, so neither holds for them.
    */
-  blocks?: { cpu?: Names | RegExp; gpu?: Names };
+  blocks?: { cpu?: Names; gpu?: Names };
   /**
    * Functions whose pointers were checked against the reference, and need no correction: a `void *`
    * is an address, a const pointer is one input, and any other is one output. A function with such
-   * a pointer has to be here or in `functions`, so a new one stops generation until it is checked.
+   * a pointer has to be here or in `functions`, or have a rule for each, so a new one stops
+   * generation until it is checked.
    */
   regular: Names;
+  /**
+   * For families of functions, the roles of their pointers by name. No two rules may meet, and
+   * `regular` and `functions` come first.
+   */
+  rules?: Record<Names, Record<Names, Role>>;
   functions: Record<Names, FunctionDescription>;
   records?: Record<Names, RecordDescription>;
   callbacks?: Record<Names, CallbackDescription>;

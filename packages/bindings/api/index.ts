@@ -1,5 +1,11 @@
+import { cublas } from './cublas.js';
+import { cublaslt } from './cublaslt.js';
+import { cufft } from './cufft.js';
 import { cufile } from './cufile.js';
 import { cupti } from './cupti.js';
+import { curand } from './curand.js';
+import { cusolver } from './cusolver.js';
+import { cusparse } from './cusparse.js';
 import type { LibraryDescription } from './description.js';
 import { driver } from './driver.js';
 import { nvfatbin } from './nvfatbin.js';
@@ -31,6 +37,12 @@ export const libraries: readonly LibraryDescription[] = [
   cufile,
   nvtx,
   cupti,
+  cublas,
+  cublaslt,
+  cufft,
+  curand,
+  cusolver,
+  cusparse,
 ];
 
 /** The conda-forge packages with the headers that `installToolkit` does not bring. */
@@ -42,4 +54,10 @@ export const headerPackages = (release: string): string[] => [
   'cuda-profiler-api',
   'cuda-nvtx-dev',
   'cuda-cupti-dev',
+];
+
+/** The libraries' own `devPackage`s. They are installed without the gigabyte that they depend on. */
+export const devPackages = (release: string): string[] => [
+  `cuda-version=${release}`,
+  ...new Set(libraries.flatMap(({ devPackage }) => devPackage ?? [])),
 ];

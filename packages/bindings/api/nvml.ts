@@ -14,7 +14,7 @@ export const nvml: LibraryDescription = {
   reference: 'deploy/nvml-api/',
   blocks: {
     // Any query may ask the hardware. The two affinity calls act on the thread that makes them.
-    cpu: /^nvml(?!ErrorString|Device(Set|Clear)CpuAffinity)/,
+    cpu: 'nvml(?!ErrorString|Device(Set|Clear)CpuAffinity).*',
     gpu: 'nvmlEventSetWait nvmlSystemEventSetWait',
   },
   functions: {

@@ -4,8 +4,8 @@
 /** A C type. An array may end early, at the first element that equals the constant `until`. */
 export type TypeSpec = string | { type: string; until: string };
 
-/** A C type for each enumerator. */
-export type TypeTable = Record<string, TypeSpec>;
+/** A C type for each enumerator, or null for one that is refused. */
+export type TypeTable = Record<string, TypeSpec | null>;
 
 interface Pointer {
   /** What it points to, in place of the declared type. */
@@ -25,6 +25,8 @@ export interface OutRole extends Pointer {
   role: 'out' | 'inOut';
   optional?: true;
   written?: 'on failure' | 'always';
+  /** It may write up to this many, of which the first is returned. */
+  room?: number;
 }
 
 /** An array whose length is in `count`, which is filled in. Several arrays may share a count. */
@@ -50,7 +52,7 @@ export interface CodeRole {
 export interface ListRole extends Pointer {
   role: 'list';
   count?: string;
-  /** The capacity to start with, or `'given'` if the caller passes the count. */
+  /** The capacity to start with, or `'given'` if the caller passes it. */
   reserve?: number | 'given';
   /** Where the function is told the capacity, if that is not `count`. */
   capacity?: string;
@@ -73,6 +75,29 @@ export interface HostRole {
   offset?: string;
   /** For rows of `length` bytes: how many, and how far apart. */
   rows?: { count: string; pitch: string };
+}
+
+/** How to ask whether a call will take its scalars from the host. */
+export interface PointerMode {
+  /** A function of `handle` and an output, or with `attribute` one in the form of cuBLASLt's. */
+  getter: string;
+  handle: string;
+  attribute?: string;
+  /** The enumerators that mean the host. */
+  host: string[];
+}
+
+/**
+ * A scalar from JavaScript, or else an address. One that is typed and only read is a value. Any
+ * other is bytes, which a call may write. Without a `mode` it is always on the host.
+ */
+export interface ScalarRole {
+  role: 'scalar';
+  mode?: PointerMode;
+  /** It is only written. If it is typed, null then asks for it as the result. */
+  returned?: true;
+  /** It is this many scalars. */
+  length?: number;
 }
 
 /** A value whose type depends on the enum `key`. An `'inline'` one sits in the pointer itself. */
@@ -134,6 +159,7 @@ export type Role =
   | ListRole
   | BorrowedRole
   | HostRole
+  | ScalarRole
   | AttributeRole
   | AttributesRole
   | OptionValuesRole
@@ -152,12 +178,15 @@ export type Role =
   /** The last field, which runs on for `count` bytes. The struct is given `size` bytes in all. */
   | { role: 'openEnded'; count: string; size: number };
 
+export const output: Role = { role: 'out' };
 export const input: Role = { role: 'in' };
 export const optional: Role = { role: 'in', optional: true };
 export const inOut: Role = { role: 'inOut' };
 export const onFailure: Role = { role: 'out', written: 'on failure' };
 export const always: Role = { role: 'out', written: 'always' };
 export const address: Role = { role: 'address' };
+/** An output that tells nothing. */
+export const ignored: Role = { role: 'constant', value: 0 };
 /** Declared as an enum, but any of its values may be combined. */
 export const flags: Role = { role: 'value', type: 'unsigned int' };
 export const keyedBy = (key: string): Role => ({ role: 'value', key });
@@ -184,6 +213,10 @@ export const fetchedBytes = (sizedBy: string): Role => ({
 
 export function host(length: string, details: Details<HostRole> = {}): Role {
   return { role: 'host', length, ...details };
+}
+
+export function scalar(mode?: PointerMode, details: Details<ScalarRole> = {}): Role {
+  return { role: 'scalar', ...(mode && { mode }), ...details };
 }
 
 export function attribute(

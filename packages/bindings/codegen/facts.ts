@@ -79,7 +79,7 @@ export function required<T>(table: Record<string, T>, name: string, what: string
 /** The name that a chain of plain typedefs ends at. */
 export function resolveName(facts: Facts, name: string): string {
   const type = facts.types[name];
-  return type?.kind === 'alias' && !type.type.includes('*') ? resolveName(facts, type.type) : name;
+  return type?.kind === 'alias' && !/[*[]/.test(type.type) ? resolveName(facts, type.type) : name;
 }
 
 export function enumValues(facts: Facts, name: string): Record<string, number> {

@@ -26,16 +26,34 @@ napi_value SetErrorFactory(napi_env env, napi_callback_info info) {
   return nullptr;
 }
 
+LibraryFiles ReadFiles(napi_env env, const char* function, napi_value path, napi_value others) {
+  LibraryFiles files{ReadText({env, function, "path"}, path), {}};
+  const Site site(env, function, "dependencies");
+  for (uint32_t i = 0; i < ArrayLength(site, others); ++i) {
+    files.dependencies.push_back(ReadText(site.Element(i), ElementAt(env, others, i)));
+  }
+  return files;
+}
+
 napi_value Open(napi_env env, napi_callback_info info) {
   napi_value arguments[3];
   ReadArguments(env, info, "open", 3, arguments);
-  const Site dependencies(env, "open", "dependencies");
-  for (uint32_t i = 0; i < ArrayLength(dependencies, arguments[2]); ++i) {
-    OpenSharedLibrary(ReadText(dependencies.Element(i), ElementAt(env, arguments[2], i)));
-  }
   Instance::Of(env).Open(FindLibrary(ReadText({env, "open", "library"}, arguments[0])),
-                         ReadText({env, "open", "path"}, arguments[1]));
+                         ReadFiles(env, "open", arguments[1], arguments[2]));
   return nullptr;
+}
+
+napi_value BindUnloaded(napi_env env, napi_callback_info info) {
+  constexpr const char* kName = "bindUnloaded";
+  napi_value arguments[5];
+  ReadArguments(env, info, kName, 5, arguments);
+  const Library& library = FindLibrary(ReadText({env, kName, "library"}, arguments[0]));
+  const Function* found = FindFunction(library, ReadText({env, kName, "name"}, arguments[1]));
+  if (!found) return nullptr;
+  const Binding* binding = Instance::Of(env).BindUnloaded(
+      library, *found, Read<kBool>({env, kName, "isOwned"}, arguments[2]),
+      ReadFiles(env, kName, arguments[3], arguments[4]));
+  return binding ? MakeFunction(env, found->name, Guarded<CallAsync>, binding) : nullptr;
 }
 
 napi_value Bind(napi_env env, napi_callback_info info) {
@@ -63,6 +81,7 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
       {"setErrorFactory", Guarded<SetErrorFactory>},
       {"open", Guarded<Open>},
       {"bind", Guarded<Bind>},
+      {"bindUnloaded", Guarded<BindUnloaded>},
       {"openFastCalls", Guarded<OpenFastCalls>},
       {"createStreamCalls", Guarded<CreateStreamCalls>},
       {"createLauncher", Guarded<CreateLauncher>},
@@ -87,6 +106,8 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
       {"closeDescriptor", Guarded<CloseDescriptor>},
       {"addOwned", Guarded<AddOwned>},
       {"removeOwned", Guarded<RemoveOwned>},
+      {"ownedResources", Guarded<AddressOfResources>},
+      {"listObjectsIn", Guarded<ListObjectsIn>},
       {"openImport", Guarded<OpenImport>},
       {"closeImport", Guarded<CloseImport>},
       {"keepStaging", Guarded<KeepStaging>},

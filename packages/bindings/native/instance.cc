@@ -8,8 +8,6 @@
 #include <set>
 #include <stdexcept>
 
-#include "call/output_arrays.h"
-#include "library.h"
 #include "ownership/cleanup_thread.h"
 #include "profiler/recording.h"
 #include "signals.h"
@@ -81,8 +79,8 @@ void Instance::ThrowStatus(const char* library, const char* call, int32_t status
   Check(env_, napi_throw(env_, error));
 }
 
-void Instance::Open(const Library& library, const std::string& path) {
-  void* handle = OpenSharedLibrary(path);
+void Instance::Open(const Library& library, const LibraryFiles& files) {
+  void* handle = files.Open();
   if (library.name == Driver::kLibrary) driver_ = Driver(handle);
   if (library.name == Cupti::kLibrary) cupti_ = Cupti(handle);
   if (library.name == std::string_view("nvml")) nvml_ = handle;
@@ -93,26 +91,44 @@ void Instance::Open(const Library& library, const std::string& path) {
   opened_[&library] = {handle, std::bit_cast<Services>(services)};
 }
 
-const Binding* Instance::Bind(const Library& library, const Function& function, bool isOwned) {
-  const auto& [handle, services] = opened_.at(&library);
-  const char* const sizerSymbols =
-      function.outputArrays ? function.outputArrays->layout.sizerSymbols : "";
+Binding Instance::Unresolved(const Library& library, const Function& function, bool isOwned) {
+  static constexpr Services kNoServices{};
   CallerContext caller;
   if (library.usesContext && driver_) {
     caller = {driver_->cuCtxGetCurrent, driver_->cuCtxSetCurrent,
               driver_->cuThreadExchangeStreamCaptureMode};
   }
-  const Binding binding{&library,
-                        &function,
-                        FindSymbol(handle, function.symbols),
-                        FindSymbol(handle, sizerSymbols),
-                        caller,
-                        &services,
-                        background_.get(),
-                        FindTracking(function.name, isOwned, *resources_),
-                        resources_.get()};
-  if (!binding.address || (*sizerSymbols && !binding.sizer)) return nullptr;
-  return &bindings_.emplace_back(binding);
+  const Lifetime::Action action = function.lifetime.action;
+  const bool isListed = action == Lifetime::kDestroys || (action == Lifetime::kMakes && isOwned);
+  return {&library,
+          &function,
+          caller,
+          &kNoServices,
+          background_.get(),
+          FindTracking(function.name, isOwned, *resources_),
+          resources_.get(),
+          isListed && objects_->isWorker() ? objects_.get() : nullptr};
+}
+
+const Binding* Instance::Bind(const Library& library, const Function& function, bool isOwned) {
+  const auto& [handle, services] = opened_.at(&library);
+  Binding binding = Unresolved(library, function, isOwned);
+  binding.services = &services;
+  return binding.Resolve(handle) ? &bindings_.emplace_back(binding) : nullptr;
+}
+
+const Binding* Instance::BindUnloaded(const Library& library, const Function& function,
+                                      bool isOwned, LibraryFiles files) {
+  if (*function.pointerModeSymbols) return nullptr;
+  Binding& binding = bindings_.emplace_back(Unresolved(library, function, isOwned));
+  binding.unloaded = &unloaded_.emplace_back(std::move(files));
+  return &binding;
+}
+
+void Instance::ListObjectsIn(std::shared_ptr<OwnedResources> resources) {
+  if (resources == objects_) return;
+  objects_ = std::move(resources);
+  objects_->SetGuest(background_);
 }
 
 int32_t Instance::AddFastCall(const Binding& binding) {

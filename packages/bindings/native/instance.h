@@ -11,6 +11,7 @@
 #include "call/fast_call.h"
 #include "call/function.h"
 #include "driver.h"
+#include "library.h"
 #include "profiler/cupti.h"
 #include "support/event_watcher.h"
 
@@ -31,9 +32,15 @@ class Instance {
   void ThrowStatus(const char* library, const char* call, int32_t status, int32_t detail = 0,
                    napi_value outputs = nullptr);
 
-  void Open(const Library& library, const std::string& path);
+  void Open(const Library& library, const LibraryFiles& files);
   // Null if the opened library lacks the function.
   const Binding* Bind(const Library& library, const Function& function, bool isOwned);
+  // For a call on another thread, which loads the library. Null if the function has to ask the
+  // library about its arguments.
+  const Binding* BindUnloaded(const Library& library, const Function& function, bool isOwned,
+                              LibraryFiles files);
+  // Lists the libraries' objects among another addon's resources, and not among this one's.
+  void ListObjectsIn(std::shared_ptr<OwnedResources> resources);
   // Returns the index of the new fast call, or -1 if the function has no fast path.
   int32_t AddFastCall(const Binding& binding);
   const FastCall& fastCall(uint32_t number) const { return *fastCalls_.at(number); }
@@ -57,6 +64,7 @@ class Instance {
 
   explicit Instance(napi_env env);
   ~Instance();
+  Binding Unresolved(const Library& library, const Function& function, bool isOwned);
   void StopThreads();
   void End();
 
@@ -64,6 +72,7 @@ class Instance {
   napi_ref errorFactory_ = nullptr;
   std::map<const Library*, Opened> opened_;
   std::deque<Binding> bindings_;
+  std::deque<LibraryFiles> unloaded_;
   std::vector<std::unique_ptr<FastCall>> fastCalls_;
   FastCallBuffer* fastCallBuffer_ = nullptr;
   std::optional<Driver> driver_;
@@ -71,6 +80,7 @@ class Instance {
   void* nvml_ = nullptr;
   std::shared_ptr<Background> background_;
   const std::shared_ptr<OwnedResources> resources_;
+  std::shared_ptr<OwnedResources> objects_ = resources_;
   std::optional<EventWatcher> watcher_;
 };
 

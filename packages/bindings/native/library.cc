@@ -14,6 +14,11 @@ void* OpenSharedLibrary(const std::string& path) {
   return library;
 }
 
+void* LibraryFiles::Open() const {
+  for (const std::string& each : dependencies) OpenSharedLibrary(each);
+  return OpenSharedLibrary(path);
+}
+
 void* FindSymbol(void* library, std::string_view symbols) {
   while (!symbols.empty()) {
     std::string symbol(symbols.substr(0, symbols.find(' ')));

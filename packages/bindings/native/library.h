@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "call/function.h"
 
@@ -9,6 +10,14 @@ namespace cudats {
 
 // Opens a shared library for the life of the process. Throws the loader's own message.
 void* OpenSharedLibrary(const std::string& path);
+
+// A library's file, and those that have to be opened before it.
+struct LibraryFiles {
+  void* Open() const;
+
+  std::string path;
+  std::vector<std::string> dependencies;
+};
 
 // The address of the first of a function's symbols that the library has, or null.
 void* FindSymbol(void* library, std::string_view symbols);

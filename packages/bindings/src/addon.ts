@@ -102,6 +102,14 @@ export interface Addon {
   open(library: string, path: string, dependencies: readonly string[]): void;
   /** Null if this major has no such function, and undefined if the opened library lacks it. */
   bind(library: string, name: string, isOwned: boolean): NativeFunction | null | undefined;
+  /** An `.async` form that loads the library on its own thread, if the function can have one. */
+  bindUnloaded(
+    library: string,
+    name: string,
+    isOwned: boolean,
+    path: string,
+    dependencies: readonly string[],
+  ): NativeFunction['async'] | undefined;
   openFastCalls(buffer: ArrayBuffer): () => void;
   createStreamCalls(buffer: ArrayBuffer): StreamCalls;
   createLauncher(): Launcher;
@@ -139,6 +147,9 @@ export interface Addon {
   closeDescriptor(fd: number): number;
   addOwned(kind: string, handle: bigint, context: bigint | null, start: bigint, size: bigint): void;
   removeOwned(kind: string, handle: bigint): void;
+  ownedResources(): bigint;
+  /** Takes the other addon's `ownedResources`. */
+  listObjectsIn(resources: bigint): void;
   openImport(kind: string, key: string, context: bigint, open: () => bigint): bigint;
   closeImport(kind: string, handle: bigint, close: () => void): void;
   keepStaging(context: bigint, address: bigint, byteLength: number): void;

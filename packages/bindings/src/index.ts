@@ -5,4 +5,5 @@
  */
 export { CudaError, type CudaFailure, LoadError } from './errors.js';
 export { readHostMemory, writeHostMemory } from './memory.js';
+export { owned } from './owned.js';
 export type { Bytes, Handle, KernelArguments, NativeCallback } from './types.js';

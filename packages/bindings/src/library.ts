@@ -3,6 +3,9 @@ import { CudaError } from './errors.js';
 import { type LibraryIdentity, OpenedLibrary } from './opened-library.js';
 import { runnerOf, takeResult, tryFastCall } from './fast-calls.js';
 
+/** For each function that `owned` accepts, how to make the function that it returns. */
+export const makers = new WeakMap<object, () => object>();
+
 /** Makes an entry point's functions. Nothing is opened or resolved until one is called. */
 export class Library {
   readonly #identity: LibraryIdentity;
@@ -41,7 +44,8 @@ export class Library {
   blockingFunction<Signature>(name: string, onCuda12 = name): Signature {
     const async = async (...args: unknown[]): Promise<unknown> => {
       try {
-        return await this.#bind(name, onCuda12).async(...args);
+        const library = this.open();
+        return await library.callAsync(library.major === 12 ? onCuda12 : name, this.#isOwned, args);
       } catch (error) {
         // The error was created when the result arrived, so its stack has no frame of the caller's.
         if (error instanceof CudaError) Error.captureStackTrace(error);
@@ -49,6 +53,18 @@ export class Library {
       }
     };
     return Object.assign(this.function<object>(name, onCuda12), { async }) as Signature;
+  }
+
+  /** Lets `owned` accept a function of this library's. */
+  maker<Signature extends object>(made: Signature): Signature {
+    const { name } = made as { name: string };
+    makers.set(made, () => {
+      const owning = new Library(this.#identity, true);
+      return 'async' in made
+        ? owning.blockingFunction<object>(name)
+        : owning.function<object>(name);
+    });
+    return made;
   }
 
   #bind(name: string, onCuda12: string): NativeFunction {

@@ -22,6 +22,10 @@ export interface LibraryIdentity {
   explains?: string;
   /** It works through the driver, in the current context. */
   usesContext?: boolean;
+  /** It is loaded by its first call, on that call's thread. */
+  isLarge?: boolean;
+  /** It makes objects that a worker can own. */
+  hasObjects?: boolean;
   /** Absent for a plain entry point, which follows the process. */
   major?: Major;
 }
@@ -75,10 +79,12 @@ function driverOrItsStub(file: LibraryName): Pick<FoundLibrary, 'path' | 'depend
 export class OpenedLibrary {
   readonly addon: Addon;
   readonly #path: string;
+  readonly #dependencies: readonly string[];
   readonly #identity: LibraryIdentity;
   readonly #functions = new Map<string, NativeFunction>();
   /** For a library that works through the driver: the driver, or the error that says why there is none. */
   readonly #driver: OpenedLibrary | CudaNotFoundError | undefined;
+  #state: 'unloaded' | 'loaded elsewhere' | 'loaded' = 'unloaded';
 
   static of(identity: LibraryIdentity): OpenedLibrary {
     const major = identity.major ?? processMajor(identity.file);
@@ -92,11 +98,12 @@ export class OpenedLibrary {
     identity: LibraryIdentity,
     readonly major: Major,
   ) {
-    const { name, file, usesContext } = identity;
+    const { file, usesContext } = identity;
     const { path, dependencies } = comesWithDriver(file)
       ? driverOrItsStub(file)
       : findLibrary(file, { major });
     this.#path = path;
+    this.#dependencies = dependencies;
     this.#identity = identity;
     // Opened first, so that the library's own search by name finds the same one.
     this.#driver = usesContext && file !== 'cuda' ? openDriver(major) : undefined;
@@ -106,15 +113,44 @@ export class OpenedLibrary {
       const failed = opened.get(`${major}/${library}`) as OpenedLibrary;
       return new CudaError({ ...failed.#describe(call, status, detail), outputs });
     });
+    // They have to wait for the worker's streams, which are listed with the process's driver.
+    if (identity.hasObjects && this.#driver instanceof OpenedLibrary) {
+      this.addon.listObjectsIn(OpenedLibrary.of(driverIdentity).addon.ownedResources());
+    }
+    if (!identity.isLarge) this.#load();
+  }
+
+  #load(): void {
     try {
-      this.addon.open(name, path, dependencies);
+      this.addon.open(this.#identity.name, this.#path, this.#dependencies);
     } catch (cause) {
-      const message = `${path} could not be loaded: ${(cause as Error).message}`;
+      const message = `${this.#path} could not be loaded: ${(cause as Error).message}`;
       throw new LoadError('ERR_CUDA_LIBRARY_LOAD', message, { cause });
     }
+    this.#state = 'loaded';
+  }
+
+  /** Calls a function's `.async` form. */
+  callAsync(name: string, isOwned: boolean, args: unknown[]): Promise<unknown> {
+    const loading =
+      this.#state === 'unloaded' &&
+      this.addon.bindUnloaded(this.#identity.name, name, isOwned, this.#path, this.#dependencies);
+    if (!loading) return this.function(name, isOwned).async(...args);
+    return loading(...args).then(
+      (result) => {
+        if (this.#state === 'unloaded') this.#state = 'loaded elsewhere';
+        return result;
+      },
+      (error: unknown) => {
+        // If the library or the function could not be loaded, this throws the error that says so.
+        this.function(name, isOwned);
+        throw error;
+      },
+    );
   }
 
   function(name: string, isOwned = false): NativeFunction {
+    if (this.#state !== 'loaded') this.#load();
     const key = isOwned ? `owned ${name}` : name;
     const native = this.#functions.get(key) ?? this.addon.bind(this.#identity.name, name, isOwned);
     if (!native) {

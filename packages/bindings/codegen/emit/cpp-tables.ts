@@ -75,6 +75,18 @@ function declareStep(objects: Objects, step: Step): string {
       const extent = [step.length, step.start, step.rows?.count, step.rows?.pitch].map(place);
       return declare('HostMemory', word(step.offset), step.isWritten, braced(...extent));
     }
+    case 'scalar': {
+      const { offset, shape, size, leastSize, isWritten, mode } = step;
+      const form = braced(
+        shape ? `&${objects.type(shape)}` : 'nullptr',
+        size,
+        leastSize,
+        isWritten,
+      );
+      const hostModes = mode?.host.reduce((mask, each) => mask | (1 << each), 0) ?? 0;
+      const asked = braced(word(mode?.handle), mode?.attribute ?? -1, hostModes);
+      return declare('HostScalar', word(offset), form, asked);
+    }
     case 'outputArrays': {
       const { outputArrays, record, sizer } = step;
       const arrays = outputArrays.arrays.map(({ offset, of }) =>
@@ -98,7 +110,10 @@ function declareStep(objects: Objects, step: Step): string {
 }
 
 function functionRow(objects: Objects, plan: FunctionPlan): string {
-  const { name, symbols, passed, steps, returns, retention } = plan;
+  const { name, symbols, passed, steps, returns, retention, lifetime } = plan;
+  const [modeGetter = ''] = steps.flatMap(
+    (step) => (step.is === 'scalar' && step.mode?.getter) || [],
+  );
   const pointers = steps.map((step) => `&${declareStep(objects, step)}`);
   const result = returns.is === 'value' ? conventional(returns.shape) : 'Word';
   return braced(
@@ -123,6 +138,14 @@ function functionRow(objects: Objects, plan: FunctionPlan): string {
     plan.unloadsKernels,
     place(plan.thread?.handle),
     plan.thread?.isCreated ?? false,
+    quoted(modeGetter),
+    lifetime
+      ? braced(
+          `Lifetime::${enumerator(lifetime.action)}`,
+          place(lifetime.handle),
+          quoted(lifetime.destroyer.join(' ')),
+        )
+      : '{}',
   );
 }
 

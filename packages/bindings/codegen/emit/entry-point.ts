@@ -41,6 +41,7 @@ function functionExport(
     `${declare(facts.returns, name)}(${prototype.join(', ') || 'void'})`,
     '```',
     otherMajor && !servedBy && `CUDA ${otherMajor.plan.major} lacks it.`,
+    plan.lifetime?.action === 'makes' && '`owned` accepts it.',
     `@see ${referenceFor(library, facts.group)}`,
     facts.deprecated && '@deprecated',
   ];
@@ -50,9 +51,11 @@ function functionExport(
     : `${head} => ${result}`;
   const names = [name, ...(servedBy && servedBy !== name ? [servedBy] : [])];
   const binder = `${blocks ? 'blockingFunction' : 'function'}('${names.join("', '")}')`;
+  const made = `/* @__PURE__ */ library.${binder}`;
+  const value = plan.lifetime?.action === 'makes' ? `/* @__PURE__ */ library.maker(${made})` : made;
   // Without the tag, the reference would list it among the constants.
   const documentation = comment([...lines, '@function']);
-  return `${documentation}export const ${name}: ${type} = /* @__PURE__ */ library.${binder};`;
+  return `${documentation}export const ${name}: ${type} = ${value};`;
 }
 
 function recordExport(
@@ -157,8 +160,10 @@ function identityOf(
   major: number | undefined,
   statuses: string,
 ): string {
-  const { name, file, explains, usesContext } = description;
-  return `{ ...${JSON.stringify({ name, file, explains, usesContext, major })} as const, statuses: ${statuses} }`;
+  const { name, file, explains, usesContext, isLarge } = description;
+  const hasObjects = description.destroyers && true;
+  const identity = { name, file, explains, usesContext, isLarge, hasObjects, major };
+  return `{ ...${JSON.stringify(identity)} as const, statuses: ${statuses} }`;
 }
 
 /** What it takes to open a library, for those that do not import all of its entry point. */

@@ -47,7 +47,7 @@ function valueCheck(name: string, { type, value }: ConstantFacts): string {
 export function emitHeaderCheck({ description, facts, types }: LibraryPlan): string {
   const claims = [
     ...Object.entries(facts.functions).flatMap(([name, { symbol, returns, parameters }]) => [
-      same(`decltype(${name})`, `${returns}(${Object.values(parameters).join()})`),
+      `HasType<${returns}(${Object.values(parameters).join()})>(${name})`,
       `std::string_view(EXPANDED(${name})) == "${symbol}"`,
     ]),
     ...Object.entries(facts.types).flatMap(([name, type]) => typeClaims(name, type)),
@@ -63,6 +63,10 @@ export function emitHeaderCheck({ description, facts, types }: LibraryPlan): str
 
 #define QUOTED(name) #name
 #define EXPANDED(name) QUOTED(name)
+
+// Not decltype, since C++ overloads a few of the functions.
+template <class F> constexpr bool HasType(F*) { return true; }
+template <class F> constexpr bool HasType(...) { return false; }
 
 ${claims.map((claim) => `static_assert(${claim});`).join('\n')}
 

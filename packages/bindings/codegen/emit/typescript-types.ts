@@ -125,6 +125,12 @@ function stepType(step: Step, side: Side): string {
       return memberType(step.member, side);
     case 'attributes':
       return `{ -readonly [I in keyof Keys]: ${variantTable(step.variant, side)}[Keys[I] & Key] }`;
+    case 'scalar':
+      if (!step.shape) return 'Bytes | bigint';
+      if (!step.isWritten) return `${typeOf(step.shape, side)} | bigint`;
+      return side === 'input'
+        ? 'Target'
+        : `Target extends null ? ${typeOf(step.shape, side)} : undefined`;
     case 'optionValues':
       return '(number | bigint | Bytes)[]';
     default:
@@ -168,5 +174,8 @@ export function signatureOf(plan: FunctionPlan): Signature {
   });
   const result = resultOf(plan).replace('& Key]', `& (${keys})]`);
   const generics = isMany ? `<const Keys extends readonly (${keys})[]>` : `<Key extends ${keys}>`;
-  return { generics: keyed ? generics : '', parameters, result };
+  const target = outputsOf(plan).some((step) => step.is === 'scalar')
+    ? '<Target extends bigint | null>'
+    : '';
+  return { generics: keyed ? generics : target, parameters, result };
 }

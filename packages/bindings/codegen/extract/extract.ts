@@ -1,8 +1,15 @@
+import { fileURLToPath } from 'node:url';
 import type { LibraryDescription } from '../../api/description.js';
 import type { Facts } from '../facts.js';
 import { includes, standInHeaders } from '../headers.js';
 import { Clang } from './clang.js';
 import { readLibrary } from './read-library.js';
+
+/**
+ * Stand-ins for CUDA's C++ headers, whose syntax tree takes 200 MB and needs a C++ library. The
+ * header check uses the real ones.
+ */
+const cOnlyHeaders = fileURLToPath(new URL('include', import.meta.url));
 
 /** JSON with a line for each function, field, enumerator and constant, so that a diff reads well. */
 function format(value: unknown, indent = ''): string {
@@ -26,7 +33,8 @@ export function extractFacts(
   program: string,
   includeDirectories: readonly string[],
 ): string {
-  const clang = new Clang(program, [...includeDirectories, standInHeaders], includes(library));
+  const folders = [cOnlyHeaders, ...includeDirectories, standInHeaders];
+  const clang = new Clang(program, folders, includes(library));
   const facts = readLibrary(clang, library, release);
   const ordered: Facts = {
     ...facts,

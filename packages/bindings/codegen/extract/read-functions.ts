@@ -48,7 +48,7 @@ export function readFunctions(
   for (const node of nodes) {
     const symbol = node.name ?? '';
     const names = [...redirects].flatMap(([name, target]) => (target === symbol ? [name] : []));
-    if (names.length === 0 || !/_v\d+$/.test(symbol)) names.push(symbol);
+    if (names.length === 0 || !/_v\d+(_64)?$/.test(symbol)) names.push(symbol);
     for (const name of names) functions[name] ??= functionFacts(node, headers.get(node.file) ?? '');
   }
   return functions;

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import type { LibraryDescription } from '../../api/description.js';
 import type { ConstantFacts, Facts } from '../facts.js';
+import { keysMatching, namesIn } from '../names.js';
 import { type AstNode, type Clang, descendant, spellingOf } from './clang.js';
 import { readFunctions } from './read-functions.js';
 import { type Evaluate, TypeReader } from './read-types.js';
@@ -16,6 +17,18 @@ function constantFacts(name: string, probe: AstNode, evaluate: Evaluate): Consta
   return { type, value: Number.isSafeInteger(Number(value)) ? Number(value) : String(value) };
 }
 
+function withoutLeftOut(
+  all: Facts['functions'],
+  { leftOut, omitsDeprecated }: LibraryDescription,
+): Facts['functions'] {
+  const unbound = new Set(namesIn(leftOut).flatMap((pattern) => keysMatching(all, pattern)));
+  return Object.fromEntries(
+    Object.entries(all).filter(
+      ([name, { deprecated }]) => !unbound.has(name) && !(omitsDeprecated && deprecated),
+    ),
+  );
+}
+
 /** Reads all that a library's own headers declare. */
 export function readLibrary(clang: Clang, library: LibraryDescription, toolkit: string): Facts {
   const ownFiles = [...library.headers, ...(library.typeHeaders ?? [])].map((each) =>
@@ -28,10 +41,11 @@ export function readLibrary(clang: Clang, library: LibraryDescription, toolkit: 
     .macros()
     // NVML has ranges of bits, such as `3:0`, which clang would take for their first number.
     .filter((macro) => isOwn(macro) && !macro.name.startsWith('_') && !/^\d+:/.test(macro.body));
-  const functions = readFunctions(
+  const declared = readFunctions(
     declarations.filter((node) => isOwn(node) && library.prefix.test(node.name ?? '')),
     macros,
   );
+  const functions = withoutLeftOut(declared, library);
   const boundMacros = macros.filter(({ name }) => isBound(name));
   const probes = clang.probe(boundMacros.map(({ name }) => name));
 

@@ -1,24 +1,18 @@
 import type { FunctionDescription } from '../../api/description.js';
 import type { Major } from '../../api/index.js';
+import type { Role } from '../../api/roles.js';
 import { parseType } from '../c-type.js';
-import { enumValues, type FunctionFacts, required, resolveName } from '../facts.js';
+import { enumValues, required, resolveName } from '../facts.js';
 import type { FunctionPlan, Retention, Returns, Shape, Step } from './model.js';
 import { address, type Shapes } from './shapes.js';
 import { asWords, Siblings } from './siblings.js';
 import { StepPlanner } from './steps.js';
 
-/** The limit on parameters in native/call/call.h, less the spare word. */
-const mostParameters = 19;
+/** The limit on parameters in native/call/invoke.h, less the spare word. */
+const mostParameters = 31;
 
 function symbolsOf({ description, facts }: Shapes, major: Major, name: string): string[] {
   return description.symbols?.(name, major) ?? [required(facts.functions, name, 'function').symbol];
-}
-
-/** Whether its prototype leaves anything to guess. */
-export function hasPointers({ parameters }: FunctionFacts): boolean {
-  return Object.values(parameters).some((type) =>
-    /\*/.test(type.replace(/^const char \*(const)?$/, '')),
-  );
 }
 
 function planReturns(shapes: Shapes, type: string, described: FunctionDescription): Returns {
@@ -41,8 +35,9 @@ function planRetention(
   for (const action of ['keptBy', 'refreshes', 'releases'] as const) {
     const name = described[action];
     if (name === undefined) continue;
-    const family = shapes.brandOf(siblings.type(name).base);
-    if (family === undefined) throw new Error(`${name} is not a handle`);
+    const { base } = siblings.type(name);
+    if (shapes.facts.types[base]?.kind !== 'alias') throw new Error(`${name} is not a handle`);
+    const family = shapes.brandOf(base) ?? base;
     return { action, handle: siblings.place(name), family };
   }
   return undefined;
@@ -100,7 +95,7 @@ function roomSteps(
     const sizer = role.sizedBy && planSizer(shapes, major, siblings, role.sizedBy);
     found.push({
       is: 'outputArrays',
-      name: role.count ?? name,
+      name: (role.reserve === 'given' ? role.capacity : undefined) ?? role.count ?? name,
       outputArrays,
       ...(sizer && { sizer }),
     });
@@ -120,14 +115,16 @@ export function planFunction(
   major: Major,
   name: string,
   described: FunctionDescription,
+  ruled: Record<string, Role>,
 ): Omit<FunctionPlan, 'blocks' | 'unloadsKernels'> {
   const facts = required(shapes.facts.functions, name, 'function');
   const parameters = Object.entries(facts.parameters);
   if (parameters.length > mostParameters) throw new Error('it has too many parameters');
-  const siblings = new Siblings(shapes, asWords(parameters), described.parameters);
+  const siblings = new Siblings(shapes, asWords(parameters), described.parameters, ruled);
   // A count that the caller gives by pointer is an input, whatever is written to it afterwards.
   for (const role of Object.values(siblings.roles)) {
-    const count = role.role === 'list' && role.reserve === 'given' ? role.count : undefined;
+    const count =
+      role.role === 'list' && role.reserve === 'given' ? (role.capacity ?? role.count) : undefined;
     if (count && siblings.type(count).pointers > 0) siblings.roles[count] = { role: 'in' };
   }
   const planner = new StepPlanner(shapes, siblings);

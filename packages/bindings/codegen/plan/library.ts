@@ -2,15 +2,17 @@ import type { LibraryDescription, Names } from '../../api/description.js';
 import { libraries, type Major, majors } from '../../api/index.js';
 import { parseType } from '../c-type.js';
 import { type Facts, readFacts, type RecordFacts, resolveName } from '../facts.js';
-import { hasPointers, planFunction } from './functions.js';
-import { UsageTracker, namesIn, within } from './usage-tracker.js';
+import { planFunction } from './functions.js';
+import { addLifetimes } from './lifetimes.js';
+import { UsageTracker, within } from './usage-tracker.js';
 import type { FunctionPlan, LibraryPlan, Shape } from './model.js';
 import { planRecord } from './records.js';
+import { applyRules, pointersOf } from './rules.js';
 import { Shapes } from './shapes.js';
 
 function shapesOf(description: LibraryDescription, facts: Facts, usage: UsageTracker): Shapes {
-  const described = usage.index(description.records ?? {}, (name) =>
-    name in facts.types ? resolveName(facts, name) : undefined,
+  const described = usage.index(description.records ?? {}, facts.types, (name) =>
+    resolveName(facts, name),
   );
   const records = new Map<string, Shape>();
   const shapes: Shapes = new Shapes(description, facts, usage, (name) => {
@@ -31,34 +33,32 @@ export function planLibrary(
   usage = new UsageTracker(),
 ): LibraryPlan {
   const shapes = shapesOf(description, facts, usage);
-  const listed = (names: Names | RegExp = ''): Set<string> =>
-    new Set(
-      names instanceof RegExp
-        ? Object.keys(facts.functions).filter((name) => names.test(name))
-        : namesIn(names).filter((name) => usage.note(description, name, name in facts.functions)),
-    );
-  const described = usage.index(description.functions, (name) =>
-    name in facts.functions ? name : undefined,
-  );
+  const listed = (names?: Names): Set<string> =>
+    new Set(usage.select(description, names, facts.functions));
+  const described = usage.index(description.functions, facts.functions);
+  const rules = applyRules(shapes);
   const [regular, unloading] = [listed(description.regular), listed(description.unloadsKernels)];
   const [onCpu, onGpu] = [listed(description.blocks?.cpu), listed(description.blocks?.gpu)];
 
   const functions = Object.entries(facts.functions).map(([name, prototype]) =>
     within(name, (): FunctionPlan => {
       if (regular.has(name) && described.has(name)) throw new Error('it is described twice');
-      if (hasPointers(prototype) && !regular.has(name) && !described.has(name)) {
+      const ruled = (!regular.has(name) && rules.get(name)) || {};
+      const unchecked = pointersOf(prototype).filter((each) => !(each in ruled));
+      if (unchecked.length > 0 && !regular.has(name) && !described.has(name)) {
         throw new Error(
-          `check its pointers against the reference, and add it to api/${description.name}.ts`,
+          `check its pointers against the reference (${unchecked.join(', ')}), and add it to api/${description.name}.ts`,
         );
       }
       const blocks = onGpu.has(name) ? 'gpu' : onCpu.has(name) ? 'cpu' : undefined;
       return {
-        ...planFunction(shapes, major, name, described.get(name) ?? {}),
+        ...planFunction(shapes, major, name, described.get(name) ?? {}, ruled),
         blocks,
         unloadsKernels: unloading.has(name),
       };
     }),
   );
+  addLifetimes(functions, usage.index(description.destroyers ?? {}, facts.functions));
   const types = Object.keys(facts.types).flatMap((name) => {
     const kind = facts.types[resolveName(facts, name)]?.kind;
     return kind === 'opaque' || kind === 'callback'

@@ -123,6 +123,25 @@ export interface OptionKind {
   needs: number[];
 }
 
+export interface PointerModePlan {
+  /** Its symbol. */
+  getter: string;
+  handle: number;
+  attribute: number | undefined;
+  host: number[];
+}
+
+export interface ScalarStep {
+  is: 'scalar';
+  offset: number;
+  /** Set if JavaScript sees it as a value, and not as bytes. */
+  shape: Shape | undefined;
+  size: number;
+  leastSize: number;
+  isWritten: boolean;
+  mode: PointerModePlan | undefined;
+}
+
 /** One part of a call. `argument` is a position in JavaScript's arguments. */
 export type Step = { name: string; argument?: number; written?: Written | undefined } & (
   | { is: 'passed'; member: Member }
@@ -143,6 +162,7 @@ export type Step = { name: string; argument?: number; written?: Written | undefi
       start: Place | undefined;
       rows: { count: Place; pitch: Place } | undefined;
     }
+  | ScalarStep
   | { is: 'sizeOf'; place: Place; variant: VariantShape; key: Place; value: number }
   | {
       is: 'attributes';
@@ -167,6 +187,14 @@ export interface Retention {
   family: string;
 }
 
+/** What a function does to an object that `owned` can list. */
+export interface Lifetime {
+  action: 'makes' | 'destroys';
+  handle: Place;
+  /** The symbols of the function that destroys it. */
+  destroyer: string[];
+}
+
 export interface FunctionPlan {
   name: string;
   facts: FunctionFacts;
@@ -178,6 +206,7 @@ export interface FunctionPlan {
   returns: Returns;
   blocks: 'cpu' | 'gpu' | undefined;
   retention: Retention | undefined;
+  lifetime?: Lifetime;
   unloadsKernels: boolean;
   /** The handle whose own thread makes the call. */
   thread: { handle: Place; isCreated: boolean } | undefined;

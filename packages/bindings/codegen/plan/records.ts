@@ -71,7 +71,7 @@ export function planRecord(
 
   const siblings = new Siblings(shapes, facts.fields, described.fields);
   const version = planVersion(shapes, name, facts, described);
-  const members = siblings.each((field, role): Member[] => {
+  const declared = siblings.each((field, role): Member[] => {
     // Every member of such a union begins with the key.
     if (facts.kind === 'union' && field === described.key) return [];
     if (!role && padding.test(field)) return [];
@@ -81,6 +81,9 @@ export function planRecord(
     const list = siblings.member(field, { role: 'list', count: role.count, of: 'unsigned char' });
     return [{ ...list, use: 'counts', capacity: size - siblings.offset(field) } as Member];
   });
+  const { renames = {} } = described;
+  for (const old of Object.keys(renames)) shapes.usage.note(renames, old, old in facts.fields);
+  const members = declared.map((each) => ({ ...each, name: renames[each.name] ?? each.name }));
 
   const overlaps = (member: Member): boolean =>
     facts.kind === 'union' || facts.fields[member.name]?.overlaps === true;

@@ -42,9 +42,7 @@ export class Shapes {
   ) {
     const { brands = {} } = description;
     for (const name of Object.keys(brands)) usage.note(brands, name, name in facts.types);
-    this.callbacks = usage.index(description.callbacks ?? {}, (name) =>
-      name in facts.types ? name : undefined,
-    );
+    this.callbacks = usage.index(description.callbacks ?? {}, facts.types);
   }
 
   /** What tells a handle from those of other kinds. CUstream and cudaStream_t have one brand. */
@@ -52,7 +50,8 @@ export class Shapes {
     const resolved = resolveName(this.facts, name);
     const type = this.facts.types[resolved];
     if (type?.kind !== 'alias') return undefined;
-    const { base } = parseType(type.type);
+    const { base, pointers } = parseType(type.type);
+    if (pointers === 0) return undefined;
     if (base !== 'void') return this.description.brands?.[base] ?? base;
     return type.foreign ? undefined : resolved;
   }
@@ -101,10 +100,10 @@ export class Shapes {
     for (const name of Object.keys(table)) {
       this.usage.note(table, name, valueOf(this.facts, name) !== undefined);
     }
-    const cases = keys.map(([name, key]) => ({
-      key,
-      shape: this.ofSpec(required(table, name, 'type for the attribute')),
-    }));
+    const cases = keys.flatMap(([name, key]) => {
+      const spec = required(table, name, 'type for the attribute');
+      return spec === null ? [] : [{ key, shape: this.ofSpec(spec) }];
+    });
     return { is: 'variant', cases };
   }
 
@@ -119,6 +118,7 @@ export class Shapes {
     const type = required(this.facts.types, resolved, 'type');
     switch (type.kind) {
       case 'alias': {
+        if (type.type.endsWith(']')) return this.of(parseType(type.type));
         const brand = this.brandOf(name);
         return brand === undefined ? address : handle(name, brand);
       }

@@ -29,10 +29,12 @@ export class Siblings {
     private readonly shapes: Shapes,
     readonly declared: Declared,
     roles: Record<string, Role> = {},
+    ruled: Record<string, Role> = {},
   ) {
-    this.roles = Object.fromEntries(
-      Object.entries(roles).filter(([name]) => shapes.usage.note(roles, name, name in declared)),
+    const own = Object.entries(roles).filter(([name]) =>
+      shapes.usage.note(roles, name, name in declared),
     );
+    this.roles = { ...ruled, ...Object.fromEntries(own) };
     for (const name of Object.values(this.roles).flatMap(servants)) {
       this.spelling(name);
       this.hidden.add(name);
@@ -199,7 +201,8 @@ function servants(role: Role): string[] {
     case 'openEnded':
       return present(role.count);
     case 'list':
-      return role.reserve === 'given' ? [] : present(role.count, role.capacity);
+      if (role.reserve !== 'given') return present(role.count, role.capacity);
+      return role.capacity === undefined ? [] : present(role.count);
     case 'borrowed':
       return role.countGiven ? [] : [role.count];
     case 'attribute':

@@ -1,6 +1,14 @@
 import type { AttributeRole, OptionValuesRole, Role } from '../../api/roles.js';
 import { valueOf } from '../facts.js';
-import { isLate, type Member, type OptionKind, type Place, type Step } from './model.js';
+import {
+  isLate,
+  type Member,
+  type OptionKind,
+  type Place,
+  type Shape,
+  type Step,
+} from './model.js';
+import { planScalar } from './scalars.js';
 import { numeric, type Shapes } from './shapes.js';
 import type { Siblings } from './siblings.js';
 
@@ -57,7 +65,7 @@ export class StepPlanner {
     const taken = (member: Member): Step => ({ is: 'passed', name, argument, member });
     switch (role?.role) {
       case 'out':
-        return this.#output(siblings.member(name, role), role.written);
+        return this.#output(siblings.member(name, role), role.written, role.room);
       case 'inOut':
         return [{ ...taken(siblings.member(name, role)), written: role.written ?? 'on success' }];
       case 'array':
@@ -90,6 +98,11 @@ export class StepPlanner {
             },
           },
         ];
+      case 'scalar': {
+        const scalar = planScalar(this.shapes, siblings, name, role);
+        const written = scalar.shape && scalar.isWritten ? 'on success' : undefined;
+        return [{ ...scalar, name, argument, written }];
+      }
       case 'attribute':
         return this.#attribute(name, role);
       case 'attributes':
@@ -119,11 +132,12 @@ export class StepPlanner {
     }
   }
 
-  #output(member: Member, written: Step['written'] = 'on success'): Step[] {
+  #output(member: Member, written: Step['written'] = 'on success', room = 1): Step[] {
     if (member.is !== 'plain' || member.shape.is !== 'pointer') throw new Error('it is no output');
     const { name, offset, shape, key } = member;
+    const stored: Shape = room === 1 ? shape.to : { is: 'array', of: shape.to, length: room };
     return [
-      { is: 'storage', name, offset, shape: shape.to, key: key?.indirect ? undefined : key },
+      { is: 'storage', name, offset, shape: stored, key: key?.indirect ? undefined : key },
       { is: 'passed', name, member, written },
     ];
   }

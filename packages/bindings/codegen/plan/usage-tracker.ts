@@ -1,8 +1,5 @@
 import type { Names } from '../../api/description.js';
-
-export function namesIn(names: Names): string[] {
-  return names.split(/\s+/).filter(Boolean);
-}
+import { keysMatching, namesIn } from '../names.js';
 
 /** Records which entries of the descriptions apply to some major. One that applies to none is a mistake. */
 export class UsageTracker {
@@ -15,16 +12,26 @@ export class UsageTracker {
     return applies;
   }
 
-  /** Those entries of a table, keyed by lists of names, whose name `resolve` knows. */
-  index<T>(table: Record<Names, T>, resolve: (name: string) => string | undefined): Map<string, T> {
+  /** The keys of `among` that some names of `owner`'s stand for. */
+  select(owner: object, names: Names | undefined, among: object): string[] {
+    return namesIn(names).flatMap((pattern) => {
+      const keys = keysMatching(among, pattern);
+      this.note(owner, pattern, keys.length > 0);
+      return keys;
+    });
+  }
+
+  /** The entries of a table that is keyed by lists of names, under each key of `among` they are for. */
+  index<T>(
+    table: Record<Names, T>,
+    among: object,
+    resolve = (name: string): string => name,
+  ): Map<string, T> {
     const found = new Map<string, T>();
     for (const [names, value] of Object.entries(table)) {
-      for (const name of namesIn(names)) {
-        const resolved = resolve(name);
-        this.note(table, name, resolved !== undefined);
-        if (resolved === undefined) continue;
-        if (found.has(resolved)) throw new Error(`${name} is described twice`);
-        found.set(resolved, value);
+      for (const name of this.select(table, names, among)) {
+        if (found.has(resolve(name))) throw new Error(`${name} is described twice`);
+        found.set(resolve(name), value);
       }
     }
     return found;

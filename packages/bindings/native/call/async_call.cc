@@ -4,6 +4,7 @@
 
 #include "call/call.h"
 #include "instance.h"
+#include "library.h"
 
 namespace cudats {
 namespace {
@@ -11,10 +12,13 @@ namespace {
 class AsyncCall : public Job {
  public:
   AsyncCall(napi_env env, const Call::Arguments& arguments)
-      : call_(env, arguments, true), carrier_(arguments.binding->caller.Captured()) {}
+      : call_(env, arguments, true), carrier_(arguments.binding->caller.Captured()) {
+    if (arguments.binding->unloaded) unloaded_ = *arguments.binding->unloaded;
+  }
 
   void Run() noexcept {
     try {
+      if (unloaded_) call_.Load(*unloaded_);
       contextStatus_ = carrier_.Within([&] { call_.Invoke(); });
     } catch (...) {
       failure_ = std::current_exception();
@@ -31,6 +35,7 @@ class AsyncCall : public Job {
 
   Call call_;
   const CallerContext carrier_;
+  std::optional<LibraryFiles> unloaded_;
   int32_t contextStatus_ = 0;
   std::exception_ptr failure_;
 };
@@ -41,8 +46,10 @@ napi_value CallAsync(napi_env env, napi_callback_info info) {
   const Call::Arguments arguments(env, info);
   auto call = std::make_unique<AsyncCall>(env, arguments);
   AsyncCall& job = *call;
-  return arguments.binding->background->Run(
-      env, std::move(call), arguments.binding->function->blocks, [&job] { job.Run(); });
+  const Binding& binding = *arguments.binding;
+  // Exit has to wait for a library that is loading.
+  const Blocks blocks = binding.unloaded ? Blocks::kOnCpu : binding.function->blocks;
+  return binding.background->Run(env, std::move(call), blocks, [&job] { job.Run(); });
 }
 
 }  // namespace cudats

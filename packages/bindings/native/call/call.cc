@@ -7,6 +7,7 @@
 #include "background/reference.h"
 #include "call/output_arrays.h"
 #include "instance.h"
+#include "library.h"
 #include "types/kernel_parameters.h"
 
 namespace cudats {
@@ -25,7 +26,7 @@ napi_value Call::Blocking(napi_env env, napi_callback_info info) {
 
 Call::Arguments::Arguments(napi_env env, napi_callback_info info) {
   void* data;
-  size_t count = kMax;
+  size_t count = kMaxWords;
   Check(env, napi_get_cb_info(env, info, &count, values, nullptr, &data));
   binding = static_cast<const Binding*>(data);
   const Function& function = *binding->function;
@@ -40,6 +41,7 @@ Call::Call(napi_env env, const Arguments& arguments, bool offThread)
           env,
           *binding_.background,
           *binding_.services,
+          binding_.pointerModeGetter,
           offThread,
           {function_.retention.action == Retention::kKeptBy ? Arena() : Arena(inlineBlock_), {}}} {
   for (const Step* step : function_.steps) {
@@ -56,6 +58,10 @@ Call::Call(napi_env env, const Arguments& arguments, bool offThread)
 
 retained::Owner Call::Owner() {
   return {function_.retention.family, function_.retention.handle.Load(words())};
+}
+
+void Call::Load(const LibraryFiles& files) {
+  if (!binding_.Resolve(files.Open())) throw std::runtime_error("The library lacks the function");
 }
 
 void Call::Invoke() {

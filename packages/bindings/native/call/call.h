@@ -5,6 +5,8 @@
 
 namespace cudats {
 
+struct LibraryFiles;
+
 // One call of a C function: from JavaScript's arguments, through the call, to its result.
 class Call {
  public:
@@ -14,15 +16,15 @@ class Call {
   struct Arguments {
     Arguments(napi_env env, napi_callback_info info);
 
-    static constexpr size_t kMax = 20;
     const Binding* binding;
-    napi_value values[kMax];
+    napi_value values[kMaxWords];
   };
 
   Call(napi_env env, const Arguments& arguments, bool offThread);
   Call(const Call&) = delete;
 
-  // May run on another thread.
+  // These two may run on another thread. The first is for a binding of an unloaded library.
+  void Load(const LibraryFiles& files);
   void Invoke();
   // Returns the result, or leaves an error pending.
   napi_value Finish();
@@ -37,9 +39,9 @@ class Call {
   napi_value Outputs(bool succeeded);
 
   // A copy, because a call on another thread can outlive the environment that bound it.
-  const Binding binding_;
+  Binding binding_;
   const Function& function_;
-  Word words_[Arguments::kMax] = {};
+  Word words_[kMaxWords] = {};
   char returned_[kMaxReturnedBytes];
   int32_t status_ = 0;
   // The driver's status behind one of cuFile's, or errno.

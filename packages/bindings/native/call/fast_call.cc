@@ -12,8 +12,6 @@
 namespace cudats {
 namespace {
 
-constexpr size_t kMaxWords = 20;
-
 // The kinds that are passed here, each of which is a whole word to the calling convention.
 std::optional<Kind> KindOf(const Type& type) {
   const auto* scalar = dynamic_cast<const ScalarType*>(&type);
@@ -99,6 +97,9 @@ std::optional<FastCall> FastCall::For(const Binding& binding) {
   size_t storages = 0;
   for (const Step* step : function.steps) {
     if (typeid(*step) == typeid(Storage)) {
+      if (static_cast<const Storage*>(step)->size() > FastCallBuffer::kMaxResultBytes) {
+        return std::nullopt;
+      }
       ++storages;
       continue;
     }

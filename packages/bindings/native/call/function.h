@@ -14,6 +14,7 @@ namespace cudats {
 
 class OutputArrays;
 class Step;
+struct LibraryFiles;
 
 // What a C function's own result means.
 enum class Returns : uint8_t {
@@ -36,6 +37,13 @@ struct Retention {
   const char* family;
 };
 
+// Whether a call makes or destroys an object that a worker can own. See `destroyers` in api/.
+struct Lifetime {
+  enum Action : uint8_t { kNone, kMakes, kDestroys } action;
+  Place handle;
+  const char* destroyerSymbols;
+};
+
 // One C function, as data. The code that calls it is shared by all.
 struct Function {
   const char* name;
@@ -56,6 +64,9 @@ struct Function {
   // that thread.
   Place threadHandle;
   bool startsThread;
+  // The function that says whether this one takes its scalars from the host.
+  const char* pointerModeSymbols;
+  Lifetime lifetime;
 };
 
 struct Library {
@@ -75,9 +86,6 @@ std::span<const Library* const> Libraries();
 struct Binding {
   const Library* library;
   const Function* function;
-  void* address;
-  // The function that reports the length of this one's output, if there is one.
-  void* sizer;
   CallerContext caller;
   // These belong to the environment, and are only for its thread.
   const Services* services;
@@ -86,8 +94,22 @@ struct Binding {
   const Tracking* tracking;
   // It outlasts every call, even one on another thread.
   OwnedResources* resources;
+  // Null unless the call makes or destroys a library's object that is listed here.
+  OwnedResources* objects;
+
+  // Set if the library is not loaded yet, and the addresses below are therefore null.
+  const LibraryFiles* unloaded = nullptr;
+  void* address = nullptr;
+  // The function that reports the length of this one's output, if there is one.
+  void* sizer = nullptr;
+  void* pointerModeGetter = nullptr;
+  void* destroyer = nullptr;
+
+  // Finds the addresses in a loaded library. Returns whether it has all that are needed.
+  bool Resolve(void* handle);
 
   void Invoke(const Word* words, char* returned) const {
+    if (objects) return InvokeOnObject(*this, words, returned);
     if (tracking) return InvokeTracked(*this, words, returned);
     function->invoke(address, words, returned);
   }

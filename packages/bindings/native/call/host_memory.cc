@@ -61,6 +61,11 @@ class CopyBack : public Attachment {
 
 }  // namespace
 
+void CopyBackLater(Scope scope, const Site& site, napi_value buffer, const char* staged,
+                   size_t length) {
+  scope.context.Attach<CopyBack>(scope.context, site, buffer, staged, Rows{length, 0, 1, 0});
+}
+
 void HostMemory::Settle(Scope scope, const Site& site, napi_value argument, char* words) const {
   if (TypeOf(scope.env(), argument) == napi_bigint) {
     return ReadScalar(site, argument, kAddress, words + at_.offset);

@@ -26,4 +26,8 @@ class HostMemory : public Step {
   Extent extent_;
 };
 
+// Copies `length` staged bytes to a buffer when the call has succeeded.
+void CopyBackLater(Scope scope, const Site& site, napi_value buffer, const char* staged,
+                   size_t length);
+
 }  // namespace cudats

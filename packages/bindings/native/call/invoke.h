@@ -17,6 +17,8 @@ struct ByValue {
   uint32_t parts[kSize / 4];
 };
 
+// The most parameters that a function can have, and a spare word.
+constexpr size_t kMaxWords = 32;
 constexpr size_t kMaxReturnedBytes = 32;
 
 using Invoker = void (*)(void* address, const Word* words, char* returned);

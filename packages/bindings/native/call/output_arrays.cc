@@ -7,14 +7,14 @@
 namespace cudats {
 
 void OutputArrays::Settle(Scope, const Site& site, napi_value, char* words) const {
-  if (layout.count.Load(RecordIn(words)) > kMaxElements) {
+  if (Capacity().Load(RecordIn(words)) > kMaxElements) {
     site.ThrowRangeError("must be from 0 to " + std::to_string(kMaxElements));
   }
 }
 
 int32_t OutputArrays::Prepare(Arena& arena, void* sizer, char* words, size_t* capacity) const {
   char* const record = RecordIn(words);
-  *capacity = std::max<size_t>(layout.count.Load(record), layout.initial);
+  *capacity = std::max<size_t>(Capacity().Load(record), layout.initial);
   if (sizer) {
     const Word handle = layout.sizerHandle ? layout.sizerHandle.Load(words) : 0;
     const Word count = reinterpret_cast<Word>(capacity);
@@ -45,7 +45,7 @@ void OutputArrays::Allocate(Arena& arena, char* record, size_t capacity) const {
     Place::Word(offset).StorePointer(
         record, arena.Allocate((capacity + 1) * element->size, element->alignment));
   }
-  (layout.capacity ? layout.capacity : layout.count).Store(record, capacity);
+  Capacity().Store(record, capacity);
 }
 
 }  // namespace cudats

@@ -39,6 +39,7 @@ class OutputArrays : public Step {
   const Layout layout;
 
  private:
+  Place Capacity() const { return layout.capacity ? layout.capacity : layout.count; }
   char* RecordIn(char* words) const {
     return layout.record ? layout.record.LoadPointer(words) : words;
   }

@@ -47,6 +47,7 @@ class Storage : public Step {
   constexpr Storage(Role role, Place at, const Type& type, Place key)
       : Step(role), at_(at), type_(type), key_(key) {}
   void Settle(Scope, const Site&, napi_value, char*) const override;
+  size_t size() const { return type_.size; }
 
  private:
   Place at_;

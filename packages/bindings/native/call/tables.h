@@ -2,6 +2,7 @@
 #pragma once
 
 #include "call/host_memory.h"
+#include "call/host_scalar.h"
 #include "call/option_values.h"
 #include "call/output_arrays.h"
 #include "types/callback.h"

@@ -74,6 +74,14 @@ void CleanupDriver::CallOtherLibrary(void* function, Word argument) {
   --runningCalls;
 }
 
+void CleanupDriver::Destroy(void* context, void* destroyer, Word object) {
+  // A library may have been loaded since StopAtExit(), and its exit handlers would then come first.
+  if (destroyers_.insert(destroyer).second) std::atexit(StopCalling);
+  const Word contextWord = ToWord(context);
+  Invoke("cuCtxSetCurrent", &contextWord);
+  CallOtherLibrary(destroyer, object);
+}
+
 bool CleanupDriver::IsCapturing(void* context, Word stream) {
   int32_t capturing = 0;
   return Call(context, "cuStreamIsCapturing", stream, &capturing) == kCaptureImplicit || capturing;

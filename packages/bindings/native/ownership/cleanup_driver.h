@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string_view>
 #include <type_traits>
 
@@ -32,6 +33,7 @@ class CleanupDriver {
 
   // As safe at exit as the driver's calls.
   static void CallOtherLibrary(void* function, Word argument);
+  void Destroy(void* context, void* destroyer, Word object);
 
   bool IsCapturing(void* context, Word stream);
   // On a device that has faulted, no stream is. One that is being captured cannot be asked.
@@ -52,6 +54,7 @@ class CleanupDriver {
 
   void* const library_;
   std::map<std::string_view, std::pair<const Function*, void*>> functions_;
+  std::set<void*> destroyers_;
 };
 
 }  // namespace cudats

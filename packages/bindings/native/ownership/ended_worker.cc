@@ -112,6 +112,8 @@ void Release(CleanupDriver& driver, PoolFrees& poolFrees, const Resource& resour
       return DeleteTakenTensor(reinterpret_cast<void*>(resource.handle));
     case kDescriptor:
       return static_cast<void>(close(static_cast<int>(resource.handle)));
+    case kObject:
+      return driver.Destroy(resource.context, resource.destroyer, resource.handle);
     case kPoolMemory:
       return ReleaseUnlessShared(resource.handle,
                                  [&] { poolFrees.Free(resource.context, resource.handle); });
@@ -147,7 +149,7 @@ void TrimDefaultPool(CleanupDriver& driver, void* context,
 
 size_t EndedWorker::Advance(CleanupDriver& driver, bool evenIfBusy) {
   // A call that is still running may make one more resource, or be using one.
-  if (background_->IsWorking()) return 0;
+  if (IsCalling()) return 0;
   // Before the look at the work, because a tensor that is given back adds to that.
   const std::vector<Resource> loans = OpenLoans();
   if (!IsWorkOver(driver)) return 0;
@@ -248,7 +250,7 @@ size_t EndedWorker::ReleaseUnused(CleanupDriver& driver, const std::vector<Resou
       }
       return;
     }
-    resources_->Remove(each.kind, each.handle);
+    resources_->Remove(each.kind, each.handle, each.destroyer);
     Release(driver, poolFrees, each);
     ++released;
     if (each.kind == kPoolMemory) freedByPool[each.parent] += each.size;

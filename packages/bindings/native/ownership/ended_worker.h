@@ -20,9 +20,10 @@ class EndedWorker {
   // Releases what can be released now, and returns how many resources that was. Only with
   // `evenIfBusy` does it make the calls that wait for other threads' kernels.
   size_t Advance(CleanupDriver& driver, bool evenIfBusy);
-  bool IsDone() const { return !background_->IsWorking() && resources_->IsEmpty(); }
+  bool IsDone() const { return !IsCalling() && resources_->IsEmpty(); }
 
  private:
+  bool IsCalling() const { return background_->IsWorking() || resources_->IsGuestWorking(); }
   bool IsWorkOver(CleanupDriver& driver);
   void FollowBorrowedStream(CleanupDriver& driver, const Resource& stream);
   std::vector<Resource> OpenLoans();

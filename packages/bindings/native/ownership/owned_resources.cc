@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "background/background.h"
+
 namespace cudats {
 namespace {
 
@@ -58,12 +60,13 @@ void OwnedResources::Add(Resource resource) {
   if (!Tracks(resource.kind)) return;
   const std::lock_guard lock(mutex_);
   resource.order = ++added_;
-  all_.emplace(Key{resource.kind, resource.handle}, resource);
+  all_.emplace(Key{resource.kind, resource.handle, reinterpret_cast<uintptr_t>(resource.destroyer)},
+               resource);
 }
 
-bool OwnedResources::Remove(Owned kind, uint64_t handle) {
+bool OwnedResources::Remove(Owned kind, uint64_t handle, void* destroyer) {
   const std::lock_guard lock(mutex_);
-  return !all_.extract(Key{kind, handle}).empty();
+  return !all_.extract(Key{kind, handle, reinterpret_cast<uintptr_t>(destroyer)}).empty();
 }
 
 std::vector<Resource> OwnedResources::List(Owned first, Owned last) const {
@@ -79,6 +82,17 @@ std::vector<Resource> OwnedResources::List(Owned first, Owned last) const {
 bool OwnedResources::IsEmpty() const {
   const std::lock_guard lock(mutex_);
   return all_.empty();
+}
+
+void OwnedResources::SetGuest(std::shared_ptr<Background> guest) {
+  const std::lock_guard lock(mutex_);
+  guest_ = std::move(guest);
+}
+
+bool OwnedResources::IsGuestWorking() const {
+  const std::lock_guard lock(mutex_);
+  // Until it has closed, it may still start a call.
+  return guest_ && (guest_->IfOpen([] {}) || guest_->IsWorking());
 }
 
 }  // namespace cudats

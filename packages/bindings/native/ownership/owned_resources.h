@@ -11,6 +11,8 @@
 
 namespace cudats {
 
+class Background;
+
 // The kinds of resource, in the order in which an ended worker's are released.
 enum class Owned : uint8_t {
   // These two keep what lies in their range of addresses, for someone else who is using it.
@@ -33,6 +35,8 @@ enum class Owned : uint8_t {
   // To release these, the driver waits for every running kernel, and meanwhile blocks launches.
   kGraphExec,
   kGraph,
+  // A handle, a plan or a descriptor of one of the libraries.
+  kObject,
   kMemory,
   kPinnedMemory,
   kArray,
@@ -59,6 +63,8 @@ struct Resource {
   // The pool of an allocation, the chunk of a mapping, or the pool or chunk that a descriptor is
   // of.
   uint64_t parent = 0;
+  // For an object, its library's function that takes the handle.
+  void* destroyer = nullptr;
   // Greater for one that was made later.
   uint64_t order = 0;
 };
@@ -77,15 +83,21 @@ class OwnedResources {
   // A handle can be added several times, and is then removed as often.
   void Add(Resource resource);
   // Returns whether it was there.
-  bool Remove(Owned kind, uint64_t handle);
+  bool Remove(Owned kind, uint64_t handle, void* destroyer = nullptr);
   // Those of the kinds from `first` to `last`, in that order and the newest of each first.
   std::vector<Resource> List(Owned first, Owned last) const;
   bool IsEmpty() const;
+
+  // The calls of the other major's addon, if that lists its objects here too.
+  void SetGuest(std::shared_ptr<Background> guest);
+  bool IsGuestWorking() const;
 
  private:
   struct Key {
     Owned kind;
     uint64_t handle;
+    // Two libraries may both number their objects from 1.
+    uintptr_t destroyer = 0;
 
     auto operator<=>(const Key&) const = default;
   };
@@ -96,6 +108,7 @@ class OwnedResources {
   mutable std::mutex mutex_;
   std::multimap<Key, Resource> all_;
   uint64_t added_ = 0;
+  std::shared_ptr<Background> guest_;
 };
 
 }  // namespace cudats

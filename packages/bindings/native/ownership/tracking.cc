@@ -100,6 +100,20 @@ void InvokeTracked(const Binding& binding, const Word* words, char* returned) {
   binding.resources->Add(made);
 }
 
+void InvokeOnObject(const Binding& binding, const Word* words, char* returned) {
+  const Lifetime& lifetime = binding.function->lifetime;
+  const auto handle = [&] { return lifetime.handle.Load(reinterpret_cast<const char*>(words)); };
+  if (lifetime.action == Lifetime::kDestroys)
+    binding.objects->Remove(kObject, handle(), binding.destroyer);
+  binding.function->invoke(binding.address, words, returned);
+  int32_t status;
+  std::memcpy(&status, returned, sizeof status);
+  if (lifetime.action != Lifetime::kMakes || status != 0) return;
+  Resource made{kObject, handle(), binding.caller.Captured().context};
+  made.destroyer = binding.destroyer;
+  binding.objects->Add(made);
+}
+
 std::mutex& CaptureMutex() {
   static auto* const only = new std::mutex;
   return *only;

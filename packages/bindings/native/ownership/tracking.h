@@ -28,6 +28,8 @@ const Tracking* FindTracking(const char* function, bool isOwned, const OwnedReso
 const char* ReleaserOf(Owned kind);
 
 void InvokeTracked(const Binding& binding, const Word* words, char* returned);
+// The same for a function with a Lifetime.
+void InvokeOnObject(const Binding& binding, const Word* words, char* returned);
 
 // No capture begins through the bindings while this is locked. A query would end it.
 std::mutex& CaptureMutex();

@@ -30,4 +30,18 @@ napi_value RemoveOwned(napi_env env, napi_callback_info info) {
   return nullptr;
 }
 
+napi_value AddressOfResources(napi_env env, napi_callback_info) {
+  const void* const address = &Instance::Of(env).resources();
+  return MakeScalar(env, kAddress, &address);
+}
+
+// Both majors' addons are built from this source, so each can use the other's list.
+napi_value ListObjectsIn(napi_env env, napi_callback_info info) {
+  napi_value argument;
+  ReadArguments(env, info, "listObjectsIn", 1, &argument);
+  const void* const address = Read<kAddress>({env, "listObjectsIn", "resources"}, argument);
+  Instance::Of(env).ListObjectsIn(*static_cast<const std::shared_ptr<OwnedResources>*>(address));
+  return nullptr;
+}
+
 }  // namespace cudats

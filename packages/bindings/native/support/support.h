@@ -28,6 +28,8 @@ napi_value LockDescriptor(napi_env env, napi_callback_info info);
 napi_value CloseDescriptor(napi_env env, napi_callback_info info);
 napi_value AddOwned(napi_env env, napi_callback_info info);
 napi_value RemoveOwned(napi_env env, napi_callback_info info);
+napi_value AddressOfResources(napi_env env, napi_callback_info info);
+napi_value ListObjectsIn(napi_env env, napi_callback_info info);
 napi_value OpenImport(napi_env env, napi_callback_info info);
 napi_value CloseImport(napi_env env, napi_callback_info info);
 napi_value KeepStaging(napi_env env, napi_callback_info info);

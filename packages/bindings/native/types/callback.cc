@@ -83,7 +83,7 @@ class Notification : public Message {
 
   void Receive(napi_env env, Background& background) override {
     const Services none{};
-    CallContext context{env, background, none, false, {Arena(), {}}};
+    CallContext context{env, background, none, nullptr, false, {Arena(), {}}};
     napi_value arguments[std::tuple_size_v<Words>], undefined;
     size_t count = 0;
     for (const Field* field : listener_->signature.arguments) {

@@ -45,8 +45,11 @@ struct CallContext {
   napi_env env;
   Background& background;
   const Services& services;
+  void* pointerModeGetter;
   bool offThread;
   ArgumentStorage storage;
+  // A bit for each argument that is a HostScalar, and was given as no address.
+  uint32_t hostScalars = 0;
 
   template <typename T, typename... Arguments>
   T& Attach(Arguments&&... arguments) {

@@ -57,7 +57,8 @@ void StreamType::Write(Scope scope, const Site& site, napi_value value, char* ou
 
 Run ByteType::CreateMany(Scope scope, const Site& site, napi_value value) const {
   const std::span<char> bytes = BorrowBytes(site, value);
-  char* const data = scope.Allocate(bytes.size() + 1);
+  // Aligned as malloc's, since a library may use them as its workspace.
+  char* const data = scope.Allocate(bytes.size() + 1, 16);
   std::copy(bytes.begin(), bytes.end(), data);
   return {data, bytes.size()};
 }

@@ -13,6 +13,8 @@ export interface CondaOptions extends InstallControls {
   readonly prefix: string;
   /** Conda-forge packages, each with a version if need be: `'clang=20'`. */
   readonly packages: readonly string[];
+  /** Their dependencies decide their versions as usual, but are not downloaded. */
+  readonly noDeps?: boolean;
 }
 
 /**
@@ -21,8 +23,8 @@ export interface CondaOptions extends InstallControls {
  * @internal
  */
 export async function installCondaPackages(options: CondaOptions): Promise<void> {
-  checkInstallOptions(options, ['prefix', 'packages']);
-  const { prefix, packages } = options;
+  checkInstallOptions(options, ['prefix', 'packages', 'noDeps']);
+  const { prefix, packages, noDeps } = options;
   checkText('options.prefix', prefix, /./, 'the path of a folder');
   checkArray('options.packages', packages);
   if (packages.length === 0) throw invalidValue('options.packages', 'one or more names', packages);
@@ -35,7 +37,7 @@ export async function installCondaPackages(options: CondaOptions): Promise<void>
   await createEnvironment({
     ...options,
     prefix: resolve(prefix),
-    findInstaller: () => condaInstaller(packages),
+    findInstaller: () => condaInstaller(packages, noDeps),
     isWhole: (folder) => hasPackages(folder, packages),
   });
 }

@@ -9,7 +9,7 @@ const CHANNEL = ['--override-channels', '--channel', 'conda-forge'];
 const ACTIVATION_ADVICE = /activate |execute a single command| run -p /;
 
 /** An installer of conda-forge packages, if there is a client. */
-export function findConda(packages: readonly string[]): Installer | undefined {
+export function findConda(packages: readonly string[], noDeps = false): Installer | undefined {
   // Where the client is a shell function, its set-up names the program in one of these.
   const named = ['MAMBA_EXE', 'CONDA_EXE'].flatMap((name) => variable(name) ?? []);
   const program = programsOnPath(['micromamba', 'mamba', 'conda'])[0] ?? named.find(isProgram);
@@ -19,7 +19,8 @@ export function findConda(packages: readonly string[]): Installer | undefined {
     name,
     embedsPath: true,
     async fill(folder, controls) {
-      const args = ['create', '--yes', '--prefix', folder, ...CHANNEL, ...packages];
+      const flags = [...CHANNEL, ...(noDeps ? ['--no-deps'] : [])];
+      const args = ['create', '--yes', '--prefix', folder, ...flags, ...packages];
       const outcome = await runProgram({ program, args, hidden: ACTIVATION_ADVICE }, controls);
       if (outcome.status !== 0) throw failureOf(name, packages, outcome);
       return packages;

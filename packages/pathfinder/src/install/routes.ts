@@ -18,8 +18,8 @@ const GET_PIP = 'pip (on Debian or Ubuntu: `sudo apt-get install python3-pip`)';
 const absence = (needed: string, cure: string): string =>
   `Installing needs ${needed}, and none is on the PATH. ${cure}, and try again.`;
 
-export function condaInstaller(packages: readonly string[]): Installer {
-  const conda = findConda(packages);
+export function condaInstaller(packages: readonly string[], noDeps = false): Installer {
+  const conda = findConda(packages, noDeps);
   if (conda !== undefined) return conda;
   throw new InstallError('ERR_CONDA_NOT_FOUND', absence(CONDA, GET_CONDA));
 }

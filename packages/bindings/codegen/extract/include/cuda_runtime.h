@@ -1,0 +1,5 @@
+// Only its C part.
+#pragma once
+
+#include <cuda_runtime_api.h>
+#include <library_types.h>

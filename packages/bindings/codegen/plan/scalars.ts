@@ -1,0 +1,50 @@
+import type { PointerMode, ScalarRole } from '../../api/roles.js';
+import { inner } from '../c-type.js';
+import { required, valueOf } from '../facts.js';
+import { type PointerModePlan, type ScalarStep, sizeOf } from './model.js';
+import type { Shapes } from './shapes.js';
+import type { Siblings } from './siblings.js';
+
+/** The size of a double complex, which is the most that a library reads for an untyped scalar. */
+const largestScalar = 16;
+
+function planMode({ facts }: Shapes, siblings: Siblings, mode: PointerMode): PointerModePlan {
+  const value = (name: string): number => {
+    const found = valueOf(facts, name);
+    if (found === undefined) throw new Error(`There is no constant named ${name}`);
+    return found;
+  };
+  const { symbol, parameters } = required(facts.functions, mode.getter, 'function');
+  const types = Object.values(parameters);
+  if (types[0] !== siblings.spelling(mode.handle) || types.length !== (mode.attribute ? 5 : 2)) {
+    throw new Error(`${mode.getter} cannot tell its pointer mode`);
+  }
+  return {
+    getter: symbol,
+    handle: siblings.offset(mode.handle),
+    attribute: mode.attribute === undefined ? undefined : value(mode.attribute),
+    host: mode.host.map(value),
+  };
+}
+
+export function planScalar(
+  shapes: Shapes,
+  siblings: Siblings,
+  name: string,
+  { mode, returned, length = 1 }: ScalarRole,
+): ScalarStep {
+  const type = inner(siblings.type(name));
+  const isTyped = type.base !== 'void' && shapes.facts.types[type.base]?.kind !== 'opaque';
+  const shape = isTyped ? shapes.of(type) : undefined;
+  const isValue = length === 1 && (type.isConst || returned);
+  const size = length * (shape ? sizeOf(shape) : largestScalar);
+  return {
+    is: 'scalar',
+    offset: siblings.offset(name),
+    shape: isValue ? shape : undefined,
+    size,
+    leastSize: shape ? size : 1,
+    isWritten: !type.isConst,
+    mode: mode && planMode(shapes, siblings, mode),
+  };
+}

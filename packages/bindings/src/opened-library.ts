@@ -101,7 +101,7 @@ export class OpenedLibrary {
     const { file, usesContext } = identity;
     const { path, dependencies } = comesWithDriver(file)
       ? driverOrItsStub(file)
-      : findLibrary(file, { major });
+      : findLibrary(file, { major, scope: 'local' });
     this.#path = path;
     this.#dependencies = dependencies;
     this.#identity = identity;

@@ -1,0 +1,71 @@
+// What the solvers do around the libraries' calls, on contiguous batches of column-major matrices.
+// The program defines `T`.
+using Real = Traits<T>::Real;
+
+// In the order of `diagonals` in src/solvers/matrices.ts.
+enum Diagonal { as_it_is, real, ones };
+
+extern "C" __global__ void keep_triangle(void* matrices, Index size, Index rows, Index columns,
+                                         bool is_lower, int diagonal) {
+  FOR_EACH(i, size) {
+    const Index row = i % rows, column = i / rows % columns;
+    T& element = ((T*)matrices)[i];
+    if (row != column && (row > column) != is_lower) element = T(0);
+    if (row == column && diagonal != as_it_is) element = T(diagonal == ones ? 1 : real_part(element));
+  }
+}
+
+extern "C" __global__ void find_not_finite(const void* matrices, Index size, Index size_of_each,
+                                           int* info) {
+  FOR_EACH(i, size) {
+    if (!is_finite(((const T*)matrices)[i])) info[i / size_of_each] = 1;
+  }
+}
+
+// As LAPACK reports it: the first zero's place, from 1 on. `info` starts as 0.
+extern "C" __global__ void find_zero_on_diagonal(const void* matrices, Index count, Index order,
+                                                 int* info) {
+  FOR_EACH(i, count) {
+    const Index matrix = i / order, place = i % order;
+    if (!(((const T*)matrices)[i * order + place] == T(0))) continue;
+    if (atomicCAS(&info[matrix], 0, place + 1) != 0) atomicMin(&info[matrix], (int)place + 1);
+  }
+}
+
+extern "C" __global__ void point_at_each(const void* matrices, Index count, Index size_of_each,
+                                         unsigned long long* pointers) {
+  FOR_EACH(i, count) pointers[i] = (unsigned long long)((const T*)matrices + i * size_of_each);
+}
+
+// Carries out LAPACK's swaps of rows, which count from 1. cuSOLVER's have 64 bits and cuBLAS's 32.
+extern "C" __global__ void permutation_of(const void* pivots, Index count, bool is_wide,
+                                          Index swaps, Index rows, int* permutations) {
+  FOR_EACH(matrix, count) {
+    int* order = permutations + matrix * rows;
+    for (Index row = 0; row < rows; row++) order[row] = row;
+    for (Index row = 0; row < swaps; row++) {
+      const Index i = matrix * swaps + row;
+      const Index other = (is_wide ? ((const Index*)pivots)[i] : ((const int*)pivots)[i]) - 1;
+      const int moved = order[row];
+      order[row] = order[other];
+      order[other] = moved;
+    }
+  }
+}
+
+extern "C" __global__ void conjugate_all(void* matrices, Index size) {
+  FOR_EACH(i, size)((T*)matrices)[i] = conjugate(((T*)matrices)[i]);
+}
+
+// Divides each column by its singular value, or clears it if that is too small to count. `ranks`
+// starts as 0.
+extern "C" __global__ void divide_columns(void* matrices, Index size, Index rows, Index columns,
+                                          const void* singular_values, double rcond, int* ranks) {
+  FOR_EACH(i, size) {
+    const Index column = i / rows, matrix = column / columns;
+    const Real value = ((const Real*)singular_values)[column];
+    const bool counts = value > rcond * ((const Real*)singular_values)[matrix * columns];
+    ((T*)matrices)[i] = counts ? ((T*)matrices)[i] / value : T(0);
+    if (counts && i % rows == 0) atomicAdd(&ranks[matrix], 1);
+  }
+}

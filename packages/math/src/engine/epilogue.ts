@@ -1,0 +1,81 @@
+// Launches kernels/epilogue.cu, which scales, converts, adds and activates in one pass.
+import { array, type Complex, type Device, type Kernel, StridedMemoryView } from '@cuda-ts/core';
+import type { Steps } from '@cuda-ts/core/steps';
+import { dtypes, type Name, type View } from './dtypes.js';
+import type { Job } from './job.js';
+import { blockSize, loadKernels } from './kernels.js';
+import { isLoadable, joinAxes, layoutOf, stridesIn } from './layout.js';
+
+export const activations = [undefined, 'relu', 'gelu', 'gelu-tanh'] as const;
+
+/** `activation(alpha * input + beta * output + bias)`. */
+export interface Epilogue {
+  readonly alpha: Complex;
+  readonly beta: Complex;
+  /** It has the output's dtype, and broadcasts to its shape. */
+  readonly bias?: View | undefined;
+  readonly activation?: (typeof activations)[number];
+}
+
+export const [zero, one]: [Complex, Complex] = [
+  { re: 0, im: 0 },
+  { re: 1, im: 0 },
+];
+
+export function scaling(factor: number): Epilogue {
+  return { alpha: { re: factor, im: 0 }, beta: zero };
+}
+
+export function* loadEpilogue(device: Device, In: Name, Out: Name): Steps<Kernel> {
+  const code = yield* loadKernels(device, 'epilogue', { In, Out, Value: dtypes[Out].sum });
+  return code.getKernel('epilogue');
+}
+
+const perThread = 4;
+/** A launch copies them, so they can be written anew at once. */
+const words = new BigInt64Array(1 + 53 * 4);
+const layoutArgument = StridedMemoryView.from(words.buffer, {
+  dtype: array('int64', words.length),
+  shape: [],
+});
+const strided = { strided: true };
+
+/** `input` has the shape of `output`, and is either apart from it or the same. None counts as 0. */
+export function queueEpilogue(
+  job: Job,
+  kernel: Kernel,
+  input: View | undefined,
+  output: View,
+  epilogue: Epilogue,
+): void {
+  const { target } = job;
+  const { shape, size } = output;
+  if (size === 0) return;
+  if (!isLoadable(layoutOf(output))) {
+    const copy = job.copyOf(output);
+    queueEpilogue(job, kernel, input, copy, epilogue);
+    return target.copy(copy, output);
+  }
+  const { alpha, beta, bias: given } = epilogue;
+  const bias = given && (given.overlaps(output) ? job.copyOf(given) : job.loadable(given));
+  const source = input && job.loadable(input);
+  const axes = joinAxes(
+    shape,
+    ...[source, output, bias].map((view) => stridesIn(shape, layoutOf(view ?? output))),
+  ).reverse();
+  words.set([axes.length, ...axes.flatMap((axis) => [axis.extent, ...axis.strides])].map(BigInt));
+  target.enqueue(function epilogueKernel({ read, write }) {
+    target.launch(
+      kernel,
+      { grid: Math.ceil(size / (blockSize * perThread)), block: blockSize },
+      source ? read(source, strided) : null,
+      write(output, strided),
+      bias ? read(bias, strided) : null,
+      size,
+      layoutArgument,
+      [alpha.re, alpha.im],
+      [beta.re, beta.im],
+      activations.indexOf(epilogue.activation),
+    );
+  });
+}

@@ -1,0 +1,158 @@
+// Plans a product of two views, keeps the plan, and queues it.
+import type { Device, Kernel, WorkTarget } from '@cuda-ts/core';
+import { notSupported, outOfRange } from '@cuda-ts/core/arguments';
+import { runSync, type Steps } from '@cuda-ts/core/steps';
+import { warmUp } from '../engine/background.js';
+import { Cache } from '../engine/cache.js';
+import { dtypes, isComplex, type View } from '../engine/dtypes.js';
+import { type Epilogue, loadEpilogue, queueEpilogue, scaling } from '../engine/epilogue.js';
+import { checkShapeOfInto, type Job, withJob } from '../engine/job.js';
+import { loadCopyKernels } from '../engine/kernels.js';
+import { cropped, denseLayout, keyOf, layoutOf, sizeOf, transposed } from '../engine/layout.js';
+import { isZero, type Settings } from './arguments.js';
+import { type Fusion, Gemm } from './cublaslt.js';
+import { planRoute, type Problem, type Route, type Staging } from './route.js';
+import { productShape } from './shapes.js';
+
+interface Plan {
+  readonly problem: Problem;
+  /** There is none if nothing has to be multiplied. */
+  readonly library?: { readonly route: Route; readonly gemm: Gemm };
+  /** There is none if the library does it all. */
+  readonly epilogue?: Kernel;
+}
+
+/** Each is a few kilobytes of host memory. */
+export const productPlans = new Cache<Plan>({
+  capacity: 1024,
+  release: ({ library }) => library?.gemm.close(),
+});
+
+/** One more product of -128 and -128 would overflow the int32 sum. */
+const mostInt8Terms = 2 ** 17 - 1;
+const unfused: Fusion = { hasBias: false, activation: undefined };
+
+function problemOf(a: View, b: View, { into, bias, dtype }: Settings): Problem {
+  const shape = productShape(a.shape, b.shape, bias?.shape);
+  const output = into ? layoutOf(into) : denseLayout(dtype, shape.result);
+  checkShapeOfInto(output, shape.result);
+  if (a.dtype === 'int8' && shape.k > mostInt8Terms) {
+    const expected = `at most ${mostInt8Terms} for int8, or the sums could overflow`;
+    throw outOfRange('The length of the last axis of a', expected, shape.k);
+  }
+  return { ...shape, a: layoutOf(a), b: layoutOf(b), output, bias: bias && layoutOf(bias) };
+}
+
+/** Whether the library could write the result itself, given layouts that suit it. */
+function canBeDirect(a: View, b: View, settings: Settings): boolean {
+  const { into, bias, activation, alpha, beta, dtype } = settings;
+  if (into && (into.overlaps(a) || into.overlaps(b) || (bias && into.overlaps(bias)))) return false;
+  // Its GELU is only the approximation.
+  if (activation === 'gelu') return false;
+  if (a.dtype === 'int8')
+    return dtype === 'int32' && !bias && !activation && alpha.re === 1 && isZero(beta);
+  return !bias || !isComplex(dtype);
+}
+
+function* makePlan(
+  device: Device,
+  problem: Problem,
+  settings: Settings,
+  isDirect: boolean,
+): Steps<Plan> {
+  const { dtype, bias, activation, tf32 } = settings;
+  const { sum } = dtypes[problem.a.dtype];
+  if (sizeOf(problem.result) === 0) return { problem };
+  if (problem.k === 0) return { problem, epilogue: yield* loadEpilogue(device, sum, dtype) };
+  const route = planRoute(problem, isDirect);
+  const epilogue = route.temporary && (yield* loadEpilogue(device, sum, dtype));
+  const fusion = epilogue ? unfused : ({ hasBias: !!bias, activation } as Fusion);
+  const gemm = yield* Gemm.create(device, route, fusion, tf32);
+  if (!gemm && !epilogue) return yield* makePlan(device, problem, settings, false);
+  if (!gemm)
+    throw notSupported(
+      `cuBLASLt cannot multiply these matrices of ${problem.a.dtype} on ${device.arch}`,
+    );
+  try {
+    yield* warmUp(device, (job) => gemm.rehearse(job, fusion.hasBias));
+  } catch (error) {
+    gemm.close();
+    throw error;
+  }
+  return { problem, library: { route, gemm }, ...(epilogue && { epilogue }) };
+}
+
+function keyOfPlan(a: View, b: View, settings: Settings, isDirect: boolean): string {
+  const { into, bias, dtype, activation = '', tf32 } = settings;
+  return `${keyOf(a)} ${keyOf(b)} ${into ? keyOf(into) : dtype} ${keyOf(bias)} ${activation}${isDirect ? '+' : '-'}${tf32 ? 't' : ''}`;
+}
+
+function obtainPlan(device: Device, a: View, b: View, settings: Settings): Steps<Plan> {
+  const [problem, isDirect] = [problemOf(a, b, settings), canBeDirect(a, b, settings)];
+  return productPlans.obtain(device, keyOfPlan(a, b, settings, isDirect), () =>
+    makePlan(device, problem, settings, isDirect),
+  );
+}
+
+export function* prepareDense(device: Device, a: View, b: View, settings: Settings): Steps<void> {
+  yield* obtainPlan(device, a, b, settings);
+  yield* loadCopyKernels(device);
+}
+
+function staged(job: Job, matrices: View, { shape, isTransposed }: Staging): View {
+  const oriented = isTransposed ? transposed(matrices) : matrices;
+  const source = oriented.broadcastTo([...shape.slice(0, -2), ...oriented.shape.slice(-2)]);
+  const isPadded = source.size < sizeOf(shape);
+  const copy = isPadded ? job.zeros(shape, source.dtype) : job.temporary(shape, source.dtype);
+  job.target.copy(source, isPadded ? cropped(copy, source.shape) : copy);
+  return copy;
+}
+
+const strided = { strided: true };
+const unscaled = scaling(1);
+
+function multiply(
+  target: WorkTarget,
+  gemm: Gemm,
+  a: View,
+  b: View,
+  product: View,
+  fused: Epilogue,
+): void {
+  const { bias } = fused;
+  target.enqueue(function matmul(scope) {
+    const { read, write } = scope;
+    gemm.queue(
+      scope,
+      read(a, strided),
+      read(b, strided),
+      write(product, strided),
+      bias && read(bias, strided),
+      fused,
+    );
+  });
+}
+
+export function queueDense(target: WorkTarget, a: View, b: View, settings: Settings): View {
+  const { device } = target;
+  const { problem, library, epilogue } =
+    productPlans.get(device, keyOfPlan(a, b, settings, canBeDirect(a, b, settings))) ??
+    runSync(obtainPlan(device, a, b, settings));
+  return withJob(target, (job) => {
+    const output = settings.into ?? job.result(problem.result, settings.dtype);
+    let product: View | undefined;
+    if (library) {
+      const { route, gemm } = library;
+      const left = route.a ? staged(job, a.shape.length > 1 ? a : a.unsqueeze(0), route.a) : a;
+      const right = route.b ? staged(job, b.shape.length > 1 ? b : b.unsqueeze(1), route.b) : b;
+      product = route.temporary && job.temporary(route.temporary.shape, route.temporary.dtype);
+      multiply(target, gemm, left, right, product ?? output, product ? unscaled : settings);
+    }
+    if (epilogue) {
+      const { batch, m, n, result } = problem;
+      const input = product && cropped(product, [...batch, m, n]).reshape(result);
+      queueEpilogue(job, epilogue, input, output, settings);
+    }
+    return output;
+  });
+}

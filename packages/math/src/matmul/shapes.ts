@@ -1,0 +1,41 @@
+import { broadcastShapes, outOfRange, wrongValue } from '@cuda-ts/core/arguments';
+import { mostExtent, showShape } from '../engine/layout.js';
+
+/** A product as one of matrices: `[...batch, m, k]` times `[...batch, k, n]`. */
+export interface ProductShape {
+  readonly batch: readonly number[];
+  readonly m: number;
+  readonly k: number;
+  readonly n: number;
+  /** As the user gets it, without the axis that a vector was given. */
+  readonly result: readonly number[];
+}
+
+/** By NumPy's rule: a vector is a row on the left, and a column on the right. */
+export function productShape(
+  a: readonly number[],
+  b: readonly number[],
+  bias: readonly number[] = [],
+): ProductShape {
+  for (const [what, shape] of Object.entries({ a, b })) {
+    if (shape.length === 0) throw wrongValue(`The shape of ${what}`, 'of at least one axis', shape);
+    if (shape.slice(-2).some((extent) => extent > mostExtent))
+      throw outOfRange(`The shape of ${what}`, 'of fewer than 2^31 rows and columns', shape);
+  }
+  const [m, k] = (a.length === 1 ? [1, ...a] : a.slice(-2)) as [number, number];
+  const [rows, n] = (b.length === 1 ? [...b, 1] : b.slice(-2)) as [number, number];
+  if (rows !== k) {
+    const expected = b.length === 1 ? `[${k}]` : `[…, ${k}, ?]`;
+    const advice = n === k && b.length > 1 ? 'To transpose it, use permute()' : undefined;
+    throw wrongValue('The shape of b', `${expected}, as that of a is ${showShape(a)}`, b, advice);
+  }
+  const batch = broadcastShapes(a.slice(0, -2), b.slice(0, -2));
+  if (!batch) {
+    throw wrongValue('The shapes of a and b', 'ones whose batches broadcast together', [a, b]);
+  }
+  const result = [...batch, ...(a.length > 1 ? [m] : []), ...(b.length > 1 ? [n] : [])];
+  if (broadcastShapes(result, bias)?.join() !== result.join()) {
+    throw wrongValue('The shape of bias', `one that broadcasts to ${showShape(result)}`, bias);
+  }
+  return { batch, m, k, n, result };
+}

@@ -1,0 +1,105 @@
+// The handles of cuSOLVER and cuBLAS have workspaces of their own, so each serves one call at a time.
+import { owned } from '@cuda-ts/bindings';
+import * as cublas from '@cuda-ts/bindings/cublas';
+import * as cusolver from '@cuda-ts/bindings/cusolver';
+import type { Device, Stream } from '@cuda-ts/core';
+import { callOn, perform, type Steps } from '@cuda-ts/core/steps';
+import { destroyLater } from '../engine/background.js';
+
+const create = {
+  blas: owned(cublas.cublasCreate),
+  solver: owned(cusolver.cusolverDnCreate),
+  params: owned(cusolver.cusolverDnCreateParams),
+  syevj: owned(cusolver.cusolverDnCreateSyevjInfo),
+  gesvdj: owned(cusolver.cusolverDnCreateGesvdjInfo),
+};
+
+/** A handle of cuSOLVER, with the default settings for the functions that take some. */
+export interface Solver {
+  readonly handle: cusolver.cusolverDnHandle_t;
+  readonly params: cusolver.cusolverDnParams_t;
+  readonly syevj: cusolver.syevjInfo_t;
+  readonly gesvdj: cusolver.gesvdjInfo_t;
+}
+
+/** Each is made when it is first needed. */
+export class Handles {
+  readonly #device: Device;
+  #blas: cublas.cublasHandle_t | undefined;
+  #solver: Solver | undefined;
+
+  constructor(device: Device) {
+    this.#device = device;
+  }
+
+  *blas(stream: Stream): Steps<cublas.cublasHandle_t> {
+    this.#blas ??= yield* callOn(this.#device, create.blas);
+    cublas.cublasSetStream(this.#blas, stream.handle);
+    return this.#blas;
+  }
+
+  *solver(stream: Stream): Steps<Solver> {
+    this.#solver ??= {
+      handle: yield* callOn(this.#device, create.solver),
+      params: create.params(),
+      syevj: create.syevj(),
+      gesvdj: create.gesvdj(),
+    };
+    cusolver.cusolverDnSetStream(this.#solver.handle, stream.handle);
+    return this.#solver;
+  }
+
+  close(): void {
+    if (this.#blas) destroyLater(this.#device, cublas.cublasDestroy, this.#blas);
+    if (!this.#solver) return;
+    const { handle, params, syevj, gesvdj } = this.#solver;
+    cusolver.cusolverDnDestroyParams(params);
+    cusolver.cusolverDnDestroySyevjInfo(syevj);
+    cusolver.cusolverDnDestroyGesvdjInfo(gesvdj);
+    destroyLater(this.#device, cusolver.cusolverDnDestroy, handle);
+  }
+}
+
+/** On one device. Each takes a background thread and tens of megabytes, and the rest wait their turn. */
+const mostAtOnce = 4;
+
+class Pool {
+  readonly #device: Device;
+  readonly #idle: Handles[] = [];
+  readonly #waiting: ((handles: Handles) => void)[] = [];
+  #count = 0;
+
+  constructor(device: Device) {
+    this.#device = device;
+  }
+
+  take(): Steps<Handles> {
+    const takeNow = (): Handles => this.#idle.pop() ?? (this.#count++, new Handles(this.#device));
+    return perform({
+      // A caller that blocks would wait for ever for those that do not.
+      block: takeNow,
+      start: () =>
+        new Promise((resolve) => {
+          if (this.#idle.length > 0 || this.#count < mostAtOnce) resolve(takeNow());
+          else this.#waiting.push(resolve);
+        }),
+    });
+  }
+
+  /** Their work must be over. */
+  giveBack(handles: Handles): void {
+    if (this.#count > mostAtOnce) {
+      this.#count--;
+      return handles.close();
+    }
+    const next = this.#waiting.shift();
+    if (next) next(handles);
+    else this.#idle.push(handles);
+  }
+}
+
+const pools: Pool[] = [];
+
+export function poolOf(device: Device): Pool {
+  return (pools[device.ordinal] ??= new Pool(device));
+}

@@ -1,0 +1,64 @@
+// The routines that have a name for each dtype, where cuSOLVER's newer ones take it as an argument.
+import * as blas from '@cuda-ts/bindings/cublas';
+import * as dn from '@cuda-ts/bindings/cusolver';
+import type { FloatName } from '../types.js';
+
+const routines = {
+  float32: {
+    getrfBatched: blas.cublasSgetrfBatched,
+    getrsBatched: blas.cublasSgetrsBatched,
+    trsm: blas.cublasStrsm,
+    trsmBatched: blas.cublasStrsmBatched,
+    potrfBatched: dn.cusolverDnSpotrfBatched,
+    orgqr: dn.cusolverDnSorgqr,
+    orgqrSize: dn.cusolverDnSorgqr_bufferSize,
+    syevjBatched: dn.cusolverDnSsyevjBatched,
+    syevjBatchedSize: dn.cusolverDnSsyevjBatched_bufferSize,
+    gesvdjBatched: dn.cusolverDnSgesvdjBatched,
+    gesvdjBatchedSize: dn.cusolverDnSgesvdjBatched_bufferSize,
+  },
+  float64: {
+    getrfBatched: blas.cublasDgetrfBatched,
+    getrsBatched: blas.cublasDgetrsBatched,
+    trsm: blas.cublasDtrsm,
+    trsmBatched: blas.cublasDtrsmBatched,
+    potrfBatched: dn.cusolverDnDpotrfBatched,
+    orgqr: dn.cusolverDnDorgqr,
+    orgqrSize: dn.cusolverDnDorgqr_bufferSize,
+    syevjBatched: dn.cusolverDnDsyevjBatched,
+    syevjBatchedSize: dn.cusolverDnDsyevjBatched_bufferSize,
+    gesvdjBatched: dn.cusolverDnDgesvdjBatched,
+    gesvdjBatchedSize: dn.cusolverDnDgesvdjBatched_bufferSize,
+  },
+  complex64: {
+    getrfBatched: blas.cublasCgetrfBatched,
+    getrsBatched: blas.cublasCgetrsBatched,
+    trsm: blas.cublasCtrsm,
+    trsmBatched: blas.cublasCtrsmBatched,
+    potrfBatched: dn.cusolverDnCpotrfBatched,
+    orgqr: dn.cusolverDnCungqr,
+    orgqrSize: dn.cusolverDnCungqr_bufferSize,
+    syevjBatched: dn.cusolverDnCheevjBatched,
+    syevjBatchedSize: dn.cusolverDnCheevjBatched_bufferSize,
+    gesvdjBatched: dn.cusolverDnCgesvdjBatched,
+    gesvdjBatchedSize: dn.cusolverDnCgesvdjBatched_bufferSize,
+  },
+  complex128: {
+    getrfBatched: blas.cublasZgetrfBatched,
+    getrsBatched: blas.cublasZgetrsBatched,
+    trsm: blas.cublasZtrsm,
+    trsmBatched: blas.cublasZtrsmBatched,
+    potrfBatched: dn.cusolverDnZpotrfBatched,
+    orgqr: dn.cusolverDnZungqr,
+    orgqrSize: dn.cusolverDnZungqr_bufferSize,
+    syevjBatched: dn.cusolverDnZheevjBatched,
+    syevjBatchedSize: dn.cusolverDnZheevjBatched_bufferSize,
+    gesvdjBatched: dn.cusolverDnZgesvdjBatched,
+    gesvdjBatchedSize: dn.cusolverDnZgesvdjBatched_bufferSize,
+  },
+};
+
+/** They differ only in the type of `trsm`'s factor. */
+export function routinesOf(dtype: FloatName): (typeof routines)['float32'] {
+  return routines[dtype] as (typeof routines)['float32'];
+}

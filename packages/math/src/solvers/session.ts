@@ -1,0 +1,124 @@
+// One call of a solver. It copies the inputs on the user's stream, and then works on a stream of its own.
+import type { DeviceArray, ObjectCode, Stream } from '@cuda-ts/core';
+import { type BlockingFunction, callOn, type Steps } from '@cuda-ts/core/steps';
+import { download, withSnapshots, waitFor } from '../engine/background.js';
+import type { View } from '../engine/dtypes.js';
+import type { Job } from '../engine/job.js';
+import { launchOver, loadCopyKernels, loadKernels } from '../engine/kernels.js';
+import type { FloatName } from '../types.js';
+import { type LinAlgCode, LinAlgError } from './error.js';
+import { type Handles, poolOf, type Solver } from './handles.js';
+
+/** What LAPACK's positive `info` means for one function. */
+export interface Failure {
+  readonly code: LinAlgCode;
+  readonly explain: (info: number) => string;
+}
+
+export class Session {
+  readonly job: Job<Stream>;
+  readonly dtype: FloatName;
+  readonly #name: string;
+  /** The batch axes of the user's `a`. */
+  readonly #batch: readonly number[];
+  readonly #kernels: ObjectCode;
+  #handles: Handles | undefined;
+
+  constructor(name: string, job: Job<Stream>, a: View<FloatName>, kernels: ObjectCode) {
+    [this.#name, this.job, this.dtype] = [name, job, a.dtype];
+    [this.#batch, this.#kernels] = [a.shape.slice(0, -2), kernels];
+  }
+
+  /** For a library's call. The memory is the session's alone, and stays until the session ends. */
+  address(view: DeviceArray): bigint {
+    return this.job.target.use(view);
+  }
+
+  call<Arguments extends unknown[], T>(
+    target: BlockingFunction<Arguments, T>,
+    ...args: Arguments
+  ): Steps<T> {
+    return callOn(this.job.target.device, target, ...args);
+  }
+
+  /** A kernel of kernels/matrices.cu, whose second parameter is its `count` of positions. */
+  launch(name: string, first: DeviceArray, count: number, ...rest: unknown[]): void {
+    launchOver(this.job.target, this.#kernels.getKernel(name), count, first, count, ...rest);
+  }
+
+  *blas(): ReturnType<Handles['blas']> {
+    return yield* (yield* this.#takeHandles()).blas(this.job.target);
+  }
+
+  *solver(): Steps<Solver> {
+    return yield* (yield* this.#takeHandles()).solver(this.job.target);
+  }
+
+  /** Waits for the `info` of each matrix, and gives the first that is not 0, with its place. */
+  *firstFailure(
+    info: DeviceArray<'int32'>,
+  ): Steps<{ position: number; value: number } | undefined> {
+    const values = yield* download<Int32Array>(this.job.target, info);
+    const position = values.findIndex((value) => value !== 0);
+    return position < 0 ? undefined : { position, value: values[position] as number };
+  }
+
+  /** Throws for the first matrix that has failed. `info` has the batch's shape, perhaps broadcast. */
+  *check(info: DeviceArray<'int32'>, { code, explain }: Failure): Steps<void> {
+    const failure = yield* this.firstFailure(info);
+    if (!failure) return;
+    let { position } = failure;
+    const index = info.shape.toReversed().map((extent) => {
+      const along = position % extent;
+      position = (position - along) / extent;
+      return along;
+    });
+    const batchIndex = index.slice(0, this.#batch.length).reverse();
+    const matrix = batchIndex.length > 0 ? `a[${batchIndex.join(', ')}]` : 'a';
+    throw new LinAlgError(
+      code,
+      `${this.#name} failed: ${matrix} ${explain(failure.value)}`,
+      batchIndex,
+    );
+  }
+
+  *end(): Steps<void> {
+    if (!this.#handles) return;
+    try {
+      yield* waitFor(this.job.target);
+    } finally {
+      poolOf(this.job.target.device).giveBack(this.#handles);
+    }
+  }
+
+  /** Not before they are needed, so that a call whose inputs are not ready holds up no other. */
+  *#takeHandles(): Steps<Handles> {
+    return (this.#handles ??= yield* poolOf(this.job.target.device).take());
+  }
+}
+
+/** `body` gets contiguous copies of the inputs, of which the first is `a`. */
+export function inSession<
+  const Inputs extends readonly [View<FloatName>, ...View<FloatName>[]],
+  Result,
+>(
+  name: string,
+  stream: Stream,
+  inputs: Inputs,
+  body: (
+    session: Session,
+    copies: { [I in keyof Inputs]: DeviceArray<FloatName> },
+  ) => Steps<Result>,
+): Steps<Result> {
+  const [a] = inputs;
+  return withSnapshots(stream, inputs, function* (job, copies) {
+    const kernels = yield* loadKernels(stream.device, 'matrices', { T: a.dtype });
+    yield* loadCopyKernels(stream.device);
+    const session = new Session(name, job, a, kernels);
+    try {
+      return yield* body(session, copies as never);
+    } finally {
+      yield* session.end();
+    }
+  });
+}

@@ -1,0 +1,172 @@
+// Makes compressed rows from what a user has: checks the indices, sorts them, and sums duplicates.
+import { cusparseXcoosort_bufferSizeExt, cusparseXcoosortByRow } from '@cuda-ts/bindings/cusparse';
+import type { DeviceArray, ObjectCode, Stream, StridedMemoryView } from '@cuda-ts/core';
+import { outOfRange, wrongValue } from '@cuda-ts/core/arguments';
+import { callOn, perform, type Steps } from '@cuda-ts/core/steps';
+import { download, withSnapshots } from '../engine/background.js';
+import type { Job } from '../engine/job.js';
+import { launchOver, loadKernels } from '../engine/kernels.js';
+import type { FloatName } from '../types.js';
+import { indexTypes, type Source } from './arguments.js';
+import { Csr } from './csr.js';
+import { sharedHandle, withOwnHandle } from './handles.js';
+
+type Indices = DeviceArray<'int32'>;
+
+const mergeBlock = 1024;
+const noneWrong = 2 ** 32 - 1;
+
+function upload(job: Job<Stream>, data: StridedMemoryView | Int32Array): Steps<DeviceArray> {
+  const { target } = job;
+  return perform({
+    block: () => job.adopt(target.uploadSync(data as Int32Array)),
+    start: async () => job.adopt(await target.upload(data as Int32Array)),
+  });
+}
+
+class Builder {
+  readonly #job: Job<Stream>;
+  readonly #kernels: ObjectCode;
+  readonly #shape: readonly [number, number];
+
+  constructor(job: Job<Stream>, kernels: ObjectCode, shape: readonly [number, number]) {
+    [this.#job, this.#kernels, this.#shape] = [job, kernels, shape];
+  }
+
+  /** As int32, each below `limit`. */
+  *narrowed(what: string, indices: DeviceArray, limit: number): Steps<Indices> {
+    const narrowed = this.#job.temporary(indices.shape, 'int32');
+    const type = indexTypes.indexOf(indices.dtype as never);
+    const wrong = yield* this.#firstWrong('narrow_indices', indices, type, limit, narrowed);
+    if (!wrong) return narrowed;
+    const expected = limit > 0 ? `from 0 to ${limit - 1}` : 'left out, as the matrix is empty';
+    throw outOfRange(`${what}[${wrong.position}]`, expected, wrong.value);
+  }
+
+  /** The row of each of `count` entries. */
+  *expanded(rowOffsets: DeviceArray, count: number): Steps<Indices> {
+    const offsets = yield* this.narrowed('rowOffsets', rowOffsets, count + 1);
+    const wrong = yield* this.#firstWrong('check_offsets', offsets, count);
+    if (wrong) {
+      const expected = `part of a rise from 0 to the number of values, ${count}`;
+      throw wrongValue(`rowOffsets[${wrong.position}]`, expected, wrong.value);
+    }
+    const rows = this.#job.temporary([count], 'int32');
+    this.#launch('rows_from_offsets', rows, offsets, this.#shape[0]);
+    return rows;
+  }
+
+  /** Sorts both in place, and gives the position from which each triplet came. */
+  *sort(rows: Indices, columns: Indices): Steps<Indices> {
+    const [job, { size }] = [this.#job, rows];
+    const { target: stream } = job;
+    const positions = job.temporary([size], 'int32');
+    this.#launch('count_up', positions);
+    if (size < 2) return positions;
+    const common = [...this.#shape, size, stream.use(rows), stream.use(columns)] as const;
+    yield* withOwnHandle(stream, function* (handle) {
+      const bytes = yield* callOn(stream.device, cusparseXcoosort_bufferSizeExt, handle, ...common);
+      const workspace = stream.use(job.temporary([Number(bytes)], 'uint8'));
+      yield* callOn(
+        stream.device,
+        cusparseXcoosortByRow,
+        handle,
+        ...common,
+        stream.use(positions),
+        workspace,
+      );
+    });
+    return positions;
+  }
+
+  *merged(
+    rows: Indices,
+    columns: Indices,
+    positions: Indices,
+    values: DeviceArray<FloatName>,
+  ): Steps<Csr> {
+    const [job, kernels, { size }] = [this.#job, this.#kernels, rows];
+    const launch = (name: string, ...rest: unknown[]): void => {
+      const config = { grid: Math.ceil(size / mergeBlock), block: mergeBlock };
+      if (size > 0)
+        job.target.launch(kernels.getKernel(name), config, rows, columns, size, ...rest);
+    };
+    const counts = job.temporary([Math.ceil(size / mergeBlock)], 'int32');
+    launch('count_places', counts);
+    let total = 0;
+    // The host needs the total in any case, and there is only one count for each block.
+    const starts = (yield* download<Int32Array>(job.target, counts)).map(
+      (count) => (total += count) - count,
+    );
+    const [height, width] = this.#shape;
+    const [offsets, indices] = [job.result([height + 1], 'int32'), job.result([total], 'int32')];
+    const csr = new Csr(
+      height,
+      width,
+      offsets,
+      indices,
+      job.result([total], values.dtype),
+      kernels,
+    );
+    const mergedRows = job.temporary([total], 'int32');
+    launch(
+      'merge',
+      positions,
+      values,
+      yield* upload(job, starts),
+      mergedRows,
+      csr.indices,
+      csr.values,
+    );
+    this.#launch('offsets_from_rows', csr.offsets, mergedRows, total);
+    return csr;
+  }
+
+  #launch(name: string, first: DeviceArray, ...rest: unknown[]): void {
+    launchOver(
+      this.#job.target,
+      this.#kernels.getKernel(name),
+      first.size,
+      first,
+      first.size,
+      ...rest,
+    );
+  }
+
+  /** Runs a kernel that checks each element of `array`. */
+  *#firstWrong(
+    name: string,
+    array: DeviceArray,
+    ...rest: unknown[]
+  ): Steps<{ position: number; value: unknown } | undefined> {
+    const { target } = this.#job;
+    const first = this.#job.temporary([1], 'uint32');
+    target.fill(first, noneWrong);
+    this.#launch(name, array, ...rest, first);
+    const [position = noneWrong] = yield* download<Uint32Array>(target, first);
+    if (position === noneWrong) return undefined;
+    const [value] = yield* download<unknown[]>(
+      target,
+      array.slice({ start: position, stop: position + 1 }),
+    );
+    return { position, value };
+  }
+}
+
+export function build(stream: Stream, { shape, arrays, isCompressed }: Source): Steps<Csr> {
+  const onDevice = arrays.filter((array) => array.memoryKind !== 'host');
+  return withSnapshots(stream, onDevice, function* (job, copies) {
+    const inputs: DeviceArray[] = [];
+    for (const array of arrays)
+      inputs.push(copies[onDevice.indexOf(array)] ?? (yield* upload(job, array)));
+    const [first, second, values] = inputs as [DeviceArray, DeviceArray, DeviceArray<FloatName>];
+    const kernels = yield* loadKernels(stream.device, 'sparse', { T: values.dtype });
+    yield* sharedHandle(stream.device);
+    const builder = new Builder(job, kernels, shape);
+    const rows = yield* isCompressed
+      ? builder.expanded(first, values.size)
+      : builder.narrowed('rows', first, shape[0]);
+    const columns = yield* builder.narrowed('columns', second, shape[1]);
+    return yield* builder.merged(rows, columns, yield* builder.sort(rows, columns), values);
+  });
+}

@@ -69,3 +69,60 @@ extern "C" __global__ void divide_columns(void* matrices, Index size, Index rows
     if (counts && i % rows == 0) atomicAdd(&ranks[matrix], 1);
   }
 }
+
+// Makes every exponent positive, which leaves 0 to stand for a matrix of zeros.
+constexpr int exponent_bias = 2000;
+
+extern "C" __global__ void find_exponents(const void* matrices, Index size, Index size_of_each,
+                                          int* exponents) {
+  FOR_EACH(i, size) {
+    const Real part = larger_part(((const T*)matrices)[i]);
+    const int exponent = part == 0 ? 0 : ilogb(part) + exponent_bias;
+    // Most threads see that another has got further, and so need no atomic.
+    if (exponent > __ldcg(&exponents[i / size_of_each]))
+      atomicMax(&exponents[i / size_of_each], exponent);
+  }
+}
+
+// Brings each matrix's largest element to between 1 and 2.
+extern "C" __global__ void normalize(void* matrices, Index size, Index size_of_each,
+                                     const int* exponents) {
+  FOR_EACH(i, size) {
+    T& element = ((T*)matrices)[i];
+    element = shifted(element, exponent_bias - exponents[i / size_of_each]);
+  }
+}
+
+extern "C" __global__ void restore_scale(void* values, Index size, Index size_of_each,
+                                         const int* exponents) {
+  FOR_EACH(i, size) {
+    Real& value = ((Real*)values)[i];
+    value = shifted(value, exponents[i / size_of_each] - exponent_bias);
+  }
+}
+
+constexpr double epsilon = sizeof(Real) == 4 ? 0x1p-23 : 0x1p-52;
+
+// Marks the square matrices that have a column whose length is not 1.
+extern "C" __global__ void find_not_unit(const void* matrices, Index columns, Index order,
+                                         double roundings, int* info) {
+  FOR_EACH(column, columns) {
+    double squares = 0;
+    for (Index row = 0; row < order; row++) {
+      const Traits<T>::Wide element(((const T*)matrices)[column * order + row]);
+      squares += real_part(element * conjugate(element));
+    }
+    if (!(fabs(squares - 1) <= roundings * epsilon)) info[column / order] = 1;
+  }
+}
+
+// Up to two units in the last place of a normalized matrix. It depends only on the element's place.
+extern "C" __global__ void add_noise(void* matrices, Index size, Index size_of_each,
+                                     const int* is_wanted) {
+  FOR_EACH(i, size) {
+    if (!is_wanted[i / size_of_each]) continue;
+    unsigned long long bits = i % size_of_each + 1;
+    for (int round = 0; round < 3; round++) bits = (bits ^ bits >> 31) * 0x9e3779b97f4a7c15;
+    ((T*)matrices)[i] = ((T*)matrices)[i] + T(Real(2 * epsilon * 0x1p-63 * (Index)bits));
+  }
+}

@@ -66,6 +66,27 @@ __device__ bool is_finite(Complex<Real> z) {
   return isfinite(z.re) && isfinite(z.im);
 }
 
+template <class Real>
+__device__ Real larger_part(Real x) {
+  return fabs(x);
+}
+
+template <class Real>
+__device__ Real larger_part(Complex<Real> z) {
+  return fmax(fabs(z.re), fabs(z.im));
+}
+
+// Times a power of two.
+template <class Real>
+__device__ Real shifted(Real x, int exponent) {
+  return scalbn(x, exponent);
+}
+
+template <class Real>
+__device__ Complex<Real> shifted(Complex<Real> z, int exponent) {
+  return {scalbn(z.re, exponent), scalbn(z.im, exponent)};
+}
+
 // Shares the positions below `count` among the grid's threads.
 #define FOR_EACH(i, count)                                                \
   for (Index i = (Index)blockIdx.x * blockDim.x + threadIdx.x; i < count; \

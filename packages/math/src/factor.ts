@@ -1,7 +1,8 @@
 import type { AbortOptions, DeviceArray, Stream, StridedMemoryView } from '@cuda-ts/core';
 import { runSync } from '@cuda-ts/core/steps';
 import { runChecked } from './engine/run.js';
-import { choleskySteps, eighSteps, luSteps, qrSteps, svdSteps } from './solvers/factorizations.js';
+import { choleskySteps, luSteps, qrSteps } from './solvers/factorizations.js';
+import { eighSteps, svdSteps } from './solvers/spectra.js';
 import type { FloatName, RealOf } from './types.js';
 
 /** Options of the functions that take symmetric or Hermitian matrices. */
@@ -130,7 +131,7 @@ export function eigh<D extends FloatName>(
   a: StridedMemoryView<D>,
   options: HermitianOptions & AbortOptions = {},
 ): Promise<EighResult<D>> {
-  return runChecked(eighSteps('eigh', stream, a, options), options) as never;
+  return runChecked(eighSteps(stream, a, options), options) as never;
 }
 
 /** The blocking version of {@link eigh}. */
@@ -139,28 +140,7 @@ export function eighSync<D extends FloatName>(
   a: StridedMemoryView<D>,
   options: HermitianOptions = {},
 ): EighResult<D> {
-  return runSync(eighSteps('eigh', stream, a, options)) as never;
-}
-
-/**
- * Only the eigenvalues of {@link eigh}, which is quicker.
- * @see docs/math.md#solve-and-factor
- */
-export function eigvalsh<D extends FloatName>(
-  stream: Stream,
-  a: StridedMemoryView<D>,
-  options: HermitianOptions & AbortOptions = {},
-): Promise<DeviceArray<RealOf<D>>> {
-  return runChecked(eighSteps('eigvalsh', stream, a, options), options) as never;
-}
-
-/** The blocking version of {@link eigvalsh}. */
-export function eigvalshSync<D extends FloatName>(
-  stream: Stream,
-  a: StridedMemoryView<D>,
-  options: HermitianOptions = {},
-): DeviceArray<RealOf<D>> {
-  return runSync(eighSteps('eigvalsh', stream, a, options)) as never;
+  return runSync(eighSteps(stream, a, options)) as never;
 }
 
 /**

@@ -47,8 +47,8 @@ function problemOf(a: View, b: View, { into, bias, dtype }: Settings): Problem {
 function canBeDirect(a: View, b: View, settings: Settings): boolean {
   const { into, bias, activation, alpha, beta, dtype } = settings;
   if (into && (into.overlaps(a) || into.overlaps(b) || (bias && into.overlaps(bias)))) return false;
-  // Its GELU is only the approximation.
-  if (activation === 'gelu') return false;
+  // Its GELU is only the approximation, and has float32's constants.
+  if (activation === 'gelu' || (activation === 'gelu-tanh' && dtype === 'float64')) return false;
   if (a.dtype === 'int8')
     return dtype === 'int32' && !bias && !activation && alpha.re === 1 && isZero(beta);
   return !bias || !isComplex(dtype);

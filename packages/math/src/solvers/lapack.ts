@@ -1,55 +1,21 @@
-// LAPACK's routines on a batch. Many small matrices go to the libraries' batched forms, and others
+// LAPACK's direct methods on a batch. Many small matrices go to the libraries' batched forms, and others
 // are taken one at a time.
 import * as blas from '@cuda-ts/bindings/cublas';
 import * as dn from '@cuda-ts/bindings/cusolver';
 import type { DeviceArray } from '@cuda-ts/core';
 import type { Steps } from '@cuda-ts/core/steps';
-import { dtypes, isComplex, realOf, type View } from '../engine/dtypes.js';
-import type { FloatName, RealName } from '../types.js';
+import { dtypes, isComplex } from '../engine/dtypes.js';
+import { addressesIn, chunksOf, elements, workspaceOf } from './calls.js';
+import { Matrices } from './matrices.js';
 import { routinesOf } from './routines.js';
-import { addressesIn, Matrices } from './matrices.js';
-import type { Session } from './session.js';
-
-type Info = DeviceArray<'int32'>;
+import type { Info, Session } from './session.js';
 
 const { CUBLAS_FILL_MODE_LOWER: lower, CUBLAS_FILL_MODE_UPPER: upper } = blas.cublasFillMode_t;
 const { CUBLAS_OP_N: asItIs } = blas.cublasOperation_t;
-const { CUSOLVER_EIG_MODE_VECTOR, CUSOLVER_EIG_MODE_NOVECTOR } = dn.cusolverEigMode_t;
 
 /** A batched form gives each matrix one block, so it needs more of them the larger they are. */
 function suitsBatch({ count, rows, columns }: Matrices): boolean {
   return count > 1 && rows === columns && rows <= Math.min(32 * count, 512);
-}
-
-/** The limit of cuSOLVER's batched Jacobi methods. */
-export function suitsJacobi({ count, rows, columns }: Matrices): boolean {
-  return count > 1 && rows <= 32 && columns <= 32;
-}
-
-/** Some batched forms put the batch along a grid's axis, which ends at 65,535. */
-function chunksOf(count: number): [first: number, length: number][] {
-  const most = 2 ** 15;
-  return Array.from({ length: Math.ceil(count / most) }, (_, i) => [
-    i * most,
-    Math.min(most, count - i * most),
-  ]);
-}
-
-interface Sizes {
-  readonly workspaceInBytesOnDevice: number | bigint;
-  readonly workspaceInBytesOnHost: number | bigint;
-}
-
-/** As the arguments of one of cuSOLVER's 64-bit functions. */
-function workspaceOf(session: Session, sizes: Sizes): [bigint, number, Uint8Array] {
-  const onDevice = Number(sizes.workspaceInBytesOnDevice);
-  const address = session.address(session.job.temporary([onDevice], 'uint8'));
-  return [address, onDevice, new Uint8Array(Number(sizes.workspaceInBytesOnHost))];
-}
-
-/** The same for the older functions, which count it in elements. */
-function elements(session: Session, length: number): [bigint, number] {
-  return [session.address(session.job.temporary([length], session.dtype)), length];
 }
 
 export interface Factors {
@@ -236,137 +202,4 @@ export function* geqrf(session: Session, a: Matrices, columns: number): Steps<Ma
   const work = elements(session, yield* session.call(orgqrSize, ...forming(0)));
   for (let i = 0; i < count; i++) yield* session.call(orgqr, ...forming(i), ...work, info);
   return q;
-}
-
-export interface Spectrum {
-  readonly info: Info;
-  readonly values: DeviceArray<RealName>;
-}
-
-function newSpectrum(session: Session, a: Matrices): Spectrum {
-  const shape = [...a.batch, Math.min(a.rows, a.columns)];
-  return { info: a.newInfo(), values: session.job.temporary(shape, realOf(session.dtype)) };
-}
-
-/** The eigenvalues of a Hermitian matrix, ascending. With `hasVectors`, those overwrite it. */
-export function* syev(
-  session: Session,
-  a: Matrices,
-  isLower: boolean,
-  hasVectors: boolean,
-  isJacobi: boolean,
-): Steps<Spectrum> {
-  const { rows: n, count } = a;
-  const spectrum = newSpectrum(session, a);
-  if (a.isEmpty) return spectrum;
-  const { handle, params, syevj } = yield* session.solver();
-  const [valuesAt, infoAt] = [
-    addressesIn(session, spectrum.values, n),
-    addressesIn(session, spectrum.info, 1),
-  ];
-  const how = [
-    hasVectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR,
-    isLower ? lower : upper,
-    n,
-  ] as const;
-  if (isJacobi) {
-    const { syevjBatched, syevjBatchedSize } = routinesOf(session.dtype);
-    for (const [i, length] of chunksOf(count)) {
-      const common = [handle, ...how, a.at(i), n, valuesAt(i)] as const;
-      const work = elements(
-        session,
-        yield* session.call(syevjBatchedSize, ...common, syevj, length),
-      );
-      yield* session.call(syevjBatched, ...common, ...work, infoAt(i), syevj, length);
-    }
-    return spectrum;
-  }
-  const [type, real] = [dtypes[session.dtype].cuda, dtypes[realOf(session.dtype)].cuda];
-  const argumentsFor = (i: number) =>
-    [handle, params, ...how, type, a.at(i), n, real, valuesAt(i), type] as const;
-  const workspace = workspaceOf(
-    session,
-    yield* session.call(dn.cusolverDnXsyevd_bufferSize, ...argumentsFor(0)),
-  );
-  for (let i = 0; i < count; i++)
-    yield* session.call(dn.cusolverDnXsyevd, ...argumentsFor(i), ...workspace, infoAt(i));
-  return spectrum;
-}
-
-/** How many singular vectors are wanted. */
-export type Vectors = 'none' | 'reduced' | 'full';
-
-/** `u` and `vh` mean nothing if they are not wanted. */
-export interface Singular extends Spectrum {
-  readonly u: View<FloatName>;
-  readonly vh: View<FloatName>;
-}
-
-/** Of matrices that are not wider than they are tall. It destroys them. */
-export function* gesvd(session: Session, a: Matrices, vectors: Vectors): Steps<Singular> {
-  const { batch, rows: m, columns: n, count } = a;
-  const u = Matrices.identity(session, batch, m, { none: 0, reduced: n, full: m }[vectors]);
-  const vh = new Matrices(session, batch, vectors === 'none' ? 0 : n, n);
-  const result = { ...newSpectrum(session, a), u: u.view, vh: vh.view };
-  if (a.isEmpty) return result;
-  const { handle, params } = yield* session.solver();
-  const [valuesAt, infoAt] = [
-    addressesIn(session, result.values, n),
-    addressesIn(session, result.info, 1),
-  ];
-  const job = { none: 'N', reduced: 'S', full: 'A' }[vectors].charCodeAt(0);
-  const [type, real] = [dtypes[session.dtype].cuda, dtypes[realOf(session.dtype)].cuda];
-  const argumentsFor = (i: number) =>
-    [
-      handle,
-      params,
-      job,
-      job,
-      m,
-      n,
-      type,
-      a.at(i),
-      m,
-      real,
-      valuesAt(i),
-      type,
-      u.at(i),
-      m,
-      type,
-      vh.at(i),
-      n,
-      type,
-    ] as const;
-  const workspace = workspaceOf(
-    session,
-    yield* session.call(dn.cusolverDnXgesvd_bufferSize, ...argumentsFor(0)),
-  );
-  for (let i = 0; i < count; i++)
-    yield* session.call(dn.cusolverDnXgesvd, ...argumentsFor(i), ...workspace, infoAt(i));
-  return result;
-}
-
-/** The same for a batch that {@link suitsJacobi}. */
-export function* gesvdj(session: Session, a: Matrices, vectors: Vectors): Steps<Singular> {
-  const { batch, rows: m, columns: n, count } = a;
-  // It needs room for all the vectors, even if it is asked for none.
-  const [u, v] = [new Matrices(session, batch, m, m), new Matrices(session, batch, n, n)];
-  const spectrum = newSpectrum(session, a);
-  const { handle, gesvdj: settings } = yield* session.solver();
-  const [valuesAt, infoAt] = [
-    addressesIn(session, spectrum.values, n),
-    addressesIn(session, spectrum.info, 1),
-  ];
-  const job = vectors === 'none' ? CUSOLVER_EIG_MODE_NOVECTOR : CUSOLVER_EIG_MODE_VECTOR;
-  const { gesvdjBatched, gesvdjBatchedSize } = routinesOf(session.dtype);
-  for (const [i, length] of chunksOf(count)) {
-    const common = [handle, job, m, n, a.at(i), m, valuesAt(i), u.at(i), m, v.at(i), n] as const;
-    const work = elements(
-      session,
-      yield* session.call(gesvdjBatchedSize, ...common, settings, length),
-    );
-    yield* session.call(gesvdjBatched, ...common, ...work, infoAt(i), settings, length);
-  }
-  v.conjugate();
-  return { ...spectrum, u: u.corner(m, vectors === 'full' ? m : n), vh: v.memory };
 }

@@ -4,7 +4,8 @@ import type { Steps } from '@cuda-ts/core/steps';
 import { dtypes, isComplex, type View } from '../engine/dtypes.js';
 import { cropped, sizeOf, transposed } from '../engine/layout.js';
 import type { FloatName } from '../types.js';
-import type { Failure, Session } from './session.js';
+import { addressesIn } from './calls.js';
+import type { Failure, Info, Session } from './session.js';
 
 const diagonals = ['as it is', 'real', 'ones'] as const;
 
@@ -96,7 +97,7 @@ export class Matrices {
   }
 
   /** A zero for each matrix, in which LAPACK's functions report a failure. */
-  newInfo(): DeviceArray<'int32'> {
+  newInfo(): Info {
     return this.#session.job.zeros(this.batch, 'int32');
   }
 
@@ -112,16 +113,6 @@ export class Matrices {
     );
     yield* this.#session.check(info, notFinite);
   }
-}
-
-/** For an array with `each` elements for every matrix: the address of those of any one. */
-export function addressesIn(
-  session: Session,
-  array: DeviceArray,
-  each: number,
-): (index: number) => bigint {
-  const start = session.address(array);
-  return (index) => start + BigInt(index * each * array.itemSize);
 }
 
 /** A contiguous copy for the caller. */

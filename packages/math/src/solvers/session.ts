@@ -9,6 +9,9 @@ import type { FloatName } from '../types.js';
 import { type LinAlgCode, LinAlgError } from './error.js';
 import { type Handles, poolOf, type Solver } from './handles.js';
 
+/** For each matrix, 0 or the number by which LAPACK tells how it failed. */
+export type Info = DeviceArray<'int32'>;
+
 /** What LAPACK's positive `info` means for one function. */
 export interface Failure {
   readonly code: LinAlgCode;
@@ -55,16 +58,14 @@ export class Session {
   }
 
   /** Waits for the `info` of each matrix, and gives the first that is not 0, with its place. */
-  *firstFailure(
-    info: DeviceArray<'int32'>,
-  ): Steps<{ position: number; value: number } | undefined> {
+  *firstFailure(info: Info): Steps<{ position: number; value: number } | undefined> {
     const values = yield* download<Int32Array>(this.job.target, info);
     const position = values.findIndex((value) => value !== 0);
     return position < 0 ? undefined : { position, value: values[position] as number };
   }
 
   /** Throws for the first matrix that has failed. `info` has the batch's shape, perhaps broadcast. */
-  *check(info: DeviceArray<'int32'>, { code, explain }: Failure): Steps<void> {
+  *check(info: Info, { code, explain }: Failure): Steps<void> {
     const failure = yield* this.firstFailure(info);
     if (!failure) return;
     let { position } = failure;

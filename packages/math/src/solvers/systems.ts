@@ -9,10 +9,10 @@ import { checkSettings } from '../matmul/arguments.js';
 import { prepareDense, queueDense } from '../matmul/dense.js';
 import type { FloatName } from '../types.js';
 import { checkFlag, checkMatrices, checkRightHandSides } from './arguments.js';
-import { decompose } from './factorizations.js';
 import { getrf, getrs, trsm } from './lapack.js';
 import { Matrices, resultOf } from './matrices.js';
 import { type Failure, inSession, type Session } from './session.js';
+import { decompose } from './spectra.js';
 
 const singular: Failure = {
   code: 'ERR_SINGULAR_MATRIX',

@@ -50,7 +50,7 @@ const solvers = {
   solveTriangular: {
     isSquare: true,
     hasB: true,
-    options: () => ({ lower: oneIn(2), unitDiagonal: oneIn(3) }),
+    options: (isScaled) => ({ lower: oneIn(2), unitDiagonal: !isScaled && oneIn(3) }),
     matrices: [onlyTriangle('random(shape) / (4 * max(shape[-1], 1)) + 2 * np.eye(shape[-1])')],
     check: `
 t = np.nan_to_num(a)
@@ -68,7 +68,7 @@ counts = s > rcond * s[..., :1]
 close(rank, counts.sum(-1), 0)
 condition = (s[..., :1] / np.where(counts, s, np.inf)).max(initial=1)
 exact = np.linalg.pinv(a, rcond) @ b
-close(x, exact, eps * condition * max(abs(exact).max(initial=0), 1))`,
+close(x, exact, eps * condition * np.max(abs(b), initial=0) / np.where(counts, s, np.inf).min(initial=np.inf))`,
   },
   cholesky: {
     ...hermitian,
@@ -109,11 +109,6 @@ near(eigenvalues, np.linalg.eigvalsh(hermitian()))
 orthonormal(eigenvectors)
 close(hermitian() @ eigenvectors, eigenvectors * eigenvalues[..., None, :], eps * norm)`,
   },
-  eigvalsh: {
-    ...hermitian,
-    matrices: [onlyTriangle(general)],
-    check: 'near(result, np.linalg.eigvalsh(hermitian()))',
-  },
   svd: {
     options: () => (oneIn(3) ? {} : { fullMatrices: oneIn(2) }),
     matrices: [
@@ -141,10 +136,14 @@ close((u[..., :k] * s[..., None, :]) @ vh[..., :k, :], a, eps * norm)`,
 
 async function assertSolver(name, describe, batch, m, n, matrices = pick(solvers[name].matrices)) {
   const { isSquare, hasB, options: someOptions, check } = solvers[name];
-  const [stream, dtype, options] = [testStream(), pick(dtypes), someOptions?.() ?? {}];
+  const [stream, dtype, options] = [
+    testStream(),
+    pick(dtypes),
+    someOptions?.(matrices.includes('10.0 **')) ?? {},
+  ];
   const upper = options.upper ?? options.lower === false;
   const shape = [...(hasB ? narrowed(batch) : batch), m, isSquare ? m : n];
-  const a = await evaluate(dtype, matrices, { shape, upper });
+  const a = await evaluate(dtype, matrices, { shape, upper, dtype });
   const b = hasB
     ? await random(dtype, oneIn(4) ? [m] : [...narrowed(batch), m, someExtent(5)])
     : undefined;
@@ -175,6 +174,38 @@ describeWithNumPy('solvers', () => {
       assertSolver(name, describe, ...cases[i], solvers[name].matrices[0]),
     );
   });
+
+  test.for(Object.keys(solvers))('%s takes very small numbers, and very large', async (name) => {
+    await expectCases(40, (describe, i) => {
+      const factor = `10.0 ** (${i % 2 ? '' : '-'}(33 if EPSILON[dtype] > 1e-10 else 140))`;
+      const [batch, m, n] = [pick([[], [3]]), pick([2, 7, 40]), pick([2, 7, 40])];
+      return assertSolver(
+        name,
+        describe,
+        batch,
+        m,
+        n,
+        `(${solvers[name].matrices[0]}) * ${factor}`,
+      );
+    });
+  });
+
+  test.for(['eigh', 'qr', 'svd'])(
+    '%s takes matrices whose columns vanish on the way',
+    async (name) => {
+      const tiny = '(1e-21 if EPSILON[dtype] > 1e-10 else 1e-160)';
+      const kinds = [
+        'np.ones(shape)',
+        `np.eye(shape[-1]) + random(shape) * ${tiny}`,
+        `(lambda d: random(shape) * d * d[:, None])(${tiny} ** np.linspace(0, 1.1, shape[-1]))`,
+        'np.indices(shape)[-2:].sum(0) % 2',
+      ];
+      await expectCases(240, (describe, i) => {
+        const n = 2 + Math.floor(i / 4);
+        return assertSolver(name, describe, pick([[], [], [2]]), n, n, kinds[i % 4]);
+      });
+    },
+  );
 
   const failures = [
     ['solve', 'ERR_SINGULAR_MATRIX', 0, 'is singular, with a zero pivot in column 2'],

@@ -47,11 +47,14 @@ export async function someOptions(a, b) {
 const check = `
 exact, size = alpha * (a @ b), abs(alpha) * (abs(a) @ abs(b))
 if beta: exact, size = exact + beta * before, size + abs(beta * before)
+# With a bias or an activation, some of the library's algorithms round the product first, as NumPy does.
+rounding = EPSILON[dtype] * abs(exact) if bias is not None or activation else 0
 if bias is not None: exact, size = exact + bias, size + abs(bias)
+if activation: rounding = rounding + EPSILON[dtype] * abs(exact)
 exact = activated(exact, activation)
 summing = min(EPSILON[dtype], EPSILON['float32'])
 slack = 2e-5 * size if activation == 'gelu-tanh' and summing > 1e-10 else 0
-close(result, exact, 12 * summing * size + EPSILON[dtype] * abs(exact) + slack + (dtype == 'float16') * 2**-24)`;
+close(result, exact, 12 * summing * size + EPSILON[dtype] * abs(exact) + rounding + slack + (dtype == 'float16') * 2**-24)`;
 
 export function assertProduct(result, a, b, options, before?) {
   const { alpha = 1, beta = 0, bias, activation } = options;

@@ -1,0 +1,147 @@
+// LAPACK's methods for eigenvalues and singular values, on a batch.
+import { cublasFillMode_t } from '@cuda-ts/bindings/cublas';
+import * as dn from '@cuda-ts/bindings/cusolver';
+import type { DeviceArray } from '@cuda-ts/core';
+import type { Steps } from '@cuda-ts/core/steps';
+import { dtypes, realOf, type View } from '../engine/dtypes.js';
+import type { FloatName, RealName } from '../types.js';
+import { addressesIn, chunksOf, elements, workspaceOf } from './calls.js';
+import { Matrices } from './matrices.js';
+import { routinesOf } from './routines.js';
+import type { Info, Session } from './session.js';
+
+const { CUBLAS_FILL_MODE_LOWER: lower, CUBLAS_FILL_MODE_UPPER: upper } = cublasFillMode_t;
+const { CUSOLVER_EIG_MODE_VECTOR, CUSOLVER_EIG_MODE_NOVECTOR } = dn.cusolverEigMode_t;
+
+/** The limit of cuSOLVER's batched Jacobi methods. */
+export function suitsJacobi({ count, rows, columns, isEmpty }: Matrices): boolean {
+  return !isEmpty && count > 1 && rows <= 32 && columns <= 32;
+}
+
+export interface Spectrum {
+  readonly info: Info;
+  readonly values: DeviceArray<RealName>;
+}
+
+function newSpectrum(session: Session, a: Matrices): Spectrum {
+  const shape = [...a.batch, Math.min(a.rows, a.columns)];
+  return { info: a.newInfo(), values: session.job.temporary(shape, realOf(session.dtype)) };
+}
+
+/** The eigenvalues of a Hermitian matrix, ascending. Its eigenvectors overwrite it. */
+export function* syev(
+  session: Session,
+  a: Matrices,
+  isLower: boolean,
+  isJacobi: boolean,
+): Steps<Spectrum> {
+  const { rows: n, count } = a;
+  const spectrum = newSpectrum(session, a);
+  if (a.isEmpty) return spectrum;
+  const { handle, params, syevj } = yield* session.solver();
+  const [valuesAt, infoAt] = [
+    addressesIn(session, spectrum.values, n),
+    addressesIn(session, spectrum.info, 1),
+  ];
+  const how = [CUSOLVER_EIG_MODE_VECTOR, isLower ? lower : upper, n] as const;
+  if (isJacobi) {
+    const { syevjBatched, syevjBatchedSize } = routinesOf(session.dtype);
+    for (const [i, length] of chunksOf(count)) {
+      const common = [handle, ...how, a.at(i), n, valuesAt(i)] as const;
+      const work = elements(
+        session,
+        yield* session.call(syevjBatchedSize, ...common, syevj, length),
+      );
+      yield* session.call(syevjBatched, ...common, ...work, infoAt(i), syevj, length);
+    }
+    return spectrum;
+  }
+  const [type, real] = [dtypes[session.dtype].cuda, dtypes[realOf(session.dtype)].cuda];
+  const argumentsFor = (i: number) =>
+    [handle, params, ...how, type, a.at(i), n, real, valuesAt(i), type] as const;
+  const workspace = workspaceOf(
+    session,
+    yield* session.call(dn.cusolverDnXsyevd_bufferSize, ...argumentsFor(0)),
+  );
+  for (let i = 0; i < count; i++)
+    yield* session.call(dn.cusolverDnXsyevd, ...argumentsFor(i), ...workspace, infoAt(i));
+  return spectrum;
+}
+
+/** How many singular vectors are wanted. */
+export type Vectors = 'none' | 'reduced' | 'full';
+
+/** `u` and `vh` mean nothing if they are not wanted. */
+export interface Singular extends Spectrum {
+  readonly u: View<FloatName>;
+  readonly vh: View<FloatName>;
+}
+
+/** Of matrices that are not wider than they are tall. It destroys them. */
+export function* gesvd(session: Session, a: Matrices, vectors: Vectors): Steps<Singular> {
+  const { batch, rows: m, columns: n, count } = a;
+  const u = Matrices.identity(session, batch, m, { none: 0, reduced: n, full: m }[vectors]);
+  const vh = new Matrices(session, batch, vectors === 'none' ? 0 : n, n);
+  const result = { ...newSpectrum(session, a), u: u.view, vh: vh.view };
+  if (a.isEmpty) return result;
+  const { handle, params } = yield* session.solver();
+  const [valuesAt, infoAt] = [
+    addressesIn(session, result.values, n),
+    addressesIn(session, result.info, 1),
+  ];
+  const job = { none: 'N', reduced: 'S', full: 'A' }[vectors].charCodeAt(0);
+  const [type, real] = [dtypes[session.dtype].cuda, dtypes[realOf(session.dtype)].cuda];
+  const argumentsFor = (i: number) =>
+    [
+      handle,
+      params,
+      job,
+      job,
+      m,
+      n,
+      type,
+      a.at(i),
+      m,
+      real,
+      valuesAt(i),
+      type,
+      u.at(i),
+      m,
+      type,
+      vh.at(i),
+      n,
+      type,
+    ] as const;
+  const workspace = workspaceOf(
+    session,
+    yield* session.call(dn.cusolverDnXgesvd_bufferSize, ...argumentsFor(0)),
+  );
+  for (let i = 0; i < count; i++)
+    yield* session.call(dn.cusolverDnXgesvd, ...argumentsFor(i), ...workspace, infoAt(i));
+  return result;
+}
+
+/** The same for a batch that {@link suitsJacobi}. */
+export function* gesvdj(session: Session, a: Matrices, vectors: Vectors): Steps<Singular> {
+  const { batch, rows: m, columns: n, count } = a;
+  // It needs room for all the vectors, even if it is asked for none.
+  const [u, v] = [new Matrices(session, batch, m, m), new Matrices(session, batch, n, n)];
+  const spectrum = newSpectrum(session, a);
+  const { handle, gesvdj: settings } = yield* session.solver();
+  const [valuesAt, infoAt] = [
+    addressesIn(session, spectrum.values, n),
+    addressesIn(session, spectrum.info, 1),
+  ];
+  const job = vectors === 'none' ? CUSOLVER_EIG_MODE_NOVECTOR : CUSOLVER_EIG_MODE_VECTOR;
+  const { gesvdjBatched, gesvdjBatchedSize } = routinesOf(session.dtype);
+  for (const [i, length] of chunksOf(count)) {
+    const common = [handle, job, m, n, a.at(i), m, valuesAt(i), u.at(i), m, v.at(i), n] as const;
+    const work = elements(
+      session,
+      yield* session.call(gesvdjBatchedSize, ...common, settings, length),
+    );
+    yield* session.call(gesvdjBatched, ...common, ...work, infoAt(i), settings, length);
+  }
+  v.conjugate();
+  return { ...spectrum, u: u.corner(m, vectors === 'full' ? m : n), vh: v.memory };
+}

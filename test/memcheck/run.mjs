@@ -1,4 +1,4 @@
-// Runs the GPU tests of core and compute under compute-sanitizer's memcheck: each file under a tool of its own.
+// Runs the GPU tests of core, compute and math under compute-sanitizer's memcheck: each file under a tool of its own.
 // `cuda-ts sanitize` would switch off the pools and recycling that these tests are to check.
 import { execFile } from 'node:child_process';
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
@@ -9,7 +9,7 @@ import { selectToolkit } from '@cuda-ts/pathfinder';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 // Not their folders `alone`, whose tests fill or measure memory, of which the tool takes its own.
-const folders = ['packages/core/test/gpu', 'packages/compute/test/gpu'];
+const folders = ['core', 'compute', 'math'].map((name) => `packages/${name}/test/gpu`);
 const inToolkit = join(selectToolkit().root, 'bin/compute-sanitizer');
 const tool = existsSync(inToolkit) ? inToolkit : 'compute-sanitizer';
 const logs = mkdtempSync(join(tmpdir(), 'cuda-ts-memcheck-'));

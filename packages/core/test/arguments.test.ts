@@ -1,8 +1,12 @@
 import {
+  broadcastShapes,
+  checkAxis,
   checkBoolean,
   checkInteger,
   checkOneOf,
   checkOptions,
+  checkTarget,
+  checkView,
   outOfRange,
   wrongType,
   wrongValue,
@@ -37,4 +41,26 @@ test.each([
 ])('a %s with %s is made, with its advice', (name, code, make) => {
   const message = 'n must be even, but got 3. Add one';
   expect(make('n', 'even', 3, 'Add one')).toMatchObject({ name, code, message });
+});
+
+test.each([
+  [
+    [2, 1, 3],
+    [4, 1],
+    [2, 4, 3],
+  ],
+  [[], [0], [0]],
+  [[1], [0], [0]],
+  [[2], [3], undefined],
+])('%j and %j broadcast to %j', (a, b, shape) => {
+  expect([broadcastShapes(a, b), broadcastShapes(b, a)]).toEqual([shape, shape]);
+});
+
+test('an axis can count from the end, and a target or a view must be one', () => {
+  expect(checkAxis('axis', -1, [5, 6])).toBe(1);
+  expect(() => checkAxis('axis', 2, [5, 6])).toThrow('axis must be an integer from -2 to 1');
+  expect(() => checkTarget('f', {})).toThrow(
+    "The first argument of f must be a stream or a graph's",
+  );
+  expect(() => checkView('x', new Int32Array(1))).toThrow('pass `await stream.upload(array)`');
 });

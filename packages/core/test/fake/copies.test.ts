@@ -177,6 +177,14 @@ describe('misuse', () => {
   });
 });
 
+test('alignment is that of the first element, also in memory from elsewhere', () => {
+  using array = stream.zeros([512], 'uint8');
+  const alignments = [0, 1, 6, 48, 256].map((start) => array.slice({ start }).alignment);
+  expect(alignments).toEqual([256, 1, 2, 16, 256]);
+  const foreign = StridedMemoryView.from(CudaBuffer.fromAddress(array.address + 4n, 64));
+  expect([foreign.alignment, foreign.slice({ start: 12 }).alignment]).toEqual([4, 16]);
+});
+
 test('overlaps() compares CUDA memory by address, and refuses what is closed', () => {
   const [array, apart] = [stream.zeros(8, 'int32'), stream.zeros(8, 'int32')];
   const [head, tail] = [array.slice({ stop: 4 }), array.slice({ start: 4 })];

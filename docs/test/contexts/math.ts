@@ -1,0 +1,1 @@
+export { stream } from './shared/stream.js';

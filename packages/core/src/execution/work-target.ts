@@ -1,43 +1,20 @@
-import { cuCtxGetCurrent, cuCtxSetCurrent, type CUstream } from '@cuda-ts/bindings/driver';
+import type { CUstream } from '@cuda-ts/bindings/driver';
 import type { Device } from '@cuda-ts/core';
-import { allocationOf } from '../allocation/access.js';
-import { Allocation } from '../allocation/allocation.js';
-import { checkBoolean, checkInteger, checkOptions } from '../common/checks.js';
-import { debugMode } from '../common/debug-mode.js';
-import { closedError, invalidState, wrongType, wrongValue } from '../common/errors.js';
-import { releaseOrWarn } from '../common/lifetime.js';
-import { RefCount } from '../common/ref-count.js';
-import { Kernel } from '../compiler/kernel.js';
-import { temporaryHandle } from '../context/borrowed-stream.js';
-import { refusePromise } from '../context/capturing.js';
-import type { Context } from '../context/context.js';
-import { CudaObject } from '../context/cuda-object.js';
-import { DriverStream, type Usable } from '../context/driver-stream.js';
-import { type KernelHandle, kernelHandles } from '../context/kernel-handle.js';
-import { Image } from '../context/module.js';
-import { Resource } from '../context/resource.js';
-import { WorkLabel } from '../context/work-log.js';
+import { wrongType } from '../common/errors.js';
+import type { Kernel } from '../compiler/kernel.js';
+import type { CudaObject } from '../context/cuda-object.js';
+import type { KernelHandle } from '../context/kernel-handle.js';
 import type { BufferSlice, CudaBuffer, DeviceData } from '../memory/buffer.js';
 import type { DeviceArray } from '../memory/device-array.js';
 import type { OutputOptions } from '../memory/resources/choose.js';
 import type { MemoryResource } from '../memory/resources/resource.js';
-import { OpaqueArray, type TextureArray } from '../texture/array.js';
+import type { TextureArray } from '../texture/array.js';
 import type { TexelType } from '../texture/format.js';
 import type { DType, ValueOf } from '../views/dtype.js';
 import type { Shape } from '../views/layout.js';
-import { regionOf } from '../views/region.js';
 import type { TypedArray } from '../views/typed-arrays.js';
 import type { StridedMemoryView } from '../views/view.js';
-import {
-  checkWritable,
-  contiguousOperandOf,
-  type CudaOperand,
-  operandOf,
-} from '../work/operand.js';
-import type { Scope } from '../work/scope.js';
 import type { LaunchConfig } from './config.js';
-import { checkWork, deferCheck, type UsedMemory } from './debug-checks.js';
-import { Event } from './event.js';
 
 /** Options of {@link WorkScope.read} and {@link WorkScope.write}. */
 export interface AccessOptions {
@@ -146,131 +123,4 @@ export function checkTarget(name: string, target: unknown): WorkTarget {
   if (typeof (target as Partial<WorkTarget> | undefined)?.enqueue === 'function')
     return target as WorkTarget;
   throw wrongType(`The first argument of ${name}`, "a stream or a graph's builder", target);
-}
-
-function accessed(
-  access: string,
-  memory: unknown,
-  options: AccessOptions | undefined,
-): CudaOperand {
-  if (options !== undefined) checkOptions(access, options, ['strided']);
-  const what = `The memory to ${access}`;
-  if (checkBoolean('strided', options?.strided ?? false)) return operandOf(what, memory);
-  const advice = 'Copy it first, or pass { strided: true } if the work honours its strides';
-  return contiguousOperandOf(what, memory, advice);
-}
-
-const kept = 'The argument of keep()';
-
-/** What owns the handle or the memory that a value stands for. */
-function ownerOf(value: unknown): RefCount {
-  if (value instanceof Event) return value.recording;
-  if (value instanceof Kernel) return Kernel.detailsOf(value).image ?? new RefCount();
-  const used = kernelHandles.get(value as object)?.resource;
-  const owner =
-    CudaObject.resourceOf(value) ??
-    regionOf(value)?.device ??
-    (used && (allocationOf(used) ?? used));
-  if (!(owner instanceof RefCount)) {
-    const advice = 'For a handle of your own, make a new CudaObject(device, release)';
-    throw wrongType(kept, 'a CudaObject, a Kernel or CUDA memory', value, advice);
-  }
-  if (owner.closed) throw closedError(kept);
-  if (owner instanceof Resource && !owner.canBeKept) {
-    throw wrongValue(kept, 'something that can outlast its close()', value);
-  }
-  return owner;
-}
-
-/** What work does with something that it keeps. Of a texture array that is not known, so it writes. */
-function accessesOf(value: object, context: Context): (Usable | undefined)[] {
-  if (value instanceof Kernel) return [Kernel.detailsOf(value).variablesIn?.(context)];
-  return OpaqueArray.isOne(value) ? value.accesses(true) : [kernelHandles.get(value)?.resource];
-}
-
-function keep(scope: Scope, owner: RefCount): void {
-  if (owner instanceof Resource || owner instanceof Image) scope.use(owner, kept);
-  // A stream outlasts its own work anyway, and a borrowed one must be given back when it is closed.
-  else if (owner instanceof DriverStream) return;
-  // The rest do not note the streams that use them, so a stand-in does.
-  else scope.own(new Resource(scope.context, owner.retain()));
-}
-
-/** Calls `work` and returns what it threw, which may be the fault of another device than this. */
-function callWork({ context, stream }: Scope, work: () => unknown): { error: unknown } | undefined {
-  if (stream) stream.enqueueDepth++;
-  try {
-    refusePromise('work', work());
-    return undefined;
-  } catch (error) {
-    return { error };
-  } finally {
-    if (stream) stream.enqueueDepth--;
-    // A library may have changed the context, as cudaSetDevice does.
-    if (cuCtxGetCurrent() !== context.handle) cuCtxSetCurrent(context.handle);
-  }
-}
-
-/** Runs a library's `work` in a scope that is its alone. `getHandle` gives the stream for it. */
-export function enqueue(
-  scope: Scope,
-  work: (scope: WorkScope) => unknown,
-  getHandle: () => CUstream,
-): void {
-  const { name } = work as { name: unknown };
-  const label = new WorkLabel('enqueue', typeof name === 'string' ? name : '');
-  // The work may close these before it has queued what uses them.
-  const releases: (() => void)[] = scope.stream ? [scope.stream.retain()] : [];
-  const used: UsedMemory[] = [];
-  let isOver = false;
-  const checkActive = (): void => {
-    if (isOver)
-      throw invalidState('The scope of enqueue() is valid only until its function returns');
-  };
-  const access = (how: 'read' | 'write') => (memory: unknown, options?: AccessOptions) => {
-    checkActive();
-    const operand = accessed(how, memory, options);
-    if (how === 'write') checkWritable(operand);
-    scope[how](operand.region, operand.what);
-    releases.push(operand.allocation.retain());
-    used.push([`The argument of ${how}()`, operand.allocation]);
-    return operand.region.address;
-  };
-  const workScope: WorkScope = {
-    get handle() {
-      checkActive();
-      return getHandle();
-    },
-    read: access('read'),
-    write: access('write'),
-    scratch(byteLength) {
-      checkActive();
-      return scope.scratch(checkInteger('byteLength', byteLength));
-    },
-    keep(resource) {
-      checkActive();
-      const owner = ownerOf(resource);
-      keep(scope, owner);
-      for (const access of accessesOf(resource, scope.context)) if (access) scope.use(access, kept);
-      releases.push(owner.retain());
-    },
-  };
-  if (!scope.stream) Object.defineProperty(workScope, temporaryHandle, { value: true });
-  const run = (): ReturnType<typeof callWork> => {
-    const thrown = callWork(scope, () => work(workScope));
-    if (!scope.stream || debugMode() !== 'on') return thrown;
-    const scratch = scope.temporaries.filter((each) => each instanceof Allocation);
-    used.push(...scratch.map((each): UsedMemory => ['The result of scratch()', each]));
-    if (thrown || !scope.stream.isUsable) deferCheck(used);
-    else checkWork(scope.stream, label, used, enqueue);
-    return thrown;
-  };
-  try {
-    const thrown = scope.run(run, label);
-    if (thrown) throw thrown.error;
-  } finally {
-    isOver = true;
-    // In reverse, so that the stream outlasts the frees that are queued on it.
-    for (const release of releases.reverse()) releaseOrWarn(release);
-  }
 }

@@ -1,5 +1,5 @@
 import { readHostMemory, writeHostMemory } from '@cuda-ts/bindings';
-import { Device, Program, StridedMemoryView, struct } from '@cuda-ts/core';
+import { CudaBuffer, Device, Program, StridedMemoryView, struct } from '@cuda-ts/core';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { fake } from '../../../../test/fake.js';

@@ -1,0 +1,206 @@
+// What stands between a library's work and a scope: the checks, and the caller's context.
+import { cuCtxGetCurrent, cuCtxSetCurrent, type CUstream } from '@cuda-ts/bindings/driver';
+import { allocationOf } from '../allocation/access.js';
+import { Allocation } from '../allocation/allocation.js';
+import { checkBoolean, checkInteger, checkOptions } from '../common/checks.js';
+import { debugMode } from '../common/debug-mode.js';
+import { closedError, invalidState, wrongType, wrongValue } from '../common/errors.js';
+import { releaseOrWarn } from '../common/lifetime.js';
+import { RefCount } from '../common/ref-count.js';
+import { Kernel } from '../compiler/kernel.js';
+import { temporaryHandle } from '../context/borrowed-stream.js';
+import { refusePromise } from '../context/capturing.js';
+import type { Context } from '../context/context.js';
+import { CudaObject } from '../context/cuda-object.js';
+import { DriverStream, type Usable } from '../context/driver-stream.js';
+import { kernelHandles } from '../context/kernel-handle.js';
+import { Image } from '../context/module.js';
+import { Resource } from '../context/resource.js';
+import { WorkLabel } from '../context/work-log.js';
+import { OpaqueArray } from '../texture/array.js';
+import { regionOf } from '../views/region.js';
+import {
+  checkWritable,
+  contiguousOperandOf,
+  type CudaOperand,
+  operandOf,
+} from '../work/operand.js';
+import type { Scope } from '../work/scope.js';
+import { checkWork, deferCheck, type UsedMemory } from './debug-checks.js';
+import { Event } from './event.js';
+import type { AccessOptions, WorkScope } from './work-target.js';
+
+const accessOptions = ['strided'];
+
+function accessed(
+  access: 'read' | 'write',
+  memory: unknown,
+  options: AccessOptions | undefined,
+): CudaOperand {
+  if (options !== undefined) checkOptions(access, options, accessOptions);
+  const what = access === 'read' ? 'The memory to read' : 'The memory to write';
+  if (checkBoolean('strided', options?.strided ?? false)) return operandOf(what, memory);
+  const advice = 'Copy it first, or pass { strided: true } if the work honours its strides';
+  return contiguousOperandOf(what, memory, advice);
+}
+
+const kept = 'The argument of keep()';
+
+/** What owns the handle or the memory that a value stands for. */
+function ownerOf(value: unknown): RefCount {
+  if (value instanceof Event) return value.recording;
+  if (value instanceof Kernel) return Kernel.detailsOf(value).image ?? new RefCount();
+  const used = kernelHandles.get(value as object)?.resource;
+  const owner =
+    CudaObject.resourceOf(value) ??
+    regionOf(value)?.device ??
+    (used && (allocationOf(used) ?? used));
+  if (!(owner instanceof RefCount)) {
+    const advice = 'For a handle of your own, make a new CudaObject(device, release)';
+    throw wrongType(kept, 'a CudaObject, a Kernel or CUDA memory', value, advice);
+  }
+  if (owner.closed) throw closedError(kept);
+  if (owner instanceof Resource && !owner.canBeKept) {
+    throw wrongValue(kept, 'something that can outlast its close()', value);
+  }
+  return owner;
+}
+
+/** What work does with something that it keeps. Of a texture array that is not known, so it writes. */
+function accessesOf(value: object, context: Context): (Usable | undefined)[] {
+  if (value instanceof Kernel) return [Kernel.detailsOf(value).variablesIn?.(context)];
+  return OpaqueArray.isOne(value) ? value.accesses(true) : [kernelHandles.get(value)?.resource];
+}
+
+function keep(scope: Scope, owner: RefCount): void {
+  if (owner instanceof Resource || owner instanceof Image) scope.use(owner, kept);
+  // A stream outlasts its own work anyway, and a borrowed one must be given back when it is closed.
+  else if (owner instanceof DriverStream) return;
+  // The rest do not note the streams that use them, so a stand-in does.
+  else scope.own(new Resource(scope.context, owner.retain()));
+}
+
+/** Calls `work` and returns what it threw, which may be the fault of another device than this. */
+function callWork({ context, stream }: Scope, work: () => unknown): { error: unknown } | undefined {
+  if (stream) stream.enqueueDepth++;
+  try {
+    refusePromise('work', work());
+    return undefined;
+  } catch (error) {
+    return { error };
+  } finally {
+    if (stream) stream.enqueueDepth--;
+    // A library may have changed the context, as cudaSetDevice does.
+    if (cuCtxGetCurrent() !== context.handle) cuCtxSetCurrent(context.handle);
+  }
+}
+
+/** What the work has asked for, which it may close before it has queued what uses it. */
+class Uses {
+  readonly releases: (() => void)[];
+  /** Only for debug mode. */
+  readonly memory: UsedMemory[] | undefined;
+  isOver = false;
+
+  constructor(readonly scope: Scope) {
+    this.releases = scope.stream ? [scope.stream.retain()] : [];
+    this.memory = scope.stream && debugMode() === 'on' ? [] : undefined;
+  }
+
+  checkActive(): void {
+    if (this.isOver)
+      throw invalidState('The scope of enqueue() is valid only until its function returns');
+  }
+
+  access(how: 'read' | 'write', memory: unknown, options: AccessOptions | undefined): bigint {
+    this.checkActive();
+    const operand = accessed(how, memory, options);
+    const { region, what, allocation } = operand;
+    if (how === 'read') this.scope.read(region, what);
+    else {
+      checkWritable(operand);
+      this.scope.write(region, what);
+    }
+    this.releases.push(allocation.retain());
+    this.memory?.push([`The argument of ${how}()`, allocation]);
+    return region.address;
+  }
+
+  scratch(byteLength: number): bigint {
+    this.checkActive();
+    return this.scope.scratch(checkInteger('byteLength', byteLength));
+  }
+
+  keep(resource: object): void {
+    this.checkActive();
+    const [{ scope }, owner] = [this, ownerOf(resource)];
+    keep(scope, owner);
+    for (const access of accessesOf(resource, scope.context)) if (access) scope.use(access, kept);
+    this.releases.push(owner.retain());
+  }
+
+  end(): void {
+    this.isOver = true;
+    // In reverse, so that the stream outlasts the frees that are queued on it.
+    while (this.releases.length > 0) releaseOrWarn(this.releases.pop());
+  }
+}
+
+/** A class, since V8 puts an object literal's getter in the old heap, which made collections most of the cost. */
+class PublicScope implements WorkScope {
+  readonly read: WorkScope['read'];
+  readonly write: WorkScope['write'];
+  readonly scratch: WorkScope['scratch'];
+  readonly keep: WorkScope['keep'];
+  readonly #uses: Uses;
+  readonly #getHandle: () => CUstream;
+
+  constructor(uses: Uses, getHandle: () => CUstream) {
+    this.#uses = uses;
+    this.#getHandle = getHandle;
+    this.read = (memory, options) => uses.access('read', memory, options);
+    this.write = (memory, options) => uses.access('write', memory, options);
+    this.scratch = (byteLength) => uses.scratch(byteLength);
+    this.keep = (resource) => uses.keep(resource);
+    if (!uses.scope.stream) Object.defineProperty(this, temporaryHandle, { value: true });
+  }
+
+  get handle(): CUstream {
+    this.#uses.checkActive();
+    return this.#getHandle();
+  }
+}
+
+/** A loop mostly repeats it, and a stream's log knows a label quicker than a name. */
+let lastLabel = new WorkLabel('enqueue');
+
+function labelOf({ name }: { name: unknown }): WorkLabel {
+  const text = typeof name === 'string' ? name : '';
+  return text === lastLabel.name ? lastLabel : (lastLabel = new WorkLabel('enqueue', text));
+}
+
+/** Runs a library's `work` in a scope that is its alone. `getHandle` gives the stream for it. */
+export function enqueue(
+  scope: Scope,
+  work: (scope: WorkScope) => unknown,
+  getHandle: () => CUstream,
+): void {
+  const label = labelOf(work);
+  const uses = new Uses(scope);
+  const run = (): ReturnType<typeof callWork> => {
+    const thrown = callWork(scope, () => work(new PublicScope(uses, getHandle)));
+    const used = uses.memory;
+    if (!scope.stream || !used) return thrown;
+    const scratch = scope.temporaries.filter((each) => each instanceof Allocation);
+    used.push(...scratch.map((each): UsedMemory => ['The result of scratch()', each]));
+    if (thrown || !scope.stream.isUsable) deferCheck(used);
+    else checkWork(scope.stream, label, used, enqueue);
+    return thrown;
+  };
+  try {
+    const thrown = scope.run(run, label);
+    if (thrown) throw thrown.error;
+  } finally {
+    uses.end();
+  }
+}

@@ -109,3 +109,4 @@ __global__ void late() {
 }
 
 #include "compute/data.cuh"
+#include "math/data.cuh"

@@ -1,6 +1,7 @@
 // A C contender's side of src/harness/processes.ts.
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -22,6 +23,7 @@ struct Batch {
   double cost;
   long confirmed;
   std::optional<unsigned> digest = {};
+  std::optional<std::array<double, 2>> sketch = {};
 };
 
 using Case = std::function<Batch(int calls)>;
@@ -56,6 +58,9 @@ inline void Serve(const Cases& cases, const std::string& version = "") {
     const Batch batch = cases.at(name)(calls);
     std::printf("{\"cost\":%f,\"confirmed\":%ld", batch.cost, batch.confirmed);
     if (batch.digest) std::printf(",\"digest\":%u", *batch.digest);
+    if (const auto& sketch = batch.sketch) {
+      std::printf(",\"sketch\":[%g,%g]", (*sketch)[0], (*sketch)[1]);
+    }
     std::puts("}");
     std::fflush(stdout);
   }

@@ -2,10 +2,8 @@
 
 import random
 
+from arrays_cupy import Arrays, cupy
 from compute_cases import main
-from serve import require
-
-cupy = require("cupy")
 
 K = 10
 
@@ -22,22 +20,10 @@ def topk(x):
     return cupy.take_along_axis(x, cupy.take_along_axis(indices, order, -1), -1)
 
 
-class Peer:
+class Peer(Arrays):
     saxpy = elementwise("saxpy", "a * x + y")
     # Eight times as fast as the functions of cupy.random.
     generator = cupy.random.default_rng(1)
-
-    def empty(self, length, dtype):
-        return cupy.empty(length, dtype)
-
-    def address(self, array):
-        return array.data.ptr
-
-    def contiguous(self, array):
-        return cupy.ascontiguousarray(array)
-
-    def free_unused(self):
-        cupy.get_default_memory_pool().free_all_blocks()
 
     def operations(self, arrays):
         x, y, steps, into = arrays.x, arrays.y, arrays.steps, arrays.into

@@ -1,27 +1,10 @@
 """PyTorch in the suite `compute`. Both rows of `filter` are its exact-length one."""
 
-import sys
-
+from arrays_torch import Arrays, torch
 from compute_cases import main
-from serve import require
-
-torch = require("torch")
 
 
-class Peer:
-    def empty(self, length, dtype):
-        # Zeros need a kernel, which makes the context current.
-        return torch.zeros(length, dtype=getattr(torch, dtype), device="cuda")
-
-    def address(self, array):
-        return array.data_ptr()
-
-    def contiguous(self, array):
-        return array.contiguous()
-
-    def free_unused(self):
-        torch.cuda.empty_cache()
-
+class Peer(Arrays):
     def operations(self, arrays):
         x, y, steps, into = arrays.x, arrays.y, arrays.steps, arrays.into
         return {
@@ -45,8 +28,5 @@ class Peer:
         }
 
 
-if not torch.cuda.is_available():
-    print("null", flush=True)
-    sys.exit()
 with torch.inference_mode():
     main(Peer(), torch.__version__)

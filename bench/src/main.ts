@@ -14,7 +14,10 @@ const command = new Command('npm run bench --')
   .addArgument(new Argument('[names...]', 'suites or cases').choices(known))
   .option('--json', 'print JSON instead of tables')
   .option('--output <file>', 'also write the JSON to a file')
-  .option('--publish <file>', "write that run's JSON into docs/performance.md, and measure nothing")
+  .option(
+    '--publish <file>',
+    "write that run's suites into docs/performance.md, and measure nothing",
+  )
   .parse();
 const names = command.args;
 const values = command.opts<{ json?: true; output?: string; publish?: string }>();

@@ -1,22 +1,26 @@
-// Writes a run's JSON into docs/performance.md, and draws its chart.
+// Writes the suites of a run's JSON into docs/performance.md, and draws its chart.
 import { readFileSync, writeFileSync } from 'node:fs';
-import { chart } from './harness/chart.js';
+import { chart, charted } from './harness/chart.js';
+import { readPart, withResults } from './harness/page.js';
 import { benchPath } from './harness/processes.js';
-import { describeMachine, type Results, suiteTable } from './harness/report.js';
+import type { Results } from './harness/report.js';
+import { suites } from './suites/index.js';
 
 export function publish(file: string): void {
   const results = JSON.parse(readFileSync(file, 'utf8')) as Results;
-  const parts = new Map(results.suites.map((suite) => [suite.name, suiteTable(suite)]));
-  parts.set('machine', `${describeMachine(results)}.`);
-  const page = benchPath('../docs/performance.md');
-  const text = readFileSync(page, 'utf8').replaceAll(
-    /<!-- (\w+) -->.*?<!-- end -->/gs,
-    (_, name: string) => {
-      if (!parts.has(name))
-        throw new Error(`${file} has no ${name}. The page shows one whole run.`);
-      return `<!-- ${name} -->\n\n${parts.get(name)}\n\n<!-- end -->`;
-    },
+  for (const { name, rows } of results.suites) {
+    const cases = suites.find((suite) => suite.name === name)?.cases ?? [];
+    const missing = cases.filter((each) => !rows.some((row) => row.name === each.name));
+    if (missing.length > 0) {
+      const names = missing.map((each) => each.name).join(', ');
+      throw new Error(`${file} lacks ${names}. The table of ${name} shows one whole run of it.`);
+    }
+  }
+  const path = benchPath('../docs/performance.md');
+  const page = withResults(readFileSync(path, 'utf8'), results);
+  writeFileSync(path, page);
+  writeFileSync(
+    benchPath('../docs/performance.svg'),
+    chart(charted.map((name) => readPart(page, name))),
   );
-  writeFileSync(page, text);
-  writeFileSync(benchPath('../docs/performance.svg'), chart(results));
 }

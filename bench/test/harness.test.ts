@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
+import { agree } from '../src/harness/agreement.js';
 import { chart } from '../src/harness/chart.js';
 import { measure } from '../src/harness/measure.js';
-import { report } from '../src/harness/report.js';
+import { report, suiteTable } from '../src/harness/report.js';
 import { bestPeer, localContender } from '../src/harness/suite.js';
 
 const copy = {
@@ -91,14 +92,40 @@ test('a case whose results differ is reported and left out, and the next is meas
   expect(rows.map(({ name }) => name)).toEqual(['copy']);
 });
 
+test('a peer that fails loses only its own figure', async () => {
+  const giving = (confirmed) => ({ copy: () => ({ cost: 1, confirmed }) });
+  const start = () =>
+    Object.entries({ 'cuda-ts': 5, CuPy: 0, PyTorch: 5 }).map(async ([name, confirmed]) =>
+      localContender(name, giving(confirmed)),
+    );
+  const failures = [];
+  const suite = await measure({ start }, [copy], ({ message }) => failures.push(message));
+  expect(failures).toEqual(['CuPy did the work of 0 of 5 in copy']);
+  expect(suiteTable(suite)).toMatch(/1\.00 ±0% +\| failed +\| 1\.00 ±0% +\| 1\.000 x PyTorch/);
+});
+
+test('sketches agree up to rounding, but never on zeros or NaNs', () => {
+  const close = (a, b) => agree({ sketch: a }, { sketch: b });
+  expect(close([3, 100], [3.5, 100.1])).toBe(true);
+  expect(close([3, 100], [9, 100])).toBe(false);
+  expect(close([3, 100], [3, 90])).toBe(false);
+  expect(close([0, 0], [0, 0])).toBe(false);
+  // JSON turns NaN into null.
+  expect(close([null, null], [null, null])).toBe(false);
+});
+
 test('a report with no targets does not count them', async () => {
   const { results } = await run({ 'cuda-ts': Array(4).fill(100) });
   expect(report(results)).not.toContain('targets hold');
 });
 
-test("the chart puts a cost of twice C's on the line for that", async () => {
-  const { results } = await run({ C: Array(4).fill(100), 'cuda-ts': Array(4).fill(200) });
-  const svg = chart(results);
-  const [, x] = /<text x="([\d.]+)"[^>]*>2x</.exec(svg);
-  expect(svg.split('\n').at(-3)).toContain(`d="M${x} `);
-});
+test.each(['ns', 'GB/s'])(
+  "the chart puts twice C's cost in %s on the line for that",
+  async (unit) => {
+    const each = { ...copy, unit, byteLength: 1000 };
+    const { suite } = await run({ C: Array(4).fill(100), 'cuda-ts': Array(4).fill(200) }, each);
+    const svg = chart([suiteTable(suite)]);
+    const [, x] = /<text x="([\d.]+)"[^>]*>2x</.exec(svg);
+    expect(svg.split('\n').at(-3)).toContain(`d="M${x} `);
+  },
+);

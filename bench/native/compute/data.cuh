@@ -1,4 +1,4 @@
-// The end of kernels.cu: inputs and checks that all contenders of the suite `compute` share.
+// Part of kernels.cu: inputs and checks that all contenders of the suite `compute` share.
 
 __device__ unsigned Hash(unsigned value) {
   for (int round = 0; round < 3; ++round) value = (value ^ value >> 15) * 0x9e3779b1u + 1;

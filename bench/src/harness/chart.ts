@@ -1,9 +1,8 @@
-// Draws each contender's cost over C's, for the cases that need a GPU, as an SVG.
-import type { Row } from './measure.js';
-import type { Results } from './report.js';
+// Draws each contender's cost over C's, as an SVG. It reads the page's tables, which may come from
+// several runs.
 import { ours } from './suite.js';
 
-const charted = ['calls', 'transfers', 'graphs'];
+export const charted = ['calls', 'transfers', 'graphs'];
 const names = ['cuda.bindings', 'cuda.core', 'CuPy', 'koffi', ours];
 /** Okabe and Ito's, which the colour-blind tell apart. */
 const colours = ['#e69f00', '#56b4e9', '#cc79a7', '#009e73', '#000000'];
@@ -11,6 +10,28 @@ const series = names.map((name, i) => ({ name, colour: colours[i] }));
 const [width, left, right, top, rowHeight] = [860, 290, 840, 64, 20];
 const ticks = [1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8, 16, 32, 64];
 const [least, most] = [1 / 8, 64];
+
+interface Row {
+  readonly title: string;
+  /** By contender, in any one unit of time. */
+  readonly costs: Readonly<Record<string, number>>;
+}
+
+function rowsOf(table: string): Row[] {
+  const [head = [], , ...body] = table.split('\n').map((line) =>
+    line
+      .split('|')
+      .slice(1, -1)
+      .map((cell) => cell.trim()),
+  );
+  return body.map(([label = '', ...cells]) => {
+    const power = label.endsWith('GB/s') ? -1 : 1;
+    const costs = cells.map(
+      (cell, i) => [head[i + 1] ?? '', Number.parseFloat(cell) ** power] as const,
+    );
+    return { title: label.slice(0, label.lastIndexOf(', ')), costs: Object.fromEntries(costs) };
+  });
+}
 
 function xOf(ratio: number): number {
   const share = Math.log(Math.min(Math.max(ratio, least), most) / least) / Math.log(most / least);
@@ -31,14 +52,14 @@ function mark(x: number, y: number, { name, colour }: (typeof series)[number]): 
 function drawRow({ title, costs }: Row, y: number): string[] {
   const marks = series.flatMap((each) => {
     const [cost, c] = [costs[each.name], costs.C];
-    return cost && c ? [mark(xOf(cost.median / c.median), y, each)] : [];
+    return cost && c ? [mark(xOf(cost / c), y, each)] : [];
   });
   const rule = `<path d="M${left} ${y}H${right}" stroke="#eee"/>`;
   return [rule, text(left - 12, y + 4, 'end', title), ...marks];
 }
 
-export function chart({ suites }: Results): string {
-  const rows = suites.filter(({ name }) => charted.includes(name)).flatMap((suite) => suite.rows);
+export function chart(tables: readonly string[]): string {
+  const rows = tables.flatMap(rowsOf);
   const bottom = top + rows.length * rowHeight;
   const height = bottom + 12;
   const axis = ticks.flatMap((tick) => [

@@ -1,5 +1,6 @@
+import { agree } from './agreement.js';
 import { quartiles, type Spread } from './statistics.js';
-import { type Case, type Contender, ours, type Suite } from './suite.js';
+import { type Batch, type Case, type Contender, ours, type Suite } from './suite.js';
 import { judge, type Verdict } from './verdicts.js';
 
 export interface Row extends Omit<Case, 'targets'> {
@@ -9,6 +10,8 @@ export interface Row extends Omit<Case, 'targets'> {
   readonly ratios: Readonly<Record<string, number>>;
   /** The longest stall of our event loop in a timed batch, in milliseconds. */
   readonly stall?: number | undefined;
+  /** The contenders that have the case, and could not do it. */
+  readonly failed: readonly string[];
   readonly verdicts: readonly Verdict[];
 }
 
@@ -19,33 +22,51 @@ export interface SuiteResult {
   readonly rows: readonly Row[];
 }
 
-async function measureCase({ targets, ...each }: Case, all: readonly Contender[]): Promise<Row> {
+type OnFailure = (error: unknown) => void;
+
+async function runBatch(contender: Contender, name: string, calls: number): Promise<Batch> {
+  const batch = await contender.run(name, calls);
+  if (batch.confirmed === calls) return batch;
+  throw new Error(`${contender.name} did the work of ${batch.confirmed} of ${calls} in ${name}`);
+}
+
+async function measureCase(
+  { targets, ...each }: Case,
+  all: readonly Contender[],
+  onFailure?: OnFailure,
+): Promise<Row> {
   const { name, calls, warmUpBatches, timedBatches, batchesPerTurn } = each;
   const step = batchesPerTurn ?? 1;
-  const turns = all
+  let turns = all
     .filter(({ cases }) => cases.includes(name))
     .map((contender) => ({ contender, samples: [] as number[] }));
   const stalls: number[] = [];
-  let first: { digest: number; from: string } | undefined;
+  const failed: string[] = [];
+  let first: { batch: Batch; from: string } | undefined;
   for (let round = -Math.ceil(warmUpBatches / step); round * step < timedBatches; round++) {
     // Nobody always follows the same one, whose leavings in the caches it would meet.
     for (const { contender, samples } of round % 2 === 0 ? turns : turns.toReversed()) {
-      for (let batch = batchesPerTurn ? -1 : 0; batch < step; batch++) {
-        const { cost, confirmed, digest, stall } = await contender.run(name, calls);
-        if (confirmed !== calls) {
-          throw new Error(`${contender.name} did the work of ${confirmed} of ${calls} in ${name}`);
+      for (let i = batchesPerTurn ? -1 : 0; i < step; i++) {
+        const batch = await runBatch(contender, name, calls).catch((error: unknown) => {
+          if (!onFailure || contender.name === ours) throw error;
+          onFailure(error);
+        });
+        if (!batch) {
+          failed.push(contender.name);
+          break;
         }
-        if (digest !== undefined) {
-          first ??= { digest, from: contender.name };
-          if (digest !== first.digest) {
+        if (batch.digest !== undefined || batch.sketch) {
+          first ??= { batch, from: contender.name };
+          if (!agree(first.batch, batch)) {
             throw new Error(`${contender.name}'s result is not ${first.from}'s first in ${name}`);
           }
         }
-        if (round < 0 || batch < 0) continue;
-        samples.push(cost);
-        if (stall !== undefined) stalls.push(stall);
+        if (round < 0 || i < 0) continue;
+        samples.push(batch.cost);
+        if (batch.stall !== undefined) stalls.push(batch.stall);
       }
     }
+    turns = turns.filter(({ contender }) => !failed.includes(contender.name));
   }
   const spreads = turns.map((turn) => [turn.contender.name, quartiles(turn.samples)] as const);
   const costs = Object.fromEntries(spreads);
@@ -56,18 +77,20 @@ async function measureCase({ targets, ...each }: Case, all: readonly Contender[]
     costs,
     ratios: Object.fromEntries(others.map(([contender, { median }]) => [contender, own / median])),
     stall: stalls.length > 0 ? Math.max(...stalls) : undefined,
+    failed,
     verdicts: judge(costs, targets ?? []),
   };
 }
 
 /**
  * Has the contenders take turns at each case. A case fails if one of them skips some work or gets
- * another result. That throws, or with `onFailure` only leaves out the row.
+ * another result. That throws, or with `onFailure` only leaves out the row, or only the figure of
+ * another library that could not do the work.
  */
 export async function measure(
   suite: Suite,
   cases: readonly Case[],
-  onFailure?: (error: unknown) => void,
+  onFailure?: OnFailure,
 ): Promise<SuiteResult> {
   const starts = await Promise.allSettled(suite.start(cases));
   const contenders = starts.flatMap((each) => (each.status === 'fulfilled' && each.value) || []);
@@ -75,7 +98,7 @@ export async function measure(
     for (const each of starts) if (each.status === 'rejected') throw each.reason;
     const rows: Row[] = [];
     for (const each of cases) {
-      await measureCase(each, contenders).then((row) => rows.push(row), onFailure);
+      await measureCase(each, contenders, onFailure).then((row) => rows.push(row), onFailure);
     }
     return {
       name: suite.name,

@@ -38,7 +38,8 @@ export function suiteTable({ contenders, rows }: SuiteResult): string {
     ['Case', ({ title, unit }) => `${title}, ${unit}`],
     ...names.map((name): (typeof columns)[number] => [
       name,
-      (row) => row.costs[name] && cell(row, row.costs[name]),
+      (row) =>
+        row.failed.includes(name) ? 'failed' : row.costs[name] && cell(row, row.costs[name]),
     ]),
     [`Cost / ${base}`, ({ ratios }) => (base ? ratios[base]?.toFixed(2) : undefined)],
     ['Stall, ms', ({ stall }) => stall?.toFixed(1)],

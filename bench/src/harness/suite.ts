@@ -6,6 +6,9 @@ export const bestPeer = 'the best peer';
 
 export const ours = 'cuda-ts';
 
+/** The sum of a result's elements with a fixed, random sign for each place, and its 2-norm. */
+export type Sketch = readonly [sum: number, norm: number];
+
 /** One batch of a case. */
 export interface Batch {
   /** For one call: nanoseconds, or bytes if the case's unit is MiB. */
@@ -14,6 +17,8 @@ export interface Batch {
   readonly confirmed: number;
   /** A hash of the result, on which all of a case's batches and contenders must agree. */
   readonly digest?: number;
+  /** For a result that each library rounds in its own way. These must be close. */
+  readonly sketch?: Sketch;
   /** A figure of which the worst is kept: the event loop's longest stall, in milliseconds. */
   readonly stall?: number;
 }

@@ -1,18 +1,11 @@
 // The algorithms of @cuda-ts/compute. Elements are float32, and int32 for bincount.
 import { formatProblem, type Operation, type Problem } from '../contenders/compute/problem.js';
 import { startNode, startPython } from '../harness/processes.js';
-import {
-  bestPeer,
-  type Case,
-  type Contender,
-  ours,
-  type Suite,
-  type Target,
-} from '../harness/suite.js';
+import { type Case, ours, type Suite, type Target } from '../harness/suite.js';
+import { type Batches, nearBest, queued, warmed } from './on-arrays.js';
 import { startWithNvcc, writeCubin } from './on-gpu.js';
 
 type Shape = Problem['shape'];
-type Batches = Pick<Case, 'unit' | 'calls' | 'warmUpBatches' | 'timedBatches' | 'batchesPerTurn'>;
 
 const titles: Record<Operation, string> = {
   copy: 'Copy',
@@ -63,17 +56,8 @@ const medium = { unit: 'µs', calls: 50, warmUpBatches: 30, timedBatches: 9 } as
 const large = { unit: 'µs', calls: 10, warmUpBatches: 1, timedBatches: 9 } as const;
 /** For cases in which some contender takes milliseconds. */
 const slow = { unit: 'µs', calls: 3, warmUpBatches: 0, timedBatches: 5 } as const;
-/** Few enough calls to fit the driver's queue. */
-const queued = {
-  unit: 'ns',
-  calls: 100,
-  warmUpBatches: 150,
-  timedBatches: 60,
-  batchesPerTurn: 5,
-} as const;
 const once = { unit: 'ms', calls: 1, warmUpBatches: 0, timedBatches: 3 } as const;
 
-const nearBest = (times: number): Target[] => [{ of: bestPeer, times }];
 const nearCub = (times: number): Target[] => [{ of: 'CUB', times }];
 
 type Sizes = readonly [small: Shape, medium: Shape, large: Shape];
@@ -138,13 +122,6 @@ const cases = [
   define('newPredicate', [1000], once, [], 'host'),
   define('diskCache', [1000], once, [], 'host'),
 ];
-
-/** Each case's first call may compile, so all contenders make theirs at the same time. */
-async function warmed(starting: Promise<Contender | undefined>): Promise<Contender | undefined> {
-  const contender = await starting;
-  for (const name of contender?.cases ?? []) await contender?.run(name, 1);
-  return contender;
-}
 
 const cubFiles = ['main', 'histogram', 'map', 'reduce', 'scan', 'select', 'sort'];
 

@@ -6,6 +6,7 @@ import { compute } from './compute.js';
 import { graphs } from './graphs.js';
 import { importing } from './importing.js';
 import { kernels } from './kernels.js';
+import { math } from './math.js';
 import { scaling } from './scaling.js';
 import { searching } from './searching.js';
 import { transfers } from './transfers.js';
@@ -18,6 +19,7 @@ export const suites: readonly Suite[] = [
   graphs,
   kernels,
   compute,
+  math,
   scaling,
   compiling,
   translating,

@@ -46,6 +46,7 @@ export async function startWithNvcc(
   name: string,
   files: readonly string[],
   args: readonly string[],
+  extraFlags: readonly string[] = [],
 ): ReturnType<typeof startProcess> {
   const nvcc = nvccIfInstalled();
   if (!nvcc) return undefined;
@@ -53,7 +54,7 @@ export async function startWithNvcc(
   const target = `-gencode=arch=${arch.replace('sm', 'compute')},code=${arch}`;
   const flags = ['-ccbin', nvcc.hostCompiler.path, '-std=c++17', '-O2', target];
   const build = async (output: string, inputs: readonly string[]): Promise<string> => {
-    await promisify(execFile)(nvcc.path, [...flags, '-o', output, ...inputs]);
+    await promisify(execFile)(nvcc.path, [...flags, '-o', output, ...inputs, ...extraFlags]);
     return output;
   };
   const folder = scratchFolder();

@@ -1,5 +1,6 @@
 // cuda-ts in suites/compute.ts. Its arguments are the problems.
 import type { DType, StridedMemoryView } from '@cuda-ts/core';
+import { onGpu, onHost } from '../cuda-ts/clocks.js';
 import { count, help, stream } from '../cuda-ts/gpu.js';
 import { type Cases, serve } from '../serve.js';
 import { sortInLaterProcess } from './later-process.js';
@@ -45,28 +46,10 @@ function caseOf({ operation, clock, shape }: Problem): Cases[string] {
   if (operation === 'diskCache') return sortInLaterProcess(lengthOf(shape));
   const [call, arrays] = [operations[operation], arraysOf(shape)];
 
-  /** Gives what the last call made. */
-  const queue = (calls: number): Made => {
-    for (let i = 1; i < calls; i++) close(call(stream, arrays));
-    return call(stream, arrays);
-  };
-  const onHost = (calls: number): [nanoseconds: number, Made] => {
-    const start = performance.now();
-    const made = queue(calls);
-    return [1e6 * (performance.now() - start), made];
-  };
-  const onGpu = (calls: number): [nanoseconds: number, Made] => {
-    // The first keeps the GPU busy while the timed ones are queued.
-    close(queue(1));
-    using start = stream.record();
-    const made = queue(calls);
-    using end = stream.record();
-    stream.sync();
-    return [1e6 * end.elapsedSince(start), made];
-  };
+  const work = { call: () => call(stream, arrays), close };
 
   return (calls) => {
-    const [time, made] = (clock === 'host' ? onHost : onGpu)(calls);
+    const [time, made] = (clock === 'host' ? onHost : onGpu)(work, calls);
     const [cost, result] = [time / calls, made ? resultOf(made) : arrays.into];
     const check = operation === 'normal' ? 'checkNormal' : `digest_${result.dtype as string}`;
     help(check, result, lengthOf(result.shape));

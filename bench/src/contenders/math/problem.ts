@@ -1,0 +1,40 @@
+// How the suite `math` tells a contender what a case is, as JSON in one argument.
+import type { MatmulName } from '@cuda-ts/math';
+
+export type Operation =
+  | 'matmul'
+  | 'matmulInto'
+  | 'matmulTf32'
+  | 'matmulInt8'
+  | 'linearRelu'
+  | 'linearGelu'
+  | 'attention'
+  | 'fft'
+  | 'fftInto'
+  | 'fft2'
+  | 'rfft'
+  | 'irfft'
+  | 'solve'
+  | 'cholesky'
+  | 'eigh'
+  | 'qr'
+  | 'svd'
+  | 'sparse'
+  | 'sparseTransposed'
+  | 'sparseBuild';
+
+/** A contiguous array, which the kernel `<content>_<dtype>` of native/math/data.cuh fills. */
+export interface Input {
+  readonly content: 'uniform' | 'spectrum' | 'symmetric' | 'definite' | 'rows' | 'columns';
+  readonly dtype: MatmulName | 'int32';
+  readonly shape: readonly number[];
+}
+
+export interface Problem {
+  readonly name: string;
+  readonly operation: Operation;
+  /** See cuda-ts/clocks.ts. */
+  readonly clock: 'gpu' | 'host' | 'end';
+  /** The operation's arguments. A sparse matrix is square, and is its rows, columns and values. */
+  readonly inputs: readonly Input[];
+}

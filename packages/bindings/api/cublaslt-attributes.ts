@@ -90,9 +90,10 @@ export const preferenceAttributes: TypeTable = named('CUBLASLT_MATMUL_PREF_', {
   MIN_ALIGNMENT_D_BYTES: 'unsigned int',
   MAX_WAVES_COUNT: 'float',
   IMPL_MASK: 'uint64_t',
-  GROUPED_AVERAGE_REDUCTION_DIM: 'unsigned int',
-  GROUPED_DESC_D_AVERAGE_ROWS: 'unsigned int',
-  GROUPED_DESC_D_AVERAGE_COLS: 'unsigned int',
+  // The header says 32 bits, but the library insists on 64.
+  GROUPED_AVERAGE_REDUCTION_DIM: 'size_t',
+  GROUPED_DESC_D_AVERAGE_ROWS: 'size_t',
+  GROUPED_DESC_D_AVERAGE_COLS: 'size_t',
 });
 
 export const capabilityAttributes: TypeTable = named('CUBLASLT_ALGO_CAP_', {

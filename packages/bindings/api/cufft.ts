@@ -15,6 +15,10 @@ export const cufft: LibraryDescription = {
   only: /^(cufft(?!(JIT)?Callback)|CUFFT_)/,
   status: 'cufftResult',
   reference: 'cuda/cufft/index.html',
+  // In CUDA 12's header, that function is an inline call of a versioned one.
+  symbols: (name: string, major: number): string[] => [
+    name === 'cufftXtSetJITCallback' && major === 12 ? `__${name}_12_7` : name,
+  ],
   usesContext: true,
   isLarge: true,
   destroyers: { 'cufftCreate cufftPlan([123]d|Many)': 'cufftDestroy' },

@@ -4,7 +4,7 @@ import { type LibraryIdentity, OpenedLibrary } from './opened-library.js';
 import { runnerOf, takeResult, tryFastCall } from './fast-calls.js';
 
 /** For each function that `owned` accepts, how to make the function that it returns. */
-export const makers = new WeakMap<object, () => object>();
+export const owningForms = new WeakMap<object, () => object>();
 
 /** Makes an entry point's functions. Nothing is opened or resolved until one is called. */
 export class Library {
@@ -58,7 +58,7 @@ export class Library {
   /** Lets `owned` accept a function of this library's. */
   maker<Signature extends object>(made: Signature): Signature {
     const { name } = made as { name: string };
-    makers.set(made, () => {
+    owningForms.set(made, () => {
       const owning = new Library(this.#identity, true);
       return 'async' in made
         ? owning.blockingFunction<object>(name)

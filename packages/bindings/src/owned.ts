@@ -1,4 +1,4 @@
-import { makers } from './library.js';
+import { owningForms } from './library.js';
 
 /**
  * Takes a function that makes a handle, a plan or a descriptor of one of the math libraries, and
@@ -7,7 +7,7 @@ import { makers } from './library.js';
  * @see docs/bindings.md#objects-in-workers
  */
 export function owned<Make extends (...args: never[]) => unknown>(make: Make): Make {
-  const makeOwning = makers.get(make);
+  const makeOwning = owningForms.get(make);
   if (makeOwning) return makeOwning() as Make;
   const given = typeof make === 'function' ? make.name || 'another function' : typeof make;
   const message = `owned: make must be a function such as cublasCreate or cufftPlan1d, but got ${given}`;

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { array, attribute, input, list } from '../api/roles.js';
+import { address, array, attribute, input, list, output, scalar } from '../api/roles.js';
 import { emitTable } from '../codegen/emit/cpp-tables.js';
 import { emitEntryPoint } from '../codegen/emit/entry-point.js';
 import { signatureOf } from '../codegen/emit/typescript-types.js';
@@ -108,6 +108,48 @@ describe('the generator', () => {
     expect(() => usage.check()).toThrow('No major has these: g, misspelt');
   });
 
+  test('gives a family the roles of its rule, for pointers only', () => {
+    const rules = { '[ef]': { 'x n': address, size: output } };
+    const [f] = plan({ n: 'int', x: 'float *', size: 'size_t *' }, undefined, { rules }).functions;
+    expect(signatureOf(f)).toMatchObject({
+      parameters: [
+        ['n', 'number'],
+        ['x', 'bigint | null'],
+      ],
+      result: 'number',
+    });
+  });
+
+  test("puts a function's own description before a rule", () => {
+    const rules = { '.*': { 'x y': address } };
+    const [f] = plan({ x: 'int *', y: 'int *' }, { y: output }, { rules }).functions;
+    expect(signatureOf(f)).toMatchObject({
+      parameters: [['x', 'bigint | null']],
+      result: 'number',
+    });
+  });
+
+  test.each([
+    [{ rules: { '.*': { x: address } } }, 'f: check its pointers against the reference (y)'],
+    [{ rules: { 'f.': { 'x y': address } } }, 'f: check its pointers against the reference (x, y)'],
+    [{ rules: { '.*': { 'x y': address }, f: { y: output } } }, 'f: two rules meet at y'],
+    [
+      { rules: { f: { 'x y': scalar({ getter: 'f', handle: 'h', host: ['ONE'] }) } } },
+      'f cannot tell its pointer mode',
+    ],
+    [{ regular: 'f', destroyers: { f: 'f' } }, 'f: f does not take just its first output'],
+  ])('stops at family %#', (description, message) => {
+    const parameters = { h: 'Thing', x: 'int *', y: 'int *' };
+    expect(() => plan(parameters, undefined, description)).toThrow(message);
+  });
+
+  test('stops at a rule that fits no major', () => {
+    const usage = new UsageTracker();
+    const rules = { 'f g.*': { 'x misspelt': address } };
+    plan({ x: 'int *' }, undefined, { usage, rules });
+    expect(() => usage.check()).toThrow('No major has these: g.*, misspelt');
+  });
+
   test('stops when one name would have two signatures behind a plain entry point', () => {
     expect(() => emitEntryPoint(plan({ a: 'int' }), plan({ a: 'Thing' }))).toThrow(
       'no revision of f',
@@ -116,8 +158,8 @@ describe('the generator', () => {
 });
 
 test.each([
-  [12, [457, 319, 26, 14, 13, 11, 366, 30, 44, 18]],
-  [13, [474, 338, 26, 14, 14, 12, 388, 47, 44, 18]],
+  [12, [457, 319, 26, 14, 13, 11, 366, 30, 44, 18, 579, 39, 56, 27, 369, 215]],
+  [13, [474, 338, 26, 14, 14, 12, 388, 47, 44, 18, 589, 44, 56, 27, 385, 211]],
 ])(
   'CUDA %i has all its functions, and 23 or 24 for graphics in the driver and the runtime',
   (major, counts) => {

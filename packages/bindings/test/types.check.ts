@@ -1,5 +1,8 @@
 // Checked by `npm run typecheck`, and never run.
 import * as cu12 from '@cuda-ts/bindings/12/driver';
+import { owned } from '@cuda-ts/bindings';
+import * as cublas from '@cuda-ts/bindings/cublas';
+import * as cufft from '@cuda-ts/bindings/cufft';
 import * as cufile from '@cuda-ts/bindings/cufile';
 import * as cu from '@cuda-ts/bindings/driver';
 import * as nvml from '@cuda-ts/bindings/nvml';
@@ -80,3 +83,12 @@ expectTypeOf(
 ).resolves.toEqualTypeOf<nvml.nvmlMemory_v2_t>();
 // CUDA 12's runtime does not return it.
 expectTypeOf(runtime.cudaGetDeviceProperties(0).hostNumaId).toEqualTypeOf<number | undefined>();
+
+const handle = cublas.cublasCreate();
+cublas.cublasSetStream(handle, stream);
+cublas.cublasCscal(handle, 1, { re: 0, im: 1 }, 16n, 1);
+// @ts-expect-error The parts are re and im.
+cublas.cublasCscal(handle, 1, { x: 0, y: 1 }, 16n, 1);
+expectTypeOf(cublas.cublasSdot(handle, 1, 16n, 1, 16n, 1, null)).toEqualTypeOf<number>();
+expectTypeOf(cublas.cublasSdot(handle, 1, 16n, 1, 16n, 1, 32n)).toEqualTypeOf<undefined>();
+expectTypeOf(owned(cufft.cufftCreate).async()).resolves.toEqualTypeOf<number>();

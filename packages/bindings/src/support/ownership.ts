@@ -47,9 +47,10 @@ const makers = [
  * The driver's functions, but what they make ends with the worker that made it. The ordinary
  * functions release it sooner. The two that export are only for file descriptors.
  */
-export const owned = Object.fromEntries(
+const ownedDriver = Object.fromEntries(
   makers.map((name) => [name, driver.blockingFunction(name)]),
 ) as Pick<typeof Driver, (typeof makers)[number]>;
+export { ownedDriver as owned };
 
 /** The addresses that must stay valid while someone outside this worker uses a resource. */
 export interface AddressRange {

@@ -18,7 +18,9 @@ function detached() {
 
 /** Values that suit no parameter, or none but a float. */
 function unfit(step) {
-  const isFloat = (step.member?.shape?.to ?? step.member?.shape)?.kind?.startsWith('Float');
+  const isFloat = (step.member?.shape?.to ?? step.member?.shape ?? step.shape)?.kind?.startsWith(
+    'Float',
+  );
   const numbers = isFloat ? [] : [0.5, 2 ** 64, -(2 ** 64)];
   return [
     undefined,

@@ -5,6 +5,8 @@ import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { TestProject } from 'vitest/node';
 import { addonFlags } from '../../../../test/addon-flags.js';
+import { CATALOGUE } from '../../../pathfinder/src/catalogue/index.js';
+import type { LibraryName } from '../../../pathfinder/src/index.js';
 import { libraries, type Major, releases } from '../../api/index.js';
 import { declare } from '../../codegen/c-type.js';
 import { type FunctionFacts, readFacts } from '../../codegen/facts.js';
@@ -37,6 +39,15 @@ function sources(major: Major): Map<string, string> {
   );
 }
 
+/** A name by which pathfinder takes it for a library of that major's. */
+function fileName(library: string, major: Major): string {
+  if (library === 'nvml') return 'libnvidia-ml.so.1';
+  const { file, abi } = CATALOGUE[library as LibraryName];
+  const number = abi?.[major][0];
+  if (number === major) return `${file}.${releases[major]}.0`;
+  return `${file}.${number ?? 1}`;
+}
+
 /** Builds one library with every function of a major, and lays it out as a toolkit and a driver. */
 export default function build(project: TestProject): void {
   const { CUDA_TS_MAJOR, CUDA_TS_TEST_HEADERS } = project.config.env;
@@ -59,13 +70,9 @@ export default function build(project: TestProject): void {
     cwd: folder,
     stdio: 'inherit',
   });
-  const versioned = ['nvrtc', 'nvJitLink', 'nvfatbin', 'cudart'].map(
-    (name) => `${name}.so.${releases[major]}.0`,
-  );
-  const others = ['nvvm.so.4', 'cufile.so.0', 'nvidia-ml.so.1', 'nvtx3interop.so.1'];
-  for (const name of [...versioned, ...others, `cupti.so.${major}`]) {
+  for (const { file } of libraries.filter(({ name }) => name !== 'driver')) {
     // The loader takes hard links for one library.
-    linkSync(join(folder, 'lib/libcuda.so.1'), join(folder, `lib/lib${name}`));
+    linkSync(join(folder, 'lib/libcuda.so.1'), join(folder, 'lib', fileName(file, major)));
   }
   writeFileSync(stamp, digest);
 }

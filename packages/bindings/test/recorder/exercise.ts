@@ -22,6 +22,11 @@ export function playKernels() {
   play({ cuFuncGetParamInfo: parameterInfo, cudaFuncGetParamInfo: parameterInfo });
 }
 
+function inventScalar({ shape, size, isWritten }, inventor) {
+  if (!shape) return inventor.bytes(size);
+  return isWritten ? null : inventor.value(shape);
+}
+
 /** A call's arguments by step, which agree with one another. */
 export function inventArguments(plan, inventor: Inventor) {
   const values = new Map();
@@ -42,9 +47,10 @@ export function inventArguments(plan, inventor: Inventor) {
   for (const step of plan.steps) {
     if (step.is === 'attributes') set(step.keys, many(step.variant.cases));
     if (step.is === 'outputArrays' && step.record === undefined) {
-      const isGiven = taken.some(({ name }) => name === names[step.outputArrays.count.offset / 8]);
-      if (isGiven) set(step.outputArrays.count.offset, inventor.length);
+      const { capacity, count } = step.outputArrays;
+      set((capacity ?? count).offset, inventor.length);
     }
+    if (step.is === 'scalar') values.set(step, inventScalar(step, inventor));
     if (step.is === 'optionValues') {
       const keys = many(
         step.kinds.filter(({ kind, needs }) => kind === 'Number' && needs.length === 0),
@@ -70,7 +76,7 @@ export function inventArguments(plan, inventor: Inventor) {
   };
 }
 
-const lastFive = (bytes) => bytes.subarray(-5);
+const lastFour = (bytes) => bytes.subarray(-4);
 
 /** What the library sees of one argument. */
 function see(step, words, given) {
@@ -78,9 +84,11 @@ function see(step, words, given) {
   const address = peekWord(words + BigInt(step.offset));
   if (step.is === 'optionValues')
     return given.map((_, i) => Number(peekWord(address + BigInt(8 * i))));
+  if (step.is === 'scalar' && step.shape) return step.isWritten ? null : load(step.shape, address);
+  if (step.is === 'scalar') expect(peek(address, step.size)).toEqual(given);
   if (!step.isWritten)
-    return Uint8Array.of(...given.subarray(0, -5), ...lastFive(peek(address, given.length)));
-  writeHostMemory(address + BigInt(given.length - 5), Buffer.from('wrote'));
+    return Uint8Array.of(...given.subarray(0, -4), ...lastFour(peek(address, given.length)));
+  writeHostMemory(address + BigInt(given.length - 4), Buffer.from('done'));
   return given;
 }
 
@@ -96,6 +104,11 @@ function answer(step, words, inventor, key) {
     } else {
       storeMember(member, words, value, key);
     }
+    return value;
+  }
+  if (step.is === 'scalar') {
+    const value = inventor.value(step.shape);
+    store(step.shape, peekWord(words + BigInt(step.offset)), value);
     return value;
   }
   const word = (offset, i) => peekWord(peekWord(words + BigInt(offset)) + BigInt(8 * i));
@@ -182,6 +195,6 @@ export async function exercise(library, plan, call, random) {
   // A union that nothing selects from comes back with all of its members.
   expect({ result }).toMatchObject(expected);
   for (const [step, buffer] of values) {
-    if (step.isWritten) expect(Buffer.from(lastFive(buffer)).toString()).toBe('wrote');
+    if (step.isWritten && buffer) expect(Buffer.from(lastFour(buffer)).toString()).toBe('done');
   }
 }

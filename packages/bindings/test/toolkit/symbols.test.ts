@@ -7,13 +7,15 @@ import { describe, expect, test } from 'vitest';
 import { thrownBy } from '../../../../test/support.js';
 import { releases } from '../../api/index.js';
 import { planAll } from '../../codegen/plan/library.js';
+import { installed } from '../libraries.js';
 import { hasRelease } from '../release.js';
 
 const { major, version } = selectToolkit();
-const headers = process.env.CUDA_TS_TEST_HEADERS?.split(':').at(-1);
+const [devHeaders, headers] = process.env.CUDA_TS_TEST_HEADERS?.split(':').slice(-2) ?? [];
 
-/** For the driver's libraries, NVIDIA's stubs stand in: they export the same names. */
-function fileOf({ file }) {
+/** For the driver's libraries and those that are not installed, NVIDIA's stubs stand in: they export the same names. */
+function fileOf({ file, devPackage }) {
+  if (devPackage) return installed(file) ?? join(devHeaders, `../lib/stubs/lib${file}.so`);
   if (file === 'cuda') return join(findHeaders('cudart').path, '../lib/stubs/libcuda.so');
   const besideHeaders = {
     nvml: 'stubs/libnvidia-ml.so',
@@ -31,6 +33,7 @@ describe.runIf(releases[major] === version && headers)('the real libraries', () 
     (_, plan) => {
       const listing = execFileSync('nm', ['-D', '--defined-only', fileOf(plan.description)], {
         encoding: 'utf8',
+        maxBuffer: Infinity,
       });
       const exported = new Set(listing.split(/[\s@]+/));
       const missing = plan.functions.filter(

@@ -7,7 +7,17 @@ export interface Example {
   /** Its program, relative to `src` or `dist` and without the extension. */
   entry: string;
   summary: string;
+  /** What it needs beyond a toolkit, as `cuda-ts install --with` names it. */
+  library: MathLibrary | undefined;
 }
+
+export type MathLibrary = 'cublas' | 'cufft';
+
+const libraries: Partial<Record<string, MathLibrary>> = {
+  '16-vector-search': 'cublas',
+  '17-transformer': 'cublas',
+  '18-spectrogram': 'cufft',
+};
 
 const sources = new URL('../src/', import.meta.url);
 
@@ -18,7 +28,7 @@ export const examples: Example[] = readdirSync(sources)
     const name = file.replace(/\.ts$/, '');
     const entry = name === file ? `${name}/main` : name;
     const [firstLine = ''] = readFileSync(new URL(`${entry}.ts`, sources), 'utf8').split('\n');
-    return { name, entry, summary: firstLine.replace('// ', '') };
+    return { name, entry, summary: firstLine.replace('// ', ''), library: libraries[name] };
   });
 
 export const listing = [

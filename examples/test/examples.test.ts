@@ -30,6 +30,9 @@ const launches = {
   '15-group-by': expect.objectContaining({ reduce_segments: 1 }),
 };
 
+/** These call cuBLAS or cuFFT, which cannot work on the fake driver. */
+const callMath = examples.filter(({ library }) => library).map(({ name }) => name);
+
 /** In a graph or a raw launch, the bindings check arguments against the driver's sizes. */
 const asksForSizes = ['04-n-body', '08-raw-bindings'];
 
@@ -55,7 +58,7 @@ function countByName(symbols) {
 
 test('every example is tested here, and linked from the manual', () => {
   expect(examples.map(({ name }) => name)).toEqual(
-    [...Object.keys(launches), '11-monitoring'].toSorted(),
+    [...Object.keys(launches), '11-monitoring', ...callMath].toSorted(),
   );
   for (const { entry } of examples) {
     expect(textOf('docs/examples.md')).toContain(`(../examples/src/${entry}.ts)`);

@@ -28,39 +28,72 @@ __device__ Complex<Real> activate(Complex<Real> z, int) {
   return z;
 }
 
+// Neighbours that are loaded and stored at once.
+template <class T, int length>
+struct alignas(length * sizeof(T)) Pack {
+  T items[length];
+};
+
 // As in src/engine/epilogue.ts. Several loads in flight are what fills the memory's bandwidth.
 constexpr int per_thread = 4;
 
-extern "C" __global__ void epilogue(const void* input, void* output, const void* bias, Index size,
-                                    Layout layout, double2 alpha, double2 beta, int activation) {
-  const Value a = Traits<Value>::from(alpha.x, alpha.y), b = Traits<Value>::from(beta.x, beta.y);
+// `size` and the layout count packs.
+template <int length>
+__device__ void run(const void* input, void* output, const void* bias, Index size,
+                    const Layout& layout, Value alpha, Value beta, int activation) {
+  Pack<In, length> inputs[per_thread];
+  Pack<Out, length> olds[per_thread], biases[per_thread];
+  Index places[per_thread];
+  // As in BLAS, an output that counts for nothing is not read, and so may hold NaN.
+  const bool reads_output = !(beta == Value(0));
   const Index first = (Index)blockIdx.x * blockDim.x * per_thread + threadIdx.x;
-  Value values[per_thread];
-  Out* places[per_thread];
 #pragma unroll
   for (int u = 0; u < per_thread; u++) {
     Index rest = first + u * blockDim.x, from = 0, to = 0, added = 0;
-    places[u] = nullptr;
-    if (rest >= size) continue;
+    if (rest >= size) break;
 #pragma unroll 1
-    for (int i = 0; i < layout.rank; i++) {
+    for (int i = 0; i < (int)layout.rank; i++) {
+      const Layout::Axis& axis = layout.axes[i];
       Index index = rest;
-      if (i < layout.rank - 1) {
-        rest /= layout.axes[i].extent;
-        index -= rest * layout.axes[i].extent;
+      if (i < (int)layout.rank - 1) {
+        rest /= axis.extent;
+        index -= rest * axis.extent;
       }
-      from += index * layout.axes[i].input;
-      to += index * layout.axes[i].output;
-      added += index * layout.axes[i].bias;
+      from += index * axis.input;
+      to += index * axis.output;
+      added += index * axis.bias;
     }
-    places[u] = (Out*)output + to;
-    values[u] = input ? a * Value(((const In*)input)[from]) : Value(0);
-    // As in BLAS, an output that counts for nothing is not read, and so may hold NaN.
-    if (!(b == Value(0))) values[u] = values[u] + b * Value(*places[u]);
-    if (bias) values[u] = values[u] + Value(((const Out*)bias)[added]);
+    places[u] = to;
+    if (input) inputs[u] = ((const Pack<In, length>*)input)[from];
+    if (reads_output) olds[u] = ((const Pack<Out, length>*)output)[to];
+    if (bias) biases[u] = ((const Pack<Out, length>*)bias)[added];
   }
 #pragma unroll
   for (int u = 0; u < per_thread; u++) {
-    if (places[u]) *places[u] = Out(activate(values[u], activation));
+    if (first + u * blockDim.x >= size) break;
+    Pack<Out, length> results;
+#pragma unroll
+    for (int i = 0; i < length; i++) {
+      Value value = input ? alpha * Value(inputs[u].items[i]) : Value(0);
+      if (reads_output) value = value + beta * Value(olds[u].items[i]);
+      if (bias) value = value + Value(biases[u].items[i]);
+      results.items[i] = Out(activate(value, activation));
+    }
+    ((Pack<Out, length>*)output)[places[u]] = results;
   }
+}
+
+// Without it, each thread copies the layout to its own memory.
+#if __CUDA_ARCH__ >= 700
+#define GRID_CONSTANT __grid_constant__
+#else
+#define GRID_CONSTANT
+#endif
+
+extern "C" __global__ void epilogue(const void* input, void* output, const void* bias, Index size,
+                                    const GRID_CONSTANT Layout layout, double2 alpha, double2 beta,
+                                    int activation, bool is_packed) {
+  const Value a = Traits<Value>::from(alpha.x, alpha.y), b = Traits<Value>::from(beta.x, beta.y);
+  if (is_packed) run<16 / sizeof(Value)>(input, output, bias, size, layout, a, b, activation);
+  else run<1>(input, output, bias, size, layout, a, b, activation);
 }

@@ -32,6 +32,16 @@ extern "C" __global__ void find_zero_on_diagonal(const void* matrices, Index cou
   }
 }
 
+// Marks the square matrices whose diagonal has a number that cannot safely be squared.
+extern "C" __global__ void find_extreme_pivot(const void* matrices, Index count, Index order,
+                                              int* info) {
+  constexpr double most = sizeof(Real) == 4 ? 0x1p60 : 0x1p500;
+  FOR_EACH(i, count) {
+    const Real part = larger_part(((const T*)matrices)[i * order + i % order]);
+    if (!(part > 1 / most && part < most)) info[i / order] = 1;
+  }
+}
+
 extern "C" __global__ void point_at_each(const void* matrices, Index count, Index size_of_each,
                                          unsigned long long* pointers) {
   FOR_EACH(i, count) pointers[i] = (unsigned long long)((const T*)matrices + i * size_of_each);
@@ -101,28 +111,16 @@ extern "C" __global__ void restore_scale(void* values, Index size, Index size_of
   }
 }
 
-constexpr double epsilon = sizeof(Real) == 4 ? 0x1p-23 : 0x1p-52;
-
 // Marks the square matrices that have a column whose length is not 1.
 extern "C" __global__ void find_not_unit(const void* matrices, Index columns, Index order,
-                                         double roundings, int* info) {
+                                         int* info) {
+  const double tolerance = (16 + 4 * sqrt((double)order)) * (sizeof(Real) == 4 ? 0x1p-23 : 0x1p-52);
   FOR_EACH(column, columns) {
     double squares = 0;
     for (Index row = 0; row < order; row++) {
       const Traits<T>::Wide element(((const T*)matrices)[column * order + row]);
       squares += real_part(element * conjugate(element));
     }
-    if (!(fabs(squares - 1) <= roundings * epsilon)) info[column / order] = 1;
-  }
-}
-
-// Up to two units in the last place of a normalized matrix. It depends only on the element's place.
-extern "C" __global__ void add_noise(void* matrices, Index size, Index size_of_each,
-                                     const int* is_wanted) {
-  FOR_EACH(i, size) {
-    if (!is_wanted[i / size_of_each]) continue;
-    unsigned long long bits = i % size_of_each + 1;
-    for (int round = 0; round < 3; round++) bits = (bits ^ bits >> 31) * 0x9e3779b97f4a7c15;
-    ((T*)matrices)[i] = ((T*)matrices)[i] + T(Real(2 * epsilon * 0x1p-63 * (Index)bits));
+    if (!(fabs(squares - 1) <= tolerance)) info[column / order] = 1;
   }
 }

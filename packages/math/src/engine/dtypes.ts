@@ -56,6 +56,8 @@ export function checkArray<D extends Name>(
   value: unknown,
   allowed: readonly D[],
 ): View<D> {
+  if ((value as { isLazy?: unknown } | undefined)?.isLazy === true)
+    throw wrongType(what, 'an array', value, 'A library reads only memory: use map(), not lazy()');
   const view = checkView(what, value);
   if (!allowed.includes(view.dtype as D)) throw wrongDType(what, allowed, view);
   return view as View<D>;

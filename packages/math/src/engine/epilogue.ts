@@ -4,7 +4,7 @@ import type { Steps } from '@cuda-ts/core/steps';
 import { dtypes, type Name, type View } from './dtypes.js';
 import type { Job } from './job.js';
 import { blockSize, loadKernels } from './kernels.js';
-import { isLoadable, joinAxes, layoutOf, stridesIn } from './layout.js';
+import { type Axis, fullAlignment, isLoadable, joinAxes, layoutOf, stridesIn } from './layout.js';
 
 export const activations = [undefined, 'relu', 'gelu', 'gelu-tanh'] as const;
 
@@ -40,6 +40,22 @@ const layoutArgument = StridedMemoryView.from(words.buffer, {
 });
 const strided = { strided: true };
 
+/** The same axes, the fastest first, in units of `length` neighbours if all arrays come in such. */
+function inPacks([fastest, ...others]: readonly Axis[], length: number): Axis[] | undefined {
+  if (!fastest?.strides.every((stride) => stride === 1)) return undefined;
+  const packs = [
+    { ...fastest, extent: fastest.extent / length },
+    ...others.map(({ extent, strides }) => ({
+      extent,
+      strides: strides.map((each) => each / length),
+    })),
+  ];
+  const isWhole = packs.every(({ extent, strides }) =>
+    [extent, ...strides].every(Number.isInteger),
+  );
+  return isWhole ? packs : undefined;
+}
+
 /** `input` has the shape of `output`, and is either apart from it or the same. None counts as 0. */
 export function queueEpilogue(
   job: Job,
@@ -59,23 +75,27 @@ export function queueEpilogue(
   const { alpha, beta, bias: given } = epilogue;
   const bias = given && (given.overlaps(output) ? job.copyOf(given) : job.loadable(given));
   const source = input && job.loadable(input);
-  const axes = joinAxes(
-    shape,
-    ...[source, output, bias].map((view) => stridesIn(shape, layoutOf(view ?? output))),
-  ).reverse();
-  words.set([axes.length, ...axes.flatMap((axis) => [axis.extent, ...axis.strides])].map(BigInt));
+  const layouts = [source, output, bias].map((view) => layoutOf(view ?? output));
+  const axes = joinAxes(shape, ...layouts.map((layout) => stridesIn(shape, layout))).reverse();
+  const isAligned = layouts.every(({ alignment }) => alignment === fullAlignment);
+  const length = fullAlignment / dtypes[dtypes[output.dtype].sum].size;
+  const packs = isAligned ? inPacks(axes, length) : undefined;
+  const count = packs ? size / length : size;
+  const numbers = (packs ?? axes).flatMap((axis) => [axis.extent, ...axis.strides]);
+  words.set([axes.length, ...numbers].map(BigInt));
   target.enqueue(function epilogueKernel({ read, write }) {
     target.launch(
       kernel,
-      { grid: Math.ceil(size / (blockSize * perThread)), block: blockSize },
+      { grid: Math.ceil(count / (blockSize * perThread)), block: blockSize },
       source ? read(source, strided) : null,
       write(output, strided),
       bias ? read(bias, strided) : null,
-      size,
+      count,
       layoutArgument,
       [alpha.re, alpha.im],
       [beta.re, beta.im],
       activations.indexOf(epilogue.activation),
+      packs !== undefined,
     );
   });
 }

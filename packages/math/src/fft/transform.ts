@@ -15,7 +15,7 @@ import { planRoute, type Route } from './route.js';
 interface Ready {
   readonly route: Route;
   readonly plan: Plan;
-  /** For a real input to a complex transform. */
+  /** Copies the input in place of core, to make it complex or to scale it on the way. */
   readonly convert: Kernel | undefined;
   readonly makeHermitian: Kernel | undefined;
   readonly scale: Kernel | undefined;
@@ -53,10 +53,15 @@ function routeOf(call: Call): Route {
 function* getReady(device: Device, call: Call): Steps<Ready> {
   const { kind, x, input, output } = call;
   const route = routeOf(call);
+  // Our kernel is as quick as core's copy unless that transposes.
+  const scalesInput = route.copiesInput && x.strides[route.order.at(-1) as number] === 1;
+  const isScaled = call.scale !== 1;
   const convert =
-    x.dtype === input.dtype ? undefined : yield* loadEpilogue(device, x.dtype, input.dtype);
+    x.dtype !== input.dtype || (isScaled && scalesInput)
+      ? yield* loadEpilogue(device, x.dtype, input.dtype)
+      : undefined;
   const scale =
-    call.scale === 1 ? undefined : yield* loadEpilogue(device, output.dtype, output.dtype);
+    isScaled && !convert ? yield* loadEpilogue(device, output.dtype, output.dtype) : undefined;
   const spectrum =
     kind === 'c2r' ? yield* loadKernels(device, 'spectrum', { T: input.dtype }) : undefined;
   const plan = yield* makePlan(device, route.geometry);
@@ -73,14 +78,18 @@ export function* prepareTransform(device: Device, call: Call): Steps<void> {
   yield* loadCopyKernels(device);
 }
 
-function copyInput(job: Job, { x, input }: Call, { route, convert, makeHermitian }: Ready): View {
+function copyInput(
+  job: Job,
+  { x, input, scale }: Call,
+  { route, convert, makeHermitian }: Ready,
+): View {
   const { target } = job;
   const kept = cropped(x, input.shape).permute(route.order);
   const shape = route.order.map((axis) => input.shape[axis] as number);
   const isPadded = kept.size < sizeOf(shape);
   const copy = isPadded ? job.zeros(shape, input.dtype) : job.temporary(shape, input.dtype);
   const part = isPadded ? cropped(copy, kept.shape) : copy;
-  if (convert) queueEpilogue(job, convert, kept, part, scaling(1));
+  if (convert) queueEpilogue(job, convert, kept, part, scaling(scale));
   else target.copy(kept, part);
   if (makeHermitian) {
     const { lengths } = route.geometry;

@@ -27,7 +27,7 @@ export function productShape(
   if (rows !== k) {
     const expected = b.length === 1 ? `[${k}]` : `[…, ${k}, ?]`;
     const advice = n === k && b.length > 1 ? 'To transpose it, use permute()' : undefined;
-    throw wrongValue('The shape of b', `${expected}, as that of a is ${showShape(a)}`, b, advice);
+    throw wrongValue('The shape of b', `${expected} to go with an a of ${showShape(a)}`, b, advice);
   }
   const batch = broadcastShapes(a.slice(0, -2), b.slice(0, -2));
   if (!batch) {

@@ -30,7 +30,7 @@ export function checkRightHandSides(a: View<FloatName>, value: unknown): RightHa
   const b = isVector ? given.unsqueeze(1) : given;
   const rows = a.shape.at(-2) as number;
   if (b.shape.at(-2) !== rows) {
-    const expected = `[${rows}] or […, ${rows}, ?], as that of a is ${showShape(a.shape)}`;
+    const expected = `[${rows}] or […, ${rows}, ?] to go with an a of ${showShape(a.shape)}`;
     const advice =
       b.shape.at(-1) === rows ? 'For a batch of vectors, pass b.unsqueeze(-1)' : undefined;
     throw wrongValue('The shape of b', expected, given.shape, advice);

@@ -39,10 +39,8 @@ export function* choleskySteps(
 export function* luSteps(stream: Stream, a: unknown, options: AbortOptions): Steps<unknown> {
   checkCall('lu', stream, options, []);
   return yield* inSession('lu', stream, [checkMatrices(a, 'any')], function* (session, [copy]) {
-    const both = Matrices.from(session, copy);
+    const { both, pivots } = yield* getrf(session, copy);
     copy.close();
-    yield* both.checkFinite();
-    const { pivots } = yield* getrf(session, both);
     const { batch, rows: m, columns: n, count } = both;
     const k = Math.min(m, n);
     const permutation = session.job.result([...batch, m], 'int32');

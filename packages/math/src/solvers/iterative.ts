@@ -23,48 +23,74 @@ export interface Spectrum {
   readonly values: DeviceArray<RealName>;
 }
 
-function newSpectrum(session: Session, a: Matrices): Spectrum {
-  const shape = [...a.batch, Math.min(a.rows, a.columns)];
-  return { info: a.newInfo(), values: session.job.temporary(shape, realOf(session.dtype)) };
-}
-
-/** The eigenvalues of a Hermitian matrix, ascending. Its eigenvectors overwrite it. */
-export function* syev(
+/** With the addresses of any one matrix's part. */
+function newSpectrum(
   session: Session,
   a: Matrices,
-  isLower: boolean,
-  isJacobi: boolean,
-): Steps<Spectrum> {
+): Spectrum & Record<'valuesAt' | 'infoAt', (index: number) => bigint> {
+  const k = Math.min(a.rows, a.columns);
+  const [values, info] = [
+    session.job.temporary([...a.batch, k], realOf(session.dtype)),
+    a.newInfo(),
+  ];
+  return {
+    values,
+    info,
+    valuesAt: addressesIn(session, values, k),
+    infoAt: addressesIn(session, info, 1),
+  };
+}
+
+/** The eigenvalues of Hermitian matrices, ascending. Their eigenvectors overwrite them. */
+export function* syevd(session: Session, a: Matrices, isLower: boolean): Steps<Spectrum> {
   const { rows: n, count } = a;
   const spectrum = newSpectrum(session, a);
   if (a.isEmpty) return spectrum;
-  const { handle, params, syevj } = yield* session.solver();
-  const [valuesAt, infoAt] = [
-    addressesIn(session, spectrum.values, n),
-    addressesIn(session, spectrum.info, 1),
-  ];
+  const { handle, params } = yield* session.solver();
   const how = [CUSOLVER_EIG_MODE_VECTOR, isLower ? lower : upper, n] as const;
-  if (isJacobi) {
-    const { syevjBatched, syevjBatchedSize } = routinesOf(session.dtype);
-    for (const [i, length] of chunksOf(count)) {
-      const common = [handle, ...how, a.at(i), n, valuesAt(i)] as const;
-      const work = elements(
-        session,
-        yield* session.call(syevjBatchedSize, ...common, syevj, length),
-      );
-      yield* session.call(syevjBatched, ...common, ...work, infoAt(i), syevj, length);
-    }
-    return spectrum;
-  }
   const [type, real] = [dtypes[session.dtype].cuda, dtypes[realOf(session.dtype)].cuda];
-  const argumentsFor = (i: number) =>
-    [handle, params, ...how, type, a.at(i), n, real, valuesAt(i), type] as const;
-  const workspace = workspaceOf(
-    session,
-    yield* session.call(dn.cusolverDnXsyevd_bufferSize, ...argumentsFor(0)),
-  );
+  const matrix = (i: number) =>
+    [handle, params, ...how, type, a.at(i), n, real, spectrum.valuesAt(i), type] as const;
+  const sizes = yield* session.call(dn.cusolverDnXsyevd_bufferSize, ...matrix(0));
+  const workspace = workspaceOf(session, sizes);
   for (let i = 0; i < count; i++)
-    yield* session.call(dn.cusolverDnXsyevd, ...argumentsFor(i), ...workspace, infoAt(i));
+    yield* session.call(dn.cusolverDnXsyevd, ...matrix(i), ...workspace, spectrum.infoAt(i));
+  return spectrum;
+}
+
+/** The same by Jacobi's method. */
+export function* syevj(session: Session, a: Matrices, isLower: boolean): Steps<Spectrum> {
+  const { rows: n, count } = a;
+  const spectrum = newSpectrum(session, a);
+  const { handle, syevj: settings } = yield* session.solver();
+  const how = [CUSOLVER_EIG_MODE_VECTOR, isLower ? lower : upper, n] as const;
+  const matrix = (i: number) => [handle, ...how, a.at(i), n, spectrum.valuesAt(i)] as const;
+  const routines = routinesOf(session.dtype);
+  const work = elements(session, yield* session.call(routines.syevjSize, ...matrix(0), settings));
+  for (let i = 0; i < count; i++)
+    yield* session.call(routines.syevj, ...matrix(i), ...work, spectrum.infoAt(i), settings);
+  return spectrum;
+}
+
+/** The same for a batch that {@link suitsJacobi}. */
+export function* syevjBatched(session: Session, a: Matrices, isLower: boolean): Steps<Spectrum> {
+  const { rows: n, count } = a;
+  const spectrum = newSpectrum(session, a);
+  const { handle, syevj: settings } = yield* session.solver();
+  const how = [CUSOLVER_EIG_MODE_VECTOR, isLower ? lower : upper, n] as const;
+  const { syevjBatched: routine, syevjBatchedSize } = routinesOf(session.dtype);
+  for (const [i, length] of chunksOf(count)) {
+    const first = [handle, ...how, a.at(i), n, spectrum.valuesAt(i)] as const;
+    const size = yield* session.call(syevjBatchedSize, ...first, settings, length);
+    yield* session.call(
+      routine,
+      ...first,
+      ...elements(session, size),
+      spectrum.infoAt(i),
+      settings,
+      length,
+    );
+  }
   return spectrum;
 }
 
@@ -85,10 +111,7 @@ export function* gesvd(session: Session, a: Matrices, vectors: Vectors): Steps<S
   const result = { ...newSpectrum(session, a), u: u.view, vh: vh.view };
   if (a.isEmpty) return result;
   const { handle, params } = yield* session.solver();
-  const [valuesAt, infoAt] = [
-    addressesIn(session, result.values, n),
-    addressesIn(session, result.info, 1),
-  ];
+  const { valuesAt, infoAt } = result;
   const job = { none: 'N', reduced: 'S', full: 'A' }[vectors].charCodeAt(0);
   const [type, real] = [dtypes[session.dtype].cuda, dtypes[realOf(session.dtype)].cuda];
   const argumentsFor = (i: number) =>
@@ -128,10 +151,7 @@ export function* gesvdj(session: Session, a: Matrices, vectors: Vectors): Steps<
   const [u, v] = [new Matrices(session, batch, m, m), new Matrices(session, batch, n, n)];
   const spectrum = newSpectrum(session, a);
   const { handle, gesvdj: settings } = yield* session.solver();
-  const [valuesAt, infoAt] = [
-    addressesIn(session, spectrum.values, n),
-    addressesIn(session, spectrum.info, 1),
-  ];
+  const { valuesAt, infoAt } = spectrum;
   const job = vectors === 'none' ? CUSOLVER_EIG_MODE_NOVECTOR : CUSOLVER_EIG_MODE_VECTOR;
   const { gesvdjBatched, gesvdjBatchedSize } = routinesOf(session.dtype);
   for (const [i, length] of chunksOf(count)) {

@@ -4,7 +4,7 @@ import * as blas from '@cuda-ts/bindings/cublas';
 import * as dn from '@cuda-ts/bindings/cusolver';
 import type { DeviceArray } from '@cuda-ts/core';
 import type { Steps } from '@cuda-ts/core/steps';
-import { dtypes, isComplex } from '../engine/dtypes.js';
+import { dtypes, isComplex, type View } from '../engine/dtypes.js';
 import { addressesIn, chunksOf, elements, workspaceOf } from './calls.js';
 import { Matrices } from './matrices.js';
 import { routinesOf } from './routines.js';
@@ -19,65 +19,58 @@ function suitsBatch({ count, rows, columns }: Matrices): boolean {
 }
 
 export interface Factors {
+  /** L below the diagonal, and U from it on. */
+  readonly both: Matrices;
   readonly info: Info;
   /** cuBLAS's are of int32, and cuSOLVER's of int64. */
   readonly pivots: DeviceArray<'int32' | 'int64'>;
 }
 
-export function* getrf(session: Session, a: Matrices): Steps<Factors> {
-  const { batch, rows: m, columns: n, count } = a;
-  const isBatched = suitsBatch(a);
-  const pivots = session.job.temporary([...batch, Math.min(m, n)], isBatched ? 'int32' : 'int64');
-  const info = a.newInfo();
-  if (a.isEmpty) return { info, pivots };
-  const [pivotsAt, infoAt] = [
-    addressesIn(session, pivots, Math.min(m, n)),
-    addressesIn(session, info, 1),
-  ];
-  if (isBatched) {
-    const [handle, pointers] = [yield* session.blas(), a.pointers()];
-    const routine = routinesOf(session.dtype).getrfBatched;
-    for (const [i, length] of chunksOf(count))
-      yield* session.call(routine, handle, n, pointers(i), n, pivotsAt(i), infoAt(i), length);
-    return { info, pivots };
-  }
+function* getrfBatched(session: Session, both: Matrices): Steps<Factors> {
+  const { batch, rows: n, count } = both;
+  const [pivots, info] = [session.job.temporary([...batch, n], 'int32'), both.newInfo()];
+  const [pivotsAt, infoAt] = [addressesIn(session, pivots, n), addressesIn(session, info, 1)];
+  const [handle, pointers] = [yield* session.blas(), both.pointers()];
+  const routine = routinesOf(session.dtype).getrfBatched;
+  for (const [i, length] of chunksOf(count))
+    yield* session.call(routine, handle, n, pointers(i), n, pivotsAt(i), infoAt(i), length);
+  return { both, info, pivots };
+}
+
+function* getrfEach(session: Session, both: Matrices): Steps<Factors> {
+  const { batch, rows: m, columns: n, count } = both;
+  const k = Math.min(m, n);
+  const [pivots, info] = [session.job.temporary([...batch, k], 'int64'), both.newInfo()];
+  if (both.isEmpty) return { both, info, pivots };
+  const [pivotsAt, infoAt] = [addressesIn(session, pivots, k), addressesIn(session, info, 1)];
   const { handle, params } = yield* session.solver();
   const type = dtypes[session.dtype].cuda;
-  const sizes = yield* session.call(
-    dn.cusolverDnXgetrf_bufferSize,
-    handle,
-    params,
-    m,
-    n,
-    type,
-    a.at(0),
-    m,
-    type,
-  );
-  const workspace = workspaceOf(session, sizes);
+  const matrix = (i: number) => [handle, params, m, n, type, both.at(i), m] as const;
+  const sizes = yield* session.call(dn.cusolverDnXgetrf_bufferSize, ...matrix(0), type);
+  const rest = [type, ...workspaceOf(session, sizes)] as const;
   for (let i = 0; i < count; i++)
-    yield* session.call(
-      dn.cusolverDnXgetrf,
-      handle,
-      params,
-      m,
-      n,
-      type,
-      a.at(i),
-      m,
-      pivotsAt(i),
-      type,
-      ...workspace,
-      infoAt(i),
-    );
-  return { info, pivots };
+    yield* session.call(dn.cusolverDnXgetrf, ...matrix(i), pivotsAt(i), ...rest, infoAt(i));
+  return { both, info, pivots };
+}
+
+/** Checks and factors a copy of `source`, broadcast to `batch`. */
+export function* getrf(session: Session, source: View, batch?: readonly number[]): Steps<Factors> {
+  const a = Matrices.from(session, source, batch);
+  yield* a.checkFinite();
+  if (a.isEmpty || !suitsBatch(a)) return yield* getrfEach(session, a);
+  const factors = yield* getrfBatched(session, a);
+  if (!isComplex(session.dtype)) return factors;
+  // It compares complex numbers by their squares, so it chose right only if those were in range.
+  const extreme = a.newInfo();
+  session.launch('find_extreme_pivot', a.memory, a.count * a.rows, a.rows, extreme);
+  if (!(yield* session.firstFailure(extreme))) return factors;
+  return yield* getrfEach(session, Matrices.from(session, source, batch));
 }
 
 /** Overwrites `b` with the solution, given what {@link getrf} has left. */
 export function* getrs(
   session: Session,
-  a: Matrices,
-  { info, pivots }: Factors,
+  { both: a, info, pivots }: Factors,
   b: Matrices,
 ): Steps<void> {
   if (b.isEmpty) return;

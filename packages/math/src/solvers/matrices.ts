@@ -28,7 +28,11 @@ export class Matrices {
   }
 
   /** A copy of `source`, broadcast to `batch`. */
-  static from(session: Session, source: View, batch = source.shape.slice(0, -2)): Matrices {
+  static from(
+    session: Session,
+    source: View,
+    batch: readonly number[] = source.shape.slice(0, -2),
+  ): Matrices {
     const [rows, columns] = source.shape.slice(-2) as [number, number];
     const matrices = new Matrices(session, batch, rows, columns);
     session.job.target.copy(source.broadcastTo([...batch, rows, columns]), matrices.view);

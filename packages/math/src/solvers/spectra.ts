@@ -11,16 +11,18 @@ import {
   type Singular,
   type Spectrum,
   suitsJacobi,
-  syev,
+  syevd,
+  syevj,
+  syevjBatched,
   type Vectors,
 } from './iterative.js';
 import { Matrices, resultOf } from './matrices.js';
-import { type Failure, type Info, inSession, type Session } from './session.js';
+import { type Failure, inSession, type Session } from './session.js';
 
 const unconverged: Failure = { code: 'ERR_NO_CONVERGENCE', explain: () => 'did not converge' };
 
-/** It destroys the matrices. `failed` tells on which of them the method before it failed. */
-type Method<Result> = (matrices: Matrices, failed: Info | undefined) => Steps<Result>;
+/** It destroys the matrices. */
+type Method<Result> = (matrices: Matrices) => Steps<Result>;
 
 /**
  * Tries each method on a new copy, until one succeeds on the whole batch. Jacobi's comes first where
@@ -39,14 +41,13 @@ function* converged<Result extends Spectrum>(
   const { size } = matrices.memory;
   session.launch('find_exponents', matrices.memory, size, each, exponents);
   const methods = suitsJacobi(matrices) ? [jacobi, ...others] : others;
-  for (let failed: Info | undefined; ; matrices = copy()) {
+  for (; ; matrices = copy()) {
     session.launch('normalize', matrices.memory, size, each, exponents);
-    const result = yield* (methods.shift() as Method<Result>)(matrices, failed);
+    const result = yield* (methods.shift() as Method<Result>)(matrices);
     const { values, info } = result;
     session.launch('restore_scale', values, values.size, values.shape.at(-1), exponents);
     if (methods.length === 0) yield* session.check(info, unconverged);
     if (methods.length === 0 || !(yield* session.firstFailure(info))) return result;
-    failed = info;
     matrices.memory.close();
   }
 }
@@ -55,36 +56,21 @@ type Eigenpairs = Spectrum & { readonly vectors: Matrices };
 
 /**
  * cuSOLVER's syevd reports success with vectors that are not orthonormal if a column's squares
- * underflow on its way, as they do for some matrices of all ones. That shows in their lengths. Noise
- * as small as the rounding of the largest element then keeps the columns from vanishing.
+ * underflow on its way, as they do for some matrices of all ones. That shows in their lengths.
+ * Jacobi's method is slower, and has no such step.
  */
 function eigenpairs(session: Session, a: View, isLower: boolean): Steps<Eigenpairs> {
-  function* solve(vectors: Matrices, isJacobi: boolean): Steps<Eigenpairs> {
-    return { ...(yield* syev(session, vectors, isLower, isJacobi)), vectors };
-  }
-  function* checked(matrices: Matrices, leeway: number): Steps<Eigenpairs> {
-    const result = yield* solve(matrices, false);
-    const { memory, count, rows } = matrices;
-    const roundings = leeway * (16 + 4 * Math.sqrt(rows));
-    session.launch('find_not_unit', memory, count * rows, rows, roundings, result.info);
-    return result;
-  }
-  return converged(
-    session,
-    () => Matrices.from(session, a).keepTriangle(isLower ? 'lower' : 'upper', 'real'),
-    (matrices) => solve(matrices, true),
-    (matrices) => checked(matrices, 1),
-    (matrices, failed) => {
-      session.launch(
-        'add_noise',
-        matrices.memory,
-        matrices.memory.size,
-        matrices.rows ** 2,
-        failed,
-      );
-      return checked(matrices, 16);
-    },
-  );
+  const by = (method: typeof syevd): Method<Eigenpairs> =>
+    function* (vectors) {
+      const spectrum = yield* method(session, vectors, isLower);
+      const { memory, count, rows } = vectors;
+      if (method === syevd)
+        session.launch('find_not_unit', memory, count * rows, rows, spectrum.info);
+      return { ...spectrum, vectors };
+    };
+  const copy = (): Matrices =>
+    Matrices.from(session, a).keepTriangle(isLower ? 'lower' : 'upper', 'real');
+  return converged(session, copy, by(syevjBatched), by(syevd), by(syevj));
 }
 
 export function* eighSteps(

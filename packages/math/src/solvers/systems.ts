@@ -19,19 +19,16 @@ const singular: Failure = {
   explain: (info) => `is singular, with a zero pivot in column ${info - 1}`,
 };
 
-/** One matrix is factored once, for all right-hand sides. */
-function coefficients(session: Session, a: DeviceArray<FloatName>, batch: number[]): Matrices {
+/** The batch in which `a` is factored. One matrix is factored once, for all right-hand sides. */
+function batchFor(a: View, batch: readonly number[]): readonly number[] {
   const own = a.shape.slice(0, -2);
-  const matrices = Matrices.from(session, a, sizeOf(own) === 1 ? own : batch);
-  a.close();
-  return matrices;
+  return sizeOf(own) === 1 ? own : batch;
 }
 
-function* solveInPlace(session: Session, a: Matrices, b: Matrices): Steps<void> {
-  yield* a.checkFinite();
-  const factors = yield* getrf(session, a);
+function* solveInPlace(session: Session, a: View, b: Matrices): Steps<void> {
+  const factors = yield* getrf(session, a, batchFor(a, b.batch));
   yield* session.check(factors.info, singular);
-  yield* getrs(session, a, factors, b);
+  yield* getrs(session, factors, b);
 }
 
 export function* solveSteps(
@@ -45,24 +42,19 @@ export function* solveSteps(
   const { b: sides, batch, asGiven } = checkRightHandSides(matrices, b);
   return yield* inSession('solve', stream, [matrices, sides], function* (session, copies) {
     const x = Matrices.from(session, copies[1], batch);
-    yield* solveInPlace(session, coefficients(session, copies[0], batch), x);
+    yield* solveInPlace(session, copies[0], x);
     return resultOf(session, asGiven(x.view));
   });
 }
 
 export function* inverseSteps(stream: Stream, a: unknown, options: AbortOptions): Steps<unknown> {
   checkCall('inverse', stream, options, []);
-  return yield* inSession(
-    'inverse',
-    stream,
-    [checkMatrices(a, 'square')],
-    function* (session, [copy]) {
-      const matrices = coefficients(session, copy, copy.shape.slice(0, -2));
-      const x = Matrices.identity(session, matrices.batch, matrices.rows);
-      yield* solveInPlace(session, matrices, x);
-      return resultOf(session, x.view);
-    },
-  );
+  const matrices = checkMatrices(a, 'square');
+  return yield* inSession('inverse', stream, [matrices], function* (session, [copy]) {
+    const x = Matrices.identity(session, copy.shape.slice(0, -2), copy.shape.at(-1) as number);
+    yield* solveInPlace(session, copy, x);
+    return resultOf(session, x.view);
+  });
 }
 
 export function* triangularSteps(
@@ -89,7 +81,7 @@ export function* triangularSteps(
     stream,
     [matrices, sides],
     function* (session, copies) {
-      const triangles = coefficients(session, copies[0], batch);
+      const triangles = Matrices.from(session, copies[0], batchFor(matrices, batch));
       triangles.keepTriangle(isLower ? 'lower' : 'upper', isUnit ? 'ones' : 'as it is');
       yield* triangles.checkFinite();
       const { memory, count, rows } = triangles;

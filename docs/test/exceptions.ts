@@ -26,6 +26,16 @@ export const exceptions: Exception[] = [
   { has: 'fromGLBuffer(', runsOn: ['fake'], why: 'A real driver needs an OpenGL context' },
   { has: 'new CudaProcess(', runsOn: ['fake'], why: 'A checkpoint needs the GPU to itself' },
   { has: 'gpuMapping', runsOn: isCuda13 ? ['fake'] : [], why: 'It needs two GPUs, and CUDA 13' },
+  {
+    has: 'blas.cublasCreate',
+    runsOn: [],
+    why: "It needs cuBLAS. The bindings' GPU tests do the same",
+  },
+  {
+    has: 'owned(cufftPlan1d)',
+    runsOn: [],
+    why: "It needs cuFFT. The bindings' GPU tests do the same",
+  },
   { has: 'watchDevices(', runsOn: ['fake'], why: 'It waits for a GPU to fail' },
 ];
 

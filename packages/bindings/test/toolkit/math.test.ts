@@ -12,7 +12,7 @@ const lt = await import(`@cuda-ts/bindings/${major}/cublaslt`);
 
 describe.runIf(installed('cublasLt') && releases[major] === version)('cuBLASLt', () => {
   // It refuses an attribute whose size is wrong.
-  test.each([
+  test.each<[string, string, number[]]>([
     ['MatmulDesc', 'Attributes_t', [68, 0]],
     ['MatmulPreference', 'Attributes_t', []],
     ['MatrixLayout', 'Attribute_t', [0, 4, 4, 4]],

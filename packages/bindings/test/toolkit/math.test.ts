@@ -1,4 +1,5 @@
 // What the math libraries do without a GPU, if the toolkit has them.
+import { createRequire } from 'node:module';
 import * as rand from '@cuda-ts/bindings/curand';
 import * as sparse from '@cuda-ts/bindings/cusparse';
 import { addressOf } from '@cuda-ts/bindings/support';
@@ -8,7 +9,7 @@ import { releases } from '../../api/index.js';
 import { installed } from '../libraries.js';
 
 const { major, version } = selectToolkit();
-const lt = await import(`@cuda-ts/bindings/${major}/cublaslt`);
+const lt = createRequire(import.meta.url)(`@cuda-ts/bindings/${major}/cublaslt`);
 
 describe.runIf(installed('cublasLt') && releases[major] === version)('cuBLASLt', () => {
   // It refuses an attribute whose size is wrong.

@@ -9,10 +9,14 @@ const resultAt = (formsAt + maxArguments) / 2;
 const argumentsAt = resultAt + maxResultBytes / 8;
 const [isNumber, isBigInt, isNothing, isBoolean, isDeclined] = [-1, -2, -3, -4, -5];
 
+/** A Uint8Array has this plus its length as its form. */
+const isBytes = 256;
+
 const buffer = new ArrayBuffer(8 * (argumentsAt + maxArguments * maxElements));
 const header = new Int32Array(buffer);
 const numbers = new Float64Array(buffer);
 const words = new BigUint64Array(buffer);
+const cellBytes = new Uint8Array(buffer);
 const resultBytes = new Uint8Array(buffer, 8 * resultAt, maxResultBytes);
 
 /** Results that are bytes share an ArrayBuffer, as small Buffers do. */
@@ -42,6 +46,13 @@ function packArray(array: readonly unknown[], at: number): number {
   return length;
 }
 
+function packBytes(bytes: Uint8Array, at: number): number {
+  const { length } = bytes;
+  if (!(length > 0 && length <= 8 * maxElements)) return isDeclined;
+  for (let i = 0; i < length; i++) cellBytes[8 * at + i] = bytes[i] as number;
+  return isBytes + length;
+}
+
 function packOne(value: unknown, at: number): number {
   if (typeof value === 'number') {
     numbers[at] = value;
@@ -52,7 +63,10 @@ function packOne(value: unknown, at: number): number {
     return words[at] === value ? isBigInt : isDeclined;
   }
   if (value === null) return isNothing;
-  return Array.isArray(value) ? packArray(value, at) : isDeclined;
+  if (Array.isArray(value)) return packArray(value, at);
+  return value instanceof Uint8Array && ArrayBuffer.isView(value)
+    ? packBytes(value, at)
+    : isDeclined;
 }
 
 /** Returns whether the call was made. If so, `takeResult` has its result. If not, nothing has happened. */

@@ -94,6 +94,8 @@ extern "C" __global__ void epilogue(const void* input, void* output, const void*
                                     const GRID_CONSTANT Layout layout, double2 alpha, double2 beta,
                                     int activation, bool is_packed) {
   const Value a = Traits<Value>::from(alpha.x, alpha.y), b = Traits<Value>::from(beta.x, beta.y);
-  if (is_packed) run<16 / sizeof(Value)>(input, output, bias, size, layout, a, b, activation);
-  else run<1>(input, output, bias, size, layout, a, b, activation);
+  if (is_packed)
+    run<16 / sizeof(Value)>(input, output, bias, size, layout, a, b, activation);
+  else
+    run<1>(input, output, bias, size, layout, a, b, activation);
 }

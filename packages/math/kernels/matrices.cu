@@ -11,7 +11,8 @@ extern "C" __global__ void keep_triangle(void* matrices, Index size, Index rows,
     const Index row = i % rows, column = i / rows % columns;
     T& element = ((T*)matrices)[i];
     if (row != column && (row > column) != is_lower) element = T(0);
-    if (row == column && diagonal != as_it_is) element = T(diagonal == ones ? 1 : real_part(element));
+    if (row == column && diagonal != as_it_is)
+      element = T(diagonal == ones ? 1 : real_part(element));
   }
 }
 

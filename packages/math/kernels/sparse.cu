@@ -14,8 +14,10 @@ __device__ int lower_bound(const int* values, int count, Index value) {
   int low = 0, high = count;
   while (low < high) {
     const int middle = low + (high - low) / 2;
-    if (values[middle] < value) low = middle + 1;
-    else high = middle;
+    if (values[middle] < value)
+      low = middle + 1;
+    else
+      high = middle;
   }
   return low;
 }
@@ -34,7 +36,8 @@ extern "C" __global__ void check_offsets(const int* offsets, Index count, int to
                                          unsigned* first_wrong) {
   FOR_EACH(i, count) {
     const bool is_in_order = i == 0 ? offsets[0] == 0 : offsets[i] >= offsets[i - 1];
-    if (!is_in_order || (i == count - 1 && offsets[i] != total)) atomicMin(first_wrong, (unsigned)i);
+    if (!is_in_order || (i == count - 1 && offsets[i] != total))
+      atomicMin(first_wrong, (unsigned)i);
   }
 }
 
@@ -43,7 +46,8 @@ extern "C" __global__ void rows_from_offsets(int* rows, Index count, const int* 
   FOR_EACH(i, count) rows[i] = lower_bound(offsets + 1, row_count, i + 1);
 }
 
-extern "C" __global__ void offsets_from_rows(int* offsets, Index count, const int* rows, int total) {
+extern "C" __global__ void offsets_from_rows(int* offsets, Index count, const int* rows,
+                                             int total) {
   FOR_EACH(i, count) offsets[i] = lower_bound(rows, total, i);
 }
 

@@ -49,7 +49,7 @@ bool FromNumbers(const FastCallBuffer::Cell* cells, int32_t length, void* storag
   return true;
 }
 
-// As ListField::Write does. `storage` has one element more than any array.
+// As ListField::Write does. `storage` is longer than any array.
 bool FromList(int32_t length, const FastCallBuffer::Cell* cells, Kind kind,
               const ListField::Layout& layout, Word* storage, Word* words) {
   if (length < 0 || length > int32_t{FastCallBuffer::kMaxElements}) return false;
@@ -63,6 +63,20 @@ bool FromList(int32_t length, const FastCallBuffer::Cell* cells, Kind kind,
          : kind == kUint32 ? FromNumbers<kUint32>(cells, length, storage)
                            : FromNumbers<kUint64>(cells, length, storage);
 }
+
+// Points `out` at a copy in `storage`, with zeros after it up to `most` bytes.
+bool FromBytes(int32_t form, const FastCallBuffer::Cell* cells, uint32_t least, uint32_t most,
+               Word* storage, Word* out) {
+  const int32_t length = form - FastCallBuffer::kBytes;
+  if (length < int32_t(least) || length > int32_t(most)) return false;
+  std::memset(storage, 0, most);
+  std::memcpy(storage, cells, length);
+  *out = reinterpret_cast<Word>(storage);
+  return true;
+}
+
+constexpr size_t kMaxBytes = FastCallBuffer::kMaxElements * sizeof(Word);
+constexpr size_t kStorageAlignment = 16;
 
 // As MakeScalar does.
 FastCallBuffer::Form ToResult(Kind kind, Word word, FastCallBuffer::Cell& out) {
@@ -103,6 +117,13 @@ std::optional<FastCall> FastCall::For(const Binding& binding) {
       ++storages;
       continue;
     }
+    if (const auto* scalar = dynamic_cast<const HostScalar*>(step)) {
+      if (!scalar->SuitsFastCall() || scalar->form().size > kMaxBytes) return std::nullopt;
+      const auto word = static_cast<uint8_t>(scalar->at().offset / sizeof(Word));
+      const auto argument = static_cast<uint8_t>(step->role.argument);
+      fastCall.inputs_.push_back({argument, word, kAddress, nullptr, 0, scalar});
+      continue;
+    }
     const auto* passed = dynamic_cast<const Passed*>(step);
     if (!passed) return std::nullopt;
     const auto& [name, argument, written] = step->role;
@@ -116,11 +137,18 @@ std::optional<FastCall> FastCall::For(const Binding& binding) {
 }
 
 bool FastCall::AddInput(int argument, const Field& field) {
-  Input input{static_cast<uint8_t>(argument), 0, kInt32, nullptr};
+  Input input{static_cast<uint8_t>(argument), 0, kInt32, nullptr, 0, nullptr};
   std::optional<Kind> kind;
   if (const auto* plain = dynamic_cast<const PlainField*>(&field)) {
     kind = KindOf(plain->type());
     input.word = plain->offset() / sizeof(Word);
+    const auto* pointer = dynamic_cast<const PointerType*>(&plain->type());
+    const auto* array = pointer ? dynamic_cast<const ArrayType*>(&pointer->pointee()) : nullptr;
+    if (array && array->IsBytes() && array->size <= kMaxBytes &&
+        array->alignment <= kStorageAlignment) {
+      kind = kAddress;
+      input.bytes = array->size;
+    }
   } else if (const auto* list = dynamic_cast<const ListField*>(&field)) {
     const ListField::Layout& layout = *(input.list = &list->layout());
     if (layout.use == ListField::kOutput || !layout.count || layout.count.indirect) return false;
@@ -155,14 +183,25 @@ void FastCall::Run(napi_env env, FastCallBuffer& buffer) const {
   if (buffer.argumentCount != function.arguments) return;
 
   Word words[kMaxWords] = {};
-  Word arrays[FastCallBuffer::kMaxArguments][FastCallBuffer::kMaxElements + 1];
-  for (const auto& [argument, word, kind, list] : inputs_) {
+  alignas(kStorageAlignment)
+      Word arrays[FastCallBuffer::kMaxArguments][FastCallBuffer::kMaxElements + 2];
+  for (const auto& [argument, word, kind, list, bytes, scalar] : inputs_) {
     const int32_t form = buffer.forms[argument];
     const FastCallBuffer::Cell* const cells = buffer.arguments[argument];
-    if (!(list ? FromList(form, cells, kind, *list, arrays[argument], words)
-               : FromScalar(form, *cells, kind, &words[word]))) {
-      return;
+    Word* const storage = arrays[argument];
+    bool isTaken;
+    if (list) {
+      isTaken = FromList(form, cells, kind, *list, storage, words);
+    } else if (bytes) {
+      isTaken = FromBytes(form, cells, bytes, bytes, storage, &words[word]);
+    } else if (scalar && form != FastCallBuffer::kBigInt) {
+      const HostScalar::Form& taken = scalar->form();
+      isTaken = FromBytes(form, cells, taken.leastSize, taken.size, storage, &words[word]) &&
+                scalar->IsOnHost(binding_.pointerModeGetter, reinterpret_cast<char*>(words));
+    } else {
+      isTaken = FromScalar(form, *cells, kind, &words[word]);
     }
+    if (!isTaken) return;
   }
   alignas(FastCallBuffer::kMaxResultBytes)
       Word result[FastCallBuffer::kMaxResultBytes / sizeof(Word)];

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "call/function.h"
+#include "call/host_scalar.h"
 #include "types/field.h"
 
 namespace cudats {
@@ -16,6 +17,9 @@ struct FastCallBuffer {
 
   // What a cell holds. An argument that is an array of numbers has its length instead.
   enum Form : int32_t { kNumber = -1, kBigInt = -2, kNothing = -3, kBoolean = -4, kDeclined = -5 };
+
+  // Bytes have this plus their length.
+  static constexpr int32_t kBytes = 256;
 
   union Cell {
     double number;
@@ -32,9 +36,9 @@ struct FastCallBuffer {
   Cell arguments[kMaxArguments][kMaxElements];
 };
 
-// A fast path for a function that takes only numbers, handles and short arrays, and returns at most
-// one value. It declines unusual or invalid arguments, and the general `Call` then converts them or
-// throws.
+// A fast path for a function that takes only numbers, handles and short arrays or bytes, and
+// returns at most one value. It declines unusual or invalid arguments, and the general `Call` then
+// converts them or throws.
 class FastCall {
  public:
   static std::optional<FastCall> For(const Binding& binding);
@@ -46,8 +50,11 @@ class FastCall {
     uint8_t argument;
     uint8_t word;
     Kind kind;
-    // Null for a scalar.
+    // At most one of these three is set, and none for a plain scalar.
     const ListField::Layout* list;
+    // For a pointer to a few bytes, such as an algorithm: how many.
+    uint32_t bytes;
+    const HostScalar* hostScalar;
   };
 
   struct Output {

@@ -36,7 +36,7 @@ void HostScalar::TakeBytes(Scope scope, const Site& site, napi_value argument, c
 }
 
 void HostScalar::Settle(Scope scope, const Site& site, napi_value, char* words) const {
-  if (!mode_.handle || !(scope.context.hostScalars & Bit())) return;
+  if (!(scope.context.hostScalars & Bit())) return;
   if (!IsOnHost(scope.context.pointerModeGetter, words)) {
     site.ThrowTypeError("must be a device address, since the pointer mode is not the host's");
   }
@@ -45,6 +45,7 @@ void HostScalar::Settle(Scope scope, const Site& site, napi_value, char* words) 
 bool HostScalar::IsOnHost(void* getter, const char* words) const {
   using OfHandle = int32_t (*)(Word, uint32_t*);
   using OfAttribute = int32_t (*)(Word, int32_t, uint32_t*, size_t, size_t*);
+  if (!mode_.handle) return true;
   const Word handle = mode_.handle.Load(words);
   uint32_t mode = 0;
   size_t written;

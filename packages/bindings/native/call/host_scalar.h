@@ -31,11 +31,17 @@ class HostScalar : public Step {
   void Take(Scope, const Site&, napi_value, char*) const override;
   void Settle(Scope, const Site&, napi_value, char*) const override;
   napi_value Result(Scope, const char*) const override;
+  bool IsOnHost(void* getter, const char* words) const;
+  const Form& form() const { return form_; }
+  Place at() const { return at_; }
+  // It comes as bytes that are only read, after the handle that has its pointer mode.
+  bool SuitsFastCall() const {
+    return !form_.type && !form_.isWritten && (!mode_.handle || mode_.handle.offset < at_.offset);
+  }
 
  private:
   uint32_t Bit() const { return uint32_t{1} << role.argument; }
   void TakeBytes(Scope scope, const Site& site, napi_value argument, char* slot) const;
-  bool IsOnHost(void* getter, const char* words) const;
 
   Place at_;
   Form form_;

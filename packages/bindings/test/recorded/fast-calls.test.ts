@@ -1,5 +1,6 @@
 // Plain numbers and short arrays cross to the addon by another way than all other values.
 import { MessageChannel } from 'node:worker_threads';
+import { writeHostMemory } from '@cuda-ts/bindings';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { seeded, thrownBy } from '../../../../test/support.js';
@@ -98,4 +99,41 @@ test('a tensor map can be made after a byte stream has detached an earlier one',
 
 test('a wrong count of arguments is named', () => {
   expect(thrownBy(() => cu.cuCtxGetDevice(1)).message).toContain('takes 0 arguments, but got 1');
+});
+
+test('a scalar and an algorithm arrive, or are refused, the same as bytes and as another view', () => {
+  const lt = entryPoint(`${major}/cublaslt`);
+  const multiply = (alpha, algo, mode) => {
+    let seen;
+    play({
+      cublasLtMatmulDescGetAttribute: (_descriptor, _attribute, out) =>
+        writeHostMemory(out, Int32Array.of(mode)),
+      cublasLtMatmul: (...args) =>
+        void (seen = [[...peek(args[2], 16)], args[7], [...peek(args[12], 64)]]),
+    });
+    try {
+      lt.cublasLtMatmul(1n, 1n, alpha, 1n, 1n, 1n, 1n, 96n, 1n, 1n, 1n, 1n, algo, null, 0, null);
+      return seen;
+    } catch (error) {
+      return error.message;
+    }
+  };
+  const kinds = new Set();
+  const algos = fc
+    .constantFrom(64, 64, 64, 63, 65)
+    .chain((length) => fc.uint8Array({ minLength: length, maxLength: length }));
+  fc.assert(
+    fc.property(
+      fc.uint8Array({ maxLength: 18, size: 'max' }),
+      algos,
+      fc.constantFrom(0, 0, 1),
+      (alpha, algo, mode) => {
+        const fast = multiply(alpha, algo, mode);
+        expect(fast).toEqual(multiply(new DataView(alpha.buffer), algo, mode));
+        kinds.add(typeof fast);
+      },
+    ),
+    { ...seeded, numRuns: 200 },
+  );
+  expect(kinds).toEqual(new Set(['string', 'object']));
 });

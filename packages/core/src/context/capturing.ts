@@ -8,6 +8,8 @@ const synchronous = 'synchronous: what it did after an await would be lost';
 /** For a callback whose work has to be queued by the time it returns. */
 export function checkSynchronous<T>(what: string, callback: T): T {
   if (typeof callback !== 'function') throw wrongType(what, 'a function', callback);
+  // The usual case, which spares two calls into Node.
+  if (Object.getPrototypeOf(callback) === Function.prototype) return callback;
   if (types.isAsyncFunction(callback) || types.isGeneratorFunction(callback)) {
     throw wrongType(what, synchronous, callback);
   }

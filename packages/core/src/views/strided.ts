@@ -76,8 +76,8 @@ export abstract class Strided<out D extends DType = DType> extends Memory {
    * JavaScript's memory only `byteOffset` is known, so that counts instead.
    */
   get alignment(): number {
-    const { storage, byteOffset } = this.#region;
-    const low = (Number((storage?.address ?? 0n) & 255n) + byteOffset) % 256;
+    const { storage, addressLow, byteOffset } = this.#region;
+    const low = storage ? addressLow & 255 : byteOffset % 256;
     return low === 0 ? 256 : low & -low;
   }
 

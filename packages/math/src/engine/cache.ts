@@ -86,3 +86,16 @@ export class Cache<Value> {
     }
   }
 }
+
+/** Joins parts into a key. A loop mostly repeats them, and a new string would have to be hashed. */
+export class LastKey {
+  #parts: readonly unknown[] = [];
+  #key = '';
+
+  of(parts: readonly (string | boolean)[]): string {
+    let same = 0;
+    while (same < parts.length && parts[same] === this.#parts[same]) same++;
+    if (same < parts.length) [this.#parts, this.#key] = [parts, parts.join(' ')];
+    return this.#key;
+  }
+}

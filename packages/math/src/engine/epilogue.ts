@@ -2,7 +2,7 @@
 import { array, type Complex, type Device, type Kernel, StridedMemoryView } from '@cuda-ts/core';
 import type { Steps } from '@cuda-ts/core/steps';
 import { dtypes, type Name, type View } from './dtypes.js';
-import type { Job } from './job.js';
+import { type Job, read, write } from './job.js';
 import { blockSize, loadKernels } from './kernels.js';
 import { type Axis, fullAlignment, isLoadable, joinAxes, layoutOf, stridesIn } from './layout.js';
 
@@ -38,7 +38,6 @@ const layoutArgument = StridedMemoryView.from(words.buffer, {
   dtype: array('int64', words.length),
   shape: [],
 });
-const strided = { strided: true };
 
 /** The same axes, the fastest first, in units of `length` neighbours if all arrays come in such. */
 function inPacks([fastest, ...others]: readonly Axis[], length: number): Axis[] | undefined {
@@ -83,13 +82,13 @@ export function queueEpilogue(
   const count = packs ? size / length : size;
   const numbers = (packs ?? axes).flatMap((axis) => [axis.extent, ...axis.strides]);
   words.set([axes.length, ...numbers].map(BigInt));
-  target.enqueue(function epilogueKernel({ read, write }) {
+  target.enqueue(function epilogueKernel(scope) {
     target.launch(
       kernel,
       { grid: Math.ceil(count / (blockSize * perThread)), block: blockSize },
-      source ? read(source, strided) : null,
-      write(output, strided),
-      bias ? read(bias, strided) : null,
+      source ? read(scope, source) : null,
+      write(scope, output),
+      bias ? read(scope, bias) : null,
       count,
       layoutArgument,
       [alpha.re, alpha.im],

@@ -1,4 +1,4 @@
-import type { DeviceArray, DType, WorkTarget } from '@cuda-ts/core';
+import type { DeviceArray, DType, WorkScope, WorkTarget } from '@cuda-ts/core';
 import { checkWritableView, wrongType, wrongValue } from '@cuda-ts/core/arguments';
 import type { Name, View } from './dtypes.js';
 import { isLoadable, type Layout, layoutOf, showShape } from './layout.js';
@@ -82,4 +82,15 @@ export function checkShapeOfInto(
 ): void {
   if (into && into.shape.join() !== shape.join())
     throw wrongValue('The shape of into', showShape(shape), into.shape);
+}
+
+const strided = { strided: true };
+
+/** The address of a view of any strides. Options cost time to check, so a contiguous one has none. */
+export function read(scope: WorkScope, view: View): bigint {
+  return scope.read(view, view.isContiguous() ? undefined : strided);
+}
+
+export function write(scope: WorkScope, view: View): bigint {
+  return scope.write(view, view.isContiguous() ? undefined : strided);
 }

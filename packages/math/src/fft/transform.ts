@@ -4,7 +4,7 @@ import { runSync, type Steps } from '@cuda-ts/core/steps';
 import { Cache } from '../engine/cache.js';
 import type { View } from '../engine/dtypes.js';
 import { loadEpilogue, queueEpilogue, scaling } from '../engine/epilogue.js';
-import { type Job, withJob } from '../engine/job.js';
+import { type Job, read, withJob, write } from '../engine/job.js';
 import { launchOver, loadCopyKernels, loadKernels } from '../engine/kernels.js';
 import { cropped, denseLayout, keyOf, layoutOf, sizeOf } from '../engine/layout.js';
 import type { Call } from './arguments.js';
@@ -101,8 +101,6 @@ function copyInput(
   return copy;
 }
 
-const strided = { strided: true };
-
 export function queueTransform(target: WorkTarget, call: Call): View {
   const { x, into, output, isInverse } = call;
   const ready = sizeOf(output.shape) > 0 && runSync(obtain(target.device, call));
@@ -114,7 +112,7 @@ export function queueTransform(target: WorkTarget, call: Call): View {
     const ordered = route.copiesOutput ? result.permute(route.order) : undefined;
     const to = ordered ? job.temporary(ordered.shape, output.dtype) : result;
     target.enqueue(function fft(scope) {
-      plan.queue(scope, scope.read(from, strided), scope.write(to, strided), isInverse);
+      plan.queue(scope, read(scope, from), write(scope, to), isInverse);
     });
     if (scale) queueEpilogue(job, scale, to, to, scaling(call.scale));
     if (ordered) target.copy(to, ordered);

@@ -72,7 +72,8 @@ export function checkSettings(operands: OperandName, options: unknown): Settings
   let dtype = choices[0] as Name;
   if (asked !== undefined)
     dtype = checkOneOf(`The dtype of a product of ${operands}`, asked as Name, choices);
-  else if (into !== undefined) dtype = checkArray('into', into, choices).dtype;
+  else if (into !== undefined && choices.length > 1)
+    dtype = checkArray('into', into, choices).dtype;
   const settings = {
     dtype,
     into: checkInto(into, dtype),
@@ -94,25 +95,18 @@ export function checkSettings(operands: OperandName, options: unknown): Settings
   return settings;
 }
 
-const buffers = [0, 1].map(() => {
+const factors = [0, 1].map(() => {
   const { buffer } = new Float64Array(2);
-  return {
-    int32: new Int32Array(buffer),
-    float32: new Float32Array(buffer),
-    float64: new Float64Array(buffer),
-  };
+  const [int32, float32] = [new Int32Array(buffer), new Float32Array(buffer)];
+  return { int32, float32, float64: new Float64Array(buffer), bytes: new Uint8Array(buffer) };
 });
 
 /** `alpha` (0) or `beta` (1) as the libraries read it, in memory that the next product reuses. */
-export function factorBytes(
-  which: 0 | 1,
-  { re, im }: Complex,
-  sum: Name,
-): Float32Array | Float64Array | Int32Array {
-  const views = buffers[which] as (typeof buffers)[0];
+export function factorBytes(which: 0 | 1, { re, im }: Complex, sum: Name): Uint8Array {
+  const views = factors[which] as (typeof factors)[0];
   const isDouble = sum === 'float64' || sum === 'complex128';
   const view = isDouble ? views.float64 : sum === 'int32' ? views.int32 : views.float32;
   view[0] = re;
   view[1] = im;
-  return view;
+  return views.bytes;
 }

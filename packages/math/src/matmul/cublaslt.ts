@@ -145,26 +145,28 @@ export class Gemm {
     const layouts = this.#layouts;
     const workspace = workspaceSize > 0 ? scope.scratch(Number(workspaceSize)) : null;
     if (bias !== undefined) this.#setBias(bias);
-    for (const offset of offsets) {
-      const to = product + offset[2];
+    for (let next = 0; ; next++) {
       lt.cublasLtMatmul(
         this.#handle,
         this.#operation,
         factorBytes(0, alpha, this.#sum),
-        isSwapped ? b + offset[1] : a + offset[0],
+        isSwapped ? b : a,
         layouts[0],
-        isSwapped ? a + offset[0] : b + offset[1],
+        isSwapped ? a : b,
         layouts[1],
         factorBytes(1, beta, this.#sum),
-        to,
+        product,
         layouts[2],
-        to,
+        product,
         layouts[2],
         algo,
         workspace,
         workspaceSize,
         scope.handle,
       );
+      if (next + 1 === offsets.length) return;
+      const [from, to] = offsets.slice(next) as [Three<bigint>, Three<bigint>];
+      [a, b, product] = [a + to[0] - from[0], b + to[1] - from[1], product + to[2] - from[2]];
     }
   }
 

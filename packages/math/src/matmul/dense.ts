@@ -3,10 +3,10 @@ import type { Device, Kernel, WorkTarget } from '@cuda-ts/core';
 import { notSupported, outOfRange } from '@cuda-ts/core/arguments';
 import { runSync, type Steps } from '@cuda-ts/core/steps';
 import { warmUp } from '../engine/background.js';
-import { Cache } from '../engine/cache.js';
+import { Cache, LastKey } from '../engine/cache.js';
 import { dtypes, isComplex, type View } from '../engine/dtypes.js';
 import { type Epilogue, loadEpilogue, queueEpilogue, scaling } from '../engine/epilogue.js';
-import { checkShapeOfInto, type Job, withJob } from '../engine/job.js';
+import { checkShapeOfInto, type Job, read, withJob, write } from '../engine/job.js';
 import { loadCopyKernels } from '../engine/kernels.js';
 import { cropped, denseLayout, keyOf, layoutOf, sizeOf, transposed } from '../engine/layout.js';
 import { isZero, type Settings } from './arguments.js';
@@ -82,9 +82,12 @@ function* makePlan(
   return { problem, library: { route, gemm }, ...(epilogue && { epilogue }) };
 }
 
+const keys = new LastKey();
+
 function keyOfPlan(a: View, b: View, settings: Settings, isDirect: boolean): string {
   const { into, bias, dtype, activation = '', tf32 } = settings;
-  return `${keyOf(a)} ${keyOf(b)} ${into ? keyOf(into) : dtype} ${keyOf(bias)} ${activation}${isDirect ? '+' : '-'}${tf32 ? 't' : ''}`;
+  const output = into ? keyOf(into) : dtype;
+  return keys.of([keyOf(a), keyOf(b), output, keyOf(bias), activation, isDirect, tf32]);
 }
 
 function obtainPlan(device: Device, a: View, b: View, settings: Settings): Steps<Plan> {
@@ -108,7 +111,6 @@ function staged(job: Job, matrices: View, { shape, isTransposed }: Staging): Vie
   return copy;
 }
 
-const strided = { strided: true };
 const unscaled = scaling(1);
 
 function multiply(
@@ -121,15 +123,8 @@ function multiply(
 ): void {
   const { bias } = fused;
   target.enqueue(function matmul(scope) {
-    const { read, write } = scope;
-    gemm.queue(
-      scope,
-      read(a, strided),
-      read(b, strided),
-      write(product, strided),
-      bias && read(bias, strided),
-      fused,
-    );
+    const from = bias && read(scope, bias);
+    gemm.queue(scope, read(scope, a), read(scope, b), write(scope, product), from, fused);
   });
 }
 

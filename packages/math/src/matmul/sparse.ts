@@ -13,7 +13,7 @@ import {
   scaling,
   zero,
 } from '../engine/epilogue.js';
-import { checkShapeOfInto, type Job, withJob } from '../engine/job.js';
+import { checkShapeOfInto, type Job, read, withJob, write } from '../engine/job.js';
 import { loadCopyKernels } from '../engine/kernels.js';
 import {
   denseLayout,
@@ -153,8 +153,6 @@ export function* prepareSparse(
   if (product) yield* warmUp(device, (job) => rehearse(job, product));
 }
 
-const strided = { strided: true };
-
 function multiply(
   target: WorkTarget,
   { csr }: SparseView,
@@ -165,13 +163,12 @@ function multiply(
 ): void {
   const handle = runSync(sharedHandle(target.device));
   target.enqueue(function matmul(scope) {
-    const { read, write } = scope;
     const at = {
-      offsets: read(csr.offsets),
-      indices: read(csr.indices),
-      values: read(csr.values),
-      input: read(input, strided),
-      output: write(output, strided),
+      offsets: read(scope, csr.offsets),
+      indices: read(scope, csr.indices),
+      values: read(scope, csr.values),
+      input: read(scope, input),
+      output: write(scope, output),
     };
     cusparseSetStream(handle, scope.handle);
     const calls = describe(

@@ -8,7 +8,8 @@ export const nvrtc: LibraryDescription = {
   prefix: /^nvrtc/,
   status: 'nvrtcResult',
   reference: 'cuda/nvrtc/index.html',
-  blocks: { cpu: 'nvrtcCompileProgram' },
+  isLarge: true,
+  blocks: { cpu: 'nvrtcCompileProgram nvrtcVersion' },
   regular: `
     nvrtcGetCUBINSize nvrtcGetLTOIRSize nvrtcGetLoweredName nvrtcGetNVVMSize
     nvrtcGetNumSupportedArchs nvrtcGetOptiXIRSize nvrtcGetPCHHeapSize nvrtcGetPCHHeapSizeRequired

@@ -1,5 +1,6 @@
 // The libraries block their thread to load kernels, and cuSOLVER also to wait for the GPU. So such
 // calls are made on a background thread, with a stream and memory that no one else can see.
+import { CUstreamCaptureStatus, cuStreamIsCapturing } from '@cuda-ts/bindings/driver';
 import type { Device, DeviceArray, Stream, StridedMemoryView } from '@cuda-ts/core';
 import { type BlockingFunction, callOn, perform, runAsync, type Steps } from '@cuda-ts/core/steps';
 import { Job } from './job.js';
@@ -67,12 +68,22 @@ export function destroyLater<Handle>(
   runAsync(steps(), undefined).catch(() => undefined);
 }
 
+function refuseIfCaptured(stream: Stream): void {
+  stream.enqueue(({ handle }) => {
+    if (cuStreamIsCapturing(handle) === CUstreamCaptureStatus.CU_STREAM_CAPTURE_STATUS_NONE) return;
+    const message =
+      'The stream is being captured, and a graph cannot wait to learn whether a call succeeded';
+    throw Object.assign(new TypeError(message), { code: 'ERR_INVALID_STATE' });
+  });
+}
+
 /** Copies `inputs` on the user's stream before its first wait, so that they may change or close at once. */
 export function withSnapshots<Result>(
   stream: Stream,
   inputs: readonly StridedMemoryView[],
   body: (job: Job<Stream>, copies: DeviceArray[]) => Steps<Result>,
 ): Steps<Result> {
+  refuseIfCaptured(stream);
   return onOwnStream(stream.device, stream.priority, (job) => {
     const copies = inputs.map((input) => job.adopt(stream.copy(input)));
     // A stream with manual ordering leaves no trace in the memory.

@@ -10,7 +10,8 @@ import { checkShapeOfInto, type Job, read, withJob, write } from '../engine/job.
 import { loadCopyKernels } from '../engine/kernels.js';
 import { cropped, denseLayout, keyOf, layoutOf, sizeOf, transposed } from '../engine/layout.js';
 import { isZero, type Settings } from './arguments.js';
-import { type Fusion, Gemm } from './cublaslt.js';
+import { Gemm } from './cublaslt.js';
+import type { Fusion } from './descriptors.js';
 import { planRoute, type Problem, type Route, type Staging } from './route.js';
 import { productShape } from './shapes.js';
 

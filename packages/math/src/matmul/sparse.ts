@@ -136,7 +136,7 @@ function* rehearse(job: Job<Stream>, product: Product): Steps<void> {
       const size = Number(yield* callOn(stream.device, calls.workspaceSize));
       yield* callOn(stream.device, calls.multiply, stream.use(job.temporary([size], 'uint8')));
     } finally {
-      calls.close();
+      calls.descriptors.close();
     }
   });
 }
@@ -182,7 +182,7 @@ function multiply(
       const size = Number(calls.workspaceSize());
       calls.multiply(size > 0 ? scope.scratch(size) : null);
     } finally {
-      calls.close();
+      calls.descriptors.close();
     }
   });
 }

@@ -5,6 +5,7 @@ import * as cusolver from '@cuda-ts/bindings/cusolver';
 import type { Device, Stream } from '@cuda-ts/core';
 import { callOn, perform, type Steps } from '@cuda-ts/core/steps';
 import { destroyLater } from '../engine/background.js';
+import { Descriptors } from '../engine/descriptors.js';
 
 const create = {
   blas: owned(cublas.cublasCreate),
@@ -20,6 +21,18 @@ export interface Solver {
   readonly params: cusolver.cusolverDnParams_t;
   readonly syevj: cusolver.syevjInfo_t;
   readonly gesvdj: cusolver.gesvdjInfo_t;
+  readonly descriptors: Descriptors;
+}
+
+function* createSolver(device: Device): Steps<Solver> {
+  const handle = yield* callOn(device, create.solver);
+  return Descriptors.making((made) => ({
+    handle: made.add(handle, () => destroyLater(device, cusolver.cusolverDnDestroy, handle)),
+    params: made.add(create.params(), cusolver.cusolverDnDestroyParams),
+    syevj: made.add(create.syevj(), cusolver.cusolverDnDestroySyevjInfo),
+    gesvdj: made.add(create.gesvdj(), cusolver.cusolverDnDestroyGesvdjInfo),
+    descriptors: made,
+  }));
 }
 
 /** Each is made when it is first needed. */
@@ -39,24 +52,14 @@ export class Handles {
   }
 
   *solver(stream: Stream): Steps<Solver> {
-    this.#solver ??= {
-      handle: yield* callOn(this.#device, create.solver),
-      params: create.params(),
-      syevj: create.syevj(),
-      gesvdj: create.gesvdj(),
-    };
+    this.#solver ??= yield* createSolver(this.#device);
     cusolver.cusolverDnSetStream(this.#solver.handle, stream.handle);
     return this.#solver;
   }
 
   close(): void {
     if (this.#blas) destroyLater(this.#device, cublas.cublasDestroy, this.#blas);
-    if (!this.#solver) return;
-    const { handle, params, syevj, gesvdj } = this.#solver;
-    cusolver.cusolverDnDestroyParams(params);
-    cusolver.cusolverDnDestroySyevjInfo(syevj);
-    cusolver.cusolverDnDestroyGesvdjInfo(gesvdj);
-    destroyLater(this.#device, cusolver.cusolverDnDestroy, handle);
+    this.#solver?.descriptors.close();
   }
 }
 

@@ -1,6 +1,8 @@
 // One product in cuSPARSE's terms. Its descriptors are quick to make, so each call has its own.
+import { owned } from '@cuda-ts/bindings';
 import * as sp from '@cuda-ts/bindings/cusparse';
 import type { BlockingFunction } from '@cuda-ts/core/steps';
+import { Descriptors } from '../engine/descriptors.js';
 import { dtypes } from '../engine/dtypes.js';
 import type { FloatName } from '../types.js';
 
@@ -30,13 +32,20 @@ export type Addresses = Readonly<
 export interface Calls {
   readonly workspaceSize: BlockingFunction<[], number | bigint>;
   readonly multiply: BlockingFunction<[workspace: bigint | null], void>;
-  close(): void;
+  readonly descriptors: Descriptors;
 }
 
 const { CUSPARSE_OPERATION_NON_TRANSPOSE: asItIs, CUSPARSE_OPERATION_TRANSPOSE: transpose } =
   sp.cusparseOperation_t;
 const { CUSPARSE_ORDER_ROW, CUSPARSE_ORDER_COL } = sp.cusparseOrder_t;
 const { CUSPARSE_INDEX_32I } = sp.cusparseIndexType_t;
+const { CUSPARSE_INDEX_BASE_ZERO } = sp.cusparseIndexBase_t;
+
+const create = {
+  csr: owned(sp.cusparseCreateCsr),
+  vector: owned(sp.cusparseCreateDnVec),
+  matrix: owned(sp.cusparseCreateDnMat),
+};
 
 function bound<First extends unknown[], Rest extends unknown[], T>(
   target: BlockingFunction<[...First, ...Rest], T>,
@@ -54,54 +63,32 @@ export function describe(
   beta: ArrayBufferView,
 ): Calls {
   const type = dtypes[dtype].cuda;
-  const base = sp.cusparseIndexBase_t.CUSPARSE_INDEX_BASE_ZERO;
-  const matrix = sp.cusparseCreateCsr(
-    ...shape,
-    nnz,
-    at.offsets,
-    at.indices,
-    at.values,
-    CUSPARSE_INDEX_32I,
-    CUSPARSE_INDEX_32I,
-    base,
-    type,
-  );
+  const indexing = [CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO] as const;
   const operation = isTransposed ? transpose : asItIs;
-  if (input.columns === 1 && !input.isRowMajor && !output.isRowMajor) {
-    const x = sp.cusparseCreateDnVec(input.rows, at.input, type);
-    const y = sp.cusparseCreateDnVec(output.rows, at.output, type);
-    const algorithm = sp.cusparseSpMVAlg_t.CUSPARSE_SPMV_ALG_DEFAULT;
-    const args = [handle, operation, alpha, matrix, x, beta, y, type, algorithm] as const;
-    return {
-      workspaceSize: bound(sp.cusparseSpMV_bufferSize, ...args),
-      multiply: bound(sp.cusparseSpMV, ...args),
-      close() {
-        sp.cusparseDestroySpMat(matrix);
-        for (const vector of [x, y]) sp.cusparseDestroyDnVec(vector);
-      },
+  return Descriptors.making((descriptors) => {
+    const sparse = create.csr(...shape, nnz, at.offsets, at.indices, at.values, ...indexing, type);
+    descriptors.add(sparse, sp.cusparseDestroySpMat);
+    if (input.columns === 1 && !input.isRowMajor && !output.isRowMajor) {
+      const x = descriptors.add(create.vector(input.rows, at.input, type), sp.cusparseDestroyDnVec);
+      const y = descriptors.add(
+        create.vector(output.rows, at.output, type),
+        sp.cusparseDestroyDnVec,
+      );
+      const algorithm = sp.cusparseSpMVAlg_t.CUSPARSE_SPMV_ALG_DEFAULT;
+      const args = [handle, operation, alpha, sparse, x, beta, y, type, algorithm] as const;
+      const workspaceSize = bound(sp.cusparseSpMV_bufferSize, ...args);
+      return { workspaceSize, multiply: bound(sp.cusparseSpMV, ...args), descriptors };
+    }
+    const dense = (matrix: Dense, address: bigint): sp.cusparseDnMatDescr_t => {
+      const { rows, columns, leadingDimension, isRowMajor } = matrix;
+      const order = isRowMajor ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL;
+      const made = create.matrix(rows, columns, leadingDimension, address, type, order);
+      return descriptors.add(made, sp.cusparseDestroyDnMat);
     };
-  }
-  const dense = (
-    { rows, columns, leadingDimension, isRowMajor }: Dense,
-    address: bigint,
-  ): sp.cusparseDnMatDescr_t =>
-    sp.cusparseCreateDnMat(
-      rows,
-      columns,
-      leadingDimension,
-      address,
-      type,
-      isRowMajor ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL,
-    );
-  const [b, c] = [dense(input, at.input), dense(output, at.output)];
-  const algorithm = sp.cusparseSpMMAlg_t.CUSPARSE_SPMM_ALG_DEFAULT;
-  const args = [handle, operation, asItIs, alpha, matrix, b, beta, c, type, algorithm] as const;
-  return {
-    workspaceSize: bound(sp.cusparseSpMM_bufferSize, ...args),
-    multiply: bound(sp.cusparseSpMM, ...args),
-    close() {
-      sp.cusparseDestroySpMat(matrix);
-      for (const each of [b, c]) sp.cusparseDestroyDnMat(each);
-    },
-  };
+    const [b, c] = [dense(input, at.input), dense(output, at.output)];
+    const algorithm = sp.cusparseSpMMAlg_t.CUSPARSE_SPMM_ALG_DEFAULT;
+    const args = [handle, operation, asItIs, alpha, sparse, b, beta, c, type, algorithm] as const;
+    const workspaceSize = bound(sp.cusparseSpMM_bufferSize, ...args);
+    return { workspaceSize, multiply: bound(sp.cusparseSpMM, ...args), descriptors };
+  });
 }

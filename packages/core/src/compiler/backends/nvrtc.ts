@@ -16,6 +16,7 @@ import {
   nvrtcResult,
   nvrtcSetFlowCallback,
   nvrtcSetPCHHeapSize,
+  nvrtcVersion,
 } from '@cuda-ts/bindings/nvrtc';
 import { untilSettled } from '../../common/abort.js';
 import { perform, type Steps } from '../../common/steps.js';
@@ -51,6 +52,15 @@ function compileCancellably(program: nvrtcProgram, flags: readonly string[]): St
   });
 }
 
+let isLoaded = false;
+
+/** Loading NVRTC can take a tenth of a second, and the first call's thread does it. */
+function* load(): Steps<void> {
+  if (!isLoaded)
+    yield* perform({ block: () => undefined as unknown, start: () => nvrtcVersion.async() });
+  isLoaded = true;
+}
+
 function pchStatusOf(result: nvrtcResult): PchStatus {
   if (result === nvrtcResult.NVRTC_SUCCESS) return 'created';
   return result === nvrtcResult.NVRTC_ERROR_NO_PCH_CREATE_ATTEMPTED ? 'notAttempted' : 'failed';
@@ -83,6 +93,7 @@ export function* runNvrtc(
   const trace = flags.find((flag) => flag.startsWith(traceFlag))?.slice(traceFlag.length);
   if (trace) rmSync(`${trace}.json`, { force: true });
 
+  yield* load();
   const program = nvrtcCreateProgram(source, name, Object.values(headers), Object.keys(headers));
   try {
     for (const expression of new Set(nameExpressions)) nvrtcAddNameExpression(program, expression);

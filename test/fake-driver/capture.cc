@@ -1,4 +1,4 @@
-// The driver's own capture. Its work runs once, as it is queued, and its graph has no nodes.
+// The driver's own capture. Its work runs once, as it is queued. Only a fake library adds nodes.
 #include <algorithm>
 
 #include "capture-mode.h"
@@ -7,6 +7,8 @@
 using namespace fake;
 
 static auto& captured = *new std::map<CUstream, CUgraph>;
+
+CUgraph fake::CapturedBy(CUstream stream) { return captured.at(stream); }
 
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
   ENTER(kContext);

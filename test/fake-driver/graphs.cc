@@ -151,6 +151,11 @@ Step* Find(CUgraphExec exec, CUgraphNode node) {
 
 }  // namespace
 
+void fake::AddWork(CUgraph graph, std::function<void()> work) {
+  graph->nodes.push_back(
+      new CUgraphNode_st{graph, CU_GRAPH_NODE_TYPE_KERNEL, Later(work), graph->nodes});
+}
+
 CUresult cuGraphCreate(CUgraph* graph, unsigned) {
   ENTER(kContext);
   *graph = new CUgraph_st;

@@ -67,7 +67,8 @@ CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t* offset, s
 
 CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction function) {
   ENTER(kContext);
-  *value = attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 512
+  const int threads = state().threadLimits.try_emplace(function->kernel->name, 512).first->second;
+  *value = attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? threads
            : attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
                ? function->sharedMemoryLimit
                : 0;
@@ -132,6 +133,7 @@ CUresult fake::Run(Call& call, CUkernel kernel, Launch launch) {
     for (const uintptr_t address : arrays) state().Touch("A kernel", address, 1);
     for (unsigned i = 0; i < lines; ++i) state().output += "gpu\n";
     Misbehave(kernel->name, values, device);
+    if (state().standIn) state().standIn(kernel->name, values);
     return true;
   });
 }

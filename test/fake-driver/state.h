@@ -73,12 +73,16 @@ struct State {
   // Freed ones stay, and no address is used twice, so a late use is always noticed.
   std::map<uintptr_t, Allocation> allocations;
   std::map<std::string, std::vector<size_t>> parameterSizes;
+  // The kernels that take more threads in a block than the usual 512.
+  std::map<std::string, int> threadLimits;
   std::map<std::string, Failure> failures;
   std::map<std::string, int> live;
   // What a test has put in place of the usual values.
   std::map<CUdevice_attribute, int> attributes;
   std::vector<std::string> calls, violations;
   std::vector<Launch> launches;
+  // Called as each kernel runs, with its name and arguments, for a fake library to stand in for it.
+  std::function<void(const std::string&, const std::vector<std::string>&)> standIn;
   std::map<int, Process> processes;
   // What kernels have printed since the last blocking wait.
   std::string output;

@@ -22,6 +22,7 @@ export const exceptions: Exception[] = [
   { has: '.occupancy(', runsOn: ['real'], why: 'The fake driver cannot tell occupancy' },
   { has: 'uniform(builder', runsOn: ['real'], why: "The fake cannot read its kernels' parameters" },
   { has: 'cuModuleLoadDataEx(', runsOn: ['real'], why: 'The fake driver has no compiler' },
+  { has: 'error.batchIndex', runsOn: ['real'], why: 'The fake solvers find no matrix singular' },
   { has: 'new ImportedPool(', runsOn: [], why: 'Only a child has that file descriptor' },
   { has: 'fromGLBuffer(', runsOn: ['fake'], why: 'A real driver needs an OpenGL context' },
   { has: 'new CudaProcess(', runsOn: ['fake'], why: 'A checkpoint needs the GPU to itself' },

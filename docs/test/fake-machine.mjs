@@ -22,11 +22,20 @@ if (process.env.CUDA_TS_TEST_HEADERS) {
   setInterval(() => fakeNvml.emit(0, xidEvent, fallenOffTheBus), 20).unref();
 }
 
-/** Gives a function that tells whether a kernel or a graph has been launched since this call. */
+/** For a page that calls @cuda-ts/math. Others see the toolkit as it was installed. */
+export async function loadMath() {
+  await import('../../test/fake-math/load.mjs');
+  await import('../../test/fake-driver/declare-kernels.mjs');
+}
+
+/** Gives a function that tells whether a kernel, a graph or a math library has run since this call. */
 export function watchLaunches() {
   fake.takeCalls();
   let hasLaunched = false;
-  return () => (hasLaunched ||= fake.takeCalls().some((call) => call.includes('Launch')));
+  return () =>
+    (hasLaunched ||= fake
+      .takeCalls()
+      .some((call) => /Launch|^cu(blas|fft|solver|sparse)/.test(call)));
 }
 
 export function checkViolations() {

@@ -14,6 +14,9 @@ export function pagesFor(driver: Driver) {
   return [...pages].map((page) => [page, blocks.filter((each) => each.page === page)] as const);
 }
 
+export const needsMath = (blocks: Block[]) =>
+  blocks.some(({ code }) => code.includes('@cuda-ts/math'));
+
 /** A user's project: the blocks, the files that they read, and our packages. */
 function projectWith(blocks: Block[]) {
   const folder = folderWith({
@@ -63,6 +66,7 @@ export async function runPage(blocks: Block[], driver: Driver) {
   const context = driver === 'none' ? undefined : contextOf(page);
   const job = {
     driver,
+    needsMath: needsMath(blocks),
     context: context && (await runnable(context, cwd, 'context')),
     modules: await Promise.all(
       blocks.map((block) => runnable(join(cwd, fileNameOf(block)), cwd, `block${block.line}`)),

@@ -2,8 +2,9 @@
 import { writeFileSync } from 'node:fs';
 import { format } from 'node:util';
 
-const { driver, context, modules } = JSON.parse(process.argv[2]);
+const { driver, needsMath, context, modules } = JSON.parse(process.argv[2]);
 const fakes = driver === 'fake' ? await import('./fake-machine.mjs') : undefined;
+if (needsMath) await fakes?.loadMath();
 const core = driver === 'none' ? undefined : await import('@cuda-ts/core');
 
 // As globals, the context's names give way to those that a block declares.

@@ -3,9 +3,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Program } from '@cuda-ts/core';
 import { expect, test } from 'vitest';
-import { root, runNode } from '../../test/support.js';
+import { folderWith, root, runNode } from '../../test/support.js';
 import { examples } from '../dist/catalogue.js';
-import { onFakes, runner } from './support.js';
+import { onFakeMath, onFakes, runner } from './support.js';
 
 const textOf = (file) => readFileSync(join(root, file), 'utf8');
 const run = (name, env = {}) => runNode([runner, name], { env: { ...onFakes, ...env } });
@@ -30,7 +30,7 @@ const launches = {
   '15-group-by': expect.objectContaining({ reduce_segments: 1 }),
 };
 
-/** These call cuBLAS or cuFFT, which cannot work on the fake driver. */
+/** These call cuBLAS or cuFFT. What they launch is up to the packages. */
 const callMath = examples.filter(({ library }) => library).map(({ name }) => name);
 
 /** In a graph or a raw launch, the bindings check arguments against the driver's sizes. */
@@ -74,6 +74,15 @@ test.each(Object.keys(launches))('%s launches, and notices that nothing was comp
   expect(countByName(launched)).toEqual(launches[name]);
   expect(seen).toEqual({ hasCompiler: name !== '10-precompiled', violations: [] });
 });
+
+test.runIf(process.env.CUDA_TS_TEST_HEADERS).each(callMath)(
+  '%s runs on the fake math libraries, and notices that nothing was computed',
+  (name) => {
+    const { stdout, ...ending } = runNode([runner, name], { cwd: folderWith(), env: onFakeMath });
+    expect(ending).toEqual({ status: 1, stderr: expect.stringMatching(mismatch) });
+    expect(JSON.parse(stdout.split('Fake driver: ')[1])).toMatchObject({ violations: [] });
+  },
+);
 
 test.runIf(process.env.CUDA_TS_TEST_HEADERS)(
   '11-monitoring reads the fake NVML, and notices that the fake driver has other memory',

@@ -5,6 +5,11 @@ import { fake } from '../../test/fake-driver/load.mjs';
 
 if (process.env.CUDA_TS_TEST_HEADERS) await import('../../test/fake-nvml/load.mjs');
 
+if (process.env.CUDA_TS_TEST_MATH) {
+  await import('../../test/fake-math/load.mjs');
+  await import('../../test/fake-driver/declare-kernels.mjs');
+}
+
 // The bindings ask the driver for a kernel's parameters, which the fake cannot read from a cubin.
 for (const [name, sizes] of JSON.parse(process.env.CUDA_TS_TEST_KERNELS ?? '[]')) {
   fake.declareKernel(name, sizes);

@@ -7,3 +7,6 @@ export const runner = join(root, 'examples/dist/run.js');
 export const onFakes = {
   NODE_OPTIONS: `--import=${new URL('on-fakes.mjs', import.meta.url).href}`,
 };
+
+/** The same with the fake math libraries, which are built only where there are headers. */
+export const onFakeMath = { ...onFakes, CUDA_TS_TEST_MATH: '1' };

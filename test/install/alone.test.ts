@@ -10,6 +10,9 @@ import {
   jobResult,
   kernelJob,
   kernelJobResult,
+  mathFakes,
+  mathJob,
+  mathJobResult,
   programText,
 } from './job.js';
 import { newProject, platforms, tarball } from './project.js';
@@ -116,4 +119,31 @@ describe('compute', () => {
     const stderr = expect.stringMatching(/need CUDA 12\.8 or later[^]*ERR_NOT_SUPPORTED/);
     expect(await job(oldest)).toMatchObject({ status: 1, stderr });
   });
+});
+
+describe('math', () => {
+  const { folder, install, run, write } = newProject();
+  const job = (program, root) => run(['node', ...mathFakes, program], { CUDA_TS_TOOLKIT: root });
+
+  beforeAll(async () => {
+    await install(['pathfinder', 'bindings', 'core', 'math'].map(tarball));
+    write('job.mjs', mathJob);
+    write('gelu.mjs', mathJob.replace('a, a)', "a, a, { activation: 'gelu' })"));
+  });
+
+  test('needs neither compute nor kernel', () => {
+    expect(installed(folder)).toEqual(['bindings', 'core', 'math', 'pathfinder']);
+  });
+
+  test.each(Object.entries(platforms.toolkits))('runs its job on CUDA %s', async (_, root) => {
+    expect(await job('job.mjs', root)).toEqual(mathJobResult);
+  });
+
+  test.each(Object.entries(platforms.toolkits))(
+    'compiles the kernel that it packs on CUDA %s',
+    async (_, root) => {
+      const stdout = `${mathJobResult.stdout}\nLaunched epilogue`;
+      expect(await job('gelu.mjs', root)).toEqual(printed(stdout));
+    },
+  );
 });

@@ -15,6 +15,9 @@ import {
   kernelJobResult,
   kernelsRun,
   mainJob,
+  mathFakes,
+  mathJob,
+  mathJobResult,
   programText,
   typeErrors,
 } from './job.js';
@@ -61,6 +64,11 @@ test.each(['job.mjs', 'bindings-only.mjs'])('runs %s', async (program) => {
 test('runs the array algorithms', async () => {
   write('compute.mjs', renamed(computeJob));
   expect(await run(['node', ...driver(), 'compute.mjs'])).toEqual(computeJobResult);
+});
+
+test('multiplies matrices', async () => {
+  write('math.mjs', renamed(mathJob));
+  expect(await run(['node', ...mathFakes, 'math.mjs'])).toEqual(mathJobResult);
 });
 
 test('runs a kernel that is a function, with one copy of core', async () => {

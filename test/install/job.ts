@@ -15,6 +15,7 @@ export const mainJob = firstExample('README.md');
 /** The same, with the kernel in TypeScript. */
 export const kernelJob = firstExample('packages/kernel/README.md');
 export const computeJob = firstExample('packages/compute/README.md');
+export const mathJob = firstExample('packages/math/README.md');
 
 export const programText = (name: string) =>
   readFileSync(new URL(`programs/${name}`, import.meta.url), 'utf8');
@@ -22,6 +23,9 @@ export const programText = (name: string) =>
 /** The arguments that give a runtime the fake driver, where there is no GPU. */
 export const driver = (flag = '--import') =>
   isOnGpu ? [] : [flag, join(root, 'test/install/without-gpu.mjs')];
+
+/** The same for math, whose libraries the tests' toolkits lack. So it has the fakes even beside a GPU. */
+export const mathFakes = ['--import', join(root, 'test/install/with-fake-math.mjs')];
 
 /** A GPU computes the result. The fake leaves the array as it went up, and tells what it was asked. */
 export const jobResult = printed(
@@ -43,6 +47,8 @@ export const computeJobResult = isOnGpu
         /^Float32Array\(3\) \[[^]*\]\nLaunched a kernel on \d+ threads$/,
       ),
     };
+
+export const mathJobResult = printed('Float32Array(4) [ 0, 0, 0, 0 ]\nQueued cublasLtMatmul');
 
 /** A program that asserts for itself is told whether kernels run. */
 export const kernelsRun = { KERNELS_RUN: isOnGpu ? '1' : '' };

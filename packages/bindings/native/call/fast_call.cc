@@ -185,6 +185,7 @@ void FastCall::Run(napi_env env, FastCallBuffer& buffer) const {
   Word words[kMaxWords] = {};
   alignas(kStorageAlignment)
       Word arrays[FastCallBuffer::kMaxArguments][FastCallBuffer::kMaxElements + 2];
+  std::optional<uint32_t> mode;
   for (const auto& [argument, word, kind, list, bytes, scalar] : inputs_) {
     const int32_t form = buffer.forms[argument];
     const FastCallBuffer::Cell* const cells = buffer.arguments[argument];
@@ -197,7 +198,7 @@ void FastCall::Run(napi_env env, FastCallBuffer& buffer) const {
     } else if (scalar && form != FastCallBuffer::kBigInt) {
       const HostScalar::Form& taken = scalar->form();
       isTaken = FromBytes(form, cells, taken.leastSize, taken.size, storage, &words[word]) &&
-                scalar->IsOnHost(binding_.pointerModeGetter, reinterpret_cast<char*>(words));
+                scalar->IsOnHost(binding_.pointerModeGetter, reinterpret_cast<char*>(words), mode);
     } else {
       isTaken = FromScalar(form, *cells, kind, &words[word]);
     }

@@ -37,24 +37,29 @@ void HostScalar::TakeBytes(Scope scope, const Site& site, napi_value argument, c
 
 void HostScalar::Settle(Scope scope, const Site& site, napi_value, char* words) const {
   if (!(scope.context.hostScalars & Bit())) return;
-  if (!IsOnHost(scope.context.pointerModeGetter, words)) {
+  std::optional<uint32_t> mode;
+  if (!IsOnHost(scope.context.pointerModeGetter, words, mode)) {
     site.ThrowTypeError("must be a device address, since the pointer mode is not the host's");
   }
 }
 
-bool HostScalar::IsOnHost(void* getter, const char* words) const {
+bool HostScalar::IsOnHost(void* getter, const char* words, std::optional<uint32_t>& mode) const {
   using OfHandle = int32_t (*)(Word, uint32_t*);
   using OfAttribute = int32_t (*)(Word, int32_t, uint32_t*, size_t, size_t*);
   if (!mode_.handle) return true;
-  const Word handle = mode_.handle.Load(words);
-  uint32_t mode = 0;
-  size_t written;
-  const int32_t status = mode_.attribute < 0
-                             ? reinterpret_cast<OfHandle>(getter)(handle, &mode)
-                             : reinterpret_cast<OfAttribute>(getter)(handle, mode_.attribute, &mode,
-                                                                     sizeof mode, &written);
-  // A handle that cannot be asked fails the call itself, with the library's own status.
-  return status != 0 || (mode < 32 && (mode_.hostModes >> mode & 1));
+  if (!mode) {
+    const Word handle = mode_.handle.Load(words);
+    uint32_t answer = 0;
+    size_t written;
+    const int32_t status = mode_.attribute < 0
+                               ? reinterpret_cast<OfHandle>(getter)(handle, &answer)
+                               : reinterpret_cast<OfAttribute>(getter)(
+                                     handle, mode_.attribute, &answer, sizeof answer, &written);
+    // A handle that cannot be asked fails the call itself, with the library's own status.
+    if (status != 0) return true;
+    mode = answer;
+  }
+  return *mode < 32 && (mode_.hostModes >> *mode & 1);
 }
 
 napi_value HostScalar::Result(Scope scope, const char* words) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "call/steps.h"
 
 namespace cudats {
@@ -31,7 +33,8 @@ class HostScalar : public Step {
   void Take(Scope, const Site&, napi_value, char*) const override;
   void Settle(Scope, const Site&, napi_value, char*) const override;
   napi_value Result(Scope, const char*) const override;
-  bool IsOnHost(void* getter, const char* words) const;
+  // Asks the library, unless an earlier scalar of this call has left the answer in `mode`.
+  bool IsOnHost(void* getter, const char* words, std::optional<uint32_t>& mode) const;
   const Form& form() const { return form_; }
   Place at() const { return at_; }
   // It comes as bytes that are only read, after the handle that has its pointer mode.

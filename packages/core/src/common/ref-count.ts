@@ -39,8 +39,8 @@ export class RefCount {
     }
   }
 
-  /** Undoes one {@link retain}. */
-  protected release(): void {
+  /** Undoes one {@link retain}, or one increment of `retainCount`. */
+  release(): void {
     this.retainCount--;
     this.destroyIfUnused();
   }

@@ -5,7 +5,7 @@ import { Allocation } from '../allocation/allocation.js';
 import { checkBoolean, checkInteger, checkOptions } from '../common/checks.js';
 import { debugMode } from '../common/debug-mode.js';
 import { closedError, invalidState, wrongType, wrongValue } from '../common/errors.js';
-import { releaseOrWarn } from '../common/lifetime.js';
+import { warnOfCleanUp } from '../common/lifetime.js';
 import { RefCount } from '../common/ref-count.js';
 import { Kernel } from '../compiler/kernel.js';
 import { temporaryHandle } from '../context/borrowed-stream.js';
@@ -80,30 +80,15 @@ function keep(scope: Scope, owner: RefCount): void {
   else scope.own(new Resource(scope.context, owner.retain()));
 }
 
-/** Calls `work` and returns what it threw, which may be the fault of another device than this. */
-function callWork({ context, stream }: Scope, work: () => unknown): { error: unknown } | undefined {
-  if (stream) stream.enqueueDepth++;
-  try {
-    refusePromise('work', work());
-    return undefined;
-  } catch (error) {
-    return { error };
-  } finally {
-    if (stream) stream.enqueueDepth--;
-    // A library may have changed the context, as cudaSetDevice does.
-    if (cuCtxGetCurrent() !== context.handle) cuCtxSetCurrent(context.handle);
-  }
-}
-
 /** What the work has asked for, which it may close before it has queued what uses it. */
 class Uses {
-  readonly releases: (() => void)[];
+  readonly #held: RefCount[] = [];
   /** Only for debug mode. */
   readonly memory: UsedMemory[] | undefined;
   isOver = false;
 
   constructor(readonly scope: Scope) {
-    this.releases = scope.stream ? [scope.stream.retain()] : [];
+    if (scope.stream) this.#hold(scope.stream);
     this.memory = scope.stream && debugMode() === 'on' ? [] : undefined;
   }
 
@@ -121,7 +106,7 @@ class Uses {
       checkWritable(operand);
       this.scope.write(region, what);
     }
-    this.releases.push(allocation.retain());
+    this.#hold(allocation);
     this.memory?.push([`The argument of ${how}()`, allocation]);
     return region.address;
   }
@@ -136,13 +121,25 @@ class Uses {
     const [{ scope }, owner] = [this, ownerOf(resource)];
     keep(scope, owner);
     for (const access of accessesOf(resource, scope.context)) if (access) scope.use(access, kept);
-    this.releases.push(owner.retain());
+    this.#hold(owner);
   }
 
   end(): void {
     this.isOver = true;
     // In reverse, so that the stream outlasts the frees that are queued on it.
-    while (this.releases.length > 0) releaseOrWarn(this.releases.pop());
+    for (let held; (held = this.#held.pop());) {
+      try {
+        held.release();
+      } catch (error) {
+        warnOfCleanUp(error);
+      }
+    }
+  }
+
+  /** As `retain()`, whose closures would be a quarter of what a call allocates. */
+  #hold(owner: RefCount): void {
+    owner.retainCount++;
+    this.#held.push(owner);
   }
 }
 
@@ -171,6 +168,33 @@ class PublicScope implements WorkScope {
   }
 }
 
+/** Calls `work` and returns what it threw, which may be the fault of another device than this. */
+function callWork(
+  uses: Uses,
+  work: (scope: WorkScope) => unknown,
+  getHandle: () => CUstream,
+  label: WorkLabel,
+): { error: unknown } | undefined {
+  const { scope, memory } = uses;
+  const { context, stream } = scope;
+  let thrown: { error: unknown } | undefined;
+  if (stream) stream.enqueueDepth++;
+  try {
+    refusePromise('work', work(new PublicScope(uses, getHandle)));
+  } catch (error) {
+    thrown = { error };
+  }
+  if (stream) stream.enqueueDepth--;
+  // A library may have changed the context, as cudaSetDevice does.
+  if (cuCtxGetCurrent() !== context.handle) cuCtxSetCurrent(context.handle);
+  if (!stream || !memory) return thrown;
+  const scratch = scope.temporaries.filter((each) => each instanceof Allocation);
+  memory.push(...scratch.map((each): UsedMemory => ['The result of scratch()', each]));
+  if (thrown || !stream.isUsable) deferCheck(memory);
+  else checkWork(stream, label, memory, enqueue);
+  return thrown;
+}
+
 /** A loop mostly repeats it, and a stream's log knows a label quicker than a name. */
 let lastLabel = new WorkLabel('enqueue');
 
@@ -187,18 +211,8 @@ export function enqueue(
 ): void {
   const label = labelOf(work);
   const uses = new Uses(scope);
-  const run = (): ReturnType<typeof callWork> => {
-    const thrown = callWork(scope, () => work(new PublicScope(uses, getHandle)));
-    const used = uses.memory;
-    if (!scope.stream || !used) return thrown;
-    const scratch = scope.temporaries.filter((each) => each instanceof Allocation);
-    used.push(...scratch.map((each): UsedMemory => ['The result of scratch()', each]));
-    if (thrown || !scope.stream.isUsable) deferCheck(used);
-    else checkWork(scope.stream, label, used, enqueue);
-    return thrown;
-  };
   try {
-    const thrown = scope.run(run, label);
+    const thrown = scope.run(() => callWork(uses, work, getHandle, label), label);
     if (thrown) throw thrown.error;
   } finally {
     uses.end();

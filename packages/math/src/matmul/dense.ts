@@ -129,11 +129,8 @@ function multiply(
   });
 }
 
-export function queueDense(target: WorkTarget, a: View, b: View, settings: Settings): View {
-  const { device } = target;
-  const { problem, library, epilogue } =
-    productPlans.get(device, keyOfPlan(a, b, settings, canBeDirect(a, b, settings))) ??
-    runSync(obtainPlan(device, a, b, settings));
+function queueWithJob(target: WorkTarget, plan: Plan, a: View, b: View, settings: Settings): View {
+  const { problem, library, epilogue } = plan;
   return withJob(target, (job) => {
     const output = settings.into ?? job.result(problem.result, settings.dtype);
     let product: View | undefined;
@@ -151,4 +148,18 @@ export function queueDense(target: WorkTarget, a: View, b: View, settings: Setti
     }
     return output;
   });
+}
+
+export function queueDense(target: WorkTarget, a: View, b: View, settings: Settings): View {
+  const { device } = target;
+  const plan =
+    productPlans.get(device, keyOfPlan(a, b, settings, canBeDirect(a, b, settings))) ??
+    runSync(obtainPlan(device, a, b, settings));
+  const { library, epilogue } = plan;
+  const { into } = settings;
+  if (!into || !library || epilogue || library.route.a || library.route.b)
+    return queueWithJob(target, plan, a, b, settings);
+  // Nothing is allocated, and a small product's time is mostly the host's.
+  multiply(target, library.gemm, a, b, into, settings);
+  return into;
 }

@@ -1,8 +1,8 @@
 import { StridedMemoryView } from '@cuda-ts/core';
-import * as math from '@cuda-ts/math';
+import * as exported from '@cuda-ts/math';
 import { expect, test } from 'vitest';
 import { below, oneIn, pick, shuffled } from '../../../../test/chance.js';
-import { isAloneChanged, place } from '../support/layouts.js';
+import { expectOnlyInto, place } from '../support/layouts.js';
 import {
   assertInNumPy,
   describeWithNumPy,
@@ -12,6 +12,8 @@ import {
   random,
   testStream,
 } from '../support/numpy.js';
+
+const math = { ...exported };
 
 const transformed = `getattr(np.fft, name + 'n')(x, lengths, axes, norm)`;
 
@@ -65,8 +67,7 @@ describeWithNumPy('FFTs', () => {
       expect(result.dtype).toBe(dtype);
       await assertTransform(result, name, x, options);
       await expectSame([input, x]);
-      if (options.into)
-        expect(result === options.into && isAloneChanged(stream, result)).toBe(true);
+      expectOnlyInto(stream, result, options);
     });
   });
 

@@ -2,7 +2,7 @@ import { StridedMemoryView } from '@cuda-ts/core';
 import { matmul } from '@cuda-ts/math';
 import { expect, test } from 'vitest';
 import { oneIn } from '../../../../test/chance.js';
-import { isAloneChanged, narrowed, place, someBatch, someExtent } from '../support/layouts.js';
+import { expectOnlyInto, narrowed, place, someBatch, someExtent } from '../support/layouts.js';
 import {
   assertInNumPy,
   bytesOf,
@@ -32,8 +32,7 @@ describeWithNumPy('matmul', () => {
         const result = matmul(stream, left, right, options);
         await assertProduct(result, a, b, options, before);
         await expectSame([left, a], [right, b]);
-        if (options.into)
-          expect(result === options.into && isAloneChanged(stream, result)).toBe(true);
+        expectOnlyInto(stream, result, options);
       });
     },
   );

@@ -1,4 +1,4 @@
-import * as math from '@cuda-ts/math';
+import * as exported from '@cuda-ts/math';
 import { expect, test } from 'vitest';
 import { oneIn, pick } from '../../../../test/chance.js';
 import { rejectionOf, thrownBy } from '../../../../test/support.js';
@@ -12,6 +12,8 @@ import {
   random,
   testStream,
 } from '../support/numpy.js';
+
+const math = { ...exported };
 
 const dtypes = ['float32', 'float64', 'complex64', 'complex128'];
 

@@ -2,7 +2,7 @@ import { matmul, SparseMatrix } from '@cuda-ts/math';
 import { expect, test } from 'vitest';
 import { below, oneIn, pick } from '../../../../test/chance.js';
 import { rejectionOf } from '../../../../test/support.js';
-import { isAloneChanged, place, someBatch, someExtent } from '../support/layouts.js';
+import { expectOnlyInto, place, someBatch, someExtent } from '../support/layouts.js';
 import {
   assertInNumPy,
   describeWithNumPy,
@@ -80,8 +80,7 @@ describeWithNumPy('sparse matrices', () => {
           : matmul(stream, input, sparse, options);
         await assertProduct(result, a, b, options, before);
         await expectSame([input, x]);
-        if (options.into)
-          expect(result === options.into && isAloneChanged(stream, result)).toBe(true);
+        expectOnlyInto(stream, result, options);
       });
     },
   );

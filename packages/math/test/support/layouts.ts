@@ -1,4 +1,5 @@
 // Seeded layouts: every way that a view's elements can lie.
+import assert from 'node:assert';
 import { StridedMemoryView, struct } from '@cuda-ts/core';
 import { below, oneIn, pick, shuffled } from '../../../../test/chance.js';
 
@@ -35,12 +36,17 @@ export function place(stream, source, isDense?) {
   return view;
 }
 
-/** Whether all the bytes around a view from {@link place} are as they were. It overwrites the view. */
-export function isAloneChanged(stream, view) {
-  const { shape, dtype } = view;
-  const ones = new Uint8Array(sizeOf(shape) * view.itemSize).fill(0xff);
-  stream.uploadSync(StridedMemoryView.from(ones, { dtype, shape }), { into: view });
-  return stream.downloadSync(view.owner).every((byte) => byte === 0xff);
+/** The result is `into`, if there is one, and all the bytes around it are as they were. It overwrites it. */
+export function expectOnlyInto(stream, result, { into }) {
+  if (!into) return;
+  assert(result === into, 'The result is not into');
+  const { shape, dtype } = into;
+  const ones = new Uint8Array(sizeOf(shape) * into.itemSize).fill(0xff);
+  stream.uploadSync(StridedMemoryView.from(ones, { dtype, shape }), { into });
+  assert(
+    stream.downloadSync(into.owner).every((byte) => byte === 0xff),
+    'Bytes around into have changed',
+  );
 }
 
 /** Mostly small, with the edges well covered. */

@@ -1,7 +1,9 @@
 // Calls each library and closes all that it gets. As a worker, it does so for ever.
 import { parentPort, workerData } from 'node:worker_threads';
 import { Device } from '@cuda-ts/core';
-import * as math from '@cuda-ts/math';
+import * as exported from '@cuda-ts/math';
+
+const math = { ...exported };
 
 export async function useEverything(stream) {
   const a = stream.zeros([3, 300, 300], 'float32');

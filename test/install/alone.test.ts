@@ -132,7 +132,8 @@ describe('math', () => {
   });
 
   test('needs neither compute nor kernel', () => {
-    expect(installed(folder)).toEqual(['bindings', 'core', 'math', 'pathfinder']);
+    const ours = readdirSync(join(folder, 'node_modules/@cuda-ts'));
+    expect(ours).toEqual(['bindings', 'core', 'math', 'pathfinder']);
   });
 
   test.each(Object.entries(platforms.toolkits))('runs its job on CUDA %s', async (_, root) => {

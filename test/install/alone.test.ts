@@ -128,7 +128,8 @@ describe('math', () => {
   beforeAll(async () => {
     await install(['pathfinder', 'bindings', 'core', 'math'].map(tarball));
     write('job.mjs', mathJob);
-    write('gelu.mjs', mathJob.replace('a, a)', "a, a, { activation: 'gelu' })"));
+    // A product over its operand is not one for the package's own kernel.
+    write('gelu.mjs', mathJob.replace('a, a)', "a, a, { activation: 'gelu', into: a })"));
   });
 
   test('needs neither compute nor kernel', () => {
@@ -140,11 +141,8 @@ describe('math', () => {
     expect(await job('job.mjs', root)).toEqual(mathJobResult);
   });
 
-  test.each(Object.entries(platforms.toolkits))(
-    'compiles the kernel that it packs on CUDA %s',
-    async (_, root) => {
-      const stdout = `${mathJobResult.stdout}\nLaunched epilogue`;
-      expect(await job('gelu.mjs', root)).toEqual(printed(stdout));
-    },
-  );
+  test.each(Object.entries(platforms.toolkits))('calls cuBLASLt on CUDA %s', async (_, root) => {
+    const stdout = 'Float32Array(4) [ 1, 2, 3, 4 ]\nQueued cublasLtMatmul\nLaunched epilogue';
+    expect(await job('gelu.mjs', root)).toEqual(printed(stdout));
+  });
 });

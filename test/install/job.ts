@@ -48,7 +48,7 @@ export const computeJobResult = isOnGpu
       ),
     };
 
-export const mathJobResult = printed('Float32Array(4) [ 0, 0, 0, 0 ]\nQueued cublasLtMatmul');
+export const mathJobResult = printed('Float32Array(4) [ 0, 0, 0, 0 ]\nLaunched small_product');
 
 /** A program that asserts for itself is told whether kernels run. */
 export const kernelsRun = { KERNELS_RUN: isOnGpu ? '1' : '' };

@@ -75,6 +75,13 @@ const smallProduct = define(
 const cases = [
   smallProduct,
   define(
+    'matmulHostLibrary',
+    'The same through cuBLASLt, 64 x 64',
+    'matmulInto',
+    squares('float32', 64, 3),
+    hostTime,
+  ),
+  define(
     'fftHost',
     'Host time of `fft` into an array, 256',
     'fftInto',
@@ -97,6 +104,10 @@ const cases = [
     slow,
     nearBest(1.03),
   ),
+  define('matmulTiny', '`matmul`, 10^6 of 4 x 4', 'matmul', [
+    floats(10 ** 6, 4, 4),
+    floats(10 ** 6, 4, 4),
+  ]),
   define('matmulBfloat16', '`matmul`, 4096² `bfloat16`', 'matmul', squares('bfloat16', 4096)),
   define('matmulTf32', '`matmul` with `tf32`, 4096²', 'matmulTf32', squares('float32', 4096)),
   define('matmulFloat64', '`matmul`, 4096² `float64`', 'matmul', squares('float64', 4096), slow),

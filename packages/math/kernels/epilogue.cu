@@ -1,9 +1,6 @@
 // output = activation(alpha * input + beta * output + bias), for what a library cannot fuse.
 // The program defines `In`, `Out`, and `Value`, the type of the arithmetic.
 
-// In the order of `activations` in src/engine/epilogue.ts.
-enum Activation { none, relu, gelu, gelu_tanh };
-
 // The fastest axis comes first. No array has more than 53 axes that are longer than 1.
 struct Layout {
   Index rank;
@@ -11,22 +8,6 @@ struct Layout {
     Index extent, input, output, bias;
   } axes[53];
 };
-
-template <class Real>
-__device__ Real activate(Real x, int activation) {
-  if (activation == relu) return x < 0 ? 0 : x;
-  if (activation == gelu) return Real(0.5) * x * erfc(Real(-0.70710678118654752440) * x);
-  if (activation != gelu_tanh) return x;
-  const Real inner = Real(0.79788456080286535588) * (x + Real(0.044715) * x * x * x);
-  return Real(0.5) * x * (1 + tanh(inner));
-}
-
-__device__ int activate(int x, int activation) { return activation == relu ? max(x, 0) : x; }
-
-template <class Real>
-__device__ Complex<Real> activate(Complex<Real> z, int) {
-  return z;
-}
 
 // Neighbours that are loaded and stored at once.
 template <class T, int length>
@@ -82,13 +63,6 @@ __device__ void run(const void* input, void* output, const void* bias, Index siz
     ((Pack<Out, length>*)output)[places[u]] = results;
   }
 }
-
-// Without it, each thread copies the layout to its own memory.
-#if __CUDA_ARCH__ >= 700
-#define GRID_CONSTANT __grid_constant__
-#else
-#define GRID_CONSTANT
-#endif
 
 extern "C" __global__ void epilogue(const void* input, void* output, const void* bias, Index size,
                                     const GRID_CONSTANT Layout layout, double2 alpha, double2 beta,

@@ -91,3 +91,10 @@ __device__ Complex<Real> shifted(Complex<Real> z, int exponent) {
 #define FOR_EACH(i, count)                                                \
   for (Index i = (Index)blockIdx.x * blockDim.x + threadIdx.x; i < count; \
        i += (Index)gridDim.x * blockDim.x)
+
+// Without it, each thread copies a struct that it indexes to its own memory.
+#if __CUDA_ARCH__ >= 700
+#define GRID_CONSTANT __grid_constant__
+#else
+#define GRID_CONSTANT
+#endif

@@ -5,7 +5,7 @@ import { readKernelFile } from '../kernel-files.js';
 import { Cache } from './cache.js';
 import { dtypes, type Name } from './dtypes.js';
 
-export type KernelFile = 'epilogue' | 'matrices' | 'sparse' | 'spectrum';
+export type KernelFile = 'epilogue' | 'matrices' | 'small-product' | 'sparse' | 'spectrum';
 /** The dtype that each name in a file stands for. */
 export type Types = Readonly<Record<string, Name>>;
 
@@ -17,6 +17,7 @@ export function programOf(file: KernelFile, types: Types, arch: string): Program
       headerOf[dtype] ? `#include <${headerOf[dtype]}>` : [],
     ),
     readKernelFile('numbers.cuh'),
+    readKernelFile('activation.cuh'),
     ...Object.entries(types).map(([name, dtype]) => `using ${name} = ${dtypes[dtype].cpp};`),
     readKernelFile(`${file}.cu`),
   ].join('\n');

@@ -12,12 +12,15 @@ import { cropped, denseLayout, keyOf, layoutOf, sizeOf, transposed } from '../en
 import { isZero, type Settings } from './arguments.js';
 import { Gemm } from './cublaslt.js';
 import type { Fusion } from './descriptors.js';
-import { planRoute, type Problem, type Route, type Staging } from './route.js';
+import type { Problem } from './problem.js';
+import { planRoute, type Route, type Staging } from './route.js';
 import { productShape } from './shapes.js';
+import { SmallProduct } from './small.js';
 
 interface Plan {
   readonly problem: Problem;
-  /** There is none if nothing has to be multiplied. */
+  readonly small?: SmallProduct;
+  /** There is none if it is small, or nothing has to be multiplied. */
   readonly library?: { readonly route: Route; readonly gemm: Gemm };
   /** There is none if the library does it all. */
   readonly epilogue?: Kernel;
@@ -44,10 +47,13 @@ function problemOf(a: View, b: View, { into, bias, dtype }: Settings): Problem {
   return { ...shape, a: layoutOf(a), b: layoutOf(b), output, bias: bias && layoutOf(bias) };
 }
 
+/** Whether writing the result could change what has yet to be read. */
+function overlaps(a: View, b: View, { into, bias }: Settings): boolean {
+  return !!into && (into.overlaps(a) || into.overlaps(b) || (!!bias && into.overlaps(bias)));
+}
+
 /** Whether the library could write the result itself, given layouts that suit it. */
-function canBeDirect(a: View, b: View, settings: Settings): boolean {
-  const { into, bias, activation, alpha, beta, dtype } = settings;
-  if (into && (into.overlaps(a) || into.overlaps(b) || (bias && into.overlaps(bias)))) return false;
+function canBeDirect(a: View, { bias, activation, alpha, beta, dtype }: Settings): boolean {
   // Its GELU is only the approximation, and has float32's constants.
   if (activation === 'gelu' || (activation === 'gelu-tanh' && dtype === 'float64')) return false;
   if (a.dtype === 'int8')
@@ -55,7 +61,7 @@ function canBeDirect(a: View, b: View, settings: Settings): boolean {
   return !bias || !isComplex(dtype);
 }
 
-function* makePlan(
+function* planWithLibrary(
   device: Device,
   problem: Problem,
   settings: Settings,
@@ -63,13 +69,11 @@ function* makePlan(
 ): Steps<Plan> {
   const { dtype, bias, activation, tf32 } = settings;
   const { sum } = dtypes[problem.a.dtype];
-  if (sizeOf(problem.result) === 0) return { problem };
-  if (problem.k === 0) return { problem, epilogue: yield* loadEpilogue(device, sum, dtype) };
   const route = planRoute(problem, isDirect);
   const epilogue = route.temporary && (yield* loadEpilogue(device, sum, dtype));
   const fusion = epilogue ? unfused : ({ hasBias: !!bias, activation } as Fusion);
   const gemm = yield* Gemm.create(device, route, fusion, tf32);
-  if (!gemm && !epilogue) return yield* makePlan(device, problem, settings, false);
+  if (!gemm && !epilogue) return yield* planWithLibrary(device, problem, settings, false);
   if (!gemm)
     throw notSupported(
       `cuBLASLt cannot multiply these matrices of ${problem.a.dtype} on ${device.arch}`,
@@ -85,17 +89,26 @@ function* makePlan(
 
 const keys = new LastKey();
 
-function keyOfPlan(a: View, b: View, settings: Settings, isDirect: boolean): string {
+function keyOfPlan(a: View, b: View, settings: Settings): string {
   const { into, bias, dtype, activation = '', tf32 } = settings;
-  const output = into ? keyOf(into) : dtype;
-  return keys.of([keyOf(a), keyOf(b), output, keyOf(bias), activation, isDirect, tf32]);
+  const [output, isDirect] = [into ? keyOf(into) : dtype, canBeDirect(a, settings)];
+  const overlap = overlaps(a, b, settings);
+  return keys.of([keyOf(a), keyOf(b), output, keyOf(bias), activation, isDirect, overlap, tf32]);
 }
 
 function obtainPlan(device: Device, a: View, b: View, settings: Settings): Steps<Plan> {
-  const [problem, isDirect] = [problemOf(a, b, settings), canBeDirect(a, b, settings)];
-  return productPlans.obtain(device, keyOfPlan(a, b, settings, isDirect), () =>
-    makePlan(device, problem, settings, isDirect),
-  );
+  const [problem, isApart] = [problemOf(a, b, settings), !overlaps(a, b, settings)];
+  return productPlans.obtain(device, keyOfPlan(a, b, settings), function* () {
+    if (sizeOf(problem.result) === 0) return { problem };
+    if (problem.k === 0)
+      return {
+        problem,
+        epilogue: yield* loadEpilogue(device, dtypes[a.dtype].sum, settings.dtype),
+      };
+    const small = isApart && (yield* SmallProduct.create(device, problem, settings));
+    if (small) return { problem, small };
+    return yield* planWithLibrary(device, problem, settings, isApart && canBeDirect(a, settings));
+  });
 }
 
 export function* prepareDense(device: Device, a: View, b: View, settings: Settings): Steps<void> {
@@ -130,9 +143,10 @@ function multiply(
 }
 
 function queueWithJob(target: WorkTarget, plan: Plan, a: View, b: View, settings: Settings): View {
-  const { problem, library, epilogue } = plan;
+  const { problem, small, library, epilogue } = plan;
   return withJob(target, (job) => {
     const output = settings.into ?? job.result(problem.result, settings.dtype);
+    small?.queue(target, a, b, output, settings);
     let product: View | undefined;
     if (library) {
       const { route, gemm } = library;
@@ -153,13 +167,10 @@ function queueWithJob(target: WorkTarget, plan: Plan, a: View, b: View, settings
 export function queueDense(target: WorkTarget, a: View, b: View, settings: Settings): View {
   const { device } = target;
   const plan =
-    productPlans.get(device, keyOfPlan(a, b, settings, canBeDirect(a, b, settings))) ??
+    productPlans.get(device, keyOfPlan(a, b, settings)) ??
     runSync(obtainPlan(device, a, b, settings));
-  const { library, epilogue } = plan;
-  const { into } = settings;
-  if (!into || !library || epilogue || library.route.a || library.route.b)
-    return queueWithJob(target, plan, a, b, settings);
-  // Nothing is allocated, and a small product's time is mostly the host's.
-  multiply(target, library.gemm, a, b, into, settings);
-  return into;
+  if (!plan.small || !settings.into) return queueWithJob(target, plan, a, b, settings);
+  // It allocates nothing, and its time is mostly the host's.
+  plan.small.queue(target, a, b, settings.into, settings);
+  return settings.into;
 }

@@ -11,17 +11,10 @@ import {
   rowMajor,
   sizeOf,
   type Spacing,
-  stridesIn,
   swapLast,
 } from '../engine/layout.js';
+import { type Operand, operandOf, operandsOf, type Problem } from './problem.js';
 import type { ProductShape } from './shapes.js';
-
-export interface Problem extends ProductShape {
-  readonly a: Layout;
-  readonly b: Layout;
-  readonly output: Layout;
-  readonly bias: Layout | undefined;
-}
 
 /** A batch of column-major matrices, as cuBLAS takes them. */
 export interface Matrices {
@@ -58,32 +51,6 @@ export interface Route {
 
 /** Batches with more than one stride take several calls. Beyond this many, copying them is quicker. */
 const mostCalls = 32;
-
-/** An operand with the batch axes of the product, and two more. */
-interface Operand {
-  readonly layout: Layout;
-  readonly batchStrides: readonly number[];
-  readonly spacing: Spacing;
-}
-
-function operandOf(layout: Layout, { batch }: ProductShape): Operand {
-  const strides = stridesIn([...batch, 1, 1], layout);
-  return { layout, batchStrides: strides.slice(0, -2), spacing: strides.slice(-2) as never };
-}
-
-/** Inserts an axis of extent 1 before the last `fromEnd`. */
-function withAxis(layout: Layout, fromEnd: number): Layout {
-  const at = layout.shape.length - fromEnd;
-  const [shape, strides] = [layout.shape.toSpliced(at, 0, 1), layout.strides.toSpliced(at, 0, 0)];
-  return { ...layout, shape, strides };
-}
-
-/** Gives an array of the result's shape the axes that vectors leave out. */
-function asProduct(layout: Layout, { a, b, result }: Problem): Layout {
-  let full: Layout = { ...layout, shape: result, strides: stridesIn(result, layout) };
-  if (b.shape.length === 1) full = withAxis(full, 0);
-  return a.shape.length === 1 ? withAxis(full, 1) : full;
-}
 
 /** cuBLASLt multiplies int8 four at a time, and only with `k` running along both operands. */
 const int8Unit = 4;
@@ -161,14 +128,10 @@ export function planRoute(problem: Problem, isDirect: boolean): Route {
   const padded = (extent: number): number =>
     isInt8 && extent % int8Unit !== 0 ? Math.ceil(extent / 16) * 16 : extent;
   const [k, n] = [padded(problem.k), padded(problem.n)];
-  const given = {
-    a: operandOf(problem.a.shape.length === 1 ? withAxis(problem.a, 1) : problem.a, problem),
-    b: operandOf(problem.b.shape.length === 1 ? withAxis(problem.b, 0) : problem.b, problem),
-    output: operandOf(asProduct(problem.output, problem), problem),
-  };
+  const given = operandsOf(problem);
 
   // The library's bias has one element for each row of its column-major product.
-  const bias = problem.bias && operandOf(asProduct(problem.bias, problem), problem);
+  const { bias } = given;
   const biasRuns = (axis: 0 | 1): boolean =>
     !bias ||
     (bias.layout.alignment === 16 &&

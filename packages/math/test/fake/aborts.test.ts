@@ -32,7 +32,7 @@ test.each([
   ['solve', 'cusolverDnXgetrs'],
   ['solve of a batch', 'cublasSgetrfBatched'],
   ['qr', 'cusolverDnSorgqr'],
-  ['lstsq', 'cublasLtMatmul'],
+  ['lstsq of a batch', 'cublasLtMatmul'],
   ['fromTriplets', 'cusparseXcoosortByRow'],
 ])('%s is aborted in %s', async (title, name) => {
   const [start, controller] = [starting(title), new AbortController()];

@@ -170,7 +170,7 @@ describe('a sparse matrix is not made of', () => {
     ['float indices', { columns: new Float32Array(8) }, type, 'columns must be of int32'],
     ['values with two axes', { values: a }, value, 'of one axis'],
     ['2^31 values', { values: vast('float32', 2 ** 31) }, range, 'below 2^31'],
-    ['too few columns', { columns: new Int32Array(7) }, value, '8, as that of values is'],
+    ['too few columns', { columns: new Int32Array(7) }, value, '16, as that of values is'],
   ])('%s', (_, change, code, text) =>
     expectWaitingToRefuse(
       SparseMatrix,

@@ -3,21 +3,21 @@ import * as math from '@cuda-ts/math';
 
 const { fft, ifft, irfft, matmul, rfft, SparseMatrix } = math;
 
-/** The identity's, of 8 rows. */
+/** The identity's, of 16 rows. */
 export const triplets = () => ({
-  rows: Int32Array.from({ length: 8 }, (_, i) => i),
-  columns: Int32Array.from({ length: 8 }, (_, i) => i),
-  values: new Float32Array(8).fill(1),
-  shape: [8, 8],
+  rows: Int32Array.from({ length: 16 }, (_, i) => i),
+  columns: Int32Array.from({ length: 16 }, (_, i) => i),
+  values: new Float32Array(16).fill(1),
+  shape: [16, 16],
 });
 
 export function compressedRows() {
   const { rows, ...rest } = triplets();
-  return { ...rest, rowOffsets: Int32Array.of(...rows, 8) };
+  return { ...rest, rowOffsets: Int32Array.of(...rows, 16) };
 }
 
-/** What every call takes its operands from. */
-export const newInput = (stream) => stream.zeros([4, 8, 8], 'float32');
+/** What every call takes its operands from. Its products are too large for our own kernel. */
+export const newInput = (stream) => stream.zeros([10, 16, 16], 'float32');
 
 const complex = (x) => x.reinterpret('complex64');
 
@@ -32,7 +32,7 @@ export const queuing = [
   ['a sparse product with a batch', matmul, (x, sparse) => [sparse.transpose(), x]],
   ['fft', fft, (x) => [complex(x)]],
   ['ifft', ifft, (x) => [complex(x), { axes: [1] }]],
-  ['rfft', rfft, (x) => [x, { length: 11 }]],
+  ['rfft', rfft, (x) => [x, { length: 19 }]],
   ['irfft', irfft, (x) => [complex(x)]],
 ].map(([title, call, args]) => ({ title, call, args }));
 

@@ -17,7 +17,7 @@ const preamble = `
   import { Device } from '@cuda-ts/core';
   import * as math from '@cuda-ts/math';
   const stream = Device.get().createStream();
-  const a = stream.zeros([4, 4], 'float32');
+  const a = stream.zeros([40, 40], 'float32');
   const opened = () => [...new Set(readFileSync('/proc/self/maps', 'utf8').match(/(?<=lib)cu(blas|fft|solver|sparse)\\w*/g))].sort().join();`;
 
 test('importing math opens no library, not even the driver, and loads no addon', () => {

@@ -7,8 +7,9 @@ import { fake, fakeMath, isSlow, namesOf, takeQueued, until } from './machine.js
 
 const stream = Device.get().createStream();
 const [floats, signal] = ['float32', 'complex64'].map((dtype) => stream.zeros([2 ** 12], dtype));
+/** With more terms than our own kernel takes. */
 const multiply = (length, x = floats) =>
-  matmul(stream, x.slice({ stop: length }), x.slice({ stop: length })).close();
+  matmul(stream, x.slice({ stop: 32 + length }), x.slice({ stop: 32 + length })).close();
 const transform = (length, x = signal) => fft(stream, x.slice({ stop: length })).close();
 const takeSlow = () => namesOf(fakeMath.takeCalls().filter(isSlow));
 const expectLive = (tally, count) => until(() => expect(fake.live(tally)).toBe(count));
@@ -27,7 +28,7 @@ describe.each([
   test('serves other arrays of the same layout', () => {
     call(8);
     expect(takeSlow()).not.toEqual([]);
-    using other = stream.zeros([8], x.dtype);
+    using other = stream.zeros([40], x.dtype);
     call(8, other);
     expect(takeSlow()).toEqual([]);
     expect(fake.live(tally)).toBe(1);

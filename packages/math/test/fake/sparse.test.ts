@@ -15,7 +15,7 @@ const closedTranspose = closed.transpose();
 closed.close();
 
 describe('a sparse product refuses, and queues nothing for,', () => {
-  const many = x.slice(0, 0).broadcastTo([2 ** 16, 2 ** 16, 8]);
+  const many = x.slice(0, 0).broadcastTo([2 ** 16, 2 ** 16, 16]);
   test.each([
     ['two sparse matrices', [sparse, sparse], 'toDense()'],
     ['a closed matrix', [closed, x], 'closed'],
@@ -33,7 +33,7 @@ describe('a sparse product refuses, and queues nothing for,', () => {
 
 test('a closed matrix can only be printed, and closed again', () => {
   closed.close();
-  expect(inspect(closed)).toBe('SparseMatrix<float32> [8, 8] (8 stored, closed)');
+  expect(inspect(closed)).toBe('SparseMatrix<float32> [16, 16] (16 stored, closed)');
   expect(thrownBy(() => closed.transpose()).code).toBe('ERR_CLOSED');
   expect(thrownBy(() => closed.toDense(stream)).code).toBe('ERR_CLOSED');
 });
@@ -43,7 +43,7 @@ test('toDense needs a stream', () => {
 });
 
 test.each([
-  ['fromTriplets', triplets(), 'narrow_indices', 'rows[3] must be from 0 to 7, but got 3'],
+  ['fromTriplets', triplets(), 'narrow_indices', 'rows[3] must be from 0 to 15, but got 3'],
   ['fromTriplets', { ...triplets(), shape: [0, 8] }, 'narrow_indices', 'the matrix is empty'],
   ['fromCsr', compressedRows(), 'check_offsets', 'rowOffsets[3] must be part of a rise'],
 ])('%s names the index that its kernel finds wrong (%#)', async (name, data, kernel, text) => {

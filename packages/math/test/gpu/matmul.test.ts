@@ -1,7 +1,7 @@
 import { StridedMemoryView } from '@cuda-ts/core';
 import { matmul } from '@cuda-ts/math';
 import { expect, test } from 'vitest';
-import { oneIn } from '../../../../test/chance.js';
+import { below, oneIn } from '../../../../test/chance.js';
 import { expectOnlyInto, narrowed, place, someBatch, someExtent } from '../support/layouts.js';
 import {
   assertInNumPy,
@@ -23,7 +23,12 @@ describeWithNumPy('matmul', () => {
     async (dtype) => {
       const stream = testStream();
       await expectCases(400, async (describe) => {
-        const [batch, m, k, n] = [someBatch(), someExtent(), someExtent(), someExtent()];
+        const [batch, k] = [someBatch(), someExtent()];
+        let [m, n] = [someExtent(), someExtent()];
+        // Beyond what our own kernel takes.
+        const enough = (other) => Math.ceil(2 ** 15 / Math.max(k * other, 8)) + 1 + below(4);
+        if (oneIn(3)) m = enough(n);
+        else if (oneIn(2)) n = enough(m);
         const a = await random(dtype, oneIn(7) ? [k] : [...narrowed(batch), m, k]);
         const b = await random(dtype, oneIn(7) ? [k] : [...narrowed(batch), k, n]);
         const [left, right] = [place(stream, a), place(stream, b)];

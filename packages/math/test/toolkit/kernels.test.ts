@@ -14,6 +14,11 @@ const epilogues = [
 
 test.for([
   ...epilogues.map(([In, Out, Value]) => ['epilogue', { In, Out, Value }]),
+  ...[
+    ['int8', 'int32', 'float32', 'float32'],
+    ['float16', 'float32', 'float16', 'float32'],
+    ['complex128', 'complex128', 'complex128', 'complex128'],
+  ].map(([In, Sum, Out, Value]) => ['small-product', { In, Sum, Out, Value }]),
   ...floats.flatMap((T) => ['matrices', 'sparse'].map((file) => [file, { T }])),
   ...floats.slice(2).map((T) => ['spectrum', { T }]),
 ])('%s compiles without a warning for %o', async ([file, types]) => {

@@ -1,6 +1,8 @@
 #include "call.h"
 
 #include <algorithm>
+#include <atomic>
+#include <cstdio>
 #include <thread>
 
 #include "../fake-driver/graphs.h"
@@ -35,6 +37,14 @@ std::vector<int> TakeInfo(const std::string& name, size_t count) {
   return taken;
 }
 
+// A real library's exit handlers crash a call that is in progress.
+static struct ExitHandler {
+  ~ExitHandler() {
+    if (callsHeld > 0) std::fputs("An exit handler ran during a call\n", stderr);
+  }
+  std::atomic<int> callsHeld = 0;
+} exitHandler;
+
 // A call is recorded before it blocks, so that a test can wait for it to get there.
 static std::shared_ptr<Record> Arrive(std::string name) {
   if (name.ends_with("_v2")) name.resize(name.size() - 3);
@@ -42,11 +52,13 @@ static std::shared_ptr<Record> Arrive(std::string name) {
   const int device = fake::current ? fake::current->device : -1;
   const auto record = std::make_shared<Record>(name, isJsThread, device);
   state().records.push_back(record);
+  ++exitHandler.callsHeld;
   while (state().held.contains(name)) {
     lock.unlock();
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
     lock.lock();
   }
+  --exitHandler.callsHeld;
   return record;
 }
 

@@ -6,3 +6,4 @@
 export type { BlockingFunction, Step, Steps } from './common/steps.js';
 export { perform, runAsync, runSync, sharedStep } from './common/steps.js';
 export { callOn } from './context/context.js';
+export { beforeLoading } from './context/synchronize.js';

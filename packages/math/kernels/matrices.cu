@@ -23,12 +23,14 @@ extern "C" __global__ void find_not_finite(const void* matrices, Index size, Ind
   }
 }
 
-// As LAPACK reports it: the first zero's place, from 1 on. `info` starts as 0.
-extern "C" __global__ void find_zero_on_diagonal(const void* matrices, Index count, Index order,
-                                                 int* info) {
+// The first on the diagonal that is zero, subnormal or not finite, counted from 1 as LAPACK does.
+extern "C" __global__ void find_bad_pivot(const void* matrices, Index count, Index order,
+                                          int* info) {
+  constexpr double least = sizeof(Real) == 4 ? 0x1p-126 : 0x1p-1022;
   FOR_EACH(i, count) {
     const Index matrix = i / order, place = i % order;
-    if (!(((const T*)matrices)[i * order + place] == T(0))) continue;
+    const T pivot = ((const T*)matrices)[i * order + place];
+    if (is_finite(pivot) && larger_part(pivot) >= least) continue;
     if (atomicCAS(&info[matrix], 0, place + 1) != 0) atomicMin(&info[matrix], (int)place + 1);
   }
 }
@@ -75,8 +77,10 @@ extern "C" __global__ void divide_columns(void* matrices, Index size, Index rows
   FOR_EACH(i, size) {
     const Index column = i / rows, matrix = column / columns;
     const Real value = ((const Real*)singular_values)[column];
-    const bool counts = value > rcond * ((const Real*)singular_values)[matrix * columns];
-    ((T*)matrices)[i] = counts ? ((T*)matrices)[i] / value : T(0);
+    const Real largest = ((const Real*)singular_values)[matrix * columns];
+    const bool counts = value > rcond * largest;
+    // If the largest has overflowed, this gives NaN rather than a solution of zeros.
+    ((T*)matrices)[i] = counts ? ((T*)matrices)[i] / value : T(largest - largest);
     if (counts && i % rows == 0) atomicAdd(&ranks[matrix], 1);
   }
 }

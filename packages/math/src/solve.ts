@@ -1,7 +1,8 @@
 import type { AbortOptions, DeviceArray, Stream, StridedMemoryView } from '@cuda-ts/core';
 import { runSync } from '@cuda-ts/core/steps';
 import { runChecked } from './engine/run.js';
-import { inverseSteps, lstsqSteps, solveSteps, triangularSteps } from './solvers/systems.js';
+import { lstsqSteps } from './solvers/least-squares.js';
+import { inverseSteps, solveSteps, triangularSteps } from './solvers/systems.js';
 import type { FloatName, RealOf } from './types.js';
 
 /** Options of {@link solveTriangular}. */
@@ -16,7 +17,7 @@ export interface TriangularOptions {
 export interface LstsqOptions {
   /**
    * A singular value counts as zero unless it exceeds this part of the largest. By default that is
-   * the dtype's epsilon times the longer side of `a`.
+   * `Number.EPSILON` times the longer side of `a`.
    */
   readonly rcond?: number | undefined;
 }
@@ -104,7 +105,7 @@ export function solveTriangularSync<D extends FloatName>(
 }
 
 /**
- * The `x` for which `a x` is nearest to `b`, for matrices of any shape and rank.
+ * The `x` for which `a x` is nearest to `b`, for matrices of any shape and rank. It works in double precision.
  * @throws {@link LinAlgError} with `ERR_NO_CONVERGENCE` or `ERR_NOT_FINITE`.
  * @see docs/math.md#solve-and-factor
  */

@@ -151,7 +151,7 @@ function functionRow(objects: Objects, plan: FunctionPlan): string {
 
 /** One library's table of functions. */
 export function emitTable({ description, facts, functions }: LibraryPlan): string {
-  const { name, status, tooSmall, usesContext = false } = description;
+  const { name, status, tooSmall, usesContext = false, isLarge = false } = description;
   const objects = new Objects();
   const rows = functions.map((plan) => `    ${functionRow(objects, plan)},`);
   const symbols = services.map((service) => {
@@ -162,6 +162,7 @@ export function emitTable({ description, facts, functions }: LibraryPlan): strin
     quoted(name),
     'kFunctions',
     usesContext,
+    isLarge,
     status && tooSmall ? required(enumValues(facts, status), tooSmall, 'status') : 0,
     braced(...symbols),
   );

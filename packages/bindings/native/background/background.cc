@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "background/library_calls.h"
 #include "background/thread_pool.h"
 #include "values/sequence.h"
 
@@ -82,6 +83,7 @@ void Background::Close() {
   std::unique_lock lock(mutex_);
   closed_ = true;
   workEnded_.wait(lock, [&] { return runningOnCpu_ == 0; });
+  GuardExitAgainstLibraryCalls();
 }
 
 bool Background::IsWorking() {
@@ -94,6 +96,7 @@ bool Background::BeginWork(Blocks blocks) {
   if (closed_) return false;
   ++running_;
   if (blocks == Blocks::kOnCpu) ++runningOnCpu_;
+  if (blocks == Blocks::kInLibrary) BeginLibraryCall();
   return true;
 }
 
@@ -101,6 +104,7 @@ void Background::EndWork(Blocks blocks) {
   const std::lock_guard lock(mutex_);
   --running_;
   if (blocks == Blocks::kOnCpu) --runningOnCpu_;
+  if (blocks == Blocks::kInLibrary) EndLibraryCall();
   workEnded_.notify_all();
 }
 

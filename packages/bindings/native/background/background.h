@@ -13,7 +13,8 @@ namespace cudats {
 
 class Background;
 
-enum class Blocks : uint8_t { kNo, kOnCpu, kOnGpu };
+// kInLibrary is on the GPU too, but inside a large library. See library_calls.h.
+enum class Blocks : uint8_t { kNo, kOnCpu, kOnGpu, kInLibrary };
 
 // A task for the JavaScript thread. If its environment has ended first, it is destroyed on the
 // posting thread, so its destructor must not use Node-API.

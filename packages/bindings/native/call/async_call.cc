@@ -48,7 +48,8 @@ napi_value CallAsync(napi_env env, napi_callback_info info) {
   AsyncCall& job = *call;
   const Binding& binding = *arguments.binding;
   // Exit has to wait for a library that is loading.
-  const Blocks blocks = binding.unloaded ? Blocks::kOnCpu : binding.function->blocks;
+  Blocks blocks = binding.unloaded ? Blocks::kOnCpu : binding.function->blocks;
+  if (blocks == Blocks::kOnGpu && binding.library->isLarge) blocks = Blocks::kInLibrary;
   return binding.background->Run(env, std::move(call), blocks, [&job] { job.Run(); });
 }
 

@@ -73,6 +73,7 @@ struct Library {
   const char* name;
   std::span<const Function> functions;
   bool usesContext;
+  bool isLarge;
   // The status that means an output buffer was too small, or 0.
   int32_t tooSmall;
   // The symbols of its Services, in their order.

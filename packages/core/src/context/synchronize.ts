@@ -7,13 +7,14 @@ import {
   cuEventSynchronize,
   type CUstream,
 } from '@cuda-ts/bindings/driver';
+import type { Device } from '@cuda-ts/core';
 import { owned } from '@cuda-ts/bindings/support';
 import { untilSettled } from '../common/abort.js';
 import { hasCode, invalidState } from '../common/errors.js';
 import { perform, type Steps } from '../common/steps.js';
 import { isAnyCapturing } from './after-work.js';
 import { reach } from './clock.js';
-import { type Context, primaryContext } from './context.js';
+import { type Context, contextOf, primaryContext } from './context.js';
 import { streamsOf } from './driver-stream.js';
 import { CheckedWait } from './failures.js';
 import type { Gpu } from './gpu.js';
@@ -54,6 +55,14 @@ export function waitForRunningKernels(context: Context): Steps<void> {
       await Promise.all(busy.map(async (stream) => stream.done(signal)));
     },
   });
+}
+
+/**
+ * Waits for the work that this thread has queued on a device, unless it may block. Do so before a call
+ * that loads kernels: the driver waits for that work too, but holds up every launch meanwhile.
+ */
+export function beforeLoading(device: Device): Steps<void> {
+  return waitForRunningKernels(contextOf(device));
 }
 
 /** Waits for the work so far of every stream. Unless it blocks, it waits for their callbacks too. */

@@ -2,10 +2,17 @@
 // calls are made on a background thread, with a stream and memory that no one else can see.
 import { CUstreamCaptureStatus, cuStreamIsCapturing } from '@cuda-ts/bindings/driver';
 import type { Device, DeviceArray, Stream, StridedMemoryView } from '@cuda-ts/core';
-import { type BlockingFunction, callOn, perform, runAsync, type Steps } from '@cuda-ts/core/steps';
+import {
+  beforeLoading,
+  type BlockingFunction,
+  callOn,
+  perform,
+  runAsync,
+  type Steps,
+} from '@cuda-ts/core/steps';
 import { Job } from './job.js';
 
-export function waitFor(stream: Stream): Steps<void> {
+function waitFor(stream: Stream): Steps<void> {
   return perform({ block: () => stream.sync(), start: () => stream.done(), isCleanUp: true });
 }
 
@@ -17,12 +24,11 @@ export function download<T>(stream: Stream, array: StridedMemoryView): Steps<T> 
 }
 
 /** Ends when the work of `body` is over, so that its results are ready on any stream. */
-export function* onOwnStream<Result>(
-  device: Device,
-  priority: number,
+export function* onStream<Result>(
+  stream: Stream,
   body: (job: Job<Stream>) => Steps<Result>,
 ): Steps<Result> {
-  const job = new Job(device.createStream({ priority }));
+  const job = new Job(stream);
   let hasFailed = true;
   try {
     let result: Result;
@@ -36,7 +42,19 @@ export function* onOwnStream<Result>(
     return result;
   } finally {
     job.end(hasFailed);
-    job.target.close();
+  }
+}
+
+export function* onNewStream<Result>(
+  device: Device,
+  priority: number,
+  body: (job: Job<Stream>) => Steps<Result>,
+): Steps<Result> {
+  const stream = device.createStream({ priority });
+  try {
+    return yield* onStream(stream, body);
+  } finally {
+    stream.close();
   }
 }
 
@@ -45,10 +63,14 @@ export function* onOwnStream<Result>(
  * `prepare` has `rehearse` make the call once, on memory of its own.
  */
 export function warmUp(device: Device, rehearse: (job: Job<Stream>) => Steps<void>): Steps<void> {
+  function* steps(): Steps<void> {
+    yield* beforeLoading(device);
+    yield* onNewStream(device, 0, rehearse);
+  }
   return perform({
     block: () => undefined,
     start: () =>
-      runAsync(onOwnStream(device, 0, rehearse), undefined).catch((error: unknown) => {
+      runAsync(steps(), undefined).catch((error: unknown) => {
         // The real call needs no such memory, and will do the loading.
         if ((error as { code?: unknown }).code !== 'CUDA_ERROR_OUT_OF_MEMORY') throw error;
       }),
@@ -77,17 +99,23 @@ function refuseIfCaptured(stream: Stream): void {
   });
 }
 
-/** Copies `inputs` on the user's stream before its first wait, so that they may change or close at once. */
-export function withSnapshots<Result>(
+/**
+ * Copies `inputs` on the user's stream before its first wait, so that they may change or close at
+ * once. `body` starts when the copies are made, and so holds nothing while that stream is busy.
+ */
+export function* withSnapshots<Result>(
   stream: Stream,
   inputs: readonly StridedMemoryView[],
-  body: (job: Job<Stream>, copies: DeviceArray[]) => Steps<Result>,
+  body: (copies: DeviceArray[], priority: number) => Steps<Result>,
 ): Steps<Result> {
   refuseIfCaptured(stream);
-  return onOwnStream(stream.device, stream.priority, (job) => {
-    const copies = inputs.map((input) => job.adopt(stream.copy(input)));
-    // A stream with manual ordering leaves no trace in the memory.
-    job.target.wait(stream);
-    return body(job, copies);
-  });
+  const { priority } = stream;
+  const copies: DeviceArray[] = [];
+  try {
+    for (const input of inputs) copies.push(stream.copy(input));
+    yield* perform({ block: () => stream.sync(), start: (signal) => stream.done({ signal }) });
+    return yield* body(copies, priority);
+  } finally {
+    for (const copy of copies) copy.close();
+  }
 }

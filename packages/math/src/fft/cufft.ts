@@ -3,12 +3,17 @@ import { owned } from '@cuda-ts/bindings';
 import * as cufft from '@cuda-ts/bindings/cufft';
 import { cuStreamSynchronize } from '@cuda-ts/bindings/driver';
 import { CudaObject, type Device, type WorkScope } from '@cuda-ts/core';
-import { callOn, type Steps } from '@cuda-ts/core/steps';
-import { destroyLater } from '../engine/background.js';
+import { beforeLoading, callOn, type Steps } from '@cuda-ts/core/steps';
+import { destroyLater, warmUp } from '../engine/background.js';
 import { complexOf, dtypes } from '../engine/dtypes.js';
+import { sizeOf } from '../engine/layout.js';
 import type { Geometry } from './route.js';
 
 const create = owned(cufft.cufftCreate);
+
+function directionOf(isInverse: boolean): number {
+  return isInverse ? cufft.CUFFT_INVERSE : cufft.CUFFT_FORWARD;
+}
 
 export class Plan {
   readonly #handle: cufft.cufftHandle;
@@ -25,7 +30,7 @@ export class Plan {
     scope.keep(this.#owner);
     cufft.cufftSetStream(handle, scope.handle);
     if (this.#workSize > 0) cufft.cufftSetWorkArea(handle, scope.scratch(this.#workSize));
-    cufft.cufftXtExec(handle, input, output, isInverse ? cufft.CUFFT_INVERSE : cufft.CUFFT_FORWARD);
+    cufft.cufftXtExec(handle, input, output, directionOf(isInverse));
   }
 
   /** The library's tables stay for as long as queued work or a graph uses them. */
@@ -41,7 +46,9 @@ function destroyer(device: Device, handle: cufft.cufftHandle): () => void {
 export function* makePlan(
   device: Device,
   { lengths, input, output, batchCount }: Geometry,
+  isInverse: boolean,
 ): Steps<Plan> {
+  yield* beforeLoading(device);
   const handle = yield* callOn(device, create);
   try {
     cufft.cufftSetAutoAllocation(handle, 0);
@@ -63,6 +70,16 @@ export function* makePlan(
     );
     // It may have queued the filling of its tables on the default stream, which ours do not wait for.
     yield* callOn(device, cuStreamSynchronize, null);
+    yield* warmUp(device, function* (job) {
+      const { target: stream } = job;
+      const allocate = (length: number): bigint => stream.use(job.temporary([length], 'uint8'));
+      const [from, to] = [input, output].map(({ dtype, extents, stride, distance }) =>
+        allocate(((batchCount - 1) * distance + sizeOf(extents) * stride) * dtypes[dtype].size),
+      ) as [bigint, bigint];
+      cufft.cufftSetStream(handle, stream.handle);
+      if (workSize > 0) cufft.cufftSetWorkArea(handle, allocate(Number(workSize)));
+      yield* callOn(device, cufft.cufftXtExec, handle, from, to, directionOf(isInverse));
+    });
     return new Plan(device, handle, Number(workSize));
   } catch (error) {
     destroyer(device, handle)();

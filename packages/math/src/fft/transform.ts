@@ -35,7 +35,7 @@ function overlaps({ x, into }: Call): boolean {
 
 function keyOfCall(call: Call): string {
   const { kind, x, into, axes, lengths, scale } = call;
-  return `${kind} ${keyOf(x)} ${keyOf(into)} ${axes.join()} ${lengths.join()} ${scale === 1} ${overlaps(call)}`;
+  return `${kind} ${call.isInverse} ${keyOf(x)} ${keyOf(into)} ${axes.join()} ${lengths.join()} ${scale === 1} ${overlaps(call)}`;
 }
 
 function routeOf(call: Call): Route {
@@ -64,7 +64,7 @@ function* getReady(device: Device, call: Call): Steps<Ready> {
     isScaled && !convert ? yield* loadEpilogue(device, output.dtype, output.dtype) : undefined;
   const spectrum =
     kind === 'c2r' ? yield* loadKernels(device, 'spectrum', { T: input.dtype }) : undefined;
-  const plan = yield* makePlan(device, route.geometry);
+  const plan = yield* makePlan(device, route.geometry, call.isInverse);
   return { route, plan, convert, scale, makeHermitian: spectrum?.getKernel('make_hermitian') };
 }
 

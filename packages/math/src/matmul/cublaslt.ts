@@ -2,7 +2,7 @@
 import { owned } from '@cuda-ts/bindings';
 import * as lt from '@cuda-ts/bindings/cublaslt';
 import type { Device, Stream, WorkScope } from '@cuda-ts/core';
-import { callOn, type Steps } from '@cuda-ts/core/steps';
+import { beforeLoading, callOn, type Steps } from '@cuda-ts/core/steps';
 import { destroyLater } from '../engine/background.js';
 import { Cache } from '../engine/cache.js';
 import { dtypes, type Name } from '../engine/dtypes.js';
@@ -58,6 +58,7 @@ export class Gemm {
     fusion: Fusion,
     tf32: boolean,
   ): Steps<Gemm | undefined> {
+    yield* beforeLoading(device);
     const handle = yield* handles.obtain(device, '', () => callOn(device, createHandle));
     const described = describe(route, fusion, tf32);
     let choice: Choice | undefined;

@@ -93,14 +93,15 @@ function keyOfPlan(a: View, b: View, settings: Settings): string {
   const { into, bias, dtype, activation = '', tf32 } = settings;
   const [output, isDirect] = [into ? keyOf(into) : dtype, canBeDirect(a, settings)];
   const overlap = overlaps(a, b, settings);
-  return keys.of([keyOf(a), keyOf(b), output, keyOf(bias), activation, isDirect, overlap, tf32]);
+  const way = isZero(settings.alpha) ? 'unread' : isDirect;
+  return keys.of([keyOf(a), keyOf(b), output, keyOf(bias), activation, way, overlap, tf32]);
 }
 
 function obtainPlan(device: Device, a: View, b: View, settings: Settings): Steps<Plan> {
   const [problem, isApart] = [problemOf(a, b, settings), !overlaps(a, b, settings)];
   return productPlans.obtain(device, keyOfPlan(a, b, settings), function* () {
     if (sizeOf(problem.result) === 0) return { problem };
-    if (problem.k === 0)
+    if (problem.k === 0 || isZero(settings.alpha))
       return {
         problem,
         epilogue: yield* loadEpilogue(device, dtypes[a.dtype].sum, settings.dtype),

@@ -30,7 +30,7 @@ import {
 import { sharedHandle, withOwnHandle } from '../sparse/handles.js';
 import { type Dense, describe, type Product } from '../sparse/product.js';
 import { SparseView } from '../sparse/view.js';
-import { factorBytes, type Settings } from './arguments.js';
+import { factorBytes, isZero, type Settings } from './arguments.js';
 import { productShape } from './shapes.js';
 
 /** A product as `sparse` times columns: `x s` is the transpose of `sᵀ xᵀ`, and a batch is more columns. */
@@ -76,7 +76,7 @@ function planOf(a: View | SparseView, b: View | SparseView, settings: Settings):
 
   const packed = (shape: readonly number[]): Dense | undefined =>
     denseOf(denseLayout(dtype, pick(shape, order)), [...order.keys()]);
-  const isEmpty = sparse.nnz === 0 || sizeOf(result) === 0;
+  const isEmpty = sparse.nnz === 0 || sizeOf(result) === 0 || isZero(settings.alpha);
   const input = denseOf(layoutOf(dense), order);
   const output =
     isEmpty || bias || activation || into?.overlaps(dense)

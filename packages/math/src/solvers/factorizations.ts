@@ -14,6 +14,8 @@ const indefinite: Failure = {
   explain: (info) => `is not positive definite, as its first ${info} rows and columns show`,
 };
 
+const overflowed: Failure = { code: 'ERR_NOT_FINITE', explain: () => 'has factors that overflow' };
+
 export function* choleskySteps(
   stream: Stream,
   a: unknown,
@@ -30,7 +32,8 @@ export function* choleskySteps(
     );
     copy.close();
     yield* factor.checkFinite();
-    yield* session.check(yield* potrf(session, factor), indefinite);
+    // The batched form does not report a pivot that is NaN.
+    yield* session.check(factor.checkDiagonal(yield* potrf(session, factor)), indefinite);
     factor.keepTriangle('lower');
     return resultOf(session, isUpper ? factor.memory : factor.view);
   });
@@ -39,8 +42,9 @@ export function* choleskySteps(
 export function* luSteps(stream: Stream, a: unknown, options: AbortOptions): Steps<unknown> {
   checkCall('lu', stream, options, []);
   return yield* inSession('lu', stream, [checkMatrices(a, 'any')], function* (session, [copy]) {
-    const { both, pivots } = yield* getrf(session, copy);
+    const { both, pivots } = yield* getrf(session, copy, true);
     copy.close();
+    yield* both.checkFinite(overflowed);
     const { batch, rows: m, columns: n, count } = both;
     const k = Math.min(m, n);
     const permutation = session.job.result([...batch, m], 'int32');
@@ -63,6 +67,7 @@ export function* qrSteps(stream: Stream, a: unknown, options: { mode?: unknown }
     yield* r.checkFinite();
     const k = mode === 'complete' ? r.rows : Math.min(r.rows, r.columns);
     const q = yield* geqrf(session, r, k);
+    yield* r.checkFinite(overflowed);
     return {
       q: resultOf(session, q.view),
       r: resultOf(session, r.keepTriangle('upper').corner(k, r.columns)),

@@ -35,14 +35,24 @@ function* createSolver(device: Device): Steps<Solver> {
   }));
 }
 
-/** Each is made when it is first needed. */
+/** What one call works with. Each is made when it is first needed. */
 export class Handles {
   readonly #device: Device;
   #blas: cublas.cublasHandle_t | undefined;
   #solver: Solver | undefined;
+  #own: { readonly stream: Stream; readonly priority: number } | undefined;
 
   constructor(device: Device) {
     this.#device = device;
+  }
+
+  stream(priority: number): Stream {
+    if (this.#own?.priority !== priority) {
+      const stream = this.#device.createStream({ priority });
+      this.#own?.stream.close();
+      this.#own = { stream, priority };
+    }
+    return this.#own.stream;
   }
 
   *blas(stream: Stream): Steps<cublas.cublasHandle_t> {
@@ -60,6 +70,7 @@ export class Handles {
   close(): void {
     if (this.#blas) destroyLater(this.#device, cublas.cublasDestroy, this.#blas);
     this.#solver?.descriptors.close();
+    this.#own?.stream.close();
   }
 }
 

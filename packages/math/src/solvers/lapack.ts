@@ -53,18 +53,19 @@ function* getrfEach(session: Session, both: Matrices): Steps<Factors> {
   return { both, info, pivots };
 }
 
-/** Checks and factors a copy of `source`, broadcast to `batch`. */
-export function* getrf(session: Session, source: View, batch?: readonly number[]): Steps<Factors> {
-  const a = Matrices.from(session, source, batch);
+/** Checks and factors a copy of `source`. With `mayBeSingular`, the factors of singular matrices matter. */
+export function* getrf(session: Session, source: View, mayBeSingular: boolean): Steps<Factors> {
+  const a = Matrices.from(session, source);
   yield* a.checkFinite();
   if (a.isEmpty || !suitsBatch(a)) return yield* getrfEach(session, a);
   const factors = yield* getrfBatched(session, a);
-  if (!isComplex(session.dtype)) return factors;
-  // It compares complex numbers by their squares, so it chose right only if those were in range.
+  if (!mayBeSingular && !isComplex(session.dtype)) return factors;
+  // It goes wrong after a pivot of zero. And it compares complex numbers by their squares, so it
+  // chose right only if those were in range.
   const extreme = a.newInfo();
   session.launch('find_extreme_pivot', a.memory, a.count * a.rows, a.rows, extreme);
   if (!(yield* session.firstFailure(extreme))) return factors;
-  return yield* getrfEach(session, Matrices.from(session, source, batch));
+  return yield* getrfEach(session, Matrices.from(session, source));
 }
 
 /** Overwrites `b` with the solution, given what {@link getrf} has left. */
@@ -75,8 +76,7 @@ export function* getrs(
 ): Steps<void> {
   if (b.isEmpty) return;
   const { rows: n, count } = a;
-  // One matrix takes a whole batch of right-hand sides as further columns.
-  const columns = (b.count / count) * b.columns;
+  const { columns } = b;
   const pivotsAt = addressesIn(session, pivots, n);
   if (pivots.dtype === 'int32') {
     const [handle, ofA, ofB] = [yield* session.blas(), a.pointers(), b.pointers()];
@@ -132,7 +132,7 @@ export function* trsm(session: Session, a: Matrices, isLower: boolean, b: Matric
     asItIs,
     blas.cublasDiagType_t.CUBLAS_DIAG_NON_UNIT,
     n,
-    (b.count / count) * b.columns,
+    b.columns,
     one,
   ] as const;
   if (suitsBatch(a)) {

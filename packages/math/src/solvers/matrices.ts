@@ -27,15 +27,10 @@ export class Matrices {
     this.memory = session.job.temporary([...batch, columns, rows], session.dtype);
   }
 
-  /** A copy of `source`, broadcast to `batch`. */
-  static from(
-    session: Session,
-    source: View,
-    batch: readonly number[] = source.shape.slice(0, -2),
-  ): Matrices {
+  static from(session: Session, source: View): Matrices {
     const [rows, columns] = source.shape.slice(-2) as [number, number];
-    const matrices = new Matrices(session, batch, rows, columns);
-    session.job.target.copy(source.broadcastTo([...batch, rows, columns]), matrices.view);
+    const matrices = new Matrices(session, source.shape.slice(0, -2), rows, columns);
+    session.job.target.copy(source, matrices.view);
     return matrices;
   }
 
@@ -105,8 +100,14 @@ export class Matrices {
     return this.#session.job.zeros(this.batch, 'int32');
   }
 
+  /** Notes in `info` the first element of each diagonal that cannot be divided by. */
+  checkDiagonal(info: Info): Info {
+    this.#session.launch('find_bad_pivot', this.memory, this.count * this.rows, this.rows, info);
+    return info;
+  }
+
   /** The libraries take a NaN for a zero, for a failure of another kind, or for a reason to run long. */
-  *checkFinite(): Steps<void> {
+  *checkFinite(failure = notFinite): Steps<void> {
     const info = this.newInfo();
     this.#session.launch(
       'find_not_finite',
@@ -115,7 +116,7 @@ export class Matrices {
       this.rows * this.columns,
       info,
     );
-    yield* this.#session.check(info, notFinite);
+    yield* this.#session.check(info, failure);
   }
 }
 

@@ -1,7 +1,7 @@
 // One call of a solver. It copies the inputs on the user's stream, and then works on a stream of its own.
 import type { DeviceArray, ObjectCode, Stream } from '@cuda-ts/core';
 import { type BlockingFunction, callOn, type Steps } from '@cuda-ts/core/steps';
-import { download, withSnapshots, waitFor } from '../engine/background.js';
+import { download, onStream, withSnapshots } from '../engine/background.js';
 import type { View } from '../engine/dtypes.js';
 import type { Job } from '../engine/job.js';
 import { launchOver, loadCopyKernels, loadKernels } from '../engine/kernels.js';
@@ -22,14 +22,18 @@ export class Session {
   readonly job: Job<Stream>;
   readonly dtype: FloatName;
   readonly #name: string;
-  /** The batch axes of the user's `a`. */
-  readonly #batch: readonly number[];
   readonly #kernels: ObjectCode;
-  #handles: Handles | undefined;
+  readonly #handles: Handles;
 
-  constructor(name: string, job: Job<Stream>, a: View<FloatName>, kernels: ObjectCode) {
-    [this.#name, this.job, this.dtype] = [name, job, a.dtype];
-    [this.#batch, this.#kernels] = [a.shape.slice(0, -2), kernels];
+  constructor(
+    name: string,
+    job: Job<Stream>,
+    handles: Handles,
+    kernels: ObjectCode,
+    dtype: FloatName,
+  ) {
+    [this.#name, this.job, this.dtype] = [name, job, dtype];
+    [this.#handles, this.#kernels] = [handles, kernels];
   }
 
   /** For a library's call. The memory is the session's alone, and stays until the session ends. */
@@ -49,12 +53,12 @@ export class Session {
     launchOver(this.job.target, this.#kernels.getKernel(name), count, first, count, ...rest);
   }
 
-  *blas(): ReturnType<Handles['blas']> {
-    return yield* (yield* this.#takeHandles()).blas(this.job.target);
+  blas(): ReturnType<Handles['blas']> {
+    return this.#handles.blas(this.job.target);
   }
 
-  *solver(): Steps<Solver> {
-    return yield* (yield* this.#takeHandles()).solver(this.job.target);
+  solver(): Steps<Solver> {
+    return this.#handles.solver(this.job.target);
   }
 
   /** Waits for the `info` of each matrix, and gives the first that is not 0, with its place. */
@@ -64,7 +68,7 @@ export class Session {
     return position < 0 ? undefined : { position, value: values[position] as number };
   }
 
-  /** Throws for the first matrix that has failed. `info` has the batch's shape, perhaps broadcast. */
+  /** Throws for the first matrix that has failed. `info` has the shape of `a`'s batch. */
   *check(info: Info, { code, explain }: Failure): Steps<void> {
     const failure = yield* this.firstFailure(info);
     if (!failure) return;
@@ -74,7 +78,7 @@ export class Session {
       position = (position - along) / extent;
       return along;
     });
-    const batchIndex = index.slice(0, this.#batch.length).reverse();
+    const batchIndex = index.reverse();
     const matrix = batchIndex.length > 0 ? `a[${batchIndex.join(', ')}]` : 'a';
     throw new LinAlgError(
       code,
@@ -82,23 +86,9 @@ export class Session {
       batchIndex,
     );
   }
-
-  *end(): Steps<void> {
-    if (!this.#handles) return;
-    try {
-      yield* waitFor(this.job.target);
-    } finally {
-      poolOf(this.job.target.device).giveBack(this.#handles);
-    }
-  }
-
-  /** Not before they are needed, so that a call whose inputs are not ready holds up no other. */
-  *#takeHandles(): Steps<Handles> {
-    return (this.#handles ??= yield* poolOf(this.job.target.device).take());
-  }
 }
 
-/** `body` gets contiguous copies of the inputs, of which the first is `a`. */
+/** `body` gets contiguous copies of the inputs, of which the first is `a`. It works in `dtype`. */
 export function inSession<
   const Inputs extends readonly [View<FloatName>, ...View<FloatName>[]],
   Result,
@@ -110,16 +100,19 @@ export function inSession<
     session: Session,
     copies: { [I in keyof Inputs]: DeviceArray<FloatName> },
   ) => Steps<Result>,
+  dtype = inputs[0].dtype,
 ): Steps<Result> {
-  const [a] = inputs;
-  return withSnapshots(stream, inputs, function* (job, copies) {
-    const kernels = yield* loadKernels(stream.device, 'matrices', { T: a.dtype });
-    yield* loadCopyKernels(stream.device);
-    const session = new Session(name, job, a, kernels);
+  const { device } = stream;
+  return withSnapshots(stream, inputs, function* (copies, priority) {
+    const kernels = yield* loadKernels(device, 'matrices', { T: dtype });
+    yield* loadCopyKernels(device);
+    const handles = yield* poolOf(device).take();
     try {
-      return yield* body(session, copies as never);
+      return yield* onStream(handles.stream(priority), (job) =>
+        body(new Session(name, job, handles, kernels, dtype), copies as never),
+      );
     } finally {
-      yield* session.end();
+      poolOf(device).giveBack(handles);
     }
   });
 }

@@ -1,33 +1,47 @@
-// The steps of the functions that solve `a x = b`.
-import type { AbortOptions, DeviceArray, Stream } from '@cuda-ts/core';
-import { checkBoolean, outOfRange, wrongType } from '@cuda-ts/core/arguments';
+// The steps of the functions that solve `a x = b` for square matrices.
+import type { AbortOptions, Stream } from '@cuda-ts/core';
+import { checkBoolean, wrongType } from '@cuda-ts/core/arguments';
 import type { Steps } from '@cuda-ts/core/steps';
-import { realOf, type View } from '../engine/dtypes.js';
-import { sizeOf, transposed } from '../engine/layout.js';
+import type { View } from '../engine/dtypes.js';
+import { pick, sizeOf } from '../engine/layout.js';
 import { checkCall } from '../engine/run.js';
-import { checkSettings } from '../matmul/arguments.js';
-import { prepareDense, queueDense } from '../matmul/dense.js';
 import type { FloatName } from '../types.js';
 import { checkFlag, checkMatrices, checkRightHandSides } from './arguments.js';
 import { getrf, getrs, trsm } from './lapack.js';
 import { Matrices, resultOf } from './matrices.js';
 import { type Failure, inSession, type Session } from './session.js';
-import { decompose } from './spectra.js';
 
 const singular: Failure = {
   code: 'ERR_SINGULAR_MATRIX',
-  explain: (info) => `is singular, with a zero pivot in column ${info - 1}`,
+  explain: (info) => `is singular: its pivot in column ${info - 1} is zero or out of range`,
 };
 
-/** The batch in which `a` is factored. One matrix is factored once, for all right-hand sides. */
-function batchFor(a: View, batch: readonly number[]): readonly number[] {
+/**
+ * A copy of `b` with one matrix for each of `a`'s, and its view in the shape of the solution. Those
+ * that share a matrix of `a` lie side by side as further columns, so that it is factored once.
+ */
+function sidesOf(
+  session: Session,
+  a: View,
+  b: View,
+  batch: readonly number[],
+): [Matrices, View<FloatName>] {
   const own = a.shape.slice(0, -2);
-  return sizeOf(own) === 1 ? own : batch;
+  const [rows, columns] = b.shape.slice(-2) as [number, number];
+  const isShared = (axis: number): boolean => (own[axis - batch.length + own.length] ?? 1) === 1;
+  const shared = [...batch.keys()].filter(isShared);
+  const order = [...[...batch.keys()].filter((axis) => !isShared(axis)), ...shared];
+  const sides = new Matrices(session, own, rows, sizeOf(pick(batch, shared)) * columns);
+  const view = sides.memory
+    .reshape([...pick(batch, order), columns, rows])
+    .permute([...batch.map((_, axis) => order.indexOf(axis)), -1, -2]);
+  session.job.target.copy(b.broadcastTo(view.shape), view);
+  return [sides, view];
 }
 
 function* solveInPlace(session: Session, a: View, b: Matrices): Steps<void> {
-  const factors = yield* getrf(session, a, batchFor(a, b.batch));
-  yield* session.check(factors.info, singular);
+  const factors = yield* getrf(session, a, false);
+  yield* session.check(factors.both.checkDiagonal(factors.info), singular);
   yield* getrs(session, factors, b);
 }
 
@@ -41,9 +55,9 @@ export function* solveSteps(
   const matrices = checkMatrices(a, 'square');
   const { b: sides, batch, asGiven } = checkRightHandSides(matrices, b);
   return yield* inSession('solve', stream, [matrices, sides], function* (session, copies) {
-    const x = Matrices.from(session, copies[1], batch);
-    yield* solveInPlace(session, copies[0], x);
-    return resultOf(session, asGiven(x.view));
+    const [wide, x] = sidesOf(session, ...copies, batch);
+    yield* solveInPlace(session, copies[0], wide);
+    return resultOf(session, asGiven(x));
   });
 }
 
@@ -81,57 +95,13 @@ export function* triangularSteps(
     stream,
     [matrices, sides],
     function* (session, copies) {
-      const triangles = Matrices.from(session, copies[0], batchFor(matrices, batch));
+      const triangles = Matrices.from(session, copies[0]);
       triangles.keepTriangle(isLower ? 'lower' : 'upper', isUnit ? 'ones' : 'as it is');
       yield* triangles.checkFinite();
-      const { memory, count, rows } = triangles;
-      const info = triangles.newInfo();
-      session.launch('find_zero_on_diagonal', memory, count * rows, rows, info);
-      yield* session.check(info, singular);
-      const x = Matrices.from(session, copies[1], batch);
-      yield* trsm(session, triangles, isLower, x);
-      return resultOf(session, asGiven(x.view));
+      yield* session.check(triangles.checkDiagonal(triangles.newInfo()), singular);
+      const [wide, x] = sidesOf(session, ...copies, batch);
+      yield* trsm(session, triangles, isLower, wide);
+      return resultOf(session, asGiven(x));
     },
   );
-}
-
-function* product({ job, dtype }: Session, a: View, b: View): Steps<View<FloatName>> {
-  const settings = checkSettings(dtype, {});
-  yield* prepareDense(job.target.device, a, b, settings);
-  return job.adopt(queueDense(job.target, a, b, settings) as DeviceArray<FloatName>);
-}
-
-function checkRcond(rcond: unknown, a: View<FloatName>): number {
-  const epsilon = realOf(a.dtype) === 'float32' ? 2 ** -23 : 2 ** -52;
-  if (rcond === undefined) return epsilon * Math.max(...a.shape.slice(-2));
-  if (typeof rcond !== 'number') throw wrongType('rcond', 'a number', rcond);
-  if (!(rcond >= 0 && rcond < 1)) throw outOfRange('rcond', 'at least 0 and below 1', rcond);
-  return rcond;
-}
-
-/** Through the SVD, as NumPy does, which also serves a matrix that lacks full rank. */
-export function* lstsqSteps(
-  stream: Stream,
-  a: unknown,
-  b: unknown,
-  options: { rcond?: unknown },
-): Steps<unknown> {
-  checkCall('lstsq', stream, options, ['rcond']);
-  const matrices = checkMatrices(a, 'any');
-  const { b: sides, asGiven } = checkRightHandSides(matrices, b);
-  const rcond = checkRcond(options.rcond, matrices);
-  return yield* inSession('lstsq', stream, [matrices, sides], function* (session, copies) {
-    const { values, u, vh } = yield* decompose(session, copies[0], 'reduced');
-    const left = Matrices.from(session, u).conjugate();
-    const right = Matrices.from(session, transposed(vh)).conjugate();
-    const rank = right.newInfo();
-    const { memory, rows, columns } = right;
-    session.launch('divide_columns', memory, memory.size, rows, columns, values, rcond, rank);
-    const x = yield* product(session, right.view, yield* product(session, left.memory, copies[1]));
-    return {
-      x: resultOf(session, asGiven(x)),
-      rank: resultOf(session, rank),
-      singularValues: resultOf(session, values),
-    };
-  });
 }

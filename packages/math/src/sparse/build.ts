@@ -3,7 +3,7 @@ import { cusparseXcoosort_bufferSizeExt, cusparseXcoosortByRow } from '@cuda-ts/
 import type { DeviceArray, ObjectCode, Stream, StridedMemoryView } from '@cuda-ts/core';
 import { outOfRange, wrongValue } from '@cuda-ts/core/arguments';
 import { callOn, perform, type Steps } from '@cuda-ts/core/steps';
-import { download, withSnapshots } from '../engine/background.js';
+import { download, onNewStream, withSnapshots } from '../engine/background.js';
 import type { Job } from '../engine/job.js';
 import { launchOver, loadKernels } from '../engine/kernels.js';
 import type { FloatName } from '../types.js';
@@ -155,7 +155,7 @@ class Builder {
 
 export function build(stream: Stream, { shape, arrays, isCompressed }: Source): Steps<Csr> {
   const onDevice = arrays.filter((array) => array.memoryKind !== 'host');
-  return withSnapshots(stream, onDevice, function* (job, copies) {
+  function* steps(job: Job<Stream>, copies: DeviceArray[]): Steps<Csr> {
     const inputs: DeviceArray[] = [];
     for (const array of arrays)
       inputs.push(copies[onDevice.indexOf(array)] ?? (yield* upload(job, array)));
@@ -168,5 +168,8 @@ export function build(stream: Stream, { shape, arrays, isCompressed }: Source): 
       : builder.narrowed('rows', first, shape[0]);
     const columns = yield* builder.narrowed('columns', second, shape[1]);
     return yield* builder.merged(rows, columns, yield* builder.sort(rows, columns), values);
-  });
+  }
+  return withSnapshots(stream, onDevice, (copies, priority) =>
+    onNewStream(stream.device, priority, (job) => steps(job, copies)),
+  );
 }

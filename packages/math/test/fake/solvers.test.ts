@@ -34,7 +34,7 @@ describe("a matrix's info", () => {
       [3],
       'ERR_SINGULAR_MATRIX',
       [],
-      'a is singular, with a zero pivot in column 2',
+      'a is singular: its pivot in column 2 is zero or out of range',
     ],
     ['solve', [small, one], 'getrf', [0, 0, 0, 0, 1, 1], 'ERR_SINGULAR_MATRIX', [1, 1], 'a[1, 1]'],
     ['solve', [one, small], 'getrf', [1], 'ERR_SINGULAR_MATRIX', [], 'failed: a is'],
@@ -103,8 +103,8 @@ describe('the handles', () => {
     fakeMath.resume('cusolverDnXpotrf');
     (await Promise.all(results)).forEach(close);
     const rest = takeQueued();
-    expect(new Set(rest.map((call) => call.stream)).size).toBe(5);
-    expect(new Set(rest.map((call) => call.workspace)).size).toBe(5);
+    expect(rest).toHaveLength(5);
+    expect(new Set(rest.map((call) => call.stream)).size).toBe(4);
     expect(fake.live('cusolver handles')).toBe(4);
   });
 

@@ -141,6 +141,16 @@ describeWithNumPy('matmul', () => {
     });
   });
 
+  test('reads no operand if alpha is 0, whatever its size and options', async () => {
+    const stream = testStream();
+    for (const [side, activation] of [[4], [64], [64, 'gelu']]) {
+      const a = stream.empty([side, side], 'float32');
+      stream.fill(a, NaN);
+      const product = await stream.download(matmul(stream, a, a, { alpha: 0, activation }));
+      expect(product).toEqual(new Float32Array(side * side));
+    }
+  });
+
   test('takes windows that overlap, and rows that are broadcast', async () => {
     const stream = testStream();
     const signal = place(stream, await random('float32', [1000]), true);

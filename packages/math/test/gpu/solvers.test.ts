@@ -1,7 +1,7 @@
 import * as exported from '@cuda-ts/math';
 import { expect, test } from 'vitest';
 import { oneIn, pick } from '../../../../test/chance.js';
-import { rejectionOf, thrownBy } from '../../../../test/support.js';
+import { printed, rejectionOf, runScriptAsync, thrownBy } from '../../../../test/support.js';
 import { narrowed, place, someBatch, someExtent } from '../support/layouts.js';
 import {
   assertInNumPy,
@@ -24,6 +24,7 @@ const positive = '(lambda r: r @ H(r) + shape[-1] * np.eye(shape[-1]))(random(sh
 /** With NaN in the triangle that must not be read. */
 const onlyTriangle = (code) =>
   `np.where(np.tri(shape[-1], dtype=bool).T if upper else np.tri(shape[-1], dtype=bool), ${code}, np.nan)`;
+const zeroColumn = 'random(shape) * (np.arange(shape[-1]) != shape[-1] // 3)';
 const lowRank = 'random((*shape[:-1], 2)) @ random((*shape[:-2], 2, shape[-1]))';
 
 const preamble = `
@@ -78,7 +79,7 @@ close(x, exact, eps * condition * np.max(abs(b), initial=0) / np.where(counts, s
     check: 'l = np.linalg.cholesky(hermitian())\nnear(result, H(l) if upper else l)',
   },
   lu: {
-    matrices: [general, general, 'np.zeros(shape)', 'np.ones(shape)'],
+    matrices: [general, general, 'np.zeros(shape)', 'np.ones(shape)', zeroColumn],
     check: `
 assert l.shape[-2:] == (m, k) and u.shape[-2:] == (k, n)
 close(np.sort(permutation), np.broadcast_to(np.arange(m), a.shape[:-1]), 0)
@@ -210,9 +211,24 @@ describeWithNumPy('solvers', () => {
   );
 
   const failures = [
-    ['solve', 'ERR_SINGULAR_MATRIX', 0, 'is singular, with a zero pivot in column 2'],
-    ['inverse', 'ERR_SINGULAR_MATRIX', 0, 'is singular, with a zero pivot in column 2'],
-    ['solveTriangular', 'ERR_SINGULAR_MATRIX', 0, 'is singular, with a zero pivot in column 2'],
+    [
+      'solve',
+      'ERR_SINGULAR_MATRIX',
+      0,
+      'is singular: its pivot in column 2 is zero or out of range',
+    ],
+    [
+      'inverse',
+      'ERR_SINGULAR_MATRIX',
+      0,
+      'is singular: its pivot in column 2 is zero or out of range',
+    ],
+    [
+      'solveTriangular',
+      'ERR_SINGULAR_MATRIX',
+      0,
+      'is singular: its pivot in column 2 is zero or out of range',
+    ],
     ...[0, -1].map((value) => [
       'cholesky',
       'ERR_NOT_POSITIVE_DEFINITE',
@@ -274,6 +290,56 @@ assert rank == 4
 close(y, scipy.linalg.solve_triangular(t, c), 1e-12 * abs(y).max())`;
     await assertInNumPy(check, { a, b, x, rank, t, c, y });
   });
+
+  test('lstsq fits a line of float32 through many points, as NumPy does', async () => {
+    const stream = testStream();
+    const a = place(
+      stream,
+      await evaluate('float32', 'np.vander(np.linspace(0, 1000, 10_000), 2)'),
+    );
+    const b = place(stream, await evaluate('float32', 'a @ [2, 500]', { a }));
+    const { x, rank } = await math.lstsq(stream, a, b);
+    await assertInNumPy('close(x, [2, 500], 1e-3)\nassert rank == 2', { x, rank });
+  });
+
+  test.for([
+    ['cholesky', '[[1e-30, 0, 1e30], [0, 1, 1], [1e30, 1, 1]]', 'ERR_NOT_POSITIVE_DEFINITE'],
+    ['inverse', '[[4e-40, 1e-40], [1e-40, 3e-40]]', 'ERR_SINGULAR_MATRIX'],
+    ['lu', '[[3e38, 3e38], [-3e38, 3e38]]', 'ERR_NOT_FINITE'],
+  ])('%s rejects %s, alone or in a batch, rather than give NaN', async ([name, matrix, code]) => {
+    const stream = testStream();
+    const batch = place(stream, await evaluate('float32', `[${matrix}] * 2`), true);
+    for (const a of [batch, batch.slice(0)])
+      expect((await rejectionOf(math[name](stream, a))).code).toBe(code);
+  });
+
+  test('a matrix that is broadcast is not copied for each right-hand side', async () => {
+    const stream = testStream();
+    const a = stream.zeros([2, 1, 2000, 2000], 'float32');
+    stream.fill(a.reshape([2, -1]).slice({}, { step: 2001 }), 2);
+    const b = stream.empty([10_000, 2000, 1], 'float32');
+    stream.fill(b, 6);
+    for (const x of [
+      await math.solve(stream, a, b),
+      await math.solveTriangular(stream, a, b, { lower: true }),
+    ])
+      expect(await stream.download(x.slice(1, -1))).toEqual(new Float32Array(2000).fill(3));
+  });
+
+  test.for([1500, 6000])(
+    'a process that exits in the SVD of %i rows keeps its exit code',
+    async (n) => {
+      const script = `
+      import { Device } from '@cuda-ts/core';
+      import { svd } from '@cuda-ts/math';
+      const stream = Device.get().createStream();
+      const a = (await stream.upload(Float32Array.from({ length: ${n} ** 2 }, (_, i) => Math.sin(i * i)))).reshape([${n}, -1]);
+      await svd(stream, a.slice({ stop: 200 }, { stop: 200 }));
+      svd(stream, a);
+      setTimeout(() => process.exit(7), 100);`;
+      expect(await runScriptAsync(script)).toEqual(printed('', 7));
+    },
+  );
 
   test('reads its inputs as they are at the call, so they may change or close at once', async () => {
     const stream = testStream();

@@ -9,6 +9,8 @@ const epilogues = [
   ['int32', 'int32', 'int32'],
   ['int32', 'float32', 'float32'],
   ['float32', 'complex64', 'complex64'],
+  ['complex64', 'complex128', 'complex128'],
+  ['complex128', 'complex64', 'complex64'],
   ['float64', 'complex128', 'complex128'],
 ];
 

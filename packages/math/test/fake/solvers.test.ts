@@ -43,7 +43,7 @@ describe("a matrix's info", () => {
     [
       'solveTriangular',
       [small, one, lower],
-      'find_zero',
+      'find_bad_pivot',
       [0, 2],
       'ERR_SINGULAR_MATRIX',
       [0, 1],

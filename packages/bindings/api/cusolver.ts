@@ -1,5 +1,5 @@
 import { complex, type LibraryDescription } from './description.js';
-import { address, array, ignored, list, output, scalar } from './roles.js';
+import { address, array, ignored, list, neverNull, output, scalar } from './roles.js';
 
 /** LAPACK's routines: for one type, for two precisions, or with the types as arguments. */
 const routine =
@@ -21,6 +21,8 @@ export const cusolver: LibraryDescription = {
   reference: 'cuda/cusolver/index.html',
   usesContext: true,
   isLarge: true,
+  neverNull: `
+    cusolverDnHandle_t cusolverDnIRSInfos_t cusolverDnIRSParams_t gesvdjInfo_t syevjInfo_t`,
   destroyers: {
     cusolverDnCreate: 'cusolverDnDestroy',
     cusolverDnCreateGesvdjInfo: 'cusolverDnDestroyGesvdjInfo',
@@ -59,6 +61,6 @@ export const cusolver: LibraryDescription = {
       h_R_nrmF: list('batchSize', { reserve: 'given' }),
     },
   },
-  functions: {},
+  functions: { cusolverDnSetAdvOptions: { parameters: { params: neverNull } } },
   records: { 'cuComplex cuDoubleComplex': complex },
 };

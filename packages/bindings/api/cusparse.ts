@@ -4,6 +4,7 @@ import {
   attribute,
   host,
   inOut,
+  neverNull,
   output,
   type PointerMode,
   scalar,
@@ -43,6 +44,7 @@ export const cusparse: LibraryDescription = {
   reference: 'cuda/cusparse/index.html',
   usesContext: true,
   isLarge: true,
+  neverNull: 'cusparseHandle_t cusparseSpMMOpPlan_t',
   destroyers: {
     cusparseCreate: 'cusparseDestroy',
     'cusparseCreate(Const)?(BlockedEll|Bsr|Coo|Csc|Csr|SlicedEll)': 'cusparseDestroySpMat',
@@ -60,7 +62,7 @@ export const cusparse: LibraryDescription = {
     cusparseCreate cusparseCreateMatDescr cusparseGet(PointerMode|Property|Stream|Version)
     cusparseCreate(Const)?(BlockedEll|Bsr|Coo|Csc|Csr|DnMat|DnVec|SlicedEll|SpVec)
     cusparse(Const)?(BlockedEll|Coo|Csc|Csr|DnMat|DnVec|SpVec)Get
-    cusparse(Const)?(Dn|Sp)(Mat|Vec)GetValues cusparse(Dn|Sp)(Mat|Vec)SetValues
+    cusparse(Const)?(DnMat|SpMat|SpVec)GetValues cusparse(Dn|Sp)(Mat|Vec)SetValues
     cusparse(Coo|Csc|Csr)SetPointers cusparse(Dn|Sp)MatGetStridedBatch
     cusparseSpMatGet(Format|Size) cusparseSp(Mat|Vec)GetIndexBase
     cusparseSp(GEMM|SM|SV)_createDescr cusparseSpGEMM_getNumProducts`,
@@ -83,6 +85,7 @@ export const cusparse: LibraryDescription = {
     },
   },
   functions: {
+    'cusparse(Const)?DnVecGetValues': { parameters: { dnVecDescr: neverNull } },
     cusparseLoggerSetCallback: { parameters: { callback: address } },
     cusparseSpGEMM_estimateMemory: {
       parameters: { bufferSize2: { role: 'inOut', optional: true } },

@@ -86,6 +86,8 @@ export interface LibraryDescription {
   hasVersionedStructs?: true;
   /** Brands for handles that are integers in C, or that are another library's by a cast. */
   brands?: Record<string, string>;
+  /** Handle types that it follows without a check, so null is refused. */
+  neverNull?: Names;
   /** A handle type that has to be used on the thread that created it. Each gets a thread of ours. */
   threadBound?: string;
   /** Its calls act on the thread's current context. */

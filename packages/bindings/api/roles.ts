@@ -175,6 +175,8 @@ export type Role =
   | { role: 'cancelFlag'; userData: string }
   /** No padding despite its name, or of another type, or a union's, or a handle `or` another. */
   | { role: 'value'; type?: string; key?: string; or?: string }
+  /** A handle that this function follows without a check, though others take null. */
+  | { role: 'neverNull' }
   /** The last field, which runs on for `count` bytes. The struct is given `size` bytes in all. */
   | { role: 'openEnded'; count: string; size: number };
 
@@ -185,6 +187,7 @@ export const inOut: Role = { role: 'inOut' };
 export const onFailure: Role = { role: 'out', written: 'on failure' };
 export const always: Role = { role: 'out', written: 'always' };
 export const address: Role = { role: 'address' };
+export const neverNull: Role = { role: 'neverNull' };
 /** An output that tells nothing. */
 export const ignored: Role = { role: 'constant', value: 0 };
 /** Declared as an enum, but any of its values may be combined. */

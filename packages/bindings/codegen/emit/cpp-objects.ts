@@ -47,6 +47,7 @@ export class Objects {
   type(shape: Shape): string {
     switch (shape.is) {
       case 'scalar':
+        if (shape.refusesNull) return this.declare('NeverNullType');
         return shape.brand === 'CUstream_st'
           ? this.declare('StreamType')
           : this.declare('ScalarType', `k${shape.kind}`);

@@ -21,6 +21,7 @@ export interface ScalarShape {
   output: string;
   /** For a handle, what tells it from those of other kinds. */
   brand?: string;
+  refusesNull?: true;
 }
 
 export interface VariantShape {

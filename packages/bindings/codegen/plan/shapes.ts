@@ -30,9 +30,15 @@ function handle(name: string, brand: string): ScalarShape {
   return { ...address, input: `${name} | null`, output: name, brand };
 }
 
+export function withoutNull(shape: Shape): ScalarShape {
+  if (shape.is !== 'scalar' || !shape.brand) throw new Error('it is not a handle');
+  return { ...shape, input: shape.output, refusesNull: true };
+}
+
 /** Gives the shapes of one library's types in one major. */
 export class Shapes {
   readonly callbacks: Map<string, CallbackDescription>;
+  readonly #neverNull: string[];
 
   constructor(
     readonly description: LibraryDescription,
@@ -43,6 +49,7 @@ export class Shapes {
     const { brands = {} } = description;
     for (const name of Object.keys(brands)) usage.note(brands, name, name in facts.types);
     this.callbacks = usage.index(description.callbacks ?? {}, facts.types);
+    this.#neverNull = usage.select(description, description.neverNull, facts.types);
   }
 
   /** What tells a handle from those of other kinds. CUstream and cudaStream_t have one brand. */
@@ -120,7 +127,8 @@ export class Shapes {
       case 'alias': {
         if (type.type.endsWith(']')) return this.of(parseType(type.type));
         const brand = this.brandOf(name);
-        return brand === undefined ? address : handle(name, brand);
+        const shape = brand === undefined ? address : handle(name, brand);
+        return this.#neverNull.includes(name) ? withoutNull(shape) : shape;
       }
       case 'enum': {
         if (type.size !== 4) throw new Error(`An enum of ${type.size} bytes is not supported`);

@@ -11,7 +11,7 @@ import {
   type Shape,
   sizeOf,
 } from './model.js';
-import { address, type Shapes } from './shapes.js';
+import { address, type Shapes, withoutNull } from './shapes.js';
 
 type Declared = Record<string, { type: string; offset: number }>;
 
@@ -93,6 +93,8 @@ export class Siblings {
         if (!role.or || shape.is !== 'scalar') return plain(shape, role.key);
         return plain({ ...shape, input: `${role.or} | ${shape.input}` });
       }
+      case 'neverNull':
+        return plain(withoutNull(this.shapes.of(type)));
       case 'address':
         if (this.shapes.facts.types[type.base]?.kind !== 'callback') inner(type);
         return plain(address);

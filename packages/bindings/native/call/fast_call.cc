@@ -121,7 +121,7 @@ std::optional<FastCall> FastCall::For(const Binding& binding) {
       if (!scalar->SuitsFastCall() || scalar->form().size > kMaxBytes) return std::nullopt;
       const auto word = static_cast<uint8_t>(scalar->at().offset / sizeof(Word));
       const auto argument = static_cast<uint8_t>(step->role.argument);
-      fastCall.inputs_.push_back({argument, word, kAddress, nullptr, 0, scalar});
+      fastCall.inputs_.push_back({argument, word, kAddress, false, nullptr, 0, scalar});
       continue;
     }
     const auto* passed = dynamic_cast<const Passed*>(step);
@@ -137,11 +137,12 @@ std::optional<FastCall> FastCall::For(const Binding& binding) {
 }
 
 bool FastCall::AddInput(int argument, const Field& field) {
-  Input input{static_cast<uint8_t>(argument), 0, kInt32, nullptr, 0, nullptr};
+  Input input{static_cast<uint8_t>(argument), 0, kInt32, false, nullptr, 0, nullptr};
   std::optional<Kind> kind;
   if (const auto* plain = dynamic_cast<const PlainField*>(&field)) {
     kind = KindOf(plain->type());
     input.word = plain->offset() / sizeof(Word);
+    input.refusesNull = typeid(plain->type()) == typeid(NeverNullType);
     const auto* pointer = dynamic_cast<const PointerType*>(&plain->type());
     const auto* array = pointer ? dynamic_cast<const ArrayType*>(&pointer->pointee()) : nullptr;
     if (array && array->IsBytes() && array->size <= kMaxBytes &&
@@ -186,7 +187,7 @@ void FastCall::Run(napi_env env, FastCallBuffer& buffer) const {
   alignas(kStorageAlignment)
       Word arrays[FastCallBuffer::kMaxArguments][FastCallBuffer::kMaxElements + 2];
   std::optional<uint32_t> mode;
-  for (const auto& [argument, word, kind, list, bytes, scalar] : inputs_) {
+  for (const auto& [argument, word, kind, refusesNull, list, bytes, scalar] : inputs_) {
     const int32_t form = buffer.forms[argument];
     const FastCallBuffer::Cell* const cells = buffer.arguments[argument];
     Word* const storage = arrays[argument];
@@ -200,7 +201,7 @@ void FastCall::Run(napi_env env, FastCallBuffer& buffer) const {
       isTaken = FromBytes(form, cells, taken.leastSize, taken.size, storage, &words[word]) &&
                 scalar->IsOnHost(binding_.pointerModeGetter, reinterpret_cast<char*>(words), mode);
     } else {
-      isTaken = FromScalar(form, *cells, kind, &words[word]);
+      isTaken = FromScalar(form, *cells, kind, &words[word]) && (words[word] || !refusesNull);
     }
     if (!isTaken) return;
   }

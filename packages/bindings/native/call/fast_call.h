@@ -50,6 +50,7 @@ class FastCall {
     uint8_t argument;
     uint8_t word;
     Kind kind;
+    bool refusesNull;
     // At most one of these three is set, and none for a plain scalar.
     const ListField::Layout* list;
     // For a pointer to a few bytes, such as an algorithm: how many.

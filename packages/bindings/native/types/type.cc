@@ -55,6 +55,12 @@ void StreamType::Write(Scope scope, const Site& site, napi_value value, char* ou
   }
 }
 
+void NeverNullType::Write(Scope scope, const Site& site, napi_value value, char* out) const {
+  if (TypeOf(scope.env(), value) != napi_bigint) site.WrongType("a handle", value);
+  ScalarType::Write(scope, site, value, out);
+  if (kItself.Load(out) == 0) site.ThrowRangeError("must be a handle, but got 0n");
+}
+
 Run ByteType::CreateMany(Scope scope, const Site& site, napi_value value) const {
   const std::span<char> bytes = BorrowBytes(site, value);
   // Aligned as malloc's, since a library may use them as its workspace.

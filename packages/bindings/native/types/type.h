@@ -56,6 +56,13 @@ class StreamType : public ScalarType {
   void Write(Scope, const Site&, napi_value, char*) const override;
 };
 
+// A handle that its library follows without a check.
+class NeverNullType : public ScalarType {
+ public:
+  constexpr NeverNullType() : ScalarType(kAddress) {}
+  void Write(Scope, const Site&, napi_value, char*) const override;
+};
+
 // Many of these are a Uint8Array.
 class ByteType : public ScalarType {
  public:

@@ -40,7 +40,10 @@ export const cublas: LibraryDescription = {
     [routines]: {
       'A AP Aarray Ainv B Barray C Carray P TauArray devInfoArray devIpiv x xarray y yarray':
         address,
-      'alpha beta a b c s d1 d2 x1 y1': scalar(mode),
+      'alpha beta': scalar(mode, { typedBy: 'computeType' }),
+      'a b': scalar(mode, { typedBy: 'abType' }),
+      'c s': scalar(mode, { typedBy: 'csType' }),
+      'd1 d2 x1 y1': scalar(mode),
       param: scalar(mode, { length: 5 }),
       result: scalar(mode, { returned: true }),
       'transa_array transb_array m_array n_array k_array lda_array ldb_array ldc_array group_size':

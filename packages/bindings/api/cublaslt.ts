@@ -25,6 +25,7 @@ const matmulMode: PointerMode = {
   getter: 'cublasLtMatmulDescGetAttribute',
   handle: 'computeDesc',
   attribute: 'CUBLASLT_MATMUL_DESC_POINTER_MODE',
+  typeAttribute: 'CUBLASLT_MATMUL_DESC_SCALE_TYPE',
   host: ['CUBLASLT_POINTER_MODE_HOST'],
 };
 
@@ -39,6 +40,7 @@ const transformScalar = scalar({
   getter: 'cublasLtMatrixTransformDescGetAttribute',
   handle: 'transformDesc',
   attribute: 'CUBLASLT_MATRIX_TRANSFORM_DESC_POINTER_MODE',
+  typeAttribute: 'CUBLASLT_MATRIX_TRANSFORM_DESC_SCALE_TYPE',
   host: matmulMode.host,
 });
 

@@ -49,7 +49,7 @@ export const cusolver: LibraryDescription = {
         dA dB dX d_A d_B d_S d_U d_V d_W devIpiv dipiv ipiv
         Work Workspace bufferOnDevice dWorkspace d_work rwork work
         d_info devInfo info infoArray`]: address,
-      'vl vu': scalar(),
+      'vl vu': scalar(undefined, { typedBy: 'dataTypeW' }),
     },
     [sizes]: {
       'Lwork lwork lwork_bytes workspaceInBytesOnDevice workspaceInBytesOnHost': output,

@@ -77,7 +77,7 @@ export const cusparse: LibraryDescription = {
         csrSortedRowPtr csrSortedRowPtrA csrSortedRowPtrB csrSortedRowPtrC
         buffer externalBuffer externalBuffer1 externalBuffer2 externalBuffer3 externalBuffer4
         externalBuffer5 pBuffer workspace`]: address,
-      'alpha beta': scalar(mode),
+      'alpha beta': scalar(mode, { typedBy: 'computeType' }),
       nnzTotalDevHostPtr: scalar(mode, { returned: true }),
       'bufferSize bufferSizeInBytes pBufferSizeInBytes': output,
       // A call without the buffer reports its size, and one with it is told the size.

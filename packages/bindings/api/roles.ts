@@ -83,6 +83,8 @@ export interface PointerMode {
   getter: string;
   handle: string;
   attribute?: string;
+  /** The attribute that holds the scalars' type. */
+  typeAttribute?: string;
   /** The enumerators that mean the host. */
   host: string[];
 }
@@ -96,6 +98,8 @@ export interface ScalarRole {
   mode?: PointerMode;
   /** It is only written. If it is typed, null then asks for it as the result. */
   returned?: true;
+  /** The sibling that holds its type, if that is not named after it as `alphaType` is. */
+  typedBy?: string;
   /** It is this many scalars. */
   length?: number;
 }

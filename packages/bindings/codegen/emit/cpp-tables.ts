@@ -76,15 +76,17 @@ function declareStep(objects: Objects, step: Step): string {
       return declare('HostMemory', word(step.offset), step.isWritten, braced(...extent));
     }
     case 'scalar': {
-      const { offset, shape, size, leastSize, isWritten, mode } = step;
+      const { offset, shape, size, leastSize, isWritten, typedBy, mode } = step;
       const form = braced(
         shape ? `&${objects.type(shape)}` : 'nullptr',
         size,
         leastSize,
         isWritten,
+        place(typedBy),
       );
       const hostModes = mode?.host.reduce((mask, each) => mask | (1 << each), 0) ?? 0;
-      const asked = braced(word(mode?.handle), mode?.attribute ?? -1, hostModes);
+      const attributes = [mode?.attribute ?? -1, mode?.typeAttribute ?? -1];
+      const asked = braced(word(mode?.handle), ...attributes, hostModes);
       return declare('HostScalar', word(offset), form, asked);
     }
     case 'outputArrays': {

@@ -129,6 +129,7 @@ export interface PointerModePlan {
   getter: string;
   handle: number;
   attribute: number | undefined;
+  typeAttribute: number | undefined;
   host: number[];
 }
 
@@ -140,6 +141,8 @@ export interface ScalarStep {
   size: number;
   leastSize: number;
   isWritten: boolean;
+  /** The parameter that holds its type. */
+  typedBy: Place | undefined;
   mode: PointerModePlan | undefined;
 }
 

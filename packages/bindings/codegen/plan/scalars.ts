@@ -23,6 +23,7 @@ function planMode({ facts }: Shapes, siblings: Siblings, mode: PointerMode): Poi
     getter: symbol,
     handle: siblings.offset(mode.handle),
     attribute: mode.attribute === undefined ? undefined : value(mode.attribute),
+    typeAttribute: mode.typeAttribute === undefined ? undefined : value(mode.typeAttribute),
     host: mode.host.map(value),
   };
 }
@@ -31,20 +32,23 @@ export function planScalar(
   shapes: Shapes,
   siblings: Siblings,
   name: string,
-  { mode, returned, length = 1 }: ScalarRole,
+  { mode, returned, typedBy = '', length = 1 }: ScalarRole,
 ): ScalarStep {
   const type = inner(siblings.type(name));
   const isTyped = type.base !== 'void' && shapes.facts.types[type.base]?.kind !== 'opaque';
   const shape = isTyped ? shapes.of(type) : undefined;
   const isValue = length === 1 && (type.isConst || returned);
-  const size = length * (shape ? sizeOf(shape) : largestScalar);
+  const exactSize = shape ? sizeOf(shape) : type.base === '__half' ? 2 : undefined;
+  const size = length * (exactSize ?? largestScalar);
+  const typing = [`${name}Type`, typedBy].find((each) => each in siblings.declared);
   return {
     is: 'scalar',
     offset: siblings.offset(name),
     shape: isValue ? shape : undefined,
     size,
-    leastSize: shape ? size : 1,
+    leastSize: exactSize ? size : 1,
     isWritten: !type.isConst,
+    typedBy: exactSize ? undefined : siblings.maybePlace(typing),
     mode: mode && planMode(shapes, siblings, mode),
   };
 }

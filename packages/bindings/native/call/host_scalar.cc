@@ -6,6 +6,30 @@
 #include "values/sequence.h"
 
 namespace cudats {
+namespace {
+
+std::optional<uint32_t> AttributeOf(void* getter, Word descriptor, int32_t attribute) {
+  using Getter = int32_t (*)(Word, int32_t, uint32_t*, size_t, size_t*);
+  uint32_t value = 0;
+  size_t written;
+  const auto get = reinterpret_cast<Getter>(getter);
+  if (get(descriptor, attribute, &value, sizeof value, &written) != 0) return std::nullopt;
+  return value;
+}
+
+// Of a cudaDataType, or of a cublasComputeType_t, whose values start at 64. Empty if not known.
+std::string_view PrecisionOf(uint32_t type) {
+  const auto isAmong = [&](std::initializer_list<uint32_t> types) {
+    return std::ranges::find(types, type) != types.end();
+  };
+  if (isAmong({0, 4, 68, 69, 74, 75, 77, 78})) return "float32";
+  if (isAmong({1, 5, 70, 71, 79})) return "float64";
+  if (isAmong({2, 6, 64, 65})) return "float16";
+  if (isAmong({14, 15})) return "bfloat16";
+  return isAmong({10, 11, 72, 73}) ? "int32" : "";
+}
+
+}  // namespace
 
 void HostScalar::Take(Scope scope, const Site& site, napi_value argument, char* words) const {
   const napi_valuetype given = TypeOf(scope.env(), argument);
@@ -35,29 +59,46 @@ void HostScalar::TakeBytes(Scope scope, const Site& site, napi_value argument, c
   if (form_.isWritten) CopyBackLater(scope, site, argument, slot, bytes.size());
 }
 
-void HostScalar::Settle(Scope scope, const Site& site, napi_value, char* words) const {
+void HostScalar::Settle(Scope scope, const Site& site, napi_value argument, char* words) const {
   if (!(scope.context.hostScalars & Bit())) return;
   std::optional<uint32_t> mode;
   if (!IsOnHost(scope.context.pointerModeGetter, words, mode)) {
     site.ThrowTypeError("must be a device address, since the pointer mode is not the host's");
   }
+  CheckPrecision(site, argument, scope.context.pointerModeGetter, words);
+}
+
+// A float's bits would be read as another number. Other kinds of array stand for bare bytes.
+void HostScalar::CheckPrecision(const Site& site, napi_value argument, void* getter,
+                                const char* words) const {
+  if (!form_.typedBy && mode_.typeAttribute < 0) return;
+  napi_typedarray_type kind;
+  if (napi_get_typedarray_info(site.env(), argument, &kind, nullptr, nullptr, nullptr, nullptr) ||
+      (kind != napi_float32_array && kind != napi_float64_array)) {
+    return;
+  }
+  const std::optional<uint32_t> type =
+      form_.typedBy ? static_cast<uint32_t>(form_.typedBy.Load(words))
+                    : AttributeOf(getter, mode_.handle.Load(words), mode_.typeAttribute);
+  const std::string wanted(type ? PrecisionOf(*type) : "");
+  const std::string given = kind == napi_float32_array ? "float32" : "float64";
+  if (!wanted.empty() && wanted != given) {
+    site.ThrowTypeError("must hold " + wanted + " for this call's types, but holds " + given);
+  }
 }
 
 bool HostScalar::IsOnHost(void* getter, const char* words, std::optional<uint32_t>& mode) const {
   using OfHandle = int32_t (*)(Word, uint32_t*);
-  using OfAttribute = int32_t (*)(Word, int32_t, uint32_t*, size_t, size_t*);
   if (!mode_.handle) return true;
   if (!mode) {
     const Word handle = mode_.handle.Load(words);
-    uint32_t answer = 0;
-    size_t written;
-    const int32_t status = mode_.attribute < 0
-                               ? reinterpret_cast<OfHandle>(getter)(handle, &answer)
-                               : reinterpret_cast<OfAttribute>(getter)(
-                                     handle, mode_.attribute, &answer, sizeof answer, &written);
+    if (mode_.attribute >= 0) {
+      mode = AttributeOf(getter, handle, mode_.attribute);
+    } else if (uint32_t answer = 0; reinterpret_cast<OfHandle>(getter)(handle, &answer) == 0) {
+      mode = answer;
+    }
     // A handle that cannot be asked fails the call itself, with the library's own status.
-    if (status != 0) return true;
-    mode = answer;
+    if (!mode) return true;
   }
   return *mode < 32 && (mode_.hostModes >> *mode & 1);
 }

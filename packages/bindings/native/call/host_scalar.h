@@ -17,6 +17,8 @@ class HostScalar : public Step {
     uint32_t size;
     uint32_t leastSize;
     bool isWritten;
+    // The parameter that holds its cudaDataType or cublasComputeType_t, if one does.
+    Place typedBy;
   };
 
   struct PointerMode {
@@ -24,6 +26,8 @@ class HostScalar : public Step {
     Place handle;
     // The attribute that holds the mode, or -1 if the mode has a getter of its own.
     int32_t attribute;
+    // The attribute that holds the scalar's cudaDataType, or -1.
+    int32_t typeAttribute;
     // A bit for each mode that means the host.
     uint32_t hostModes;
   };
@@ -45,6 +49,7 @@ class HostScalar : public Step {
  private:
   uint32_t Bit() const { return uint32_t{1} << role.argument; }
   void TakeBytes(Scope scope, const Site& site, napi_value argument, char* slot) const;
+  void CheckPrecision(const Site& site, napi_value argument, void* getter, const char* words) const;
 
   Place at_;
   Form form_;

@@ -12,19 +12,19 @@ const scale = (alpha) => blas.cublasScalEx(1n, 1, alpha, 0, 16n, 0, 1, 0);
 const matmul = (alpha, beta) =>
   lt.cublasLtMatmul(1n, 7n, alpha, 1n, 1n, 1n, 1n, beta, 1n, 1n, 1n, 1n, null, null, 0, null);
 
-function playMode(mode) {
+function playMode(mode, scaleType = 0) {
   const getter = (_handle, out) => pokeWord(out, mode, 4);
   play({
     cublasGetPointerMode_v2: getter,
     cusparseGetPointerMode: getter,
     cublasLtMatmulDescGetAttribute(descriptor, attribute, out, size) {
-      const { CUBLASLT_MATMUL_DESC_POINTER_MODE } = lt.cublasLtMatmulDescAttributes_t;
-      expect([descriptor, Number(attribute), size]).toEqual([
-        7n,
-        CUBLASLT_MATMUL_DESC_POINTER_MODE,
-        4n,
-      ]);
-      pokeWord(out, mode, 4);
+      const keys = lt.cublasLtMatmulDescAttributes_t;
+      const values = {
+        [keys.CUBLASLT_MATMUL_DESC_POINTER_MODE]: mode,
+        [keys.CUBLASLT_MATMUL_DESC_SCALE_TYPE]: scaleType,
+      };
+      expect([descriptor, size]).toEqual([7n, 4n]);
+      pokeWord(out, values[Number(attribute)], 4);
     },
   });
 }
@@ -74,6 +74,41 @@ test('an untyped scalar is followed by zeros, and not by its neighbours', () => 
   play({ cublasScalEx: (_handle, _n, alpha) => void (seen = [...peek(alpha, 16)]) });
   scale(new Uint8Array(32).fill(9).subarray(3, 5));
   expect(seen).toEqual([9, 9, ...new Uint8Array(14)]);
+});
+
+describe("a float array of another precision than the call's is refused", () => {
+  const { CUDA_R_16F, CUDA_R_32F, CUDA_R_64F, CUDA_C_64F } = blas.cudaDataType;
+  const { CUBLAS_COMPUTE_32F, CUBLAS_COMPUTE_64F } = blas.cublasComputeType_t;
+  const double = Float64Array.of(1);
+  const gemm = (value, type) =>
+    blas.cublasGemmEx(1n, 0, 0, 1, 1, 1, value, 16n, 0, 1, 16n, 0, 1, value, 16n, 0, 1, type, 0);
+  const scaled = (value, type) => blas.cublasScalEx(1n, 1, value, type, 16n, 0, 1, 0);
+  const norm = (value, type) => blas.cublasNrm2Ex(1n, 1, 16n, 0, 1, value, type, 0);
+  const spmv = (value, type) => sparse.cusparseSpMV(1n, 0, value, 1n, 1n, value, 1n, type, 0, null);
+  const ltMatmul = (value, type) => (playMode(0, type), matmul(value, value));
+
+  test.each([
+    ['cublasGemmEx', gemm, CUBLAS_COMPUTE_32F, CUBLAS_COMPUTE_64F],
+    ['cublasScalEx', scaled, CUDA_R_32F, CUDA_C_64F],
+    ['cublasNrm2Ex', norm, CUDA_R_32F, CUDA_R_64F],
+    ['cusparseSpMV', spmv, CUDA_R_32F, CUDA_R_64F],
+    ['cublasLtMatmul', ltMatmul, CUDA_R_32F, CUDA_R_64F],
+  ])('by %s', (name, call, float32, float64) => {
+    expect(() => call(one, float64)).toThrow(/must hold float64 .*, but holds float32/);
+    expect(() => call(double, float32)).toThrow(/must hold float32 .*, but holds float64/);
+    expect(called).not.toContain(name);
+    call(one, float32);
+    call(double, float64);
+    call(new Uint8Array(double.buffer), float64);
+    expect(called.filter((symbol) => symbol === name)).toHaveLength(3);
+  });
+
+  test('for a half', () => {
+    expect(() => scaled(one, CUDA_R_16F)).toThrow('alpha must hold float16');
+    expect(() => blas.cublasHgemm(1n, 0, 0, 1, 1, 1, one, 16n, 1, 16n, 1, one, 16n, 1)).toThrow(
+      'alpha must hold 2 bytes, but holds 4',
+    );
+  });
 });
 
 test('a result that is wider than its typed array stays inside it', async () => {

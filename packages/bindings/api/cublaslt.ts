@@ -74,6 +74,7 @@ export const cublaslt: LibraryDescription = {
   reference: 'cuda/cublas/index.html',
   usesContext: true,
   isLarge: true,
+  neverNull: 'cublasLtMatmulDesc_t',
   destroyers: {
     cublasLtCreate: 'cublasLtDestroy',
     cublasLtEmulationDescCreate: 'cublasLtEmulationDescDestroy',

@@ -1,13 +1,16 @@
-// cuSOLVER and cuSPARSE follow some handles without a check.
+// Some of the math libraries follow some handles without a check.
 import { expect, test } from 'vitest';
 import { called, entryPoint, major } from '../recorder/library.js';
 
-const [solver, sparse] = ['cusolver', 'cusparse'].map((name) => entryPoint(`${major}/${name}`));
+const [lt, solver, sparse] = ['cublaslt', 'cusolver', 'cusparse'].map((name) =>
+  entryPoint(`${major}/${name}`),
+);
 
 test.each([
   ['handle', (handle) => solver.cusolverDnSetStream(handle, null)],
   ['info', (info) => solver.cusolverDnXsyevjSetTolerance(info, 0.5)],
   ['params', (params) => solver.cusolverDnSetAdvOptions(params, 0, 0)],
+  ['operationDesc', (it) => lt.cublasLtMatmulAlgoGetHeuristic(1n, it, 1n, 1n, 1n, 1n, 1n, 1)],
   ['dnVecDescr', (vector) => sparse.cusparseDnVecGetValues(vector)],
   ['plan', (plan) => sparse.cusparseSpMMOp_destroyPlan(plan)],
 ])('a null %s is refused', (name, call) => {

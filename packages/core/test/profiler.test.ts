@@ -19,10 +19,7 @@ test('with a tool attached and no NVTX, ranges run, and one warning names the cu
   const env = { NVTX_INJECTION64_PATH: 'tool.so', CUDA_TS_TOOLKIT: folderWith() };
   const { stdout, stderr } = runScript(script, env);
   expect(stdout).toBe('1 2');
-  expect(stderr.match(/CUDA_TS_NO_NVTX|cuda-nvtx-dev/g)).toEqual([
-    'CUDA_TS_NO_NVTX',
-    'cuda-nvtx-dev',
-  ]);
+  expect(stderr.match(/CUDA_TS_NO_NVTX|--with nvtx/g)).toEqual(['CUDA_TS_NO_NVTX', '--with nvtx']);
 });
 
 test('misuse names the argument, before a driver is looked for', async () => {

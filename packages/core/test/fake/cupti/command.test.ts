@@ -195,6 +195,6 @@ test('without CUPTI it names the cure, and does not run the script', () => {
   expect(profileScript('console.log(1)', undefined, more)).toMatchObject({
     status: 1,
     stdout: '',
-    stderr: expect.stringMatching(/^No cupti for CUDA 1\d was found[^]*cuda-cupti-dev/),
+    stderr: expect.stringMatching(/^No cupti for CUDA 1\d was found[^]*with: \["cupti"\]/),
   });
 });

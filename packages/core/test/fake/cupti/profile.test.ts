@@ -152,7 +152,7 @@ describe('a failure', () => {
       import { profile } from '@cuda-ts/core/profiler';
       await profile(() => console.log('ran')).catch((error) => console.log(error.code, error.message));`;
     expect(runScript(script, { CUDA_TS_TOOLKIT: folderWith() }).stdout).toMatch(
-      /^ERR_CUDA_NOT_FOUND No cupti for CUDA 1\d was found[^]*pip install nvidia-cuda-cupti/,
+      /^ERR_CUDA_NOT_FOUND No cupti for CUDA 1\d was found[^]*cuda-ts install 1\d\.\d+ --with cupti/,
     );
   });
 });

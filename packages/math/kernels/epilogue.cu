@@ -11,7 +11,7 @@ struct Layout {
 
 // Neighbours that are loaded and stored at once.
 template <class T, int length>
-struct alignas(length * sizeof(T)) Pack {
+struct alignas(length * sizeof(T) < 16 ? length * sizeof(T) : 16) Pack {
   T items[length];
 };
 

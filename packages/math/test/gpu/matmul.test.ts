@@ -60,8 +60,8 @@ describeWithNumPy('matmul', () => {
       [[100_000], [100_000]],
       [[3000, 300], [300]],
       [
-        [70_001, 2, 3],
-        [70_001, 3, 2],
+        [70_001, 2, 5],
+        [70_001, 5, 2],
       ],
       [
         [70_001, 4, 4],
@@ -155,7 +155,7 @@ describeWithNumPy('matmul', () => {
     const stream = testStream();
     const signal = place(stream, await random('float32', [1000]), true);
     const windows = StridedMemoryView.from(signal, { shape: [99, 16], strides: [10, 1] });
-    const b = signal.slice({ stop: 5 }).broadcastTo([16, 5]);
+    const b = signal.slice({ stop: 50 }).broadcastTo([16, 50]);
     await assertProduct(matmul(stream, windows, b), windows, b, {});
   });
 

@@ -1,6 +1,6 @@
 import { Device } from '@cuda-ts/core';
-import { findDriver, selectToolkit } from '@cuda-ts/pathfinder';
-import { describe, test } from 'vitest';
+import { CudaNotFoundError, findDriver, findLibrary, selectToolkit } from '@cuda-ts/pathfinder';
+import { beforeEach, describe, test } from 'vitest';
 
 function obstacle() {
   if (Device.count() === 0) return 'There is no GPU';
@@ -19,4 +19,26 @@ export function describeOnGpu(name: string, body: () => void) {
   } else {
     describe.skipIf(reason)(name, body);
   }
+}
+
+/** `npm test` installs only their headers. */
+export function lacksMathLibraries() {
+  try {
+    for (const name of ['cublas', 'cufft', 'cusolver', 'cusparse'] as const) findLibrary(name);
+    return false;
+  } catch (error) {
+    if (error instanceof CudaNotFoundError) return true;
+    throw error;
+  }
+}
+
+/** As {@link describeOnGpu}, for tests that are skipped without the libraries of `@cuda-ts/math`. */
+export function describeWithMath(name: string, body: () => void) {
+  describeOnGpu(name, () => {
+    let isLacking;
+    beforeEach(({ skip }) =>
+      skip((isLacking ??= lacksMathLibraries()), 'A math library is missing'),
+    );
+    body();
+  });
 }

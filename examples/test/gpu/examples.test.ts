@@ -1,13 +1,16 @@
 import { expect, test } from 'vitest';
-import { describeOnGpu } from '../../../test/gpu.js';
+import { describeOnGpu, lacksMathLibraries } from '../../../test/gpu.js';
 import { runNode } from '../../../test/support.js';
 import { examples } from '../../dist/catalogue.js';
 import { runner } from '../support.js';
 
 const run = (name, env = {}) => runNode([runner, name], { env });
+const names = examples
+  .filter(({ library }) => !library || !lacksMathLibraries())
+  .map(({ name }) => name);
 
 describeOnGpu('the numbered examples', () => {
-  test.each(examples.map(({ name }) => name))('%s passes its own check', (name) => {
+  test.each(names)('%s passes its own check', (name) => {
     expect(run(name)).toEqual({
       status: 0,
       stdout: expect.stringMatching(/(^|\n)Checked .*\.$/),
@@ -15,7 +18,7 @@ describeOnGpu('the numbered examples', () => {
     });
   });
 
-  test.each(examples.map(({ name }) => name))('%s passes it in debug mode too', (name) => {
+  test.each(names)('%s passes it in debug mode too', (name) => {
     expect(run(name, { CUDA_TS_DEBUG: '1' })).toMatchObject({ status: 0, stderr: '' });
   });
 

@@ -6,7 +6,7 @@ import { Device, Stream, StridedMemoryView } from '@cuda-ts/core';
 import { loadSafetensors, saveNpy, saveSafetensors } from '@cuda-ts/core/files';
 import { PNG } from 'pngjs';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { describeOnGpu } from '../../../test/gpu.js';
+import { describeWithMath } from '../../../test/gpu.js';
 import { folderWith, printed, root, runNode } from '../../../test/support.js';
 import { createIndex } from '../../dist/16-vector-search/search.js';
 import { block } from '../../dist/17-transformer/block.js';
@@ -22,7 +22,7 @@ async function searchIn(rows) {
   return run('vector-search', file);
 }
 
-describeOnGpu('vector-search', () => {
+describeWithMath('vector-search', () => {
   test.each([
     ['one number', [[-2]]],
     [
@@ -58,7 +58,7 @@ describeOnGpu('vector-search', () => {
   });
 });
 
-describeOnGpu('transformer', () => {
+describeWithMath('transformer', () => {
   test('agrees with PyTorch', ({ skip }) => {
     const finds =
       'from importlib.util import find_spec as f; assert f("torch") and f("safetensors")';
@@ -92,7 +92,7 @@ describeOnGpu('transformer', () => {
   });
 });
 
-describeOnGpu('spectrogram', () => {
+describeWithMath('spectrogram', () => {
   test('draws the picture that is in the docs', () => {
     const file = join(folderWith(), 'spectrogram.png');
     expect(run('spectrogram', file).status).toBe(0);

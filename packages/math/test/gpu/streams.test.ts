@@ -1,7 +1,7 @@
 // What holds for every function that queues work: graphs, several streams, and plans that come and go.
 import { clearPlans, fft, ifft, irfft, matmul, rfft, solve, SparseMatrix } from '@cuda-ts/math';
 import { expect, test } from 'vitest';
-import { describeOnGpu } from '../../../../test/gpu.js';
+import { describeWithMath } from '../../../../test/gpu.js';
 import { below, fraction } from '../../../../test/chance.js';
 import { expectSame, testStream } from '../support/numpy.js';
 
@@ -42,7 +42,7 @@ async function everyCall(stream) {
   ];
 }
 
-describeOnGpu('products and FFTs', () => {
+describeWithMath('products and FFTs', () => {
   test('replay in a graph on the inputs of each run, even when they are planned in the capture and then forgotten', async () => {
     const stream = testStream();
     for (const call of await everyCall(stream)) {

@@ -6,7 +6,7 @@ import { inspect } from 'node:util';
 import { Device, type Stream, StridedMemoryView } from '@cuda-ts/core';
 import { afterAll, beforeEach, expect } from 'vitest';
 import { word } from '../../../../test/chance.js';
-import { describeOnGpu } from '../../../../test/gpu.js';
+import { describeWithMath } from '../../../../test/gpu.js';
 
 let stream: Stream | undefined;
 export const testStream = () => (stream ??= Device.get().createStream());
@@ -72,7 +72,7 @@ export async function expectCases(count, run) {
 }
 
 export function describeWithNumPy(name, body) {
-  describeOnGpu(name, () => {
+  describeWithMath(name, () => {
     let hasSciPy;
     beforeEach(({ skip }) => {
       hasSciPy ??= spawnSync('python3', ['-c', 'import scipy']).status === 0;

@@ -1,10 +1,10 @@
 // Arrays whose indices do not fit 32 bits. Each has a few values near its end, and zeros elsewhere.
 import { ifft, irfft, matmul, rfft } from '@cuda-ts/math';
 import { beforeEach, expect, test } from 'vitest';
-import { describeOnGpu } from '../../../../../test/gpu.js';
+import { describeWithMath } from '../../../../../test/gpu.js';
 import { testStream } from '../../support/numpy.js';
 
-describeOnGpu('more than 2^31 elements', () => {
+describeWithMath('more than 2^31 elements', () => {
   beforeEach(({ skip }) =>
     skip(testStream().device.memoryInfo().free < 60 * 2 ** 30, 'The GPU is too small'),
   );

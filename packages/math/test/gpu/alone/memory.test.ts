@@ -4,7 +4,7 @@ import { Worker } from 'node:worker_threads';
 import { DeviceMemoryResource } from '@cuda-ts/core';
 import { clearPlans } from '@cuda-ts/math';
 import { expect, test } from 'vitest';
-import { describeOnGpu } from '../../../../../test/gpu.js';
+import { describeWithMath } from '../../../../../test/gpu.js';
 import { testStream } from '../../support/numpy.js';
 import { useEverything } from '../../support/use-everything.mjs';
 
@@ -36,7 +36,7 @@ async function inWorker(round) {
   await worker.terminate();
 }
 
-describeOnGpu('no memory is left behind', () => {
+describeWithMath('no memory is left behind', () => {
   test.for([
     ['by calls that succeed, fail or are aborted', inThisThread],
     ['by workers that are terminated', inWorker],

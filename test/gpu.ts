@@ -1,6 +1,7 @@
 import { Device } from '@cuda-ts/core';
-import { CudaNotFoundError, findDriver, findLibrary, selectToolkit } from '@cuda-ts/pathfinder';
+import { findDriver, selectToolkit } from '@cuda-ts/pathfinder';
 import { beforeEach, describe, test } from 'vitest';
+import { installed } from './libraries.js';
 
 function obstacle() {
   if (Device.count() === 0) return 'There is no GPU';
@@ -23,13 +24,7 @@ export function describeOnGpu(name: string, body: () => void) {
 
 /** `npm test` installs only their headers. */
 export function lacksMathLibraries() {
-  try {
-    for (const name of ['cublas', 'cufft', 'cusolver', 'cusparse'] as const) findLibrary(name);
-    return false;
-  } catch (error) {
-    if (error instanceof CudaNotFoundError) return true;
-    throw error;
-  }
+  return !(['cublas', 'cufft', 'cusolver', 'cusparse'] as const).every((name) => installed(name));
 }
 
 /** As {@link describeOnGpu}, for tests that are skipped without the libraries of `@cuda-ts/math`. */

@@ -2,7 +2,7 @@ import * as cu from '@cuda-ts/bindings/driver';
 import type { LibraryName } from '@cuda-ts/pathfinder';
 import { beforeAll, describe, expect, onTestFinished } from 'vitest';
 import { describeOnGpu } from '../../../../test/gpu.js';
-import { installed } from '../libraries.js';
+import { installed } from '../../../../test/libraries.js';
 import { download as downloadWith } from './majors.js';
 
 /** Runs a math library's tests if the host has it, with device 0's primary context current. */

@@ -6,7 +6,7 @@ import { addressOf } from '@cuda-ts/bindings/support';
 import { selectToolkit } from '@cuda-ts/pathfinder';
 import { describe, expect, test } from 'vitest';
 import { releases } from '../../api/index.js';
-import { installed } from '../libraries.js';
+import { installed } from '../../../../test/libraries.js';
 
 const { major, version } = selectToolkit();
 const lt = createRequire(import.meta.url)(`@cuda-ts/bindings/${major}/cublaslt`);

@@ -7,7 +7,7 @@ import { describe, expect, test } from 'vitest';
 import { thrownBy } from '../../../../test/support.js';
 import { releases } from '../../api/index.js';
 import { planAll } from '../../codegen/plan/library.js';
-import { installed } from '../libraries.js';
+import { installed } from '../../../../test/libraries.js';
 import { hasRelease } from '../release.js';
 
 const { major, version } = selectToolkit();

@@ -3,7 +3,7 @@ import { type AbortOptions, Stream } from '@cuda-ts/core';
 import { checkOptions, wrongType } from '@cuda-ts/core/arguments';
 import { runAsync, type Steps } from '@cuda-ts/core/steps';
 
-/** What a function that waits checks first. The name of its blocking twin has the same options. */
+/** What a function that waits checks first. `known` lists its options besides `signal`. */
 export function checkCall(
   name: string,
   stream: unknown,

@@ -1,5 +1,6 @@
-import { broadcastShapes, outOfRange, wrongValue } from '@cuda-ts/core/arguments';
-import { mostExtent, showShape } from '../engine/layout.js';
+import { broadcastShapes, wrongValue } from '@cuda-ts/core/arguments';
+import { showShape } from '../engine/layout.js';
+import { checkBatches, checkExtents } from '../engine/shapes.js';
 
 /** A product as one of matrices: `[...batch, m, k]` times `[...batch, k, n]`. */
 export interface ProductShape {
@@ -19,8 +20,7 @@ export function productShape(
 ): ProductShape {
   for (const [what, shape] of Object.entries({ a, b })) {
     if (shape.length === 0) throw wrongValue(`The shape of ${what}`, 'of at least one axis', shape);
-    if (shape.slice(-2).some((extent) => extent > mostExtent))
-      throw outOfRange(`The shape of ${what}`, 'of fewer than 2^31 rows and columns', shape);
+    checkExtents(what, shape);
   }
   const [m, k] = (a.length === 1 ? [1, ...a] : a.slice(-2)) as [number, number];
   const [rows, n] = (b.length === 1 ? [...b, 1] : b.slice(-2)) as [number, number];
@@ -29,10 +29,7 @@ export function productShape(
     const advice = n === k && b.length > 1 ? 'To transpose it, use permute()' : undefined;
     throw wrongValue('The shape of b', `${expected} to go with an a of ${showShape(a)}`, b, advice);
   }
-  const batch = broadcastShapes(a.slice(0, -2), b.slice(0, -2));
-  if (!batch) {
-    throw wrongValue('The shapes of a and b', 'ones whose batches broadcast together', [a, b]);
-  }
+  const batch = checkBatches(a, b);
   const result = [...batch, ...(a.length > 1 ? [m] : []), ...(b.length > 1 ? [n] : [])];
   if (broadcastShapes(result, bias)?.join() !== result.join()) {
     throw wrongValue('The shape of bias', `one that broadcasts to ${showShape(result)}`, bias);

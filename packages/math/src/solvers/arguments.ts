@@ -1,6 +1,7 @@
-import { broadcastShapes, checkBoolean, outOfRange, wrongValue } from '@cuda-ts/core/arguments';
+import { checkBoolean, wrongValue } from '@cuda-ts/core/arguments';
 import { checkArray, floatNames, type View } from '../engine/dtypes.js';
-import { mostExtent, showShape } from '../engine/layout.js';
+import { showShape } from '../engine/layout.js';
+import { checkBatches, checkExtents } from '../engine/shapes.js';
 import type { FloatName } from '../types.js';
 
 export function checkMatrices(value: unknown, kind: 'any' | 'square'): View<FloatName> {
@@ -9,8 +10,7 @@ export function checkMatrices(value: unknown, kind: 'any' | 'square'): View<Floa
   if (shape.length < 2) throw wrongValue('The shape of a', 'of at least two axes', shape);
   if (kind === 'square' && shape.at(-1) !== shape.at(-2))
     throw wrongValue('The shape of a', 'that of square matrices', shape);
-  if (shape.slice(-2).some((extent) => extent > mostExtent))
-    throw outOfRange('The shape of a', 'of fewer than 2^31 rows and columns', shape);
+  checkExtents('a', shape);
   return a;
 }
 
@@ -18,7 +18,7 @@ export interface RightHandSides {
   /** As matrices, of one column if the user's is a vector. */
   readonly b: View<FloatName>;
   /** That of `a` and `b` together. */
-  readonly batch: number[];
+  readonly batch: readonly number[];
   /** Gives solutions the axes that the user expects. */
   readonly asGiven: (x: View<FloatName>) => View<FloatName>;
 }
@@ -35,12 +35,8 @@ export function checkRightHandSides(a: View<FloatName>, value: unknown): RightHa
       b.shape.at(-1) === rows ? 'For a batch of vectors, pass b.unsqueeze(-1)' : undefined;
     throw wrongValue('The shape of b', expected, given.shape, advice);
   }
-  const batch = broadcastShapes(a.shape.slice(0, -2), b.shape.slice(0, -2));
-  if (!batch) {
-    const shapes = [a.shape, given.shape];
-    throw wrongValue('The shapes of a and b', 'ones whose batches broadcast together', shapes);
-  }
-  return { b, batch: [...batch], asGiven: (x) => (isVector ? x.squeeze(-1) : x) };
+  const batch = checkBatches(a.shape, given.shape);
+  return { b, batch, asGiven: (x) => (isVector ? x.squeeze(-1) : x) };
 }
 
 export function checkFlag(what: string, value: unknown, otherwise: boolean): boolean {

@@ -4,6 +4,7 @@
  * @packageDocumentation
  */
 export { checkBoolean, checkInteger, checkOneOf, checkOptions } from './common/checks.js';
+export { type DebugMode, debugMode } from './common/debug-mode.js';
 export { closedError, notSupported, outOfRange, wrongType, wrongValue } from './common/errors.js';
 export { untilAborted } from './common/steps.js';
 export { checkTarget } from './execution/work-target.js';

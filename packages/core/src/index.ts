@@ -112,6 +112,7 @@ export type { SharedEvent } from './execution/shared-event.js';
 export type {
   AccessOptions,
   BuilderAllocateOptions,
+  WorkObserver,
   WorkScope,
   WorkTarget,
 } from './execution/work-target.js';

@@ -14,7 +14,7 @@ import type { Kernel } from './compiler/kernel.js';
 import { checkSynchronous, refuseInCapture, unlessCapturing } from './context/capturing.js';
 import { CudaObject, usableStreamOf } from './context/cuda-object.js';
 import { DriverStream } from './context/driver-stream.js';
-import { throwIfFailed, unlessFailed } from './context/failures.js';
+import { stopIfFailed, throwIfFailed, unlessFailed } from './context/failures.js';
 import type { GreenContext } from './context/green/green-context.js';
 import { type MultiprocessorSet, multiprocessorsOf } from './context/green/multiprocessors.js';
 import { type WorkQueues, workQueuesOf } from './context/green/work-queues.js';
@@ -287,7 +287,8 @@ export class Stream extends CudaObject implements WorkTarget {
       const { into, signal } = options;
       signal?.throwIfAborted();
       this.#stream.refuseIfCaptured();
-      return unlessFailed(this.#stream, this.#download(source, into, false).start(signal)) as never;
+      const step = this.#download(source, into, false);
+      return stopIfFailed(this.#stream, signal, (each) => step.start(each)) as never;
     });
   }
 

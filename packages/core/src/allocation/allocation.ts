@@ -152,7 +152,8 @@ export class Allocation extends Resource {
       const waits = times.map(([stream, time]) => untilOver(stream, time));
       const ready = this.#ready;
       if (!this.#isReached) waits.push(...this.#readyEvents().map((event) => event.untilDone()));
-      yield* together([...waits, ...transfersOver(this).map((queue) => queue.untilEmpty())]);
+      const all = together([...waits, ...transfersOver(this).map((queue) => queue.untilEmpty())]);
+      yield* checked?.during(all) ?? all;
       if (ready === this.#ready) this.#isReached = true;
       checked?.finish();
     } finally {

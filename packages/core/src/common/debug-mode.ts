@@ -15,7 +15,7 @@ function readMode(): DebugMode {
   return modes[checkOneOf('The environment variable CUDA_TS_DEBUG', value, values)];
 }
 
-/** Read at its first use and not at import, so that a script can still set the variable. */
+/** What `CUDA_TS_DEBUG` asks for. It is read at the first use and not at import, so that a script can still set the variable. */
 export function debugMode(): DebugMode {
   return (mode ??= readMode());
 }

@@ -28,7 +28,7 @@ export class Clock {
   time = 1;
   /** The work up to this time is known to be over. */
   over = 0;
-  /** Set by the first launch of a kernel with checks. */
+  /** Set by the first work with checks or an observer. */
   watch: Watch | undefined;
   /** It is replaced and never changed, so points can share it. */
   #followed = none;

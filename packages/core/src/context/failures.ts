@@ -1,12 +1,16 @@
-// The failures that kernels have reported through `cuda_ts::checks`, and which waits reject with them.
+// The failures that kernels and libraries' observers have reported, and which waits reject with them.
+import { untilSettled } from '../common/abort.js';
 import { withCode } from '../common/errors.js';
+import { perform, runSync, runToEnd, type Steps } from '../common/steps.js';
 import type { Clock, Point } from './clock.js';
 import type { Context } from './context.js';
 
-/** What a kernel has reported. */
+/** What a kernel or an observer has reported. */
 export interface Report {
   readonly code: string;
   readonly message: string;
+  /** An observer's error, which can be known before the work is over. Waits reject with it at once. */
+  readonly observed?: { readonly error: unknown };
 }
 
 /** A report of a stream's work at some time, which no wait of that stream has taken yet. */
@@ -30,22 +34,47 @@ const mostFailures = 64;
 const mostClosedStreams = 16;
 
 let isChecking = false;
-/** Those of each stream are in the order of their times. */
+let isObserving = false;
 const failures = new Set<Failure>();
 /** In the order in which they began. */
 const waits = new Set<CheckedWait>();
 /** Those that are kept for a failure that nobody has seen, oldest first, with how to destroy each. */
 const closedStreams = new Map<Clock, () => void>();
-/** Reads the record of launches that others have captured, which may run on any stream. */
-const capturedReports = new Map<Context, () => Report | undefined>();
+/** For work that others have captured, which may run on any stream. */
+const capturedReports = new Map<() => Report | undefined, Context>();
 
 /** Until this is called, waits skip all that is here. */
 export function startChecking(): void {
   isChecking = true;
 }
 
-export function checkAtEveryWait(context: Context, takeReport: () => Report | undefined): void {
-  capturedReports.set(context, takeReport);
+/** Until this is called, no wait ends before its work does. */
+export function startObserving(): void {
+  isChecking = isObserving = true;
+}
+
+/** Returns a function that stops it. */
+export function checkAtEveryWait(
+  context: Context,
+  takeReport: () => Report | undefined,
+): () => void {
+  capturedReports.set(takeReport, context);
+  return () => void capturedReports.delete(takeReport);
+}
+
+function takeCapturedReport(context: Context): Report | undefined {
+  let first: Report | undefined;
+  for (const [takeReport, its] of capturedReports) if (its === context) first ??= takeReport();
+  return first;
+}
+
+function errorOf({ code, message, observed }: Report): unknown {
+  return observed ? observed.error : withCode(code, new RangeError(message));
+}
+
+/** Later, since a failure is mostly found in the middle of ending a wait. */
+function interruptWaits(): void {
+  queueMicrotask(() => waits.forEach((wait) => wait.interrupt?.()));
 }
 
 function firstWait(isWanted: (wait: CheckedWait) => boolean): CheckedWait | undefined {
@@ -58,12 +87,14 @@ export function addFailure(clock: Clock, time: number, report: Report): void {
   const latest = earlier.length >= mostFailures ? earlier.at(-1) : undefined;
   if (latest && !firstWait((wait) => wait.owns(latest))) failures.delete(latest);
   failures.add({ clock, time, report });
+  if (report.observed) interruptWaits();
 }
 
 /** Infinity if the stream has none. */
 export function firstFailureTime(clock: Clock): number {
-  for (const failure of failures) if (failure.clock === clock) return failure.time;
-  return Infinity;
+  let first = Infinity;
+  for (const failure of failures) if (failure.clock === clock) first = Math.min(first, failure.time);
+  return first;
 }
 
 /** Warns of their failures that no wait is left for, and lets go of what is no longer needed. */
@@ -101,8 +132,10 @@ export function destroyOnceSeen(clock: Clock, destroy: () => void): void {
 export class CheckedWait {
   /** Failures that it follows, and that their owners have taken since it began. */
   readonly #inherited: Failure[] = [];
+  /** Set by {@link race}. It rejects the wait if that follows an observer's failure. */
+  interrupt: (() => void) | undefined;
 
-  /** Undefined unless a kernel with checks has been launched. Call it once the wait has begun. */
+  /** Undefined unless work with checks or an observer has been queued. Call it once the wait has begun. */
   static ofStreams(
     context: Context,
     observer: object,
@@ -148,9 +181,9 @@ export class CheckedWait {
   /** Call once its points have been reached. It throws the first failure. */
   finish(): void {
     const found = failures.size + this.#inherited.length > 0 ? this.#take() : undefined;
-    const report = found ?? capturedReports.get(this.context)?.();
+    const report = found ?? takeCapturedReport(this.context);
     this.end();
-    if (report) throw withCode(report.code, new RangeError(report.message));
+    if (report) throw errorOf(report);
   }
 
   /** Without {@link finish}, this leaves its failures to the next wait. It may be called again. */
@@ -158,10 +191,35 @@ export class CheckedWait {
     if (waits.delete(this) && failures.size + closedStreams.size > 0) reviewClosedStreams();
   }
 
+  /** The promise of the wait itself, but it rejects as soon as an observer reports a failure. */
+  race<T>(pending: Promise<T>): Promise<T> {
+    if (!isObserving) return pending;
+    return new Promise((resolve, reject) => {
+      pending.then(resolve, reject);
+      this.interrupt = () => {
+        const known = [...this.#inherited, ...failures];
+        if (!known.some((each) => each.report.observed && this.follows(each))) return;
+        const report = this.#take();
+        if (!report) return;
+        this.end();
+        reject(errorOf(report));
+      };
+      if (failures.size > 0) interruptWaits();
+    });
+  }
+
+  /** {@link race}, for the steps of a wait. */
+  *during(steps: Steps<unknown>): Steps<void> {
+    yield* perform({
+      block: () => runSync(steps),
+      start: (signal) => this.race(runToEnd(steps, signal)),
+    });
+  }
+
   /** Finishes or ends with the promise of the wait itself. */
   async after<T>(pending: Promise<T>): Promise<T> {
     try {
-      const result = await pending;
+      const result = await this.race(pending);
       this.finish();
       return result;
     } finally {
@@ -197,6 +255,21 @@ export function checkedWaitOf(stream: Waited): CheckedWait | undefined {
 /** Has such a wait reject if a kernel before it has failed. */
 export function unlessFailed<T>(stream: Waited, pending: Promise<T>): Promise<T> {
   return checkedWaitOf(stream)?.after(pending) ?? pending;
+}
+
+/** The same for a transfer, which must not go on to write the user's memory once it has rejected. */
+export function stopIfFailed<T>(
+  stream: Waited,
+  signal: AbortSignal | undefined,
+  start: (signal: AbortSignal | undefined) => Promise<T>,
+): Promise<T> {
+  if (!isObserving) return unlessFailed(stream, start(signal));
+  const stop = new AbortController();
+  const pending = untilSettled(start(stop.signal), signal, () => stop.abort(signal?.reason));
+  return unlessFailed(stream, pending).catch((error: unknown) => {
+    stop.abort(error);
+    throw error;
+  });
 }
 
 /** The same for a blocking wait, which has just ended. */

@@ -80,7 +80,8 @@ export function* synchronizeDevice(gpu: Gpu): Steps<void> {
     yield* perform({
       block: () => context.run(() => cuCtxSynchronize()),
       async start(signal) {
-        await watchContext(context, signal);
+        const over = watchContext(context, signal);
+        await (checked?.race(over) ?? over);
         await Promise.all(callbacks);
         // Its caller has gone, and so must not take a kernel's failure.
         signal?.throwIfAborted();

@@ -65,11 +65,18 @@ export function callUnlessFailed<T>(
   callback: () => T,
   signal: AbortSignal | undefined,
 ): Promise<Awaited<T>> {
+  let hasEnded = false;
   const call = (): T => {
+    // It has rejected ahead of the work, and nobody hears of this.
+    if (hasEnded) throw new Error('The work before the callback has failed');
     checked?.finish();
     return callback();
   };
   const result = callAfterWork(stream, call, signal);
   const checked = checkedWaitOf(stream);
-  return checked ? result.finally(() => checked.end()) : result;
+  if (!checked) return result;
+  return checked.race(result).finally(() => {
+    hasEnded = true;
+    checked.end();
+  });
 }

@@ -28,7 +28,8 @@ import {
 import type { Scope } from '../work/scope.js';
 import { checkWork, deferCheck, type UsedMemory } from './debug-checks.js';
 import { Event } from './event.js';
-import type { AccessOptions, WorkScope } from './work-target.js';
+import { observe } from './observed-work.js';
+import type { AccessOptions, WorkObserver, WorkScope } from './work-target.js';
 
 const accessOptions = ['strided'];
 
@@ -124,6 +125,11 @@ class Uses {
     this.#hold(owner);
   }
 
+  observe(observer: WorkObserver): void {
+    this.checkActive();
+    observe(this.scope, observer);
+  }
+
   end(): void {
     this.isOver = true;
     // In reverse, so that the stream outlasts the frees that are queued on it.
@@ -149,6 +155,7 @@ class PublicScope implements WorkScope {
   readonly write: WorkScope['write'];
   readonly scratch: WorkScope['scratch'];
   readonly keep: WorkScope['keep'];
+  readonly observe: WorkScope['observe'];
   readonly #uses: Uses;
   readonly #getHandle: () => CUstream;
 
@@ -159,6 +166,7 @@ class PublicScope implements WorkScope {
     this.write = (memory, options) => uses.access('write', memory, options);
     this.scratch = (byteLength) => uses.scratch(byteLength);
     this.keep = (resource) => uses.keep(resource);
+    this.observe = (observer) => uses.observe(observer);
     if (!uses.scope.stream) Object.defineProperty(this, temporaryHandle, { value: true });
   }
 

@@ -6,7 +6,7 @@ import type { StreamScope } from '../work/scope.js';
 import { readArguments } from './argument.js';
 import { writeArguments } from './arguments.js';
 import { streamAttributes } from './attributes.js';
-import { recordFor } from './checked-work.js';
+import { recordFor } from './kernel-checks.js';
 import { type LaunchConfig, readExtent } from './config.js';
 import { checkWork, type UsedMemory } from './debug-checks.js';
 import { Launchable } from './launchable.js';

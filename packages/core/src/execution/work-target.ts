@@ -23,6 +23,22 @@ export interface AccessOptions {
 }
 
 /**
+ * Follows a library's work that can fail after it was queued, as when another machine is lost.
+ * @see docs/writing-a-library.md#report-a-later-failure
+ */
+export interface WorkObserver {
+  /**
+   * Once this is aborted, all observed work that is not known to be over has failed. A wait for it
+   * rejects with the reason at once, and the launch of a graph that has it throws the reason.
+   */
+  readonly signal: AbortSignal;
+  /** Called before each run is queued: by `observe` on a stream, and by each launch of a graph. */
+  onQueue?(): void;
+  /** Called when runs are found to be over, before a wait for them ends. It may abort `signal`. */
+  onDone?(): void;
+}
+
+/**
  * What {@link WorkTarget.enqueue} gives to its function. It is valid until that returns, and its
  * members need no `this`.
  * @see docs/writing-a-library.md
@@ -49,6 +65,8 @@ export interface WorkScope {
     this: void,
     resource: CudaObject | Kernel<readonly unknown[]> | KernelHandle<'struct'> | DeviceData,
   ): void;
+  /** Lets `observer` follow each run of the work, and have the waits for it reject. */
+  observe(this: void, observer: WorkObserver): void;
 }
 
 /** Where {@link WorkTarget.allocate} and its like take their memory from. */

@@ -2,7 +2,7 @@ import { show, withCode, wrongType } from '../common/errors.js';
 import { countError, readArguments } from '../execution/argument.js';
 import { writeArguments } from '../execution/arguments.js';
 import { noAttributes, nodeAttributes, readAttributes } from '../execution/attributes.js';
-import { GraphRecord } from '../execution/checked-work.js';
+import { GraphRecord } from '../execution/kernel-checks.js';
 import {
   checkKeys,
   copyConfig,

@@ -56,8 +56,13 @@ export class RetainedSet {
   remove(resource: Usable): void {
     const entry = this.#entries.get(resource);
     if (!entry?.count || --entry.count > 0) return;
-    const last = entry.list.pop() as Entry;
-    if (last !== entry) entry.list[(last.index = entry.index)] = last;
+    if (entry.list === this.#everyRun) {
+      // Observers hear of a run in the order in which their work was recorded.
+      entry.list.splice(entry.list.indexOf(entry), 1);
+    } else {
+      const last = entry.list.pop() as Entry;
+      if (last !== entry) entry.list[(last.index = entry.index)] = last;
+    }
     entry.use?.unbind(this.#replay);
     entry.use = undefined;
     releaseOrWarn(entry.release);

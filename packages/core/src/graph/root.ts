@@ -8,7 +8,7 @@ import { requireDriver } from '../context/driver-release.js';
 import type { Partition, Usable } from '../context/driver-stream.js';
 import { Image } from '../context/module.js';
 import { Resource } from '../context/resource.js';
-import type { GraphRecord } from '../execution/checked-work.js';
+import type { GraphRecord } from '../execution/kernel-checks.js';
 import { RetainedSet } from './retained-set.js';
 
 /** What changes how a graph has to be instantiated or launched. */

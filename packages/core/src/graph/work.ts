@@ -13,7 +13,7 @@ import type { Usable } from '../context/driver-stream.js';
 import type { LoadedKernel } from '../context/module.js';
 import type { Triple } from '../context/properties/readers.js';
 import type { Resource } from '../context/resource.js';
-import type { GraphRecord } from '../execution/checked-work.js';
+import type { GraphRecord } from '../execution/kernel-checks.js';
 import { driverShape, type Setup } from '../execution/setup.js';
 import type { Runs } from '../work/copy-plan.js';
 import { type CopyScope, memcpy2DOf, Scope } from '../work/scope.js';

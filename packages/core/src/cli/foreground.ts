@@ -1,14 +1,10 @@
 import { once } from 'node:events';
+import { type Exit, forwardSignals } from './signals.js';
 
-export interface Ending {
-  readonly status: number | null;
-  readonly signal: NodeJS.Signals | null;
+export interface Ending extends Exit {
   /** We were told to stop meanwhile. */
   readonly wasInterrupted: boolean;
 }
-
-/** A signal sooner than this after the first is the copy that npx passes on. */
-const echoMilliseconds = 500;
 
 /** Runs a program on our terminal, and outlives it even after Ctrl-C, so as to report on it. */
 export async function runInForeground(
@@ -18,20 +14,16 @@ export async function runInForeground(
 ): Promise<Ending> {
   const { spawn } = process.getBuiltinModule('node:child_process');
   const child = spawn(command, args, { stdio: 'inherit', env });
-  let firstSignal: number | undefined;
-  const onSignal = (signal: NodeJS.Signals): void => {
-    firstSignal ??= performance.now();
-    // A second signal is for a program that is too busy to hear the first.
-    if (performance.now() - firstSignal > echoMilliseconds) child.kill('SIGKILL');
+  let wasInterrupted = false;
+  const stopForwarding = forwardSignals(['SIGINT', 'SIGTERM'], (signal) => {
+    wasInterrupted = true;
     // The terminal sends Ctrl-C to the program too.
-    else if (signal === 'SIGTERM') child.kill(signal);
-  };
-  process.on('SIGINT', onSignal).on('SIGTERM', onSignal);
+    if (signal !== 'SIGINT') child.kill(signal);
+  });
   try {
     await once(child, 'exit');
   } finally {
-    process.off('SIGINT', onSignal).off('SIGTERM', onSignal);
+    stopForwarding();
   }
-  const wasInterrupted = firstSignal !== undefined;
   return { status: child.exitCode, signal: child.signalCode, wasInterrupted };
 }

@@ -1,10 +1,11 @@
-import { access, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { findBinary } from '@cuda-ts/pathfinder';
-import { Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import { countGpus } from '../context/gpu.js';
 import { type Ending, runInForeground } from './foreground.js';
+import { checkScript, scriptCommand } from './script-command.js';
 
 const toolFlags = {
   memcheck: [
@@ -58,11 +59,10 @@ function problemOf(report: string, { status, signal, wasInterrupted }: Ending): 
 }
 
 async function run(script: string, args: string[], { tool }: { tool?: Tool[] }): Promise<void> {
-  await access(script);
+  const command = [process.execPath, checkScript(script), ...args];
   // Without a driver the tool crashes whatever it runs, and blames that program.
   countGpus();
   const { path } = findBinary('compute-sanitizer');
-  const command = [process.execPath, resolve(script), ...args];
   const env = { ...process.env, CUDA_TS_DEBUG: 'sanitize' };
   const folder = await mkdtemp(join(tmpdir(), 'cuda-ts-sanitize-'));
   const verdicts: string[] = [];
@@ -85,16 +85,13 @@ async function run(script: string, args: string[], { tool }: { tool?: Tool[] }):
 }
 
 export function sanitizeCommand(): Command {
-  return new Command('sanitize')
+  return scriptCommand('sanitize')
     .description("Run a script under NVIDIA's compute-sanitizer, with the kernels' source lines")
-    .argument('<script>', 'the file for Node to run')
-    .argument('[args...]', "the script's own arguments")
     .option(
       '--tool <names>',
       `all, or some of ${tools.join(',')}: a run for each (default: memcheck)`,
       parseTools,
     )
-    .passThroughOptions()
     .addHelpText('after', '\nThe exit code is 1 if a tool finds a problem, or if the script fails.')
     .action(run);
 }

@@ -6,6 +6,7 @@ import { devicesCommand } from './devices/command.js';
 import { doctorCommand } from './doctor/command.js';
 import { installCommand } from './install.js';
 import { profileCommand } from './profile.js';
+import { runCommand } from './run/command.js';
 import { sanitizeCommand } from './sanitize.js';
 
 const command = new Command('cuda-ts')
@@ -17,6 +18,7 @@ const command = new Command('cuda-ts')
   .addCommand(installCommand())
   .addCommand(devicesCommand().version(coreVersion()))
   .addCommand(compileCommand().version(coreVersion()))
+  .addCommand(runCommand().version(coreVersion()))
   .addCommand(sanitizeCommand().version(coreVersion()))
   .addCommand(profileCommand().version(coreVersion()));
 

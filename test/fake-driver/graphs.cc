@@ -151,9 +151,10 @@ Step* Find(CUgraphExec exec, CUgraphNode node) {
 
 }  // namespace
 
-void fake::AddWork(CUgraph graph, std::function<void()> work) {
+void fake::AddWork(CUgraph graph, Operation work) {
+  const Action action = [=](Call& call, CUstream stream) { call.Enqueue(stream, work); };
   graph->nodes.push_back(
-      new CUgraphNode_st{graph, CU_GRAPH_NODE_TYPE_KERNEL, Later(work), graph->nodes});
+      new CUgraphNode_st{graph, CU_GRAPH_NODE_TYPE_KERNEL, action, graph->nodes});
 }
 
 CUresult cuGraphCreate(CUgraph* graph, unsigned) {

@@ -1,5 +1,10 @@
 import { basename, join } from 'node:path';
-import { devPackages, headerPackages, releases } from '../../packages/bindings/api/index.js';
+import {
+  devPackages,
+  headerPackages,
+  productPackages,
+  releases,
+} from '../../packages/bindings/api/index.js';
 // From source, since a toolkit is wanted before anything is built.
 import {
   cacheDirectory,
@@ -50,9 +55,18 @@ export async function condaEnvironment(
 export async function headerFolders(version: string): Promise<string[]> {
   const prefix = await condaEnvironment(`headers-${version}`, headerPackages(version));
   const dev = await condaEnvironment(`dev-${version}`, devPackages(version), { noDeps: true });
+  const products = await condaEnvironment(`products-${version}`, productPackages(version), {
+    noDeps: true,
+  });
   const { root: own } = await toolkit(version);
   const include = 'targets/x86_64-linux/include';
-  return [join(own, include), join(own, 'nvvm/include'), join(dev, include), join(prefix, include)];
+  return [
+    join(own, include),
+    join(own, 'nvvm/include'),
+    join(products, 'include'),
+    join(dev, include),
+    join(prefix, include),
+  ];
 }
 
 /** The path of a program from conda-forge, in a fixed series so that its output does not drift. */

@@ -12,7 +12,10 @@ export interface FunctionDescription {
   parameters?: Record<string, Role>;
   /** Other names for outputs, where the majors disagree. */
   renames?: Record<string, string>;
-  /** The status that means "not yet": the function returns false for it, and true for success. */
+  /**
+   * The status that means "not yet". A function with outputs returns them all the same. Any other
+   * returns false for it, and true for success.
+   */
   notReady?: string;
   /** The status that it returns is its answer, and no failure. */
   answersWithStatus?: true;
@@ -39,6 +42,8 @@ export interface RecordDescription {
   version?: string | false;
   /** The field for its own size, if `version` has 16 bits and this the next 16. */
   sizeField?: string;
+  /** The macro whose values omitted fields take, and the fields that always have them. */
+  initializer?: { macro: string; filledIn: Names };
   /** The member of its union that each enumerator selects. */
   members?: Record<string, string>;
   /** The field that holds that enumerator, if it is one of this record's own. */
@@ -59,6 +64,8 @@ export interface LibraryDescription {
   file: string;
   /** The conda-forge package with its headers and its stub, if that is a package of its own. */
   devPackage?: string;
+  /** The same for a product that is released apart from the toolkit, with its version. It has no stub. */
+  productPackage?: string;
   headers: string[];
   /** Matches the names of its functions, and not those of its headers' own helpers. */
   prefix: RegExp;
@@ -76,6 +83,8 @@ export interface LibraryDescription {
   status?: string;
   /** The status that means an output buffer was too small. */
   tooSmall?: string;
+  /** A `notReady` status that many functions share. */
+  inProgress?: { status: string; from: Names };
   /** Its function from a status to a sentence. */
   explains?: string;
   /** A page, or a folder with a page for each Doxygen group. A path is under docs.nvidia.com. */

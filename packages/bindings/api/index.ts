@@ -8,6 +8,7 @@ import { cusolver } from './cusolver.js';
 import { cusparse } from './cusparse.js';
 import type { LibraryDescription } from './description.js';
 import { driver } from './driver.js';
+import { nccl } from './nccl.js';
 import { nvfatbin } from './nvfatbin.js';
 import { nvjitlink } from './nvjitlink.js';
 import { nvml } from './nvml.js';
@@ -43,6 +44,7 @@ export const libraries: readonly LibraryDescription[] = [
   curand,
   cusolver,
   cusparse,
+  nccl,
 ];
 
 /** The conda-forge packages with the headers that `installToolkit` does not bring. */
@@ -60,4 +62,12 @@ export const headerPackages = (release: string): string[] => [
 export const devPackages = (release: string): string[] => [
   `cuda-version=${release}`,
   ...new Set(libraries.flatMap(({ devPackage }) => devPackage ?? [])),
+];
+
+/** The libraries' own `productPackage`s, which are installed in the same way. */
+export const productPackages = (release: string): string[] => [
+  `cuda-version=${release}`,
+  // The tests load these libraries, which may need a newer C++ library than the host has.
+  'libstdcxx',
+  ...libraries.flatMap(({ productPackage }) => productPackage ?? []),
 ];

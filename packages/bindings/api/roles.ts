@@ -79,8 +79,11 @@ export interface HostRole {
 
 /** How to ask whether a call will take its scalars from the host. */
 export interface PointerMode {
-  /** A function of `handle` and an output, or with `attribute` one in the form of cuBLASLt's. */
-  getter: string;
+  /**
+   * A function of `handle` and an output, or with `attribute` one in the form of cuBLASLt's. Without
+   * one, `handle` is the mode itself.
+   */
+  getter?: string;
   handle: string;
   attribute?: string;
   /** The attribute that holds the scalars' type. */
@@ -171,6 +174,8 @@ export type Role =
   | CallbackRole
   /** A raw address: memory on the device or in use after the call returns, or a C function. */
   | { role: 'address' }
+  /** A string that the library may read at any later time. Each distinct one is kept for good. */
+  | { role: 'permanentText' }
   /** Always this value, and so not an argument. */
   | { role: 'constant'; value: number }
   /** A function from a block size to bytes, which is called before the call returns. */

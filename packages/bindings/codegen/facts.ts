@@ -23,6 +23,8 @@ export interface FieldFacts {
   offset: number;
   /** A member of the struct's anonymous union. */
   overlaps?: true;
+  /** Its value in the struct's initializer macro, if the description names one. */
+  initial?: number;
 }
 
 /** One that is declared inside another is named after its place: `CUDA_RESOURCE_DESC_v1::res`. */

@@ -58,7 +58,7 @@ export class Objects {
       case 'char':
         return this.declare('CharType');
       case 'text':
-        return this.declare('TextType', shape.optional);
+        return this.declare(shape.isPermanent ? 'PermanentTextType' : 'TextType', shape.optional);
       case 'pointer':
         return this.declare('PointerType', this.type(shape.to), shape.optional);
       case 'array': {
@@ -137,7 +137,7 @@ export class Objects {
 
   #record(
     name: string,
-    { size, alignment, fields, union, version, writtenBack }: RecordPlan,
+    { size, alignment, fields, union, presets, writtenBack }: RecordPlan,
   ): string {
     const members = union?.members ?? [];
     const choices = (union?.choices ?? []).map(({ key, member }) =>
@@ -149,8 +149,10 @@ export class Objects {
       this.array('RecordType::Choice', choices),
       this.#fields(fields.filter(isLate)),
       place(union?.key),
-      place(version && { offset: version.offset, size: 4, indirect: false }),
-      version?.value ?? 0,
+      this.array(
+        'RecordType::Preset',
+        presets.map((each) => braced(place(each.place), `${each.bits}u`)),
+      ),
       writtenBack ? `&${this.field(writtenBack)}` : 'nullptr',
     );
     return this.declare('RecordType', quoted(name.replaceAll('::', '.')), size, alignment, layout);

@@ -128,7 +128,7 @@ function functionRow(objects: Objects, plan: FunctionPlan): string {
     outputsOf(plan).length,
     `Blocks::${blocking[plan.blocks ?? 'no']}`,
     `Returns::${enumerator(returns.is)}`,
-    returns.is === 'query' ? returns.notReady : 0,
+    ('notReady' in returns && returns.notReady) || 0,
     returns.is === 'value' ? `&${objects.type(returns.shape)}` : 'nullptr',
     retention
       ? braced(

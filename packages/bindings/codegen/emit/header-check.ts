@@ -1,4 +1,5 @@
 import { cppType } from '../c-type.js';
+import { initializersOf } from '../extract/read-initializers.js';
 import type { ConstantFacts, TypeFacts } from '../facts.js';
 import { includes } from '../headers.js';
 import { type LibraryPlan, sizeOf } from '../plan/model.js';
@@ -32,6 +33,12 @@ function typeClaims(name: string, facts: TypeFacts): string[] {
   }
 }
 
+function initializerClaims(name: string, macro: string, facts: TypeFacts | undefined): string[] {
+  return Object.entries(facts?.kind === 'struct' ? facts.fields : {}).map(
+    ([field, { initial }]) => `(${name} ${macro}).${field} == ${initial}`,
+  );
+}
+
 function constantClaims(name: string, { type, value }: ConstantFacts): string[] {
   if (type === 'const char *') return [`std::string_view(${name}) == ${JSON.stringify(value)}`];
   return [same(`decltype(${name})`, type)];
@@ -51,6 +58,9 @@ export function emitHeaderCheck({ description, facts, types }: LibraryPlan): str
       `std::string_view(EXPANDED(${name})) == "${symbol}"`,
     ]),
     ...Object.entries(facts.types).flatMap(([name, type]) => typeClaims(name, type)),
+    ...initializersOf(description).flatMap(([name, macro]) =>
+      initializerClaims(name, macro, facts.types[name]),
+    ),
     ...Object.entries(facts.constants).flatMap(([name, each]) => constantClaims(name, each)),
     ...[...types].flatMap(([name, shape]) =>
       shape.is === 'scalar' ? [`sizeof(${cppType(name)}) == ${sizeOf(shape)}`] : [],

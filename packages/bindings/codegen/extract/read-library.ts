@@ -4,6 +4,7 @@ import type { ConstantFacts, Facts } from '../facts.js';
 import { keysMatching, namesIn } from '../names.js';
 import { type AstNode, type Clang, descendant, spellingOf } from './clang.js';
 import { readFunctions } from './read-functions.js';
+import { readInitializers } from './read-initializers.js';
 import { type Evaluate, TypeReader } from './read-types.js';
 
 function constantFacts(name: string, probe: AstNode, evaluate: Evaluate): ConstantFacts {
@@ -55,6 +56,7 @@ export function readLibrary(clang: Clang, library: LibraryDescription, toolkit: 
     for (const { returns, parameters } of Object.values(functions)) {
       for (const type of [returns, ...Object.values(parameters)]) reader.add(type);
     }
+    readInitializers(library, reader.types, evaluate);
     const constants: Facts['constants'] = {};
     for (const [i, { name, body }] of boundMacros.entries()) {
       const probe = probes[i];

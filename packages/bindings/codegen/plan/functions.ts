@@ -15,7 +15,12 @@ function symbolsOf({ description, facts }: Shapes, major: Major, name: string): 
   return description.symbols?.(name, major) ?? [required(facts.functions, name, 'function').symbol];
 }
 
-function planReturns(shapes: Shapes, type: string, described: FunctionDescription): Returns {
+function planReturns(
+  shapes: Shapes,
+  type: string,
+  described: FunctionDescription,
+  steps: Step[],
+): Returns {
   const { facts, description } = shapes;
   if (type === 'void') return { is: 'nothing' };
   if (type === 'ssize_t') return { is: 'byteCount' };
@@ -24,7 +29,8 @@ function planReturns(shapes: Shapes, type: string, described: FunctionDescriptio
     return { is: 'value', shape: shapes.of(parseType(type)) };
   }
   if (described.notReady === undefined) return { is: 'status' };
-  return { is: 'query', notReady: required(enumValues(facts, type), described.notReady, 'status') };
+  const notReady = required(enumValues(facts, type), described.notReady, 'status');
+  return { is: steps.some(({ written }) => written) ? 'status' : 'query', notReady };
 }
 
 function planRetention(
@@ -139,7 +145,7 @@ export function planFunction(
     ],
     passed: parameters.map(([, type]) => passedAs(shapes, type)),
     steps: [...steps, ...roomSteps(shapes, major, siblings, planner, steps)],
-    returns: planReturns(shapes, facts.returns, described),
+    returns: planReturns(shapes, facts.returns, described, steps),
     retention: planRetention(shapes, siblings, described),
     thread: planThread(shapes, siblings, steps),
   };

@@ -39,6 +39,7 @@ export function planLibrary(
   const rules = applyRules(shapes);
   const [regular, unloading] = [listed(description.regular), listed(description.unloadsKernels)];
   const [onCpu, onGpu] = [listed(description.blocks?.cpu), listed(description.blocks?.gpu)];
+  const unfinished = listed(description.inProgress?.from);
 
   const functions = Object.entries(facts.functions).map(([name, prototype]) =>
     within(name, (): FunctionPlan => {
@@ -51,8 +52,12 @@ export function planLibrary(
         );
       }
       const blocks = onGpu.has(name) ? 'gpu' : onCpu.has(name) ? 'cpu' : undefined;
+      const own = {
+        ...(unfinished.has(name) && { notReady: description.inProgress?.status }),
+        ...described.get(name),
+      };
       return {
-        ...planFunction(shapes, major, name, described.get(name) ?? {}, ruled),
+        ...planFunction(shapes, major, name, own, ruled),
         blocks,
         unloadsKernels: unloading.has(name),
       };

@@ -33,7 +33,7 @@ export interface VariantShape {
 export type Shape =
   | { is: 'byte' | 'code' | 'char' }
   | ScalarShape
-  | { is: 'text'; optional: boolean }
+  | { is: 'text'; optional: boolean; isPermanent?: true }
   | { is: 'pointer'; to: Shape; optional: boolean }
   | { is: 'array'; of: Shape; length: number; until?: number; alignment?: number; name?: string }
   | { is: 'record'; name: string; record: RecordPlan }
@@ -103,6 +103,12 @@ export interface OutputArraysPlan {
   initial: number;
 }
 
+/** The bits of a field that JavaScript does not see, or may omit. */
+export interface Preset {
+  place: Place;
+  bits: bigint;
+}
+
 export interface RecordPlan {
   name: string;
   size: number;
@@ -110,7 +116,8 @@ export interface RecordPlan {
   /** In the order declared. */
   fields: Member[];
   union: UnionPlan | undefined;
-  version: { offset: number; value: number } | undefined;
+  /** What it holds before any field is written, besides zeros. */
+  presets: Preset[];
   outputArrays: OutputArraysPlan | undefined;
   writtenBack: Member | undefined;
 }
@@ -125,8 +132,8 @@ export interface OptionKind {
 }
 
 export interface PointerModePlan {
-  /** Its symbol. */
-  getter: string;
+  /** Its symbol. Without one, `handle` is the mode itself. */
+  getter: string | undefined;
   handle: number;
   attribute: number | undefined;
   typeAttribute: number | undefined;
@@ -180,7 +187,9 @@ export type Step = { name: string; argument?: number; written?: Written | undefi
 );
 
 export type Returns =
-  | { is: 'status' | 'fileStatus' | 'byteCount' | 'nothing' }
+  | { is: 'fileStatus' | 'byteCount' | 'nothing' }
+  /** `notReady` is then a second status that counts as success. */
+  | { is: 'status'; notReady?: number }
   | { is: 'query'; notReady: number }
   | { is: 'value'; shape: Shape };
 

@@ -1,6 +1,8 @@
 import type { RecordDescription } from '../../api/description.js';
 import { type RecordFacts, valueOf } from '../facts.js';
-import { type Member, membersOf, type RecordPlan, type Shape, type UnionPlan } from './model.js';
+import { namesIn } from '../names.js';
+import { type Member, membersOf, type Shape, type UnionPlan } from './model.js';
+import { planInitializer, planVersion } from './presets.js';
 import type { Shapes } from './shapes.js';
 import { Siblings } from './siblings.js';
 
@@ -42,23 +44,6 @@ function planUnion(
   return { members, choices, key: siblings.maybePlace(key) };
 }
 
-function planVersion(
-  { description, facts }: Shapes,
-  name: string,
-  { fields, size }: RecordFacts,
-  { version = name.replace(/_t$/, ''), sizeField }: RecordDescription,
-): RecordPlan['version'] {
-  if (!description.hasVersionedStructs || !fields.version || version === false) return undefined;
-  const value = valueOf(facts, version);
-  if (value === undefined) throw new Error('cannot tell what its version field must be');
-  const { offset } = fields.version;
-  if (sizeField === undefined) return { offset, value };
-  if (fields[sizeField]?.offset !== offset + 2)
-    throw new Error('its size does not follow its version');
-  // The two are written as one word.
-  return { offset, value: value + size * 2 ** 16 };
-}
-
 export function planRecord(
   shapes: Shapes,
   name: string,
@@ -71,11 +56,15 @@ export function planRecord(
 
   const siblings = new Siblings(shapes, facts.fields, described.fields);
   const version = planVersion(shapes, name, facts, described);
+  const { initializer } = described;
+  const filledIn = namesIn(initializer?.filledIn);
+  for (const field of filledIn) siblings.spelling(field);
   const declared = siblings.each((field, role): Member[] => {
     // Every member of such a union begins with the key.
     if (facts.kind === 'union' && field === described.key) return [];
     if (!role && padding.test(field)) return [];
     if (version && (field === 'version' || field === described.sizeField)) return [];
+    if (filledIn.includes(field)) return [];
     if (role?.role !== 'openEnded') return [siblings.member(field, role)];
     size = role.size;
     const list = siblings.member(field, { role: 'list', count: role.count, of: 'unsigned char' });
@@ -103,7 +92,10 @@ export function planRecord(
     alignment,
     fields,
     union,
-    version,
+    presets: [
+      ...(version ? [version] : []),
+      ...(initializer ? planInitializer(shapes, facts) : []),
+    ],
     writtenBack,
     outputArrays: siblings.outputArrays(),
   };

@@ -14,13 +14,16 @@ function planMode({ facts }: Shapes, siblings: Siblings, mode: PointerMode): Poi
     if (found === undefined) throw new Error(`There is no constant named ${name}`);
     return found;
   };
-  const { symbol, parameters } = required(facts.functions, mode.getter, 'function');
-  const types = Object.values(parameters);
-  if (types[0] !== siblings.spelling(mode.handle) || types.length !== (mode.attribute ? 5 : 2)) {
-    throw new Error(`${mode.getter} cannot tell its pointer mode`);
-  }
+  const symbolOf = (getter: string): string => {
+    const { symbol, parameters } = required(facts.functions, getter, 'function');
+    const types = Object.values(parameters);
+    if (types[0] !== siblings.spelling(mode.handle) || types.length !== (mode.attribute ? 5 : 2)) {
+      throw new Error(`${getter} cannot tell its pointer mode`);
+    }
+    return symbol;
+  };
   return {
-    getter: symbol,
+    getter: mode.getter && symbolOf(mode.getter),
     handle: siblings.offset(mode.handle),
     attribute: mode.attribute === undefined ? undefined : value(mode.attribute),
     typeAttribute: mode.typeAttribute === undefined ? undefined : value(mode.typeAttribute),

@@ -95,6 +95,9 @@ export class Siblings {
       }
       case 'neverNull':
         return plain(withoutNull(this.shapes.of(type)));
+      case 'permanentText':
+        if (this.shapes.of(type).is !== 'text') throw new Error('it is not a string');
+        return plain({ is: 'text', optional: false, isPermanent: true });
       case 'address':
         if (this.shapes.facts.types[type.base]?.kind !== 'callback') inner(type);
         return plain(address);

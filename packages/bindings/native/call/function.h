@@ -56,6 +56,7 @@ struct Function {
   uint8_t outputs;
   Blocks blocks;
   Returns returns;
+  // A status that is no failure, or 0. Unless this is a query, the outputs are returned for it too.
   int32_t notReady;
   const Type* returnType;
   Retention retention;

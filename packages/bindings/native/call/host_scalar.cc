@@ -92,7 +92,9 @@ bool HostScalar::IsOnHost(void* getter, const char* words, std::optional<uint32_
   if (!mode_.handle) return true;
   if (!mode) {
     const Word handle = mode_.handle.Load(words);
-    if (mode_.attribute >= 0) {
+    if (!getter) {
+      mode = static_cast<uint32_t>(handle);
+    } else if (mode_.attribute >= 0) {
       mode = AttributeOf(getter, handle, mode_.attribute);
     } else if (uint32_t answer = 0; reinterpret_cast<OfHandle>(getter)(handle, &answer) == 0) {
       mode = answer;

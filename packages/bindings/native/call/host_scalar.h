@@ -22,7 +22,8 @@ class HostScalar : public Step {
   };
 
   struct PointerMode {
-    // Not set for a scalar that is always on the host.
+    // Not set for a scalar that is always on the host. If there is no getter, it is the mode
+    // itself.
     Place handle;
     // The attribute that holds the mode, or -1 if the mode has a getter of its own.
     int32_t attribute;

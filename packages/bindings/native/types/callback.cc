@@ -158,7 +158,7 @@ constexpr PlainField kNativeAddress("address", 0, kAddressType, {}, true);
 constexpr PlainField kNativeData("userData", 8, kAddressType, {}, false);
 constexpr const Field* kNativeFields[] = {&kNativeAddress, &kNativeData};
 constexpr RecordType kNativeCallback("NativeCallback", 16, 8,
-                                     {kNativeFields, {}, {}, {}, {}, {}, 0, nullptr});
+                                     {kNativeFields, {}, {}, {}, {}, {}, nullptr});
 
 }  // namespace
 

@@ -64,6 +64,10 @@ class WriteBack : public Attachment {
 
 }  // namespace
 
+void RecordType::WritePresets(char* out) const {
+  for (const auto& [at, bits] : layout_.presets) at.Store(out, bits);
+}
+
 void RecordType::CheckNames(const Site& site, napi_value value) const {
   const napi_env env = site.env();
   const auto refuse = [&] {
@@ -120,7 +124,7 @@ const Field* RecordType::Selected(uint32_t key) const {
 
 void RecordType::Write(Scope scope, const Site& site, napi_value value, char* out) const {
   CheckNames(site, value);
-  if (layout_.versionField) layout_.versionField.Store(out, layout_.version);
+  WritePresets(out);
   WriteFields(scope, site, value, layout_.early, out);
   const Field* given = WriteUnion(scope, site, value, out);
   // The library would take one member for another, and so perhaps a number for a pointer.
@@ -157,7 +161,7 @@ napi_value RecordType::Read(Scope scope, const char* in) const {
 
 char* RecordType::Blank(Scope scope, const Site& site) const {
   char* const blank = Type::Blank(scope, site);
-  if (layout_.versionField) layout_.versionField.Store(blank, layout_.version);
+  WritePresets(blank);
   return blank;
 }
 

@@ -14,6 +14,12 @@ class RecordType : public Type {
     const Field* member;
   };
 
+  // What a field holds unless JavaScript sets it.
+  struct Preset {
+    Place at;
+    uint64_t bits;
+  };
+
   // They are written in this order, so that each finds the siblings that it needs.
   struct Layout {
     Fields early;
@@ -23,8 +29,7 @@ class RecordType : public Type {
     Fields late;
     // Where the key is, if it is not the scope's.
     Place key;
-    Place versionField;
-    uint32_t version;
+    std::span<const Preset> presets;
     // A field that the library writes even in an input, or null.
     const Field* writtenBack;
   };
@@ -36,6 +41,7 @@ class RecordType : public Type {
   char* Blank(Scope, const Site&) const override;
 
  private:
+  void WritePresets(char* out) const;
   void CheckNames(const Site& site, napi_value value) const;
   // Returns the member that was given, if any.
   const Field* WriteUnion(Scope scope, const Site& site, napi_value value, char* out) const;

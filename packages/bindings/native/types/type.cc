@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <mutex>
+#include <set>
 
 #include "types/place.h"
 #include "values/sequence.h"
@@ -92,6 +94,15 @@ void TextType::Write(Scope scope, const Site& site, napi_value value, char* out)
 napi_value TextType::Read(Scope scope, const char* in) const {
   const char* text = kItself.LoadPointer(in);
   return MakeText(scope.env(), text ? text : "");
+}
+
+void PermanentTextType::Write(Scope scope, const Site& site, napi_value value, char* out) const {
+  static auto* const mutex = new std::mutex;
+  static auto* const kept = new std::set<std::string>;
+  TextType::Write(scope, site, value, out);
+  const char* const text = kItself.LoadPointer(out);
+  const std::lock_guard lock(*mutex);
+  if (text) kItself.StorePointer(out, kept->emplace(text).first->c_str());
 }
 
 void FixedTextType::Write(Scope, const Site& site, napi_value value, char* out) const {

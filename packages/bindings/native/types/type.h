@@ -91,6 +91,13 @@ class TextType : public Type {
   bool optional_;
 };
 
+// One that lasts as long as the process. Equal strings share their memory.
+class PermanentTextType : public TextType {
+ public:
+  using TextType::TextType;
+  void Write(Scope, const Site&, napi_value, char*) const override;
+};
+
 // A `char[N]`.
 class FixedTextType : public Type {
  public:

@@ -84,7 +84,9 @@ test('omitted fields and padding are zero, whatever was on the stack before', ()
       });
       call(...list.with(step.argument, {}));
       reset();
-      expect(bytes.subarray(record.version ? 4 : 0).some(Boolean), plan.name).toBe(false);
+      for (const { place } of record.presets)
+        bytes.fill(0, place.offset, place.offset + place.size);
+      expect(bytes.some(Boolean), plan.name).toBe(false);
     });
     fc.assert(property, { ...seeded, numRuns: 1 });
   }

@@ -51,6 +51,7 @@ export function inventArguments(plan, inventor: Inventor) {
       set((capacity ?? count).offset, inventor.length);
     }
     if (step.is === 'scalar') values.set(step, inventScalar(step, inventor));
+    if (step.mode && !step.mode.getter) set(step.mode.handle, step.mode.host[0]);
     if (step.is === 'optionValues') {
       const keys = many(
         step.kinds.filter(({ kind, needs }) => kind === 'Number' && needs.length === 0),

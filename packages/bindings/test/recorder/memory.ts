@@ -70,9 +70,11 @@ export function load(shape, address, key?, like?) {
     case 'variant':
       return load(caseOf(shape, key), address);
     default: {
-      const { fields, union, version } = shape.record;
-      if (version && peekWord(at(address, version.offset), 4) !== BigInt(version.value)) {
-        throw new Error(`${shape.name} came without its version`);
+      const { fields, union, presets } = shape.record;
+      for (const { place, bits } of presets) {
+        const isGiven = fields.some(({ offset, required }) => offset === place.offset && !required);
+        if (!isGiven && loadPlace(address, place) !== bits)
+          throw new Error(`${shape.name} came without its preset at ${place.offset}`);
       }
       const given = union ? inUse(union, keyIn(address, union.key, key)) : [];
       const members = [

@@ -11,10 +11,12 @@ import { installed } from '../../../../test/libraries.js';
 import { hasRelease } from '../release.js';
 
 const { major, version } = selectToolkit();
-const [devHeaders, headers] = process.env.CUDA_TS_TEST_HEADERS?.split(':').slice(-2) ?? [];
+const [productHeaders, devHeaders, headers] =
+  process.env.CUDA_TS_TEST_HEADERS?.split(':').slice(-3) ?? [];
 
 /** For the driver's libraries and those that are not installed, NVIDIA's stubs stand in: they export the same names. */
-function fileOf({ file, devPackage }) {
+function fileOf({ file, devPackage, productPackage }) {
+  if (productPackage) return join(productHeaders, `../lib/lib${file}.so`);
   if (devPackage) return installed(file) ?? join(devHeaders, `../lib/stubs/lib${file}.so`);
   if (file === 'cuda') return join(findHeaders('cudart').path, '../lib/stubs/libcuda.so');
   const besideHeaders = {

@@ -101,6 +101,8 @@ export interface LibraryDescription {
   threadBound?: string;
   /** Its calls act on the thread's current context. */
   usesContext?: true;
+  /** It keeps state in the calling thread, so a `CallThread` takes even its functions without `.async`. */
+  hasThreadState?: true;
   /** It takes long to load, so a first call that is `.async` loads it on that call's thread. */
   isLarge?: true;
   /** For the functions that `owned` accepts, the function that destroys their first output. */

@@ -30,6 +30,8 @@ export const nccl: LibraryDescription = {
   neverNull: 'ncclComm_t',
   usesContext: true,
   isLarge: true,
+  // ncclGroupStart has no `.async`, which would leave one of a pool's threads in a group.
+  hasThreadState: true,
   blocks: {
     cpu: 'ncclGetUniqueId ncclGetVersion',
     gpu: `${waitForRanks} ncclComm(InitAll|Register|Deregister) ncclMem(Alloc|Free)`,

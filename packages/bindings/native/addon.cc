@@ -2,6 +2,7 @@
 
 #include "call/async_call.h"
 #include "call/call.h"
+#include "call/call_thread.h"
 #include "instance.h"
 #include "library.h"
 #include "support/support.h"
@@ -69,10 +70,8 @@ napi_value Bind(napi_env env, napi_callback_info info) {
   const napi_value bound = MakeFunction(env, function.name, Guarded<Call::Blocking>, binding);
   const int32_t fastCall = Instance::Of(env).AddFastCall(*binding);
   Check(env, napi_set_named_property(env, bound, "fastCall", MakeScalar(env, kInt32, &fastCall)));
-  if (function.blocks != Blocks::kNo) {
-    const napi_value async = MakeFunction(env, function.name, Guarded<CallAsync>, binding);
-    Check(env, napi_set_named_property(env, bound, "async", async));
-  }
+  const napi_value async = MakeFunction(env, function.name, Guarded<CallAsync>, binding);
+  Check(env, napi_set_named_property(env, bound, "async", async));
   return bound;
 }
 
@@ -82,6 +81,8 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
       {"open", Guarded<Open>},
       {"bind", Guarded<Bind>},
       {"bindUnloaded", Guarded<BindUnloaded>},
+      {"createCallThread", Guarded<CreateCallThread>},
+      {"closeCallThread", Guarded<CloseCallThread>},
       {"openFastCalls", Guarded<OpenFastCalls>},
       {"createStreamCalls", Guarded<CreateStreamCalls>},
       {"createLauncher", Guarded<CreateLauncher>},

@@ -6,10 +6,17 @@ import type { Bytes } from './types.js';
 
 export type Major = 12 | 13;
 
+declare const thread: unique symbol;
+
+/** The thread of a `CallThread`. It ends when this is collected, if it has not been closed. */
+export interface NativeThread {
+  readonly [thread]: true;
+}
+
 export interface NativeFunction {
   (...args: unknown[]): unknown;
-  /** Present if the function can block. */
-  async: (...args: unknown[]) => Promise<unknown>;
+  /** Makes the call on the thread that is its `this`, or else on a pool's. */
+  async: (this: NativeThread | undefined, ...args: unknown[]) => Promise<unknown>;
   /** Its number for fast-calls.ts, or -1. */
   readonly fastCall: number;
 }
@@ -110,6 +117,8 @@ export interface Addon {
     path: string,
     dependencies: readonly string[],
   ): NativeFunction['async'] | undefined;
+  createCallThread(): NativeThread;
+  closeCallThread(thread: NativeThread): void;
   openFastCalls(buffer: ArrayBuffer): () => void;
   createStreamCalls(buffer: ArrayBuffer): StreamCalls;
   createLauncher(): Launcher;

@@ -3,6 +3,7 @@
  * @see docs/bindings.md
  * @packageDocumentation
  */
+export { CallThread } from './call-thread.js';
 export { CudaError, type CudaFailure, LoadError } from './errors.js';
 export { readHostMemory, writeHostMemory } from './memory.js';
 export { owned } from './owned.js';

@@ -1,10 +1,18 @@
-import type { NativeFunction } from './addon.js';
+import type { NativeFunction, NativeThread } from './addon.js';
 import { CudaError } from './errors.js';
 import { type LibraryIdentity, OpenedLibrary } from './opened-library.js';
 import { runnerOf, takeResult, tryFastCall } from './fast-calls.js';
 
 /** For each function that `owned` accepts, how to make the function that it returns. */
 export const owningForms = new WeakMap<object, () => object>();
+
+type BackgroundForm = (
+  args: unknown[],
+  threadFor?: (library: OpenedLibrary) => NativeThread,
+) => Promise<unknown>;
+
+/** For each function that a `CallThread` accepts, how to call it on another thread. */
+export const backgroundForms = new WeakMap<object, BackgroundForm>();
 
 /** Makes an entry point's functions. Nothing is opened or resolved until one is called. */
 export class Library {
@@ -38,21 +46,17 @@ export class Library {
       }
       return run && tryFastCall(run, fastCall, args) ? takeResult() : native(...args);
     };
+    if (this.#identity.hasThreadState)
+      backgroundForms.set(call, this.#inBackground(name, onCuda12));
     return Object.defineProperty(call, 'name', { value: name }) as Signature;
   }
 
   blockingFunction<Signature>(name: string, onCuda12 = name): Signature {
-    const async = async (...args: unknown[]): Promise<unknown> => {
-      try {
-        const library = this.open();
-        return await library.callAsync(library.major === 12 ? onCuda12 : name, this.#isOwned, args);
-      } catch (error) {
-        // The error was created when the result arrived, so its stack has no frame of the caller's.
-        if (error instanceof CudaError) Error.captureStackTrace(error);
-        throw error;
-      }
-    };
-    return Object.assign(this.function<object>(name, onCuda12), { async }) as Signature;
+    const call = this.function<object>(name, onCuda12);
+    const inBackground = this.#inBackground(name, onCuda12);
+    backgroundForms.set(call, inBackground);
+    const async = (...args: unknown[]): Promise<unknown> => inBackground(args);
+    return Object.assign(call, { async }) as Signature;
   }
 
   /** Lets `owned` accept a function of this library's. */
@@ -65,6 +69,20 @@ export class Library {
         : owning.function<object>(name);
     });
     return made;
+  }
+
+  #inBackground(name: string, onCuda12: string): BackgroundForm {
+    return async (args, threadFor) => {
+      try {
+        const library = this.open();
+        const served = library.major === 12 ? onCuda12 : name;
+        return await library.callAsync(served, this.#isOwned, args, threadFor?.(library));
+      } catch (error) {
+        // The error was created when the result arrived, so its stack has no frame of the caller's.
+        if (error instanceof CudaError) Error.captureStackTrace(error);
+        throw error;
+      }
+    };
   }
 
   #bind(name: string, onCuda12: string): NativeFunction {

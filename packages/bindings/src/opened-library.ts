@@ -8,7 +8,13 @@ import {
   requestedMajor,
   selectToolkit,
 } from '@cuda-ts/pathfinder';
-import { type Addon, loadAddon, type Major, type NativeFunction } from './addon.js';
+import {
+  type Addon,
+  loadAddon,
+  type Major,
+  type NativeFunction,
+  type NativeThread,
+} from './addon.js';
 import { CudaError, type CudaFailure, LoadError } from './errors.js';
 import { driverIdentity } from './generated/driver-identity.js';
 
@@ -26,6 +32,8 @@ export interface LibraryIdentity {
   isLarge?: boolean;
   /** It makes objects that a worker can own. */
   hasObjects?: boolean;
+  /** It keeps state in the calling thread, so a `CallThread` takes all of its functions. */
+  hasThreadState?: boolean;
   /** Absent for a plain entry point, which follows the process. */
   major?: Major;
 }
@@ -131,12 +139,17 @@ export class OpenedLibrary {
   }
 
   /** Calls a function's `.async` form. */
-  callAsync(name: string, isOwned: boolean, args: unknown[]): Promise<unknown> {
+  callAsync(
+    name: string,
+    isOwned: boolean,
+    args: unknown[],
+    thread?: NativeThread,
+  ): Promise<unknown> {
     const loading =
       this.#state === 'unloaded' &&
       this.addon.bindUnloaded(this.#identity.name, name, isOwned, this.#path, this.#dependencies);
-    if (!loading) return this.function(name, isOwned).async(...args);
-    return loading(...args).then(
+    if (!loading) return this.function(name, isOwned).async.apply(thread, args);
+    return loading.apply(thread, args).then(
       (result) => {
         if (this.#state === 'unloaded') this.#state = 'loaded elsewhere';
         return result;

@@ -160,9 +160,18 @@ function identityOf(
   major: number | undefined,
   statuses: string,
 ): string {
-  const { name, file, explains, usesContext, isLarge } = description;
+  const { name, file, explains, usesContext, isLarge, hasThreadState } = description;
   const hasObjects = description.destroyers && true;
-  const identity = { name, file, explains, usesContext, isLarge, hasObjects, major };
+  const identity = {
+    name,
+    file,
+    explains,
+    usesContext,
+    isLarge,
+    hasThreadState,
+    hasObjects,
+    major,
+  };
   return `{ ...${JSON.stringify(identity)} as const, statuses: ${statuses} }`;
 }
 

@@ -67,13 +67,13 @@ void Background::Post(std::unique_ptr<Message> message) {
 }
 
 napi_value Background::Run(napi_env env, std::unique_ptr<Job> job, Blocks blocks,
-                           std::function<void()> work) {
-  PoolFor(blocks).Submit([self = shared_from_this(), job = job.get(), blocks, work] {
+                           std::function<void()> work, std::function<void()> load,
+                           ThreadPool* pool) {
+  if (!pool) pool = &PoolFor(blocks);
+  pool->Submit([self = shared_from_this(), job = job.get(), blocks, work, load] {
     std::unique_ptr<Job> owned(job);
-    if (!self->BeginWork(blocks)) return;
-    work();
-    self->EndWork(blocks);
-    self->Post(std::move(owned));
+    if (load && !self->Do(Blocks::kOnCpu, load)) return;
+    if (self->Do(blocks, work)) self->Post(std::move(owned));
   });
   // The task cannot destroy the job yet: delivery and Close() both need this thread.
   return Promise(env, *job.release());
@@ -89,6 +89,13 @@ void Background::Close() {
 bool Background::IsWorking() {
   const std::lock_guard lock(mutex_);
   return running_ > 0;
+}
+
+bool Background::Do(Blocks blocks, const std::function<void()>& work) {
+  if (!BeginWork(blocks)) return false;
+  work();
+  EndWork(blocks);
+  return true;
 }
 
 bool Background::BeginWork(Blocks blocks) {

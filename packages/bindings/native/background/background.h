@@ -12,6 +12,7 @@
 namespace cudats {
 
 class Background;
+class ThreadPool;
 
 // kInLibrary is on the GPU too, but inside a large library. See library_calls.h.
 enum class Blocks : uint8_t { kNo, kOnCpu, kOnGpu, kInLibrary };
@@ -72,8 +73,10 @@ class Background : public std::enable_shared_from_this<Background> {
     return !closed_;
   }
 
-  // Does `work` on a pool thread and then posts `job`. Returns the job's promise.
-  napi_value Run(napi_env env, std::unique_ptr<Job> job, Blocks blocks, std::function<void()> work);
+  // Does `work` on a thread of `pool`, or of a shared one, and then posts `job`. Returns the job's
+  // promise. `load` comes first and counts as CPU work, whatever the rest may wait for.
+  napi_value Run(napi_env env, std::unique_ptr<Job> job, Blocks blocks, std::function<void()> work,
+                 std::function<void()> load = {}, ThreadPool* pool = nullptr);
 
   // Drops what has not started, and waits for CPU work that has: a compiler that is running when
   // its exit handlers are called crashes the process.
@@ -85,6 +88,8 @@ class Background : public std::enable_shared_from_this<Background> {
  private:
   static void Deliver(napi_env env, napi_value, void* background, void* message);
 
+  // Returns false, and does nothing, if the environment has closed.
+  bool Do(Blocks blocks, const std::function<void()>& work);
   bool BeginWork(Blocks blocks);
   void EndWork(Blocks blocks);
 

@@ -28,25 +28,37 @@ void ThreadPool::Submit(std::function<void()> task) {
   wake_.notify_one();
 }
 
+void ThreadPool::Close() {
+  const std::lock_guard lock(mutex_);
+  isClosed_ = true;
+  wake_.notify_all();
+}
+
 void ThreadPool::StartThread() {
+  struct Start {
+    ThreadPool* pool;
+    std::shared_ptr<ThreadPool> share;
+  };
+  std::unique_ptr<Start> start(new Start{this, weak_from_this().lock()});
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-  const auto body = [](void* pool) -> void* {
+  const auto body = [](void* given) -> void* {
     pthread_setname_np(pthread_self(), "cuda-ts");
-    static_cast<ThreadPool*>(pool)->Work();
+    std::unique_ptr<Start>(static_cast<Start*>(given))->pool->Work();
     return nullptr;
   };
   pthread_t thread;
-  size_t stackBytes = use_ == Use::kCompiling ? kCompilerStackBytes : kStackBytes;
+  size_t stackBytes = use_ == Use::kWaiting ? kStackBytes : kCompilerStackBytes;
   int error;
   // A small machine or `ulimit -v` may refuse that much address space.
   do {
     pthread_attr_setstacksize(&attributes, stackBytes);
-    error = pthread_create(&thread, &attributes, body, this);
+    error = pthread_create(&thread, &attributes, body, start.get());
   } while (error && (stackBytes /= 4) >= kStackBytes);
   pthread_attr_destroy(&attributes);
   if (error) throw std::system_error(error, std::generic_category(), "Cannot start a thread");
+  start.release();
   ++threads_;
 }
 
@@ -56,9 +68,14 @@ void ThreadPool::Work() {
   std::unique_lock lock(mutex_);
   for (;;) {
     ++idle_;
-    const bool hasTask = wake_.wait_for(lock, kIdleLimit, [&] { return !tasks_.empty(); });
+    const auto isCalled = [&] { return !tasks_.empty() || isClosed_; };
+    if (use_ == Use::kDedicated) {
+      wake_.wait(lock, isCalled);
+    } else {
+      wake_.wait_for(lock, kIdleLimit, isCalled);
+    }
     --idle_;
-    if (!hasTask) break;
+    if (tasks_.empty()) break;
     std::function<void()> task = std::move(tasks_.front());
     tasks_.pop_front();
     lock.unlock();

@@ -3,6 +3,7 @@
 #include <exception>
 
 #include "call/call.h"
+#include "call/call_thread.h"
 #include "instance.h"
 #include "library.h"
 
@@ -16,9 +17,17 @@ class AsyncCall : public Job {
     if (arguments.binding->unloaded) unloaded_ = *arguments.binding->unloaded;
   }
 
-  void Run() noexcept {
+  void Load() noexcept {
     try {
-      if (unloaded_) call_.Load(*unloaded_);
+      call_.Load(*unloaded_);
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+  }
+
+  void Run() noexcept {
+    if (failure_) return;
+    try {
       contextStatus_ = carrier_.Within([&] { call_.Invoke(); });
     } catch (...) {
       failure_ = std::current_exception();
@@ -47,10 +56,14 @@ napi_value CallAsync(napi_env env, napi_callback_info info) {
   auto call = std::make_unique<AsyncCall>(env, arguments);
   AsyncCall& job = *call;
   const Binding& binding = *arguments.binding;
-  // Exit has to wait for a library that is loading.
-  Blocks blocks = binding.unloaded ? Blocks::kOnCpu : binding.function->blocks;
+  Blocks blocks = binding.function->blocks == Blocks::kOnCpu ? Blocks::kOnCpu : Blocks::kOnGpu;
   if (blocks == Blocks::kOnGpu && binding.library->isLarge) blocks = Blocks::kInLibrary;
-  return binding.background->Run(env, std::move(call), blocks, [&job] { job.Run(); });
+  // Exit has to wait for a library that is loading, but not for a call that may never return.
+  std::function<void()> load;
+  if (binding.unloaded) load = [&job] { job.Load(); };
+  return binding.background->Run(
+      env, std::move(call), blocks, [&job] { job.Run(); }, std::move(load),
+      CallThreadOf(env, info));
 }
 
 }  // namespace cudats

@@ -105,8 +105,13 @@ export interface LibraryDescription {
   hasThreadState?: true;
   /** It takes long to load, so a first call that is `.async` loads it on that call's thread. */
   isLarge?: true;
-  /** For the functions that `owned` accepts, the function that destroys their first output. */
-  destroyers?: Record<Names, string>;
+  /**
+   * For the functions that `owned` accepts, those that destroy their first output. The first of
+   * these is called for a worker that has ended.
+   */
+  destroyers?: Record<Names, Names>;
+  /** Those objects are communicators, whose kernels may end only when they are destroyed. */
+  makesCommunicators?: true;
   /** Functions that our C++ calls to check a kernel's arguments and to track host functions. */
   services?: Partial<Record<Service, string>>;
   /** Functions after which a kernel's handle may come to mean another kernel. */

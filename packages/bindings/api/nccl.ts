@@ -32,6 +32,8 @@ export const nccl: LibraryDescription = {
   isLarge: true,
   // ncclGroupStart has no `.async`, which would leave one of a pool's threads in a group.
   hasThreadState: true,
+  destroyers: { [init]: 'ncclCommAbort ncclCommDestroy' },
+  makesCommunicators: true,
   blocks: {
     cpu: 'ncclGetUniqueId ncclGetVersion',
     gpu: `${waitForRanks} ncclComm(InitAll|Register|Deregister) ncclMem(Alloc|Free)`,

@@ -9,6 +9,7 @@
 #include <stdexcept>
 
 #include "ownership/cleanup_thread.h"
+#include "ownership/communicators.h"
 #include "profiler/recording.h"
 #include "signals.h"
 #include "values/sequence.h"
@@ -60,7 +61,9 @@ void Instance::End() {
   if (!resources_->isWorker()) return;
   if (cupti_) Recording::EndWithWorker(this);
   if (nvml_) FreeEventSetsAfterWorker(nvml_, *resources_, background_);
-  if (driver_) ReleaseAfterWorker(driver_->library, resources_, background_);
+  if (!driver_) return;
+  if (mayOwnCommunicators_) AbortCommunicatorsAfterWorker(driver_->library, objects_, background_);
+  ReleaseAfterWorker(driver_->library, resources_, background_);
 }
 
 void Instance::SetErrorFactory(napi_value factory) {
@@ -100,6 +103,7 @@ Binding Instance::Unresolved(const Library& library, const Function& function, b
   }
   const Lifetime::Action action = function.lifetime.action;
   const bool isListed = action == Lifetime::kDestroys || (action == Lifetime::kMakes && isOwned);
+  mayOwnCommunicators_ |= isOwned && library.objectKind == Owned::kCommunicator;
   return {&library,
           &function,
           caller,

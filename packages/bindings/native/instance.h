@@ -78,6 +78,7 @@ class Instance {
   std::optional<Driver> driver_;
   std::optional<Cupti> cupti_;
   void* nvml_ = nullptr;
+  bool mayOwnCommunicators_ = false;
   std::shared_ptr<Background> background_;
   const std::shared_ptr<OwnedResources> resources_;
   std::shared_ptr<OwnedResources> objects_ = resources_;

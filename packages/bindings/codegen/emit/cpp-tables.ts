@@ -165,6 +165,7 @@ export function emitTable({ description, facts, functions }: LibraryPlan): strin
     'kFunctions',
     usesContext,
     isLarge,
+    description.makesCommunicators ? 'Owned::kCommunicator' : 'Owned::kObject',
     status && tooSmall ? required(enumValues(facts, status), tooSmall, 'status') : 0,
     braced(...symbols),
   );

@@ -1,11 +1,17 @@
 import { required } from '../facts.js';
+import { namesIn } from '../names.js';
 import { type FunctionPlan, type Lifetime, outputsOf, type Shape, sizeOf } from './model.js';
 import { within } from './usage-tracker.js';
 
 const isSameHandle = (a: Shape, b: Shape): boolean =>
   a.is === 'scalar' && b.is === 'scalar' && a.kind === b.kind && a.brand === b.brand;
 
-function lifetimes(maker: FunctionPlan, destroyer: FunctionPlan): [Lifetime, Lifetime] {
+/** `symbols` are those of the destroyer under which the object is listed. */
+function lifetimes(
+  maker: FunctionPlan,
+  destroyer: FunctionPlan,
+  symbols: string[],
+): [Lifetime, Lifetime] {
   const [made] = outputsOf(maker);
   const member = made?.is === 'passed' ? made.member : undefined;
   const [taken, ...others] = destroyer.passed;
@@ -14,7 +20,7 @@ function lifetimes(maker: FunctionPlan, destroyer: FunctionPlan): [Lifetime, Lif
   if (!pointer || !taken || others.length > 0 || !isSameHandle(pointer.to, taken)) {
     throw new Error(`${destroyer.name} does not take just its first output`);
   }
-  const [size, { symbols }] = [sizeOf(taken), destroyer];
+  const size = sizeOf(taken);
   return [
     {
       action: 'makes',
@@ -28,11 +34,13 @@ function lifetimes(maker: FunctionPlan, destroyer: FunctionPlan): [Lifetime, Lif
 /** Marks the functions that make a library's objects, and those that destroy them. */
 export function addLifetimes(functions: FunctionPlan[], destroyers: Map<string, string>): void {
   const byName = Object.fromEntries(functions.map((plan) => [plan.name, plan]));
-  for (const [name, destroyerName] of destroyers) {
+  for (const [name, names] of destroyers) {
     within(name, () => {
       const maker = required(byName, name, 'function');
-      const destroyer = required(byName, destroyerName, 'function');
-      [maker.lifetime, destroyer.lifetime] = lifetimes(maker, destroyer);
+      const all = namesIn(names).map((each) => required(byName, each, 'function'));
+      for (const destroyer of all) {
+        [maker.lifetime, destroyer.lifetime] = lifetimes(maker, destroyer, all[0]?.symbols ?? []);
+      }
     });
   }
 }

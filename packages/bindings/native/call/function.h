@@ -75,6 +75,8 @@ struct Library {
   std::span<const Function> functions;
   bool usesContext;
   bool isLarge;
+  // What its functions with a Lifetime make.
+  Owned objectKind;
   // The status that means an output buffer was too small, or 0.
   int32_t tooSmall;
   // The symbols of its Services, in their order.

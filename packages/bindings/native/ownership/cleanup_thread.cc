@@ -16,16 +16,12 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// Between rounds, and before a worker's first. An exiting process ends its workers too, and a
-// worker cannot tell that from terminate(). By its first round, the exit has stopped all calls.
-constexpr std::chrono::milliseconds kPause{50};
-
 // It runs only while a worker has something left, and keeps no process alive.
 class CleanupThread {
  public:
   void Add(void* driverLibrary, EndedWorker worker) {
     const std::lock_guard lock(mutex_);
-    arrived_.push_back({std::move(worker), Clock::now() + kPause});
+    arrived_.push_back({std::move(worker), Clock::now() + kCleanupPause});
     if (isRunning_) return;
     std::thread([=, this] { Work(driverLibrary); }).detach();
     isRunning_ = true;
@@ -54,7 +50,7 @@ class CleanupThread {
     std::list<Entry> entries;
     std::unique_lock lock(mutex_);
     while (!entries.empty() || !arrived_.empty()) {
-      if (served_ == requested_) wake_.WaitFor(lock, kPause);
+      if (served_ == requested_) wake_.WaitFor(lock, kCleanupPause);
       entries.splice(entries.end(), arrived_);
       const uint64_t request = requested_;
       const bool isFlush = request > served_, evenIfBusy = std::exchange(evenIfBusy_, false);
@@ -109,7 +105,7 @@ void FreeEventSetsAfterWorker(void* nvml, OwnedResources& resources,
   CleanupDriver::StopAtExit();
   const auto work = [sets, background, free = FindSymbol(nvml, "nvmlEventSetFree")] {
     // A set must not be freed during a wait.
-    do std::this_thread::sleep_for(kPause);
+    do std::this_thread::sleep_for(kCleanupPause);
     while (background->IsWorking());
     for (const Resource& set : sets) CleanupDriver::CallOtherLibrary(free, set.handle);
   };

@@ -1,9 +1,15 @@
 #pragma once
 
+#include <chrono>
+
 #include "background/background.h"
 #include "ownership/owned_resources.h"
 
 namespace cudats {
+
+// Between rounds, and before a worker's first. An exiting process ends its workers too, and a
+// worker cannot tell that from terminate(). By its first round, the exit has stopped all calls.
+constexpr std::chrono::milliseconds kCleanupPause{50};
 
 // Hands what a worker has left to the one thread that releases such things. It does not wait.
 void ReleaseAfterWorker(void* driverLibrary, std::shared_ptr<OwnedResources> resources,

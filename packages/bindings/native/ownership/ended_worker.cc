@@ -150,6 +150,8 @@ void TrimDefaultPool(CleanupDriver& driver, void* context,
 size_t EndedWorker::Advance(CleanupDriver& driver, bool evenIfBusy) {
   // A call that is still running may make one more resource, or be using one.
   if (IsCalling()) return 0;
+  // Their aborts begin first, on other threads.
+  if (!resources_->List(kCommunicator, kCommunicator).empty()) return 0;
   // Before the look at the work, because a tensor that is given back adds to that.
   const std::vector<Resource> loans = OpenLoans();
   if (!IsWorkOver(driver)) return 0;

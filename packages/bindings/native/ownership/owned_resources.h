@@ -48,6 +48,8 @@ enum class Owned : uint8_t {
   kDescriptor,
   // It needs no driver, and is released apart from the rest.
   kNvmlEventSet,
+  // One of NCCL's. It is aborted before all the rest, and apart from it.
+  kCommunicator,
 };
 
 // The names are those of `OwnedKind` in src/support/ownership.ts. Throws for any other.
@@ -63,7 +65,7 @@ struct Resource {
   // The pool of an allocation, the chunk of a mapping, or the pool or chunk that a descriptor is
   // of.
   uint64_t parent = 0;
-  // For an object, its library's function that takes the handle.
+  // For an object or a communicator, its library's function that takes the handle.
   void* destroyer = nullptr;
   // Greater for one that was made later.
   uint64_t order = 0;

@@ -102,14 +102,17 @@ void InvokeTracked(const Binding& binding, const Word* words, char* returned) {
 
 void InvokeOnObject(const Binding& binding, const Word* words, char* returned) {
   const Lifetime& lifetime = binding.function->lifetime;
+  const Owned kind = binding.library->objectKind;
   const auto handle = [&] { return lifetime.handle.Load(reinterpret_cast<const char*>(words)); };
   if (lifetime.action == Lifetime::kDestroys)
-    binding.objects->Remove(kObject, handle(), binding.destroyer);
+    binding.objects->Remove(kind, handle(), binding.destroyer);
   binding.function->invoke(binding.address, words, returned);
   int32_t status;
   std::memcpy(&status, returned, sizeof status);
-  if (lifetime.action != Lifetime::kMakes || status != 0) return;
-  Resource made{kObject, handle(), binding.caller.Captured().context};
+  if (lifetime.action != Lifetime::kMakes) return;
+  // A communicator that is still connecting, or has failed to, has to be aborted too.
+  if (kind == kCommunicator ? handle() == 0 : status != 0) return;
+  Resource made{kind, handle(), binding.caller.Captured().context};
   made.destroyer = binding.destroyer;
   binding.objects->Add(made);
 }

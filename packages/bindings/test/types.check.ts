@@ -1,10 +1,11 @@
 // Checked by `npm run typecheck`, and never run.
 import * as cu12 from '@cuda-ts/bindings/12/driver';
-import { owned } from '@cuda-ts/bindings';
+import { CallThread, owned } from '@cuda-ts/bindings';
 import * as cublas from '@cuda-ts/bindings/cublas';
 import * as cufft from '@cuda-ts/bindings/cufft';
 import * as cufile from '@cuda-ts/bindings/cufile';
 import * as cu from '@cuda-ts/bindings/driver';
+import * as nccl from '@cuda-ts/bindings/nccl';
 import * as nvml from '@cuda-ts/bindings/nvml';
 import * as runtime from '@cuda-ts/bindings/runtime';
 import { expectTypeOf } from 'vitest';
@@ -92,3 +93,14 @@ cublas.cublasCscal(handle, 1, { x: 0, y: 1 }, 16n, 1);
 expectTypeOf(cublas.cublasSdot(handle, 1, 16n, 1, 16n, 1, null)).toEqualTypeOf<number>();
 expectTypeOf(cublas.cublasSdot(handle, 1, 16n, 1, 16n, 1, 32n)).toEqualTypeOf<undefined>();
 expectTypeOf(owned(cufft.cufftCreate).async()).resolves.toEqualTypeOf<number>();
+
+const thread = new CallThread();
+const id = nccl.ncclGetUniqueId();
+expectTypeOf(thread.call(nccl.ncclGroupStart)).resolves.toBeVoid();
+expectTypeOf(
+  thread.call(owned(nccl.ncclCommInitRankConfig), 2, id, 0, { blocking: 0 }),
+).resolves.toEqualTypeOf<nccl.ncclComm_t>();
+// @ts-expect-error A stream is no communicator.
+void thread.call(nccl.ncclCommAbort, stream);
+// @ts-expect-error The rank is missing.
+void thread.call(nccl.ncclCommInitRank, 2, id);

@@ -3,11 +3,14 @@
 #include "recorder.h"
 
 #include <napi.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstdlib>
 #include <future>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -16,6 +19,11 @@ Napi::FunctionReference* handler;
 Napi::ThreadSafeFunction channel;
 std::thread::id mainThread;
 int nextErrno;
+// The thread whose call the handler is playing, and whether that call is to be held.
+long caller;
+bool isHeld;
+// Never destroyed, since a call may be held until the process is gone.
+auto& held = *new std::vector<std::shared_ptr<std::promise<void>>>;
 
 uint64_t Word(Napi::Value value) {
   bool lossless;
@@ -39,6 +47,15 @@ Napi::Value Allocate(const Napi::CallbackInfo& info) {
 
 void SetErrno(const Napi::CallbackInfo& info) { nextErrno = info[0].ToNumber(); }
 
+Napi::Value Caller(const Napi::CallbackInfo& info) { return Napi::Number::New(info.Env(), caller); }
+
+// The call that is being played, which must be another thread's, returns only after Release().
+void Hold(const Napi::CallbackInfo&) { isHeld = true; }
+
+void Release(const Napi::CallbackInfo&) {
+  for (const auto& told : std::exchange(held, {})) told->set_value();
+}
+
 // Calls a C function with up to four words, here or on a thread that JavaScript waits for.
 template <bool kOnThread>
 Napi::Value Invoke(const Napi::CallbackInfo& info) {
@@ -56,6 +73,9 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   exports["setHandler"] = Napi::Function::New(env, SetHandler);
   exports["allocate"] = Napi::Function::New(env, Allocate);
   exports["setErrno"] = Napi::Function::New(env, SetErrno);
+  exports["caller"] = Napi::Function::New(env, Caller);
+  exports["hold"] = Napi::Function::New(env, Hold);
+  exports["release"] = Napi::Function::New(env, Release);
   exports["invoke"] = Napi::Function::New(env, Invoke<false>);
   exports["invokeOnThread"] = Napi::Function::New(env, Invoke<true>);
   return exports;
@@ -65,7 +85,8 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
 
 void Record(const char* symbol, std::initializer_list<const void*> arguments, void* result) {
   if (!handler) return;
-  const auto tell = [&](Napi::Env env) {
+  const auto tell = [&, thread = syscall(SYS_gettid)](Napi::Env env) {
+    caller = thread;
     std::vector<napi_value> values = {Napi::String::New(env, symbol), Address(env, result)};
     for (const void* argument : arguments) values.push_back(Address(env, argument));
     handler->Call(values);
@@ -73,12 +94,12 @@ void Record(const char* symbol, std::initializer_list<const void*> arguments, vo
   if (std::this_thread::get_id() == mainThread) {
     tell(handler->Env());
   } else {
-    std::promise<void> told;
-    channel.BlockingCall([&](Napi::Env env, Napi::Function) {
+    const auto told = std::make_shared<std::promise<void>>();
+    channel.BlockingCall([&, told](Napi::Env env, Napi::Function) {
       tell(env);
-      told.set_value();
+      std::exchange(isHeld, false) ? held.push_back(told) : told->set_value();
     });
-    told.get_future().wait();
+    told->get_future().wait();
   }
   errno = nextErrno;
 }

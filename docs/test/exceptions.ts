@@ -37,6 +37,11 @@ export const exceptions: Exception[] = [
     runsOn: [],
     why: "It needs cuFFT. The bindings' GPU tests do the same",
   },
+  {
+    has: 'new CallThread(',
+    runsOn: [],
+    why: "It needs NCCL. The bindings' recorded tests do the same",
+  },
   { has: 'watchDevices(', runsOn: ['fake'], why: 'It waits for a GPU to fail' },
 ];
 

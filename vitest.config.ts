@@ -60,13 +60,14 @@ function withoutGpu(toolkit: Tested): TestProjectInlineConfiguration {
         // These are built on the headers.
         ...(toolkit.headers ? ['packages/*/test/{recorded,fake/nvml,fake/cupti}/*.test.ts'] : []),
       ],
-      exclude: toolkit.headers ? [] : ['packages/math/test/fake/*'],
+      exclude: toolkit.headers ? [] : ['packages/{math,nccl}/test/fake/*'],
       setupFiles: [ownCache, 'test/no-finalizers.ts'],
       globalSetup: [
         'test/fake-driver/build.ts',
         'test/fake-nvml/build.ts',
         'test/fake-cupti/build.ts',
         'test/fake-math/build.ts',
+        'test/fake-nccl/build.ts',
         'packages/bindings/test/recorder/build.ts',
       ],
     },

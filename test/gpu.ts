@@ -1,7 +1,7 @@
 import { Device } from '@cuda-ts/core';
 import { findDriver, selectToolkit } from '@cuda-ts/pathfinder';
-import { beforeEach, describe, test } from 'vitest';
-import { installed } from './libraries.js';
+import { afterEach, beforeEach, describe, test, vi } from 'vitest';
+import { findNccl, installed, withMachineNccl } from './libraries.js';
 
 function obstacle() {
   if (Device.count() === 0) return 'There is no GPU';
@@ -34,6 +34,18 @@ export function describeWithMath(name: string, body: () => void) {
     beforeEach(({ skip }) =>
       skip((isLacking ??= lacksMathLibraries()), 'A math library is missing'),
     );
+    body();
+  });
+}
+
+/** As {@link describeOnGpu}, for tests whose child processes need NCCL. They are skipped without it. */
+export function describeWithNccl(name: string, body: () => void) {
+  describeOnGpu(name, () => {
+    beforeEach(({ skip }) => {
+      skip(!findNccl(), 'NCCL is missing');
+      for (const [variable, value] of Object.entries(withMachineNccl)) vi.stubEnv(variable, value);
+    });
+    afterEach(() => void vi.unstubAllEnvs());
     body();
   });
 }

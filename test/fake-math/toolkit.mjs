@@ -1,10 +1,11 @@
-// A toolkit that has the real one's compilers, by links, and the fakes for its math libraries.
+// A toolkit that has the real one's compilers, by links, and the fakes for its math libraries and NCCL.
 import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const built = fileURLToPath(new URL('build', import.meta.url));
+const nccl = fileURLToPath(new URL('../fake-nccl/build/libnccl.so.2', import.meta.url));
 
 const numbers = {
   12: { cublasLt: 12, cublas: 12, cufft: 11, cusolver: 11, cusparse: 12 },
@@ -15,7 +16,7 @@ const opened = /^(lib|targets(\/[^/]+(\/lib)?)?)$/;
 
 function entriesOf(root, folder = '') {
   return fs.readdirSync(join(root, folder)).flatMap((name) => {
-    if (/^libcu(blas|fft|solver|sparse)/.test(name)) return [];
+    if (/^lib(cublas|cufft|cusolver|cusparse|nccl)/.test(name)) return [];
     const path = join(folder, name);
     return opened.test(path) ? entriesOf(root, path) : [path];
   });
@@ -30,6 +31,7 @@ function fill(root, real, entries, major, without) {
     const file = join(root, `lib/lib${name}.so.${number}`);
     if (!without.includes(name)) fs.copyFileSync(join(built, `${major}/front.so`), file);
   }
+  if (!without.includes('nccl')) fs.symlinkSync(nccl, join(root, 'lib/libnccl.so.2'));
 }
 
 /** That of one of the toolkits that the tests install. */
@@ -41,7 +43,7 @@ export function majorOf(root) {
 export function toolkitWithFakes(real, without = []) {
   if (real.startsWith(built)) return real;
   const entries = entriesOf(real);
-  const name = createHash('sha256').update([real, entries, without].join('\n')).digest('hex');
+  const name = createHash('sha256').update([real, entries, without, nccl].join('\n')).digest('hex');
   const root = join(built, `toolkit-${name.slice(0, 12)}`);
   if (fs.existsSync(root)) return root;
   const draft = fs.mkdtempSync(`${root}-`);

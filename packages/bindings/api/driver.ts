@@ -75,7 +75,7 @@ export const driver: LibraryDescription = {
       cuMemcpyDtoH cuMemcpyHtoA cuMemcpyHtoD cuMemcpyPeer cuMipmappedArrayCreate
       cuMipmappedArrayDestroy cuModuleGetFunction cuModuleLoad cuModuleLoadData cuModuleLoadDataEx
       cuModuleLoadFatBinary cuModuleUnload cuMulticastBindAddr cuMulticastBindAddr_v2
-      cuMulticastBindMem cuMulticastBindMem_v2 cuStreamSynchronize`,
+      cuMulticastBindMem cuMulticastBindMem_v2 cuStreamCreate cuStreamDestroy cuStreamSynchronize`,
   },
   functions: {
     // Devices and contexts

@@ -93,7 +93,8 @@ export function addFailure(clock: Clock, time: number, report: Report): void {
 /** Infinity if the stream has none. */
 export function firstFailureTime(clock: Clock): number {
   let first = Infinity;
-  for (const failure of failures) if (failure.clock === clock) first = Math.min(first, failure.time);
+  for (const failure of failures)
+    if (failure.clock === clock) first = Math.min(first, failure.time);
   return first;
 }
 

@@ -1,0 +1,97 @@
+// The memory that a communicator's thread shares with its watchdog, which must see it even while
+// that thread is blocked.
+
+/** What a rank has queued, as far as one other rank takes part. Each count wraps at 32 bits. */
+export interface Counts {
+  readonly collectives: number;
+  readonly sent: number;
+  readonly received: number;
+}
+
+const [failed, inCall, collectives, unchecked, firstPeer] = [0, 1, 2, 3, 4];
+
+export class Status {
+  readonly #words: Int32Array;
+
+  constructor(readonly buffer: SharedArrayBuffer) {
+    this.#words = new Int32Array(buffer);
+  }
+
+  static create(size: number): Status {
+    return new Status(new SharedArrayBuffer(4 * (firstPeer + 2 * size)));
+  }
+
+  get hasFailed(): boolean {
+    return Atomics.load(this.#words, failed) !== 0;
+  }
+
+  markFailed(): void {
+    Atomics.store(this.#words, failed, 1);
+    this.addUnchecked(1 << 30);
+  }
+
+  /** The watchdog frees a failed communicator only while this is false. */
+  get isInCall(): boolean {
+    return Atomics.load(this.#words, inCall) !== 0;
+  }
+
+  /** Returns whether the handle may be used, until {@link leaveCall}. Call that in any case. */
+  enterCall(): boolean {
+    Atomics.store(this.#words, inCall, 1);
+    return !this.hasFailed;
+  }
+
+  leaveCall(): void {
+    Atomics.store(this.#words, inCall, 0);
+  }
+
+  countCollective(): void {
+    this.#count(collectives);
+  }
+
+  countSend(peer: number): void {
+    this.#count(firstPeer + 2 * peer);
+  }
+
+  countRecv(peer: number): void {
+    this.#count(firstPeer + 2 * peer + 1);
+  }
+
+  countsWith(peer: number): Counts {
+    return {
+      collectives: Atomics.load(this.#words, collectives),
+      sent: Atomics.load(this.#words, firstPeer + 2 * peer),
+      received: Atomics.load(this.#words, firstPeer + 2 * peer + 1),
+    };
+  }
+
+  /** In debug mode, counts the batches of calls that have yet to be compared with the other ranks'. */
+  addUnchecked(change: number): void {
+    Atomics.add(this.#words, unchecked, change);
+    Atomics.notify(this.#words, unchecked);
+  }
+
+  /** Blocks until all have been compared, or the communicator has failed. */
+  awaitChecked(): void {
+    for (;;) {
+      const count = Atomics.load(this.#words, unchecked);
+      if (count === 0 || this.hasFailed) return;
+      Atomics.wait(this.#words, unchecked, count);
+    }
+  }
+
+  /** Only one thread writes these. */
+  #count(index: number): void {
+    this.#words[index] = (this.#words[index] as number) + 1;
+  }
+}
+
+/** Whether `mine` has a call that `theirs` has no match for. */
+export function isAhead(mine: Counts, theirs: Counts): boolean {
+  const exceeds = (a: number, b: number): boolean => ((a - b) | 0) > 0;
+  return (
+    exceeds(mine.collectives, theirs.collectives) ||
+    exceeds(mine.sent, theirs.received) ||
+    exceeds(mine.received, theirs.sent)
+  );
+}

@@ -1,0 +1,136 @@
+// NCCL's own communicator, from its start to its end.
+//
+// It is a blocking one, since a non-blocking one starts a thread for every call, which takes six
+// times as long. Whatever can block therefore runs on threads of its own. To cut that short, we use
+// that ncclCommAbort inside a group stops all work at once, but frees nothing until the group ends.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { CallThread, owned } from '@cuda-ts/bindings';
+import {
+  type CUcontext,
+  cuCtxSetCurrent,
+  cuCtxSynchronize,
+  cuDeviceGet,
+  cuDevicePrimaryCtxRetain,
+} from '@cuda-ts/bindings/driver';
+import {
+  ncclCommAbort,
+  ncclCommDestroy,
+  ncclCommGetAsyncError,
+  ncclCommInitRankConfig,
+  type ncclComm_t,
+  ncclGetErrorString,
+  ncclGroupEnd,
+  ncclGroupStart,
+  ncclResult_t,
+} from '@cuda-ts/bindings/nccl';
+import { codedError } from '../errors.js';
+import type { Settings } from '../messages.js';
+import { connect } from './connect.js';
+
+const contexts = new Map<number, CUcontext>();
+
+/** The owner's thread has made it, so this takes no time. */
+function contextOf(ordinal: number): CUcontext {
+  const context = contexts.get(ordinal) ?? cuDevicePrimaryCtxRetain(cuDeviceGet(ordinal));
+  contexts.set(ordinal, context);
+  return context;
+}
+
+/** Its calls have the device's context, whichever other devices this worker serves meanwhile. */
+function threadOn(context: CUcontext): Pick<CallThread, 'call' | 'close'> {
+  const thread = new CallThread();
+  return {
+    call(fn, ...args) {
+      cuCtxSetCurrent(context);
+      return thread.call(fn, ...args);
+    },
+    close: () => thread.close(),
+  };
+}
+
+export class Comm {
+  readonly #context: CUcontext;
+  /** Undefined if NCCL has made none. */
+  #made: Promise<ncclComm_t | undefined> = Promise.resolve(undefined);
+  #opened: Promise<unknown> = Promise.resolve();
+  /** Set while NCCL can be asked about it. */
+  #handle: ncclComm_t | undefined;
+  #ended: Promise<void> | undefined;
+
+  constructor(ordinal: number) {
+    this.#context = contextOf(ordinal);
+  }
+
+  /** It waits for all the ranks. `connections` is undefined if they would not all take part in that. */
+  open(
+    id: Uint8Array,
+    rank: number,
+    size: number,
+    connections: Settings['connect'] | undefined,
+  ): Promise<ncclComm_t> {
+    const thread = threadOn(this.#context);
+    // Inside a group, the handle comes before the wait, which can then be aborted.
+    const made = thread
+      .call(ncclGroupStart)
+      .then(() => thread.call(owned(ncclCommInitRankConfig), size, id, rank, null));
+    const finish = async (): Promise<ncclComm_t> => {
+      const handle = await made;
+      if (!(await thread.call(ncclGroupEnd))) {
+        throw codedError('ERR_NOT_SUPPORTED', 'NCCL_COMM_BLOCKING=0 is not supported. Unset it');
+      }
+      if (connections && size > 1) await connect(thread, handle, size, connections);
+      if (!this.#ended) this.#handle = handle;
+      return handle;
+    };
+    const opened = finish().finally(() => thread.close());
+    this.#made = made.catch(() => undefined);
+    this.#opened = opened.catch(() => undefined);
+    return opened;
+  }
+
+  /** What NCCL's own threads have met with, such as a broken connection. */
+  asyncError(): Error | undefined {
+    const status = this.#handle ? ncclCommGetAsyncError(this.#handle) : ncclResult_t.ncclSuccess;
+    if (status === ncclResult_t.ncclSuccess) return undefined;
+    const [name] = Object.entries(ncclResult_t).find(([, each]) => each === status) ?? [];
+    return codedError(
+      name ?? 'ncclInternalError',
+      `NCCL has failed: ${ncclGetErrorString(status)}.`,
+    );
+  }
+
+  /** Waits for all work on the device. */
+  async synchronize(): Promise<void> {
+    cuCtxSetCurrent(this.#context);
+    await cuCtxSynchronize.async();
+  }
+
+  /** Stops its kernels and calls, and frees it once `isInCall` is false and no graph has it. */
+  abort(isInCall: () => boolean): Promise<void> {
+    return this.#end(async (thread, handle) => {
+      await thread.call(ncclGroupStart);
+      await thread.call(ncclCommAbort, handle);
+      await this.#opened;
+      while (isInCall()) await sleep(1);
+      await thread.call(ncclGroupEnd);
+    });
+  }
+
+  /** Sends what is left to send, and frees it once no graph has it. It cannot be aborted after this. */
+  destroy(): Promise<void> {
+    return this.#end((thread, handle) => thread.call(ncclCommDestroy, handle));
+  }
+
+  #end(
+    end: (thread: Pick<CallThread, 'call'>, handle: ncclComm_t) => Promise<unknown>,
+  ): Promise<void> {
+    this.#handle = undefined;
+    return (this.#ended ??= this.#made.then(async (handle) => {
+      if (!handle) return;
+      const thread = threadOn(this.#context);
+      // After a fault of the device or the network, NCCL's clean-up fails too. That has its own report.
+      await end(thread, handle).catch(() => undefined);
+      thread.close();
+    }));
+  }
+}

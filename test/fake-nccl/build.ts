@@ -1,0 +1,17 @@
+import { delimiter, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { TestProject } from 'vitest/node';
+import { buildAddon } from '../build-addon.js';
+
+const here = fileURLToPath(new URL('.', import.meta.url));
+
+/** The fake driver has to be built first. NCCL is the same for both majors. */
+export function buildFakeNccl(headers: () => string[]): void {
+  const driver = join(here, '../fake-driver/build/libcuda.so.1');
+  buildAddon(here, 'build/libnccl.so.2', headers, [driver]);
+}
+
+export default function build(project: TestProject): void {
+  const { CUDA_TS_TEST_HEADERS: headers } = project.config.env;
+  if (headers) buildFakeNccl(() => headers.split(delimiter));
+}

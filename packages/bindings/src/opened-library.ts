@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import {
   CudaNotFoundError,
@@ -83,6 +85,13 @@ function driverOrItsStub(file: LibraryName): Pick<FoundLibrary, 'path' | 'depend
   }
 }
 
+/** conda's libraries come with their C++ library, but Node has loaded the system's by then. */
+function cureFor(path: string, reason: string): string {
+  const beside = join(dirname(path), 'libstdc++.so.6');
+  if (!reason.includes('libstdc++.so.6: version') || !existsSync(beside)) return '';
+  return `\nIt needs a newer C++ library than the system's. Start Node with LD_PRELOAD=${beside}`;
+}
+
 /** A CUDA library, loaded into one major's addon. */
 export class OpenedLibrary {
   readonly addon: Addon;
@@ -132,7 +141,8 @@ export class OpenedLibrary {
     try {
       this.addon.open(this.#identity.name, this.#path, this.#dependencies);
     } catch (cause) {
-      const message = `${this.#path} could not be loaded: ${(cause as Error).message}`;
+      const reason = (cause as Error).message;
+      const message = `${this.#path} could not be loaded: ${reason}${cureFor(this.#path, reason)}`;
       throw new LoadError('ERR_CUDA_LIBRARY_LOAD', message, { cause });
     }
     this.#state = 'loaded';

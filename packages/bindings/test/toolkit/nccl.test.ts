@@ -6,7 +6,8 @@ import { printed, runScript } from '../../../../test/support.js';
 
 const headers = process.env.CUDA_TS_TEST_HEADERS?.split(':').at(-3);
 
-function withNccl(script) {
+/** By default it has the C++ library that lies beside it. */
+function withNccl(script, env = { LD_LIBRARY_PATH: join(headers, '../lib') }) {
   const prelude = `
     import { CallThread } from '@cuda-ts/bindings';
     import * as nccl from '@cuda-ts/bindings/nccl';`;
@@ -15,9 +16,8 @@ function withNccl(script) {
     CUDA_TS_TOOLKIT: undefined,
     CUDA_PATH: selectToolkit().root,
     NCCL_HOME: dirname(headers),
-    // For the C++ library beside it.
-    LD_LIBRARY_PATH: join(headers, '../lib'),
     NCCL_SOCKET_IFNAME: 'lo',
+    ...env,
   });
 }
 
@@ -27,6 +27,12 @@ describe.runIf(headers)('the real NCCL', () => {
       console.log(await nccl.ncclGetVersion.async() === nccl.NCCL_VERSION_CODE);
       console.log(nccl.ncclGetErrorString(0), typeof nccl.ncclGetLastError(null));`;
     expect(withNccl(script)).toEqual(printed('true\nno error string'));
+  });
+
+  test("loads with the system's C++ library, or else with the cure in its error", () => {
+    const script = 'console.log(await nccl.ncclGetVersion.async() > 0);';
+    const [, cure] = /Start Node with LD_PRELOAD=(\S+)/.exec(withNccl(script, {}).stderr) ?? [];
+    expect(withNccl(script, { LD_PRELOAD: cure })).toEqual(printed('true'));
   });
 
   test('makes ids that differ', () => {

@@ -22,8 +22,8 @@ if (process.env.CUDA_TS_TEST_HEADERS) {
   setInterval(() => fakeNvml.emit(0, xidEvent, fallenOffTheBus), 20).unref();
 }
 
-/** For a page that calls @cuda-ts/math. Others see the toolkit as it was installed. */
-export async function loadMath() {
+/** For a page that calls @cuda-ts/math or @cuda-ts/nccl. Others see the toolkit as it was installed. */
+export async function loadLibraries() {
   await import('../../test/fake-math/load.mjs');
   await import('../../test/fake-driver/declare-kernels.mjs');
 }

@@ -2,6 +2,7 @@
 import { cpSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'rolldown';
+import { withMachineNccl } from '../../test/libraries.js';
 import { folderWith, root, runNode } from '../../test/support.js';
 import { type Block, contextOf, fileNameOf, placeOf, scripts } from './blocks.js';
 import { type Driver, runsOn } from './exceptions.js';
@@ -16,6 +17,12 @@ export function pagesFor(driver: Driver) {
 
 export const needsMath = (blocks: Block[]) =>
   blocks.some(({ code }) => code.includes('@cuda-ts/math'));
+
+export const needsNccl = (blocks: Block[]) =>
+  blocks.some(({ code }) => code.includes('@cuda-ts/nccl'));
+
+/** A page runs as a job of one rank. */
+const oneRank = { RANK: '0', WORLD_SIZE: '1', NCCL_SOCKET_IFNAME: 'lo' };
 
 /** A user's project: the blocks, the files that they read, and our packages. */
 function projectWith(blocks: Block[]) {
@@ -66,13 +73,16 @@ export async function runPage(blocks: Block[], driver: Driver) {
   const context = driver === 'none' ? undefined : contextOf(page);
   const job = {
     driver,
-    needsMath: needsMath(blocks),
+    needsLibraries: needsMath(blocks) || needsNccl(blocks),
     context: context && (await runnable(context, cwd, 'context')),
     modules: await Promise.all(
       blocks.map((block) => runnable(join(cwd, fileNameOf(block)), cwd, `block${block.line}`)),
     ),
   };
-  const env = driver === 'none' ? { CUDA_VISIBLE_DEVICES: '' } : {};
+  const env = {
+    ...(driver === 'none' && { CUDA_VISIBLE_DEVICES: '' }),
+    ...(needsNccl(blocks) && { ...oneRank, ...(driver === 'real' && withMachineNccl) }),
+  };
   const runner = join(root, 'docs/test/runner.mjs');
   const { status, stderr } = runNode([runner, JSON.stringify(job)], { cwd, env });
   if (status !== 0 || stderr) return [`${page}: The process ended with ${status}. ${stderr}`];

@@ -2,9 +2,9 @@
 import { writeFileSync } from 'node:fs';
 import { format } from 'node:util';
 
-const { driver, needsMath, context, modules } = JSON.parse(process.argv[2]);
+const { driver, needsLibraries, context, modules } = JSON.parse(process.argv[2]);
 const fakes = driver === 'fake' ? await import('./fake-machine.mjs') : undefined;
-if (needsMath) await fakes?.loadMath();
+if (needsLibraries) await fakes?.loadLibraries();
 const core = driver === 'none' ? undefined : await import('@cuda-ts/core');
 
 // As globals, the context's names give way to those that a block declares.

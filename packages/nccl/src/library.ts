@@ -23,5 +23,8 @@ export function explain(error: unknown): unknown {
   if (warning.includes('Duplicate GPU')) {
     error.message += '. To try several ranks on one GPU, use `cuda-ts run --share-gpu`';
   }
+  if (warning.includes('Mismatched NCCL version')) {
+    error.message += '. Set NCCL_HOME so that all ranks load the same one';
+  }
   return error;
 }

@@ -9,6 +9,13 @@ import { ranksOn, sharingGpu, start } from '../../support/ranks.js';
 
 const pythonHas = (module) => spawnSync('python3', ['-c', `import ${module}`]).status === 0;
 
+/** All ranks must have the same release. */
+function homeOfCupysNccl() {
+  const script = `import cupy.cuda.nccl as nccl; nccl.get_version(); print(open('/proc/self/maps').read())`;
+  const { stdout } = spawnSync('python3', ['-c', script], { encoding: 'utf8' });
+  return /(\/\S+)\/lib\S*\/libnccl\.so/.exec(stdout)?.[1];
+}
+
 describeWithNccl('launchers', () => {
   launchScenarios();
 
@@ -45,7 +52,9 @@ describeWithNccl('launchers', () => {
       return [...results, theirs, (await errorOf(stream.done())).code];
     };
     const input = join(root, 'packages/nccl/test/support/cupy_rank.py');
-    expect(await ranksOn({ isFake: false })(1, body, { input })).toEqual([
+    expect(
+      await ranksOn({ isFake: false })(1, body, { input, env: { NCCL_HOME: homeOfCupysNccl() } }),
+    ).toEqual([
       [
         [11, 22, 33],
         [1, 2, 3, 10, 20, 30],

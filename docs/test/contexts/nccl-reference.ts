@@ -1,0 +1,1 @@
+export { Communicator } from '@cuda-ts/nccl';

@@ -32,7 +32,7 @@ const common = {
 
 /** These fill the GPU's memory, measure it, or count the blocks that run at once. */
 const alone = [
-  'packages/*/test/gpu/alone/*.test.ts',
+  '{packages/*,examples}/test/gpu/alone/*.test.ts',
   'packages/core/test/gpu/{devices,kernel-facts}.test.ts',
 ];
 

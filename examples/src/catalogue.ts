@@ -8,15 +8,16 @@ export interface Example {
   entry: string;
   summary: string;
   /** What it needs beyond a toolkit, as `cuda-ts install --with` names it. */
-  library: MathLibrary | undefined;
+  library: Library | undefined;
 }
 
-export type MathLibrary = 'cublas' | 'cufft';
+export type Library = 'cublas' | 'cufft' | 'nccl';
 
-const libraries: Partial<Record<string, MathLibrary>> = {
+const libraries: Partial<Record<string, Library>> = {
   '16-vector-search': 'cublas',
   '17-transformer': 'cublas',
   '18-spectrogram': 'cufft',
+  '19-k-means': 'nccl',
 };
 
 const sources = new URL('../src/', import.meta.url);

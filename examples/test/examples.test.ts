@@ -5,7 +5,7 @@ import { Program } from '@cuda-ts/core';
 import { expect, test } from 'vitest';
 import { folderWith, root, runNode } from '../../test/support.js';
 import { examples } from '../dist/catalogue.js';
-import { onFakeMath, onFakes, runner } from './support.js';
+import { onFakeMath, onFakeNccl, onFakes, runner } from './support.js';
 
 const textOf = (file) => readFileSync(join(root, file), 'utf8');
 const run = (name, env = {}) => runNode([runner, name], { env: { ...onFakes, ...env } });
@@ -31,7 +31,9 @@ const launches = {
 };
 
 /** These call cuBLAS or cuFFT. What they launch is up to the packages. */
-const callMath = examples.filter(({ library }) => library).map(({ name }) => name);
+const callMath = examples
+  .filter(({ library }) => library && library !== 'nccl')
+  .map(({ name }) => name);
 
 /** In a graph or a raw launch, the bindings check arguments against the driver's sizes. */
 const asksForSizes = ['04-n-body', '08-raw-bindings'];
@@ -58,7 +60,7 @@ function countByName(symbols) {
 
 test('every example is tested here, and linked from the manual', () => {
   expect(examples.map(({ name }) => name)).toEqual(
-    [...Object.keys(launches), '11-monitoring', ...callMath].toSorted(),
+    [...Object.keys(launches), '11-monitoring', '19-k-means', ...callMath].toSorted(),
   );
   for (const { entry } of examples) {
     expect(textOf('docs/examples.md')).toContain(`(../examples/src/${entry}.ts)`);
@@ -81,6 +83,24 @@ test.runIf(process.env.CUDA_TS_TEST_HEADERS).each(callMath)(
     const { stdout, ...ending } = runNode([runner, name], { cwd: folderWith(), env: onFakeMath });
     expect(ending).toEqual({ status: 1, stderr: expect.stringMatching(mismatch) });
     expect(JSON.parse(stdout.split('Fake driver: ')[1])).toMatchObject({ violations: [] });
+  },
+);
+
+test.runIf(process.env.CUDA_TS_TEST_HEADERS)(
+  '19-k-means runs 1 and 4 ranks on the fake NCCL, and notices that nothing was computed',
+  () => {
+    const { stdout, ...ending } = run('19-k-means', { ...onFakeNccl, TMPDIR: folderWith() });
+    expect(ending).toEqual({ status: 1, stderr: expect.stringMatching(mismatch) });
+    const ranks = Array.from(
+      stdout.matchAll(/^\[(\d)\] Fake driver: (.*)$/gm),
+      ([, rank, seen]) => {
+        const { launched, violations } = JSON.parse(seen);
+        return [rank, countByName(launched), violations];
+      },
+    );
+    expect(ranks.toSorted(([a], [b]) => a - b)).toEqual(
+      ['0', '0', '1', '2', '3'].map((rank) => [rank, { assign: 10, recentre: 10 }, []]),
+    );
   },
 );
 

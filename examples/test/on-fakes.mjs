@@ -10,6 +10,8 @@ if (process.env.CUDA_TS_TEST_MATH) {
   await import('../../test/fake-driver/declare-kernels.mjs');
 }
 
+if (process.env.CUDA_TS_TEST_NCCL) await import('../../test/fake-nccl/load.mjs');
+
 // The bindings ask the driver for a kernel's parameters, which the fake cannot read from a cubin.
 for (const [name, sizes] of JSON.parse(process.env.CUDA_TS_TEST_KERNELS ?? '[]')) {
   fake.declareKernel(name, sizes);

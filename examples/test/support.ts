@@ -10,3 +10,6 @@ export const onFakes = {
 
 /** The same with the fake math libraries, which are built only where there are headers. */
 export const onFakeMath = { ...onFakes, CUDA_TS_TEST_MATH: '1' };
+
+/** The same with the fake NCCL, which needs headers too. */
+export const onFakeNccl = { ...onFakes, CUDA_TS_TEST_NCCL: '1' };

@@ -4,14 +4,14 @@ import { findDriver } from '../../packages/pathfinder/src/index.js';
 import { build, prepare } from '../lib/build.js';
 import { executeForUser } from '../lib/commands.js';
 import { anyToolkit } from '../lib/installs.js';
-import { anyMathLibrary } from '../lib/math-libraries.js';
+import { anyLibrary } from '../lib/libraries.js';
 
 export async function run([wanted = '', ...args]: string[]): Promise<void> {
   if (asksForListing(wanted)) return console.log(listing);
   const { name, library } = findExample(wanted);
   async function install(): Promise<void> {
     await anyToolkit();
-    if (library) await anyMathLibrary(library);
+    if (library) await anyLibrary(library);
   }
   // Without a driver no example can run, so a toolkit would be downloaded for nothing.
   await (findDriver() ? prepare(install) : build());

@@ -5,7 +5,9 @@ import { examples } from '../../dist/catalogue.js';
 import { runner } from '../support.js';
 
 const run = (name, env = {}) => runNode([runner, name], { env });
+// Those with several ranks are tested in alone/.
 const names = examples
+  .filter(({ library }) => library !== 'nccl')
   .filter(({ library }) => !library || !lacksMathLibraries())
   .map(({ name }) => name);
 

@@ -11,7 +11,7 @@ import {
 import { toolkit } from './installs.js';
 
 /** Installs a library unless the machine has one that suits its toolkit. It follows `anyToolkit`. */
-export async function anyMathLibrary(name: LibraryName & OptionalName): Promise<void> {
+export async function anyLibrary(name: LibraryName & OptionalName): Promise<void> {
   // This process may have selected a toolkit that `anyToolkit` then found too new for the driver.
   const major = requestedMajor() ?? (findDriver()?.cudaMajor === 12 ? 12 : selectToolkit().major);
   try {

@@ -35,13 +35,14 @@ function fail(error: unknown): void {
 
 const device = Device.count() > 0 ? Device.get() : undefined;
 const measured: SuiteResult[] = [];
-const skipped: string[] = [];
+const skipped: Results['skipped'][number][] = [];
 for (const suite of suites) {
   const isWhole = names.length === 0 || names.includes(suite.name);
   const cases = suite.cases.filter(({ name }) => isWhole || names.includes(name));
   if (cases.length === 0) continue;
-  if (suite.needsGpu && !device) {
-    skipped.push(suite.title);
+  const lacking = suite.needsGpu && !device ? 'GPU' : suite.lacks?.();
+  if (lacking) {
+    skipped.push({ title: suite.title, lacking });
     continue;
   }
   console.error(`${suite.title}…`);

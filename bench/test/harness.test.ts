@@ -129,3 +129,10 @@ test.each(['ns', 'GB/s'])(
     expect(svg.split('\n').at(-3)).toContain(`d="M${x} `);
   },
 );
+
+test('the report says what a skipped suite lacks', () => {
+  const skipped = [{ title: 'Collectives', lacking: 'NCCL' }];
+  expect(report({ machine: {}, suites: [], skipped })).toContain(
+    'Skipped, with no NCCL: Collectives.',
+  );
+});

@@ -72,10 +72,15 @@ export async function startProcess(
 type Started = Promise<Contender | undefined>;
 
 /** Runs a module of src/contenders. */
-export function startNode(name: string, module: string, args: readonly string[] = []): Started {
+export function startNode(
+  name: string,
+  module: string,
+  args: readonly string[] = [],
+  env: NodeJS.ProcessEnv = {},
+): Started {
   const script = benchPath(`dist/contenders/${module}.js`);
   // For profilers, whose flags NODE_OPTIONS does not take.
-  return startProcess(name, process.execPath, [...process.execArgv, script, ...args]);
+  return startProcess(name, process.execPath, [...process.execArgv, script, ...args], env);
 }
 
 export function startPython(name: string, file: string, args: readonly string[] = []): Started {

@@ -6,8 +6,8 @@ import { ours } from './suite.js';
 export interface Results {
   readonly machine: Readonly<Record<string, string | undefined>>;
   readonly suites: readonly SuiteResult[];
-  /** The titles of the suites that need a GPU, if there is none. */
-  readonly skipped: readonly string[];
+  /** The suites that need something which the machine lacks, such as a GPU. */
+  readonly skipped: readonly { readonly title: string; readonly lacking: string }[];
 }
 
 const divisors = { ns: 1, µs: 1e3, ms: 1e6, MiB: 2 ** 20 };
@@ -67,7 +67,7 @@ export function report(results: Results): string {
     describeMachine(results),
     'Medians, with half the distance between the quartiles.',
     ...results.suites.map((suite) => `## ${suite.title}\n\n${suiteTable(suite)}`),
-    ...results.skipped.map((title) => `Skipped, with no GPU: ${title}.`),
+    ...results.skipped.map(({ title, lacking }) => `Skipped, with no ${lacking}: ${title}.`),
     ...(verdicts.length > 0 ? [`${held} of ${verdicts.length} targets hold.`] : []),
   ].join('\n\n');
 }

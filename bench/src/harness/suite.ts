@@ -75,6 +75,8 @@ export interface Suite {
   readonly name: string;
   readonly title: string;
   readonly needsGpu: boolean;
+  /** Names a library that it needs and this machine does not have. */
+  lacks?(): string | undefined;
   readonly cases: readonly Case[];
   /** Ratios are to the first of them that has the case. Undefined stands for one not installed. */
   start(cases: readonly Case[]): Promise<Contender | undefined>[];

@@ -7,6 +7,7 @@ import { graphs } from './graphs.js';
 import { importing } from './importing.js';
 import { kernels } from './kernels.js';
 import { math } from './math.js';
+import { nccl } from './nccl.js';
 import { scaling } from './scaling.js';
 import { searching } from './searching.js';
 import { transfers } from './transfers.js';
@@ -20,6 +21,7 @@ export const suites: readonly Suite[] = [
   kernels,
   compute,
   math,
+  nccl,
   scaling,
   compiling,
   translating,

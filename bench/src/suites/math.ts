@@ -5,7 +5,7 @@ import type { Input, Operation, Problem } from '../contenders/math/problem.js';
 import { startNode, startPython } from '../harness/processes.js';
 import { type Case, type Contender, ours, type Suite, type Target } from '../harness/suite.js';
 import { type Batches, nearBest, queued, warmed } from './on-arrays.js';
-import { startWithNvcc, writeCubin } from './on-gpu.js';
+import { leaveOut, startWithNvcc, writeCubin } from './on-gpu.js';
 
 type Timing = Batches & Pick<Problem, 'clock'>;
 
@@ -197,12 +197,6 @@ async function startCublasLt(cubin: string): Promise<Contender | undefined> {
   const linking = [path, '-rpath', dirname(path)].flatMap((each) => ['-Xlinker', each]);
   const flags = ['-I', findHeaders('cublas').path, ...linking];
   return startWithNvcc('C', ['math/main.cu'], [cubin, smallProduct.name], flags);
-}
-
-/** The other contenders' figures are still worth having. */
-function leaveOut(error: unknown): undefined {
-  console.error(error);
-  process.exitCode = 1;
 }
 
 export const math: Suite = {

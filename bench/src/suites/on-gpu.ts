@@ -4,13 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { Device, Program } from '@cuda-ts/core';
-import {
-  CudaNotFoundError,
-  findHeaders,
-  findLibrary,
-  findNvcc,
-  type FoundNvcc,
-} from '@cuda-ts/pathfinder';
+import { CudaNotFoundError, findHeaders, findLibrary, findNvcc } from '@cuda-ts/pathfinder';
 import {
   benchPath,
   scratchFolder,
@@ -32,23 +26,27 @@ export function startCOnGpu(suite: string, args: readonly string[]): ReturnType<
   return startC(`${suite}.cc`, ['-I', findHeaders('cudart').path, findLibrary('cuda').path], args);
 }
 
-function nvccIfInstalled(): FoundNvcc | undefined {
+/** The other contenders' figures are still worth having. */
+export function leaveOut(error: unknown): undefined {
+  console.error(error);
+  process.exitCode = 1;
+}
+
+export function ifInstalled<Found>(find: () => Found): Found | undefined {
   try {
-    return findNvcc();
+    return find();
   } catch (error) {
     if (error instanceof CudaNotFoundError) return undefined;
     throw error;
   }
 }
 
-/** Builds files of native/ side by side for this GPU, and runs them. Undefined without nvcc. */
-export async function startWithNvcc(
-  name: string,
+/** Builds files of native/ side by side into a program for this GPU. Undefined without nvcc. */
+export async function buildWithNvcc(
   files: readonly string[],
-  args: readonly string[],
-  extraFlags: readonly string[] = [],
-): ReturnType<typeof startProcess> {
-  const nvcc = nvccIfInstalled();
+  extraFlags: readonly string[],
+): Promise<string | undefined> {
+  const nvcc = ifInstalled(findNvcc);
   if (!nvcc) return undefined;
   const { arch } = Device.get();
   const target = `-gencode=arch=${arch.replace('sm', 'compute')},code=${arch}`;
@@ -63,7 +61,17 @@ export async function startWithNvcc(
   );
   // nvcc does not know a library by a name that ends in its version.
   const driver = ['-Xlinker', findLibrary('cuda').path];
-  return startProcess(name, await build(join(folder, 'contender'), [...objects, ...driver]), args);
+  return build(join(folder, 'contender'), [...objects, ...driver]);
+}
+
+export async function startWithNvcc(
+  name: string,
+  files: readonly string[],
+  args: readonly string[],
+  extraFlags: readonly string[] = [],
+): ReturnType<typeof startProcess> {
+  const program = await buildWithNvcc(files, extraFlags);
+  return program === undefined ? undefined : startProcess(name, program, args);
 }
 
 /** For the suites that share native/kernels.cu. */

@@ -45,7 +45,8 @@ const checkRank = (what: string, value: unknown, { size }: Rank): number =>
 
 function checkInto(value: unknown, count: number, { dtype }: View): View {
   const into = writable('into', value);
-  if (into.size === count && isDeepStrictEqual(into.dtype, dtype)) return into;
+  const isSameType = into.dtype === dtype || isDeepStrictEqual(into.dtype, dtype);
+  if (into.size === count && isSameType) return into;
   throw wrongValue('into', `an array of ${describeData(count, dtype)}`, into);
 }
 
@@ -59,14 +60,21 @@ function checkApart(x: View, into: View, part: number | undefined): void {
   throw wrongValue('into', `apart from x${part === undefined ? '' : `, or ${inPlace}`}`, into);
 }
 
+/** A scalar counts as one element. */
+function withFirst(shape: readonly number[], extent: number): number[] {
+  const changed = [...shape];
+  changed[0] = extent;
+  return changed;
+}
+
 /** The shape of all the ranks' arrays, joined along the first axis. */
-function joinedShape({ shape: [first = 1, ...rest] }: View, { size }: Rank): number[] {
-  return [first * size, ...rest];
+function joinedShape({ shape }: View, { size }: Rank): number[] {
+  return withFirst(shape, (shape[0] ?? 1) * size);
 }
 
 function partShape(x: View, { size }: Rank): number[] {
-  const [first = 1, ...rest] = x.shape;
-  if (first % size === 0) return [first / size, ...rest];
+  const first = x.shape[0] ?? 1;
+  if (first % size === 0) return withFirst(x.shape, first / size);
   throw wrongValue('x', `an array whose first axis divides among ${size} ranks`, x);
 }
 
@@ -190,8 +198,10 @@ export function gather(
   const root = checkRank('root', options.root ?? 0, rank);
   const shape = joinedShape(readable('x', x), rank);
   const operationFor = (result?: View): Operation => operationOf('gather', x, result, x.size, root);
-  if (root !== rank.rank) return void queue(rank, target, operationFor());
-  return queueInto(rank, target, x, options.into, shape, root, operationFor);
+  if (root === rank.rank)
+    return queueInto(rank, target, x, options.into, shape, root, operationFor);
+  queue(rank, target, operationFor());
+  return undefined;
 }
 
 export function scatter(

@@ -42,6 +42,7 @@ export interface Placed {
   readonly to: bigint;
 }
 
+/** Call it last: once a scope has lent its stream, core has to ask the driver about captures. */
 export function place({ name, source, result }: Operation, scope: WorkScope): Placed {
   const to = result ? scope.write(result) : name === 'barrier' ? scope.scratch(1) : 0n;
   const from = source === result ? to : source ? scope.read(source) : 0n;

@@ -13,12 +13,20 @@ interface Entry {
   readonly operation: Operation;
 }
 
+/** One rank's part of what is queued together. */
+interface Share {
+  readonly rank: Rank;
+  readonly operations: Operation[];
+  readonly targets: WorkTarget[];
+  /** If not, nothing is queued, and the observer has waits reject. */
+  isUsable: boolean;
+}
+
 /** The operations of the group whose callback is running. */
 let grouped: Entry[] | undefined;
 
-/** A graph's operations are noted at each launch, and a stream's by their caller. */
-function observerOf(rank: Rank, target: WorkTarget, operations: Operation[]): WorkObserver {
-  if (target instanceof Stream) return rank;
+/** A graph's operations are noted at each launch. */
+function graphObserver({ rank, operations }: Share): WorkObserver {
   return {
     signal: rank.signal,
     onQueue() {
@@ -40,75 +48,8 @@ function onRefused(ranks: readonly Rank[], error: unknown): void {
   if (!isLoss) throw error;
 }
 
-/** Whether the handle may be used. If not, nothing is queued, and the observer has waits reject. */
-function enter(rank: Rank): boolean {
-  if (rank.status.enterCall() && !rank.signal.aborted) return true;
-  rank.refresh();
-  return false;
-}
-
-function queueAlone(rank: Rank, target: WorkTarget, operation: Operation): void {
-  target.enqueue(function nccl(scope) {
-    const placed = place(operation, scope);
-    const operations = [operation];
-    const observer = observerOf(rank, target, operations);
-    scope.keep(rank.resource);
-    scope.observe(observer);
-    try {
-      if (!enter(rank)) return;
-      if (observer === rank) rank.note(operations);
-      issue(operation, rank.handle, placed);
-    } catch (error) {
-      onRefused([rank], error);
-    } finally {
-      rank.status.leaveCall();
-    }
-  });
-}
-
-function operationsByRank(entries: readonly Entry[]): Map<Rank, Operation[]> {
-  const byRank = new Map<Rank, Operation[]>();
-  for (const { rank, operation } of entries) {
-    if (!byRank.get(rank)?.push(operation)) byRank.set(rank, [operation]);
-  }
-  return byRank;
-}
-
-function issueGroup(entries: readonly Entry[], scopes: ReadonlyMap<WorkTarget, WorkScope>): void {
-  const placed = entries.map(({ operation, target }) =>
-    place(operation, scopes.get(target) as WorkScope),
-  );
-  for (const [target, scope] of scopes) {
-    const own = entries.filter((entry) => entry.target === target);
-    for (const [rank, operations] of operationsByRank(own)) {
-      scope.keep(rank.resource);
-      scope.observe(observerOf(rank, target, operations));
-    }
-  }
-  const byRank = operationsByRank(entries);
-  const ranks = [...byRank.keys()];
-  const usable = ranks.filter(enter);
-  try {
-    if (entries[0]?.target instanceof Stream) {
-      for (const rank of usable) rank.note(byRank.get(rank) as Operation[]);
-    }
-    ncclGroupStart();
-    try {
-      entries.forEach(({ rank, operation }, i) => {
-        if (usable.includes(rank)) issue(operation, rank.handle, placed[i] as Placed);
-      });
-    } finally {
-      ncclGroupEnd();
-    }
-  } catch (error) {
-    onRefused(usable, error);
-  } finally {
-    for (const rank of ranks) rank.status.leaveCall();
-  }
-}
-
 /** NCCL would refuse these too, but only at the cost of the communicator. */
-function checkSendsToSelf(rank: Rank, operations: readonly Operation[]): void {
+function checkSendsToSelf({ rank, operations }: Share): void {
   const sizesOf = (wanted: string): string =>
     operations
       .filter(({ name, peer }) => name === wanted && peer === rank.rank)
@@ -121,33 +62,93 @@ function checkSendsToSelf(rank: Rank, operations: readonly Operation[]): void {
   );
 }
 
-function queueGroup(entries: readonly Entry[]): void {
-  const targets = [...new Set(entries.map(({ target }) => target))];
-  if (targets.length > 1 && !targets.every((target) => target instanceof Stream)) {
-    const message = "The calls of a group must all be on streams, or all on one graph's builder";
-    throw codedError('ERR_INVALID_ARG_VALUE', message);
+/** One call, or a group. Its lists are short, and a search of them is far quicker than a Map. */
+class Batch {
+  readonly #entries: readonly Entry[];
+  readonly #shares: Share[] = [];
+  readonly #targets: WorkTarget[] = [];
+  readonly #scopes: WorkScope[] = [];
+  #isOnStreams = true;
+
+  constructor(entries: readonly Entry[]) {
+    this.#entries = entries;
+    let hasSelf = false;
+    for (const entry of entries) {
+      const { rank, operation } = entry;
+      this.#add(entry);
+      hasSelf ||= operation.peer === rank.rank && /^(send|recv)$/.test(operation.name);
+    }
+    if (hasSelf) this.#shares.forEach(checkSendsToSelf);
+    if (this.#targets.length > 1 && !this.#isOnStreams) {
+      const message = "The calls of a group must all be on streams, or all on one graph's builder";
+      throw codedError('ERR_INVALID_ARG_VALUE', message);
+    }
   }
-  for (const [rank, operations] of operationsByRank(entries)) {
-    rank.checkOpen();
-    checkSendsToSelf(rank, operations);
+
+  /** NCCL queues a group at its end, which must therefore lie inside every target's scope. */
+  queue(): void {
+    const target = this.#targets[this.#scopes.length];
+    if (!target) return this.#issue();
+    const nccl = (scope: WorkScope): void => {
+      this.#scopes.push(scope);
+      for (const share of this.#shares) {
+        if (!share.targets.includes(target)) continue;
+        scope.keep(share.rank.resource);
+        scope.observe(this.#isOnStreams ? share.rank : graphObserver(share));
+      }
+      this.queue();
+    };
+    target.enqueue(nccl);
   }
-  // NCCL queues it all at the group's end, which must therefore lie inside every target's scope.
-  const scopes = new Map<WorkTarget, WorkScope>();
-  const enterNext = (): void => {
-    const target = targets[scopes.size];
-    if (!target) return issueGroup(entries, scopes);
-    target.enqueue(function nccl(scope) {
-      scopes.set(target, scope);
-      enterNext();
-    });
-  };
-  if (entries.length > 0) enterNext();
+
+  #add({ rank, target, operation }: Entry): void {
+    const share = this.#shares.find((each) => each.rank === rank);
+    if (share) {
+      share.operations.push(operation);
+      if (!share.targets.includes(target)) share.targets.push(target);
+    } else {
+      rank.checkOpen();
+      this.#shares.push({ rank, operations: [operation], targets: [target], isUsable: false });
+    }
+    if (this.#targets.includes(target)) return;
+    this.#targets.push(target);
+    this.#isOnStreams &&= target instanceof Stream;
+  }
+
+  #issue(): void {
+    const [entries, shares] = [this.#entries, this.#shares];
+    const placed = entries.map(({ operation, target }) =>
+      place(operation, this.#scopes[this.#targets.indexOf(target)] as WorkScope),
+    );
+    try {
+      for (const share of shares) {
+        share.isUsable = share.rank.enterCall();
+        if (share.isUsable && this.#isOnStreams) share.rank.note(share.operations);
+      }
+      if (entries.length > 1) ncclGroupStart();
+      try {
+        entries.forEach(({ rank, operation }, i) => {
+          const { isUsable } = shares.find((each) => each.rank === rank) as Share;
+          if (isUsable) issue(operation, rank.handle, placed[i] as Placed);
+        });
+      } finally {
+        if (entries.length > 1) ncclGroupEnd();
+      }
+    } catch (error) {
+      onRefused(
+        shares.flatMap(({ rank, isUsable }) => (isUsable ? rank : [])),
+        error,
+      );
+    } finally {
+      for (const { rank } of shares) rank.status.leaveCall();
+    }
+  }
 }
 
 export function queue(rank: Rank, target: WorkTarget, operation: Operation): void {
-  if (grouped) return void grouped.push({ rank, target, operation });
-  if (operation.peer === rank.rank) checkSendsToSelf(rank, [operation]);
-  queueAlone(rank, target, operation);
+  const entry = { rank, target, operation };
+  if (grouped) grouped.push(entry);
+  else new Batch([entry]).queue();
 }
 
 export function group<T>(callback: () => T): T {
@@ -165,6 +166,6 @@ export function group<T>(callback: () => T): T {
     throw wrongType('callback', 'a function that is not async', callback, advice);
   }
   if (outer) outer.push(...entries);
-  else queueGroup(entries);
+  else if (entries.length > 0) new Batch(entries).queue();
   return result;
 }

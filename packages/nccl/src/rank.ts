@@ -83,6 +83,13 @@ export class Rank implements WorkObserver {
     if (this.status.hasFailed && !this.signal.aborted) this.watchdog.drain();
   }
 
+  /** Returns whether the handle may be used, until `status.leaveCall()`. */
+  enterCall(): boolean {
+    if (this.status.enterCall()) return !this.signal.aborted;
+    this.refresh();
+    return false;
+  }
+
   onDone(): void {
     if (this.#comparesCalls && !this.signal.aborted) this.status.awaitChecked();
     this.refresh();

@@ -96,12 +96,14 @@ export function contextOf(device: unknown): Context {
 }
 
 /** A call of the bindings as a step, with the device's context current. It uses `.async` if it may. */
-export function callOn<Arguments extends unknown[], T>(
+export function* callOn<Arguments extends unknown[], T>(
   device: Device,
   target: BlockingFunction<Arguments, T>,
   ...args: Arguments
 ): Steps<T> {
-  return contextOf(device).call(target, ...args);
+  // Making the context takes a quarter of a second.
+  const context = yield* primaryContext(gpuOf('device', device));
+  return yield* context.call(target, ...args);
 }
 
 /** Makes one value for each context, when it is first asked for. */

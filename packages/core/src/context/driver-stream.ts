@@ -69,8 +69,10 @@ export class DriverStream extends RefCount {
   nonBlocking: boolean | undefined = true;
   /** Someone else has had its handle, and so may begin a capture on it at any time. */
   isExposed = false;
-  /** The calls of `enqueue` that are running, each of which lends out its handle. */
+  /** The calls of `enqueue` that are running. */
   enqueueDepth = 0;
+  /** One of those has lent out its handle. */
+  isLent = false;
   /** The callback of `stream.capture()` is running, and is to give its work to the builder. */
   isRecording = false;
   /** Resolves when the host callbacks queued so far have been called. It never rejects. */
@@ -112,7 +114,7 @@ export class DriverStream extends RefCount {
 
   /** Otherwise there is no need to ask the driver whether it is. */
   get mayBeCaptured(): boolean {
-    return this.isExposed || this.enqueueDepth > 0;
+    return this.isExposed || this.isLent;
   }
 
   checkUsable(): void {

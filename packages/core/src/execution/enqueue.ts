@@ -47,15 +47,16 @@ function accessed(
 
 const kept = 'The argument of keep()';
 
+function handleOwnerOf(value: unknown): Usable | undefined {
+  const used = kernelHandles.get(value as object)?.resource;
+  return used && (allocationOf(used) ?? used);
+}
+
 /** What owns the handle or the memory that a value stands for. */
 function ownerOf(value: unknown): RefCount {
   if (value instanceof Event) return value.recording;
   if (value instanceof Kernel) return Kernel.detailsOf(value).image ?? new RefCount();
-  const used = kernelHandles.get(value as object)?.resource;
-  const owner =
-    CudaObject.resourceOf(value) ??
-    regionOf(value)?.device ??
-    (used && (allocationOf(used) ?? used));
+  const owner = CudaObject.resourceOf(value) ?? regionOf(value)?.device ?? handleOwnerOf(value);
   if (!(owner instanceof RefCount)) {
     const advice = 'For a handle of your own, make a new CudaObject(device, release)';
     throw wrongType(kept, 'a CudaObject, a Kernel or CUDA memory', value, advice);
@@ -171,7 +172,9 @@ class PublicScope implements WorkScope {
   }
 
   get handle(): CUstream {
+    const { stream } = this.#uses.scope;
     this.#uses.checkActive();
+    if (stream) stream.isLent = true;
     return this.#getHandle();
   }
 }
@@ -192,7 +195,7 @@ function callWork(
   } catch (error) {
     thrown = { error };
   }
-  if (stream) stream.enqueueDepth--;
+  if (stream && --stream.enqueueDepth === 0) stream.isLent = false;
   // A library may have changed the context, as cudaSetDevice does.
   if (cuCtxGetCurrent() !== context.handle) cuCtxSetCurrent(context.handle);
   if (!stream || !memory) return thrown;

@@ -41,7 +41,7 @@ describe('a failure of observed work', () => {
       queue();
       if (isEarlier) fail();
       const rejection = rejectionOf(wait(x));
-      if (!isEarlier) expect(await isPending(rejection)).toBe(true);
+      expect(await isPending(rejection)).toBe(!isEarlier);
       fail();
       expect(await rejection).toBe(reason);
       held[Symbol.dispose]();

@@ -70,7 +70,10 @@ export class Job {
     for (const [from, message] of this.#early.get(channel) ?? []) receiver(from, message);
     for (const from of this.#gone) receiver(from, { type: 'gone' });
     this.#early.set(channel, null);
-    return () => void (this.#receivers.delete(channel) && release());
+    return () => {
+      this.#receivers.delete(channel);
+      release();
+    };
   }
 
   send(to: number, channel: string, message: Message): void {
@@ -85,6 +88,6 @@ export class Job {
       else if (early !== null) this.#early.set(channel, [...(early ?? []), [from, message]]);
     }
     this.#gone.add(from);
-    for (const receiver of [...this.#receivers.values()]) receiver(from, { type: 'gone' });
+    for (const receiver of this.#receivers.values()) receiver(from, { type: 'gone' });
   }
 }

@@ -90,7 +90,7 @@ async function form(key: number, request: Forming): Promise<void> {
 async function exit(key: number, isPatient: boolean): Promise<void> {
   if (!isPatient) setTimeout(() => hurry.abort(), hurryMilliseconds);
   for (const deadline of deadlines.values()) deadline.cancel();
-  for (const each of [...sessions.keys()]) close(each, true);
+  for (const each of sessions.keys()) close(each, true);
   await Promise.allSettled(leaving.values());
   report({ type: 'done', key, formed: undefined });
 }

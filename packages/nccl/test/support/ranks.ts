@@ -31,9 +31,9 @@ export function start(command, args, env) {
  * its body returns, or how its process has ended if that was not well.
  */
 export function ranksOn({ isFake }) {
-  return async function ranks(size, body, { env = {}, id = undefined, input = undefined } = {}) {
+  return async function ranks(size, body, { env = {}, input } = {}) {
     const job = { body: String(body), size, input, isFake, folder: folderWith() };
-    const shared = { ...job, id: id ?? Communicator.createId() };
+    const shared = { ...job, id: Communicator.createId() };
     const outcomes = Array.from({ length: size }, async (_, rank) => {
       const own = { ...sharingGpu(rank), TMPDIR: job.folder };
       const { status, stdout, stderr } = await start(process.execPath, [rankFile], {

@@ -142,13 +142,13 @@ test('a patch of pathfinder is within the ranges of its dependents, and leaves t
   expect(origin.git('tag', '--points-at', commit)).toBe('@cuda-ts/pathfinder@0.1.1');
 });
 
-test('a minor of bindings gives core and math a patch and a new range, and leaves pathfinder alone', () => {
+test('a minor of bindings gives core, math and nccl a patch and a new range, and leaves pathfinder alone', () => {
   const { clone } = afterRelease({ bindings: 'minor' });
   const [bindings, core, ...others] = versionPackages(clone.folder);
   expect([tagOf(bindings), tagOf(core), others.map(tagOf)]).toEqual([
     '@cuda-ts/bindings@0.2.0',
     '@cuda-ts/core@0.1.1',
-    ['@cuda-ts/math@0.1.1'],
+    ['@cuda-ts/math@0.1.1', '@cuda-ts/nccl@0.1.1'],
   ]);
   expect(core.dependencies).toMatchObject({
     '@cuda-ts/bindings': '^0.2.0',

@@ -1,6 +1,7 @@
 // A package with what it needs, and without those above it.
-import { readdirSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { printed } from '../support.js';
 import {
@@ -13,6 +14,9 @@ import {
   mathFakes,
   mathJob,
   mathJobResult,
+  ncclFakes,
+  ncclJob,
+  ncclJobResult,
   programText,
 } from './job.js';
 import { newProject, platforms, tarball } from './project.js';
@@ -144,5 +148,34 @@ describe('math', () => {
   test.each(Object.entries(platforms.toolkits))('calls cuBLASLt on CUDA %s', async (_, root) => {
     const stdout = 'Float32Array(4) [ 1, 2, 3, 4 ]\nQueued cublasLtMatmul\nLaunched epilogue';
     expect(await job('gelu.mjs', root)).toEqual(printed(stdout));
+  });
+});
+
+describe('nccl', () => {
+  const { parent, folder, install, run, write } = newProject();
+
+  beforeAll(async () => {
+    await install(['pathfinder', 'bindings', 'core', 'nccl'].map(tarball));
+    write('job.mjs', ncclJob);
+    write('ranks.mjs', programText('ranks.mjs'));
+  });
+
+  test("needs only core and what is below it, and has its watchdog's file", () => {
+    const scope = join(folder, 'node_modules/@cuda-ts');
+    expect(readdirSync(scope)).toEqual(['bindings', 'core', 'nccl', 'pathfinder']);
+    expect(existsSync(join(scope, 'nccl/dist/watchdog/main.js'))).toBe(true);
+  });
+
+  test.each(Object.entries(platforms.toolkits))('runs its job on CUDA %s', async (_, root) => {
+    const result = await run(['node', ...ncclFakes(), 'job.mjs'], { CUDA_TS_TOOLKIT: root });
+    expect(result).toEqual(ncclJobResult);
+  });
+
+  test('runs two ranks with the command', async () => {
+    const command = ['node_modules/.bin/cuda-ts', 'run', '-n', '2', '--share-gpu', 'ranks.mjs'];
+    const NODE_OPTIONS = `--import=${pathToFileURL(ncclFakes()[1]).href}`;
+    const { stdout, ...ending } = await run(['node', ...command], { NODE_OPTIONS, TMPDIR: parent });
+    expect(ending).toEqual({ status: 0, stderr: '' });
+    expect(stdout.split('\n').sort()).toEqual(['[0] The sum is 3', '[1] The sum is 3']);
   });
 });

@@ -18,6 +18,9 @@ import {
   mathFakes,
   mathJob,
   mathJobResult,
+  ncclFakes,
+  ncclJob,
+  ncclJobResult,
   programText,
   typeErrors,
 } from './job.js';
@@ -69,6 +72,11 @@ test('runs the array algorithms', async () => {
 test('multiplies matrices', async () => {
   write('math.mjs', renamed(mathJob));
   expect(await run(['node', ...mathFakes, 'math.mjs'])).toEqual(mathJobResult);
+});
+
+test('reduces with NCCL', async () => {
+  write('nccl.mjs', renamed(ncclJob));
+  expect(await run(['node', ...ncclFakes(), 'nccl.mjs'])).toEqual(ncclJobResult);
 });
 
 test('runs a kernel that is a function, with one copy of core', async () => {

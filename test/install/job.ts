@@ -16,6 +16,16 @@ export const mainJob = firstExample('README.md');
 export const kernelJob = firstExample('packages/kernel/README.md');
 export const computeJob = firstExample('packages/compute/README.md');
 export const mathJob = firstExample('packages/math/README.md');
+export const ncclJob = `
+import { Device } from '@cuda-ts/core';
+import { Communicator } from '@cuda-ts/nccl';
+
+const device = Device.get();
+const comm = await Communicator.join(device, { id: Communicator.createId(), rank: 0, size: 1 });
+const stream = device.createStream();
+const x = await stream.upload(Float32Array.of(1, 2));
+console.log(await stream.download(comm.allReduce(stream, x)));
+`;
 
 export const programText = (name: string) =>
   readFileSync(new URL(`programs/${name}`, import.meta.url), 'utf8');
@@ -26,6 +36,12 @@ export const driver = (flag = '--import') =>
 
 /** The same for math, whose libraries the tests' toolkits lack. So it has the fakes even beside a GPU. */
 export const mathFakes = ['--import', join(root, 'test/install/with-fake-math.mjs')];
+
+/** The same for NCCL. */
+export const ncclFakes = (flag = '--import') => [
+  flag,
+  join(root, 'test/install/with-fake-nccl.mjs'),
+];
 
 /** A GPU computes the result. The fake leaves the array as it went up, and tells what it was asked. */
 export const jobResult = printed(
@@ -49,6 +65,8 @@ export const computeJobResult = isOnGpu
     };
 
 export const mathJobResult = printed('Float32Array(4) [ 0, 0, 0, 0 ]\nLaunched small_product');
+
+export const ncclJobResult = printed('Float32Array(2) [ 1, 2 ]');
 
 /** A program that asserts for itself is told whether kernels run. */
 export const kernelsRun = { KERNELS_RUN: isOnGpu ? '1' : '' };

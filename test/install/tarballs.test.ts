@@ -8,6 +8,9 @@ import {
   kernelJobResult,
   kernelsRun,
   mainJob,
+  ncclFakes,
+  ncclJob,
+  ncclJobResult,
   programText,
   typeErrors,
 } from './job.js';
@@ -21,6 +24,7 @@ beforeAll(async () => {
   await project.install(packageNames.map(tarball));
   write('job.mjs', mainJob);
   write('kernel.mjs', kernelJob);
+  write('nccl.mjs', ncclJob);
   const [, names, body] = /^import (.*) from '@cuda-ts\/core';\n([^]*)/.exec(mainJob);
   write('job.cjs', `const ${names} = require('@cuda-ts/core');\n(async () => {${body}})();`);
   for (const name of ['services.mjs', 'worker.mjs']) write(name, programText(name));
@@ -34,6 +38,10 @@ describe.each(Object.entries<string>(platforms.nodes))('Node %s', (_, node) => {
 
   test('runs a kernel that is a function', async () => {
     expect(await run([node, ...driver(), 'kernel.mjs'], bare)).toEqual(kernelJobResult);
+  });
+
+  test('reduces with NCCL', async () => {
+    expect(await run([node, ...ncclFakes(), 'nccl.mjs'], bare)).toEqual(ncclJobResult);
   });
 
   test('runs the job from CommonJS', async () => {
@@ -50,15 +58,16 @@ describe.each(Object.entries<string>(platforms.nodes))('Node %s', (_, node) => {
 describe.each([
   ...Object.entries(platforms.buns).map(([version, bun]) => ({
     name: `Bun ${version}`,
-    command: [bun, ...driver('--preload')],
+    runtime: [bun],
     leftOut: [],
   })),
   ...Object.entries(platforms.denos).map(([version, deno]) => ({
     name: `Deno ${version}`,
-    command: [deno, 'run', '--allow-all', ...driver('--preload')],
+    runtime: [deno, 'run', '--allow-all'],
     leftOut: ['workers'],
   })),
-])('$name', ({ command, leftOut }) => {
+])('$name', ({ runtime, leftOut }) => {
+  const command = [...runtime, ...driver('--preload')];
   const env = { ...bare, NO_COLOR: '1', DENO_NO_UPDATE_CHECK: '1', DO_NOT_TRACK: '1' };
 
   test('runs the job', async () => {
@@ -67,6 +76,12 @@ describe.each([
 
   test('runs a kernel that is a function', async () => {
     expect(await run([...command, 'kernel.mjs'], env)).toEqual(kernelJobResult);
+  });
+
+  test('reduces with NCCL', async () => {
+    expect(await run([...runtime, ...ncclFakes('--preload'), 'nccl.mjs'], env)).toEqual(
+      ncclJobResult,
+    );
   });
 
   test('serves the rest of core, and refuses what it cannot', async () => {

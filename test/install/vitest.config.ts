@@ -10,7 +10,7 @@ export default defineConfig({
     reporters: ['default', new CountsReporter()],
     include: ['test/install/*.test.ts'],
     env: { CUDA_TS_TOOLKIT: Object.values(toolkits).at(-1), CUDA_TS_CACHE: '0' },
-    globalSetup: ['test/fake-driver/build.ts', 'test/install/build-fake-math.ts'],
+    globalSetup: ['test/fake-driver/build.ts', 'test/install/build-fake-libraries.ts'],
     maxWorkers: availableParallelism(),
     // Some tests build the addons.
     testTimeout: 600_000,

@@ -24,6 +24,8 @@ struct ncclComm {
   std::atomic<int> users = 0;
   // Those with which a send or a recv no longer blocks.
   std::set<int> connected = {};
+  // Work on streams runs in the order in which it was queued. The driver's lock guards these.
+  int queued = 0, finished = 0;
   std::mutex mutex = {};
   // How many messages have gone or come, by the start of their files' names.
   std::map<std::string, int> posted = {}, taken = {};

@@ -9,7 +9,7 @@ namespace {
 struct Group {
   int depth = 0;
   std::vector<ncclComm_t> starting = {}, ending = {};
-  std::map<std::pair<ncclComm_t, cudaStream_t>, std::vector<Task>> tasks = {};
+  std::vector<std::pair<std::pair<ncclComm_t, cudaStream_t>, std::vector<Task>>> tasks = {};
 };
 
 thread_local Group group;
@@ -78,7 +78,9 @@ ncclResult_t Queue(ncclComm_t comm, cudaStream_t stream, Task task) {
   if (comm->isFreed) Violate("A communicator was used after its end");
   ++comm->users;
   ++group.depth;
-  group.tasks[{comm, stream}].push_back(std::move(task));
+  const std::pair where(comm, stream);
+  if (group.tasks.empty() || group.tasks.back().first != where) group.tasks.push_back({where, {}});
+  group.tasks.back().second.push_back(std::move(task));
   return EndGroup(false);
 }
 

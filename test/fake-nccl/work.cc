@@ -45,11 +45,13 @@ void Deliver(const Task& task, const std::vector<std::string>& parts) {
 // Each launch of a graph runs a copy.
 class Run {
  public:
-  Run(ncclComm_t comm, std::vector<Task> tasks) : comm_(comm), tasks_(std::move(tasks)) {}
+  Run(ncclComm_t comm, std::vector<Task> tasks, std::optional<int> turn = {})
+      : comm_(comm), tasks_(std::move(tasks)), turn_(turn) {}
 
   bool operator()() {
     if (comm_->isAborted) return true;
     if (comm_->isFreed) fake::state().violations.push_back("NCCL ran after ncclCommDestroy");
+    if (turn_ && *turn_ != comm_->finished) return false;
     if (!std::exchange(hasSent_, true)) Send();
     for (; next_ < tasks_.size(); next_++) {
       const Task& task = tasks_[next_];
@@ -62,6 +64,7 @@ class Run {
       }
       Deliver(task, std::exchange(parts_, {}));
     }
+    if (turn_) ++comm_->finished;
     return true;
   }
 
@@ -78,6 +81,7 @@ class Run {
 
   const ncclComm_t comm_;
   const std::vector<Task> tasks_;
+  const std::optional<int> turn_;
   bool hasSent_ = false;
   size_t next_ = 0;
   std::vector<std::string> parts_;
@@ -96,7 +100,7 @@ void Enqueue(ncclComm_t comm, cudaStream_t given, std::vector<Task> tasks) {
     if (stream && stream->capturing) {
       fake::AddWork(fake::CapturedBy(stream), Run(comm, std::move(tasks)));
     } else if (stream) {
-      call.Enqueue(stream, Run(comm, std::move(tasks)));
+      call.Enqueue(stream, Run(comm, std::move(tasks), comm->queued++));
     }
   }
   fake::current = caller;

@@ -16,16 +16,7 @@ export const mainJob = firstExample('README.md');
 export const kernelJob = firstExample('packages/kernel/README.md');
 export const computeJob = firstExample('packages/compute/README.md');
 export const mathJob = firstExample('packages/math/README.md');
-export const ncclJob = `
-import { Device } from '@cuda-ts/core';
-import { Communicator } from '@cuda-ts/nccl';
-
-const device = Device.get();
-const comm = await Communicator.join(device, { id: Communicator.createId(), rank: 0, size: 1 });
-const stream = device.createStream();
-const x = await stream.upload(Float32Array.of(1, 2));
-console.log(await stream.download(comm.allReduce(stream, x)));
-`;
+export const ncclJob = firstExample('packages/nccl/README.md');
 
 export const programText = (name: string) =>
   readFileSync(new URL(`programs/${name}`, import.meta.url), 'utf8');

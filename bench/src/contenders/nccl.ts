@@ -44,8 +44,9 @@ function caseOf({ run, result, first, expected }: Work): Cases[string] {
     const lead = Math.ceil(calls / 10);
     const measure = timed(
       () => run(pair, calls),
-      async () => {
-        await stream.done();
+      () => {
+        // As C does. After a sleep in place of this, the next batch would find the processor cold.
+        stream.sync();
         return holds(result, expected(lead + calls)) ? calls : 0;
       },
     );

@@ -87,7 +87,18 @@ function operationOf(
   reduction?: Reduction,
 ): Operation {
   const { dtype, itemSize } = (source ?? result) as View;
-  return { name, source, result, dtype, count, byteLength: count * itemSize, peer, reduction };
+  return {
+    name,
+    source,
+    result,
+    dtype,
+    count,
+    byteLength: count * itemSize,
+    peer,
+    reduction,
+    from: 0n,
+    to: 0n,
+  };
 }
 
 /** For the collectives whose result has the shape of `x`, and by default is `x`. */
@@ -249,5 +260,7 @@ export function barrier(rank: Rank, target: WorkTarget): void {
     byteLength: 1,
     peer: -1,
     reduction: reductionOf('uint8', 'max'),
+    from: 0n,
+    to: 0n,
   });
 }

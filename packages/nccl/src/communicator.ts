@@ -26,7 +26,7 @@ const shrinkKeys = ['exclude', 'timeout'];
 const none = {};
 
 function form<T extends Rank | undefined>(steps: Steps<T>, { signal }: AbortOptions): Promise<T> {
-  return runAsync(steps, signal, (rank) => rank?.resource.close());
+  return runAsync(steps, signal, (rank) => rank?.close());
 }
 
 /**
@@ -276,7 +276,7 @@ export class Communicator {
    * only if they make a call that needs this one. A program that ends with status 0 need not call it.
    */
   close(): void {
-    this.#rank.resource.close();
+    this.#rank.close();
   }
 
   /** The same as {@link close}. */

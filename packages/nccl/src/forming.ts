@@ -101,7 +101,9 @@ export function* shrink(parent: Rank, options: ShrinkOptions): Steps<Rank> {
     exclude,
     timeout: timeoutOf(options),
   } as const;
-  return (yield* Rank.form(parent.watchdog, parent.device, forming, () =>
-    parent.resource.close(),
-  )) as Rank;
+  return (yield* Rank.form(parent.watchdog, parent.device, forming, () => {
+    parent.refresh();
+    parent.isHandled = parent.signal.aborted;
+    parent.close();
+  })) as Rank;
 }

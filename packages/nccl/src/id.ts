@@ -16,11 +16,11 @@ export function parseAddress(what: string, text: unknown): Address {
 
 /**
  * A socket in Linux's abstract namespace. Unlike a port, it cannot be taken already, and unlike a
- * file it goes with its process. Versions of Node pad a shorter name differently.
+ * file it goes with its process.
  */
 export function localAddress(job: string): Address {
-  const name = createHash('sha512').update(`address ${job}`).digest('hex');
-  return { path: `\0cuda-ts-${name}`.slice(0, 108) };
+  const name = createHash('sha256').update(`address ${job}`).digest('hex');
+  return { path: `\0cuda-ts-${name}` };
 }
 
 export function createId(options: IdOptions): string {
@@ -42,7 +42,8 @@ export function parseId(id: unknown): Meeting | Uint8Array {
   const text = id.trim();
   if (/^[\da-f]{256}$/i.test(text)) return Uint8Array.from(Buffer.from(text, 'hex'));
   const [, secret, address] = /^cuda-ts:([\da-f]{32})(?:@(.+))?$/.exec(text) ?? [];
-  if (!secret) throw wrongValue('id', expected, id);
+  // Most of a damaged id is still the secret.
+  if (!secret) throw wrongValue('id', expected, text.length > 12 ? `${text.slice(0, 12)}…` : id);
   return {
     secret,
     address: address ? parseAddress('The address in id', address) : localAddress(secret),

@@ -56,9 +56,12 @@ export interface Call {
 export type Request = { readonly key: number } & (
   | Forming
   | { readonly type: 'cancel' }
-  | { readonly type: 'close' }
+  /** At `close()`, and when its work is then over. */
+  | { readonly type: 'closing' | 'close' }
   | { readonly type: 'fail'; readonly failure: Failure }
   | { readonly type: 'calls'; readonly calls: readonly Call[] }
+  /** Before the communicators are closed for an exit, and after. */
+  | { readonly type: 'exiting' }
   | { readonly type: 'exit'; readonly isPatient: boolean }
 );
 

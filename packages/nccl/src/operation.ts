@@ -33,24 +33,20 @@ export interface Operation {
   /** The root, the other end of a send or recv, or -1. */
   readonly peer: number;
   readonly reduction: Reduction | undefined;
+  /** The addresses of the source and the result, from {@link place}. */
+  from: bigint;
+  to: bigint;
 }
 
-/** Its stream and its memory. */
-export interface Placed {
-  readonly stream: CUstream;
-  readonly from: bigint;
-  readonly to: bigint;
-}
-
-/** Call it last: once a scope has lent its stream, core has to ask the driver about captures. */
-export function place({ name, source, result }: Operation, scope: WorkScope): Placed {
+export function place(operation: Operation, scope: WorkScope): void {
+  const { name, source, result } = operation;
   const to = result ? scope.write(result) : name === 'barrier' ? scope.scratch(1) : 0n;
-  const from = source === result ? to : source ? scope.read(source) : 0n;
-  return { stream: scope.handle, from, to };
+  operation.from = source === result ? to : source ? scope.read(source) : 0n;
+  operation.to = to;
 }
 
-export function issue(operation: Operation, comm: ncclComm_t, { stream, from, to }: Placed): void {
-  const { name, byteLength, peer, reduction } = operation;
+export function issue(operation: Operation, comm: ncclComm_t, stream: CUstream): void {
+  const { name, from, to, byteLength, peer, reduction } = operation;
   if (reduction) {
     const { type, op, unitBytes } = reduction;
     const count = byteLength / unitBytes;

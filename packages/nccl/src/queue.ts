@@ -1,57 +1,55 @@
 // Puts operations on their streams or in their graphs: one at once, or a group's together at its end.
+// A call must cost a tenth of what NCCL's own does, so this allocates as little as it can.
+import type { CUstream } from '@cuda-ts/bindings/driver';
 import { ncclGroupEnd, ncclGroupStart } from '@cuda-ts/bindings/nccl';
-import { Stream, type WorkObserver, type WorkScope, type WorkTarget } from '@cuda-ts/core';
+import { Stream, type WorkObserver, type WorkTarget } from '@cuda-ts/core';
 import { wrongType } from '@cuda-ts/core/arguments';
 import { codedError, failureOf, isNetworkError, peerLost } from './errors.js';
 import { explain } from './library.js';
-import { issue, type Operation, place, type Placed } from './operation.js';
+import { issue, type Operation, place } from './operation.js';
 import type { Rank } from './rank.js';
 
-interface Entry {
+/** A rank's operations in a row on one target. Most groups are a single part. */
+interface Part {
   readonly rank: Rank;
   readonly target: WorkTarget;
-  readonly operation: Operation;
-}
-
-/** One rank's part of what is queued together. */
-interface Share {
-  readonly rank: Rank;
   readonly operations: Operation[];
-  readonly targets: WorkTarget[];
+  /** Set once its scope is entered. */
+  stream: CUstream | undefined;
   /** If not, nothing is queued, and the observer has waits reject. */
   isUsable: boolean;
 }
 
-/** The operations of the group whose callback is running. */
-let grouped: Entry[] | undefined;
+/** What the group whose callback is running has so far. */
+let grouped: Part[] | undefined;
 
-/** A graph's operations are noted at each launch. */
-function graphObserver({ rank, operations }: Share): WorkObserver {
+/** A graph's operations count at each launch. */
+function graphObserver({ rank, operations }: Part): WorkObserver {
   return {
     signal: rank.signal,
+    get isHandled() {
+      return rank.isHandled;
+    },
     onQueue() {
       rank.refresh();
-      if (!rank.signal.aborted) rank.note(operations);
+      if (rank.signal.aborted) return undefined;
+      const batch = rank.onQueue();
+      rank.count(operations);
+      if (rank.comparesCalls) rank.compare(operations);
+      return batch;
     },
-    onDone: () => rank.onDone(),
+    onDone: (batch) => rank.onDone(batch),
   };
 }
 
-/** The other ranks would wait for ever for a call that NCCL has refused, so it ends the communicator. */
-function onRefused(ranks: readonly Rank[], error: unknown): void {
-  for (const rank of ranks) rank.refresh();
-  // The watchdog has cut the call short, or the network has. Waits report that.
-  const isCutShort = ranks.some(({ signal }) => signal.aborted);
-  const failure = failureOf(explain(error));
-  const isLoss = isCutShort || isNetworkError(failure.code);
-  for (const rank of ranks) rank.fail(isLoss ? { ...failure, code: peerLost } : failure);
-  if (!isLoss) throw error;
+function operationsOf(rank: Rank, parts: readonly Part[]): Operation[] {
+  return parts.flatMap((part) => (part.rank === rank ? part.operations : []));
 }
 
 /** NCCL would refuse these too, but only at the cost of the communicator. */
-function checkSendsToSelf({ rank, operations }: Share): void {
+function checkSendsToSelf(rank: Rank, parts: readonly Part[]): void {
   const sizesOf = (wanted: string): string =>
-    operations
+    operationsOf(rank, parts)
       .filter(({ name, peer }) => name === wanted && peer === rank.rank)
       .map(({ byteLength }) => byteLength)
       .join();
@@ -62,99 +60,105 @@ function checkSendsToSelf({ rank, operations }: Share): void {
   );
 }
 
-/** One call, or a group. Its lists are short, and a search of them is far quicker than a Map. */
-class Batch {
-  readonly #entries: readonly Entry[];
-  readonly #shares: Share[] = [];
-  readonly #targets: WorkTarget[] = [];
-  readonly #scopes: WorkScope[] = [];
-  #isOnStreams = true;
-
-  constructor(entries: readonly Entry[]) {
-    this.#entries = entries;
-    let hasSelf = false;
-    for (const entry of entries) {
-      const { rank, operation } = entry;
-      this.#add(entry);
-      hasSelf ||= operation.peer === rank.rank && /^(send|recv)$/.test(operation.name);
-    }
-    if (hasSelf) this.#shares.forEach(checkSendsToSelf);
-    if (this.#targets.length > 1 && !this.#isOnStreams) {
-      const message = "The calls of a group must all be on streams, or all on one graph's builder";
+function check(parts: readonly Part[]): void {
+  for (const { rank, target, operations } of parts) {
+    rank.checkOpen();
+    if (parts.length > 1 && !(target instanceof Stream)) {
+      const message = 'A group in a graph must be all on one builder, and of one communicator';
       throw codedError('ERR_INVALID_ARG_VALUE', message);
     }
-  }
-
-  /** NCCL queues a group at its end, which must therefore lie inside every target's scope. */
-  queue(): void {
-    const target = this.#targets[this.#scopes.length];
-    if (!target) return this.#issue();
-    const nccl = (scope: WorkScope): void => {
-      this.#scopes.push(scope);
-      for (const share of this.#shares) {
-        if (!share.targets.includes(target)) continue;
-        scope.keep(share.rank.resource);
-        scope.observe(this.#isOnStreams ? share.rank : graphObserver(share));
-      }
-      this.queue();
-    };
-    target.enqueue(nccl);
-  }
-
-  #add({ rank, target, operation }: Entry): void {
-    const share = this.#shares.find((each) => each.rank === rank);
-    if (share) {
-      share.operations.push(operation);
-      if (!share.targets.includes(target)) share.targets.push(target);
-    } else {
-      rank.checkOpen();
-      this.#shares.push({ rank, operations: [operation], targets: [target], isUsable: false });
-    }
-    if (this.#targets.includes(target)) return;
-    this.#targets.push(target);
-    this.#isOnStreams &&= target instanceof Stream;
-  }
-
-  #issue(): void {
-    const [entries, shares] = [this.#entries, this.#shares];
-    const placed = entries.map(({ operation, target }) =>
-      place(operation, this.#scopes[this.#targets.indexOf(target)] as WorkScope),
-    );
-    try {
-      for (const share of shares) {
-        share.isUsable = share.rank.enterCall();
-        if (share.isUsable && this.#isOnStreams) share.rank.note(share.operations);
-      }
-      if (entries.length > 1) ncclGroupStart();
-      try {
-        entries.forEach(({ rank, operation }, i) => {
-          const { isUsable } = shares.find((each) => each.rank === rank) as Share;
-          if (isUsable) issue(operation, rank.handle, placed[i] as Placed);
-        });
-      } finally {
-        if (entries.length > 1) ncclGroupEnd();
-      }
-    } catch (error) {
-      onRefused(
-        shares.flatMap(({ rank, isUsable }) => (isUsable ? rank : [])),
-        error,
-      );
-    } finally {
-      for (const { rank } of shares) rank.status.leaveCall();
+    for (const { name, peer } of operations) {
+      if (peer === rank.rank && (name === 'send' || name === 'recv')) checkSendsToSelf(rank, parts);
     }
   }
 }
 
+/** The other ranks would wait for ever for a call that NCCL has refused, so it ends the communicator. */
+function onRefused(parts: readonly Part[], error: unknown): void {
+  const ranks = parts.flatMap(({ rank, isUsable }) => (isUsable ? rank : []));
+  for (const rank of ranks) rank.refresh();
+  // The watchdog has cut the call short, or the network has. Waits report that.
+  const isCutShort = ranks.some(({ signal }) => signal.aborted);
+  const failure = failureOf(explain(error));
+  const isLoss = isCutShort || isNetworkError(failure.code);
+  for (const rank of ranks) rank.fail(isLoss ? { ...failure, code: peerLost } : failure);
+  if (!isLoss) throw error;
+}
+
+function issueAll(parts: readonly Part[], isGroup: boolean): void {
+  if (isGroup) ncclGroupStart();
+  try {
+    for (const { rank, operations, stream, isUsable } of parts) {
+      if (isUsable) for (const each of operations) issue(each, rank.handle, stream as CUstream);
+    }
+  } finally {
+    if (isGroup) ncclGroupEnd();
+  }
+}
+
+function run(parts: readonly Part[], isOnStreams: boolean): void {
+  try {
+    for (const part of parts) {
+      const { rank } = part;
+      part.isUsable = rank.enterCall();
+      if (!part.isUsable || !isOnStreams) continue;
+      rank.count(part.operations);
+      if (rank.comparesCalls && part === firstOf(rank, parts))
+        rank.compare(operationsOf(rank, parts));
+    }
+    issueAll(parts, parts.length > 1 || (parts[0] as Part).operations.length > 1);
+  } catch (error) {
+    onRefused(parts, error);
+  } finally {
+    for (const { rank } of parts) rank.status.leaveCall();
+  }
+}
+
+function firstOf(rank: Rank, parts: readonly Part[]): Part | undefined {
+  return parts.find((part) => part.rank === rank);
+}
+
+/** NCCL queues a group at its end, which must therefore lie inside every part's scope. */
+function enter(parts: readonly Part[], index: number): void {
+  const part = parts[index] as Part;
+  part.target.enqueue(function nccl(scope) {
+    const isOnStream = part.target instanceof Stream;
+    scope.keep(part.rank.resource);
+    for (const operation of part.operations) place(operation, scope);
+    scope.observe(isOnStream ? part.rank : graphObserver(part));
+    // Last: once a scope has lent its stream, core has to ask the driver about captures.
+    part.stream = scope.handle;
+    if (index + 1 < parts.length) enter(parts, index + 1);
+    else run(parts, isOnStream);
+  });
+}
+
+function queueAll(parts: readonly Part[]): void {
+  check(parts);
+  enter(parts, 0);
+}
+
+/** Only a rank's last part is extended, since ranks pair their calls by their order. */
+function addTo(parts: Part[], rank: Rank, target: WorkTarget, operation: Operation): void {
+  let last: Part | undefined;
+  for (const part of parts) if (part.rank === rank) last = part;
+  if (last?.target === target) last.operations.push(operation);
+  else parts.push(partOf(rank, target, operation));
+}
+
+function partOf(rank: Rank, target: WorkTarget, operation: Operation): Part {
+  return { rank, target, operations: [operation], stream: undefined, isUsable: false };
+}
+
 export function queue(rank: Rank, target: WorkTarget, operation: Operation): void {
-  const entry = { rank, target, operation };
-  if (grouped) grouped.push(entry);
-  else new Batch([entry]).queue();
+  if (grouped) addTo(grouped, rank, target, operation);
+  else queueAll([partOf(rank, target, operation)]);
 }
 
 export function group<T>(callback: () => T): T {
   if (typeof callback !== 'function') throw wrongType('callback', 'a function', callback);
   const outer = grouped;
-  const entries: Entry[] = (grouped = []);
+  const parts: Part[] = (grouped = []);
   let result: T;
   try {
     result = callback();
@@ -165,7 +169,12 @@ export function group<T>(callback: () => T): T {
     const advice = 'Calls after an await would be outside the group';
     throw wrongType('callback', 'a function that is not async', callback, advice);
   }
-  if (outer) outer.push(...entries);
-  else if (entries.length > 0) new Batch(entries).queue();
+  if (!outer) {
+    if (parts.length > 0) queueAll(parts);
+    return result;
+  }
+  for (const { rank, target, operations } of parts) {
+    for (const operation of operations) addTo(outer, rank, target, operation);
+  }
   return result;
 }

@@ -3,12 +3,14 @@ import type { ncclComm_t } from '@cuda-ts/bindings/nccl';
 import { CudaObject, type Device, type WorkObserver } from '@cuda-ts/core';
 import { closedError } from '@cuda-ts/core/arguments';
 import { perform, type Steps } from '@cuda-ts/core/steps';
-import { errorOf, type Failure } from './errors.js';
+import { errorOf, type Failure, failureOf } from './errors.js';
 import { closeAtExit } from './exit.js';
 import type { Formed, Forming } from './messages.js';
 import { callOf, type Operation } from './operation.js';
 import { Status } from './status.js';
 import type { Watchdog } from './watchdog.js';
+
+const faultMilliseconds = 250;
 
 /** It is the observer of its work on streams. It is never collected while open: other ranks count on it. */
 export class Rank implements WorkObserver {
@@ -22,7 +24,10 @@ export class Rank implements WorkObserver {
   readonly signal: AbortSignal;
   /** Work keeps this, so that the rank leaves only when its work is over. */
   readonly resource: CudaObject;
-  readonly #comparesCalls: boolean;
+  readonly comparesCalls: boolean;
+  /** It was shrunk after it had failed, so its failure is no news to later waits. */
+  isHandled = false;
+  #hasLeft = false;
 
   /** Undefined for a rank that a split leaves out. `onAsked` is called once the request is sent. */
   static *form(
@@ -64,14 +69,28 @@ export class Rank implements WorkObserver {
     this.isNative = formed.isNative;
     this.status = new Status(formed.status);
     this.signal = failed.signal;
-    this.#comparesCalls = formed.comparesCalls;
-    const stay = closeAtExit(watchdog, () => this.resource.close());
-    this.resource = new CudaObject(device, () => {
+    this.comparesCalls = formed.comparesCalls;
+    const stay = closeAtExit(watchdog, () => this.close());
+    // Core releases nothing on a device that has faulted, and the other ranks must not wait for it.
+    const timer = setInterval(() => {
+      if (!device.fault) return;
+      this.fail(failureOf(device.fault));
+      leave();
+    }, faultMilliseconds).unref();
+    const leave = (): void => {
+      this.#hasLeft = true;
+      clearInterval(timer);
       stay();
       this.refresh();
       watchdog.onFailure(key);
       watchdog.post({ type: 'close', key });
-    });
+    };
+    this.resource = new CudaObject(device, leave);
+  }
+
+  close(): void {
+    if (!this.resource.closed) this.watchdog.post({ type: 'closing', key: this.key });
+    this.resource.close();
   }
 
   checkOpen(): void {
@@ -90,21 +109,33 @@ export class Rank implements WorkObserver {
     return false;
   }
 
-  onDone(): void {
-    if (this.#comparesCalls && !this.signal.aborted) this.status.awaitChecked();
+  onQueue(): number {
+    this.status.countBatch();
+    return this.status.lastBatch;
+  }
+
+  onDone(batch: number | undefined): void {
+    const { status } = this;
+    if (batch !== undefined) status.markDone(batch);
+    if (this.signal.aborted || this.#hasLeft) return;
+    if (this.comparesCalls) status.awaitChecked();
+    status.awaitHeard();
     this.refresh();
   }
 
-  /** Call for operations that are about to run together. */
-  note(operations: readonly Operation[]): void {
+  /** Call for operations that are about to run. */
+  count(operations: readonly Operation[]): void {
     const { status } = this;
     for (const { name, peer } of operations) {
       if (name === 'send') status.countSend(peer);
       else if (name === 'recv') status.countRecv(peer);
       else status.countCollective();
     }
-    if (!this.#comparesCalls) return;
-    status.addUnchecked(1);
+  }
+
+  /** In debug mode, call for all the operations that are about to run together. */
+  compare(operations: readonly Operation[]): void {
+    this.status.addUnchecked(1);
     this.watchdog.post({ type: 'calls', key: this.key, calls: operations.map(callOf) });
   }
 

@@ -8,7 +8,14 @@ export interface Counts {
   readonly received: number;
 }
 
-const [failed, inCall, collectives, unchecked, firstPeer] = [0, 1, 2, 3, 4];
+const [failed, inCall, collectives, unchecked, queued, done, beat, firstPeer] = [
+  0, 1, 2, 3, 4, 5, 6, 7,
+];
+
+/** Half of what the other ranks wait for this one before they abort without its answer. */
+const freshMilliseconds = 1000;
+
+const exceeds = (a: number, b: number): boolean => ((a - b) | 0) > 0;
 
 export class Status {
   readonly #words: Int32Array;
@@ -28,6 +35,7 @@ export class Status {
   markFailed(): void {
     Atomics.store(this.#words, failed, 1);
     this.addUnchecked(1 << 30);
+    this.markHeard();
   }
 
   /** The watchdog frees a failed communicator only while this is false. */
@@ -43,6 +51,38 @@ export class Status {
 
   leaveCall(): void {
     Atomics.store(this.#words, inCall, 0);
+  }
+
+  /** The number of the latest batch: one call or group, as it is queued or launched. */
+  get lastBatch(): number {
+    return this.#words[queued] as number;
+  }
+
+  /** Call before its calls are counted. */
+  countBatch(): void {
+    this.#count(queued);
+  }
+
+  /** NCCL runs them in order, so this goes for all before it. */
+  markDone(batch: number): void {
+    if (!this.isDone(batch)) Atomics.store(this.#words, done, batch);
+  }
+
+  isDone(batch: number): boolean {
+    return !exceeds(batch, Atomics.load(this.#words, done));
+  }
+
+  /** The watchdog has just read all that the other ranks have sent. */
+  markHeard(): void {
+    Atomics.store(this.#words, beat, Date.now());
+    Atomics.notify(this.#words, beat);
+  }
+
+  /** After the process has been stopped, blocks until the watchdog has heard what happened meanwhile. */
+  awaitHeard(): void {
+    const last = Atomics.load(this.#words, beat);
+    if (Math.abs((Date.now() - last) | 0) < freshMilliseconds || this.hasFailed) return;
+    Atomics.wait(this.#words, beat, last, freshMilliseconds);
   }
 
   countCollective(): void {
@@ -88,7 +128,6 @@ export class Status {
 
 /** Whether `mine` has a call that `theirs` has no match for. */
 export function isAhead(mine: Counts, theirs: Counts): boolean {
-  const exceeds = (a: number, b: number): boolean => ((a - b) | 0) > 0;
   return (
     exceeds(mine.collectives, theirs.collectives) ||
     exceeds(mine.sent, theirs.received) ||

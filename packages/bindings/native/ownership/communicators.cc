@@ -43,6 +43,8 @@ void AbortCommunicatorsAfterWorker(void* driverLibrary, std::shared_ptr<OwnedRes
     // A call that is still running may make one more, or be using one.
     do std::this_thread::sleep_for(kCleanupPause);
     while (background->IsWorking());
+    // An aborted kernel sends garbage, so the other ranks must first see that this one has gone.
+    if (!CommunicatorsIn(*resources).empty()) std::this_thread::sleep_for(std::chrono::seconds(1));
     // Each gets a thread, since one abort may wait for another's kernels.
     for (const Resource& each : CommunicatorsIn(*resources)) {
       const auto abort = [=] { Abort(driverLibrary, *resources, each); };

@@ -10,7 +10,10 @@ export interface Report {
   readonly code: string;
   readonly message: string;
   /** An observer's error, which can be known before the work is over. Waits reject with it at once. */
-  readonly observed?: { readonly error: unknown };
+  readonly observed?: {
+    readonly error: unknown;
+    readonly observer: { readonly isHandled?: boolean };
+  };
 }
 
 /** A report of a stream's work at some time, which no wait of that stream has taken yet. */
@@ -68,6 +71,8 @@ function takeCapturedReport(context: Context): Report | undefined {
   return first;
 }
 
+const isHandled = ({ report }: Failure): boolean => report.observed?.observer.isHandled === true;
+
 function errorOf({ code, message, observed }: Report): unknown {
   return observed ? observed.error : withCode(code, new RangeError(message));
 }
@@ -105,7 +110,7 @@ export function reviewClosedStreams(): void {
     if (!isDestroyed && !closedStreams.has(failure.clock)) continue;
     if (firstWait((wait) => wait.follows(failure))) continue;
     if (isDestroyed) failures.delete(failure);
-    if (failure.seenBy || failure.isWarnedOf) continue;
+    if (failure.seenBy || failure.isWarnedOf || isHandled(failure)) continue;
     failure.isWarnedOf = true;
     const { code, message } = failure.report;
     const warning = `A kernel failed, and its stream was closed with no wait for it: ${message}`;
@@ -164,6 +169,11 @@ export class CheckedWait {
     private readonly points: readonly Point[],
     private readonly isOfStreams: boolean,
   ) {
+    for (const failure of failures) {
+      if (!isHandled(failure)) continue;
+      failures.delete(failure);
+      this.#passOn(failure);
+    }
     waits.add(this);
   }
 
@@ -228,17 +238,24 @@ export class CheckedWait {
     }
   }
 
+  /** Gives a failure to the other waits that are to reject with it. An observer's goes to all that have begun. */
+  #passOn(failure: Failure): void {
+    for (const wait of waits) {
+      if (wait === this || !wait.follows(failure)) continue;
+      if (failure.report.observed || !wait.owns(failure)) wait.#inherited.push(failure);
+    }
+  }
+
   #take(): Report | undefined {
-    let first: Report | undefined;
+    let first = this.#inherited.find(({ report }) => report.observed)?.report;
     for (const failure of [...this.#inherited, ...failures]) {
+      const { observed } = failure.report;
       if (this.owns(failure)) {
-        if (firstWait((wait) => wait.owns(failure)) !== this) continue;
-        failures.delete(failure);
-        for (const wait of waits) {
-          if (wait.follows(failure) && !wait.owns(failure)) wait.#inherited.push(failure);
-        }
+        if (!observed && firstWait((wait) => wait.owns(failure)) !== this) continue;
+        if (failures.delete(failure)) this.#passOn(failure);
       } else if (this.follows(failure) && !failure.seenBy?.has(this.observer)) {
         (failure.seenBy ??= new WeakSet()).add(this.observer);
+        if (observed && failures.has(failure)) this.#passOn(failure);
       } else {
         continue;
       }

@@ -1,5 +1,6 @@
 // Which of a stream's work can report a failure, at which times. It is asked as those are reached.
 import type { Clock, Watch } from '../context/clock.js';
+import type { Context } from '../context/context.js';
 import type { DriverStream } from '../context/driver-stream.js';
 import {
   addFailure,
@@ -13,8 +14,8 @@ const mostEntries = 64;
 
 /** How to learn whether some work has failed. */
 export interface Check {
-  /** Called when the work, or its first part, is over. */
-  read(): Report | undefined;
+  /** Called when the work is over, or else its first part. */
+  read(isWhole: boolean): Report | undefined;
   /** A failure that is certain although the work may not be over. */
   foresee?(): Report | undefined;
   release?(): void;
@@ -36,21 +37,27 @@ export class CheckedWork implements Watch {
   readonly #entries: Entry[] = [];
   readonly #latest = new Map<object, Entry>();
 
-  constructor(private readonly clock: Clock) {}
+  constructor(
+    private readonly clock: Clock,
+    private readonly context: Context,
+  ) {}
 
-  static of({ clock }: DriverStream): CheckedWork {
-    return (clock.watch ??= new CheckedWork(clock)) as CheckedWork;
+  static of({ clock, context }: DriverStream): CheckedWork {
+    return (clock.watch ??= new CheckedWork(clock, context)) as CheckedWork;
   }
 
   /** For the work that is being queued. It may share the check of earlier work with the same key. */
-  add<Key extends object, Made extends Check>(key: Key, makeCheck: (key: Key) => Made): Made {
+  add<Key extends object, Made extends Check>(
+    key: Key,
+    makeCheck: (key: Key, context: Context) => Made,
+  ): Made {
     const { time } = this.clock;
     const latest = this.#latest.get(key);
     if (latest && (latest.lastTime === time || this.#canExtend(latest))) {
       latest.lastTime = time;
       return latest.check as Made;
     }
-    const check = makeCheck(key);
+    const check = makeCheck(key, this.context);
     const entry = { key, check, firstTime: time, lastTime: time, isDecided: false };
     this.#entries.push(entry);
     this.#latest.set(key, entry);
@@ -67,7 +74,7 @@ export class CheckedWork implements Watch {
     const entries = this.#entries;
     let [seen, kept] = [0, 0];
     for (let entry; (entry = entries[seen]) && entry.firstTime <= time; seen++) {
-      this.#note(entry, entry.check.read());
+      this.#note(entry, entry.check.read(entry.lastTime <= time));
       if (entry.lastTime > time) entries[kept++] = entry;
       else this.#drop(entry);
     }

@@ -10,7 +10,6 @@ import { RefCount } from '../common/ref-count.js';
 import { Kernel } from '../compiler/kernel.js';
 import { temporaryHandle } from '../context/borrowed-stream.js';
 import { refusePromise } from '../context/capturing.js';
-import type { Context } from '../context/context.js';
 import { CudaObject } from '../context/cuda-object.js';
 import { DriverStream, type Usable } from '../context/driver-stream.js';
 import { kernelHandles } from '../context/kernel-handle.js';
@@ -69,9 +68,16 @@ function ownerOf(value: unknown): RefCount {
 }
 
 /** What work does with something that it keeps. Of a texture array that is not known, so it writes. */
-function accessesOf(value: object, context: Context): (Usable | undefined)[] {
-  if (value instanceof Kernel) return [Kernel.detailsOf(value).variablesIn?.(context)];
-  return OpaqueArray.isOne(value) ? value.accesses(true) : [kernelHandles.get(value)?.resource];
+function useKept(scope: Scope, value: object): void {
+  if (OpaqueArray.isOne(value)) {
+    for (const access of value.accesses(true)) if (access) scope.use(access, kept);
+    return;
+  }
+  const access =
+    value instanceof Kernel
+      ? Kernel.detailsOf(value).variablesIn?.(scope.context)
+      : kernelHandles.get(value)?.resource;
+  if (access) scope.use(access, kept);
 }
 
 function keep(scope: Scope, owner: RefCount): void {
@@ -120,9 +126,9 @@ class Uses {
 
   keep(resource: object): void {
     this.checkActive();
-    const [{ scope }, owner] = [this, ownerOf(resource)];
-    keep(scope, owner);
-    for (const access of accessesOf(resource, scope.context)) if (access) scope.use(access, kept);
+    const owner = ownerOf(resource);
+    keep(this.scope, owner);
+    useKept(this.scope, resource);
     this.#hold(owner);
   }
 
@@ -150,25 +156,38 @@ class Uses {
   }
 }
 
-/** A class, since V8 puts an object literal's getter in the old heap, which made collections most of the cost. */
+/**
+ * A class, since V8 puts an object literal's getter in the old heap, which made collections most of the
+ * cost. Its functions are made when they are asked for, so a call pays only for those that it uses.
+ */
 class PublicScope implements WorkScope {
-  readonly read: WorkScope['read'];
-  readonly write: WorkScope['write'];
-  readonly scratch: WorkScope['scratch'];
-  readonly keep: WorkScope['keep'];
-  readonly observe: WorkScope['observe'];
   readonly #uses: Uses;
   readonly #getHandle: () => CUstream;
 
   constructor(uses: Uses, getHandle: () => CUstream) {
     this.#uses = uses;
     this.#getHandle = getHandle;
-    this.read = (memory, options) => uses.access('read', memory, options);
-    this.write = (memory, options) => uses.access('write', memory, options);
-    this.scratch = (byteLength) => uses.scratch(byteLength);
-    this.keep = (resource) => uses.keep(resource);
-    this.observe = (observer) => uses.observe(observer);
     if (!uses.scope.stream) Object.defineProperty(this, temporaryHandle, { value: true });
+  }
+
+  get read(): WorkScope['read'] {
+    return (memory, options) => this.#uses.access('read', memory, options);
+  }
+
+  get write(): WorkScope['write'] {
+    return (memory, options) => this.#uses.access('write', memory, options);
+  }
+
+  get scratch(): WorkScope['scratch'] {
+    return (byteLength) => this.#uses.scratch(byteLength);
+  }
+
+  get keep(): WorkScope['keep'] {
+    return (resource) => this.#uses.keep(resource);
+  }
+
+  get observe(): WorkScope['observe'] {
+    return (observer) => this.#uses.observe(observer);
   }
 
   get handle(): CUstream {

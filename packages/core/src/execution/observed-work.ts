@@ -20,34 +20,45 @@ function listenTo(signal: AbortSignal, context: Context): void {
   });
 }
 
-function reportOf(error: unknown): Report {
+function reportOf(error: unknown, observer: WorkObserver): Report {
   const { code } = Object(error) as { code?: unknown };
   return {
     code: typeof code === 'string' ? code : 'ERR_KERNEL_FAILED',
     message: error instanceof Error ? error.message : show(error),
-    observed: { error },
+    observed: { error, observer },
   };
 }
 
 class ObserverCheck implements Check {
+  #firstRun: number | undefined;
+  #lastRun: number | undefined;
+
   constructor(private readonly observer: WorkObserver) {}
 
-  read(): Report | undefined {
+  addRun(run: number | undefined): void {
+    this.#firstRun ??= run;
+    this.#lastRun = run;
+  }
+
+  read(isWhole: boolean): Report | undefined {
     try {
-      this.observer.onDone?.();
+      this.observer.onDone?.(isWhole ? this.#lastRun : this.#firstRun);
     } catch (error) {
-      return reportOf(error);
+      return reportOf(error, this.observer);
     }
     return this.foresee();
   }
 
   foresee(): Report | undefined {
     const { signal } = this.observer;
-    return signal.aborted ? reportOf(signal.reason) : undefined;
+    return signal.aborted ? reportOf(signal.reason, this.observer) : undefined;
   }
 }
 
-const newCheck = (observer: WorkObserver): Check => new ObserverCheck(observer);
+function newCheck(observer: WorkObserver, context: Context): ObserverCheck {
+  listenTo(observer.signal, context);
+  return new ObserverCheck(observer);
+}
 
 /** An observer of a graph's work. Each `observe` has its own, so each is told of every launch. */
 class GraphObserver implements Usable {
@@ -57,10 +68,10 @@ class GraphObserver implements Usable {
 
   prepareFor(stream: DriverStream): void {
     const { observer } = this;
-    observer.onQueue?.();
+    const run = observer.onQueue?.();
     // What the library has recorded may no longer be fit to run.
     observer.signal.throwIfAborted();
-    CheckedWork.of(stream).add(observer, newCheck);
+    CheckedWork.of(stream).add(observer, newCheck).addRun(run);
   }
 
   retain(): () => void {
@@ -73,11 +84,11 @@ function observeCaptured(context: Context, observer: WorkObserver): void {
   const known = capturedObservers(context);
   if (known.has(observer)) return;
   known.add(observer);
-  const check = new ObserverCheck(observer);
+  const check = newCheck(observer, context);
   const stop = checkAtEveryWait(context, () => {
-    const report = check.read();
+    const report = check.read(true);
     if (report) stop();
-    return report;
+    return observer.isHandled ? undefined : report;
   });
 }
 
@@ -87,9 +98,8 @@ export function observe(scope: Scope, observer: WorkObserver): void {
     throw wrongType('The argument of observe()', 'an object with a signal', observer);
   }
   const { context, stream } = scope;
-  listenTo(signal, context);
   if (!stream) return scope.use(new GraphObserver(observer), 'The observer');
-  observer.onQueue?.();
+  const run = observer.onQueue?.();
   if (stream.isCaptured()) observeCaptured(context, observer);
-  else CheckedWork.of(stream).add(observer, newCheck);
+  else CheckedWork.of(stream).add(observer, newCheck).addRun(run);
 }

@@ -32,10 +32,18 @@ export interface WorkObserver {
    * rejects with the reason at once, and the launch of a graph that has it throws the reason.
    */
   readonly signal: AbortSignal;
-  /** Called before each run is queued: by `observe` on a stream, and by each launch of a graph. */
-  onQueue?(): void;
-  /** Called when runs are found to be over, before a wait for them ends. It may abort `signal`. */
-  onDone?(): void;
+  /** Once this is true, the program knows of the failure, and waits that begin later do not reject. */
+  readonly isHandled?: boolean;
+  /**
+   * Called before each run is queued: by `observe` on a stream, and by each launch of a graph. It may
+   * return a number for that run.
+   */
+  onQueue?(): number | undefined;
+  /**
+   * Called when a run is found to be over, before a wait for it ends, and may abort `signal`. It stands
+   * for the stream's earlier runs too. In another library's graph, it is called at every wait with no run.
+   */
+  onDone?(run: number | undefined): void;
 }
 
 /**

@@ -85,6 +85,21 @@ describe('a failure of observed work', () => {
     expect(await rejectionOf(stream.done())).toBe(reason);
   });
 
+  test('rejects every wait that has begun, and once it is handled no later one', async () => {
+    const { observer, x, queue, fail } = setUp();
+    using held = holding(stream);
+    queue();
+    const waits = [stream, stream, other, other].map((each) => rejectionOf(each.download(x)));
+    queue();
+    fail();
+    expect(await Promise.all(waits)).toEqual(Array(4).fill(reason));
+    const earlier = rejectionOf(stream.done());
+    observer.isHandled = true;
+    const later = stream.done();
+    held[Symbol.dispose]();
+    expect([await earlier, await later]).toEqual([reason, undefined]);
+  });
+
   test('can be found or thrown by onDone', async () => {
     const { observer, queue, fail } = setUp();
     observer.onDone.mockImplementationOnce(() => JSON.parse('{')).mockImplementationOnce(fail);
@@ -123,6 +138,18 @@ test('a graph tells its observers of each launch in order, and is refused after 
   second.fail();
   expect(await rejectionOf(stream.done())).toBe(reason);
   expect(thrownBy(() => graph.launch(stream))).toBe(reason);
+});
+
+test('onDone gets the number that onQueue gave the last run before the wait', async () => {
+  const { observer, queue } = setUp();
+  let runs = 0;
+  observer.onQueue.mockImplementation(() => ++runs);
+  queue();
+  queue();
+  const done = stream.done();
+  queue();
+  await done;
+  expect(observer.onDone.mock.calls).toEqual([[2]]);
 });
 
 test('observe refuses what has no signal', () => {

@@ -88,10 +88,11 @@ export class Comm {
     return opened;
   }
 
-  /** What NCCL's own threads have met with, such as a broken connection. */
-  asyncError(): Error | undefined {
+  /** What NCCL's own threads have met with, such as a broken connection. It is told once. */
+  takeAsyncError(): Error | undefined {
     const status = this.#handle ? ncclCommGetAsyncError(this.#handle) : ncclResult_t.ncclSuccess;
     if (status === ncclResult_t.ncclSuccess) return undefined;
+    this.#handle = undefined;
     const [name] = Object.entries(ncclResult_t).find(([, each]) => each === status) ?? [];
     return codedError(
       name ?? 'ncclInternalError',

@@ -141,7 +141,10 @@ function shrinkOnce(
   };
   const exchange = (): Promise<Map<Peer, Offer>> =>
     member.exchangeOffers('shrink', { exclude }, deadline, isKept);
-  return derive(parent, `${member.channel}/shrink`, exchange, choose) as Promise<Session>;
+  const derived = derive(parent, `${member.channel}/shrink`, exchange, choose);
+  // A rank that waits for this one in a call must hear that it will not come.
+  member.beginLeaving();
+  return derived as Promise<Session>;
 }
 
 /**

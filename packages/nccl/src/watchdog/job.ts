@@ -24,6 +24,8 @@ export type Message =
   | { readonly type: 'leaving'; readonly counts: Counts }
   /** The sender has queued its side of all that the leaving rank has queued. */
   | { readonly type: 'caught up' }
+  /** And that work is over. */
+  | { readonly type: 'delivered' }
   /** The sender has no more part in the communicator, and may close its links. */
   | { readonly type: 'left' }
   /** Never sent: the link has closed. */

@@ -9,6 +9,7 @@ const protocol = 'cuda-ts nccl 1';
 /** All that a stranger may send, and the longest line of a rank. */
 const [mostUntrusted, longestLine] = [1024, 1 << 24];
 const handshakeMilliseconds = 10_000;
+const [beatMilliseconds, mostSilentBeats] = [1000, 8];
 /** More than the largest job has ranks. A further connection ends the oldest. */
 const mostStrangers = 2048;
 
@@ -21,10 +22,10 @@ export class Link {
   #partial = '';
   #allowance = mostUntrusted;
   #isClosed = false;
+  #silentBeats = 0;
 
   constructor(readonly socket: Socket) {
-    // The kernel answers these probes, so they find a lost machine and never a busy process.
-    socket.setNoDelay(true).setKeepAlive(true, 1000).setEncoding('utf8');
+    socket.setNoDelay(true).setEncoding('utf8');
     socket.on('data', (text: string) => this.#read(text)).on('error', () => undefined);
     this.closed = new Promise((resolve) => socket.once('close', () => resolve()));
     void this.closed.then(() => {
@@ -36,6 +37,7 @@ export class Link {
   trust(): this {
     this.#allowance = Infinity;
     this.socket.setTimeout(0);
+    if (this.socket.remotePort !== undefined) this.#beat();
     return this;
   }
 
@@ -66,13 +68,26 @@ export class Link {
     this.socket.destroy();
   }
 
+  /**
+   * A machine that goes down closes nothing, and TCP's keep-alive stops once anything is sent to it.
+   * Beats are counted and not timed, so a job that is suspended as a whole goes on afterwards.
+   */
+  #beat(): void {
+    const timer = setInterval(() => {
+      if (++this.#silentBeats > mostSilentBeats) this.destroy();
+      else if (this.socket.writable) this.socket.write('\n');
+    }, beatMilliseconds);
+    void this.closed.then(() => clearInterval(timer));
+  }
+
   #read(text: string): void {
+    this.#silentBeats = 0;
     this.#allowance -= text.length;
     if (this.#allowance < 0 || this.#partial.length > longestLine) return this.destroy();
     const [first, ...rest] = text.split('\n') as [string, ...string[]];
     const lines = [this.#partial + first, ...rest];
     this.#partial = lines.pop() as string;
-    for (const line of lines) this.#lines.push(line);
+    for (const line of lines) if (line) this.#lines.push(line);
     this.#changes.notify();
   }
 }

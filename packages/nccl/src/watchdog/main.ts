@@ -6,7 +6,7 @@ import type { Formed, Forming, Join, Report, Request, WatchdogData } from '../me
 import { Deadline } from './deadline.js';
 import { join, type Opened, originOf, shrink, split } from './forming.js';
 import type { Session } from './session.js';
-import { untilAbort } from './waits.js';
+import { Changes } from './waits.js';
 
 /** How long `process.exit(0)` waits for work and for other ranks. */
 const hurryMilliseconds = 1000;
@@ -14,7 +14,11 @@ const hurryMilliseconds = 1000;
 const { port, bell } = workerData as WatchdogData;
 const deadlines = new Map<number, Deadline>();
 const sessions = new Map<number, Session>();
-const leaving = new Map<Session, Promise<void>>();
+/** Those whose `close()` has been called, and that have yet to leave. */
+const closing = new Set<Session>();
+const changes = new Changes();
+/** Set when the thread begins to exit: the sessions that had not failed by then. */
+let wholeAtExit: Session[] | undefined;
 const hurry = new AbortController();
 setMaxListeners(0, hurry.signal);
 
@@ -25,8 +29,13 @@ function report(message: Report): void {
 }
 
 function leave(session: Session, mayBeBusy = false): void {
-  const left = session.leave(hurry.signal, mayBeBusy).finally(() => leaving.delete(session));
-  leaving.set(session, left);
+  closing.add(session);
+  void session
+    .leave({ isExit: Boolean(wholeAtExit), mayBeBusy, hurry: hurry.signal })
+    .finally(() => {
+      closing.delete(session);
+      changes.notify();
+    });
 }
 
 function close(key: number, mayBeBusy = false): void {
@@ -41,7 +50,7 @@ function describe({ session: { member, settings }, handle }: Opened, parent?: Se
     rank,
     size,
     parentRanks: parent && members.map((jobRank) => parent.member.members.indexOf(jobRank)),
-    isNative: members.length === 0,
+    isNative: member.isNative,
     status: status.buffer,
     comparesCalls: settings.debug,
   };
@@ -49,11 +58,10 @@ function describe({ session: { member, settings }, handle }: Opened, parent?: Se
 
 /** A rank that closes one communicator and joins the next must not seem to have come twice. */
 async function joinAfterLeaving(request: Join, deadline: Deadline): Promise<Opened> {
-  const earlier = [...leaving].filter(([{ member }]) => member.job.origin === originOf(request));
-  deadline.explain = () => 'This rank was still leaving its last communicator';
-  const left = Promise.allSettled(earlier.map(([, each]) => each));
-  await Promise.race([left, untilAbort(deadline.signal)]);
-  deadline.signal.throwIfAborted();
+  const origin = originOf(request);
+  const hasLeft = (): boolean => [...closing].every(({ member }) => member.job.origin !== origin);
+  deadline.explain = () => 'Work or a graph still kept this rank in its last communicator';
+  await changes.until(hasLeft, deadline.signal);
   return join(request, deadline, leave);
 }
 
@@ -91,23 +99,31 @@ async function exit(key: number, isPatient: boolean): Promise<void> {
   if (!isPatient) setTimeout(() => hurry.abort(), hurryMilliseconds);
   for (const deadline of deadlines.values()) deadline.cancel();
   for (const each of sessions.keys()) close(each, true);
-  await Promise.allSettled(leaving.values());
-  report({ type: 'done', key, formed: undefined });
+  await changes.until(() => closing.size === 0);
+  const [failure] = isPatient
+    ? (wholeAtExit ?? []).flatMap(({ member }) => member.failure ?? [])
+    : [];
+  report(failure ? { type: 'refused', key, failure } : { type: 'done', key, formed: undefined });
 }
 
 port.on('message', (request: Request) => {
   const { key } = request;
-  const member = sessions.get(key)?.member;
+  const session = sessions.get(key);
   switch (request.type) {
     case 'cancel':
       deadlines.get(key)?.cancel();
       return close(key);
+    case 'closing':
+      return void (session && closing.add(session));
+    case 'exiting':
+      wholeAtExit = [...sessions.values(), ...closing].filter(({ member }) => !member.failure);
+      return;
     case 'close':
       return close(key);
     case 'fail':
-      return member?.giveUp(request.failure);
+      return session?.member.giveUp(request.failure);
     case 'calls':
-      return member?.compare(request.calls);
+      return session?.member.compare(request.calls);
     case 'exit':
       return void exit(key, request.isPatient);
     default:

@@ -18,8 +18,11 @@ export class Peer {
   isGone = false;
   isLost = false;
   hasFailed = false;
+  /** What it has answered to this rank's leaving. */
   isCaughtUp = false;
-  isToldCaughtUp = false;
+  isDelivered = false;
+  /** This rank's batch with which it has caught up with the peer, until that is over. */
+  owedBatch: number | 'none yet' | 'delivered' = 'none yet';
 
   constructor(
     readonly rank: number,
@@ -58,6 +61,10 @@ export class Member {
       this.#changes.notify();
     });
     this.mayAbort = this.#untilAllKnow();
+  }
+
+  get isNative(): boolean {
+    return this.members.length === 0;
   }
 
   /** The listener is called before `status` shows the failure. */
@@ -118,9 +125,13 @@ export class Member {
         this.fail(
           lossOf(peer.rank, `has left without making a call that rank ${this.rank} has made`),
         );
-      } else if (!peer.isToldCaughtUp && !isAhead(peer.counts, mine)) {
-        peer.isToldCaughtUp = true;
+      } else if (peer.owedBatch === 'none yet' && !isAhead(peer.counts, mine)) {
+        peer.owedBatch = this.status.lastBatch;
         this.#tell(peer, { type: 'caught up' });
+      }
+      if (typeof peer.owedBatch === 'number' && this.status.isDone(peer.owedBatch)) {
+        peer.owedBatch = 'delivered';
+        this.#tell(peer, { type: 'delivered' });
       }
     }
   }
@@ -148,17 +159,21 @@ export class Member {
     return offers;
   }
 
+  /** It may be called again. */
   beginLeaving(): void {
     for (const peer of this.peers) {
       this.#tell(peer, { type: 'leaving', counts: this.status.countsWith(peer.rank) });
     }
   }
 
-  /** A send can end on the GPU before its recv is queued, and the data is then still with this rank. */
-  async untilCaughtUp(signal: AbortSignal): Promise<void> {
+  /**
+   * A send can end on the GPU before its recv has run, and the data is then still with this rank.
+   * Resolves with whether all peers have got that far, or else the communicator has failed.
+   */
+  untilPeers(stage: 'isCaughtUp' | 'isDelivered', signal: AbortSignal): Promise<boolean> {
     const isOver = (): boolean =>
-      Boolean(this.failure) || this.peers.every((peer) => peer.isCaughtUp || peer.isGone);
-    await this.#changes.untilOrAbort(isOver, signal);
+      Boolean(this.failure) || this.peers.every((peer) => peer[stage] || peer.isGone);
+    return this.#changes.untilOrAbort(isOver, signal);
   }
 
   leave(): void {
@@ -214,6 +229,8 @@ export class Member {
         return this.review();
       case 'caught up':
         return void (peer.isCaughtUp = true);
+      case 'delivered':
+        return void (peer.isDelivered = true);
       case 'left':
         return void (peer.isGone = true);
       case 'gone':

@@ -12,8 +12,21 @@ import { untilAbort } from './waits.js';
 const pollMilliseconds = 50;
 /** A rank's links close when NCCL's do, and tell which rank it was. */
 const blameMilliseconds = 200;
-/** NCCL's own end takes a third of that, unless it waits for a graph or for another rank's end. */
+/** For NCCL's abort, which waits for any graph that has the communicator, and for links to close. */
 const endMilliseconds = 1000;
+/** Foreign ranks never say that they have all. */
+const foreignMilliseconds = 5000;
+
+const exited: Failure = { code: peerLost, message: 'it has exited before its calls were over' };
+
+export interface Ending {
+  /** The thread is exiting. */
+  readonly isExit: boolean;
+  /** Its work is not known to be over. */
+  readonly mayBeBusy: boolean;
+  /** Once this is aborted, it waits neither for that work nor for other ranks. */
+  readonly hurry: AbortSignal;
+}
 
 export class Session {
   splitCount = 0;
@@ -42,35 +55,57 @@ export class Session {
     const handle = await Promise.race([opened, member.mayAbort]);
     deadline.signal.removeEventListener('abort', giveUp);
     member.throwIfFailed();
+    member.status.markHeard();
     this.#timer = setInterval(() => this.#poll(), pollMilliseconds);
     return handle as bigint;
   }
 
-  /**
-   * Ends this rank's part. If `mayBeBusy`, its work is not known to be over. Once `hurry` is aborted,
-   * it waits neither for that work nor for other ranks.
-   */
-  async leave(hurry: AbortSignal, mayBeBusy: boolean): Promise<void> {
+  /** Ends this rank's part, once the other ranks have no more need of it. */
+  async leave(ending: Ending): Promise<void> {
     const { member } = this;
-    await Promise.allSettled(this.exchanges);
     member.beginLeaving();
-    if (mayBeBusy) {
-      const unfinished: Failure = { code: 'ERR_ABORTED', message: 'It has exited' };
-      const outcome = await Promise.race([
-        this.#comm.synchronize().catch(failureOf),
-        untilAbort(hurry).then(() => unfinished),
-        member.mayAbort,
-      ]);
-      if (outcome) member.giveUp(outcome);
-    }
-    await member.untilCaughtUp(hurry);
+    await Promise.allSettled(this.exchanges);
+    if (!(await this.#finishWork(ending)) || !(await this.#deliver(ending))) member.giveUp(exited);
     clearInterval(this.#timer);
     if (member.failure) await member.mayAbort;
-    const ended = member.failure ? this.#aborted : this.#comm.destroy();
-    await Promise.race([ended, sleep(endMilliseconds)]);
+    if (member.failure) await Promise.race([this.#aborted, sleep(endMilliseconds)]);
     member.leave();
     // A process that ends with words unread resets its links, and its own last word may be lost.
     if (!member.job.isHeld) await Promise.race([member.job.ended, sleep(endMilliseconds)]);
+  }
+
+  /** Returns false if it has had to hurry. */
+  async #finishWork({ mayBeBusy, hurry }: Ending): Promise<boolean> {
+    const { member } = this;
+    const { status } = member;
+    if (mayBeBusy && !status.isDone(status.lastBatch)) {
+      const idle = this.#comm
+        .synchronize()
+        .catch((error: unknown) => member.giveUp(failureOf(error)));
+      if (await Promise.race([idle, member.mayAbort, untilAbort(hurry).then(() => true)]))
+        return false;
+    }
+    status.markDone(status.lastBatch);
+    member.review();
+    return true;
+  }
+
+  /**
+   * NCCL's destroy sends what is left, but also waits for graphs and at times for other ranks. A rank
+   * can say that it has all, but only once its program has waited. Whichever comes first will do.
+   */
+  async #deliver({ isExit, hurry }: Ending): Promise<boolean> {
+    const { member } = this;
+    if (!(await member.untilPeers('isCaughtUp', hurry))) return false;
+    const delivered = member.isNative
+      ? Promise.race([sleep(foreignMilliseconds, true), untilAbort(hurry).then(() => true)])
+      : member.untilPeers('isDelivered', hurry);
+    // What is about to end needs no destroy, which takes a third of a second.
+    if (isExit && (await Promise.race([delivered, sleep(2 * pollMilliseconds, false)])))
+      return true;
+    return (
+      Boolean(member.failure) || Promise.race([this.#comm.destroy().then(() => true), delivered])
+    );
   }
 
   async #open(nativeId: Uint8Array | undefined): Promise<bigint> {
@@ -86,11 +121,11 @@ export class Session {
 
   #poll(): void {
     if (this.member.failure) return clearInterval(this.#timer);
+    // By then the event loop has read the links.
+    setImmediate(() => this.member.status.markHeard());
     this.member.review();
-    const error = this.#comm.asyncError();
-    if (!error) return;
-    clearInterval(this.#timer);
-    void this.#onError(error);
+    const error = this.#comm.takeAsyncError();
+    if (error) void this.#onError(error);
   }
 
   async #onError(error: unknown): Promise<void> {

@@ -1,25 +1,12 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { connect, createServer } from 'node:net';
+import { connect } from 'node:net';
 import { Communicator } from '@cuda-ts/nccl';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { isPending, rejectionOf, seeded, thrownBy } from '../../../../test/support.js';
+import { freePort, serve } from '../support/ports.js';
 import { closing, device, fakeNccl, join, joinAll, newStream, until } from './machine.js';
-
-async function serve(onSocket = () => undefined) {
-  const server = createServer(onSocket);
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close());
-  return server;
-}
-
-async function freePort() {
-  const server = await serve();
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
-}
 
 const idAt = (port) => Communicator.createId({ address: `127.0.0.1:${port}` });
 
@@ -93,10 +80,15 @@ describe.each([
     expect(comms.map(({ rank }) => rank)).toEqual([0, 1]);
   });
 
-  test('ranks that have closed can meet there again at once', async () => {
+  test('ranks that have closed, with work queued, can meet there again at once', async () => {
     const id = await newId();
     const thrice = async (rank) => {
-      for (let i = 0; i < 2; i++) (await join({ id, rank, size: 3 })).close();
+      const stream = newStream();
+      for (let i = 0; i < 2; i++) {
+        const comm = await join({ id, rank, size: 3 });
+        comm.barrier(stream);
+        comm.close();
+      }
       return (await join({ id, rank, size: 3 })).rank;
     };
     expect(await Promise.all([0, 1, 2].map(thrice))).toEqual([0, 1, 2]);

@@ -216,4 +216,82 @@ export function lossScenarios(ranks) {
     });
     expect(outcomes).toEqual([lost(1), 'idle']);
   });
+
+  test('every wait that has begun rejects, and none after the shrink', async () => {
+    const outcomes = await ranks(3, async (given) => {
+      const { join, device, stream, rank, ints, read, errorOf, die, announce, hear } = given;
+      let comm = await join();
+      if (rank === 2) await hear('queued 0', 'queued 1').then(die);
+      const other = device.createStream();
+      const [a, b, c, d] = [ints(1), ints(2), ints(3), ints(4)];
+      const waits = [a, b].map((x) => comm.allReduce(stream, x)).map((x) => errorOf(read(x)));
+      // Nothing ever waits for these.
+      comm.allReduce(stream, c);
+      comm.allReduce(other, d);
+      announce(`queued ${rank}`);
+      const errors = await Promise.all(waits);
+      comm = await comm.shrink();
+      const sums = await read(comm.allReduce(stream, ints(rank + 1)));
+      await other.done();
+      return [errors, sums];
+    });
+    expect(outcomes).toEqual([...Array(2).fill([[lost(2), lost(2)], [3]]), 'SIGKILL']);
+  });
+
+  test('a rank that shrinks alone brings the others out of their call', async () => {
+    const outcomes = await ranks(2, async ({ join, stream, rank, ints, read, errorOf }) => {
+      const comm = await join();
+      const error = rank === 1 && (await errorOf(read(comm.allReduce(stream, ints(1)))));
+      return [error, (await comm.shrink()).size];
+    });
+    expect(outcomes).toEqual([
+      [false, 2],
+      [lost(0), 2],
+    ]);
+  });
+
+  test.each(['a stream', 'a graph'])('what a rank sent on %s outlasts its end', async (input) => {
+    const body = async ({ join, stream, rank, input, ints, read, sleep }) => {
+      const comm = await join();
+      const late = await comm.split(rank === 0 ? null : 1);
+      const arrays = Array.from({ length: 12 }, (_, i) => ints(rank === 0 ? i : -1));
+      const exchange = (target) => {
+        for (const x of arrays) rank === 0 ? comm.send(target, x, 1) : comm.recv(target, x, 0);
+      };
+      const graph = input === 'a graph' && rank < 2 && stream.capture(exchange).instantiate();
+      // Rank 1's stream is held up for longer than any wait of ours that has a limit.
+      if (rank === 2) await sleep(4500);
+      late?.barrier(stream);
+      if (rank === 2) return void (await stream.done());
+      if (graph) graph.launch(stream);
+      else exchange(stream);
+      return rank === 1 ? (await Promise.all(arrays.map(read))).join() : null;
+    };
+    expect(await ranks(3, body, { input })).toEqual([null, '0,1,2,3,4,5,6,7,8,9,10,11', null]);
+  });
+
+  test('a send that nobody has taken is a loss after process.exit(0), and else a warning', async () => {
+    const body = async ({ join, stream, rank, input, ints, errorOf, sleep, announce, hear }) => {
+      const comm = await join();
+      if (rank === 0) {
+        comm.send(stream, ints(1), 1);
+        if (input === 'ends')
+          return void process.prependListener('exit', () => announce('exiting'));
+        await stream.done();
+        process.once('beforeExit', () => setTimeout(() => process.exit(0), 10));
+        return announce('sent');
+      }
+      if (input === 'ends') return hear('exiting').then(() => sleep(200));
+      await hear('sent');
+      while (!comm.signal.aborted) await sleep(5);
+      comm.recv(stream, ints(0), 0);
+      return errorOf(stream.done());
+    };
+    expect(await ranks(2, body, { input: 'exits' })).toEqual([null, lost(0)]);
+    const [sender] = await ranks(2, body, { input: 'ends' });
+    expect(sender).toEqual({
+      status: 0,
+      stderr: expect.stringContaining('Rank 1 has left without'),
+    });
+  });
 }

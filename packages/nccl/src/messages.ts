@@ -56,8 +56,8 @@ export interface Call {
 export type Request = { readonly key: number } & (
   | Forming
   | { readonly type: 'cancel' }
-  /** At `close()`, and when its work is then over. */
-  | { readonly type: 'closing' | 'close' }
+  /** At `close()`, when its work is then over, and when the device's other work is too. */
+  | { readonly type: 'closing' | 'close' | 'free' }
   | { readonly type: 'fail'; readonly failure: Failure }
   | { readonly type: 'calls'; readonly calls: readonly Call[] }
   /** Before the communicators are closed for an exit, and after. */

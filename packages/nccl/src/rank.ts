@@ -2,7 +2,7 @@
 import type { ncclComm_t } from '@cuda-ts/bindings/nccl';
 import { CudaObject, type Device, type WorkObserver } from '@cuda-ts/core';
 import { closedError } from '@cuda-ts/core/arguments';
-import { perform, type Steps } from '@cuda-ts/core/steps';
+import { beforeLoading, perform, runAsync, type Steps } from '@cuda-ts/core/steps';
 import { errorOf, type Failure, failureOf } from './errors.js';
 import { closeAtExit } from './exit.js';
 import type { Formed, Forming } from './messages.js';
@@ -84,6 +84,7 @@ export class Rank implements WorkObserver {
       this.refresh();
       watchdog.onFailure(key);
       watchdog.post({ type: 'close', key });
+      queueMicrotask(() => void this.#freeAfterWork());
     };
     this.resource = new CudaObject(device, leave);
   }
@@ -91,6 +92,16 @@ export class Rank implements WorkObserver {
   close(): void {
     if (!this.resource.closed) this.watchdog.post({ type: 'closing', key: this.key });
     this.resource.close();
+  }
+
+  /** NCCL's frees wait for every running kernel, and hold up this thread's launches meanwhile. */
+  async #freeAfterWork(): Promise<void> {
+    try {
+      await runAsync(beforeLoading(this.device), undefined);
+    } catch {
+      // A fault has its own report.
+    }
+    this.watchdog.post({ type: 'free', key: this.key });
   }
 
   checkOpen(): void {

@@ -106,12 +106,12 @@ export class Comm {
     await cuCtxSynchronize.async();
   }
 
-  /** Stops its kernels and calls, and frees it once `isInCall` is false and no graph has it. */
-  abort(isInCall: () => boolean): Promise<void> {
+  /** Stops its kernels and calls, and frees it after `mayFree`, when `isInCall` is false and no graph has it. */
+  abort(mayFree: Promise<void>, isInCall: () => boolean): Promise<void> {
     return this.#end(async (thread, handle) => {
       await thread.call(ncclGroupStart);
       await thread.call(ncclCommAbort, handle);
-      await this.#opened;
+      await Promise.all([this.#opened, mayFree]);
       while (isInCall()) await sleep(1);
       await thread.call(ncclGroupEnd);
     });

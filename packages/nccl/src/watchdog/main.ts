@@ -16,6 +16,8 @@ const deadlines = new Map<number, Deadline>();
 const sessions = new Map<number, Session>();
 /** Those whose `close()` has been called, and that have yet to leave. */
 const closing = new Set<Session>();
+/** Those that have been handed out, until their thread lets them be freed. */
+const unfreed = new Map<number, Session>();
 const changes = new Changes();
 /** Set when the thread begins to exit: the sessions that had not failed by then. */
 let wholeAtExit: Session[] | undefined;
@@ -36,6 +38,17 @@ function leave(session: Session, mayBeBusy = false): void {
       closing.delete(session);
       changes.notify();
     });
+}
+
+/** For a session that has never been handed out. */
+function discard(session: Session): void {
+  session.allowFree();
+  leave(session);
+}
+
+function free(key: number): void {
+  unfreed.get(key)?.allowFree();
+  unfreed.delete(key);
 }
 
 function close(key: number, mayBeBusy = false): void {
@@ -62,7 +75,7 @@ async function joinAfterLeaving(request: Join, deadline: Deadline): Promise<Open
   const hasLeft = (): boolean => [...closing].every(({ member }) => member.job.origin !== origin);
   deadline.explain = () => 'Work or a graph still kept this rank in its last communicator';
   await changes.until(hasLeft, deadline.signal);
-  return join(request, deadline, leave);
+  return join(request, deadline, discard);
 }
 
 function begin(
@@ -71,8 +84,8 @@ function begin(
   parent?: Session,
 ): Promise<Opened | undefined> {
   if (request.type === 'join') return joinAfterLeaving(request, deadline);
-  if (request.type === 'split') return split(parent as Session, request, deadline, leave);
-  return shrink(parent as Session, request, deadline, leave);
+  if (request.type === 'split') return split(parent as Session, request, deadline, discard);
+  return shrink(parent as Session, request, deadline, discard);
 }
 
 async function form(key: number, request: Forming): Promise<void> {
@@ -83,6 +96,7 @@ async function form(key: number, request: Forming): Promise<void> {
     const opened = await begin(request, deadline, parent);
     if (opened) {
       sessions.set(key, opened.session);
+      unfreed.set(key, opened.session);
       opened.session.member.onFailure((failure) => report({ type: 'failed', key, failure }));
     }
     report({ type: 'done', key, formed: opened && describe(opened, parent) });
@@ -98,6 +112,7 @@ async function form(key: number, request: Forming): Promise<void> {
 async function exit(key: number, isPatient: boolean): Promise<void> {
   if (!isPatient) setTimeout(() => hurry.abort(), hurryMilliseconds);
   for (const deadline of deadlines.values()) deadline.cancel();
+  for (const each of unfreed.keys()) free(each);
   for (const each of sessions.keys()) close(each, true);
   await changes.until(() => closing.size === 0);
   const [failure] = isPatient
@@ -112,7 +127,10 @@ port.on('message', (request: Request) => {
   switch (request.type) {
     case 'cancel':
       deadlines.get(key)?.cancel();
+      free(key);
       return close(key);
+    case 'free':
+      return free(key);
     case 'closing':
       return void (session && closing.add(session));
     case 'exiting':

@@ -32,6 +32,9 @@ export class Session {
   splitCount = 0;
   /** It leaves only after these, which need its channel. */
   readonly exchanges = new Set<Promise<unknown>>();
+  /** Lets NCCL free it, once it has been left or aborted. */
+  allowFree = (): void => undefined;
+  readonly #mayFree = new Promise<void>((resolve) => (this.allowFree = resolve));
   readonly #comm: Comm;
   readonly #aborted: Promise<void>;
   #timer: NodeJS.Timeout | undefined;
@@ -41,7 +44,9 @@ export class Session {
     readonly settings: Settings,
   ) {
     this.#comm = new Comm(settings.ordinal);
-    this.#aborted = member.mayAbort.then(() => this.#comm.abort(() => member.status.isInCall));
+    this.#aborted = member.mayAbort.then(() =>
+      this.#comm.abort(this.#mayFree, () => member.status.isInCall),
+    );
   }
 
   /** Returns the handle. If that fails, so has the communicator, and the caller must still leave it. */
@@ -103,9 +108,8 @@ export class Session {
     // What is about to end needs no destroy, which takes a third of a second.
     if (isExit && (await Promise.race([delivered, sleep(2 * pollMilliseconds, false)])))
       return true;
-    return (
-      Boolean(member.failure) || Promise.race([this.#comm.destroy().then(() => true), delivered])
-    );
+    const destroyed = this.#mayFree.then(() => (member.failure ? undefined : this.#comm.destroy()));
+    return Promise.race([destroyed.then(() => true), delivered]);
   }
 
   async #open(nativeId: Uint8Array | undefined): Promise<bigint> {

@@ -197,6 +197,21 @@ export function collectiveScenarios(ranks, { isFake }) {
     expect(outcomes).toEqual(['done', 'done', 'done']);
   });
 
+  test('closing one communicator holds up no launch behind the call of another', async () => {
+    const outcomes = await ranks(2, async (given) => {
+      const { join, device, stream, rank, ints, read, sleep, announce, hear } = given;
+      const comm = await join();
+      const [spare, other, x, y] = [await comm.split(0), device.createStream(), ints(1), ints(0)];
+      if (rank === 1) await hear('launched');
+      comm.allReduce(stream, x);
+      spare.close();
+      for (let i = 0; rank === 0 && i < 20; i++) await sleep(50, other.fill(y, i));
+      announce('launched');
+      return read(x);
+    });
+    expect(outcomes).toEqual([[2], [2]]);
+  });
+
   test('a barrier holds a stream until the last rank has come', async () => {
     const outcomes = await ranks(2, async ({ join, stream, rank, sleep, announce, hear }) => {
       const comm = await join();

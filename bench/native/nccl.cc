@@ -1,5 +1,5 @@
-// One of C's two ranks in src/suites/nccl.ts, with an ordinary blocking communicator.
-// Usage: nccl <rank> <small count> <large count> <cubin> <file for the id>
+// One of C's two ranks in src/suites/nccl.ts, with a blocking or a non-blocking communicator.
+// Usage: nccl <rank> <small count> <large count> <cubin> <file for the id> <1 if it blocks>
 #include <nccl.h>
 #include <unistd.h>
 
@@ -78,7 +78,7 @@ Case CaseOf(const Gpu& gpu, const Floats& result, float first, Call call, Expect
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 6) return 2;
+  if (argc != 7) return 2;
   const int rank = std::atoi(argv[1]), peer = 1 - rank;
   const size_t smallCount = std::atoi(argv[2]), largeCount = std::atoi(argv[3]);
   const Gpu gpu(argv[4]);
@@ -89,23 +89,30 @@ int main(int argc, char** argv) {
 
   alarm(patienceSeconds);
   ncclComm_t comm;
-  CHECK(ncclCommInitRankConfig(&comm, 2, ShareId(rank, argv[5]), rank, nullptr));
+  // A non-blocking call has queued its work only when the communicator says so.
+  const auto finish = [&](ncclResult_t result) {
+    while (result == ncclInProgress) CHECK(ncclCommGetAsyncError(comm, &result));
+    CHECK(result);
+  };
+  ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+  config.blocking = std::atoi(argv[6]);
+  finish(ncclCommInitRankConfig(&comm, 2, ShareId(rank, argv[5]), rank, &config));
   alarm(0);
 
   const auto allReduce = [&](int) {
-    CHECK(ncclAllReduce(small.data(), small.data(), smallCount, ncclFloat, ncclSum, comm, stream));
+    finish(ncclAllReduce(small.data(), small.data(), smallCount, ncclFloat, ncclSum, comm, stream));
   };
   const auto exchange = [&](int) {
     CHECK(ncclGroupStart());
     CHECK(ncclSend(own.data(), smallCount, ncclFloat, peer, comm, stream));
     CHECK(ncclRecv(small.data(), smallCount, ncclFloat, peer, comm, stream));
-    CHECK(ncclGroupEnd());
+    finish(ncclGroupEnd());
   };
   const auto allGather = [&](int) {
-    CHECK(ncclAllGather(own.data(), both.data(), smallCount, ncclFloat, comm, stream));
+    finish(ncclAllGather(own.data(), both.data(), smallCount, ncclFloat, comm, stream));
   };
   const auto allReduceAndWait = [&](int) {
-    CHECK(ncclAllReduce(large.data(), large.data(), largeCount, ncclFloat, ncclSum, comm, stream));
+    finish(ncclAllReduce(large.data(), large.data(), largeCount, ncclFloat, ncclSum, comm, stream));
     gpu.Sync();
   };
   using Parts = std::vector<float>;

@@ -64,20 +64,17 @@ function caseOf({ run, result, first, expected }: Work): Cases[string] {
 }
 
 /**
- * V8 needs thousands of calls, which would take a minute between ranks that share a GPU. They follow
- * the first real batch, so that the optimized code has seen both communicators.
+ * V8 needs thousands of calls, which would take a minute between ranks that share a GPU. Some come
+ * before every batch, since a real batch can make V8 discard what it has optimized.
  */
 function warmedAlone(work: Work): Cases[string] {
   const measure = caseOf(work);
-  let isWarm = false;
   return async (calls) => {
-    const batch = await measure(calls);
-    for (let round = 0; !isWarm && round < 40; round++) {
+    for (let round = 0; round < 10; round++) {
       for (let i = 0; i < 10; i++) await work.run(alone, calls);
-      await stream.done();
+      stream.sync();
     }
-    isWarm = true;
-    return batch;
+    return measure(calls);
   };
 }
 

@@ -10,10 +10,12 @@ import { buildWithNvcc, ifInstalled, leaveOut, writeCubin } from './on-gpu.js';
 type Started = Promise<Contender | undefined>;
 
 const [smallCount, largeCount] = [256, 2 ** 22];
-const targets = [{ of: 'C', times: 1.1 }];
+/** NCCL's own way for a program to outlive a lost rank. */
+const nonBlocking = 'C, non-blocking';
+const targets = ['C', nonBlocking].map((of) => ({ of, times: 1.1 }));
 
 /** Few, since each takes milliseconds to run while the ranks take turns on the GPU. */
-const queued = { unit: 'ns', calls: 50, warmUpBatches: 3, timedBatches: 20, targets } as const;
+const queued = { unit: 'ns', calls: 50, warmUpBatches: 3, timedBatches: 40, targets } as const;
 const awaited = { unit: 'ms', calls: 3, warmUpBatches: 1, timedBatches: 10, targets } as const;
 
 const cases: Case[] = [
@@ -45,14 +47,15 @@ async function buildC(): Promise<string | undefined> {
   return buildWithNvcc(['nccl.cc'], ['-Xcompiler', `-idirafter${headers.path}`, ...linking]);
 }
 
-async function startC(): Started {
-  const program = await buildC();
+async function startC(name: string, built: Promise<string | undefined>): Started {
+  const program = await built;
   if (!program) {
-    console.error('C is left out, since it needs nvcc and nccl.h.');
+    console.error(`${name} is left out, since it needs nvcc and nccl.h.`);
     return undefined;
   }
-  const files = [writeCubin('kernels'), join(scratchFolder(), 'id')];
-  return startPair((args, env) => startProcess('C', program, [...args, ...files], env));
+  const blocks = name === nonBlocking ? '0' : '1';
+  const more = [writeCubin('kernels'), join(scratchFolder(), `id${blocks}`), blocks];
+  return startPair((args, env) => startProcess(name, program, [...args, ...more], env));
 }
 
 export const nccl: Suite = {
@@ -63,8 +66,9 @@ export const nccl: Suite = {
   cases,
   start() {
     const id = Communicator.createId();
+    const built = buildC();
     return [
-      startC().catch(leaveOut),
+      ...['C', nonBlocking].map((name) => startC(name, built).catch(leaveOut)),
       startPair((args, env) => startNode(ours, 'nccl', [...args, id], env)),
     ];
   },

@@ -19,8 +19,18 @@ type View = StridedMemoryView;
 
 const [reduceKeys, rootKeys, intoKeys] = [['op', 'into'], ['root', 'into'], ['into']];
 
-function checkCall(rank: Rank, name: string, target: WorkTarget): void {
+/** Stands for options that were left out, which need no check. */
+export const none = {};
+
+function checkCall(
+  rank: Rank,
+  name: string,
+  target: WorkTarget,
+  options: object = none,
+  keys: readonly string[] = intoKeys,
+): void {
   rank.checkOpen();
+  if (options !== none) checkOptions(name, options, keys);
   if (checkTarget(name, target).device === rank.device) return;
   const [wanted, given] = [rank.device.ordinal, target.device.ordinal];
   const message = `The communicator is on device ${wanted}, but the stream of ${name} is on device ${given}`;
@@ -101,9 +111,9 @@ function operationOf(
   };
 }
 
-/** For the collectives whose result has the shape of `x`, and by default is `x`. */
+/** For the collectives whose result has the shape of `x`, and by default is `x`, which is readable. */
 function sameSized(x: View, into: unknown): View {
-  if (into === undefined) return writable('x', x);
+  if (into === undefined) return x.readonly ? checkWritableView('x', x) : x;
   const result = checkInto(into, x.size, x);
   checkApart(x, result, 0);
   return result;
@@ -133,8 +143,7 @@ function queueInto(
 }
 
 export function allReduce(rank: Rank, target: WorkTarget, x: View, options: ReduceOptions): View {
-  checkCall(rank, 'allReduce', target);
-  checkOptions('allReduce', options, reduceKeys);
+  checkCall(rank, 'allReduce', target, options, reduceKeys);
   const reduction = reductionOf(readable('x', x).dtype, options.op);
   const result = sameSized(x, options.into);
   queue(rank, target, operationOf('allReduce', x, result, x.size, -1, reduction));
@@ -142,8 +151,7 @@ export function allReduce(rank: Rank, target: WorkTarget, x: View, options: Redu
 }
 
 export function broadcast(rank: Rank, target: WorkTarget, x: View, options: RootOptions): View {
-  checkCall(rank, 'broadcast', target);
-  checkOptions('broadcast', options, rootKeys);
+  checkCall(rank, 'broadcast', target, options, rootKeys);
   const root = checkRank('root', options.root ?? 0, rank);
   const result = sameSized(readable('x', x), options.into);
   const source = root === rank.rank ? x : result;
@@ -157,8 +165,7 @@ export function reduce(
   x: View,
   options: ReduceOptions & RootOptions,
 ): View | undefined {
-  checkCall(rank, 'reduce', target);
-  checkOptions('reduce', options, ['op', ...rootKeys]);
+  checkCall(rank, 'reduce', target, options, ['op', ...rootKeys]);
   const root = checkRank('root', options.root ?? 0, rank);
   const reduction = reductionOf(readable('x', x).dtype, options.op);
   const result = root === rank.rank ? sameSized(x, options.into) : undefined;
@@ -167,8 +174,7 @@ export function reduce(
 }
 
 export function allGather(rank: Rank, target: WorkTarget, x: View, options: IntoOptions): View {
-  checkCall(rank, 'allGather', target);
-  checkOptions('allGather', options, intoKeys);
+  checkCall(rank, 'allGather', target, options, intoKeys);
   const shape = joinedShape(readable('x', x), rank);
   return queueInto(rank, target, x, options.into, shape, rank.rank, (result) =>
     operationOf('allGather', x, result, x.size, -1),
@@ -181,8 +187,7 @@ export function reduceScatter(
   x: View,
   options: ReduceOptions,
 ): View {
-  checkCall(rank, 'reduceScatter', target);
-  checkOptions('reduceScatter', options, reduceKeys);
+  checkCall(rank, 'reduceScatter', target, options, reduceKeys);
   const reduction = reductionOf(readable('x', x).dtype, options.op);
   return queueInto(rank, target, x, options.into, partShape(x, rank), rank.rank, (result) =>
     operationOf('reduceScatter', x, result, result.size, -1, reduction),
@@ -190,8 +195,7 @@ export function reduceScatter(
 }
 
 export function allToAll(rank: Rank, target: WorkTarget, x: View, options: IntoOptions): View {
-  checkCall(rank, 'allToAll', target);
-  checkOptions('allToAll', options, intoKeys);
+  checkCall(rank, 'allToAll', target, options, intoKeys);
   partShape(readable('x', x), rank);
   return queueInto(rank, target, x, options.into, x.shape, undefined, (result) =>
     operationOf('allToAll', x, result, x.size / rank.size, -1),
@@ -204,8 +208,7 @@ export function gather(
   x: View,
   options: RootOptions,
 ): View | undefined {
-  checkCall(rank, 'gather', target);
-  checkOptions('gather', options, rootKeys);
+  checkCall(rank, 'gather', target, options, rootKeys);
   const root = checkRank('root', options.root ?? 0, rank);
   const shape = joinedShape(readable('x', x), rank);
   const operationFor = (result?: View): Operation => operationOf('gather', x, result, x.size, root);
@@ -221,8 +224,7 @@ export function scatter(
   x: View | undefined,
   options: RootOptions,
 ): View {
-  checkCall(rank, 'scatter', target);
-  checkOptions('scatter', options, rootKeys);
+  checkCall(rank, 'scatter', target, options, rootKeys);
   const root = checkRank('root', options.root ?? 0, rank);
   const operationFor = (result: View): Operation =>
     operationOf('scatter', root === rank.rank ? x : undefined, result, result.size, root);

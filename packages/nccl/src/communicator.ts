@@ -23,7 +23,7 @@ const connectKeys = ['timeout', 'connect'];
 const joinKeys = ['id', 'rank', 'size', ...connectKeys];
 const splitKeys = ['key', 'timeout'];
 const shrinkKeys = ['exclude', 'timeout'];
-const none = {};
+const { none } = collectives;
 
 function form<T extends Rank | undefined>(steps: Steps<T>, { signal }: AbortOptions): Promise<T> {
   return runAsync(steps, signal, (rank) => rank?.close());

@@ -25,7 +25,7 @@ import {
 } from '@cuda-ts/bindings/nccl';
 import { codedError } from '../errors.js';
 import type { Settings } from '../messages.js';
-import { connect } from './connect.js';
+import { connect, type Thread } from './connect.js';
 
 const contexts = new Map<number, CUcontext>();
 
@@ -36,16 +36,26 @@ function contextOf(ordinal: number): CUcontext {
   return context;
 }
 
+/** Reused, since each new thread's arena in malloc would keep tens of MiB of what NCCL has freed. */
+let spareThread: CallThread | undefined;
+
 /** Its calls have the device's context, whichever other devices this worker serves meanwhile. */
-function threadOn(context: CUcontext): Pick<CallThread, 'call' | 'close'> {
-  const thread = new CallThread();
-  return {
-    call(fn, ...args) {
-      cuCtxSetCurrent(context);
-      return thread.call(fn, ...args);
-    },
-    close: () => thread.close(),
-  };
+async function onThread<T>(context: CUcontext, work: (thread: Thread) => Promise<T>): Promise<T> {
+  const thread = spareThread ?? new CallThread();
+  spareThread = undefined;
+  try {
+    const result = await work({
+      call(fn, ...args) {
+        cuCtxSetCurrent(context);
+        return thread.call(fn, ...args);
+      },
+    });
+    // After a failure it may still be inside a group.
+    spareThread ??= thread;
+    return result;
+  } finally {
+    if (spareThread !== thread) thread.close();
+  }
 }
 
 export class Comm {
@@ -68,12 +78,12 @@ export class Comm {
     size: number,
     connections: Settings['connect'] | undefined,
   ): Promise<ncclComm_t> {
-    const thread = threadOn(this.#context);
-    // Inside a group, the handle comes before the wait, which can then be aborted.
-    const made = thread
-      .call(ncclGroupStart)
-      .then(() => thread.call(owned(ncclCommInitRankConfig), size, id, rank, null));
-    const finish = async (): Promise<ncclComm_t> => {
+    const opened = onThread(this.#context, async (thread) => {
+      // Inside a group, the handle comes before the wait, which can then be aborted.
+      const made = thread
+        .call(ncclGroupStart)
+        .then(() => thread.call(owned(ncclCommInitRankConfig), size, id, rank, null));
+      this.#made = made.catch(() => undefined);
       const handle = await made;
       if (!(await thread.call(ncclGroupEnd))) {
         throw codedError('ERR_NOT_SUPPORTED', 'NCCL_COMM_BLOCKING=0 is not supported. Unset it');
@@ -81,9 +91,7 @@ export class Comm {
       if (connections && size > 1) await connect(thread, handle, size, connections);
       if (!this.#ended) this.#handle = handle;
       return handle;
-    };
-    const opened = finish().finally(() => thread.close());
-    this.#made = made.catch(() => undefined);
+    });
     this.#opened = opened.catch(() => undefined);
     return opened;
   }
@@ -122,16 +130,12 @@ export class Comm {
     return this.#end((thread, handle) => thread.call(ncclCommDestroy, handle));
   }
 
-  #end(
-    end: (thread: Pick<CallThread, 'call'>, handle: ncclComm_t) => Promise<unknown>,
-  ): Promise<void> {
+  #end(end: (thread: Thread, handle: ncclComm_t) => Promise<unknown>): Promise<void> {
     this.#handle = undefined;
     return (this.#ended ??= this.#made.then(async (handle) => {
       if (!handle) return;
-      const thread = threadOn(this.#context);
       // After a fault of the device or the network, NCCL's clean-up fails too. That has its own report.
-      await end(thread, handle).catch(() => undefined);
-      thread.close();
+      await onThread(this.#context, (thread) => end(thread, handle)).catch(() => undefined);
     }));
   }
 }

@@ -25,7 +25,7 @@ import {
 import type { Settings } from '../messages.js';
 import { allToEnd } from './waits.js';
 
-type Thread = Pick<CallThread, 'call'>;
+export type Thread = Pick<CallThread, 'call'>;
 
 const float = ncclDataType_t.ncclFloat32;
 const mostElements = 2 ** 32;

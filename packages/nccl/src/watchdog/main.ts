@@ -132,7 +132,8 @@ port.on('message', (request: Request) => {
     case 'free':
       return free(key);
     case 'closing':
-      return void (session && closing.add(session));
+      if (session) closing.add(session);
+      return;
     case 'exiting':
       wholeAtExit = [...sessions.values(), ...closing].filter(({ member }) => !member.failure);
       return;

@@ -256,13 +256,13 @@ export function lossScenarios(ranks) {
       const late = await comm.split(rank === 0 ? null : 1);
       const arrays = Array.from({ length: 12 }, (_, i) => ints(rank === 0 ? i : -1));
       const exchange = (target) => {
-        for (const x of arrays) rank === 0 ? comm.send(target, x, 1) : comm.recv(target, x, 0);
+        for (const x of arrays) comm[rank === 0 ? 'send' : 'recv'](target, x, 1 - rank);
       };
       const graph = input === 'a graph' && rank < 2 && stream.capture(exchange).instantiate();
       // Rank 1's stream is held up for longer than any wait of ours that has a limit.
       if (rank === 2) await sleep(4500);
       late?.barrier(stream);
-      if (rank === 2) return void (await stream.done());
+      if (rank === 2) return stream.done();
       if (graph) graph.launch(stream);
       else exchange(stream);
       return rank === 1 ? (await Promise.all(arrays.map(read))).join() : null;

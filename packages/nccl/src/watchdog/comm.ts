@@ -36,25 +36,18 @@ function contextOf(ordinal: number): CUcontext {
   return context;
 }
 
-/** Reused, since each new thread's arena in malloc would keep tens of MiB of what NCCL has freed. */
-let spareThread: CallThread | undefined;
-
 /** Its calls have the device's context, whichever other devices this worker serves meanwhile. */
 async function onThread<T>(context: CUcontext, work: (thread: Thread) => Promise<T>): Promise<T> {
-  const thread = spareThread ?? new CallThread();
-  spareThread = undefined;
+  const thread = new CallThread();
   try {
-    const result = await work({
+    return await work({
       call(fn, ...args) {
         cuCtxSetCurrent(context);
         return thread.call(fn, ...args);
       },
     });
-    // After a failure it may still be inside a group.
-    spareThread ??= thread;
-    return result;
   } finally {
-    if (spareThread !== thread) thread.close();
+    thread.close();
   }
 }
 

@@ -5,5 +5,6 @@
  */
 export type { BlockingFunction, Step, Steps } from './common/steps.js';
 export { perform, runAsync, runSync, sharedStep } from './common/steps.js';
+export { releaseWhenIdle } from './context/after-work.js';
 export { callOn } from './context/context.js';
 export { beforeLoading } from './context/synchronize.js';

@@ -61,6 +61,7 @@ export function* fromEnvironment(options: ConnectOptions): Steps<Rank> {
 
 function checkParent(parent: Rank, name: string): void {
   parent.checkOpen();
+  if (parent.device.fault) throw parent.device.fault;
   if (!parent.isNative) return;
   throw notSupported(
     `${name} needs all ranks to be of cuda-ts, but this communicator has a native id. ` +
@@ -101,9 +102,5 @@ export function* shrink(parent: Rank, options: ShrinkOptions): Steps<Rank> {
     exclude,
     timeout: timeoutOf(options),
   } as const;
-  return (yield* Rank.form(parent.watchdog, parent.device, forming, () => {
-    parent.refresh();
-    parent.isHandled = parent.signal.aborted;
-    parent.close();
-  })) as Rank;
+  return (yield* Rank.form(parent.watchdog, parent.device, forming, () => parent.retire())) as Rank;
 }

@@ -3,7 +3,7 @@
 import type { CUstream } from '@cuda-ts/bindings/driver';
 import { ncclGroupEnd, ncclGroupStart } from '@cuda-ts/bindings/nccl';
 import { Stream, type WorkObserver, type WorkTarget } from '@cuda-ts/core';
-import { wrongType } from '@cuda-ts/core/arguments';
+import { closedError, wrongType } from '@cuda-ts/core/arguments';
 import { codedError, failureOf, isNetworkError, peerLost } from './errors.js';
 import { explain } from './library.js';
 import { issue, type Operation, place } from './operation.js';
@@ -25,6 +25,7 @@ let grouped: Part[] | undefined;
 
 /** A graph's operations count at each launch. */
 function graphObserver({ rank, operations }: Part): WorkObserver {
+  rank.isInGraph = true;
   return {
     signal: rank.signal,
     get isHandled() {
@@ -33,6 +34,7 @@ function graphObserver({ rank, operations }: Part): WorkObserver {
     onQueue() {
       rank.refresh();
       if (rank.signal.aborted) return undefined;
+      if (rank.isRetired) throw closedError("The graph's communicator");
       const batch = rank.onQueue();
       rank.count(operations);
       if (rank.comparesCalls) rank.compare(operations);
@@ -118,30 +120,37 @@ function firstOf(rank: Rank, parts: readonly Part[]): Part | undefined {
   return parts.find((part) => part.rank === rank);
 }
 
-/** NCCL queues a group at its end, which must therefore lie inside every part's scope. */
-function enter(parts: readonly Part[], index: number): void {
-  const part = parts[index] as Part;
-  part.target.enqueue(function nccl(scope) {
-    const isOnStream = part.target instanceof Stream;
-    scope.keep(part.rank.resource);
-    for (const operation of part.operations) place(operation, scope);
-    scope.observe(isOnStream ? part.rank : graphObserver(part));
+/** NCCL queues a group at its end, which must therefore lie inside the scope of each of its targets. */
+function enter(parts: readonly Part[], target: WorkTarget): void {
+  target.enqueue(function nccl(scope) {
+    const isOnStream = target instanceof Stream;
+    for (const part of parts) {
+      if (part.target !== target) continue;
+      scope.keep(part.rank.resource);
+      for (const operation of part.operations) place(operation, scope);
+      scope.observe(isOnStream ? part.rank : graphObserver(part));
+    }
     // Last: once a scope has lent its stream, core has to ask the driver about captures.
-    part.stream = scope.handle;
-    if (index + 1 < parts.length) enter(parts, index + 1);
+    const { handle } = scope;
+    let next: WorkTarget | undefined;
+    for (const part of parts) {
+      if (part.target === target) part.stream = handle;
+      else if (part.stream === undefined) next ??= part.target;
+    }
+    if (next) enter(parts, next);
     else run(parts, isOnStream);
   });
 }
 
 function queueAll(parts: readonly Part[]): void {
   check(parts);
-  enter(parts, 0);
+  enter(parts, (parts[0] as Part).target);
 }
 
 /** Only a rank's last part is extended, since ranks pair their calls by their order. */
 function addTo(parts: Part[], rank: Rank, target: WorkTarget, operation: Operation): void {
   let last: Part | undefined;
-  for (const part of parts) if (part.rank === rank) last = part;
+  for (let i = parts.length - 1; i >= 0 && !last; i--) if (parts[i]?.rank === rank) last = parts[i];
   if (last?.target === target) last.operations.push(operation);
   else parts.push(partOf(rank, target, operation));
 }

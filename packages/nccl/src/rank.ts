@@ -2,7 +2,7 @@
 import type { ncclComm_t } from '@cuda-ts/bindings/nccl';
 import { CudaObject, type Device, type WorkObserver } from '@cuda-ts/core';
 import { closedError } from '@cuda-ts/core/arguments';
-import { beforeLoading, perform, runAsync, type Steps } from '@cuda-ts/core/steps';
+import { perform, releaseWhenIdle, type Steps } from '@cuda-ts/core/steps';
 import { errorOf, type Failure, failureOf } from './errors.js';
 import { closeAtExit } from './exit.js';
 import type { Formed, Forming } from './messages.js';
@@ -10,7 +10,7 @@ import { callOf, type Operation } from './operation.js';
 import { Status } from './status.js';
 import type { Watchdog } from './watchdog.js';
 
-const faultMilliseconds = 250;
+const pollMilliseconds = 250;
 
 /** It is the observer of its work on streams. It is never collected while open: other ranks count on it. */
 export class Rank implements WorkObserver {
@@ -25,9 +25,15 @@ export class Rank implements WorkObserver {
   /** Work keeps this, so that the rank leaves only when its work is over. */
   readonly resource: CudaObject;
   readonly comparesCalls: boolean;
-  /** It was shrunk after it had failed, so its failure is no news to later waits. */
   isHandled = false;
+  isRetired = false;
+  /** A graph has recorded a call of it, and may still make that call. */
+  isInGraph = false;
+  readonly #stay: () => void;
+  readonly #timer: NodeJS.Timeout;
   #hasLeft = false;
+  #isInWait = false;
+  #isLooking = false;
 
   /** Undefined for a rank that a split leaves out. `onAsked` is called once the request is sent. */
   static *form(
@@ -70,23 +76,9 @@ export class Rank implements WorkObserver {
     this.status = new Status(formed.status);
     this.signal = failed.signal;
     this.comparesCalls = formed.comparesCalls;
-    const stay = closeAtExit(watchdog, () => this.close());
-    // Core releases nothing on a device that has faulted, and the other ranks must not wait for it.
-    const timer = setInterval(() => {
-      if (!device.fault) return;
-      this.fail(failureOf(device.fault));
-      leave();
-    }, faultMilliseconds).unref();
-    const leave = (): void => {
-      this.#hasLeft = true;
-      clearInterval(timer);
-      stay();
-      this.refresh();
-      watchdog.onFailure(key);
-      watchdog.post({ type: 'close', key });
-      queueMicrotask(() => void this.#freeAfterWork());
-    };
-    this.resource = new CudaObject(device, leave);
+    this.#stay = closeAtExit(watchdog, () => this.close());
+    this.#timer = setInterval(() => this.#poll(), pollMilliseconds).unref();
+    this.resource = new CudaObject(device, () => this.#leave());
   }
 
   close(): void {
@@ -94,14 +86,15 @@ export class Rank implements WorkObserver {
     this.resource.close();
   }
 
-  /** NCCL's frees wait for every running kernel, and hold up this thread's launches meanwhile. */
-  async #freeAfterWork(): Promise<void> {
-    try {
-      await runAsync(beforeLoading(this.device), undefined);
-    } catch {
-      // A fault has its own report.
-    }
-    this.watchdog.post({ type: 'free', key: this.key });
+  /** Closes it for a shrink, after which its failure is no news to later waits. */
+  retire(): void {
+    this.isRetired = true;
+    this.refresh();
+    const isKnown = this.signal.aborted;
+    // A listener may call this in the middle of a blocking wait, which must still throw.
+    if (this.#isInWait) queueMicrotask(() => (this.isHandled = isKnown));
+    else this.isHandled = isKnown;
+    this.close();
   }
 
   checkOpen(): void {
@@ -127,11 +120,17 @@ export class Rank implements WorkObserver {
 
   onDone(batch: number | undefined): void {
     const { status } = this;
-    if (batch !== undefined) status.markDone(batch);
+    // With no batch, it is in another library's graph.
+    if (batch === undefined) this.isInGraph = true;
+    else status.markDone(batch);
     if (this.signal.aborted || this.#hasLeft) return;
     if (this.comparesCalls) status.awaitChecked();
     status.awaitHeard();
+    this.#isInWait = true;
     this.refresh();
+    // Core would see this only from a timer, which a program that blocks never runs.
+    if (this.resource.closed && !this.isInGraph && status.isDone(status.lastBatch)) this.#leave();
+    this.#isInWait = false;
   }
 
   /** Call for operations that are about to run. */
@@ -155,5 +154,36 @@ export class Rank implements WorkObserver {
     this.refresh();
     this.failed.abort(errorOf(failure));
     this.watchdog.post({ type: 'fail', key: this.key, failure });
+  }
+
+  #poll(): void {
+    const { device, status } = this;
+    if (device.fault) {
+      // Core releases nothing on a device that has faulted, and the other ranks must not wait for it.
+      this.fail(failureOf(device.fault));
+      this.#leave();
+    } else if (status.isAwaited && !this.#isLooking) {
+      // A leaving rank waits to hear that this one's work is over, and the program may never wait for it.
+      const batch = status.lastBatch;
+      this.#isLooking = true;
+      releaseWhenIdle(device, () => {
+        this.#isLooking = false;
+        status.markDone(batch);
+      });
+    }
+  }
+
+  #leave(): void {
+    if (this.#hasLeft) return;
+    const { device, key, watchdog } = this;
+    this.#hasLeft = true;
+    clearInterval(this.#timer);
+    this.#stay();
+    this.refresh();
+    watchdog.onFailure(key);
+    watchdog.post({ type: 'close', key });
+    const free = (): void => watchdog.post({ type: 'free', key });
+    if (device.fault) free();
+    else releaseWhenIdle(device, free);
   }
 }

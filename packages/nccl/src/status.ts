@@ -8,9 +8,8 @@ export interface Counts {
   readonly received: number;
 }
 
-const [failed, inCall, collectives, unchecked, queued, done, beat, firstPeer] = [
-  0, 1, 2, 3, 4, 5, 6, 7,
-];
+const [failed, inCall, collectives, unchecked] = [0, 1, 2, 3];
+const [queued, done, awaited, beat, firstPeer] = [4, 5, 6, 7, 8];
 
 /** Half of what the other ranks wait for this one before they abort without its answer. */
 const freshMilliseconds = 1000;
@@ -70,6 +69,15 @@ export class Status {
 
   isDone(batch: number): boolean {
     return !exceeds(batch, Atomics.load(this.#words, done));
+  }
+
+  /** Whether a leaving rank waits for one of this rank's batches to be over. */
+  get isAwaited(): boolean {
+    return Atomics.load(this.#words, awaited) !== 0;
+  }
+
+  set isAwaited(value: boolean) {
+    Atomics.store(this.#words, awaited, Number(value));
   }
 
   /** The watchdog has just read all that the other ranks have sent. */

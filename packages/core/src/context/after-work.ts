@@ -1,7 +1,9 @@
 // The conditions on which something that the GPU uses can be released.
 import { unlessCode } from '../common/errors.js';
 import { undoOnError } from '../common/lifetime.js';
-import { type Context, perContext } from './context.js';
+import type { Device } from '@cuda-ts/core';
+import { checkSynchronous } from './capturing.js';
+import { type Context, contextOf, perContext } from './context.js';
 import { type DriverStream, streamsOf } from './driver-stream.js';
 import type { PooledEvent } from './pooled-event.js';
 import { releaseWhen } from './release.js';
@@ -96,6 +98,14 @@ export function releaseWhenDeviceIsIdle(context: Context, release: () => void): 
   const pending = forceable(context).add(force);
   releaseWhen(context, () => !pending.has(force) || isDeviceIdle(context), force);
   return force;
+}
+
+/**
+ * Calls `release` when this thread's streams on the device are idle or its memory runs out: at once
+ * if it can. It is for a free that would wait for every running kernel, and keeps no process alive.
+ */
+export function releaseWhenIdle(device: Device, release: () => void): void {
+  releaseWhenDeviceIsIdle(contextOf(device), checkSynchronous('release', release));
 }
 
 /** For when an allocation on `stream` has run out of memory. Returns whether it released any. */

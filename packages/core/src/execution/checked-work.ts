@@ -27,8 +27,7 @@ interface Entry {
   readonly check: Check;
   readonly firstTime: number;
   lastTime: number;
-  /** It has failed, or it is over. */
-  isDecided: boolean;
+  hasFailed: boolean;
 }
 
 export class CheckedWork implements Watch {
@@ -58,7 +57,7 @@ export class CheckedWork implements Watch {
       return latest.check as Made;
     }
     const check = makeCheck(key, this.context);
-    const entry = { key, check, firstTime: time, lastTime: time, isDecided: false };
+    const entry = { key, check, firstTime: time, lastTime: time, hasFailed: false };
     this.#entries.push(entry);
     this.#latest.set(key, entry);
     this.#note(entry, check.foresee?.());
@@ -72,13 +71,14 @@ export class CheckedWork implements Watch {
 
   reach(time: number): number {
     const entries = this.#entries;
-    let [seen, kept] = [0, 0];
-    for (let entry; (entry = entries[seen]) && entry.firstTime <= time; seen++) {
-      this.#note(entry, entry.check.read(entry.lastTime <= time));
-      if (entry.lastTime > time) entries[kept++] = entry;
-      else this.#drop(entry);
+    for (let index = 0, entry; (entry = entries[index]) && entry.firstTime <= time;) {
+      const isWhole = entry.lastTime <= time;
+      // First, since an observer's code may wait for this stream too.
+      if (isWhole) entries.splice(index, 1);
+      else index++;
+      this.#note(entry, entry.check.read(isWhole));
+      if (isWhole) this.#drop(entry);
     }
-    entries.splice(kept, seen - kept);
     // Failed work does not count as over, so that whatever uses its results still comes to follow it.
     return Math.min(time, firstFailureTime(this.clock) - 1);
   }
@@ -93,14 +93,13 @@ export class CheckedWork implements Watch {
   }
 
   #note(entry: Entry, report: Report | undefined): void {
-    if (!report || entry.isDecided) return;
-    entry.isDecided = true;
+    if (!report || entry.hasFailed) return;
+    entry.hasFailed = true;
     addFailure(this.clock, entry.firstTime, report);
   }
 
   #drop(entry: Entry): void {
     if (this.#latest.get(entry.key) === entry) this.#latest.delete(entry.key);
-    entry.isDecided = true;
     entry.check.release?.();
   }
 }

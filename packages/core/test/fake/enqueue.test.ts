@@ -9,6 +9,7 @@ import {
   Program,
   StridedMemoryView,
 } from '@cuda-ts/core';
+import { releaseWhenIdle } from '@cuda-ts/core/steps';
 import { describe, expect, test, vi } from 'vitest';
 import { failEachCall, holding } from '../../../../test/failures.js';
 import { fake } from '../../../../test/fake.js';
@@ -328,4 +329,19 @@ test("a library's own object needs a device and a release, and is closed once", 
     plan.close();
   }
   expect(release.mock.contexts).toEqual([undefined]);
+});
+
+test('releaseWhenIdle waits until no stream of the device has work', async () => {
+  await device.done();
+  const release = vi.fn();
+  releaseWhenIdle(device, release);
+  expect(release).toHaveBeenCalledTimes(1);
+  {
+    using _ = holding(other);
+    other.zeros(1, 'int32').close();
+    releaseWhenIdle(device, release);
+    await turn();
+    expect(release).toHaveBeenCalledTimes(1);
+  }
+  await vi.waitFor(() => expect(release).toHaveBeenCalledTimes(2));
 });

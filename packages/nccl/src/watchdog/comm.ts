@@ -55,7 +55,7 @@ export class Comm {
   readonly #context: CUcontext;
   /** Undefined if NCCL has made none. */
   #made: Promise<ncclComm_t | undefined> = Promise.resolve(undefined);
-  #opened: Promise<unknown> = Promise.resolve();
+  #isOpening = false;
   /** Set while NCCL can be asked about it. */
   #handle: ncclComm_t | undefined;
   #ended: Promise<void> | undefined;
@@ -71,6 +71,7 @@ export class Comm {
     size: number,
     connections: Settings['connect'] | undefined,
   ): Promise<ncclComm_t> {
+    this.#isOpening = true;
     const opened = onThread(this.#context, async (thread) => {
       // Inside a group, the handle comes before the wait, which can then be aborted.
       const made = thread
@@ -85,8 +86,7 @@ export class Comm {
       if (!this.#ended) this.#handle = handle;
       return handle;
     });
-    this.#opened = opened.catch(() => undefined);
-    return opened;
+    return opened.finally(() => (this.#isOpening = false));
   }
 
   /** What NCCL's own threads have met with, such as a broken connection. It is told once. */
@@ -107,14 +107,15 @@ export class Comm {
     await cuCtxSynchronize.async();
   }
 
-  /** Stops its kernels and calls, and frees it after `mayFree`, when `isInCall` is false and no graph has it. */
-  abort(mayFree: Promise<void>, isInCall: () => boolean): Promise<void> {
+  /** Stops its kernels and calls, and frees it once `isInCall` is false and no graph has it. */
+  abort(isInCall: () => boolean): Promise<void> {
     return this.#end(async (thread, handle) => {
+      // In one call if it can be, since a worker that ended in the middle of the group would leak it.
+      if (!this.#isOpening && !isInCall()) return thread.call(ncclCommAbort, handle);
       await thread.call(ncclGroupStart);
       await thread.call(ncclCommAbort, handle);
-      await Promise.all([this.#opened, mayFree]);
-      while (isInCall()) await sleep(1);
-      await thread.call(ncclGroupEnd);
+      while (this.#isOpening || isInCall()) await sleep(1);
+      return thread.call(ncclGroupEnd);
     });
   }
 

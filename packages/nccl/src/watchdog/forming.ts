@@ -144,6 +144,8 @@ function shrinkOnce(
   const derived = derive(parent, `${member.channel}/shrink`, exchange, choose);
   // A rank that waits for this one in a call must hear that it will not come.
   member.beginLeaving();
+  // One that is left out may never answer.
+  for (const peer of member.peers) if (!isKept(peer)) peer.isCaughtUp = peer.isDelivered = true;
   return derived as Promise<Session>;
 }
 

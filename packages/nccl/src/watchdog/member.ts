@@ -134,6 +134,9 @@ export class Member {
         this.#tell(peer, { type: 'delivered' });
       }
     }
+    this.status.isAwaited = this.peers.some(
+      (peer) => !peer.isGone && typeof peer.owedBatch === 'number',
+    );
   }
 
   /** Returns the offers of those peers that have made one before they began to leave or were lost. */

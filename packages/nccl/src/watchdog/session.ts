@@ -32,7 +32,7 @@ export class Session {
   splitCount = 0;
   /** It leaves only after these, which need its channel. */
   readonly exchanges = new Set<Promise<unknown>>();
-  /** Lets NCCL free it, once it has been left or aborted. */
+  /** Lets NCCL destroy it. Its frees wait for every running kernel, and hold up launches meanwhile. */
   allowFree = (): void => undefined;
   readonly #mayFree = new Promise<void>((resolve) => (this.allowFree = resolve));
   readonly #comm: Comm;
@@ -44,9 +44,7 @@ export class Session {
     readonly settings: Settings,
   ) {
     this.#comm = new Comm(settings.ordinal);
-    this.#aborted = member.mayAbort.then(() =>
-      this.#comm.abort(this.#mayFree, () => member.status.isInCall),
-    );
+    this.#aborted = member.mayAbort.then(() => this.#comm.abort(() => member.status.isInCall));
   }
 
   /** Returns the handle. If that fails, so has the communicator, and the caller must still leave it. */

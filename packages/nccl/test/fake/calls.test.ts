@@ -95,6 +95,22 @@ test('groups nest, and an inner one that throws leaves the rest', async () => {
   expect([...(await s.download(y)), kernelCount()]).toEqual([1, 1]);
 });
 
+test('a large group can alternate between streams', async () => {
+  const comms = await joinAll(2);
+  const lasts = comms.map((comm) => {
+    const [a, b] = [newStream(), newStream()];
+    const [x, y] = [a.uploadSync(Int32Array.of(comm.rank + 5)), b.zeros(1, 'int32')];
+    comm.group(() => {
+      for (let i = 0; i < 1000; i++) {
+        comm.send(a, x, 1 - comm.rank);
+        comm.recv(b, y, 1 - comm.rank);
+      }
+    });
+    return b.download(y);
+  });
+  expect((await Promise.all(lasts)).map(([last]) => last)).toEqual([6, 5]);
+});
+
 test('queued work and a graph keep a communicator that is closed', async () => {
   const [comm] = await joinAll(1);
   const s = newStream();

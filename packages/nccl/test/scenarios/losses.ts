@@ -294,4 +294,32 @@ export function lossScenarios(ranks) {
       stderr: expect.stringContaining('Rank 1 has left without'),
     });
   });
+
+  test('a blocking wait throws although a listener shrinks in the middle of it', async () => {
+    const outcomes = await ranks(2, async (given) => {
+      const { join, stream, rank, ints, errorOf, die, announce, hear } = given;
+      const comm = await join();
+      if (rank === 1) await hear('queued').then(die);
+      let next;
+      comm.signal.addEventListener('abort', () => (next = comm.shrink()));
+      const x = comm.allReduce(stream, ints(1));
+      announce('queued');
+      return [await errorOf(() => stream.downloadSync(x)), (await next).size];
+    });
+    expect(outcomes).toEqual([[lost(1), 1], 'SIGKILL']);
+  });
+
+  test('a rank with a graph can end while another, which has not waited, awaits that', async () => {
+    const outcomes = await ranks(2, async (given) => {
+      const { join, stream, rank, ints, read, announce, hear } = given;
+      const comm = await join();
+      const x = ints(1);
+      globalThis.graph = stream.capture((c) => void comm.allReduce(c, x)).instantiate();
+      globalThis.graph.launch(stream);
+      if (rank === 0) process.on('exit', () => announce('ended'));
+      else await hear('ended');
+      return read(x);
+    });
+    expect(outcomes).toEqual([[2], [2]]);
+  });
 }

@@ -38,10 +38,12 @@ test('a rank whose device has faulted is lost, although its process lives on', a
     const { join, stream, rank, fake, ints, read, errorOf, announce, hear } = given;
     const comm = await join();
     if (rank === 1) {
+      await hear('joined');
       fake.fault(0, 700);
       await errorOf(() => stream.done());
       return hear('went on');
     }
+    announce('joined');
     const error = await errorOf(read(comm.allReduce(stream, ints(1))));
     const { size } = await comm.shrink();
     announce('went on');

@@ -1,5 +1,5 @@
 // Puts operations on their streams or in their graphs: one at once, or a group's together at its end.
-// A call must cost a tenth of what NCCL's own does, so this allocates as little as it can.
+// This adds to every call's time on the host, so it allocates as little as it can.
 import type { CUstream } from '@cuda-ts/bindings/driver';
 import { ncclGroupEnd, ncclGroupStart } from '@cuda-ts/bindings/nccl';
 import { Stream, type WorkObserver, type WorkTarget } from '@cuda-ts/core';

@@ -300,8 +300,9 @@ export function lossScenarios(ranks) {
       const { join, stream, rank, ints, errorOf, die, announce, hear } = given;
       const comm = await join();
       if (rank === 1) await hear('queued').then(die);
-      let next;
-      comm.signal.addEventListener('abort', () => (next = comm.shrink()));
+      const next = new Promise((resolve) => {
+        comm.signal.addEventListener('abort', () => resolve(comm.shrink()));
+      });
       const x = comm.allReduce(stream, ints(1));
       announce('queued');
       return [await errorOf(() => stream.downloadSync(x)), (await next).size];

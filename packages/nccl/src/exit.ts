@@ -25,8 +25,8 @@ function leaveAll(code: number): void {
 
 function noteRunOut(): void {
   hasRunOut = true;
-  // This runs only if another listener has found more to do.
-  setImmediate(() => (hasRunOut = false)).unref();
+  // This runs only if another listener has found more to do. In Bun, an immediate would itself be more.
+  setTimeout(() => (hasRunOut = false)).unref();
 }
 
 /** Returns a function that undoes it. Communicators that are closed by then are still waited for. */

@@ -21,7 +21,8 @@ function withNccl(script, env = { LD_LIBRARY_PATH: join(headers, '../lib') }) {
   });
 }
 
-describe.runIf(headers)('the real NCCL', () => {
+// The sanitizers preload the system's C++ library, which may be too old for it.
+describe.runIf(headers && !process.env.CUDA_TS_TEST_SANITIZED)('the real NCCL', () => {
   test('tells its version and its errors', () => {
     const script = `
       console.log(await nccl.ncclGetVersion.async() === nccl.NCCL_VERSION_CODE);

@@ -60,6 +60,7 @@ function withoutGpu(toolkit: Tested): TestProjectInlineConfiguration {
       include: [
         'packages/*/test/{toolkit,fake}/*.test.ts',
         '{examples,docs}/test/*.test.ts',
+        'test/compatibility/*.test.ts',
         // These are built on the headers.
         ...(toolkit.headers ? ['packages/*/test/{recorded,fake/nvml,fake/cupti}/*.test.ts'] : []),
       ],
@@ -86,7 +87,10 @@ function onGpu(toolkit: Tested, groupOrder: number): TestProjectInlineConfigurat
       test: {
         ...test,
         name: `GPU, ${nameOf(toolkit)}`,
-        include: ['{packages/*,examples,docs}/test/gpu/*.test.ts'],
+        include: [
+          '{packages/*,examples,docs}/test/gpu/*.test.ts',
+          'test/compatibility/gpu/*.test.ts',
+        ],
         exclude: alone,
         // Processes take turns on a GPU, so more than this only slows each of them down.
         maxWorkers: Math.min(availableParallelism(), 8),

@@ -26,7 +26,7 @@ const windows: ByReason = {
     'packages/pathfinder/test/!(windows*|arguments|progress).test.ts',
     'packages/pathfinder/test/toolkit/*.test.ts',
   ],
-  'They have not been ported': ['{docs,examples}/test/*.test.ts'],
+  'They have not been ported': ['{docs,examples}/test/*.test.ts', 'test/compatibility/*.test.ts'],
 };
 
 const emulators: ByReason = {

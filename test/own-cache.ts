@@ -10,5 +10,7 @@ afterAll(() => rmSync(folder, { recursive: true, force: true }));
 process.env.CUDA_TS_CACHE_DIR = folder;
 
 // The docs and the examples run as they do for a user. In other tests, every compile is a real one.
-const isUsersCode = /^(docs|examples)\//.test(relative(root, expect.getState().testPath));
+const isUsersCode = /^(docs|examples|test\/compatibility)\//.test(
+  relative(root, expect.getState().testPath),
+);
 process.env.CUDA_TS_CACHE = isUsersCode ? '1' : '0';

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { npm, projectFiles } from '../../scripts/lib/commands.js';
 import { printed, root, thrownBy } from '../../test/support.js';
-import { isChangeset, pendingChangesets } from '../lib/changesets.js';
+import { changeIn, isChangeset, pendingChangesets } from '../lib/changesets.js';
 import { publicPackages, tagOf } from '../lib/packages.js';
 import { outputOfTool } from '../lib/programs.js';
 import { tagPackages } from '../tag.js';
@@ -55,16 +55,6 @@ function afterRelease(bumps: Record<string, string>, laterTags: string[] = []) {
   const clone = origin.shallowClone();
   for (const tag of laterTags) clone.git('tag', tag);
   return { origin, clone };
-}
-
-/** What a changeset says about one package, if it names it. */
-function changeIn(text: string, name: string) {
-  const [, head = '', summary = ''] = /^\s*---\r?\n(.*?)^---[ \t]*$(.*)/ms.exec(text) ?? [];
-  for (const line of head.split('\n')) {
-    const [key, bump] = line.split(':').map((part) => part.replaceAll(/["'\s]/g, ''));
-    if (key === name && bump) return { bump, summary: summary.trim() };
-  }
-  return undefined;
 }
 
 const changedIn = (clone: Scratch) => clone.git('diff', '--name-only', 'HEAD').split('\n');

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { blocksIn, scripts } from './blocks.js';
 import { exceptions } from './exceptions.js';
-import { needsMath, needsNccl, pagesFor, runPage } from './run-page.js';
+import { lacksFakes, pagesFor, runPage } from './run-page.js';
 
 describe('with no driver', () => {
   test.for(pagesFor('none'))('%s', async ([, blocks]) => {
@@ -11,9 +11,7 @@ describe('with no driver', () => {
 
 describe('on the fake driver', () => {
   test.for(pagesFor('fake'))('%s', async ([, blocks], { skip }) => {
-    const needsNvml = blocks.some(({ code }) => code.includes('SystemDevice'));
-    const needsHeaders = needsNvml || needsMath(blocks) || needsNccl(blocks);
-    skip(needsHeaders && !process.env.CUDA_TS_TEST_HEADERS, 'Its fake libraries need the headers');
+    skip(lacksFakes(blocks), 'Its fake libraries need the headers');
     expect(await runPage(blocks, 'fake')).toEqual([]);
   });
 });

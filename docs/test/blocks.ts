@@ -4,7 +4,9 @@ import { join } from 'node:path';
 import { root } from '../../test/support.js';
 
 export interface Block {
-  /** The Markdown file, from the repository's root. */
+  /** The repository's root, or a folder that is laid out as it is. */
+  tree: string;
+  /** The Markdown file, from there. */
   page: string;
   /** The line of its opening fence. */
   line: number;
@@ -12,16 +14,11 @@ export interface Block {
   code: string;
 }
 
-export const pages = [
-  'README.md',
-  ...readdirSync(join(root, 'packages')).map((name) => `packages/${name}/README.md`),
-  ...readdirSync(join(root, 'docs')).map((name) => `docs/${name}`),
-].filter((page) => page.endsWith('.md') && existsSync(join(root, page)));
-
 /** Also those in a list or a quotation. It uses no Markdown parser, as a GPU host has none. */
-export function blocksIn(page: string, text: string): Block[] {
+export function blocksIn(page: string, text: string, tree = root): Block[] {
   const fenced = /^([ >]*)(```+|~~~+)(.*)\n([^]*?)^[ >]*\2 *$/gm;
   return Array.from(text.matchAll(fenced), ({ 1: margin, 3: language, 4: body, index }) => ({
+    tree,
     page,
     line: text.slice(0, index).split('\n').length,
     language: language.trim(),
@@ -29,9 +26,17 @@ export function blocksIn(page: string, text: string): Block[] {
   }));
 }
 
-export const allBlocks = pages.flatMap((page) =>
-  blocksIn(page, readFileSync(join(root, page), 'utf8')),
-);
+export function blocksOfTree(tree: string) {
+  return [
+    'README.md',
+    ...readdirSync(join(tree, 'packages')).map((name) => `packages/${name}/README.md`),
+    ...readdirSync(join(tree, 'docs')).map((name) => `docs/${name}`),
+  ]
+    .filter((page) => page.endsWith('.md') && existsSync(join(tree, page)))
+    .flatMap((page) => blocksIn(page, readFileSync(join(tree, page), 'utf8'), tree));
+}
+
+export const allBlocks = blocksOfTree(root);
 
 const coreExports = JSON.parse(
   readFileSync(join(root, 'packages/core/package.json'), 'utf8'),
@@ -72,7 +77,7 @@ export function fileNameOf({ page, line, language, code }: Block) {
 }
 
 /** The module whose exports the page's blocks may use without declaring them, if it has one. */
-export function contextOf(page: string) {
-  const file = join(root, 'docs/test/contexts', `${nameOf(page)}.ts`);
+export function contextOf({ tree, page }: Block) {
+  const file = join(tree, 'docs/test/contexts', `${nameOf(page)}.ts`);
   return existsSync(file) ? file : undefined;
 }

@@ -9,8 +9,8 @@ import { type Driver, runsOn } from './exceptions.js';
 import { normalized, shownOutput } from './shown-output.js';
 
 /** The pages that have blocks for this driver, each with those blocks. */
-export function pagesFor(driver: Driver) {
-  const blocks = scripts.filter((block) => runsOn(block, driver));
+export function pagesFor(driver: Driver, all = scripts) {
+  const blocks = all.filter((block) => runsOn(block, driver));
   const pages = new Set(blocks.map(({ page }) => page));
   return [...pages].map((page) => [page, blocks.filter((each) => each.page === page)] as const);
 }
@@ -20,6 +20,12 @@ export const needsMath = (blocks: Block[]) =>
 
 export const needsNccl = (blocks: Block[]) =>
   blocks.some(({ code }) => code.includes('@cuda-ts/nccl'));
+
+/** The fake NVML, math libraries and NCCL are built only where there are headers. */
+export function lacksFakes(blocks: Block[]) {
+  const needsNvml = blocks.some(({ code }) => code.includes('SystemDevice'));
+  return (needsNvml || needsMath(blocks) || needsNccl(blocks)) && !process.env.CUDA_TS_TEST_HEADERS;
+}
 
 /** A page runs as a job of one rank. */
 const oneRank = { RANK: '0', WORLD_SIZE: '1', NCCL_SOCKET_IFNAME: 'lo' };
@@ -32,7 +38,7 @@ function projectWith(blocks: Block[]) {
       blocks.map((each) => [fileNameOf(each), shownOutput(each.code).reporting]),
     ),
   });
-  cpSync(join(root, 'docs/test/files'), folder, { recursive: true });
+  cpSync(join(blocks[0].tree, 'docs/test/files'), folder, { recursive: true });
   mkdirSync(join(folder, 'node_modules'));
   symlinkSync(
     join(root, 'node_modules/@cuda-ts'),
@@ -74,7 +80,7 @@ export async function runPage(blocks: Block[], driver: Driver) {
   const [{ page }] = blocks;
   const cwd = projectWith(blocks);
   // Contexts need a device, so a block for no driver stands alone.
-  const context = driver === 'none' ? undefined : contextOf(page);
+  const context = driver === 'none' ? undefined : contextOf(blocks[0]);
   const job = {
     driver,
     needsLibraries: needsMath(blocks) || needsNccl(blocks),

@@ -54,7 +54,7 @@ function isExported(statement: ts.Statement) {
 
 /** One line, in place of the opening fence, which imports what the block leaves to its context. */
 function preambleOf(block: Block) {
-  const context = contextOf(block.page);
+  const context = contextOf(block);
   if (!context) return '';
   const declared = parse(block.code).flatMap(namesIn);
   const offered = parse(ts.sys.readFile(context)).filter(isExported).flatMap(namesIn);
@@ -84,11 +84,11 @@ function loopholesIn(file: ts.SourceFile, checker: ts.TypeChecker) {
 /** `noUncheckedIndexedAccess` would ask for a `!` after each index in such a block. */
 const hasKernel = ({ code }: Block) => /@cuda-ts\/kernel|\(gpu\b/.test(code);
 
-/** The problems of the blocks and their contexts, each as `file:line: message`. */
-export function typeCheck(blocks: Block[]) {
+/** The problems of the blocks, their contexts and some further files, each as `file:line: message`. */
+export function typeCheck(blocks: Block[], files: string[] = []) {
   // They stand among the files that they import, though only in memory.
   const byPath = new Map(
-    blocks.map((block) => [join(root, 'docs/test/files', fileNameOf(block)), block]),
+    blocks.map((block) => [join(block.tree, 'docs/test/files', fileNameOf(block)), block]),
   );
   const host = ts.createCompilerHost(options);
   host.readFile = (path) => {
@@ -98,7 +98,7 @@ export function typeCheck(blocks: Block[]) {
   const problems = [false, true].flatMap((ofKernels) => {
     const paths = [...byPath.keys()].filter((path) => hasKernel(byPath.get(path)) === ofKernels);
     const program = ts.createProgram(
-      paths,
+      ofKernels ? paths : [...paths, ...files],
       { ...options, noUncheckedIndexedAccess: !ofKernels },
       host,
     );

@@ -5,7 +5,7 @@ import { Program } from '@cuda-ts/core';
 import { expect, test } from 'vitest';
 import { folderWith, root, runNode } from '../../test/support.js';
 import { examples } from '../dist/catalogue.js';
-import { onFakeMath, onFakeNccl, onFakes, runner } from './support.js';
+import { declaring, onFakeMath, onFakeNccl, onFakes, runner } from './support.js';
 
 const textOf = (file) => readFileSync(join(root, file), 'utf8');
 const run = (name, env = {}) => runNode([runner, name], { env: { ...onFakes, ...env } });
@@ -35,19 +35,6 @@ const callMath = examples
   .filter(({ library }) => library && library !== 'nccl')
   .map(({ name }) => name);
 
-/** In a graph or a raw launch, the bindings check arguments against the driver's sizes. */
-const asksForSizes = ['04-n-body', '08-raw-bindings'];
-
-/** Tells the fake driver the parameter sizes that the compiler gives an example's kernels. */
-function declaring(name) {
-  const [, source] = /const source = `([^`]+)`/.exec(textOf(`examples/src/${name}.ts`));
-  const code = new Program(source, { arch: 'sm_90' }).compileSync();
-  const sizes = code.kernelNames
-    .map((each) => code.getKernel(each))
-    .map(({ symbol, parameters }) => [symbol, parameters.map(({ size }) => size)]);
-  return { CUDA_TS_TEST_KERNELS: JSON.stringify(sizes) };
-}
-
 function countByName(symbols) {
   const counts = {};
   for (const symbol of symbols) {
@@ -68,7 +55,7 @@ test('every example is tested here, and linked from the manual', () => {
 });
 
 test.each(Object.keys(launches))('%s launches, and notices that nothing was computed', (name) => {
-  const { stdout, ...ending } = run(name, asksForSizes.includes(name) ? declaring(name) : {});
+  const { stdout, ...ending } = run(name, declaring(name));
   // A child process has no runner to shorten its error.
   const message = name === '10-precompiled' ? /Mismatch: bin/ : mismatch;
   expect(ending).toEqual({ status: 1, stderr: expect.stringMatching(message) });

@@ -211,18 +211,6 @@ test("NVIDIA's own archive is read, for every architecture in it", () => {
   expect(code.kernelNames).toContainEqual(expect.stringContaining('memset_3d_device'));
 });
 
-test('a stored file in serialized format 2 opens whole, and links', async () => {
-  const stored = readFileSync(new URL('../fixtures/serialized-2.bin', import.meta.url));
-  const code = ObjectCode.deserialize(stored);
-  expect(code).toMatchObject({ type: 'cubin', name: 'scale.cu' });
-  expect(code.log).toContain('"unused"');
-  expect(code.getKernel('scale<size_t>').toString()).toBe(
-    'scale<unsigned long>(uint64*, uint64, const struct[12 bytes]*)',
-  );
-  expect(Buffer.from(code.serialize())).toEqual(stored);
-  expect((await link([code])).kernelNames).toEqual(['scale<unsigned long>']);
-});
-
 test.each(['d\x86', '\0\0\xff\xff\x02\0d\x86'])("Windows' objects and archives say so", (start) => {
   const object = start.padEnd(64, '\0');
   const archive = `!<arch>\n${'a.obj/'.padEnd(48)}${'64'.padEnd(10)}\`\n${object}`;

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { nvrtcCompileProgram, nvrtcCreateProgram, nvrtcGetCUBIN } from '@cuda-ts/bindings/nvrtc';
 import {
@@ -522,18 +522,6 @@ describe('a program of numbers', () => {
 
 describe('a module', () => {
   const evaluate = (cwd, script) => runNode(['--input-type=module', '-e', script], { cwd }).stdout;
-
-  test('of an earlier release opens, and takes any record of the right size', () => {
-    const cwd = projectWith({
-      'old.js': readFileSync(new URL('../fixtures/module-2.js.txt', import.meta.url)),
-    });
-    const script = `import { struct } from '@cuda-ts/core'; import code, { pairs } from './old.js';
-      console.log(pairs, code.getKernel('pairs', [struct({ x: 'float64' }), 'struct*']).parameters[0].dtype.itemSize);
-      try { code.getType('Pair'); } catch (error) { console.log(error.code); }`;
-    expect(evaluate(cwd, script)).toBe(
-      'Kernel pairs(struct[8 bytes], struct[8 bytes]*) 8\nERR_TYPE_NOT_FOUND',
-    );
-  });
 
   // The GPU bundle has no TypeScript.
   const tsc = join(root, 'node_modules/typescript/bin/tsc');

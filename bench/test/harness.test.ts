@@ -78,6 +78,25 @@ test('a target about the best peer names it, and replaces that of being the fast
   expect((await run({ 'cuda-ts': flat(102) }, each)).suite.rows[0].verdicts).toEqual([]);
 });
 
+test.each([
+  [994, '0.994 x CuPy, a tie', true],
+  [1006, '1.006 x CuPy, a tie', true],
+  [1012, '1.012 x CuPy', false],
+])('against a peer at 1000, %i is %s', async (cost, found, holds) => {
+  const { suite } = await run({ 'cuda-ts': Array(4).fill(cost), CuPy: Array(4).fill(1000) });
+  expect(suite.rows[0].verdicts).toMatchObject([{ found, holds }]);
+});
+
+test('a contender that lacks a variant runs the case that it is a variant of', async () => {
+  const costing = (cost) => () => ({ cost, confirmed: 5 });
+  const start = () => [
+    Promise.resolve(localContender('C', { copy: costing(1) })),
+    Promise.resolve(localContender('cuda-ts', { copy: costing(3), copySync: costing(2) })),
+  ];
+  const { rows } = await measure({ start }, [{ ...copy, name: 'copySync', variantOf: 'copy' }]);
+  expect(rows[0].ratios).toEqual({ C: 2 });
+});
+
 test('a case whose results differ is reported and left out, and the next is measured', async () => {
   const giving = (digest) => () => ({ cost: 1, confirmed: 5, digest });
   const start = () => [

@@ -37,17 +37,18 @@ async function measureCase(
 ): Promise<Row> {
   const { name, calls, warmUpBatches, timedBatches, batchesPerTurn } = each;
   const step = batchesPerTurn ?? 1;
-  let turns = all
-    .filter(({ cases }) => cases.includes(name))
-    .map((contender) => ({ contender, samples: [] as number[] }));
+  let turns = all.flatMap((contender) => {
+    const own = [name, each.variantOf].find((one) => one && contender.cases.includes(one));
+    return own ? [{ contender, own, samples: [] as number[] }] : [];
+  });
   const stalls: number[] = [];
   const failed: string[] = [];
   let first: { batch: Batch; from: string } | undefined;
   for (let round = -Math.ceil(warmUpBatches / step); round * step < timedBatches; round++) {
     // Nobody always follows the same one, whose leavings in the caches it would meet.
-    for (const { contender, samples } of round % 2 === 0 ? turns : turns.toReversed()) {
+    for (const { contender, own, samples } of round % 2 === 0 ? turns : turns.toReversed()) {
       for (let i = batchesPerTurn ? -1 : 0; i < step; i++) {
-        const batch = await runBatch(contender, name, calls).catch((error: unknown) => {
+        const batch = await runBatch(contender, own, calls).catch((error: unknown) => {
           if (!onFailure || contender.name === ours) throw error;
           onFailure(error);
         });

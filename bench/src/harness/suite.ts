@@ -55,6 +55,8 @@ export type Target = { readonly of: string } & (
 export interface Case {
   readonly name: string;
   readonly title: string;
+  /** A contender that lacks this case runs that one, which is the same work for it. */
+  readonly variantOf?: string;
   /** How costs are shown. A rate needs `byteLength`. */
   readonly unit: 'ns' | 'µs' | 'ms' | 'GB/s' | 'MiB';
   readonly byteLength?: number;

@@ -1,3 +1,5 @@
 #!/usr/bin/env node
 // It exists before the build does, so that npm can link it.
-import '../dist/cli/main.js';
+import { main } from '../dist/cli/main.js';
+
+await main();

@@ -22,16 +22,18 @@ const command = new Command('cuda-ts')
   .addCommand(sanitizeCommand().version(coreVersion()))
   .addCommand(profileCommand().version(coreVersion()));
 
-// A reader such as `head` may leave early, which is no failure of the command.
-process.stdout.on('error', (error) => {
-  if (!hasCode(error, 'EPIPE')) throw error;
-});
+export async function main(): Promise<void> {
+  // A reader such as `head` may leave early, which is no failure of the command.
+  process.stdout.on('error', (error) => {
+    if (!hasCode(error, 'EPIPE')) throw error;
+  });
 
-try {
-  await command.parseAsync();
-} catch (error) {
-  // An error with a code is about the input or the machine, and its message says it all.
-  if (!(error instanceof Error && 'code' in error)) throw error;
-  console.error(error.message);
-  process.exitCode = 1;
+  try {
+    await command.parseAsync();
+  } catch (error) {
+    // An error with a code is about the input or the machine, and its message says it all.
+    if (!(error instanceof Error && 'code' in error)) throw error;
+    console.error(error.message);
+    process.exitCode = 1;
+  }
 }

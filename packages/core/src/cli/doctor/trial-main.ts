@@ -14,4 +14,4 @@ async function attempt(): Promise<Outcome<unknown>> {
   }
 }
 
-writeFileSync(3, JSON.stringify(await attempt()));
+void attempt().then((outcome) => writeFileSync(3, JSON.stringify(outcome)));

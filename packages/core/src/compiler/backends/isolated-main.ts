@@ -27,6 +27,8 @@ async function answer(request: ChildRequest): Promise<Reply> {
   }
 }
 
-writeFileSync(3, serialize(await answer(deserialize(await buffer(process.stdin)) as ChildRequest)));
-// A module that NODE_OPTIONS preloads may have left a timer running.
-process.exit();
+void buffer(process.stdin).then(async (input) => {
+  writeFileSync(3, serialize(await answer(deserialize(input) as ChildRequest)));
+  // A module that NODE_OPTIONS preloads may have left a timer running.
+  process.exit();
+});

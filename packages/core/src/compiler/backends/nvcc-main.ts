@@ -12,7 +12,6 @@ import { platform } from '../../common/platform/index.js';
 import type { NvccReply, NvccRequest, NvccResult } from './nvcc-process.js';
 
 const parent = process.ppid;
-const request = deserialize(await buffer(process.stdin)) as NvccRequest;
 
 /** Set while nvcc runs. */
 let running: ChildProcess | undefined;
@@ -21,10 +20,7 @@ function stop(): void {
   if (running) platform.signalGroup(running, 'SIGKILL');
 }
 
-for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP', 'SIGQUIT']) process.on(signal, stop);
-setInterval(() => platform.isOrphaned(parent) && stop(), 200).unref();
-
-async function runIn(cwd: string): Promise<NvccResult> {
+async function runIn(cwd: string, request: NvccRequest): Promise<NvccResult> {
   for (const [name, text] of Object.entries(request.inputs)) {
     fs.mkdirSync(dirname(join(cwd, name)), { recursive: true });
     fs.writeFileSync(join(cwd, name), text);
@@ -52,12 +48,12 @@ async function runIn(cwd: string): Promise<NvccResult> {
   };
 }
 
-async function answer(): Promise<NvccReply> {
+async function answer(request: NvccRequest): Promise<NvccReply> {
   let folder: string | undefined;
   try {
     fs.mkdirSync(request.folder, { mode: 0o700 });
     folder = request.folder;
-    return { result: await runIn(folder) };
+    return { result: await runIn(folder, request) };
   } catch (error) {
     const { message, code = 'ERR_COMPILE' } = error as NodeJS.ErrnoException;
     return { failure: { message, code } };
@@ -67,5 +63,9 @@ async function answer(): Promise<NvccReply> {
   }
 }
 
-const reply = serialize(await answer());
-if (!platform.isOrphaned(parent)) fs.writeFileSync(3, reply);
+void buffer(process.stdin).then(async (input) => {
+  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP', 'SIGQUIT']) process.on(signal, stop);
+  setInterval(() => platform.isOrphaned(parent) && stop(), 200).unref();
+  const reply = serialize(await answer(deserialize(input) as NvccRequest));
+  if (!platform.isOrphaned(parent)) fs.writeFileSync(3, reply);
+});

@@ -1,6 +1,6 @@
 // A loop that allocates and frees gets its own blocks back, for a quarter of what the driver takes.
 // They go to the driver when the event loop turns, so nothing is held for long.
-import { setImmediate } from 'node:timers';
+import { setImmediate } from '../common/timers.js';
 import { type Context, perContext } from '../context/context.js';
 import type { DriverStream } from '../context/driver-stream.js';
 import { quietly } from '../context/release.js';

@@ -1,8 +1,8 @@
 // The garbage collector sees a small object where there may be gigabytes. This makes up for that.
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { adjustExternalMemory, WeakReference } from '@cuda-ts/bindings/support';
 import { closeWhenCollected, releaseOrWarn } from '../common/lifetime.js';
 import type { RefCount } from '../common/ref-count.js';
+import { nextTurn } from '../common/timers.js';
 import { holdWaitsFor } from '../context/waiting.js';
 import type { Block, MemoryKind } from './block.js';
 

@@ -2,12 +2,12 @@
 
 import * as fs from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { hasCode } from './errors.js';
 import { platform } from './platform/index.js';
 import { sleepSync } from './sleep.js';
 import { perform, type Step, type Steps } from './steps.js';
+import { delay } from './timers.js';
 
 export function either<T>(block: () => T, start: Step<T>['start']): Steps<T> {
   return perform({ block, start });
@@ -26,7 +26,7 @@ export function* retryWhileInUse<T>(attempt: () => Steps<T>): Steps<T> {
     }
     yield* either(
       () => sleepSync(milliseconds),
-      () => setTimeout(milliseconds),
+      () => delay(milliseconds),
     );
   }
   return yield* attempt();

@@ -41,7 +41,12 @@ export interface CompileOptions {
   readonly cache?: boolean | CacheStore | undefined;
 }
 
-const pipelines: Record<Language, Pipeline> = { 'c++': cpp, ptx, nvvm };
+/** Functions, so that a language is loaded only for a program that is written in it. */
+const pipelines: Record<Language, () => Pipeline> = {
+  'c++': () => cpp,
+  ptx: () => ptx,
+  nvvm: () => nvvm,
+};
 const languages = Object.keys(pipelines) as Language[];
 const extensions: Partial<Record<string, Language>> = {
   '.ptx': 'ptx',
@@ -86,7 +91,7 @@ export class Program {
     if (!isRecord(options)) throw wrongType('The options of Program', 'an object', options);
     const { language = 'c++' } = options;
     this.language = checkOneOf('language', language, languages);
-    this.#pipeline = pipelines[this.language];
+    this.#pipeline = pipelines[this.language]();
     this.#options = readOptions('Program', this.#pipeline.backend, options, 'language');
     const backend = chosenBackend(this.#pipeline.backend, this.#options);
     usesIn(backend, { options: this.#options, inputs: ['ptx'] });

@@ -21,7 +21,7 @@ import {
 } from '../common/errors.js';
 import { undoOnError } from '../common/lifetime.js';
 import { Context } from './context.js';
-import { CudaObject } from './cuda-object.js';
+import { CudaObject, temporaryHandle } from './cuda-object.js';
 import { DriverStream, streamWithHandle } from './driver-stream.js';
 import { wrongDevice } from './gpu.js';
 import { GreenPartition } from './green/partition.js';
@@ -40,9 +40,6 @@ export type AnyStream =
 /** A handle or an object with one, what Python's `__cuda_stream__` gives, or a default stream. */
 export type ForeignStream =
   AnyStream | readonly [version: 0, handle: bigint | number] | 'legacy' | 'perThread';
-
-/** Marks a graph's builder or scope, whose `handle` is a stream that ends with its capture. */
-export const temporaryHandle = Symbol('temporaryHandle');
 
 /** Undefined where there is nothing to wait for. */
 export function handleOf(stream: unknown): bigint | undefined {

@@ -8,6 +8,9 @@ import { contextOf } from './context.js';
 import { DriverStream } from './driver-stream.js';
 import { Resource } from './resource.js';
 
+/** Marks a graph's builder or scope, whose `handle` is a stream that ends with its capture. */
+export const temporaryHandle = Symbol('temporaryHandle');
+
 /** Under a `CudaObject` that a library has made for a handle of its own. */
 export class LibraryResource extends Resource {}
 

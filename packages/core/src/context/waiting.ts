@@ -1,8 +1,8 @@
 // Every wait is for an event. Those that begin in one run of JavaScript are polled together when it
 // ends, so the GPU works on all of them at once. What is not over soon goes to a thread of ours.
-import { setImmediate } from 'node:timers';
 import type { Recorded } from '@cuda-ts/bindings/support';
 import { Fifo } from '../common/fifo.js';
+import { setImmediate } from '../common/timers.js';
 import type { Context } from './context.js';
 import { isDoneWithin, watch } from './events.js';
 

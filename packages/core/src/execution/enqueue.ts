@@ -8,9 +8,8 @@ import { closedError, invalidState, wrongType, wrongValue } from '../common/erro
 import { warnOfCleanUp } from '../common/lifetime.js';
 import { RefCount } from '../common/ref-count.js';
 import { Kernel } from '../compiler/kernel.js';
-import { temporaryHandle } from '../context/borrowed-stream.js';
 import { refusePromise } from '../context/capturing.js';
-import { CudaObject, LibraryResource } from '../context/cuda-object.js';
+import { CudaObject, LibraryResource, temporaryHandle } from '../context/cuda-object.js';
 import { DriverStream, type Usable } from '../context/driver-stream.js';
 import { kernelHandles } from '../context/kernel-handle.js';
 import { Image } from '../context/module.js';

@@ -54,8 +54,8 @@ export interface BlockSizeSuggestion {
   readonly minGrid: number;
 }
 
-const sharedLimit = Attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-const largeClusters = Attribute.CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED;
+const sharedLimit = 'CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES';
+const largeClusters = 'CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED';
 
 /** Sets an attribute only while `ask` runs, so that a query leaves the kernel as it found it. */
 function withAttribute<T>(
@@ -213,7 +213,7 @@ export class Occupancy {
   #ask<T>(question: (target: CUfunction) => T): T {
     const target = loadKernel(this.#kernel, this.#context).function;
     return this.#context.run(() =>
-      withAttribute(target, sharedLimit, this.#mostShared, () => question(target)),
+      withAttribute(target, Attribute[sharedLimit], this.#mostShared, () => question(target)),
     );
   }
 
@@ -239,7 +239,9 @@ export class Occupancy {
     };
     try {
       return this.#ask((target) =>
-        withAttribute(target, largeClusters, Number(nonPortable), () => question(target, config)),
+        withAttribute(target, Attribute[largeClusters], Number(nonPortable), () =>
+          question(target, config),
+        ),
       );
     } catch (error) {
       if (hasCode(error, 'CUDA_ERROR_INVALID_CLUSTER_SIZE')) return 0;

@@ -10,7 +10,7 @@ import { checkArray, checkInteger, checkMadeBy, checkOptions } from '../common/c
 import { closedError, invalidState, wrongType, wrongValue } from '../common/errors.js';
 import { undoOnError } from '../common/lifetime.js';
 import type { Kernel } from '../compiler/kernel.js';
-import { temporaryHandle } from '../context/borrowed-stream.js';
+import { temporaryHandle } from '../context/cuda-object.js';
 import { cannotCapture, checkSynchronous } from '../context/capturing.js';
 import { requireDriver } from '../context/driver-release.js';
 import { type DriverStream, spareStream } from '../context/driver-stream.js';
@@ -49,10 +49,10 @@ export type Recorder = (builder: GraphBuilder) => unknown;
 const mostCases = 2 ** 16;
 
 const conditionalTypes = {
-  if: CUgraphConditionalNodeType.CU_GRAPH_COND_TYPE_IF,
-  while: CUgraphConditionalNodeType.CU_GRAPH_COND_TYPE_WHILE,
-  switch: CUgraphConditionalNodeType.CU_GRAPH_COND_TYPE_SWITCH,
-};
+  if: 'CU_GRAPH_COND_TYPE_IF',
+  while: 'CU_GRAPH_COND_TYPE_WHILE',
+  switch: 'CU_GRAPH_COND_TYPE_SWITCH',
+} as const;
 
 /**
  * Adds work to a graph as a {@link Stream} would queue it: each node follows the one before.
@@ -305,7 +305,8 @@ export class GraphBuilder implements WorkTarget {
     }
     const handle = GraphCondition.handleIn(root, condition) as CUgraphConditionalHandle;
     const { nodeContext: ctx } = root;
-    const conditional = { handle, type: conditionalTypes[type], size: recorders.length, ctx };
+    const nodeType = CUgraphConditionalNodeType[conditionalTypes[type]];
+    const conditional = { handle, type: nodeType, size: recorders.length, ctx };
     const node = this.#branch.append(
       work.add('CONDITIONAL', { conditional }),
       [],

@@ -58,10 +58,10 @@ export interface MapOptions {
 }
 
 const accessFlags = {
-  readWrite: Flags.CU_GRAPHICS_REGISTER_FLAGS_NONE,
-  readOnly: Flags.CU_GRAPHICS_REGISTER_FLAGS_READ_ONLY,
-  writeDiscard: Flags.CU_GRAPHICS_REGISTER_FLAGS_WRITE_DISCARD,
-};
+  readWrite: 'CU_GRAPHICS_REGISTER_FLAGS_NONE',
+  readOnly: 'CU_GRAPHICS_REGISTER_FLAGS_READ_ONLY',
+  writeDiscard: 'CU_GRAPHICS_REGISTER_FLAGS_WRITE_DISCARD',
+} as const;
 
 const targets = {
   GL_TEXTURE_2D: 0x0de1,
@@ -76,7 +76,7 @@ const targets = {
 const owners = new WeakMap<CudaBuffer, object>();
 
 function accessOf({ access = 'readWrite' }: GLBufferOptions): number {
-  return accessFlags[checkKeyOf('access', access, accessFlags)];
+  return Flags[accessFlags[checkKeyOf('access', access, accessFlags)]];
 }
 
 function checkName(what: string, name: unknown): number {
@@ -91,7 +91,7 @@ function register(
   call: () => CUgraphicsResource,
 ): Registration {
   try {
-    return new Registration(contextOf(device), access === accessFlags.readOnly, call);
+    return new Registration(contextOf(device), access === Flags[accessFlags.readOnly], call);
   } catch (error) {
     const vague = ['INVALID_HANDLE', 'INVALID_VALUE', 'OUT_OF_MEMORY'];
     throw hasCode(error, ...vague.map((name) => `CUDA_ERROR_${name}`))

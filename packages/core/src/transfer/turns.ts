@@ -1,6 +1,6 @@
 // Keeps the CPU's part of transfers from holding up the event loop.
-import { setImmediate } from 'node:timers/promises';
 import { perform, type Steps } from '../common/steps.js';
+import { nextTurn } from '../common/timers.js';
 
 /** How long all transfers together may go on starting work before the event loop has a turn. */
 const turnMilliseconds = 1;
@@ -8,7 +8,7 @@ const turnMilliseconds = 1;
 let turn: { readonly start: number; readonly end: Promise<boolean> } | undefined;
 
 async function endTurn(): Promise<boolean> {
-  await setImmediate();
+  await nextTurn();
   turn = undefined;
   return true;
 }

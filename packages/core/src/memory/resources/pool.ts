@@ -47,9 +47,9 @@ export interface MemoryUsage {
 }
 
 const reuseFlags = {
-  reuseFollowEventDependencies: Attribute.CU_MEMPOOL_ATTR_REUSE_FOLLOW_EVENT_DEPENDENCIES,
-  reuseAllowOpportunistic: Attribute.CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC,
-  reuseAllowInternalDependencies: Attribute.CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES,
+  reuseFollowEventDependencies: 'CU_MEMPOOL_ATTR_REUSE_FOLLOW_EVENT_DEPENDENCIES',
+  reuseAllowOpportunistic: 'CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC',
+  reuseAllowInternalDependencies: 'CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES',
 } as const;
 type ReuseFlag = keyof typeof reuseFlags;
 
@@ -109,12 +109,13 @@ export abstract class PoolResource extends MemoryResource {
     const { pool } = this;
     const { reserved, used } = pool;
     const read = (key: Attribute): number => pool.attribute(key);
+    const isSet = (name: ReuseFlag): boolean => read(Attribute[reuseFlags[name]]) !== 0;
     const threshold = read(Attribute.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD);
     return {
       releaseThreshold: Number.isSafeInteger(threshold) ? threshold : Infinity,
-      reuseFollowEventDependencies: read(reuseFlags.reuseFollowEventDependencies) !== 0,
-      reuseAllowOpportunistic: read(reuseFlags.reuseAllowOpportunistic) !== 0,
-      reuseAllowInternalDependencies: read(reuseFlags.reuseAllowInternalDependencies) !== 0,
+      reuseFollowEventDependencies: isSet('reuseFollowEventDependencies'),
+      reuseAllowOpportunistic: isSet('reuseAllowOpportunistic'),
+      reuseAllowInternalDependencies: isSet('reuseAllowInternalDependencies'),
       reserved,
       reservedHigh: read(Attribute.CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH),
       used,
@@ -132,7 +133,7 @@ export abstract class PoolResource extends MemoryResource {
     if (threshold !== undefined && threshold !== Infinity)
       checkInteger('releaseThreshold', threshold);
     const { pool } = this;
-    for (const name of given) pool.setAttribute(reuseFlags[name], Number(flags[name]));
+    for (const name of given) pool.setAttribute(Attribute[reuseFlags[name]], Number(flags[name]));
     if (threshold === undefined) return;
     const bytes = threshold === Infinity ? keepEverything : BigInt(threshold);
     pool.setAttribute(Attribute.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, bytes);

@@ -1,10 +1,17 @@
 // What is in the built files, each of which holds many modules.
-import { readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { buildSync } from 'esbuild';
-import { root } from './support.js';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join, relative, sep } from 'node:path';
+import { expect } from 'vitest';
+import { root, runScript } from './support.js';
 
 export const textOf = (file: string) => readFileSync(join(root, file), 'utf8');
+
+/** The files that hold a package's code, by their paths in the repository. */
+export function builtFiles(name: string) {
+  return readdirSync(join(root, `packages/${name}/dist`), { recursive: true, encoding: 'utf8' })
+    .filter((file) => file.endsWith('.cjs'))
+    .map((file) => `packages/${name}/dist/${file.replaceAll(sep, '/')}`);
+}
 
 /** The sources of a built file, such as `core/src/common/errors.ts`, by the marks that Rolldown leaves. */
 export function modulesIn(file: string) {
@@ -12,26 +19,18 @@ export function modulesIn(file: string) {
   return [...textOf(file).matchAll(/^\/\/ (src\/\S+\.ts)$/gm)].map(([, id]) => `${name}/${id}`);
 }
 
-/** The files that importing one loads at once, in all packages, and the modules in them. */
-export function loadedBy(entry: string) {
-  const { inputs } = buildSync({
-    absWorkingDir: resolve(root),
-    entryPoints: [entry],
-    bundle: true,
-    platform: 'node',
-    format: 'esm',
-    metafile: true,
-    write: false,
-  }).metafile;
-  const reached = new Set([entry]);
-  for (const file of reached) {
-    for (const { path, kind } of inputs[file]?.imports ?? []) {
-      if (kind === 'import-statement') reached.add(path);
-    }
-  }
-  const files = [...reached].toSorted();
-  return {
-    files,
-    modules: files.filter((file) => file.startsWith('packages/')).flatMap(modulesIn),
-  };
+/** The built files that a script has loaded by its end, without their hashes, as `core/running`. */
+export function loadedBy(script: string, env: object = {}) {
+  const cache = `process.getBuiltinModule('node:module').createRequire(process.execPath).cache`;
+  const { stdout, ...ending } = runScript(
+    `${script};\nconsole.log(JSON.stringify(Object.keys(${cache})));`,
+    env,
+  );
+  expect(ending).toEqual({ status: 0, stderr: '' });
+  return (JSON.parse(stdout) as string[])
+    .map((file) => relative(root, file).replaceAll(sep, '/'))
+    .map((file) => /^packages\/(\w+)\/dist(\/.+?)(?:-[\w-]{8})?\.cjs$/.exec(file))
+    .flatMap((match) => (match ? match[1] + match[2] : []))
+    .filter((file) => !file.endsWith('rolldown-runtime'))
+    .toSorted();
 }

@@ -18,7 +18,6 @@ const childProcesses = [
   'compiler/backends/isolated-main',
   'compiler/backends/nvcc-main',
 ];
-/** Tests import these by their paths in `dist`, and so reach the code and state that ship. */
 const tested = [
   'allocation/allocation',
   'cli/doctor/diagnose',
@@ -43,6 +42,92 @@ const tested = [
   'work/copy-ptx',
 ];
 
+/** `test/importing.test.ts` pins which of these an import and a first launch load. */
+const chunks = {
+  // All that an import loads: the exported classes, and what it takes to define them.
+  classes: [
+    'common/ref-count',
+    'common/timers',
+    'compiler/cache/disk-cache',
+    'compiler/cache/memory-cache',
+    'compiler/errors',
+    'compiler/kernel',
+    'compiler/linker',
+    'compiler/object-code',
+    'compiler/program',
+    'context/cuda-object',
+    'context/gpu',
+    'context/green/green-context',
+    'context/green/multiprocessors',
+    'context/resource',
+    'device',
+    'execution/event',
+    'execution/occupancy',
+    'graph/builder',
+    'graph/condition',
+    'graph/definition',
+    'graph/graph',
+    'graph/memory-resource',
+    'graph/node',
+    'memory/buffer',
+    'memory/device-array',
+    'memory/resources/',
+    'stream',
+    'texture/array',
+    'texture/graphics',
+    'texture/tensor-map',
+    'texture/texture',
+    'views/composites',
+    'views/cpp-type',
+    'views/descr',
+    'views/region',
+    'views/strided',
+    'views/view',
+  ],
+  // What it takes to run a kernel from the cache.
+  running: [
+    '',
+    'compiler/backends/releases',
+    'compiler/formats/binary',
+    'compiler/headers/disk-record',
+    'compiler/headers/search',
+    'compiler/languages/cpp',
+    'compiler/languages/cpp-review',
+    'memory/resources/choose',
+  ],
+  compiling: [
+    'compiler/backends/',
+    'compiler/formats/',
+    'compiler/headers/',
+    'compiler/languages/',
+    'compiler/linking/',
+    'compiler/nesting',
+    'compiler/signatures/',
+    'compiler/tokenizer',
+  ],
+  copying: [
+    'transfer/large-staging',
+    'transfer/pipeline',
+    'transfer/plain-array',
+    'work/copy',
+    'work/copy-batch',
+    'work/copy-kernels',
+    'work/copy-plan',
+    'work/copy-ptx',
+    'work/fill',
+    'work/prefetch',
+  ],
+  exchange: ['views/array-interface', 'views/arrow', 'views/dlpack'],
+  graphs: ['graph/'],
+  green: ['context/green/'],
+  sharing: ['memory/sharing/', 'memory/virtual/'],
+  textures: ['texture/'],
+  cli: ['cli/'],
+  files: ['files/'],
+  profiler: ['profiler/'],
+  system: ['system/'],
+};
+
 /** It runs in a browser. */
 const timelinePage: RolldownOptions = {
   cwd: resolve('src/profiler/timeline-page'),
@@ -56,6 +141,6 @@ const timelinePage: RolldownOptions = {
 };
 
 export default [
-  packageChunks({ files: [...entryPoints, ...childProcesses, ...tested], shared: ['index'] }),
+  packageChunks({ files: [...entryPoints, ...childProcesses], tested, chunks }),
   timelinePage,
 ];

@@ -1,5 +1,5 @@
 // Which addon a copy of the package loads, and what it says when there is none.
-import { cpSync, symlinkSync } from 'node:fs';
+import { cpSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { folderWith, root, runNode } from '../../../test/support.js';
@@ -35,7 +35,9 @@ function load({ isFromRegistry = true, holds, beside = {}, files, before = '' }:
   });
   const copy = (from: string, to: string) =>
     cpSync(from, join(cwd, scope, to), { recursive: true, force: false });
-  for (const name of ['shared.js', 'support.js']) {
+  for (const name of readdirSync(join(root, 'packages/bindings/dist')).filter((each) =>
+    each.endsWith('js'),
+  )) {
     copy(join(root, 'packages/bindings/dist', name), `bindings/dist/${name}`);
   }
   symlinkSync(join(root, 'packages/pathfinder'), join(cwd, scope, 'pathfinder'), 'junction');
@@ -125,7 +127,6 @@ test.runIf(process.platform === 'linux')('with musl, the cure is glibc', () => {
   const before = `
     const { readFileSync } = fs;
     const maps = '7f00-7f14 r--p 00000000 00:2f 42 /lib/ld-musl-x86_64.so.1';
-    fs.readFileSync = (file, ...rest) => file === '/proc/self/maps' ? maps : readFileSync(file, ...rest);
-    process.getBuiltinModule('node:module').syncBuiltinESMExports();`;
+    fs.readFileSync = (file, ...rest) => file === '/proc/self/maps' ? maps : readFileSync(file, ...rest);`;
   expect(load({ before })).toMatch(/is not installed.*\nThis system has musl.*with glibc.*$/);
 });

@@ -16,11 +16,6 @@ test('require() works on every entry point and on core, and loads no native code
   expect(runNode(['--eval', script])).toEqual(printed('false'));
 });
 
-test.each(['shared', 'support/profiler'])('joining has renamed no function in %s.js', (file) => {
-  const text = readFileSync(`${root}packages/bindings/dist/${file}.js`, 'utf8');
-  expect(text.match(/\b(function\*?|class|var) \w+\$\d+/g)).toBeNull();
-});
-
 test('a missing toolkit is an error at the call, with the places searched', () => {
   const script = `
     import { nvrtcVersion } from '@cuda-ts/bindings/nvrtc';

@@ -1,43 +1,61 @@
 // What an import costs depends on what it loads, so that is pinned here. The benchmark has the times.
 import { readdirSync } from 'node:fs';
-import { isBuiltin } from 'node:module';
 import { join } from 'node:path';
 import * as core from '@cuda-ts/core';
 import * as system from '@cuda-ts/core/system';
 import { expect, test } from 'vitest';
-import { loadedBy, modulesIn } from '../../../test/shipped.js';
-import { root, runScript } from '../../../test/support.js';
+import { builtFiles, loadedBy, modulesIn, textOf } from '../../../test/shipped.js';
+import { printed, root, runNode, runScript } from '../../../test/support.js';
 
-const built = ['pathfinder', 'bindings', 'core'].flatMap((name) =>
-  readdirSync(join(root, `packages/${name}/dist`), { recursive: true, encoding: 'utf8' })
-    .filter((file) => file.endsWith('.js'))
-    .map((file) => `packages/${name}/dist/${file}`),
-);
+const built = readdirSync(join(root, 'packages')).flatMap(builtFiles);
 
-test('importing core loads these files', () => {
-  const { files } = loadedBy('packages/core/dist/index.js');
-  expect(files.filter((file) => !isBuiltin(file))).toEqual([
-    'packages/bindings/dist/generated/driver.js',
-    'packages/bindings/dist/generated/nvfatbin.js',
-    'packages/bindings/dist/generated/nvjitlink.js',
-    'packages/bindings/dist/generated/nvrtc.js',
-    'packages/bindings/dist/generated/nvvm.js',
-    'packages/bindings/dist/index.js',
-    'packages/bindings/dist/shared.js',
-    'packages/bindings/dist/support.js',
-    'packages/core/dist/index.js',
-    'packages/core/dist/rolldown-runtime.js',
-    'packages/core/dist/shared.js',
-    'packages/pathfinder/dist/errors.js',
-    'packages/pathfinder/dist/index.js',
+// If this fails, a module of `classes` in rolldown.config.ts uses another chunk at its top level.
+test('importing core loads only its classes', () => {
+  expect(loadedBy(`import '@cuda-ts/core'`)).toEqual([
+    'bindings/errors',
+    'bindings/index',
+    'core/classes',
+    'core/index',
+    'pathfinder/errors',
+    'pathfinder/index',
   ]);
 });
 
-test('importing core loads only these builtins', () => {
-  const { files } = loadedBy('packages/core/dist/index.js');
-  expect(files.filter(isBuiltin).join(' ').replaceAll('node:', '')).toBe(
-    'buffer events fs module os path timers timers/promises url util worker_threads',
-  );
+test('importing core loads none of the slow builtins', () => {
+  const script = `
+    const before = new Set(process.moduleLoadList);
+    require('@cuda-ts/core').Device;
+    const added = process.moduleLoadList.filter((each) => !before.has(each));
+    console.log(added.filter((each) => /^NativeModule (?!internal|timers|module)/.test(each)));`;
+  expect(runNode(['--eval', script])).toEqual(printed('[]'));
+});
+
+// Chunks that need each other at their top levels would see each other's exports missing.
+test('any chunk can be the first to load', () => {
+  const chunks = built.filter((file) => /dist\/\w+-[\w-]{8}\.cjs$/.test(file));
+  const script = `
+    for (const chunk of ${JSON.stringify(chunks)}) {
+      for (const file in require.cache) delete require.cache[file];
+      require('./' + chunk);
+    }`;
+  expect(chunks.length).toBeGreaterThan(10);
+  expect(runNode(['--eval', script])).toEqual(printed(''));
+});
+
+test("the build has rewritten all the bundler's imports and exports", () => {
+  const left = /^((const|let) \S+ = )?require\(\S+\);$|__toESM\(|^ +get: function/m;
+  expect(built.filter((file) => left.test(textOf(file)))).toEqual([]);
+});
+
+test.each([[[]], [['--import=tsx']]])('import and require() give the same classes %j', (flags) => {
+  const script = `
+    const required = require('@cuda-ts/core');
+    import('@cuda-ts/core').then((imported) => {
+      const names = Object.keys(imported).filter((name) => imported[name] === required[name]);
+      console.log(names.length, Object.keys(required).length);
+    });`;
+  const { length } = Object.keys(core);
+  expect(runNode([...flags, '--eval', script])).toEqual(printed(`${length} ${length}`));
 });
 
 test('no module is in two files, so all entry points have the same state', () => {
@@ -60,7 +78,7 @@ test('a stack trace names the functions, and points at a line that can be read',
     import { array } from '@cuda-ts/core';
     try { array(5, 1); } catch ({ stack }) {
       const [, file, line] = /at wrongValue \\((.*):(\\d+):\\d+\\)/.exec(stack);
-      console.log(readFileSync(new URL(file), 'utf8').split('\\n')[line - 1]);
+      console.log(readFileSync(file, 'utf8').split('\\n')[line - 1]);
     }`;
   expect(runScript(script).stdout).toMatch(/^.{0,60}new TypeError\(.{0,120}$/);
 });

@@ -12,8 +12,8 @@ test('requiring the system entry point opens no library and no addon', () => {
   );
 });
 
-test.each(['index.js', 'cli/main.js'])("core's %s does not import it up front", (entry) => {
-  const { modules } = loadedBy(`packages/core/dist/${entry}`);
-  expect(modules).toContain('core/src/common/errors.ts');
-  expect(modules.filter((path) => /^core\/src\/system\/|nvml/.test(path))).toEqual([]);
+test('the command does not load it up front', () => {
+  const loaded = loadedBy(`import './packages/core/dist/cli/main.js'`);
+  expect(loaded).toContain('core/cli');
+  expect(loaded.filter((file) => /system|nvml/.test(file))).toEqual([]);
 });

@@ -95,14 +95,11 @@ describe('one handle on several threads', () => {
 
 test('a second copy of the modules has errors of its own', () => {
   const script = `
-    import { register } from 'node:module';
+    import { createRequire } from 'node:module';
     import * as first from '@cuda-ts/bindings/nvrtc';
     first.nvrtcVersion();
-    register('data:text/javascript,' + encodeURIComponent(\`
-      export async function resolve(specifier, context, next) {
-        const found = await next(specifier, context);
-        return found.url.includes('/bindings/dist/') ? { ...found, url: found.url + '?again' } : found;
-      }\`));
+    const { cache } = createRequire(process.execPath);
+    for (const file in cache) delete cache[file];
     const second = await import('@cuda-ts/bindings/nvvm');
     try { second.nvvmCompileProgram(null, []); } catch (error) {
       console.log(error instanceof second.CudaError, error instanceof first.CudaError);

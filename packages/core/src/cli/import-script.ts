@@ -43,7 +43,8 @@ function cureFor(error: unknown, loader: string | undefined): string {
 /** An error with a code says it all in its message. Any other needs the user's lines of its stack. */
 function describe(error: unknown): string {
   if (error instanceof Error && 'code' in error) return error.message;
-  const notTheUsers = /\n +at .*(node:internal\/|[\\/]node_modules[\\/]|\/dist\/cli\/).*/g;
+  const notTheUsers =
+    /\n +at .*(node:internal\/|[\\/]node_modules[\\/]|[\\/]dist[\\/]cli[-\\/]|\/bin\/cuda-ts\.js).*/g;
   return (error instanceof Error ? (error.stack ?? '') : inspect(error)).replaceAll(
     notTheUsers,
     '',

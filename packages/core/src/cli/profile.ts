@@ -4,6 +4,7 @@ import { pathToFileURL } from 'node:url';
 import type { Command } from 'commander';
 import { checkInteger } from '../common/checks.js';
 import { packageFile } from '../package-file.js';
+import { checkTracePath } from '../profiler/save-trace.js';
 import { runInForeground } from './foreground.js';
 import { checkScript, scriptCommand } from './script-command.js';
 import { statusOf } from './signals.js';
@@ -14,10 +15,9 @@ interface Options {
 }
 
 /** The module that does the profiling, with the options in its query. */
-async function preloadFor({ out, maxSpans }: Options): Promise<URL> {
+function preloadFor({ out, maxSpans }: Options): URL {
   const preload = pathToFileURL(packageFile('dist/cli/profile-preload.js'));
   if (out !== undefined) {
-    const { checkTracePath } = await import('../profiler/save-trace.js');
     // The script may change its folder, and should not run for an hour before this fails.
     const path = resolve(checkTracePath('--out', out));
     accessSync(dirname(path), fileModes.W_OK);
@@ -32,7 +32,7 @@ async function preloadFor({ out, maxSpans }: Options): Promise<URL> {
 
 /** In a process of its own, where the script is the main module and has its own `process.argv`. */
 async function run(script: string, args: string[], options: Options): Promise<void> {
-  const preload = await preloadFor(options);
+  const preload = preloadFor(options);
   const command = [`--import=${preload.href}`, checkScript(script), ...args];
   const { status, signal } = await runInForeground(process.execPath, command);
   if (signal) console.error(`The script was ended by ${signal}.`);

@@ -1,7 +1,9 @@
 import { resolve } from 'node:path';
 import { checkArray, checkText, invalidValue } from '../arguments.js';
+import { createEnvironment } from './environment.js';
 import { checkInstallOptions } from './options.js';
 import { hasPackages } from './record.js';
+import { condaInstaller } from './routes.js';
 import type { InstallControls } from './types.js';
 
 /**
@@ -33,7 +35,6 @@ export async function installCondaPackages(options: CondaOptions): Promise<void>
     checkText('each of options.packages', name, /^\w[^:/[]*$/, "a package, as 'clang=20'");
   }
 
-  const { condaInstaller, createEnvironment } = await import('./on-demand.js');
   await createEnvironment({
     ...options,
     prefix: resolve(prefix),

@@ -5,12 +5,14 @@ import { findDriver } from '../driver.js';
 import { Selection } from '../selection.js';
 import { MAJORS, requestedMajor } from '../settings.js';
 import type { Major, Toolkit } from '../types.js';
+import { createEnvironment } from './environment.js';
 import { InstallError } from './errors.js';
 import { folderOf, installOf, RELEASE, wholeToolkit } from './installed.js';
 import { checkInstallOptions } from './options.js';
 import { whyNoInstall } from './platform.js';
 import { driverWarning, recommendedRelease } from './recommend.js';
 import { optionalOf } from './record.js';
+import { toolkitInstaller } from './routes.js';
 import type { InstallOptions } from './types.js';
 
 function checkPlatform(optional: readonly OptionalName[]): void {
@@ -100,7 +102,6 @@ export async function installToolkit(options: InstallOptions = {}): Promise<Tool
   if (warning !== undefined) warn(warning);
 
   const prefix = folderOf(version);
-  const { createEnvironment, toolkitInstaller } = await import('./on-demand.js');
   let toolkit: Toolkit | undefined;
   // Adding makes the whole toolkit anew, so it starts over if another install has added meanwhile.
   while (toolkit === undefined) {

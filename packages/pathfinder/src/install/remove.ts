@@ -1,5 +1,6 @@
 import { lstatSync } from 'node:fs';
 import { checkText } from '../arguments.js';
+import { removeEnvironment } from './environment.js';
 import { InstallError } from './errors.js';
 import { folderOf, installedToolkits, installOf, RELEASE } from './installed.js';
 import type { InstalledToolkit } from './types.js';
@@ -11,7 +12,6 @@ import type { InstalledToolkit } from './types.js';
  */
 export async function removeToolkit(version: string): Promise<InstalledToolkit> {
   checkText('version', version, RELEASE, "a 12.x or 13.x release, as '13.2'");
-  const { removeEnvironment } = await import('./on-demand.js');
   const [folder, installed] = [folderOf(version), installOf(version)];
   if (installed === undefined && lstatSync(folder, { throwIfNoEntry: false }) !== undefined) {
     const problem = `${folder} was not made by cuda-ts, and is left as it is.`;

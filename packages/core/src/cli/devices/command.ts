@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { formatTable, toJson } from '../output.js';
-import type { Inventory, ListedDevice } from './inventory.js';
+import { type Inventory, type ListedDevice, takeInventory } from './inventory.js';
 
 type Labelled = readonly [label: string, device: ListedDevice];
 
@@ -65,8 +65,6 @@ function describeInventory({ versions, devices }: Inventory): string {
 }
 
 async function run({ json }: { json?: true }): Promise<void> {
-  // Imported here, so that the other commands do not load NVML's bindings.
-  const { takeInventory } = await import('./inventory.js');
   const found = await takeInventory();
   console.log(json ? toJson(found) : describeInventory(found));
   for (const { device, message } of found.errors) console.error(`GPU ${device}: ${message}`);

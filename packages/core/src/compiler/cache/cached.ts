@@ -1,7 +1,6 @@
-import { fileURLToPath } from 'node:url';
+import { basename } from 'node:path';
 import { findDriver } from '@cuda-ts/pathfinder';
 import { hashOf } from '../../common/digest.js';
-import { readFile, unlessRefused } from '../../common/file-steps.js';
 import type { Steps } from '../../common/steps.js';
 import { coreVersion } from '../../common/version.js';
 import { libraryOf, type Tool, unlessMissing } from '../backends/releases.js';
@@ -52,11 +51,10 @@ function canonical({ name, path, arch, target, nameExpressions, options }: Task)
 
 let ownVersion: string | undefined;
 
-/** With a hash of the file that has this code, since builds from git all have one version number. */
-function* readOwnVersion(): Steps<string> {
-  const code = yield* unlessRefused(readFile(fileURLToPath(import.meta.url)));
+/** Builds from git all have one version number, but this file's name has a hash of all the code that it can load. */
+function readOwnVersion(): string {
   // One source gives other code where `long` or `char` differ, and platforms may share a store.
-  return `${coreVersion()} ${process.platform}-${process.arch} ${hashOf(code ?? '')}`;
+  return `${coreVersion()} ${process.platform}-${process.arch} ${basename(import.meta.url)}`;
 }
 
 /** Covers what is known before the compile. The entry's record covers the rest. */
@@ -108,7 +106,7 @@ export function* compileCached(
   const stores = yield* storesFor(cache, tasks[0]);
   if (stores.length === 0) return yield* compile(tasks);
 
-  ownVersion ??= yield* readOwnVersion();
+  ownVersion ??= readOwnVersion();
   const key = keyOf(build);
   const missed: [CacheStore, string][] = [];
   for (const open of stores) {

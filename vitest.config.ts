@@ -49,6 +49,28 @@ const envOf = ({ root, major, headers = [] }: Tested): Record<string, string> =>
   CUDA_TS_TEST_HEADERS: headers.join(delimiter),
 });
 
+/** These are built on the headers. */
+const testsOfHeaders = ({ headers }: Tested): string[] =>
+  headers ? ['packages/*/test/{recorded,fake/nvml,fake/cupti}/*.test.ts'] : [];
+
+const allTests = (toolkit: Tested): string[] => [
+  'packages/*/test/{toolkit,fake}/*.test.ts',
+  '{examples,docs}/test/*.test.ts',
+  'test/compatibility/*.test.ts',
+  ...testsOfHeaders(toolkit),
+];
+
+/** What a release changes most: its addon, its headers and what its compilers accept. */
+const briefTests = (toolkit: Tested): string[] => [
+  'packages/{bindings,pathfinder}/test/{toolkit,fake}/*.test.ts',
+  'packages/core/test/toolkit/{program,languages,options,linker,lto-settings,signatures,structs}.test.ts',
+  'packages/core/test/fake/{checkpoint,green,resources}.test.ts',
+  'packages/kernel/test/toolkit/kernel.test.ts',
+  'packages/compute/test/fake/preparing.test.ts',
+  'packages/math/test/{toolkit/*,fake/loading}.test.ts',
+  ...testsOfHeaders(toolkit),
+];
+
 function withoutGpu(toolkit: Tested): TestProjectInlineConfiguration {
   const test = { ...common, name: nameOf(toolkit), env: envOf(toolkit), setupFiles: ownCache };
   if (toolkit.isOlder) {
@@ -57,13 +79,7 @@ function withoutGpu(toolkit: Tested): TestProjectInlineConfiguration {
   return {
     test: {
       ...test,
-      include: [
-        'packages/*/test/{toolkit,fake}/*.test.ts',
-        '{examples,docs}/test/*.test.ts',
-        'test/compatibility/*.test.ts',
-        // These are built on the headers.
-        ...(toolkit.headers ? ['packages/*/test/{recorded,fake/nvml,fake/cupti}/*.test.ts'] : []),
-      ],
+      include: toolkit.isBrief ? briefTests(toolkit) : allTests(toolkit),
       exclude: [...(toolkit.headers ? [] : ['packages/{math,nccl}/test/fake/*']), ...leftOutFiles],
       setupFiles: [ownCache, 'test/no-finalizers.ts', skipLeftOut],
       globalSetup: [

@@ -33,7 +33,7 @@ jobs:
           persist-credentials: false
       - uses: ./.github/actions/setup
       - run: npm start
-      - run: npm test
+      - run: npm test -- --toolkit 12.9 --toolkit 13.2
       # This packs too.
       - run: npm run test:install
       - uses: actions/upload-artifact@v4

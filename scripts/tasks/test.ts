@@ -20,6 +20,8 @@ export async function run(args: string[]): Promise<void> {
     taken.add(index).add(inlineValue ? index : index + 1);
   }
   const toolkits = chosen.toolkit.length > 0 ? [...new Set(chosen.toolkit)] : undefined;
-  const runTests = await prepareTests({ toolkits, node: chosen.node.at(-1) });
+  // Every test on both toolkits would take two cores over 20 minutes.
+  const isBrief = args.length === 0;
+  const runTests = await prepareTests({ toolkits, isBrief, node: chosen.node.at(-1) });
   runTests(args.filter((_, i) => !taken.has(i)));
 }

@@ -4,8 +4,15 @@ import { describeOnGpu } from '../../gpu.js';
 import { folderWith, runNode } from '../../support.js';
 import { buildExamples, built, earlierScripts, exampleNames } from '../programs.js';
 
+const pages = pagesFor('real', earlierScripts);
+
+// This runs without a GPU too, and so lets the hook run that removes the programs.
+test('5ca6a6f has programs for a GPU', () => {
+  expect([pages.length, exampleNames.length]).toEqual([21, 11]);
+});
+
 describeOnGpu('the docs of 5ca6a6f', () => {
-  test.for(pagesFor('real', earlierScripts))('%s', async ([, blocks]) => {
+  test.for(pages)('%s', async ([, blocks]) => {
     expect(await runPage(blocks, 'real')).toEqual([]);
   });
 });

@@ -1,0 +1,2 @@
+export { x, y } from './shared/saxpy.js';
+export { stream } from './shared/stream.js';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { root } from './commands.js';
 
 interface Matrix {
-  /** The packed packages are tried on each of these toolkits, with each of these Nodes. */
+  /** The packed packages are tried on each of these toolkits, with each of these Nodes. Oldest first. */
   readonly toolkit: readonly string[];
   readonly node: readonly string[];
   /** And on these, with the newest toolkit. */

@@ -27,7 +27,7 @@ function fromNpm(runtime: 'bun' | 'deno'): Record<string, string> {
 
 /** Packs the packages, installs them outside the checkout in each way, and runs them. */
 export async function run(args: string[]): Promise<void> {
-  pack();
+  await pack();
   const platforms: Platforms = {
     toolkits: {},
     headers: {},

@@ -8,6 +8,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { hostPlatform } from '../../packages/bindings/src/addon-platforms.js';
 import { oldestGlibc } from '../../scripts/lib/portable.js';
 import { printed, root } from '../support.js';
+import { linksIn } from './links.js';
 import { newProject, packageNames, platforms, tarball, tool } from './project.js';
 
 const { folder, run } = newProject();
@@ -26,16 +27,24 @@ const filesOf = (name: string) =>
     .map((file) => file.replace('package/', ''));
 
 describe.each(packageNames)('%s', (name) => {
-  test('has its front page and licence, and nothing of the development', () => {
+  test('has its front page, changelog and licence, and nothing of the development', () => {
     const files = filesOf(name);
-    expect(files).toEqual(expect.arrayContaining(['README.md', 'LICENSE']));
+    expect(files).toEqual(expect.arrayContaining(['README.md', 'CHANGELOG.md', 'LICENSE']));
+    const changelog = readFileSync(join(folder, name, 'CHANGELOG.md'), 'utf8');
+    expect(changelog).toMatch(new RegExp(`^# @cuda-ts/${name}\n\n## .+\n\n\\S`));
     const stray = /^(src|test|api|codegen|build)\/|tsconfig|\.tsbuildinfo$|\.[jt]s\.map$/;
     expect(files.filter((file) => stray.test(file))).toEqual([]);
   });
 
+  test('has all that its pages and comments link to', () => {
+    const { all, dead } = linksIn(join(folder, name));
+    expect(all).toContain('README.md: docs/installing.md');
+    expect(dead).toEqual([]);
+  });
+
   test('runs nothing when it is installed', () => {
     const { scripts } = JSON.parse(readFileSync(join(folder, name, 'package.json'), 'utf8'));
-    expect(Object.keys(scripts).filter((each) => /install|prepare/.test(each))).toEqual([]);
+    expect(scripts).toBeUndefined();
     // npm takes this file for an install script.
     expect(filesOf(name)).not.toContain('binding.gyp');
   });
@@ -57,7 +66,9 @@ describe.each(packageNames)('%s', (name) => {
   test('has the right types for each entry point', async () => {
     const patterns = name === 'bindings' ? ['--include-entrypoints', '12/driver', '13/nvrtc'] : [];
     const options = ['--profile', 'esm-only', '--no-definitely-typed', ...patterns];
-    const result = await run([...tool('attw'), tarball(name), ...options]);
+    // `require` has the declarations of `import`, which nodenext accepts. tarballs.test.ts checks that.
+    const ignored = ['--ignore-rules', 'false-esm'];
+    const result = await run([...tool('attw'), tarball(name), ...options, ...ignored]);
     expect(result.status, result.stdout + result.stderr).toBe(0);
   });
 });

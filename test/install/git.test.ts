@@ -3,28 +3,22 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { projectFiles } from '../../scripts/lib/commands.js';
 import { printed, root } from '../support.js';
 import {
-  computeJob,
-  computeJobResult,
+  commandOf,
   driver,
-  jobResult,
-  kernelJob,
-  kernelJobResult,
+  jobs,
   kernelsRun,
-  mainJob,
-  mathFakes,
-  mathJob,
-  mathJobResult,
-  ncclFakes,
-  ncclJob,
-  ncclJobResult,
+  precompile,
   programText,
+  resultOf,
+  runJob,
   typeErrors,
 } from './job.js';
-import { newProject } from './project.js';
+import { linksIn } from './links.js';
+import { buns, denos, newProject, nodes, ownNode, packageNames } from './project.js';
 
 const project = newProject();
 const { run, write } = project;
@@ -49,8 +43,8 @@ beforeAll(async () => {
   const gitFolder = execFileSync('git', shared, { cwd: root, encoding: 'utf8' }).trim();
   const env = { TURBO_CACHE_DIR: join(gitFolder, '../.turbo/cache'), CUDA_TS_PORTABLE: '1' };
   await project.install([snapshot()], env);
-  write('job.mjs', renamed(mainJob));
-  for (const name of ['services.mjs', 'worker.mjs', 'bindings-only.mjs']) {
+  for (const name of packageNames) write(`${name}.mjs`, renamed(jobs[name].text));
+  for (const name of ['services.mjs', 'worker.mjs']) {
     write(name, renamed(programText(name)));
   }
 });
@@ -60,28 +54,22 @@ test('is installed as cuda-ts', () => {
   expect(Object.keys(dependencies)).toEqual(['cuda-ts']);
 });
 
-test.each(['job.mjs', 'bindings-only.mjs'])('runs %s', async (program) => {
-  expect(await run(['node', ...driver(), program])).toEqual(jobResult);
+describe.each([nodes[0], nodes.at(-1), buns.at(-1), denos.at(-1)])('on $name', (runtime) => {
+  test.each(packageNames)('runs the job of %s', async (name) => {
+    expect(await runJob(project, name, runtime)).toEqual(resultOf(name));
+  });
 });
 
-test('runs the array algorithms', async () => {
-  write('compute.mjs', renamed(computeJob));
-  expect(await run(['node', ...driver(), 'compute.mjs'])).toEqual(computeJobResult);
+test('has the manual, with all that it links to, and every changelog', () => {
+  const folder = join(project.folder, 'node_modules/cuda-ts');
+  const { all, dead } = linksIn(folder);
+  expect(all).toContain('README.md: docs/getting-started.md');
+  expect(dead).toEqual([]);
+  const changelog = readFileSync(join(folder, 'CHANGELOG.md'), 'utf8');
+  expect(changelog.match(/(?<=^# @cuda-ts\/)\w+/gm)).toEqual(packageNames);
 });
 
-test('multiplies matrices', async () => {
-  write('math.mjs', renamed(mathJob));
-  expect(await run(['node', ...mathFakes, 'math.mjs'])).toEqual(mathJobResult);
-});
-
-test('reduces with NCCL', async () => {
-  write('nccl.mjs', renamed(ncclJob));
-  expect(await run(['node', ...ncclFakes(), 'nccl.mjs'])).toEqual(ncclJobResult);
-});
-
-test('runs a kernel that is a function, with one copy of core', async () => {
-  write('kernel.mjs', renamed(kernelJob));
-  expect(await run(['node', ...driver(), 'kernel.mjs'])).toEqual(kernelJobResult);
+test('has one copy of core', () => {
   const files = readdirSync(project.folder, { recursive: true, encoding: 'utf8' });
   expect(files.filter((file) => file.endsWith('core/package.json'))).toEqual([
     'node_modules/cuda-ts/node_modules/@cuda-ts/core/package.json',
@@ -89,7 +77,7 @@ test('runs a kernel that is a function, with one copy of core', async () => {
 });
 
 test('serves the rest of core', async () => {
-  const result = await run(['node', ...driver(), 'services.mjs'], kernelsRun);
+  const result = await run(commandOf(ownNode, driver, 'services.mjs'), kernelsRun);
   expect(result).toMatchObject({ status: 0, stderr: '' });
 });
 
@@ -106,18 +94,14 @@ test('has the other entry points, also for CommonJS', async () => {
 });
 
 test('has its types', async () => {
-  write('job.mts', renamed(mainJob));
+  write('job.mts', renamed(jobs.core.text));
   write('wrong.mts', `import { Device } from 'cuda-ts';\nDevice.get().noSuchThing();`);
-  write('kernel.mts', renamed(kernelJob));
+  write('kernel.mts', renamed(jobs.kernel.text));
   const files = ['job.mts', 'kernel.mts', 'wrong.mts'];
   const errors = await typeErrors(project, ['--module', 'nodenext', ...files]);
   expect(errors).toEqual(['wrong.mts:2']);
 });
 
 test('has the command, whose modules the project can import', async () => {
-  write('saxpy.cu', /`([^]*)`/.exec(mainJob)[1]);
-  const compile = ['compile', 'saxpy.cu', '--arch', 'sm_90', '--quiet', '--out', 'kernels.mjs'];
-  expect(await run(['npm', 'exec', '--no', '--', 'cuda-ts', ...compile])).toEqual(printed(''));
-  const show = `console.log(require('./kernels.mjs').saxpy.parameters.length)`;
-  expect(await run(['node', '-e', show])).toEqual(printed('4'));
+  expect(await precompile(project)).toEqual([printed(''), printed('4')]);
 });

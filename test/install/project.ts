@@ -12,6 +12,22 @@ import { root } from '../support.js';
 export const platforms = JSON.parse(process.env.CUDA_TS_TEST_PLATFORMS);
 export const packageNames = publicPackages(root).map(({ shortName }) => shortName);
 
+const named = (name: string, programs: Record<string, string>, ...args: string[]) =>
+  Object.entries(programs).map(([version, program]) => ({
+    name: `${name} ${version}`,
+    command: [program, ...args],
+    preload: name === 'Node' ? '--import' : '--preload',
+  }));
+
+export const nodes = named('Node', platforms.nodes);
+export const buns = named('Bun', platforms.buns);
+export const denos = named('Deno', platforms.denos, 'run', '--allow-all');
+export const runtimes = [...nodes, ...buns, ...denos];
+export type Runtime = (typeof runtimes)[number];
+
+/** The Node that runs the tests. */
+export const [ownNode] = named('Node', { [process.versions.node]: process.execPath });
+
 export const tool = (name: Tool) => [process.execPath, toolScript(name)];
 
 export function tarball(name: string) {
@@ -54,7 +70,9 @@ export function newProject() {
   const run = ([name, ...rest]: string[], env: object = {}) =>
     new Promise<{ status: number | string; stdout: string; stderr: string }>((resolve) => {
       const [program, args] = name === 'npm' ? npm(...rest) : [name, rest];
-      const options = { cwd: folder, env: { ...usersEnv, ...env }, timeout: 590_000 };
+      // Only a build takes long.
+      const timeout = ['npm', 'sh'].includes(name) ? 590_000 : 120_000;
+      const options = { cwd: folder, env: { ...usersEnv, ...env }, timeout };
       const child = execFile(program, args, options, (_, stdout, stderr) =>
         resolve({
           status: child.exitCode ?? child.signalCode,

@@ -6,7 +6,7 @@ import { publicPackages } from '../../ci/lib/packages.js';
 import { checkTarballs } from '../../ci/lib/tarballs.js';
 import { addonPlatforms, hostPlatform } from '../../packages/bindings/src/addon-platforms.js';
 import { printed, root } from '../support.js';
-import { newProject, packageNames, platforms, tarball } from './project.js';
+import { newProject, packageNames, platforms, runtimes, tarball } from './project.js';
 import { serveRelease } from './registry.js';
 
 const release = newProject().folder;
@@ -93,16 +93,8 @@ describe('a plain install', () => {
     },
   );
 
-  test.each([
-    ...Object.entries(platforms.nodes).map(([version, node]) => [`Node ${version}`, [node]]),
-    ...Object.entries(platforms.buns).map(([version, bun]) => [`Bun ${version}`, [bun]]),
-    ...Object.entries(platforms.denos).map(([version, deno]) => [
-      `Deno ${version}`,
-      [deno, 'run', '--allow-all'],
-    ]),
-  ] as [string, string[]][])('finds its addons on %s', async (_, runtime) => {
-    const env = { NO_COLOR: '1', DENO_NO_UPDATE_CHECK: '1', DO_NOT_TRACK: '1' };
-    expect(await runJob(runtime, env)).toEqual(jobResult);
+  test.each(runtimes)('finds its addons on $name', async ({ command }) => {
+    expect(await runJob(command)).toEqual(jobResult);
   });
 });
 

@@ -9,7 +9,7 @@ import { addonFiles, addonPackagesOf, isBindings } from '../../ci/lib/addon-pack
 import { publicPackages, tarballName } from '../../ci/lib/packages.js';
 import { outputOf } from '../../ci/lib/programs.js';
 import { addonPlatforms, hostPlatform } from '../../packages/bindings/src/addon-platforms.js';
-import { packAddons } from '../../scripts/lib/registry-tarballs.js';
+import { packAddons } from '../../scripts/lib/tarballs.js';
 import { root } from '../support.js';
 
 /** Gathers the tarballs as a release does. The other platforms' addons are empty files. */
@@ -17,16 +17,11 @@ function gather(folder: string) {
   const tarballs = join(folder, 'tarballs/registry');
   cpSync(join(root, 'tarballs/registry'), tarballs, { recursive: true });
   const bindings = publicPackages(root).find(isBindings);
-  for (const path of ['package.json', 'LICENSE', 'CMakeLists.txt', 'native']) {
-    cpSync(join(root, bindings.folder, path), join(folder, bindings.folder, path), {
-      recursive: true,
-    });
-  }
+  const addons = join(folder, 'addons');
+  mkdirSync(addons);
+  for (const file of addonFiles) writeFileSync(join(addons, file), '');
   for (const platform of addonPlatforms.filter((each) => each !== hostPlatform)) {
-    const addons = join(folder, bindings.folder, 'prebuilds', platform);
-    mkdirSync(addons, { recursive: true });
-    for (const file of addonFiles) writeFileSync(join(addons, file), '');
-    packAddons(folder, bindings, platform, tarballs);
+    packAddons(bindings, platform, addons, tarballs);
   }
   return tarballs;
 }

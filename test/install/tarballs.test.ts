@@ -2,96 +2,60 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { printed } from '../support.js';
 import {
+  commandOf,
   driver,
-  jobResult,
-  kernelJob,
-  kernelJobResult,
+  jobs,
   kernelsRun,
-  mainJob,
-  ncclFakes,
-  ncclJob,
-  ncclJobResult,
+  precompile,
   programText,
+  resultOf,
+  runJob,
   typeErrors,
 } from './job.js';
-import { newProject, packageNames, platforms, tarball } from './project.js';
+import { buns, denos, newProject, nodes, packageNames, platforms, tarball } from './project.js';
 
+const mainJob = jobs.core.text;
 const project = newProject();
 const { run, write, bareTools } = project;
 const bare = { PATH: bareTools, ...kernelsRun };
 
 beforeAll(async () => {
   await project.install(packageNames.map(tarball));
-  write('job.mjs', mainJob);
-  write('kernel.mjs', kernelJob);
-  write('nccl.mjs', ncclJob);
+  write('core.mjs', mainJob);
   const [, names, body] = /^import (.*) from '@cuda-ts\/core';\n([^]*)/.exec(mainJob);
   write('job.cjs', `const ${names} = require('@cuda-ts/core');\n(async () => {${body}})();`);
   for (const name of ['services.mjs', 'worker.mjs']) write(name, programText(name));
 });
 
-describe.each(Object.entries<string>(platforms.nodes))('Node %s', (_, node) => {
+describe.each(nodes)('$name', (node) => {
   test.each(Object.entries(platforms.toolkits))('runs the job on CUDA %s', async (_, toolkit) => {
-    const env = { ...bare, CUDA_TS_TOOLKIT: toolkit };
-    expect(await run([node, ...driver(), 'job.mjs'], env)).toEqual(jobResult);
-  });
-
-  test('runs a kernel that is a function', async () => {
-    expect(await run([node, ...driver(), 'kernel.mjs'], bare)).toEqual(kernelJobResult);
-  });
-
-  test('reduces with NCCL', async () => {
-    expect(await run([node, ...ncclFakes(), 'nccl.mjs'], bare)).toEqual(ncclJobResult);
+    const result = await runJob(project, 'core', node, { ...bare, CUDA_TS_TOOLKIT: toolkit });
+    expect(result).toEqual(resultOf('core'));
   });
 
   test('runs the job from CommonJS', async () => {
-    expect(await run([node, ...driver(), 'job.cjs'], bare)).toEqual(jobResult);
+    expect(await run(commandOf(node, driver, 'job.cjs'), bare)).toEqual(resultOf('core'));
   });
 
   test('serves the rest of core', async () => {
-    const result = await run([node, ...driver(), 'services.mjs'], bare);
+    const result = await run(commandOf(node, driver, 'services.mjs'), bare);
     expect(result).toMatchObject({ status: 0, stderr: '' });
   });
 });
 
 // docs/installing.md lists what each of them lacks.
-describe.each([
-  ...Object.entries(platforms.buns).map(([version, bun]) => ({
-    name: `Bun ${version}`,
-    runtime: [bun],
-    leftOut: [],
-  })),
-  ...Object.entries(platforms.denos).map(([version, deno]) => ({
-    name: `Deno ${version}`,
-    runtime: [deno, 'run', '--allow-all'],
-    leftOut: ['workers'],
-  })),
-])('$name', ({ runtime, leftOut }) => {
-  const command = [...runtime, ...driver('--preload')];
-  const env = { ...bare, NO_COLOR: '1', DENO_NO_UPDATE_CHECK: '1', DO_NOT_TRACK: '1' };
-
-  test('runs the job', async () => {
-    expect(await run([...command, 'job.mjs'], env)).toEqual(jobResult);
-  });
-
-  test('runs a kernel that is a function', async () => {
-    expect(await run([...command, 'kernel.mjs'], env)).toEqual(kernelJobResult);
-  });
-
-  test('reduces with NCCL', async () => {
-    expect(await run([...runtime, ...ncclFakes('--preload'), 'nccl.mjs'], env)).toEqual(
-      ncclJobResult,
-    );
-  });
-
-  test('serves the rest of core, and refuses what it cannot', async () => {
-    const { status, stderr } = await run([...command, 'services.mjs', ...leftOut], env);
+test.each([...buns, ...denos])(
+  '$name serves the rest of core, and refuses what it cannot',
+  async (runtime) => {
+    const leftOut = denos.includes(runtime) ? ['workers'] : [];
+    const command = [...commandOf(runtime, driver, 'services.mjs'), ...leftOut];
+    const { status, stderr } = await run(command, bare);
     expect({ status, stderr: stderr.replaceAll(/\n +at .*/g, '') }).toEqual({
       status: 0,
       stderr: expect.stringMatching(/^blocking foreign links: .*Use the async call$/),
     });
-  });
-});
+  },
+);
 
 describe('TypeScript', () => {
   const wrong = `
@@ -122,11 +86,5 @@ describe('TypeScript', () => {
 });
 
 test('the command compiles a module that the project can import', async () => {
-  write('saxpy.cu', /`([^]*)`/.exec(mainJob)[1]);
-  const compile = ['compile', 'saxpy.cu', '--arch', 'sm_90', '--quiet', '--out', 'kernels.mjs'];
-  expect(await run(['npm', 'exec', '--no', '--', 'cuda-ts', ...compile], bare)).toEqual(
-    printed(''),
-  );
-  const show = `console.log(require('./kernels.mjs').saxpy.parameters.length)`;
-  expect(await run(['node', '-e', show], bare)).toEqual(printed('4'));
+  expect(await precompile(project, bare)).toEqual([printed(''), printed('4')]);
 });

@@ -15,7 +15,15 @@ export default defineConfig({
   test: {
     reporters: ['default', new CountsReporter()],
     ...(system.isLinux ? withFakes : { include: ['test/install/registry.test.ts'] }),
-    env: { CUDA_TS_TOOLKIT: Object.values(toolkits).at(-1), CUDA_TS_CACHE: '0' },
+    env: {
+      CUDA_TS_TOOLKIT: Object.values(toolkits).at(-1),
+      // A compile is what shows that the kernels' sources were packed.
+      CUDA_TS_CACHE: '0',
+      // For Bun and Deno.
+      NO_COLOR: '1',
+      DENO_NO_UPDATE_CHECK: '1',
+      DO_NOT_TRACK: '1',
+    },
     maxWorkers: availableParallelism(),
     // Some tests build the addons.
     testTimeout: 600_000,

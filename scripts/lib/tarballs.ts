@@ -1,4 +1,4 @@
-// The tarballs that are published. Only the bindings differ from those that users install by path.
+// Makes the tarballs, each from a folder that is laid out for it.
 import { createHash } from 'node:crypto';
 import {
   copyFileSync,
@@ -12,12 +12,14 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, sep } from 'node:path';
-import { addonPackage, addonPackagesOf, isBindings } from '../../ci/lib/addon-packages.js';
-import { type Package, publicPackages, tarballName } from '../../ci/lib/packages.js';
-import { execute, npm } from './commands.js';
+import { dirname, join, sep } from 'node:path';
+import { addonPackage, addonPackagesOf } from '../../ci/lib/addon-packages.js';
+import type { Package } from '../../ci/lib/packages.js';
+import { hostPlatform } from '../../packages/bindings/src/addon-platforms.js';
+import { execute, npm, root } from './commands.js';
+import { packedDocs } from './packed-docs.js';
 
-interface BindingsManifest {
+interface PackedManifest {
   files: string[];
   license: string;
   engines: object;
@@ -36,8 +38,8 @@ function digestSources(folder: string): string {
   return hash.digest('hex');
 }
 
-function manifestIn(folder: string): BindingsManifest {
-  return JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8')) as BindingsManifest;
+function manifestIn(folder: string): PackedManifest {
+  return JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8')) as PackedManifest;
 }
 
 /** Has `fill` write a package's files and give its manifest, and packs that. */
@@ -52,37 +54,55 @@ function packStaged(destination: string, fill: (stage: string) => object): void 
   }
 }
 
-/** The bindings without addons, and with the package of each platform as an optional dependency. */
-function packBindings(repository: string, bindings: Package, destination: string): void {
-  const source = join(repository, bindings.folder);
-  const manifest = manifestIn(source);
-  const files = manifest.files.filter((path) => path !== 'prebuilds');
-  packStaged(destination, (stage) => {
-    for (const path of [...files, 'README.md', 'LICENSE']) {
-      cpSync(join(source, path), join(stage, path), { recursive: true });
-    }
-    const optionalDependencies = Object.fromEntries(
-      addonPackagesOf(bindings).map(({ name, version }) => [name, version]),
-    );
-    return { ...manifest, files, optionalDependencies, nativeDigest: digestSources(source) };
-  });
+/** Lays out a built package with these of its folders, and its docs. Gives its manifest. */
+function layOut(owner: Package, folders: string[], stage: string): object {
+  const source = join(root, owner.folder);
+  for (const path of folders) cpSync(join(source, path), join(stage, path), { recursive: true });
+  for (const [path, contents] of packedDocs(owner)) {
+    mkdirSync(dirname(join(stage, path)), { recursive: true });
+    writeFileSync(join(stage, path), contents);
+  }
+  // The scripts need the checkout, and all that is laid out is to be packed.
+  return { ...manifestIn(source), scripts: undefined, files: undefined };
 }
 
-/** Packs the addons that the bindings' `prebuilds` has for a platform. */
+const foldersOf = ({ folder }: Package): string[] => manifestIn(join(root, folder)).files;
+
+/** The bindings get only this platform's addons. Any others were cross-compiled for the tests. */
+export function packPackage(owner: Package, destination: string): void {
+  const folders = foldersOf(owner).map((path) =>
+    path === 'prebuilds' ? join(path, hostPlatform) : path,
+  );
+  packStaged(destination, (stage) => layOut(owner, folders, stage));
+}
+
+/** The bindings without addons, and with the package of each platform as an optional dependency. */
+export function packBindingsForRegistry(bindings: Package, destination: string): void {
+  const folders = foldersOf(bindings).filter((path) => path !== 'prebuilds');
+  packStaged(destination, (stage) => ({
+    ...layOut(bindings, folders, stage),
+    optionalDependencies: Object.fromEntries(
+      addonPackagesOf(bindings).map(({ name, version }) => [name, version]),
+    ),
+    nativeDigest: digestSources(join(root, bindings.folder)),
+  }));
+}
+
+/** Packs a folder of addons as the package for a platform. */
 export function packAddons(
-  repository: string,
   bindings: Package,
   platform: string,
+  addons: string,
   destination: string,
 ): void {
-  const source = join(repository, bindings.folder);
+  const source = join(root, bindings.folder);
   const { name, version } = addonPackage(bindings, platform);
   const [os, cpu] = platform.split('-');
   const inherited = manifestIn(source);
   const description = `The addons of ${bindings.name} for ${platform}`;
   packStaged(destination, (stage) => {
-    cpSync(join(source, 'prebuilds', platform), stage, { recursive: true });
-    copyFileSync(join(source, 'LICENSE'), join(stage, 'LICENSE'));
+    cpSync(addons, stage, { recursive: true });
+    copyFileSync(join(root, 'LICENSE'), join(stage, 'LICENSE'));
     const readme = `# ${name}\n\n${description}. Install that package, which brings this one.\n`;
     writeFileSync(join(stage, 'README.md'), readme);
     return {
@@ -100,19 +120,4 @@ export function packAddons(
       nativeDigest: digestSources(source),
     };
   });
-}
-
-/** Fills `tarballs/registry` once `tarballs` is filled. It gets the addons of one platform. */
-export function packForRegistry(repository: string, platform: string): void {
-  const destination = join(repository, 'tarballs/registry');
-  mkdirSync(destination);
-  for (const each of publicPackages(repository)) {
-    if (isBindings(each)) {
-      packBindings(repository, each, destination);
-      packAddons(repository, each, platform, destination);
-    } else {
-      const name = tarballName(each);
-      copyFileSync(join(repository, 'tarballs', name), join(destination, name));
-    }
-  }
 }

@@ -1,5 +1,6 @@
 // Where the addons lie, and what to do if they do not load.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { dirname, join, toNamespacedPath } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { shell } from '@cuda-ts/pathfinder';
@@ -18,7 +19,7 @@ function manifestIn(folder: string): Manifest {
 }
 
 function packageFolder(platform: string): string | undefined {
-  const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);
+  const require = createRequire(import.meta.url);
   try {
     return dirname(require.resolve(`${addonPackageName(platform)}/package.json`));
   } catch {

@@ -1,5 +1,6 @@
 // Calls that pass their arguments and result in a shared buffer. Node-API takes 5 ns to read a
 // number, 80 to read an array's element and 500 to make a typed array. A store here takes about one.
+import { markAsUntransferable } from 'node:worker_threads';
 import type { Addon } from './addon.js';
 
 // The layout of `FastCallBuffer`, in native/call/fast_call.h.
@@ -90,7 +91,7 @@ function takeBytes(): Uint8Array {
     slab = new Uint8Array(slabBytes);
     slabBuffer = slab.buffer;
     slabUsed = 0;
-    process.getBuiltinModule('node:worker_threads').markAsUntransferable(slabBuffer);
+    markAsUntransferable(slabBuffer);
   }
   const bytes = new Uint8Array(slabBuffer, slabUsed, maxResultBytes);
   slabUsed += maxResultBytes;

@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { type Exit, forwardSignals } from './signals.js';
 
@@ -12,7 +13,6 @@ export async function runInForeground(
   args: readonly string[],
   env = process.env,
 ): Promise<Ending> {
-  const { spawn } = process.getBuiltinModule('node:child_process');
   const child = spawn(command, args, { stdio: 'inherit', env });
   let wasInterrupted = false;
   const stopForwarding = forwardSignals(['SIGINT', 'SIGTERM'], (signal) => {

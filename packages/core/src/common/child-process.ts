@@ -1,6 +1,7 @@
-import type { StdioOptions } from 'node:child_process';
+import { spawn, spawnSync, type StdioOptions } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
+import { buffer, text } from 'node:stream/consumers';
 import { untilSettled } from './abort.js';
 import { withCode } from './errors.js';
 import { platform } from './platform/index.js';
@@ -26,9 +27,6 @@ export function runChild(
   env: NodeJS.ProcessEnv,
   { cleansUp = false } = {},
 ): Steps<Ended> {
-  // Loaded here, as most programs never need them.
-  const { spawn, spawnSync } = process.getBuiltinModule('node:child_process');
-  const { buffer, text } = process.getBuiltinModule('node:stream/consumers');
   const options = { stdio, env, windowsHide: true, ...(cleansUp && platform.survivorOptions) };
   return perform({
     block(): Ended {

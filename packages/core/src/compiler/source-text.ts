@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { createRequire } from 'node:module';
 import { types } from 'node:util';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { checkString } from '../common/checks.js';
 import { withCode, wrongType, wrongValue } from '../common/errors.js';
 import { asBuffer, startsWith } from './formats/binary.js';
@@ -15,14 +15,9 @@ export function checkLine(what: string, value: unknown): string {
 export const notTextProblem =
   'has a NUL character, so it is probably binary, or UTF-16 without a byte order mark. Save it as UTF-8';
 
-type Encoding = typeof import('@exodus/bytes/encoding-lite.js');
-let encoding: Encoding | undefined;
-
 /** A file's text, as the Encoding Standard reads it: UTF-8, or UTF-16 after its byte order mark. */
 export function decodeFile(bytes: Uint8Array): string {
-  // Loaded here, as a program with no source file never needs it.
-  encoding ??= createRequire(import.meta.url)('@exodus/bytes/encoding-lite.js') as Encoding;
-  return encoding.legacyHookDecode(bytes);
+  return legacyHookDecode(bytes);
 }
 
 /** The compilers reject a byte order mark, and take a lone CR for part of a comment. */

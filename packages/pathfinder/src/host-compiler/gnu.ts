@@ -1,4 +1,5 @@
 // g++ and clang++, the host compilers on Linux.
+import { spawnSync } from 'node:child_process';
 import { dirname, join, resolve } from 'node:path';
 import { installedToolkits } from '../install/installed.js';
 import type { Search } from '../search/search.js';
@@ -30,8 +31,6 @@ function* usual(search: Search, nvcc: string | undefined): Generator<string> {
 
 /** The compiler preprocesses `config`, with a header of the C++ library. */
 function accept(search: Search, path: string, config: string | undefined): string | undefined {
-  // Not imported: it is slow to load, and most processes never come here.
-  const { spawnSync } = process.getBuiltinModule('node:child_process');
   const include = config === undefined ? [] : ['-include', config];
   const args = ['-E', '-dM', '-x', 'c++', '-D__CUDACC__', '-D__NVCC__', ...include, '-'];
   const { status, stdout, stderr, error } = spawnSync(path, args, {

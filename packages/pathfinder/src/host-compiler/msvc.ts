@@ -1,4 +1,5 @@
 // Microsoft's cl.exe, the only host compiler that nvcc takes on Windows.
+import { spawnSync } from 'node:child_process';
 import { basename, dirname, join } from 'node:path';
 import { isProgram, programFile, programsOnPath } from '../programs.js';
 import { fileVersion } from '../search/pe.js';
@@ -26,8 +27,6 @@ function visualStudios(search: Search): string[] {
     search.note('vswhere.exe', 'not there, so Visual Studio is not installed');
     return [];
   }
-  // Not imported: it is slow to load, and most processes never come here.
-  const { spawnSync } = process.getBuiltinModule('node:child_process');
   const args = ['-products', '*', '-sort', '-utf8', '-property', 'installationPath'];
   const { status, stdout, error } = spawnSync(vswhere, args, {
     encoding: 'utf8',

@@ -1,6 +1,7 @@
+import { randomBytes } from 'node:crypto';
+
 /** The variables of each rank of a new job. */
 export function rankEnvironments(count: number, shareGpu: boolean): NodeJS.ProcessEnv[] {
-  const { randomBytes } = process.getBuiltinModule('node:crypto');
   const common: NodeJS.ProcessEnv = {
     // All ranks are on this machine, so NCCL need not listen on the network.
     NCCL_SOCKET_IFNAME: 'lo',

@@ -1,4 +1,4 @@
-import type { ChildProcessByStdio } from 'node:child_process';
+import { type ChildProcessByStdio, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { platform } from '../../common/platform/index.js';
@@ -29,7 +29,6 @@ export async function startRank(
   env: NodeJS.ProcessEnv,
   output: Output,
 ): Promise<Rank> {
-  const { spawn } = process.getBuiltinModule('node:child_process');
   const child: ChildProcessByStdio<null, Readable, Readable> = spawn(
     process.execPath,
     [blockingOutput, ...command],

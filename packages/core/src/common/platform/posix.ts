@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { readFileSync, readlinkSync } from 'node:fs';
 import { closeDescriptor, createMemoryFile, openDescriptor } from '@cuda-ts/bindings/support';
 import { hasCode } from '../errors.js';
@@ -56,7 +57,6 @@ export const posix: Platform = {
   },
 
   guardGroup(pid) {
-    const { spawn } = process.getBuiltinModule('node:child_process');
     // We cannot pass on a SIGKILL, but it closes this process's stdin, which then kills the group.
     const watchdog = spawn('/bin/sh', ['-c', `read line; kill -s KILL -- -${pid}`], {
       stdio: ['pipe', 'ignore', 'ignore'],

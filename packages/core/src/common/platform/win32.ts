@@ -1,4 +1,4 @@
-import type { ChildProcess } from 'node:child_process';
+import { type ChildProcess, spawnSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -13,7 +13,6 @@ function withSlashes(path: string): string {
 function killTree(child: ChildProcess): void {
   // The id of a child that has ended may be another process's by now.
   if (child.pid === undefined || child.exitCode !== null || child.signalCode !== null) return;
-  const { spawnSync } = process.getBuiltinModule('node:child_process');
   // By its full path, or Windows would look in the working folder first.
   const taskkill = join(process.env.SystemRoot ?? 'C:\\Windows', 'System32', 'taskkill.exe');
   spawnSync(taskkill, ['/f', '/t', '/pid', `${child.pid}`], { stdio: 'ignore', windowsHide: true });

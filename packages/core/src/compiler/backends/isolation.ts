@@ -4,6 +4,7 @@
  * That also catches the errors that nvJitLink writes only to stderr. NVRTC runs there too when
  * macros may overflow its stack.
  */
+import { deserialize, serialize } from 'node:v8';
 import { findToolkits } from '@cuda-ts/pathfinder';
 import { type Ended, runChild } from '../../common/child-process.js';
 import { withCode } from '../../common/errors.js';
@@ -68,7 +69,6 @@ function outputOf({ backend, job }: ChildRequest, reply: Reply | undefined, ende
 }
 
 export function* runIsolated<T extends Output>(request: ChildRequest): Steps<T> {
-  const { serialize, deserialize } = process.getBuiltinModule('node:v8');
   const script = packageFile('dist/compiler/backends/isolated-main.js');
   const ended = yield* runChild(script, serialize(request), environmentFor(request.backend));
   const reply = ended.status === 0 ? (deserialize(ended.answer) as Reply) : undefined;

@@ -2,6 +2,7 @@
 import { promises, realpathSync, rmSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { deserialize, serialize } from 'node:v8';
 import { findNvcc, type FoundNvcc } from '@cuda-ts/pathfinder';
 import { type Ended, runChild } from '../../common/child-process.js';
 import { withCode, wrongValue } from '../../common/errors.js';
@@ -86,7 +87,6 @@ function removeFolder(path: string): Steps<void> {
 }
 
 function* runRequest(request: NvccRequest): Steps<Ended> {
-  const { serialize } = process.getBuiltinModule('node:v8');
   const script = packageFile('dist/compiler/backends/nvcc-main.js');
   // A module that NODE_OPTIONS preloads, such as a monitoring agent, could keep it from exiting.
   const env = { ...process.env, NODE_OPTIONS: '', ELECTRON_RUN_AS_NODE: '1' };
@@ -103,7 +103,6 @@ export function* runNvccProcess(
   inputs: NvccRequest['inputs'],
   outputs: readonly string[],
 ): Steps<NvccResult> {
-  const { deserialize } = process.getBuiltinModule('node:v8');
   const nvcc = selectedNvcc();
   const parent = checkPath(hostCompiler.temporaryVariable, realpathSync(tmpdir()));
   const folder = join(parent, `cuda-ts-nvcc-${crypto.randomUUID().slice(-12)}`);

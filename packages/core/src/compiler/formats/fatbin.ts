@@ -6,7 +6,7 @@
  *           16 the compressed size (32)   24 minor and major version (16 each)
  *           28 architecture (32)   40 flags (64)   56 the size once expanded (64)
  */
-import { createRequire } from 'node:module';
+import * as zstd from 'fzstd';
 import { outOfRange } from '../../common/errors.js';
 import { Binary, startsWith } from './binary.js';
 import { type Form, invalidCode, opaque, type Unit, type Variant } from './contents.js';
@@ -35,8 +35,6 @@ function expand(entry: StoredEntry): Buffer {
   if (expandedSize(entry) === 0) return entry.body;
   const compressed = entry.body.subarray(0, entry.header.readUInt32LE(16));
   const output = Buffer.alloc(expandedSize(entry));
-  // Loaded here, as few programs read a compressed fatbin.
-  const zstd = createRequire(import.meta.url)('fzstd') as typeof import('fzstd');
   try {
     if (entry.header.readUInt32LE(40) & flag.lz4) decompressLz4(compressed, output);
     else zstd.decompress(compressed, output);

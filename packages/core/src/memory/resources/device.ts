@@ -10,7 +10,7 @@ import { gpuOf } from '../../context/gpu.js';
 import { createPool, currentPool } from './create-pool.js';
 import { type PoolOptions, PoolResource, readPoolOptions } from './pool.js';
 
-function createAllocator(device: Device, options: PoolOptions | undefined): Allocator {
+function createDeviceAllocator(device: Device, options: PoolOptions | undefined): Allocator {
   if (options !== undefined) {
     checkOptions('DeviceMemoryResource', options, ['pooled', 'maxSize', 'shareable']);
   }
@@ -33,7 +33,7 @@ function createAllocator(device: Device, options: PoolOptions | undefined): Allo
 export class DeviceMemoryResource extends PoolResource {
   /** Without options it borrows the device's current pool. With any, even `{}`, it makes one. */
   constructor(device: Device, options?: PoolOptions) {
-    super(device, createAllocator(device, options));
+    super(device, createDeviceAllocator(device, options));
   }
 
   /** The other devices whose streams can use its arrays. Assign to it to change them. */

@@ -49,7 +49,7 @@ export interface Placement extends Advice {
   readonly lastPrefetchLocation: MemoryLocation | null;
 }
 
-function createAllocator(device: Device, options: ManagedOptions | undefined): Allocator {
+function createManagedAllocator(device: Device, options: ManagedOptions | undefined): Allocator {
   if (options !== undefined) {
     checkOptions('ManagedMemoryResource', options, ['pooled', 'preferredLocation']);
   }
@@ -110,7 +110,7 @@ function named({ type, id }: CUmemLocation): MemoryLocation | null {
 export class ManagedMemoryResource extends PoolResource {
   /** With `pooled` it borrows the current managed pool, or makes one for a `preferredLocation`. */
   constructor(device: Device, options?: ManagedOptions) {
-    super(device, createAllocator(device, options));
+    super(device, createManagedAllocator(device, options));
   }
 
   /** Changes the advice that is named, for any contiguous managed memory. */

@@ -24,7 +24,7 @@ function mayHavePools(context: Context, where: 'HOST' | 'HOST_NUMA'): boolean {
   return answer !== 0 && hasPools(context);
 }
 
-function createAllocator(device: Device, options: PinnedOptions | undefined): Allocator {
+function createPinnedAllocator(device: Device, options: PinnedOptions | undefined): Allocator {
   if (options !== undefined) {
     checkOptions('PinnedMemoryResource', options, ['pooled', 'maxSize', 'shareable', 'numaNode']);
   }
@@ -64,6 +64,6 @@ function createAllocator(device: Device, options: PinnedOptions | undefined): Al
 export class PinnedMemoryResource extends PoolResource {
   /** Without options it borrows the host's current pool, which CUDA 13 has. Otherwise it makes one. */
   constructor(device: Device, options?: PinnedOptions) {
-    super(device, createAllocator(device, options));
+    super(device, createPinnedAllocator(device, options));
   }
 }

@@ -1,6 +1,6 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, rmSync } from 'node:fs';
-import { beforeEach, describe, expect, it, vi } from 'vitest';
+import { beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { findLibrary, installedToolkits, installToolkit, selectToolkit } from '../src/index.js';
 import {
   at,
@@ -153,6 +153,19 @@ describe.skipIf(python === undefined)('installToolkit with real pip', () => {
     }
     expect((await installToolkit({ version: '13.0' })).components).toContain('nvrtc');
     expect(existsSync(at('/elsewhere'))).toBe(false);
+  });
+
+  it('imports nothing from the current folder, even with a Python that has no safe path', async () => {
+    publish13();
+    for (const file of ['pip/__init__.py', 'runpy.py', 'logging.py']) {
+      write(`/project/${file}`, `open(${JSON.stringify(at('/imported'))}, 'w')`);
+    }
+    write('/bin/python3', `#!/bin/sh\nunset PYTHONSAFEPATH\nexec "${python}" "$@"`);
+    const before = process.cwd();
+    process.chdir(at('/project'));
+    onTestFinished(() => process.chdir(before));
+    expect((await installToolkit({ version: '13.0' })).components).toContain('nvrtc');
+    expect(existsSync(at('/imported'))).toBe(false);
   });
 
   it("takes the index from pip's configuration, and not where to install", async () => {

@@ -27,9 +27,15 @@ const ENVIRONMENT: NodeJS.ProcessEnv = {
   PIP_PYTHON: undefined,
   PIP_PLATFORM: undefined,
   PIP_REPORT: undefined,
-  // Or `python -m pip` would import from the current folder.
-  PYTHONSAFEPATH: '1',
 };
+
+/** `python -m pip`, without the current folder on its path. Before 3.11 no option or variable does just that. */
+const RUN_PIP = [
+  'import sys',
+  'sys.path[:] = filter(None, sys.path)',
+  'import runpy',
+  "runpy.run_module('pip', run_name='__main__', alter_sys=True)",
+].join('; ');
 
 const OPTIONS = [
   // A source package would run code, and some of these names have placeholders of that kind.
@@ -99,7 +105,7 @@ export async function findPip(
   const candidates = [
     ...programsOnPath(['python3', 'python', ...(onWindows() ? ['py'] : [])]).map((program) => ({
       program,
-      args: ['-m', 'pip'],
+      args: ['-c', RUN_PIP],
     })),
     ...programsOnPath(['pip3', 'pip']).map((program) => ({ program, args: [] })),
   ];

@@ -43,7 +43,7 @@ export async function runProgram(
   const child = spawn(program, args, {
     stdio: ['ignore', 'pipe', 'pipe'],
     env: { ...process.env, ...ENVIRONMENT, ...env },
-    // Before 3.11, `python -m pip` imports from the current folder, whatever its variables say.
+    // Windows looks for a program's DLLs in its current folder too.
     cwd: onWindows() ? dirname(program) : undefined,
     windowsHide: true,
   });

@@ -6,5 +6,6 @@ const generated = folders.flatMap((folder) => libraries.map(({ name }) => `${fol
 
 export default packageChunks({
   files: ['index', 'support', 'support/profiler', 'build-addons', ...generated],
-  chunks: { errors: ['errors'] },
+  // Core exports `CudaError`, and so loads it with its own classes.
+  chunks: { errors: ['addon-platforms', 'errors'] },
 });

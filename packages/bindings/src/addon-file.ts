@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 import { dirname, join, toNamespacedPath } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { shell } from '@cuda-ts/pathfinder';
-import { addonPackageName, addonPlatforms, hostPlatform } from './addon-platforms.js';
+import { addonPackageName, addonPlatforms, hostPlatform, onLinux } from './addon-platforms.js';
 
 interface Manifest {
   version: string;
@@ -82,7 +82,7 @@ function lacksItsPackage(): boolean {
 
 /** What to do about an addon that does not load. `command` does it, where one can. */
 export function addonCure(): { advice: string; command?: string } {
-  if (hostPlatform !== 'win32-x64' && process.platform !== 'linux') {
+  if (hostPlatform !== 'win32-x64' && !onLinux) {
     return { advice: 'Use Linux, or Windows with a Node for x64.' };
   }
   if (usesMusl()) {

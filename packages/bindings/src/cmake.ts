@@ -3,12 +3,13 @@ import { spawnSync } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join, sep } from 'node:path';
+import { onWindows } from './addon-platforms.js';
 
 /** The npm packages with Node-API's headers, and where in each they lie. */
 export const headerPackages = { 'node-addon-api': '.', 'node-api-headers': 'include' };
 
 /** Left to itself on Windows, CMake would take Visual Studio. */
-const defaults = process.platform === 'win32' ? { CMAKE_GENERATOR: 'Ninja', CXX: 'g++' } : {};
+const defaults = onWindows ? { CMAKE_GENERATOR: 'Ninja', CXX: 'g++' } : {};
 
 export interface AddonBuild {
   /** This package's folder. */

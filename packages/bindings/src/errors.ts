@@ -1,4 +1,4 @@
-const onWindows = process.platform === 'win32';
+import { onWindows } from './addon-platforms.js';
 
 const noDevice = 'The driver sees no GPU: check nvidia-smi, and CUDA_VISIBLE_DEVICES if it is set.';
 const stub =

@@ -8,8 +8,9 @@ import {
   type FoundLibrary,
   type LibraryName,
   requestedMajor,
-  selectToolkit,
+  selectedMajor,
 } from '@cuda-ts/pathfinder';
+import { onWindows } from './addon-platforms.js';
 import {
   type Addon,
   loadAddon,
@@ -47,7 +48,7 @@ const opened = new Map<string, OpenedLibrary>();
 const comesWithDriver = (file: LibraryName): boolean => file === 'cuda' || file === 'nvml';
 
 function refuseOnWindows(what: string): void {
-  if (process.platform !== 'win32') return;
+  if (!onWindows) return;
   const message = `NVIDIA has ${what} only for Linux, and this is Windows.`;
   throw new LoadError('ERR_NOT_SUPPORTED', message);
 }
@@ -62,7 +63,7 @@ function processMajor(file: LibraryName): Major {
 /** A program whose kernels are compiled already may have a profiling library and no toolkit. */
 function toolkitMajor(file: LibraryName): Major | undefined {
   try {
-    return selectToolkit().major;
+    return selectedMajor();
   } catch (error) {
     if (error instanceof CudaNotFoundError && (file === 'cupti' || file === 'nvtx'))
       return undefined;

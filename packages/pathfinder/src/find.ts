@@ -22,6 +22,7 @@ import type {
   Found,
   FoundLibrary,
   FoundNvcc,
+  Major,
   SelectedToolkit,
   SelectOptions,
   Toolkit,
@@ -77,6 +78,18 @@ export function selectToolkit(options: SelectOptions = {}): SelectedToolkit {
     selection.locate(name, choice.installation.major === 12 ? 12 : 13, choice);
   selection.keep();
   return selection.describe(choice);
+}
+
+/**
+ * The `major` of {@link selectToolkit}, which spends most of its time on listing the components.
+ * @internal
+ */
+export function selectedMajor(): Major {
+  const selection = new Selection();
+  const choice = selection.choose(undefined);
+  if (choice === undefined) throw selection.miss(undefined, []);
+  selection.keep();
+  return choice.installation.major === 12 ? 12 : 13;
 }
 
 /**

@@ -16,6 +16,7 @@ export {
   findNvcc,
   findStaticLibrary,
   findToolkits,
+  selectedMajor,
   selectToolkit,
 } from './find.js';
 export * from './install/index.js';

@@ -3,6 +3,7 @@
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { getSystemErrorName } from 'node:util';
+import { onWindows } from '../addon-platforms.js';
 import { owningAddon } from './ownership.js';
 
 function checked(syscall: string, outcome: number): number {
@@ -16,7 +17,7 @@ function checked(syscall: string, outcome: number): number {
  * path. On Windows it is `name` in the temporary folder.
  */
 export function createMemoryFile(name: string, pool = 0n): number {
-  if (process.platform !== 'win32') {
+  if (!onWindows) {
     return checked('memfd_create', owningAddon().createMemoryFile(name, pool));
   }
   return checked('open', owningAddon().createMemoryFile(join(tmpdir(), name), pool));

@@ -21,6 +21,11 @@ test('importing core loads only its classes', () => {
   ]);
 });
 
+test('kernel loads what every kernel needs at once, and compute only for a callback', () => {
+  expect(loadedBy(`import '@cuda-ts/kernel'`)).toContain('core/running');
+  expect(loadedBy(`import '@cuda-ts/compute'`)).not.toContain('kernel/index');
+});
+
 test('importing core loads none of the slow builtins', () => {
   const script = `
     const before = new Set(process.moduleLoadList);

@@ -1,5 +1,12 @@
 /** The libraries that people would use instead. C and CUB are limits, and no peers. */
-export const peers = ['cuda.bindings', 'cuda.core', 'CuPy', 'PyTorch', 'koffi'] as const;
+export const peers = [
+  'cuda.bindings',
+  'cuda.core',
+  'cuda.pathfinder',
+  'CuPy',
+  'PyTorch',
+  'koffi',
+] as const;
 
 /** In a target, this stands for whichever peer was fastest. */
 export const bestPeer = 'the best peer';

@@ -1,7 +1,7 @@
 // Whole processes that do nothing but import a library: their time, and their memory.
-import { execFile, spawnSync } from 'node:child_process';
-import { promisify } from 'node:util';
-import { benchPath } from '../harness/processes.js';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { scratchFolder } from '../harness/processes.js';
 import {
   type Batch,
   type Case,
@@ -10,68 +10,85 @@ import {
   ours,
   type Suite,
 } from '../harness/suite.js';
+import {
+  type Command,
+  nodeModule,
+  printedBy,
+  python,
+  pythonVersionOf,
+  succeeded,
+  type Surroundings,
+  timeOf,
+} from '../harness/whole-process.js';
 
-const bare = 'node -e 0';
+const bare = 'a bare Node';
 
-/** A process ends with this once it has seen an export. Printing would cost it milliseconds. */
-const imported = 42;
+const nodeScript = (script: string): Command => [process.execPath, '-e', script];
+const succeed = `process.exitCode = ${succeeded};`;
+const printMemory = 'console.log(String(process.memoryUsage.rss()));';
 
-const options = {
-  cwd: benchPath('.'),
-  // Node 20 reads those certificates as it starts, which can triple the time of a bare process.
-  env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined },
-  encoding: 'utf8',
-} as const;
-
-function timeOf(program: string, args: readonly string[], expected = imported): Batch {
-  const start = process.hrtime.bigint();
-  const { status } = spawnSync(program, args, {
-    ...options,
-    stdio: ['ignore', 'ignore', 'inherit'],
-  });
-  return { cost: Number(process.hrtime.bigint() - start), confirmed: Number(status === expected) };
+/** Each command prints its resident bytes. */
+function memoryCases(
+  importing: Command,
+  bareRuntime: Command,
+  where?: Surroundings,
+): Record<string, () => Batch> {
+  return {
+    'import-rss': () => printedBy(importing, where),
+    'import-added-rss'() {
+      const [after, before] = [printedBy(importing, where), printedBy(bareRuntime)];
+      return { cost: after.cost - before.cost, confirmed: after.confirmed * before.confirmed };
+    },
+  };
 }
 
-/** The process prints its resident bytes. */
-function memoryOf(program: string, args: readonly string[], expected = imported): Batch {
-  const { status, stdout } = spawnSync(program, args, options);
-  const cost = Number(stdout);
-  return { cost, confirmed: Number(status === expected && cost > 0) };
-}
-
-const node = process.execPath;
-const asModule = (script: string): string[] => ['--input-type=module', '-e', script];
-const printMemory = 'console.log(String(process.memoryUsage.rss()))';
+const bareMemory = nodeScript(printMemory + succeed);
 
 function bareNode(): Contender {
-  const time = (): Batch => timeOf(node, ['-e', '0'], 0);
-  const memory = (): Batch => memoryOf(node, ['-e', printMemory], 0);
+  const time = (): Batch => timeOf(nodeScript(succeed));
   return localContender(bare, {
     import: time,
     require: time,
     'import-all': time,
-    'import-rss': memory,
+    'import-rss': () => printedBy(bareMemory),
   });
 }
 
-/** `exported` is a function of the package. */
-function nodeLibrary(name: string, from: string, exported: string, version?: string): Contender {
-  const confirm = `if (typeof ${exported} === 'function') process.exitCode = ${imported};`;
+/** `exported` is a function of the module. */
+function nodeLibrary(
+  name: string,
+  from: string,
+  exported: string,
+  { version, ...where }: Surroundings & { version?: string } = {},
+): Contender {
+  const confirm = `if (typeof ${exported} === 'function') ${succeed}`;
   const importing = `import { ${exported} } from '${from}'; ${confirm}`;
   const requiring = `const { ${exported} } = require('${from}'); ${confirm}`;
-  const time = (): Batch => timeOf(node, asModule(importing));
+  const time = (): Batch => timeOf(nodeModule(importing), where);
   const cases = {
     import: time,
-    require: () => timeOf(node, ['-e', requiring]),
+    require: () => timeOf(nodeScript(requiring), where),
     'import-all': time,
-    'import-rss': () => memoryOf(node, asModule(importing + printMemory)),
+    ...memoryCases(nodeModule(importing + printMemory), bareMemory, where),
   };
   return localContender(name, cases, version);
 }
 
+/** The least that a package can cost: Node still has to find it and to start its loader. */
+function emptyPackage(): Contender {
+  const cwd = scratchFolder();
+  const folder = join(cwd, 'node_modules/empty');
+  mkdirSync(folder, { recursive: true });
+  const exports = { require: './index.cjs', default: './index.mjs' };
+  writeFileSync(join(folder, 'package.json'), JSON.stringify({ exports }));
+  writeFileSync(join(folder, 'index.cjs'), 'exports.nothing = () => {};');
+  writeFileSync(join(folder, 'index.mjs'), 'export const nothing = () => {};');
+  return nodeLibrary('an empty package', 'empty', 'nothing', { cwd });
+}
+
 async function koffi(): Promise<Contender | undefined> {
   try {
-    return nodeLibrary('koffi', 'koffi', 'load', (await import('koffi')).version);
+    return nodeLibrary('koffi', 'koffi', 'load', { version: (await import('koffi')).version });
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'ERR_MODULE_NOT_FOUND') return undefined;
     throw error;
@@ -85,23 +102,18 @@ async function pythonLibrary(
   exported: string,
   versioned = module,
 ): Promise<Contender | undefined> {
+  const version = await pythonVersionOf(versioned);
+  if (version === undefined) return undefined;
   const importing = `import sys; from ${module} import ${exported}`;
-  let version: string;
-  try {
-    // This is its warm-up too.
-    const script = `${importing}; print(sys.modules['${versioned}'].__version__)`;
-    version = (await promisify(execFile)('python3', ['-c', script], options)).stdout.trim();
-  } catch (error) {
-    const { code, message } = error as NodeJS.ErrnoException;
-    if (code === 'ENOENT' || message.includes('ModuleNotFoundError')) return undefined;
-    throw error;
-  }
-  const confirm = `sys.exit(${imported} if callable(${exported}) else 1)`;
+  const confirm = `sys.exit(${succeeded} if callable(${exported}) else 1)`;
   const pages = "int(open('/proc/self/statm').read().split()[1])";
   const print = `import os; print(${pages} * os.sysconf('SC_PAGE_SIZE'))`;
   const cases = {
-    'import-all': () => timeOf('python3', ['-c', `${importing}; ${confirm}`]),
-    'import-rss': () => memoryOf('python3', ['-c', `${importing}; ${print}; ${confirm}`]),
+    'import-all': () => timeOf(python(`${importing}; ${confirm}`)),
+    ...memoryCases(
+      python(`${importing}; ${print}; ${confirm}`),
+      python(`import sys; ${print}; sys.exit(${succeeded})`),
+    ),
   };
   return localContender(name, cases, version);
 }
@@ -115,7 +127,7 @@ const inNode = {
 } satisfies Partial<Case>;
 
 /** CuPy takes about a second, so the cases that include it have few batches. */
-const withPython = { calls: 1, warmUpBatches: 0 };
+const memory = { unit: 'MiB', calls: 1, warmUpBatches: 0, timedBatches: 1 } satisfies Partial<Case>;
 
 export const importing: Suite = {
   name: 'importing',
@@ -125,22 +137,19 @@ export const importing: Suite = {
     { ...inNode, name: 'import', title: 'A process with `import`' },
     { ...inNode, name: 'require', title: 'A process with `require()`' },
     {
-      ...withPython,
       name: 'import-all',
       title: "A process with `import`, beside Python's",
       unit: 'ms',
+      calls: 1,
+      warmUpBatches: 1,
       timedBatches: 3,
     },
-    {
-      ...withPython,
-      name: 'import-rss',
-      title: 'Resident memory after `import`',
-      unit: 'MiB',
-      timedBatches: 1,
-    },
+    { ...memory, name: 'import-rss', title: 'Resident memory after `import`' },
+    { ...memory, name: 'import-added-rss', title: 'The same, over a bare Node or Python' },
   ],
   start: () => [
     Promise.resolve(bareNode()),
+    Promise.resolve(emptyPackage()),
     Promise.resolve(nodeLibrary(ours, '@cuda-ts/core', 'Device')),
     koffi(),
     pythonLibrary('cuda.bindings', 'cuda.bindings.driver', 'cuInit', 'cuda.bindings'),

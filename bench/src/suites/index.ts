@@ -10,6 +10,7 @@ import { math } from './math.js';
 import { nccl } from './nccl.js';
 import { scaling } from './scaling.js';
 import { searching } from './searching.js';
+import { starting } from './starting.js';
 import { transfers } from './transfers.js';
 import { translating } from './translating.js';
 
@@ -23,6 +24,7 @@ export const suites: readonly Suite[] = [
   math,
   nccl,
   scaling,
+  starting,
   compiling,
   translating,
   importing,

@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { type Problem, problems } from '../contenders/six-kernels.js';
 import { type Batch, ours, type Suite } from '../harness/suite.js';
+import { nodeModule, printedBy, succeeded } from '../harness/whole-process.js';
 
 /** An aborted compile ends at once, after the translation. */
 const options = { arch: 'sm_90', signal: AbortSignal.abort() };
@@ -24,6 +25,19 @@ function translateInNewProcess(): Batch {
   return JSON.parse(execFileSync(process.execPath, args, { encoding: 'utf8' })) as Batch;
 }
 
+/** The import loads the parser and core's compiler, which the case above therefore leaves out. */
+const importAndTranslate = nodeModule(`
+  const start = process.hrtime.bigint();
+  const { kernel } = await import('@cuda-ts/kernel');
+  const signal = AbortSignal.abort();
+  const compiling = kernel(['float32', 'const float32[]', 'float32[]'], (gpu, a, x, y) => {
+    const i = gpu.index;
+    if (i < x.length) y[i] += a * x[i];
+  }, { arch: 'sm_90', signal });
+  const cost = process.hrtime.bigint() - start;
+  if ((await compiling.catch((error) => error)) === signal.reason) process.exitCode = ${succeeded};
+  console.log(String(cost));`);
+
 const runs = new Map<string, { title: string; run: () => Promise<Batch> }>([
   ...Object.entries(problems).map(
     ([name, each]) =>
@@ -34,6 +48,13 @@ const runs = new Map<string, { title: string; run: () => Promise<Batch> }>([
     {
       title: '`saxpy`, as the first in a process',
       run: () => Promise.resolve(translateInNewProcess()),
+    },
+  ],
+  [
+    'importAndTranslation',
+    {
+      title: 'The same, with the import',
+      run: () => Promise.resolve(printedBy(importAndTranslate)),
     },
   ],
 ]);

@@ -137,5 +137,7 @@ export function replay(
     job.end(hasFailed);
   }
   if (typeof result === 'number') return values[result];
-  return Object.fromEntries(Object.entries(result).map(([key, place]) => [key, values[place]]));
+  const arrays: Record<string, unknown> = {};
+  for (const key in result) arrays[key] = values[result[key] as number];
+  return arrays;
 }

@@ -6,9 +6,9 @@ import type { DriverStream } from '../context/driver-stream.js';
 import { quietly } from '../context/release.js';
 import type { Block } from './block.js';
 
-/** Using a larger block takes far longer than allocating it. */
-const largestBlock = 2 ** 20;
-const mostBytes = 4 * 2 ** 20;
+/** A kernel takes longer to go through a larger block than the driver to allocate it. */
+const largestBlock = 16 * 2 ** 20;
+const mostBytes = 64 * 2 ** 20;
 const mostBlocks = 256;
 /** Fewer frees than this in one turn are no loop. */
 const freesOfLoop = 16;

@@ -56,9 +56,9 @@ export function reportMemory(kind: MemoryKind, byteLength: number): void {
 
 /** Closes `memory` when `owner` is collected, which `closeDropped` finds out without a finalizer. */
 export function watchOwner(owner: object, memory: RefCount): void {
-  const last = young.length - 1;
-  if (last >= 0 && young[last]?.memory.closed) young[last] = { owner, memory };
-  else if (young.push({ owner, memory }) > mostYoung) watchSurvivors();
+  // What stays here is copied by each of V8's minor collections.
+  while (young.at(-1)?.memory.closed) young.pop();
+  if (young.push({ owner, memory }) > mostYoung) watchSurvivors();
   youngTimer ??= setTimeout(() => {
     youngTimer = undefined;
     watchSurvivors();

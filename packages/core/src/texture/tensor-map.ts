@@ -2,6 +2,7 @@ import { inspect } from 'node:util';
 import { cuTensorMapEncodeTiled, cuTensorMapReplaceAddress } from '@cuda-ts/bindings/driver';
 import { closedError, notSupported, outOfRange, show, wrongValue } from '../common/errors.js';
 import { type KernelHandle, kernelHandles, type passedAs } from '../context/kernel-handle.js';
+import { isSameShape } from '../views/layout.js';
 import type { StridedMemoryView } from '../views/view.js';
 import { unsuitable } from '../work/operand.js';
 import { checkBox, dataTypeOf, readTiling, type TensorMapOptions, type Tiling } from './tiling.js';
@@ -123,7 +124,7 @@ export class TensorMap implements KernelHandle<'struct'> {
     const [old, next] = [this.#view, typedOperandOf('view', view)];
     if (
       next.type.key !== old.type.key ||
-      next.region.shape.join() !== old.region.shape.join() ||
+      !isSameShape(next.region.shape, old.region.shape) ||
       axesOf(next, this.#tiling).strides.join() !== this.#strides
     ) {
       throw wrongValue('view', `of the same type, shape and strides as ${show(old.value)}`, view);

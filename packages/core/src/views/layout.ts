@@ -25,6 +25,10 @@ export function sizeOf(shape: readonly number[]): number {
   return size;
 }
 
+export function isSameShape(a: readonly number[], b: readonly number[]): boolean {
+  return a.length === b.length && a.every((extent, axis) => extent === b[axis]);
+}
+
 export function checkSigned(what: string, value: unknown): number {
   return checkInteger(what, value, Number.MIN_SAFE_INTEGER);
 }

@@ -34,10 +34,11 @@ function write(
 ): void {
   if (type.form === 'struct') {
     const names = type.members.map(({ name }) => name);
-    const expected = `an object with the fields ${names.join(', ')}`;
-    if (!isRecord(value)) throw wrongType(what, expected, value);
+    const expected = (): string => `an object with the fields ${names.join(', ')}`;
+    if (!isRecord(value)) throw wrongType(what, expected(), value);
     const stray = Object.keys(value).find((key) => !names.includes(key));
-    if (stray !== undefined) throw wrongValue(what, expected, value, `There is no field ${stray}`);
+    if (stray !== undefined)
+      throw wrongValue(what, expected(), value, `There is no field ${stray}`);
     for (const { name, offset: within, type: member } of type.members) {
       write(data, offset + within, member, value[name], `${what}.${name}`);
     }
@@ -74,9 +75,10 @@ function write(
 export { write as writeValue };
 
 /** The bytes of one element, with zeros for padding. */
-export function encodeValue(type: ElementType, value: unknown, what: string): Uint8Array {
-  const bytes = new Uint8Array(type.itemSize);
-  write(new DataView(bytes.buffer), 0, type, value, what);
+export function encodeValue(type: ElementType, value: unknown, what: string): Buffer {
+  // From Node's pool, since an ArrayBuffer of its own would take longer than the rest.
+  const bytes = Buffer.allocUnsafe(type.itemSize).fill(0);
+  write(new DataView(bytes.buffer, bytes.byteOffset, bytes.length), 0, type, value, what);
   return bytes;
 }
 

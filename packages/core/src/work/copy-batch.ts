@@ -17,6 +17,7 @@ import {
   wrongValue,
 } from '../common/errors.js';
 import type { DriverStream } from '../context/driver-stream.js';
+import { isSameShape } from '../views/layout.js';
 import type { Region } from '../views/region.js';
 import { checkWritable, contiguousOperandOf, type Operand } from './operand.js';
 import { copyLabel, type StreamScope } from './scope.js';
@@ -69,7 +70,7 @@ function pair(from: Operand, to: Operand, attributes: CUmemcpyAttributes): Copy 
   const typed = a.type && b.type;
   if (
     a.byteLength !== b.byteLength ||
-    (typed && (a.type.key !== b.type.key || a.shape.join() !== b.shape.join()))
+    (typed && (a.type.key !== b.type.key || !isSameShape(a.shape, b.shape)))
   ) {
     throw wrongValue(to.what, `of the same type and shape as ${show(from.value)}`, to.value);
   }

@@ -1,5 +1,5 @@
 // Chooses how a copy between two layouts is made. It calls no driver.
-import type { Layout } from '../views/layout.js';
+import { isDense, type Layout, sizeOf } from '../views/layout.js';
 import { type Axis, joined, pair, widestWord } from '../views/pairing.js';
 
 /** A layout in memory that a GPU can reach. */
@@ -30,8 +30,16 @@ const [longRowBytes, fewRows] = [512, 4096];
 /** Along a shorter axis, most threads of a tile would have nothing to do. */
 const shortestTiled = 16;
 
+function startOf({ base, layout }: Placed): bigint {
+  return base + BigInt(layout.byteOffset);
+}
+
 /** The layouts must have the same shape, and not be empty. */
 export function runsOf(from: Placed, to: Placed, itemSize: number): Runs {
+  if (isDense(to.layout, itemSize) && isDense(from.layout, itemSize)) {
+    const runBytes = sizeOf(to.layout.shape) * itemSize;
+    return { to: startOf(to), from: startOf(from), runBytes, axes: [] };
+  }
   const { axes: outer, offsets } = pair(to.layout, from.layout);
   const axes = joined([...outer, { extent: itemSize, strides: [1, 1] }]);
   const hasRun = axes.at(-1)?.strides.every((stride) => stride === 1);

@@ -16,7 +16,7 @@ const mostPatternBytes = 4096;
 const widths = [1, 2, 4] as const;
 
 function patternOf({ type, byteLength }: Region, value: unknown): Buffer {
-  if (type) return Buffer.from(encodeValue(type, value, 'value').buffer);
+  if (type) return encodeValue(type, value, 'value');
   if (typeof value === 'number') return Buffer.of(checkInteger('value', value, 0, 255));
   if (!isTypedArray(value)) throw wrongType('value', 'a byte, or a typed array to repeat', value);
   checkAttached('value', value);

@@ -1,7 +1,7 @@
 // The checks of an argument that is memory.
 import type { Allocation } from '../allocation/allocation.js';
 import { closedError, show, withCode, wrongType, wrongValue } from '../common/errors.js';
-import { denseLayout, mayOverlap } from '../views/layout.js';
+import { denseLayout, isSameShape, mayOverlap } from '../views/layout.js';
 import { Region, regionOf } from '../views/region.js';
 import { isTypedArray } from '../views/typed-arrays.js';
 
@@ -65,7 +65,7 @@ export function matchEnds(from: Operand, to: Operand, type = from.region.type): 
   if (
     arriving !== target.byteLength ||
     (type && target.type && type.key !== target.type.key) ||
-    (!isFlat(from) && !isFlat(to) && source.shape.join() !== target.shape.join())
+    (!isFlat(from) && !isFlat(to) && !isSameShape(source.shape, target.shape))
   ) {
     const converted = type === source.type ? '' : `, converted to ${type?.name}`;
     const expected = `of the same type and shape as ${show(from.value)}${converted}`;

@@ -8,6 +8,7 @@
 namespace {
 
 constexpr size_t kSide = 8192;
+constexpr size_t kPinnedSize = 1 << 26;
 constexpr size_t kRequestSize = 1024;
 
 bool CountsFrom(const unsigned* values, size_t size, unsigned first) {
@@ -38,26 +39,30 @@ int main(int argc, char** argv) {
   };
 
   Cases cases;
-  for (int i = 2; i < argc; ++i) {
-    const size_t size = std::stoul(argv[i]) / 4;
-    const auto upload = [&, size](int) {
-      CHECK(cuMemcpyHtoDAsync(data, host.data(), 4 * size, gpu.stream));
+  const auto addCopies = [&](size_t size, const char* suffix, unsigned* from, unsigned* to) {
+    const auto upload = [&, size, from](int) {
+      CHECK(cuMemcpyHtoDAsync(data, from, 4 * size, gpu.stream));
       gpu.Sync();
     };
-    const auto download = [&, size](int) {
-      CHECK(cuMemcpyDtoHAsync(back.data(), data, 4 * size, gpu.stream));
+    const auto download = [&, size, to](int) {
+      CHECK(cuMemcpyDtoHAsync(to, data, 4 * size, gpu.stream));
       gpu.Sync();
     };
     const auto arrived = [&, size](int calls) {
       gpu.Help("check", data, size, 0);
       return calls * gpu.Count();
     };
-    const auto cameBack = [&, size](int calls) {
-      return calls * CountsFrom(back.data(), size, stamp);
-    };
-    cases[std::string("upload") + argv[i]] = stamped(size, Timed(Each(upload), arrived));
-    cases[std::string("download") + argv[i]] = stamped(size, Timed(Each(download), cameBack));
-  }
+    const auto cameBack = [&, size, to](int calls) { return calls * CountsFrom(to, size, stamp); };
+    const std::string ending = std::to_string(4 * size) + suffix;
+    cases["upload" + ending] = stamped(size, Timed(Each(upload), arrived));
+    cases["download" + ending] = stamped(size, Timed(Each(download), cameBack));
+  };
+  for (int i = 2; i < argc; ++i) addCopies(std::stoul(argv[i]) / 4, "", host.data(), back.data());
+
+  unsigned* pinned;
+  CHECK(cuMemAllocHost(reinterpret_cast<void**>(&pinned), 2 * 4 * kPinnedSize));
+  std::iota(pinned, pinned + kPinnedSize, 0);
+  addCopies(kPinnedSize, "Pinned", pinned, pinned + kPinnedSize);
 
   const auto transpose = [&, kernel = gpu.Kernel("transpose")](int calls) {
     const void* parameters[] = {&transposed, &data, &kSide};

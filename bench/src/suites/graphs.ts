@@ -35,6 +35,8 @@ export const graphs: Suite = {
       calls: longChain,
       warmUpBatches: 120,
       timedBatches: 100,
+      batchesPerTurn: 5,
+      targets: [{ of: 'C', times: 1.5 }],
     },
   ],
   start() {

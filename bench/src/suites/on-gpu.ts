@@ -13,7 +13,7 @@ import {
   startProcess,
   startPython,
 } from '../harness/processes.js';
-import { ours, type Suite } from '../harness/suite.js';
+import { type Case, ours, type Suite } from '../harness/suite.js';
 
 /** Ours compiles the kernels itself, for their signatures. The others get this file. */
 export function writeCubin(name: string): string {
@@ -72,6 +72,12 @@ export async function startWithNvcc(
 ): ReturnType<typeof startProcess> {
   const program = await buildWithNvcc(files, extraFlags);
   return program === undefined ? undefined : startProcess(name, program, args);
+}
+
+/** The others block in every case that waits. Here cuda-ts does too. */
+export function blocking(each: Case): Case {
+  const { name, title } = each;
+  return { ...each, name: `${name}Sync`, title: `${title}, blocking`, variantOf: name };
 }
 
 /** For the suites that share native/kernels.cu. */

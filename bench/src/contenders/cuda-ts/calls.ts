@@ -114,6 +114,12 @@ await serve({
       await stream.done();
     }
   }, counted),
+  launchAndWaitSync: timed((calls) => {
+    for (let i = 0; i < calls; i++) {
+      stream.launch(saxpy, { grid: 1, block: 256 }, 2, x, y, size);
+      stream.sync();
+    }
+  }, counted),
   record: timed(
     (calls) => {
       for (let i = 0; i < calls; i++) stream.record(event);

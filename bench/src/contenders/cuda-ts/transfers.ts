@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { DeviceData } from '@cuda-ts/core';
 import { type Cases, serve, timed } from '../serve.js';
-import { requestSize, transferCases } from '../transfer-cases.js';
+import { type Copier, requestSize, transferCases } from '../transfer-cases.js';
 import { code, count, help, stream } from './gpu.js';
 
 const sizes = process.argv.slice(2).map((bytes) => Number(bytes) / 4);
@@ -45,22 +45,29 @@ async function observed<T>(work: () => Promise<T>): Promise<T> {
   return result;
 }
 
-const copies = transferCases<DeviceData>(
+const copier: Copier<DeviceData> = {
+  data: (size) => all.slice({ stop: size }),
+  upload: (calls, from, into) =>
+    observed(async () => {
+      for (let i = 0; i < calls; i++) await stream.upload(from, { into });
+    }),
+  download: (calls, from, into) =>
+    observed(async () => {
+      for (let i = 0; i < calls; i++) await stream.download(from, { into });
+    }),
+  request: (inputs) => observed(() => Promise.all(inputs.map(answer))),
+  help,
+  count,
+};
+const copies = transferCases(copier, sizes);
+const blockingCopies = transferCases(
   {
-    data: (size) => all.slice({ stop: size }),
-    upload: (calls, from, into) =>
-      observed(async () => {
-        for (let i = 0; i < calls; i++) await stream.upload(from, { into });
-      }),
-    download: (calls, from, into) =>
-      observed(async () => {
-        for (let i = 0; i < calls; i++) await stream.download(from, { into });
-      }),
-    request: (inputs) => observed(() => Promise.all(inputs.map(answer))),
-    help,
-    count,
+    ...copier,
+    upload(calls, from, into) {
+      for (let i = 0; i < calls; i++) stream.uploadSync(from, { into });
+    },
   },
-  sizes,
+  [256],
 );
 
 const withStall =
@@ -68,20 +75,27 @@ const withStall =
   async (calls) => ({ ...(await batch(calls)), stall });
 
 let stamp = 0;
-await serve({
-  ...Object.fromEntries(Object.entries(copies).map(([name, batch]) => [name, withStall(batch)])),
-  transpose(calls) {
+
+function transposing(wait: () => unknown): Cases[string] {
+  return (calls) => {
     help('fill', matrix, side * side, ++stamp);
     stream.sync();
     return timed(
       () => {
         for (let i = 0; i < calls; i++) stream.copy(matrix.permute([1, 0]), transposed);
-        return stream.done();
+        return wait();
       },
       () => {
         help('checkTransposed', transposed, side, stamp);
         return calls * count();
       },
     )(calls);
-  },
+  };
+}
+
+await serve({
+  ...Object.fromEntries(Object.entries(copies).map(([name, batch]) => [name, withStall(batch)])),
+  upload1024Sync: blockingCopies.upload1024 as Cases[string],
+  transpose: transposing(() => stream.done()),
+  transposeSync: transposing(() => stream.sync()),
 });

@@ -36,6 +36,7 @@ const common = {
 const alone = [
   '{packages/*,examples}/test/gpu/alone/*.test.ts',
   'packages/core/test/gpu/{devices,kernel-facts}.test.ts',
+  'test/soak/soak.test.ts',
 ];
 
 const ownCache = 'test/own-cache.ts';

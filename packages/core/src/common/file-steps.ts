@@ -94,11 +94,14 @@ export function removeFile(path: string): Steps<void> {
   );
 }
 
+/** Removes whatever is there, also after an abort. It retries while a dying process adds files. */
 export function removeTree(path: string): Steps<void> {
-  return either(
-    () => fs.rmSync(path, { recursive: true }),
-    () => fs.promises.rm(path, { recursive: true }),
-  );
+  const options = { recursive: true, force: true, maxRetries: 5 };
+  return perform({
+    block: () => fs.rmSync(path, options),
+    start: () => fs.promises.rm(path, options),
+    isCleanUp: true,
+  });
 }
 
 type Access = 'private' | 'usual';
@@ -173,11 +176,7 @@ export function* replaceFile(
       ),
     );
   } catch (error) {
-    yield* perform({
-      block: () => fs.rmSync(partial, { force: true }),
-      start: () => fs.promises.rm(partial, { force: true }),
-      isCleanUp: true,
-    });
+    yield* removeTree(partial);
     throw error;
   }
 }

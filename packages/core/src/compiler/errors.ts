@@ -1,4 +1,5 @@
 import type { CudaNotFoundError } from '@cuda-ts/pathfinder';
+import { lineAt } from './tokenizer.js';
 
 /** One message of a compiler or linker. */
 export interface Diagnostic {
@@ -77,7 +78,7 @@ export class LinkError extends BuildError {
 
 /** A mistake that we found in a text ourselves, in the compilers' form. */
 export function errorAt(name: string, text: string, index: number, problem: string): CompileError {
-  const line = text.slice(0, index).split('\n').length;
+  const line = lineAt(text, index);
   return new CompileError(`${name} did not compile`, `${name}(${line}): error: ${problem}`);
 }
 

@@ -116,3 +116,12 @@ export function* tokenize(source: string): Generator<Token, void> {
     }
   }
 }
+
+export function wordsOf(text: string): string[] {
+  return text.match(/\w+/g) ?? [];
+}
+
+/** The line that an offset is in, from 1. */
+export function lineAt(text: string, offset: number): number {
+  return text.slice(0, offset).split('\n').length;
+}

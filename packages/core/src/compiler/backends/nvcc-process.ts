@@ -1,11 +1,12 @@
 // Starts nvcc through nvcc-main.ts, which owns its temporary folder and its processes.
-import { promises, realpathSync, rmSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
 import { findNvcc, type FoundNvcc } from '@cuda-ts/pathfinder';
 import { type Ended, runChild } from '../../common/child-process.js';
 import { withCode, wrongValue } from '../../common/errors.js';
+import { removeTree } from '../../common/file-steps.js';
 import { asStep, perform, type Steps, untilAborted } from '../../common/steps.js';
 import { packageFile } from '../../package-file.js';
 import type { HostFlag } from './host/host-compiler.js';
@@ -77,22 +78,13 @@ function inTurn<T>(steps: Steps<T>): Steps<T> {
   });
 }
 
-function removeFolder(path: string): Steps<void> {
-  const options = { recursive: true, force: true, maxRetries: 5 };
-  return perform({
-    block: () => rmSync(path, options),
-    start: () => promises.rm(path, options),
-    isCleanUp: true,
-  });
-}
-
 function* runRequest(request: NvccRequest): Steps<Ended> {
   const script = packageFile('dist/compiler/backends/nvcc-main.js');
   // A module that NODE_OPTIONS preloads, such as a monitoring agent, could keep it from exiting.
   const env = { ...process.env, NODE_OPTIONS: '', ELECTRON_RUN_AS_NODE: '1' };
   const ended = yield* runChild(script, serialize(request), env, { cleansUp: true });
   // A child that was killed has left its folder, and on Windows that is what an abort does.
-  if (ended.status !== 0) yield* removeFolder(request.folder);
+  if (ended.status !== 0) yield* removeTree(request.folder);
   return ended;
 }
 

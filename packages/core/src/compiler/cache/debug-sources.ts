@@ -2,7 +2,7 @@
 import { basename, dirname, join } from 'node:path';
 import { cacheDirectory } from '@cuda-ts/pathfinder';
 import { hashOf } from '../../common/digest.js';
-import { listFolder, removeTree, unlessAbsent, writeWhole } from '../../common/file-steps.js';
+import { listFolder, removeTree, writeWhole } from '../../common/file-steps.js';
 import type { Steps } from '../../common/steps.js';
 import { newestFirst } from './disk-cache.js';
 
@@ -23,6 +23,6 @@ export function* saveDebugSource(path: string, source: string): Steps<void> {
   for (const [i, copy] of copies.entries()) {
     byteLength += copy.size;
     const isSurplus = i >= maxCopies || byteLength > maxByteLength;
-    if (isSurplus && copy.path !== path) yield* unlessAbsent(removeTree(dirname(copy.path)));
+    if (isSurplus && copy.path !== path) yield* removeTree(dirname(copy.path));
   }
 }

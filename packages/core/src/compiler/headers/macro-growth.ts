@@ -1,5 +1,6 @@
 // Macros can make a source deeper than the limits of nesting.ts, and only a preprocessor could tell
 // for sure. A program whose macros may add that much is compiled in a child process.
+import { wordsOf } from '../tokenizer.js';
 import type { Macros } from './directives.js';
 
 /** Of the operators that macros add to a whole program. */
@@ -83,7 +84,7 @@ export class MacroGrowth {
     let most = { added: 0, own: 0, copies: 1 };
     for (const body of bodies) {
       const [list = ''] = /^\([\w\s,.]*\)(?=\s*\S)/.exec(body) ?? [];
-      const parameters = new Set(['__VA_ARGS__', ...(list.match(/\w+/g) ?? [])]);
+      const parameters = new Set(['__VA_ARGS__', ...wordsOf(list)]);
       const { added, own, copies } = this.#expand(body.slice(list.length), parameters, depth + 1);
       most = {
         added: Math.max(most.added, added),

@@ -3,7 +3,7 @@ import { CompileError, errorAt } from '../errors.js';
 import { leadingDirectives, readDirectives } from '../headers/directives.js';
 import { type CodeParts, unitsOf, warning } from '../parts.js';
 import { guessKernels } from '../signatures/guess.js';
-import { tokenize } from '../tokenizer.js';
+import { lineAt, tokenize } from '../tokenizer.js';
 import type { Task } from './language.js';
 
 function hasIncludes(source: string): boolean {
@@ -35,7 +35,7 @@ export function lostCharacters(name: string, text: string): string {
   if (!text.includes('\uFFFD')) return '';
   for (const token of tokenize(text)) {
     if (token.kind !== 'literal' || !token.text.includes('\uFFFD')) continue;
-    const line = text.slice(0, token.start).split('\n').length;
+    const line = lineAt(text, token.start);
     return warning(
       `${name}(${line}): a literal has U+FFFD, which stands for bytes that were not UTF-8. Read the file with Program.fromFile(), or write \\uFFFD`,
     );

@@ -1,4 +1,4 @@
-import { digestOf } from '../../common/digest.js';
+import { hashOf } from '../../common/digest.js';
 import { hasCode, withAdvice } from '../../common/errors.js';
 import { type Steps, together } from '../../common/steps.js';
 import { realArch, virtualArch } from '../arch.js';
@@ -27,8 +27,8 @@ export function fatbinTasks(
       backend === 'NVRTC' &&
       !isOlder(releaseOfBackend(chosenBackend(backend, options)), '12.9')
     ) {
-      const identity = digestOf(common.source, common.name, JSON.stringify(options));
-      options = { frandomSeed: identity.toString('hex', 0, 8), ...options };
+      const identity = hashOf(JSON.stringify([hashOf(common.source), common.name, options]));
+      options = { frandomSeed: identity.slice(0, 16), ...options };
     }
   }
   return archs.map((arch): Task => {

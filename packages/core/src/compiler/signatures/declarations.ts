@@ -4,7 +4,7 @@ import { type Macros, macrosOf, readDirectives } from '../headers/directives.js'
 import type { Scan } from '../headers/scan.js';
 import { searchOf } from '../headers/search.js';
 import { unqualified } from '../names.js';
-import { tokenize } from '../tokenizer.js';
+import { tokenize, wordsOf } from '../tokenizer.js';
 import { parameterNamesIn, type ParameterNames } from './parameter-names.js';
 
 /** A variable that the compiler has yet to confirm. */
@@ -21,6 +21,8 @@ export interface Declarations {
   readonly types: readonly string[];
   /** The qualified names of class templates. */
   readonly templates: readonly string[];
+  /** The bare names of the structs, classes and unions that it defines, templates included. */
+  readonly structNames: ReadonlySet<string>;
   readonly parameterNames: ParameterNames;
   /** False if the text has no device variable of this name, though the code may have such a constant. */
   mayBeVariable(name: string): boolean;
@@ -47,10 +49,6 @@ const classHead =
 const maxHeadLength = 1 << 14;
 /** How many are read before the event loop gets a turn. */
 const headsInSlice = 1 << 10;
-
-function wordsOf(text: string): string[] {
-  return text.match(/\w+/g) ?? [];
-}
 
 function scopeInside(head: string, outer: Scope | undefined): Scope | undefined {
   if (!outer || /\btemplate\b/.test(head)) return undefined;
@@ -128,6 +126,7 @@ export function* readDeclarations(scan: Scan, flags: readonly string[]): Steps<D
   const allAreOnDevice = flags.some((flag) => /-device-as-default-|^-default-device/.test(flag));
   const [variables, types] = [new Map<string, Variable>(), new Set<string>()];
   const [templates, deviceWords] = [new Set<string>(), new Set<string>()];
+  const structNames = new Set<string>();
   const kernels: string[] = [];
 
   let count = 0;
@@ -145,6 +144,7 @@ export function* readDeclarations(scan: Scan, flags: readonly string[]): Steps<D
       const declared = hasBody || scope.kind !== 'class' ? typesIn(text, hasBody) : [];
       const isTemplate = words.includes('template');
       for (const name of qualify(declared)) (isTemplate ? templates : types).add(name);
+      if (hasBody && !words.includes('enum')) for (const name of declared) structNames.add(name);
       if (!isOnDevice || isTemplate || declared.length > 0 || scope.kind === 'class') continue;
       for (const name of qualify(namesIn(text))) {
         variables.set(name, { name, isInNamespace: scope.kind === 'namespace' });
@@ -164,6 +164,7 @@ export function* readDeclarations(scan: Scan, flags: readonly string[]): Steps<D
     variables: [...variables.values()],
     types: [...types],
     templates: [...templates],
+    structNames,
     parameterNames: parameterNamesIn(hidesKernels ? [] : kernels, macros),
     mayBeVariable(name) {
       const isMember = name.includes('>::') || types.has(/^(.*)::/.exec(name)?.[1] ?? '');

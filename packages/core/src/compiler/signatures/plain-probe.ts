@@ -6,6 +6,7 @@
 import { demangle } from '@cuda-ts/bindings/support';
 import { findElementType } from '../../views/dtype.js';
 import type { Parameter, StoredType } from '../parameter.js';
+import { wordsOf } from '../tokenizer.js';
 import { builtinType, type DataModel, dataModelParameter } from './builtin-types.js';
 import type { Guesses } from './guess.js';
 import { kindOf, type Probe, toParameter } from './probe.js';
@@ -14,10 +15,6 @@ const plainWord =
   /^(?:const|volatile|__restrict(?:__)?|void|bool|(?:un)?signed|char|short|int|long|float|double|(?:size|ptrdiff|u?int(?:\d+|ptr))_t|\d\w*|true|false)$/;
 /** The demangler refuses a symbol of more than about a thousand characters. */
 const maxParameters = 200;
-
-function wordsOf(text: string): string[] {
-  return text.match(/\w+/g) ?? [];
-}
 
 /** Whether the text suggests that this probe will do for `kernel`. A wrong yes costs a second compile. */
 export function seemsPlain(kernel: string, { declarations }: Guesses): boolean {

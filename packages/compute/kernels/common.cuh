@@ -2,10 +2,11 @@
 // one call, which src/engine/module.ts writes, and then one of the .cu files.
 #pragma once
 
-#include <cuda_bf16.h>
-#include <cuda_fp16.h>
 #include <cuda_ts/checks.h>
-#include <cuda_ts/int128.h>
+
+// Their headers are slow to parse, so a program includes them only if it has halves.
+struct __half;
+struct __nv_bfloat16;
 
 #define INLINE __device__ __forceinline__
 

@@ -69,8 +69,10 @@ INLINE Real fraction(uint4 bits, int i) {
     return (joined(words[2 * i], words[2 * i + 1]) >> 11) * 0x1p-53;
 }
 
-template <class T>
-INLINE T round_down(Real value) {
+// `From` is Real. As a parameter, it keeps the halves' functions from being looked up for other
+// types.
+template <class T, class From>
+INLINE T round_down(From value) {
   if constexpr (is_same<T, __half>)
     return __float2half_rd(value);
   else if constexpr (is_same<T, __nv_bfloat16>)

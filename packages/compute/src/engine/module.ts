@@ -5,6 +5,8 @@ import { kernelFolder, readKernelFile } from '../kernel-files.js';
 
 export interface ModuleSource {
   readonly files: readonly string[];
+  /** By kernel, a file that is compiled by itself, and only once that kernel is needed. */
+  readonly ownFiles?: Readonly<Record<string, string>>;
   readonly usesCub?: boolean;
   /** Each becomes a `constexpr int`. */
   readonly constants?: Readonly<Record<string, number>>;
@@ -19,12 +21,20 @@ function explained(error: unknown): unknown {
   return notSupported(message, error);
 }
 
-type Kernels = Readonly<Record<string, Kernel>>;
+export const halfHeaders = '#include <cuda_bf16.h>\n#include <cuda_fp16.h>\n';
+
+type Kernels = Record<string, Kernel | undefined>;
+
+/** What has been compiled for one architecture. A key is one of `ownFiles`, or empty if there are none. */
+interface Build {
+  readonly kernels: Kernels;
+  readonly compiled: Map<string, ObjectCode>;
+  readonly compiling: Map<string, Promise<void>>;
+}
 
 export class Module {
   readonly #source: ModuleSource;
-  readonly #compiled = new Map<string, { code: ObjectCode; kernels: Kernels }>();
-  readonly #compiling = new Map<string, Promise<void>>();
+  readonly #builds = new Map<string, Build>();
   /** Those of the device that asked last. */
   #device: Device | undefined;
   #kernels: Kernels = {};
@@ -35,60 +45,75 @@ export class Module {
 
   /** It blocks to compile, unless {@link prepare} has. */
   kernel(device: Device, name: string): Kernel {
-    if (device !== this.#device) {
-      const { arch } = device;
-      const compiled = this.#compiled.get(arch) ?? this.#keep(arch, this.#compileSync(arch));
-      [this.#device, this.#kernels] = [device, compiled.kernels];
-    }
-    return this.#kernels[name] as Kernel;
+    if (device !== this.#device)
+      [this.#device, this.#kernels] = [device, this.#buildFor(device.arch).kernels];
+    return this.#kernels[name] ?? this.#compileSync(device.arch, name);
   }
 
+  /** Compiles and loads every kernel, so that no later layout has to wait. */
   async prepare(device: Device): Promise<void> {
     const { arch } = device;
-    if (!this.#compiled.has(arch)) {
-      if (!this.#compiling.has(arch)) this.#compiling.set(arch, this.#compile(arch));
-      await this.#compiling.get(arch);
-    }
-    await this.#compiled.get(arch)?.code.load(device);
+    const { compiled, compiling } = this.#buildFor(arch);
+    const prepareOne = async (file: string): Promise<void> => {
+      if (!compiled.has(file)) {
+        if (!compiling.has(file))
+          compiling.set(
+            file,
+            this.#compile(arch, file).finally(() => compiling.delete(file)),
+          );
+        await compiling.get(file);
+      }
+      await compiled.get(file)?.load(device);
+    };
+    await Promise.all(Object.values(this.#source.ownFiles ?? ['']).map(prepareOne));
   }
 
-  #compileSync(arch: string): ObjectCode {
+  #buildFor(arch: string): Build {
+    const build = this.#builds.get(arch) ?? {
+      kernels: {},
+      compiled: new Map(),
+      compiling: new Map(),
+    };
+    this.#builds.set(arch, build);
+    return build;
+  }
+
+  #compileSync(arch: string, name: string): Kernel {
+    const file = this.#source.ownFiles?.[name] ?? '';
     try {
-      return this.#program(arch).compileSync();
+      this.#keep(arch, file, this.#program(arch, file).compileSync());
+    } catch (error) {
+      throw explained(error);
+    }
+    return this.#buildFor(arch).kernels[name] as Kernel;
+  }
+
+  async #compile(arch: string, file: string): Promise<void> {
+    try {
+      this.#keep(arch, file, await this.#program(arch, file).compile());
     } catch (error) {
       throw explained(error);
     }
   }
 
-  async #compile(arch: string): Promise<void> {
-    try {
-      const code = await this.#program(arch).compile();
-      if (this.#compiled.has(arch)) code.close();
-      else this.#keep(arch, code);
-    } catch (error) {
-      throw explained(error);
-    } finally {
-      this.#compiling.delete(arch);
-    }
+  #keep(arch: string, file: string, code: ObjectCode): void {
+    const { kernels, compiled } = this.#buildFor(arch);
+    // A blocking call may have overtaken a `prepare`.
+    if (compiled.has(file)) return code.close();
+    compiled.set(file, code);
+    for (const name of code.kernelNames) kernels[name] = code.getKernel(name);
   }
 
-  #keep(arch: string, code: ObjectCode): { kernels: Kernels } {
-    const kernels = Object.fromEntries(
-      code.kernelNames.map((name) => [name, code.getKernel(name)]),
-    );
-    this.#compiled.set(arch, { code, kernels });
-    return { kernels };
-  }
-
-  #program(arch: string): Program {
+  #program(arch: string, ownFile: string): Program {
     // The kernels' blocks wait for one another, and take their layouts as grid constants.
     if (/^sm_[56]\d$/.test(arch))
       throw notSupported(`The algorithms need a GPU of sm_70 or later, but this is ${arch}`);
-    const { files, usesCub = false, constants = {}, definitions } = this.#source;
+    const { usesCub = false, constants = {}, definitions } = this.#source;
+    const files = [...this.#source.files, ...(ownFile ? [ownFile] : [])];
     const source = [
       `#include "${usesCub ? 'blocks' : 'common'}.cuh"`,
-      '#include "reducers.cuh"',
       '#pragma nv_hdrstop',
+      /__half|__nv_bfloat16/.test(definitions) ? halfHeaders : '',
       ...Object.entries(constants).map(([name, value]) => `constexpr int ${name} = ${value};`),
       definitions,
       ...files.map((file) => `#include "${file}"`),

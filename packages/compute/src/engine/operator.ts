@@ -11,6 +11,7 @@ import { CppOperator } from '../cpp.js';
 import type { OperatorOptions } from '../types.js';
 import { type Element, elementOf, isInteger, limitsOf, partOf } from './element.js';
 import { importsKey } from './imports-key.js';
+import { halfHeaders } from './module.js';
 import { remembering } from './remember.js';
 
 /** An operator for certain types. */
@@ -43,9 +44,11 @@ function wrapped(
 ): Callable {
   const declared = parameters.map(({ cpp }, i) => `${cpp} a${i}, `).join('');
   const passed = parameterTypes.map((type, i) => `bit_cast<${type}>(a${i}), `).join('');
-  // common.cuh has all the includes, which could not stand in a namespace.
-  const define = (name: string): string => `namespace ${name}_definition {
-${source.replaceAll(/^#include .*\n/gm, '')}
+  // The includes could not stand in a namespace.
+  const include = /^#include .*\n/gm;
+  const includes = source.match(include)?.join('') ?? '';
+  const define = (name: string): string => `${includes}namespace ${name}_definition {
+${source.replaceAll(include, '')}
 INLINE ${returns.cpp} __call(${declared}cuda_ts::checks& checks) {
   return bit_cast<${returns.cpp}>(${inner}(${passed}checks));
 }
@@ -82,7 +85,8 @@ function fromCpp(
   const nameOf = ({ key }: Element): string =>
     `Type${distinct.findIndex((each) => each.key === key)}`;
   const parameterTypes = parameters.map(nameOf);
-  const definition = `${distinct.map((each) => `using ${nameOf(each)} = ${cppType(each.dtype)};`).join('\n')}
+  const definition = `${halfHeaders}#include <cuda_ts/int128.h>
+${distinct.map((each) => `using ${nameOf(each)} = ${cppType(each.dtype)};`).join('\n')}
 using Result = Type0;
 INLINE Result __apply(${parameterTypes.map((type, i) => `${type} __a${i}, `).join('')}cuda_ts::checks&) {
   return ${isExact ? 'exactly_double' : ''}((

@@ -1,4 +1,4 @@
-// Stores an expression's values, with map.cu.
+// Stores an expression's values, with the kernels of map.cuh.
 import type { Expression, View } from './expression.js';
 import { InputModule, inputModules, tilingFor } from './input-module.js';
 import type { Job } from './job.js';
@@ -7,11 +7,12 @@ import { conflicts, contiguous, loadable, writeThrough } from './operands.js';
 import { sizeOf } from './shapes.js';
 
 const modules = inputModules();
+const ownFiles = { map_contiguous: 'map-contiguous.cu', map_strided: 'map-strided.cu' };
 
 function moduleFor(input: Expression): InputModule {
   return modules(input, [], () => {
     const tiling = tilingFor(input, { bytes: 32, pack: 8, packs: 2, output: input.form.element });
-    return new InputModule(input, tiling, { files: ['map.cu'], definitions: '' });
+    return new InputModule(input, tiling, { files: [], ownFiles, definitions: '' });
   });
 }
 

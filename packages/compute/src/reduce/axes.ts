@@ -32,7 +32,7 @@ function moduleFor(input: Expression, reducer: Reducer): InputModule {
     return new InputModule(input, tiling, {
       files: ['reduce.cu'],
       constants,
-      definitions: definition,
+      definitions: `#include "reducers.cuh"\n${definition}`,
     });
   });
 }

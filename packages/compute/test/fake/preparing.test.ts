@@ -22,9 +22,22 @@ describe('an operator', () => {
     expect(counts).toEqual([1, 0, 1, 0]);
   });
 
-  test('is compiled once for prepares that overlap', async () => {
+  test('has each of its two kernels compiled once for prepares that overlap', async () => {
     const prepare = () => map.prepare(stream, [x], (a) => a + 1);
-    expect(await compilesIn(() => Promise.all([prepare(), prepare()]))).toBe(1);
+    expect(await compilesIn(() => Promise.all([prepare(), prepare()]))).toBe(2);
+  });
+
+  test('is compiled for strides only when it meets some', async () => {
+    const reversed = x.slice({ step: -1 });
+    const counts = [];
+    for (const each of [x, x, reversed, reversed, x])
+      counts.push(await compilesIn(() => map(stream, [each], (a) => a + 5)));
+    expect(counts).toEqual([1, 0, 1, 0, 0]);
+  });
+
+  test('in C++ can use halves, whatever its arrays are', () => {
+    using result = map(stream, [x], cpp`[](float a) { return (float)hexp(half(a)); }`);
+    expect(result.dtype).toBe('float32');
   });
 
   test('that does not compile is reported with its own line, each time', async () => {

@@ -8,7 +8,7 @@ export interface KernelRecord extends Entry {
   /** The name expressions that refer to it. */
   readonly aliases: readonly string[];
   /** Null if our compile could not tell, and missing if we did not compile it from C++. */
-  readonly variables?: VariableUses | null;
+  readonly variables?: VariableUses | null | undefined;
 }
 
 export interface NamedKernel extends KernelRecord {
@@ -41,7 +41,7 @@ export function mergeKernels(kernels: readonly (Entry & Partial<KernelRecord>)[]
       weak,
       aliases: [...new Set([...(first?.aliases ?? []), ...aliases])],
       parameters: first?.parameters ?? parameters,
-      ...(variables !== undefined && { variables }),
+      variables,
     });
   }
   return [...merged.values()];

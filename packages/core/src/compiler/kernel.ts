@@ -172,7 +172,9 @@ function publicParameter({
   span,
 }: Parameter): KernelParameter {
   const dtype = (span ? span.data.layout : layout)?.dtype;
-  return Object.freeze({ ...(name && { name }), type, size, alignment, ...(dtype && { dtype }) });
+  // On Node 20, a spread with keys after it takes 2 µs, which was a third of a cache hit.
+  const plain = name ? { name, type, size, alignment } : { type, size, alignment };
+  return Object.freeze(dtype ? Object.assign(plain, { dtype }) : plain);
 }
 
 declare const argumentTypes: unique symbol;

@@ -30,22 +30,17 @@ import {
   notLinkedError,
   type ParameterType,
 } from './kernel.js';
-import { KernelTable, type NamedKernel } from './kernel-table.js';
+import { KernelTable } from './kernel-table.js';
 import { explainLoadFailure } from './load-failure.js';
 import type { CppBackend } from './options/types.js';
 import type { Origin } from './origin.js';
-import { isChecks, type Parameter } from './parameter.js';
+import { isChecks } from './parameter.js';
 import type { CodeParts } from './parts.js';
 import { deserializeParts, serializeParts } from './serialized.js';
 import { applySignature } from './signatures/supplied.js';
 import { hasSystemCall } from './system-calls.js';
 import { findStruct, withLayout } from './type-table.js';
 import { VariableOrder } from './variable-order.js';
-
-/** Its `parameters` are those that take an argument. */
-interface FoundKernel extends NamedKernel {
-  readonly checks: Parameter | undefined;
-}
 
 function isLoadable({ type }: CodeParts): boolean {
   return type === 'cubin' || type === 'ptx' || type === 'fatbin';
@@ -160,13 +155,10 @@ export class ObjectCode extends CudaObject {
   ): Kernel<ArgumentsOf<Signature>>;
   getKernel(name: string, signature?: unknown): Kernel {
     this.#code();
-    if (signature === undefined) {
-      const kernel = this.#kernels.get(name) ?? this.#toKernel(this.#find(name));
-      this.#kernels.set(name, kernel);
-      return kernel;
-    }
-    const found = this.#find(name);
-    return this.#toKernel(found, applySignature(found.name, found.parameters, signature));
+    if (signature !== undefined) return this.#makeKernel(name, signature);
+    let kernel = this.#kernels.get(name);
+    if (!kernel) this.#kernels.set(name, (kernel = this.#makeKernel(name)));
+    return kernel;
   }
 
   /**
@@ -238,15 +230,12 @@ export class ObjectCode extends CudaObject {
     throw invalidCode(`${parts.name} was compiled with fdeviceSyntaxOnly, which gives no code`);
   }
 
-  #find(name: string): FoundKernel {
-    const kernel = this.#table.find(checkString('name', name));
-    const parameters = kernel.parameters?.map((each) => withLayout(this.#parts.types, each));
-    const checks = isChecks(parameters?.at(-1)) ? parameters?.pop() : undefined;
-    return { ...kernel, parameters, checks };
-  }
-
-  #toKernel(record: FoundKernel, parameters = record.parameters): Kernel {
-    const { name, symbol, parameters: known, checks, variables } = record;
+  #makeKernel(spelling: string, signature?: unknown): Kernel {
+    const record = this.#table.find(checkString('name', spelling));
+    const { name, symbol, variables } = record;
+    const known = record.parameters?.map((each) => withLayout(this.#parts.types, each));
+    const checks = isChecks(known?.at(-1)) ? known?.pop() : undefined;
+    const parameters = signature === undefined ? known : applySignature(name, known, signature);
     const usesNone = variables?.reads.length === 0 && variables.writes.length === 0;
     const variablesIn = (context: Context): Usable | undefined =>
       usesNone ? undefined : this.#variableOrder().usableFor(context, record);

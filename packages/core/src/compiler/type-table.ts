@@ -100,7 +100,7 @@ export function withLayout(table: TypeTable | undefined, parameter: Parameter): 
   if (!stored) return parameter;
   const layout = resolveType(table, stored);
   const data = span && { span: { ...span, data: withLayout(table, span.data) } };
-  return { ...parameter, layout, declared: layout, ...data };
+  return Object.assign({}, parameter, { layout, declared: layout }, data);
 }
 
 /** The structs of a kernel's parameters, as text that is equal if their layouts are. */

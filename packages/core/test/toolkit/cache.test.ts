@@ -123,6 +123,16 @@ describe('a header', () => {
     expect(await run()).toEqual([2, 3]);
   });
 
+  test('that is only asked about is a miss once its folder has gone, and a hit when it is back', async () => {
+    const source = `#if __has_include(<sub/a.h>)\n${store(1)}\n#else\n${store(2)}\n#endif`;
+    const { folder, write, run } = setUp({ 'k.cu': source, 'first/sub/a.h': '' });
+    expect(await run()).toEqual([1, 1]);
+    rmSync(join(folder, 'first'), { recursive: true });
+    expect(await run()).toEqual([2, 2]);
+    write('first/sub/a.h', '');
+    expect(await run()).toEqual([1, 2]);
+  });
+
   test('in a linked folder is a miss once the link leads elsewhere', async () => {
     const { folder, run } = setUp({
       'k.cu': `#include <a.h>\n${store('N')}`,

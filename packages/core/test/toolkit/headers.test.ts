@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { nvrtcCompileProgram, nvrtcCreateProgram, nvrtcGetPTX } from '@cuda-ts/bindings/nvrtc';
 import { Program } from '@cuda-ts/core';
 import { describe, expect, test } from 'vitest';
@@ -214,6 +214,27 @@ test('the scan finds every header that NVRTC reads', () => {
   );
   expect(read.filter((path) => !found.has(path))).toEqual([]);
   expect(scan.unknown).toBeUndefined();
+});
+
+describe("the toolkit's branches for the host", () => {
+  const scanned = (source, flags = []) => {
+    const sources = { source: source + including('cuda_bf16.h'), name: 'k.cu', headers: {} };
+    const { headers } = runSync(scanHeaders(sources, searchOf(flags), 'all'));
+    return [...headers.keys()].map((path) => basename(path));
+  };
+
+  test('are not scanned', () => {
+    const halves = ['cuda_bf16.h', 'cuda_bf16.hpp', 'cuda_fp16.h', 'cuda_fp16.hpp'];
+    expect(new Set(scanned(''))).toEqual(new Set(halves));
+  });
+
+  test.each([
+    ['#undef __CUDACC_RTC__\n', []],
+    ['#undef __CUDACC__\n', []],
+    ['', ['-U__CUDACC_RTC__']],
+  ])('are scanned after %j or the flags %j', (source, flags) => {
+    expect(scanned(source, flags)).toEqual(expect.arrayContaining(['utility', 'cstring']));
+  });
 });
 
 describe('precompiled headers', () => {

@@ -1,5 +1,7 @@
-// Finds the headers that a text may include, with no preprocessor: every branch of an `#if` counts.
+// Finds the headers that a text may include in any branch of an `#if`, with no preprocessor.
 import { type Token, tokenize } from '../tokenizer.js';
+import { HostBranches } from './host-branches.js';
+import { compilerMacro } from './search.js';
 
 /** A header that is named by `#include`, by `__has_include` or by a flag. */
 export interface Include {
@@ -9,6 +11,8 @@ export interface Include {
   readonly isNext: boolean;
   /** Set if it is a plain `#include`, which can be rewritten. */
   readonly directive?: Token | undefined;
+  /** It lies in a branch that NVRTC does not take, unless its own macros are undefined. */
+  readonly isForHost?: boolean;
 }
 
 export interface Directives {
@@ -16,6 +20,7 @@ export interface Directives {
   /** The operand of each `#include` that leaves the name to a macro. */
   readonly computed: readonly string[];
   readonly definitions: readonly { readonly name: string; readonly body: string }[];
+  readonly undefinesCompilerMacro: boolean;
 }
 
 /** The bodies of all the definitions of each macro. */
@@ -27,13 +32,14 @@ const inclusion =
 const wrappedTest = /HAS_INCLUDE\s*\(\s*("[^"]+"|<[^<>]+>)/g;
 const definition = /^(?:#|%:)\s*define\s+(\w+)(.*)/s;
 
-function toInclude(delimited: string, isNext = false, directive?: Token): Include {
-  return { name: delimited.slice(1, -1), isQuoted: delimited.startsWith('"'), isNext, directive };
-}
-
-/** A quick test, which is false only if the text names no header. A continuation can split a word. */
-export function mayInclude(text: string): boolean {
-  return /include|[includ]\\\r?\n/.test(text);
+function toInclude(
+  delimited: string,
+  isNext = false,
+  directive?: Token,
+  isForHost = false,
+): Include {
+  const [name, isQuoted] = [delimited.slice(1, -1), delimited.startsWith('"')];
+  return { name, isQuoted, isNext, directive, isForHost };
 }
 
 /**
@@ -56,17 +62,22 @@ export function readDirectives(text: string): Directives {
   const includes: Include[] = [];
   const computed: string[] = [];
   const definitions: { name: string; body: string }[] = [];
+  const branches = new HostBranches();
+  let undefinesCompilerMacro = false;
   for (const { line, token } of possibleDirectives(text)) {
+    branches.add(line);
+    undefinesCompilerMacro ||= line.includes('undef') && compilerMacro.test(line);
     const [, name, body = ''] = definition.exec(line) ?? [];
     if (name) definitions.push({ name, body: body.trim() });
     for (const [, operand = ''] of line.matchAll(wrappedTest)) includes.push(toInclude(operand));
     if (!line.includes('include')) continue;
     for (const [, has, next, operand = ''] of line.matchAll(inclusion)) {
       if (/^\w/.test(operand)) computed.push(operand);
-      else includes.push(toInclude(operand, Boolean(next), has || next ? undefined : token));
+      else if (has || next) includes.push(toInclude(operand, Boolean(next)));
+      else includes.push(toInclude(operand, false, token, branches.isInside));
     }
   }
-  return { includes, computed, definitions };
+  return { includes, computed, definitions, undefinesCompilerMacro };
 }
 
 export function macrosOf(files: readonly Directives[]): Macros {

@@ -80,6 +80,7 @@ export class DiskRecord {
   /** Whether the compiler has listed the files that it read, so that no scan is needed. */
   isListed = false;
   readonly #facts = new Map<string, Fact>();
+  readonly #folders = new Set<string>();
   readonly #contents = new Map<string, Contents>();
   readonly #started = Date.now();
 
@@ -140,12 +141,18 @@ export class DiskRecord {
 
   /** One missing folder stands for all the paths in it, which saves most of a lookup's work. */
   #kindOf(path: string): string {
-    const known = this.#facts.get(`kind ${path}`);
-    if (known) return known[2];
-    const folder = dirname(path);
-    return folder === path || this.#kindOf(folder) === 'folder'
-      ? this.#check('kind', path)
-      : 'none';
+    return this.#isFolder(dirname(path)) ? this.#check('kind', path) : 'none';
+  }
+
+  /** One that exists is not recorded, since its loss shows in the files that were found there. */
+  #isFolder(path: string): boolean {
+    if (dirname(path) === path || this.#folders.has(path)) return true;
+    if (this.#facts.has(`kind ${path}`)) return this.#check('kind', path) === 'folder';
+    if (!this.#isFolder(dirname(path))) return false;
+    const kind = kindOf(path);
+    if (kind === 'folder') this.#folders.add(path);
+    else this.#facts.set(`kind ${path}`, ['kind', path, kind]);
+    return kind === 'folder';
   }
 
   #check(check: keyof typeof checks, subject: string): string {

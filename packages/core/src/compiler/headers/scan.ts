@@ -97,7 +97,10 @@ class Scanner {
   followAll(file: ScannedFile, path: string): void {
     const names = this.followsSystem ? impliedHeaders(file.text ?? '') : [];
     const implied = names.map((name) => ({ name, isQuoted: false, isNext: false }));
-    this.follow(file, path, [...file.includes, ...implied]);
+    // The user's text may be too irregular for its branches to be told apart.
+    const isSystem = file.text === undefined;
+    const includes = file.includes.filter(({ isForHost }) => !(isSystem && isForHost));
+    this.follow(file, path, [...includes, ...implied]);
   }
 
   /** Reads a few files at a time, and lets the event loop turn between them. */
@@ -187,7 +190,10 @@ export function* scanHeaders(
     const ownMacros = macrosOf([fromFlags, ...own.map(([, file]) => file)]);
     // A patched copy of one Thrust header shares its macros with the toolkit's others.
     const allMacros = macrosOf([fromFlags, ...files.map(([, file]) => file)]);
+    const mayTakeHostBranches =
+      search.namesCompilerMacro || files.some(([, file]) => file.undefinesCompilerMacro);
     for (const [key, file] of files) {
+      if (mayTakeHostBranches) scanner.follow(file, key, file.includes);
       for (const operand of file.computed) {
         const includes = expandComputed(operand, ownMacros);
         if (!includes) unknown = `#include ${operand} in ${key}`;

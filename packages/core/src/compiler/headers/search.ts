@@ -13,6 +13,8 @@ export interface Search {
   readonly definitions: string;
   /** Whether `#include "x"` looks in the folder of the file that has it. */
   readonly looksBeside: boolean;
+  /** Whether a flag names a macro by which headers know NVRTC, and so may undefine it. */
+  readonly namesCompilerMacro: boolean;
 }
 
 /** The paths at which a header of this name is looked for, in order. */
@@ -62,7 +64,16 @@ function valuesOf(flags: readonly string[], names: string): string[] {
   });
 }
 
-const defaultSearch: Search = { folders: [], preIncludes: [], definitions: '', looksBeside: true };
+/** NVRTC always defines these. */
+export const compilerMacro = /__CUDACC_(?:RTC_)?_\b/;
+
+const defaultSearch: Search = {
+  folders: [],
+  preIncludes: [],
+  definitions: '',
+  looksBeside: true,
+  namesCompilerMacro: false,
+};
 
 export function searchOf(userFlags: readonly string[], appended = appendedFlags()): Search {
   const flags = [...userFlags, ...appended];
@@ -73,5 +84,6 @@ export function searchOf(userFlags: readonly string[], appended = appendedFlags(
     preIncludes: valuesOf(flags, '--pre-?include|-include'),
     definitions: macros.map((macro) => `#define ${macro.replace('=', ' ')}`).join('\n'),
     looksBeside: !flags.some((flag) => /^--?no-source-include/.test(flag)),
+    namesCompilerMacro: flags.some((flag) => compilerMacro.test(flag)),
   };
 }

@@ -132,6 +132,7 @@ function* runJob(
     arch,
     nameExpressions,
     describesStructs: options.describeStructs ?? true,
+    triesMinimal: options.minimal === undefined,
   });
   return { ...compiled, type: target, name, settings: settingsOf('c++', options), isOwn: true };
 }

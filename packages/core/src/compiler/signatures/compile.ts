@@ -1,10 +1,18 @@
-import { breathe, type Steps } from '../../common/steps.js';
+import {
+  breathe,
+  perform,
+  runAsync,
+  type Steps,
+  together,
+  untilAborted,
+} from '../../common/steps.js';
 import type { CppCompiler } from '../backends/cpp-compiler.js';
 import type { CppJob } from '../backends/job.js';
 import type { Compiled } from '../backends/nvrtc.js';
 import { CompileError } from '../errors.js';
 import type { Entry, Variant } from '../formats/contents.js';
 import { readPtx } from '../formats/ptx.js';
+import { seemsMinimal } from '../headers/minimal.js';
 import type { Scan } from '../headers/scan.js';
 import { isListed, type KernelRecord } from '../kernel-table.js';
 import { linkAlone } from '../linking/run.js';
@@ -12,6 +20,7 @@ import { declarationOf, normalizeName } from '../names.js';
 import { checksType, isChecks, type Parameter } from '../parameter.js';
 import { type CodeParts, warning } from '../parts.js';
 import { mergeTypes, type TypeTable } from '../type-table.js';
+import type { DebugCompile } from './debug-compile.js';
 import { type Declarations, readDeclarations } from './declarations.js';
 import { type Guesses, guessKernels } from './guess.js';
 import { byName, candidatesFor, describe, withDebugInfo, withNamesFromText } from './kernels.js';
@@ -30,12 +39,26 @@ interface Wanted {
   readonly arch: string;
   readonly nameExpressions: readonly string[];
   readonly describesStructs: boolean;
+  readonly triesMinimal: boolean;
 }
 
 interface Request extends Wanted {
   readonly compiler: CppCompiler;
   readonly job: CppJob;
+  readonly scan: Scan;
   readonly declarations: Declarations;
+  readonly guesses: Guesses;
+  /** The name expressions of the kernels that were guessed, and those that were asked for. */
+  readonly expressions: readonly string[];
+}
+
+/** What the second compile has to ask about. */
+interface Questions {
+  /** The name expressions that turned out to be kernels and variables of the code. */
+  readonly confirmed: readonly string[];
+  readonly unlowered: readonly string[];
+  /** The kernels whose parameters are not known. */
+  readonly missed: readonly Entry[];
 }
 
 interface Description {
@@ -47,9 +70,6 @@ interface Description {
 interface FirstCompile extends Description {
   readonly compiled: Compiled;
   readonly contents: Variant;
-  /** The name expressions that turned out to be its kernels and variables. */
-  readonly confirmed: readonly string[];
-  readonly namespaces: readonly string[];
 }
 
 /** Of the types that the text declares, the first so many are described even if nothing uses them. */
@@ -103,10 +123,8 @@ function checkPlaceOfChecks(job: CppJob, { symbol, parameters = [] }: Entry): vo
 }
 
 /** Probes the kernels and variables that are guessed from the text, as it makes the code. */
-function* compileProbing(
-  { compiler, job, nameExpressions, declarations }: Request,
-  guesses: Guesses,
-): Steps<Compiled> {
+function* compileProbing(request: Request): Steps<Compiled> {
+  const { compiler, job, scan, nameExpressions, declarations, guesses } = request;
   // A name that is asked for exists, and a fallback declaration would make it ambiguous.
   const askedNames = new Set(nameExpressions.map(normalizeName));
   const isUnasked = ({ guessedName = '' }: Candidate): boolean => !askedNames.has(guessedName);
@@ -117,20 +135,21 @@ function* compileProbing(
   const expressions = candidates.map(({ expression }) => expression);
   const probe = expressions.every((each) => seemsPlain(each, guesses)) ? plainProbe : fullProbe;
   const appended = [...new Set([probe, plainProbe])].map((each) => each.declarations(expressions));
-  const probed = yield* tryProbing(compiler, job, appended.join('\n'), [
+  const isMinimal = request.triesMinimal && seemsMinimal(job, scan);
+  const flags = isMinimal ? [...job.flags, '--minimal'] : job.flags;
+  const probed = yield* tryProbing(compiler, { ...job, flags }, appended.join('\n'), [
     ...candidates.flatMap((candidate) => withProbe(candidate, probe)),
     ...variableCandidates(declarations, nameExpressions).filter(isUnasked),
   ]);
-  // Without the probe, the diagnostics are about the user's code alone.
+  // Without the probe and that flag, the diagnostics are about the user's code alone.
   return probed instanceof CompileError ? yield* compiler.compile(job, nameExpressions) : probed;
 }
 
 function* compileFirst(request: Request): Steps<FirstCompile> {
   const { compiler, job, arch, nameExpressions, declarations } = request;
-  const guesses = guessKernels([job.source, ...Object.values(job.headers)].join('\n'));
   const compiled = compiler.loweringChangesCode
     ? yield* compiler.compile(job, nameExpressions)
-    : yield* compileProbing(request, guesses);
+    : yield* compileProbing(request);
 
   const { lowered } = compiled;
   const contents = yield* listContents(job, compiled, arch);
@@ -138,41 +157,93 @@ function* compileFirst(request: Request): Steps<FirstCompile> {
     withNamesFromText(kernel, declarations.parameterNames),
   );
   const variables = plainVariables(contents.globals, lowered, declarations, nameExpressions);
+  return { compiled, contents, kernels, types: { structs: {}, names: [], variables } };
+}
+
+function questionsAfter(
+  request: Request,
+  { compiled, contents, kernels }: FirstCompile,
+): Questions {
+  const { lowered } = compiled;
   const known = kernels.filter(({ parameters }) => parameters).map(({ symbol }) => symbol);
   const symbols = new Set([...known, ...contents.globals]);
-  const expressions = [
-    ...guesses.kernels.map((name) => byName(name).expression),
-    ...nameExpressions,
-  ];
-  const confirmed = expressions.filter((each) => symbols.has(lowered.get(each) ?? ''));
-  const types = { structs: {}, names: [], variables };
-  return { compiled, contents, confirmed, namespaces: guesses.namespaces, kernels, types };
+  return {
+    confirmed: request.expressions.filter((each) => symbols.has(lowered.get(each) ?? '')),
+    unlowered: request.nameExpressions.filter((each) => !lowered.has(each)),
+    missed: kernels.filter((kernel) => isListed(kernel) && !kernel.parameters),
+  };
+}
+
+function declaredTypes({ declarations }: Request): string[] {
+  return declarations.types.slice(0, maxDeclaredTypes);
+}
+
+function compileSecond(
+  request: Request,
+  { confirmed, unlowered, missed }: Questions,
+): Steps<DebugCompile[]> {
+  const { compiler, job, arch, guesses } = request;
+  const source = job.source + (missed.length > 0 ? undefineTypeWords : '');
+  return compileAgain(compiler, { ...job, source }, arch, [
+    ...unlowered.map((expression) => fullyProbed({ expression })),
+    ...confirmed.map((expression) => [{ expression }, structsOf({ expression })]),
+    ...missed.map((entry) => candidatesFor(entry, guesses.namespaces).flatMap(fullyProbed)),
+    // The first shows the data model, even if nothing else is described.
+    ['decltype(0)', ...declaredTypes(request).map((name) => `::${name}`)].map((type) => ({
+      expression: describeType(type),
+    })),
+  ]);
+}
+
+/** Whether the text suggests that a kernel takes a struct, a span or a view. */
+function seemsToTakeStruct({ guesses, nameExpressions, declarations }: Request): boolean {
+  const text = [...guesses.declarations.values(), ...nameExpressions].join(' ');
+  const isStruct = (word: string): boolean => declarations.structNames.has(word);
+  return /\b(?:(?:md)?span|cuda_ts::view)\s*</.test(text) || text.split(/\W+/).some(isStruct);
+}
+
+/** A second compile that was started as if the first would confirm every guess. */
+interface EarlyCompile {
+  readonly result: Promise<DebugCompile[]>;
+}
+
+/** Starts it beside the first, which hides most of its time. A blocking compile cannot. */
+function startSecond(request: Request, signal: AbortSignal): Steps<EarlyCompile | undefined> {
+  return perform<EarlyCompile | undefined>({
+    block: () => undefined,
+    start() {
+      const questions = { confirmed: request.expressions, unlowered: [], missed: [] };
+      const result = runAsync(compileSecond(request, questions), signal);
+      // Nothing awaits it if it is not needed after all.
+      result.catch(() => undefined);
+      return Promise.resolve({ result });
+    },
+  });
 }
 
 /** Adds what the first compile left open, from a second one if there is any such thing. */
-function* complete(request: Request, first: FirstCompile): Steps<Description> {
-  const { compiler, job, arch, nameExpressions, declarations } = request;
-  const listed = first.kernels.filter(isListed);
-  const unlowered = nameExpressions.filter((each) => !first.compiled.lowered.has(each));
+function* complete(
+  request: Request,
+  first: FirstCompile,
+  early?: EarlyCompile,
+): Steps<Description> {
+  const { declarations, expressions } = request;
+  const questions = questionsAfter(request, first);
+  const { confirmed, unlowered, missed } = questions;
   const typed = new Set(first.types.variables.map(([symbol]) => symbol));
   const untyped = first.contents.globals.filter((symbol) => !typed.has(symbol));
   const isWanted = (symbol: string): boolean =>
     request.describesStructs && isUsersVariable(symbol, declarations);
-  const isAnyOpen = listed.some((kernel) => isOpen(request, kernel));
+  const isAnyOpen = first.kernels.some((kernel) => isListed(kernel) && isOpen(request, kernel));
   if (!isAnyOpen && !untyped.some(isWanted) && unlowered.length === 0) return first;
 
-  const missed = listed.filter(({ parameters }) => !parameters);
-  const declared = declarations.types.slice(0, maxDeclaredTypes);
-  const source = job.source + (missed.length > 0 ? undefineTypeWords : '');
-  const compiles = yield* compileAgain(compiler, { ...job, source }, arch, [
-    ...unlowered.map((expression) => fullyProbed({ expression })),
-    ...first.confirmed.map((expression) => [{ expression }, structsOf({ expression })]),
-    ...missed.map((entry) => candidatesFor(entry, first.namespaces).flatMap(fullyProbed)),
-    // The first shows the data model, even if nothing else is described.
-    ['decltype(0)', ...declared.map((name) => `::${name}`)].map((type) => ({
-      expression: describeType(type),
-    })),
-  ]);
+  const isAsGuessed = confirmed.length === expressions.length && missed.length === 0;
+  const compiles = yield* early && isAsGuessed
+    ? perform({
+        block: () => undefined as never,
+        start: (signal) => untilAborted(early.result, signal),
+      })
+    : compileSecond(request, questions);
 
   const lowered = new Map([first.compiled, ...compiles].flatMap((each) => [...each.lowered]));
   const probed = describe(first.contents.kernels, lowered).map((kernel, i) => ({
@@ -183,10 +254,27 @@ function* complete(request: Request, first: FirstCompile): Steps<Description> {
   yield* breathe();
   const tables = compiles.map((compile) => {
     const variables = debugVariables(untyped, compile);
-    for (const name of declared) compile.addName(name, describeType(`::${name}`));
+    for (const name of declaredTypes(request)) compile.addName(name, describeType(`::${name}`));
     return { types: { ...compile.toTable(declarations), variables } };
   });
   return { kernels, types: mergeTypes([first, ...tables]) };
+}
+
+function* compileBoth(request: Request): Steps<[FirstCompile, Description]> {
+  const { compiler, describesStructs } = request;
+  if (compiler.loweringChangesCode || !describesStructs || !seemsToTakeStruct(request)) {
+    const first = yield* compileFirst(request);
+    return [first, yield* complete(request, first)];
+  }
+  const controller = new AbortController();
+  try {
+    // NVRTC parses one source at a time, so the longer compile goes first.
+    const both = [compileFirst(request), startSecond(request, controller.signal)];
+    const [first, early] = (yield* together<unknown>(both)) as [FirstCompile, EarlyCompile?];
+    return [first, yield* complete(request, first, early)];
+  } finally {
+    controller.abort();
+  }
 }
 
 /**
@@ -201,9 +289,11 @@ export function* compileWithSignatures(
   wanted: Wanted,
 ): Steps<Pick<CodeParts, 'bytes' | 'log' | 'pchStatus' | 'kernels' | 'types'>> {
   const declarations = yield* readDeclarations(scan, job.flags);
-  const request = { ...wanted, compiler, job, declarations };
-  const first = yield* compileFirst(request);
-  const { kernels, types } = yield* complete(request, first);
+  const guesses = guessKernels([job.source, ...Object.values(job.headers)].join('\n'));
+  const guessed = guesses.kernels.map((name) => byName(name).expression);
+  const expressions = [...guessed, ...wanted.nameExpressions];
+  const request = { compiler, job, scan, declarations, guesses, expressions, ...wanted };
+  const [first, { kernels, types }] = yield* compileBoth(request);
   for (const kernel of kernels) checkPlaceOfChecks(job, kernel);
   const { bytes, log, pchStatus } = first.compiled;
   // The PTX that was made from LTO-IR is not what a later link will give.

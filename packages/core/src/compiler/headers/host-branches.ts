@@ -1,0 +1,41 @@
+// Tells the branches of an `#if` that NVRTC never takes. Through such branches, cuda_fp16.h would
+// lead a scan to 300 headers, and each cache hit would have to check them all.
+import { compilerMacro } from './search.js';
+
+const conditional = /^#\s*(if|ifdef|ifndef|elif\w*|else|endif)\b(.*)/s;
+const definedTest = /^\s*(!?)\s*defined\b\s*(?:\(\s*(\w+)\s*\)|(\w+))\s*$/;
+
+/** Undefined unless it is a chain of `defined` tests that NVRTC's own macros decide. */
+function evaluate(condition: string): boolean | undefined {
+  const terms = condition.split('&&').map((term) => definedTest.exec(term));
+  if (!terms.every((term) => term !== null)) return undefined;
+  const values = terms.map(([, not, enclosed, bare = '']) => {
+    const name = enclosed ?? bare;
+    return compilerMacro.exec(name)?.[0] === name ? !not : undefined;
+  });
+  if (values.includes(false)) return false;
+  return values.includes(undefined) ? undefined : true;
+}
+
+/** Takes a file's directives in order. */
+export class HostBranches {
+  readonly #open: { isSkipped: boolean; isDecided: boolean }[] = [];
+
+  /** Whether the last directive lies in such a branch. */
+  get isInside(): boolean {
+    return this.#open.some(({ isSkipped }) => isSkipped);
+  }
+
+  add(directive: string): void {
+    const [, keyword, operand = ''] = conditional.exec(directive) ?? [];
+    if (!keyword) return;
+    const earlier = keyword.startsWith('if') ? undefined : this.#open.pop();
+    if (keyword === 'endif') return;
+    const test = keyword.endsWith('ndef') ? '!defined' : keyword.endsWith('def') ? 'defined' : '';
+    const value = earlier?.isDecided ? false : evaluate(test + operand);
+    this.#open.push({
+      isSkipped: value === false,
+      isDecided: earlier?.isDecided === true || value === true,
+    });
+  }
+}

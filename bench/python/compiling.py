@@ -154,14 +154,16 @@ def cupy():
         # What RawKernel calls when its memo misses. Only LTO-IR comes back without being loaded.
         return compiler._compile_module_with_cache(saxpy, arch="90", to_ltoir=True)
 
+    # Its memo holds the loaded module, and gives no bytes.
+    memo = building(lambda function: function.ptr != 0, lambda: cp.RawKernel(saxpy, "saxpy").kernel)
+    disk = building(lambda code: code.startswith(b"\xed\x43\x4e\x7f"), from_disk)
     return cp.__version__, {
         "compile": building(has_saxpy, compiling(saxpy)),
         "compileLayers": building(has_scale, compiling(layers, (f"-I{headers}",), instances)),
-        # Its memo holds the loaded module, and gives no bytes.
-        "memoryHit": building(
-            lambda function: function.ptr != 0, lambda: cp.RawKernel(saxpy, "saxpy").kernel
-        ),
-        "diskHit": building(lambda code: code.startswith(b"\xed\x43\x4e\x7f"), from_disk),
+        "memoryHit": memo,
+        "memo": memo,
+        "diskHit": disk,
+        "diskBytes": disk,
     }
 
 

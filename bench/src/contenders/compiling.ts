@@ -1,4 +1,5 @@
-// cuda-ts in suites/compiling.ts. Each call ends with a kernel whose signature is known.
+// cuda-ts in suites/compiling.ts. Each call but that for the bytes ends with a kernel whose signature is known.
+import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { DiskCache, Linker, MemoryCache, type ObjectCode, Program } from '@cuda-ts/core';
 import { type Cases, serve, timed } from './serve.js';
@@ -45,14 +46,43 @@ function unitsAs(target: 'cubin' | 'ltoir'): ObjectCode[] {
 const [memory, disk] = [new MemoryCache(), new DiskCache({ directory })];
 const [cubins, ltoirs] = [unitsAs('cubin'), unitsAs('ltoir')];
 
+const memo = new Map([[saxpy, new Program(saxpy, { arch }).compileSync()]]);
+
+/** As CuPy's hit does, it hashes the source for a name, reads that file and checks its SHA-1. */
+function readingBytes(): Cases[string] {
+  const bytes = new Program(saxpy, { arch }).compileSync('ltoir').bytes;
+  const checksum = hash('sha1', bytes);
+  disk.setSync(saxpy, bytes);
+  let whole = 0;
+  return timed(
+    (calls) => {
+      whole = 0;
+      for (let i = 0; i < calls; i++) {
+        if (hash('sha1', disk.getSync(saxpy) ?? '') === checksum) whole++;
+      }
+    },
+    () => whole,
+  );
+}
+
 await serve({
   compile: building('saxpy', () => new Program(saxpy, { arch }).compile('cubin', { cache: false })),
+  compileWhole: building('saxpy', () =>
+    new Program(saxpy, { arch, minimal: false }).compile('cubin', { cache: false }),
+  ),
   compileLayers: building('scale<__half>', () =>
     new Program(layers, { arch }).compile('cubin', { nameExpressions, cache: false }),
+  ),
+  compileLayersBare: building('scale<__half>', () =>
+    new Program(layers, { arch, minimal: false, describeStructs: false }).compile('cubin', {
+      nameExpressions,
+      cache: false,
+    }),
   ),
   memoryHit: building('saxpy', () =>
     new Program(saxpy, { arch }).compile('cubin', { cache: memory }),
   ),
+  memo: building('saxpy', () => memo.get(saxpy) as ObjectCode),
   // The peers block too.
   diskHit: building('saxpy', () =>
     new Program(saxpy, { arch }).compileSync('cubin', { cache: disk }),
@@ -60,9 +90,11 @@ await serve({
   diskHitAwaited: building('saxpy', () =>
     new Program(saxpy, { arch }).compile('cubin', { cache: disk }),
   ),
+  diskBytes: readingBytes(),
   headersHit: building('scale<__half>', () =>
     new Program(layers, { arch }).compile('cubin', { nameExpressions, cache: memory }),
   ),
   link: building('saxpy', () => new Linker(cubins, { arch }).link()),
+  linkSync: building('saxpy', () => new Linker(cubins, { arch }).linkSync()),
   linkLto: building('saxpy', () => new Linker(ltoirs, { arch, noCache: true }).link()),
 });

@@ -29,17 +29,18 @@ function chunkOf(module: string, chunks: Layout['chunks'] = {}): string | undefi
 }
 
 /** Each import becomes a stand-in, which replaces itself with the module when it is first read. */
-function deferImports(code: string): string {
-  return (
-    code
-      .replaceAll(
-        /^(?:const|let) (\S+) = (require\("[^"]+"\));$/gm,
-        'let $1 = new Proxy({}, { get: (_, name) => ($1 = $2)[name] });',
-      )
-      // The first only keeps the order of side effects. The second would load the module to copy it.
-      .replaceAll(/^require\("[^"]+"\);\n/gm, '')
-      .replaceAll(/^(\S+) = \S*__toESM\(\1, 1\);\n/gm, '')
-  );
+function deferImports(bundled: string): string {
+  const code = bundled
+    // The first only keeps the order of side effects. The second would load the module to copy it.
+    .replaceAll(/^require\("[^"]+"\);\n/gm, '')
+    .replaceAll(/^(\S+) = \S*__toESM\(\1, 1\);\n/gm, '');
+  const imports = /^(?:const|let) (\S+) = (require\("[^"]+"\));$/gm;
+  return code.replaceAll(imports, (line, name: string, load: string) => {
+    // A stand-in can only be read by name, so a module that is used as a whole is loaded at once.
+    const asWhole = new RegExp(`\\b${name.replaceAll('$', '\\$')}(?![\\w$.["]| = )`);
+    if (asWhole.test(code)) return line;
+    return `let ${name} = new Proxy({}, { get: (_, name) => (${name} = ${load})[name] });`;
+  });
 }
 
 /** A file's own exports become plain values, as none is mutable. Those that it passes on become getters. */
@@ -81,8 +82,9 @@ export function packageChunks({ files, tested = [], chunks }: Layout): RolldownO
     // Other packages keep their own state.
     external: (id) => !id.startsWith('.') && !isAbsolute(id),
     platform: 'node',
-    // Chunks that leave out their imports need the first. The second keeps entry points from being extended.
+    // Rolldown asks for this where a chunk does not take in its modules' imports.
     preserveEntrySignatures: 'allow-extension',
+    // Or it would join a chunk to an entry point, which would then export the chunk's internals.
     experimental: { chunkOptimization: false },
     treeshake: { moduleSideEffects: 'no-external' },
     transform: { target: 'node20.19' },

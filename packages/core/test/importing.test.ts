@@ -47,9 +47,8 @@ test('any chunk can be the first to load', () => {
   expect(runNode(['--eval', script])).toEqual(printed(''));
 });
 
-test("the build has rewritten all the bundler's imports and exports", () => {
-  const left = /^((const|let) \S+ = )?require\(\S+\);$|__toESM\(|^ +get: function/m;
-  expect(built.filter((file) => left.test(textOf(file)))).toEqual([]);
+test("the build has rewritten the bundler's copies and getters, which would slow each call", () => {
+  expect(built.filter((file) => /__toESM\(|^ +get: function/m.test(textOf(file)))).toEqual([]);
 });
 
 test.each([[[]], [['--import=tsx']]])('import and require() give the same classes %j', (flags) => {

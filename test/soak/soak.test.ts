@@ -16,6 +16,11 @@ import { isRight, pickRoute, routes } from './requests.js';
 const seconds = Number(process.env.CUDA_TS_SOAK_SECONDS ?? 300);
 const [rounds, warmUpRounds, clients] = [10, 3, 16];
 const MiB = 2 ** 20;
+/**
+ * In the median round. Staging buffers, threads and the libraries' handles grow by a step whenever
+ * more are busy at once than ever before, while a leak grows in every round.
+ */
+const mostGrowth = { rss: 4 * MiB, heapUsed: MiB / 4, external: 2 ** 16, device: 0, threads: 1 };
 
 /** `ask` sends the server a command, and with none only waits for its reply. */
 function startRanks() {
@@ -105,10 +110,12 @@ describeWithNccl('a server of all the packages', () => {
     expect(printed.stderr).toBe('');
     expect(Object.keys(tallies.usual).sort()).toEqual(['aborted', 'right']);
     expect(Object.keys(tallies.short).sort()).toEqual(['aborted', 'out of memory', 'right']);
-    const [first, last] = [samples[warmUpRounds - 1], samples.at(-1)];
-    const most = { rss: 64 * MiB, heapUsed: 4 * MiB, external: MiB, device: 8 * MiB, pool: 0 };
-    for (const [name, limit] of Object.entries({ ...most, descriptors: 0, threads: 0 })) {
-      expect.soft(last[name] - first[name], name).toBeLessThanOrEqual(limit);
+    const warm = samples.slice(warmUpRounds - 1);
+    expect(warm.map(({ pool }) => pool)).toEqual(warm.map(() => 0));
+    expect(warm.at(-1).descriptors).toBeLessThanOrEqual(warm[0].descriptors);
+    for (const [name, most] of Object.entries(mostGrowth)) {
+      const steps = warm.slice(1).map((each, i) => each[name] - warm[i][name]);
+      expect.soft(steps.sort((a, b) => a - b)[steps.length >> 1], name).toBeLessThanOrEqual(most);
     }
   });
 });

@@ -9,7 +9,7 @@
 #include "values/sequence.h"
 #include "values/site.h"
 
-// The exports are described by `Addon` in src/addon.ts.
+// The exports are described by `Addon` in src/addon-types.ts.
 namespace cudats {
 namespace {
 

@@ -33,4 +33,9 @@ class KeepAlive {
   std::shared_ptr<Background> background_;
 };
 
+// After a call, for the callbacks that were posted during it: the script may end here.
+inline void KeepAliveForCallbacks(napi_env env, Background& background) {
+  if (background.TakeUnrefMessageMark()) KeepAlive(env, background);
+}
+
 }  // namespace cudats

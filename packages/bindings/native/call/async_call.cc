@@ -13,7 +13,7 @@ namespace {
 class AsyncCall : public Job {
  public:
   AsyncCall(napi_env env, const Call::Arguments& arguments)
-      : call_(env, arguments, true), carrier_(arguments.binding->caller.Captured()) {
+      : call_(env, arguments, true), caller_(arguments.binding->caller.Captured()) {
     if (arguments.binding->unloaded) unloaded_ = *arguments.binding->unloaded;
   }
 
@@ -28,7 +28,7 @@ class AsyncCall : public Job {
   void Run() noexcept {
     if (failure_) return;
     try {
-      contextStatus_ = carrier_.Within([&] { call_.Invoke(); });
+      contextStatus_ = caller_.Within([&] { call_.Invoke(); });
     } catch (...) {
       failure_ = std::current_exception();
     }
@@ -43,7 +43,7 @@ class AsyncCall : public Job {
   }
 
   Call call_;
-  const CallerContext carrier_;
+  const CallerContext caller_;
   std::optional<LibraryFiles> unloaded_;
   int32_t contextStatus_ = 0;
   std::exception_ptr failure_;

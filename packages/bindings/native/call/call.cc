@@ -171,9 +171,7 @@ napi_value Call::Outputs(bool succeeded) {
 napi_value Call::Finish() {
   const napi_env env = context_.env;
   const bool isReady = status_ == 0;
-  // Keeps the event loop alive for callbacks that were posted during this call, even if the script
-  // ends here.
-  if (context_.background.TakeUnrefMessageMark()) KeepAlive(env, context_.background);
+  KeepAliveForCallbacks(env, context_.background);
   NotifyAttachments(isReady);
   if (!isReady && status_ != function_.notReady) {
     Instance::Of(env).ThrowStatus(binding_.library->name, function_.name, status_, detail_,

@@ -19,8 +19,8 @@ struct CallerContext {
 
   // On the caller's thread. Before cuInit it fails, and then no thread has a context.
   CallerContext Captured() const {
-    CallerContext loaded = *this;
-    return getCurrent && getCurrent(&loaded.context) == 0 ? loaded : CallerContext();
+    CallerContext captured = *this;
+    return getCurrent && getCurrent(&captured.context) == 0 ? captured : CallerContext();
   }
 
   // On the other thread. Returns the driver's status if `work` could not be done.

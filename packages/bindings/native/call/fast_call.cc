@@ -88,7 +88,7 @@ FastCallBuffer::Form ToResult(Kind kind, Word word, FastCallBuffer::Cell& out) {
   return FastCallBuffer::kNumber;
 }
 
-napi_value RunShortcut(napi_env env, napi_callback_info) {
+napi_value RunFastCall(napi_env env, napi_callback_info) {
   const Instance& instance = Instance::Of(env);
   FastCallBuffer& buffer = instance.fastCallBuffer();
   instance.fastCall(buffer.fastCall).Run(env, buffer);
@@ -217,9 +217,7 @@ void FastCall::Run(napi_env env, FastCallBuffer& buffer) const {
   binding_.Invoke(words, returned);
   int32_t status;
   std::memcpy(&status, returned, sizeof status);
-  // Keeps the event loop alive for callbacks that were posted during this call, even if the script
-  // ends here.
-  if (binding_.background->TakeUnrefMessageMark()) KeepAlive(env, *binding_.background);
+  KeepAliveForCallbacks(env, *binding_.background);
   if (status != 0 && status != function.notReady) {
     Instance::Of(env).ThrowStatus(binding_.library->name, function.name, status);
   } else if (function.returns == Returns::kQuery) {
@@ -243,7 +241,7 @@ napi_value OpenFastCalls(napi_env env, napi_callback_info info) {
   if (bytes.size() != sizeof(FastCallBuffer)) site.ThrowRangeError("has the wrong length");
   Instance::Of(env).SetFastCallBuffer(reinterpret_cast<FastCallBuffer*>(bytes.data()));
   Check(env,
-        napi_create_function(env, "run", NAPI_AUTO_LENGTH, Guarded<RunShortcut>, nullptr, &run));
+        napi_create_function(env, "run", NAPI_AUTO_LENGTH, Guarded<RunFastCall>, nullptr, &run));
   // The function keeps alive the memory that it uses.
   Check(env, napi_set_named_property(env, run, "buffer", buffer));
   return run;

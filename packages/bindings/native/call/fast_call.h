@@ -75,7 +75,7 @@ class FastCall {
   std::optional<Output> output_;
 };
 
-// Takes an ArrayBuffer that holds an FastCallBuffer, and returns the function that makes the call
+// Takes an ArrayBuffer that holds a FastCallBuffer, and returns the function that makes the call
 // described in it.
 napi_value OpenFastCalls(napi_env env, napi_callback_info info);
 

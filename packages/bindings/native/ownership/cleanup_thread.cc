@@ -123,11 +123,8 @@ void FreeEventSetsAfterWorker(void* nvml, OwnedResources& resources,
     if (isStopped) return;
     for (const Resource& set : sets) CleanupDriver::CallOtherLibrary(free, set.handle);
   };
-  try {
-    std::thread(work).detach();
-  } catch (const std::system_error&) {
-    // With no thread to wait, they stay.
-  }
+  // With no thread to wait, they stay.
+  TryToStart(work);
 }
 
 void StopCleanup() {

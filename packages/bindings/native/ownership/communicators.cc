@@ -1,6 +1,5 @@
 #include "ownership/communicators.h"
 
-#include <system_error>
 #include <thread>
 
 #include "background/library_calls.h"
@@ -18,15 +17,6 @@ void Abort(void* driverLibrary, OwnedResources& resources, const Resource& commu
   resources.Remove(communicator.kind, communicator.handle, communicator.destroyer);
   driver.Destroy(communicator.context, communicator.destroyer, communicator.handle);
   EndLibraryCall();
-}
-
-bool TryToStart(auto work) {
-  try {
-    std::thread(std::move(work)).detach();
-    return true;
-  } catch (const std::system_error&) {
-    return false;
-  }
 }
 
 std::vector<Resource> CommunicatorsIn(const OwnedResources& resources) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver.h"
+#include "ownership/cleanup_thread.h"
 #include "ownership/shared_state.h"
 #include "ownership/tracking.h"
 #include "support/support.h"
@@ -194,7 +195,7 @@ void EndedWorker::FollowBorrowedStream(CleanupDriver& driver, const Resource& bo
   if (isRecorded) return;
   // Another library may have destroyed its stream by now, so only the whole device can be asked.
   ++*deviceWaits_;
-  std::thread([library = driver.library(), context, waits = deviceWaits_] {
+  const auto wait = [library = driver.library(), context, waits = deviceWaits_] {
     CleanupDriver own(library);
     // In any mode this wait ends every capture, so it is put off for those that we can see.
     const auto isCapturing = [&](const Resource& stream) {
@@ -205,7 +206,8 @@ void EndedWorker::FollowBorrowedStream(CleanupDriver& driver, const Resource& bo
       std::this_thread::sleep_for(50ms);
     }
     --*waits;
-  }).detach();
+  };
+  if (!TryToStart(wait)) wait();
 }
 
 std::vector<Resource> EndedWorker::OpenLoans() {

@@ -74,10 +74,7 @@ napi_value Spin(napi_env env, napi_callback_info info) {
     return status;
   });
   if (status != 0 && status != Driver::kNotReady) return Finish(env, "cuEventQuery", status);
-  // Keeps the event loop alive for callbacks that were posted during this wait, even if the script
-  // ends here.
-  Background& background = Instance::Of(env).background();
-  if (background.TakeUnrefMessageMark()) KeepAlive(env, background);
+  KeepAliveForCallbacks(env, Instance::Of(env).background());
   const bool isReached = status == 0;
   return MakeScalar(env, kBool, &isReached);
 }

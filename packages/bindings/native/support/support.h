@@ -2,7 +2,7 @@
 
 #include <node_api.h>
 
-// Native services that are no CUDA call. Their contracts are in src/support.ts and src/memory.ts.
+// Native services for core. Their contracts are in src/support.ts, src/support/ and src/memory.ts.
 namespace cudats {
 
 napi_value CreateStreamCalls(napi_env env, napi_callback_info info);

@@ -18,7 +18,6 @@ class Site {
   Site Element(uint32_t index) const { return Site(this, nullptr, index); }
 
   napi_env env() const { return env_; }
-  const char* name() const { return name_; }
 
   [[noreturn]] void WrongType(const std::string& expected, napi_value received) const;
   [[noreturn]] void OutOfRange(const std::string& expected, napi_value received) const;

@@ -41,7 +41,8 @@ export function takeCensus(): Census {
       const context = runSync(primaryContext(gpu));
       // It is made when it is first needed, which may be only after a failure.
       spareStream(context);
-      for (const { marks } of streamsOf(context)) for (const mark of marks.splice(0)) mark.close();
+      for (const { orderingEvents } of streamsOf(context))
+        for (const each of orderingEvents.splice(0)) each.close();
       destroySpareEvents(context);
       staging -= countFreeStaging(context);
     }

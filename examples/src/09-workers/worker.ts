@@ -8,7 +8,6 @@ export interface Job {
 
 const job = workerData as Job;
 
-// What a worker leaves open stays until the process ends, so it closes everything.
 using code = ObjectCode.deserialize(job.code);
 using stream = Device.get().createStream();
 using part = stream.import(job.part);

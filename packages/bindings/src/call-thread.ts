@@ -1,4 +1,4 @@
-import type { NativeThread } from './addon.js';
+import type { NativeThread } from './addon-types.js';
 import { backgroundForms } from './library.js';
 import type { OpenedLibrary } from './opened-library.js';
 

@@ -1,7 +1,7 @@
 // Calls that pass their arguments and result in a shared buffer. Node-API takes 5 ns to read a
 // number, 80 to read an array's element and 500 to make a typed array. A store here takes about one.
 import { markAsUntransferable } from 'node:worker_threads';
-import type { Addon } from './addon.js';
+import type { Addon } from './addon-types.js';
 
 // The layout of `FastCallBuffer`, in native/call/fast_call.h.
 const [maxArguments, maxElements, maxResultBytes] = [16, 8, 128];

@@ -1,4 +1,4 @@
-import type { NativeFunction, NativeThread } from './addon.js';
+import type { NativeFunction, NativeThread } from './addon-types.js';
 import { CudaError } from './errors.js';
 import { type LibraryIdentity, OpenedLibrary } from './opened-library.js';
 import { runnerOf, takeResult, tryFastCall } from './fast-calls.js';

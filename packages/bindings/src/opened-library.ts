@@ -11,13 +11,8 @@ import {
   selectedMajor,
 } from '@cuda-ts/pathfinder';
 import { onWindows } from './addon-platforms.js';
-import {
-  type Addon,
-  loadAddon,
-  type Major,
-  type NativeFunction,
-  type NativeThread,
-} from './addon.js';
+import { loadAddon } from './addon.js';
+import type { Addon, Major, NativeFunction, NativeThread } from './addon-types.js';
 import { CudaError, type CudaFailure, LoadError } from './errors.js';
 import { driverIdentity } from './generated/driver-identity.js';
 

@@ -3,11 +3,10 @@
  * @internal
  * @packageDocumentation
  */
-import { anyAddon, type Launcher } from './addon.js';
+import { anyAddon } from './addon.js';
+import type { Launcher } from './addon-types.js';
 import type { CUcontext, CUevent, CUstream } from './generated/driver.js';
-import { driverIdentity } from './generated/driver-identity.js';
-import { Library } from './library.js';
-import { type AddressRange, owningAddon } from './support/ownership.js';
+import { type AddressRange, driverAddon } from './support/ownership.js';
 import { copyThreads } from './support/threads.js';
 
 export type { Launcher };
@@ -18,11 +17,10 @@ export * from './support/graphs.js';
 export * from './support/ownership.js';
 export * from './support/stream-calls.js';
 
-const driver = new Library(driverIdentity);
 let lastWatch = 0;
 
 export function createLauncher(): Launcher {
-  return driver.open().addon.createLauncher();
+  return driverAddon().createLauncher();
 }
 
 /** One recording of an event. */
@@ -38,7 +36,7 @@ export function watchEvent(
   context: CUcontext,
   { event, stream, order }: Recorded,
 ): { over: Promise<void>; cancel: () => void } {
-  const { addon } = driver.open();
+  const addon = driverAddon();
   const id = ++lastWatch;
   return {
     over: addon.watchEvent(id, context, stream, order, event),
@@ -54,7 +52,7 @@ export function createHostFunction(callback: () => void): {
   fn: { address: bigint; userData: bigint };
   close: () => void;
 } {
-  const { addon } = driver.open();
+  const addon = driverAddon();
   const [address, userData] = addon.createHostFunction(callback);
   return { fn: { address, userData }, close: () => addon.deleteHostFunction(userData) };
 }
@@ -111,7 +109,7 @@ export function createTensor(
   memory?: AddressRange & { readonly context: CUcontext },
 ): bigint {
   if (!memory) return anyAddon().createTensor(contents, onDelete, null, 0n, 0n);
-  return owningAddon().createTensor(contents, onDelete, memory.context, memory.start, memory.size);
+  return driverAddon().createTensor(contents, onDelete, memory.context, memory.start, memory.size);
 }
 
 /** Becomes the owner of a DLManagedTensorVersioned. False if some thread of ours already is. */

@@ -1,11 +1,12 @@
 import type { DeviceArray, DType, Stream, WorkTarget } from '@cuda-ts/core';
+import { sizeOf } from '@cuda-ts/core/arguments';
 import type { Element } from './engine/element.js';
 import type { Expression } from './engine/expression.js';
 import { type Job, optionNames, run } from './engine/job.js';
 import { checkInput, indexElement } from './engine/operands.js';
 import { isOperator, operatorOptions, refuseOperatorOptions } from './engine/operator.js';
 import { preparing } from './engine/prepare.js';
-import { checkBroadcasts, sizeOf } from './engine/shapes.js';
+import { checkBroadcasts } from './engine/shapes.js';
 import { compact, keptIf, keptWhere, positionsOf, type Rest } from './select/compact.js';
 import { exact, exactSync, type Padded, padded, type Selection } from './select/selection.js';
 import type {

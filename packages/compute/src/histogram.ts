@@ -1,5 +1,5 @@
 import type { ScalarName, StridedMemoryView, WorkTarget } from '@cuda-ts/core';
-import { checkInteger, outOfRange, wrongType, wrongValue } from '@cuda-ts/core/arguments';
+import { checkInteger, outOfRange, sizeOf, wrongType, wrongValue } from '@cuda-ts/core/arguments';
 import { checkKind, elementOf } from './engine/element.js';
 import {
   call,
@@ -16,7 +16,6 @@ import { checkFinite, clamp } from './engine/numbers.js';
 import { checkInput, loadable, outputOf, writeContiguous } from './engine/operands.js';
 import { preparing } from './engine/prepare.js';
 import { runOrReplay } from './engine/replay.js';
-import { sizeOf } from './engine/shapes.js';
 import { storedContiguous } from './engine/store.js';
 import type { Input, IntegerName, IntoOptions, Output } from './types.js';
 

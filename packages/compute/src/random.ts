@@ -8,7 +8,7 @@ import {
   type StridedMemoryView,
   type WorkTarget,
 } from '@cuda-ts/core';
-import { checkInteger, outOfRange, wrongType } from '@cuda-ts/core/arguments';
+import { checkInteger, checkShape, outOfRange } from '@cuda-ts/core/arguments';
 import { checkKind, type Element, elementOf, isInteger, limitsOf } from './engine/element.js';
 import type { Argument, View } from './engine/expression.js';
 import { type Job, optionNames, run } from './engine/job.js';
@@ -61,12 +61,6 @@ function moduleFor(element: Element): Module {
       definitions,
     });
   });
-}
-
-function checkShape(shape: unknown): number[] {
-  if (typeof shape === 'number') return [checkInteger('shape', shape)];
-  if (!Array.isArray(shape)) throw wrongType('shape', 'a number or a list of them', shape);
-  return Array.from(shape, (extent, axis) => checkInteger(`shape[${axis}]`, extent));
 }
 
 /** The bits of each one's fraction, and its greatest exponent. */
@@ -175,7 +169,7 @@ export class Random {
       return this.#draw(
         job,
         'uniform',
-        outputOf(job, options.into, checkShape(shape), element),
+        outputOf(job, options.into, checkShape(shape, element.size), element),
         bounds,
       );
     });
@@ -195,10 +189,12 @@ export class Random {
         checkFloat('std', options.std ?? 1, element),
       ];
       if (std < 0) throw outOfRange('std', 'at least 0', std);
-      return this.#draw(job, 'normal', outputOf(job, options.into, checkShape(shape), element), [
-        mean,
-        std,
-      ]);
+      return this.#draw(
+        job,
+        'normal',
+        outputOf(job, options.into, checkShape(shape, element.size), element),
+        [mean, std],
+      );
     });
   }
 
@@ -221,7 +217,7 @@ export class Random {
       return this.#draw(
         job,
         'integers',
-        outputOf(job, options.into, checkShape(shape), element),
+        outputOf(job, options.into, checkShape(shape, element.size), element),
         args,
       );
     });

@@ -14,7 +14,7 @@ import { type Job, optionNames } from './engine/job.js';
 import { askedElement, checkInput, indexElement } from './engine/operands.js';
 import { operatorOptions } from './engine/operator.js';
 import { preparing } from './engine/prepare.js';
-import { isSameShape } from './engine/shapes.js';
+import { checkShapeOfKeys } from './engine/shapes.js';
 import { store, stored, storedContiguous } from './engine/store.js';
 import type { Counted } from './filter.js';
 import { reductionBy } from './reduce/reducers.js';
@@ -107,9 +107,7 @@ function byKey(
     checkKind('keys', keyInput.form.element, 'numeric');
     const { shape } = keyInput;
     if (shape.length !== 1) throw wrongValue('The shape of keys', 'one axis', shape);
-    if (!isSameShape(valueInput.shape, shape)) {
-      throw wrongValue('The shape of values', `that of keys, [${shape.join()}]`, valueInput.shape);
-    }
+    checkShapeOfKeys(valueInput.shape, shape);
     const reduction = reductionBy(options.op ?? 'sum', valueInput, askedElement(options), options);
 
     const keyArray = stored(job, keyInput);

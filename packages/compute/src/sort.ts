@@ -1,5 +1,5 @@
 import type { DeviceArray, DType, ScalarName, StridedMemoryView, WorkTarget } from '@cuda-ts/core';
-import { checkAxis, checkBoolean, wrongValue } from '@cuda-ts/core/arguments';
+import { checkAxis, checkBoolean } from '@cuda-ts/core/arguments';
 import { checkKind } from './engine/element.js';
 import { call, type Expression, type View } from './engine/expression.js';
 import { type Job, optionNames, run } from './engine/job.js';
@@ -8,7 +8,7 @@ import { checkInput, indexElement, outputOf } from './engine/operands.js';
 import { callableOf, operatorOptions, refuseOperatorOptions } from './engine/operator.js';
 import { preparing } from './engine/prepare.js';
 import { runOrReplay } from './engine/replay.js';
-import { isSameShape } from './engine/shapes.js';
+import { checkShapeOfKeys } from './engine/shapes.js';
 import { stored, storedContiguous } from './engine/store.js';
 import { sortAlong } from './sort/sorting.js';
 import type {
@@ -169,13 +169,7 @@ export function sortByKey<K extends ScalarName, V extends DType>(
     const [keyInput, valueInput] = [checkInput('keys', keys), checkInput('values', values)];
     const { shape } = keyInput;
     const { dtype } = checkKind('keys', keyInput.form.element, 'real');
-    if (!isSameShape(valueInput.shape, shape)) {
-      throw wrongValue(
-        'The shape of values',
-        `that of keys, [${shape.join(', ')}]`,
-        valueInput.shape,
-      );
-    }
+    checkShapeOfKeys(valueInput.shape, shape);
     const order = checkOrder(options, keyInput);
     const [sortedKeys, sortedPayloads] = [
       job.result(shape, dtype),

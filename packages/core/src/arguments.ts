@@ -5,8 +5,17 @@
  */
 export { checkBoolean, checkInteger, checkOneOf, checkOptions } from './common/checks.js';
 export { type DebugMode, debugMode } from './common/debug-mode.js';
-export { closedError, notSupported, outOfRange, wrongType, wrongValue } from './common/errors.js';
+export {
+  closedError,
+  notContiguous,
+  notSupported,
+  outOfRange,
+  wrongDevice,
+  wrongType,
+  wrongValue,
+} from './common/errors.js';
 export { untilAborted } from './common/steps.js';
 export { refusePromise } from './context/capturing.js';
 export { checkTarget } from './execution/work-target.js';
 export { broadcastShapes, checkAxis, checkView, checkWritableView } from './views/checks.js';
+export { checkShape, isSameShape, sizeOf } from './views/layout.js';

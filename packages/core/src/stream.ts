@@ -454,7 +454,7 @@ export class Stream extends CudaObject implements WorkTarget {
     if (eventOrStream instanceof Stream)
       waitForStream(usableStreamOf(this), usableStreamOf(eventOrStream));
     else if (eventOrStream instanceof Event)
-      Event.check('event', eventOrStream).holdBack(usableStreamOf(this));
+      Event.check('event', eventOrStream).queueWaitOn(usableStreamOf(this));
     else throw wrongType('eventOrStream', 'an Event or a Stream', eventOrStream);
   }
 

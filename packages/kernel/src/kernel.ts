@@ -81,8 +81,7 @@ function prepare(
     name: `${name}.cu`,
     arch,
     backend: 'nvrtc',
-    // Windows has no __int128, so <cuda_ts/int128.h> uses its own class there.
-    deviceInt128: process.platform !== 'win32',
+    deviceInt128: true,
   });
   const [first, second] = [arch ?? []].flat();
   const toKernel = (code: ObjectCode): Kernel => {

@@ -1,4 +1,4 @@
-import { checkOptions, wrongType, wrongValue } from '@cuda-ts/core/arguments';
+import { checkBoolean, checkOneOf, checkOptions, wrongType } from '@cuda-ts/core/arguments';
 
 /** How a function is translated. */
 export interface TranslateOptions<Imports extends object = object> {
@@ -42,8 +42,7 @@ export function readSettings(
   if (typeof name !== 'string') throw wrongType('name', 'a string', name);
   if (typeof imports !== 'object' || imports === null)
     throw wrongType('imports', 'an object', imports);
-  if (precision !== 'float64' && precision !== 'float32')
-    throw wrongValue('precision', "'float64' or 'float32'", precision);
-  if (typeof boundsChecks !== 'boolean') throw wrongType('boundsChecks', 'a boolean', boundsChecks);
+  checkOneOf('precision', precision, ['float64', 'float32']);
+  checkBoolean('boundsChecks', boundsChecks);
   return { name, imports, precision, boundsChecks };
 }

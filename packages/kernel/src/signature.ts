@@ -1,6 +1,6 @@
 // The types of a kernel's parameters.
 import type { ComplexName, DType, ScalarName, StructType, VectorName } from '@cuda-ts/core';
-import { checkOptions, wrongType, wrongValue } from '@cuda-ts/core/arguments';
+import { checkBoolean, checkOptions, wrongType, wrongValue } from '@cuda-ts/core/arguments';
 import { checkLayout, findLayout, type Layout } from './layout.js';
 
 /** A dtype that has a name. */
@@ -68,7 +68,7 @@ export function arrayOf<
 function readArrayOf(prefix: string, { element, rank, const: isConst }: ArrayOf): Parameter {
   if (!Number.isInteger(rank) || rank < 1 || rank > mostAxes)
     throw wrongValue(`${prefix}rank`, `from 1 to ${mostAxes}`, rank);
-  if (typeof isConst !== 'boolean') throw wrongType(`${prefix}const`, 'a boolean', isConst);
+  checkBoolean(`${prefix}const`, isConst);
   return { element: checkLayout(`${prefix}element`, element), rank, isConst };
 }
 

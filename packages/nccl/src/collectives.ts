@@ -7,6 +7,8 @@ import {
   checkTarget,
   checkView,
   checkWritableView,
+  notContiguous,
+  wrongDevice,
   wrongValue,
 } from '@cuda-ts/core/arguments';
 import { type Reduction, reductionOf } from './dtypes.js';
@@ -29,21 +31,18 @@ function checkCall(
   name: string,
   target: WorkTarget,
   options: object = none,
-  keys: readonly string[] = intoKeys,
+  keys: readonly string[] = [],
 ): void {
   rank.checkOpen();
   if (options !== none) checkOptions(name, options, keys);
   if (checkTarget(name, target).device === rank.device) return;
-  const [wanted, given] = [rank.device.ordinal, target.device.ordinal];
-  const message = `The communicator is on device ${wanted}, but the stream of ${name} is on device ${given}`;
-  throw Object.assign(new TypeError(message), { code: 'ERR_WRONG_DEVICE' });
+  throw wrongDevice('The communicator', rank.device, target.device, `stream of ${name}`);
 }
 
 /** Ranks pair their elements by their places in memory, so any other order would mix them up. */
 function checkContiguous(what: string, view: View): View {
   if (view.isContiguous()) return view;
-  const error = wrongValue(what, 'contiguous', view, 'stream.copy(view) makes an array that is');
-  throw Object.assign(error, { code: 'ERR_NOT_CONTIGUOUS' });
+  throw notContiguous(what, view, 'stream.copy(view) makes an array that is');
 }
 
 const readable = (what: string, value: unknown): View =>

@@ -36,7 +36,7 @@ export function lossOf(rank: number, what: string): Failure {
   return { code: peerLost, message: `Rank ${rank} ${what}`, ranks: [rank] };
 }
 
-/** These are how NCCL says that a connection to another rank has broken. */
+/** Whether NCCL's status means that a connection to another rank has broken. */
 export function isNetworkError(code: string): boolean {
   return code === 'ncclRemoteError';
 }

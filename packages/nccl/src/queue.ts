@@ -4,7 +4,7 @@ import type { CUstream } from '@cuda-ts/bindings/driver';
 import { ncclGroupEnd, ncclGroupStart } from '@cuda-ts/bindings/nccl';
 import { Stream, type WorkObserver, type WorkTarget } from '@cuda-ts/core';
 import { closedError, refusePromise, wrongType } from '@cuda-ts/core/arguments';
-import { codedError, failureOf, isNetworkError, peerLost } from './errors.js';
+import { failureOf, isNetworkError, peerLost } from './errors.js';
 import { explain } from './library.js';
 import { issue, type Operation, place } from './operation.js';
 import type { Rank } from './rank.js';
@@ -46,6 +46,10 @@ function graphObserver(rank: Rank, batch: Batch): WorkObserver {
   };
 }
 
+function badGroup(message: string): TypeError {
+  return Object.assign(new TypeError(message), { code: 'ERR_INVALID_ARG_VALUE' });
+}
+
 const isWithSelf = ({ name, peer, rank }: Queued): boolean =>
   peer === rank.rank && (name === 'send' || name === 'recv');
 
@@ -58,8 +62,7 @@ function checkSendsToSelf(batch: Batch): void {
         .flatMap((each) => (each.rank === rank && each.name === name ? each.byteLength : []))
         .join();
     if (sizesOf('send') === sizesOf('recv')) continue;
-    throw codedError(
-      'ERR_INVALID_ARG_VALUE',
+    throw badGroup(
       `Rank ${rank.rank} is its own peer, which needs a send and a recv of one size in one group`,
     );
   }
@@ -72,7 +75,7 @@ function checkGroup(batch: Batch): void {
     if (rank === first.rank && target === first.target) continue;
     if (target instanceof Stream && first.target instanceof Stream) continue;
     const message = 'A group in a graph must be all on one builder, and of one communicator';
-    throw codedError('ERR_INVALID_ARG_VALUE', message);
+    throw badGroup(message);
   }
 }
 

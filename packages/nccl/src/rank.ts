@@ -29,7 +29,7 @@ export class Rank implements WorkObserver {
   isRetired = false;
   /** A graph has recorded a call of it, and may still make that call. */
   isInGraph = false;
-  readonly #stay: () => void;
+  readonly #cancelCloseAtExit: () => void;
   readonly #timer: NodeJS.Timeout;
   #hasLeft = false;
   #callDepth = 0;
@@ -76,7 +76,7 @@ export class Rank implements WorkObserver {
     this.status = new Status(formed.status);
     this.signal = failed.signal;
     this.comparesCalls = formed.comparesCalls;
-    this.#stay = closeAtExit(watchdog, () => this.close());
+    this.#cancelCloseAtExit = closeAtExit(watchdog, () => this.close());
     this.#timer = setInterval(() => this.#poll(), pollMilliseconds).unref();
     this.resource = new CudaObject(device, () => this.#leave());
   }
@@ -178,7 +178,7 @@ export class Rank implements WorkObserver {
     const { device, key, watchdog } = this;
     this.#hasLeft = true;
     clearInterval(this.#timer);
-    this.#stay();
+    this.#cancelCloseAtExit();
     this.refresh();
     watchdog.onFailure(key);
     watchdog.post({ type: 'close', key });

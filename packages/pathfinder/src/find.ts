@@ -27,6 +27,7 @@ import type {
   SelectOptions,
   Toolkit,
 } from './types.js';
+import { asMajor } from './version.js';
 
 function checkFindOptions(options: FindOptions, keys: readonly string[] = ['major']): void {
   checkOptions(options, keys);
@@ -74,8 +75,7 @@ export function selectToolkit(options: SelectOptions = {}): SelectedToolkit {
   const selection = new Selection();
   const choice = selection.choose(major, required);
   if (choice === undefined) throw selection.miss(major, required);
-  for (const name of required)
-    selection.locate(name, choice.installation.major === 12 ? 12 : 13, choice);
+  for (const name of required) selection.locate(name, asMajor(choice.installation.major), choice);
   selection.keep();
   return selection.describe(choice);
 }
@@ -89,7 +89,7 @@ export function selectedMajor(): Major {
   const choice = selection.choose(undefined);
   if (choice === undefined) throw selection.miss(undefined, []);
   selection.keep();
-  return choice.installation.major === 12 ? 12 : 13;
+  return asMajor(choice.installation.major);
 }
 
 /**

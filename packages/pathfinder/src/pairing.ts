@@ -8,7 +8,7 @@ import { loadedLibraries } from './search/loader.js';
 import type { Search } from './search/search.js';
 import { definedSymbols, importedSymbols } from './search/symbols.js';
 import { toolkitVersion } from './search/versions.js';
-import { compareVersions, majorOf, versionInName } from './version.js';
+import { asMajor, compareVersions, majorOf, versionInName } from './version.js';
 
 /** A library that is there, and the name of one that it needs. */
 export interface Need {
@@ -78,7 +78,7 @@ export function loadedMisfit(search: Search, need: Need): Misfit | undefined {
   const { dependent, at, needed } = need;
   if (loadedCopies(search, dependent).includes(at.path)) return undefined;
   const component = CATALOGUE[needed];
-  const numbers = component.abi?.[at.major === 12 ? 12 : 13];
+  const numbers = component.abi?.[asMajor(at.major)];
   const misfits = loadedCopies(search, needed)
     .filter((path) => numbers?.includes(majorOf(numberIn(basename(path), component) ?? '')))
     .map((path) => {

@@ -17,6 +17,7 @@ import {
 import { Search } from './search/search.js';
 import { MAJORS, requestedMajor } from './settings.js';
 import type { FoundLibrary, FoundNvcc, Major, SelectedToolkit } from './types.js';
+import { asMajor } from './version.js';
 
 /** Choices are kept as environment data, which every worker started later inherits. */
 export const choiceKey = (major?: Major): string => `@cuda-ts/pathfinder:2:${major ?? 'process'}`;
@@ -87,7 +88,7 @@ export class Selection {
 
   describe({ installation, reason }: Choice): SelectedToolkit {
     const toolkit = toToolkit(installation, this.#search);
-    return { ...toolkit, major: toolkit.major === 12 ? 12 : 13, reason };
+    return { ...toolkit, major: asMajor(toolkit.major), reason };
   }
 
   miss(major: Major | undefined, required: readonly ComponentName[]): Error {

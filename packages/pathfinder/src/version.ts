@@ -1,3 +1,5 @@
+import type { Major } from './types.js';
+
 /** Orders dotted numbers; a missing part counts as 0. */
 export function compareVersions(left: string, right: string): number {
   const a = left.split('.');
@@ -11,6 +13,11 @@ export function compareVersions(left: string, right: string): number {
 
 export function majorOf(version: string): number {
   return Number.parseInt(version, 10);
+}
+
+/** For a number that is known to be a supported major. */
+export function asMajor(major: number | undefined): Major {
+  return major === 12 ? 12 : 13;
 }
 
 /** `'13.2'` of `'13.2.51'`. */

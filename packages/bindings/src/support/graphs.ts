@@ -1,13 +1,12 @@
 // Launches a graph, and updates its kernel arguments. Each runs in the given context, and restores the caller's.
-import type { GraphCalls } from '../addon.js';
+import type { GraphCalls } from '../addon-types.js';
 import type { CUDA_KERNEL_NODE_PARAMS_v3 } from '../generated/driver.js';
-import { driverIdentity } from '../generated/driver-identity.js';
-import { OpenedLibrary } from '../opened-library.js';
+import { driverAddon } from './ownership.js';
 
 let calls: GraphCalls | undefined;
 
 function createCalls(): GraphCalls {
-  return OpenedLibrary.of(driverIdentity).addon.createGraphCalls();
+  return driverAddon().createGraphCalls();
 }
 
 export function launchGraph(context: bigint, graph: bigint, stream: bigint): void {

@@ -1,14 +1,14 @@
 // A worker that is terminated runs no more JavaScript, so the addon lists what core has made in
 // each. When the worker ends, a native thread releases all that is still listed, after its work.
-import type { Addon } from '../addon.js';
+import type { Addon } from '../addon-types.js';
 import type * as Driver from '../generated/driver.js';
 import { driverIdentity } from '../generated/driver-identity.js';
 import { Library } from '../library.js';
 
 const driver = new Library(driverIdentity, true);
 
-/** The lists are in the addon that has the driver. */
-export function owningAddon(): Addon {
+/** The addon that has the driver, and with it the lists. */
+export function driverAddon(): Addon {
   return driver.open().addon;
 }
 
@@ -64,13 +64,13 @@ export type OwnedKind =
 
 /** Lists what a graph's run has left allocated, until `cuMemFreeAsync` is called for it. */
 export function ownGraphMemory(context: Driver.CUcontext, address: bigint): void {
-  owningAddon().addOwned('poolMemory', address, context, address, 1n);
+  driverAddon().addOwned('poolMemory', address, context, address, 1n);
 }
 
 /** Lists someone else's stream as having this worker's work, until the returned function is called. */
 export function noteBorrowedStream(context: Driver.CUcontext, stream: bigint): () => void {
-  owningAddon().addOwned('borrowedStream', stream, context, 0n, 0n);
-  return () => owningAddon().removeOwned('borrowedStream', stream);
+  driverAddon().addOwned('borrowedStream', stream, context, 0n, 0n);
+  return () => driverAddon().removeOwned('borrowedStream', stream);
 }
 
 /** Lists an event set of NVML's, until the returned function is called. */
@@ -83,7 +83,7 @@ export function ownNvmlEventSet(set: bigint): () => void {
 
 /** Has a range outlast this worker for as long as importers lock the file, until that is closed. */
 export function noteLease(fd: number, { start, size }: AddressRange): void {
-  owningAddon().addOwned('lease', BigInt(fd), null, start, size);
+  driverAddon().addOwned('lease', BigInt(fd), null, start, size);
 }
 
 /**
@@ -97,13 +97,13 @@ export function openImport(
   open: () => bigint,
   close: (handle: bigint) => void,
 ): { handle: bigint; release: () => void } {
-  const handle = owningAddon().openImport(kind, key, context, open);
-  return { handle, release: () => owningAddon().closeImport(kind, handle, () => close(handle)) };
+  const handle = driverAddon().openImport(kind, key, context, open);
+  return { handle, release: () => driverAddon().closeImport(kind, handle, () => close(handle)) };
 }
 
 /** Has pinned memory from {@link owned} pass to another thread when this worker ends. */
 export function keepStaging(context: Driver.CUcontext, address: bigint, byteLength: number): void {
-  owningAddon().keepStaging(context, address, byteLength);
+  driverAddon().keepStaging(context, address, byteLength);
 }
 
 /** Takes over such memory, if there is some of that size. No copy is using it any more. */
@@ -111,7 +111,7 @@ export function takeSpareStaging(
   context: Driver.CUcontext,
   byteLength: number,
 ): bigint | undefined {
-  return owningAddon().takeSpareStaging(context, byteLength);
+  return driverAddon().takeSpareStaging(context, byteLength);
 }
 
 let releasedSoFar = 0;
@@ -122,6 +122,6 @@ let releasedSoFar = 0;
  */
 export function flushEndedWorkers(evenIfBusy: boolean): boolean {
   const before = releasedSoFar;
-  releasedSoFar = owningAddon().flushEndedWorkers(evenIfBusy);
+  releasedSoFar = driverAddon().flushEndedWorkers(evenIfBusy);
   return releasedSoFar > before;
 }

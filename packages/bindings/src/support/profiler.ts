@@ -5,7 +5,8 @@
  * @packageDocumentation
  */
 import { getEnvironmentData, setEnvironmentData, threadId } from 'node:worker_threads';
-import { loadAddon, type Major, type NativeRecording, type RecordingSummary } from '../addon.js';
+import { loadAddon } from '../addon.js';
+import type { Major, NativeRecording, RecordingSummary } from '../addon-types.js';
 import { cuptiIdentity } from '../generated/cupti-identity.js';
 import { Library } from '../library.js';
 import { SpanRows } from './spans.js';

@@ -1,8 +1,7 @@
 // The calls that core makes most often. Each is made in the given context, and restores the caller's.
-import type { StreamCalls } from '../addon.js';
+import type { StreamCalls } from '../addon-types.js';
 import type { CUcontext, CUevent, CUstream } from '../generated/driver.js';
-import { driverIdentity } from '../generated/driver-identity.js';
-import { OpenedLibrary } from '../opened-library.js';
+import { driverAddon } from './ownership.js';
 import { copyThreads } from './threads.js';
 
 // The layout of `Operands`, in native/support/stream_calls.cc.
@@ -15,7 +14,7 @@ let calls: StreamCalls | undefined;
 
 function open(): StreamCalls {
   numbers[threadsAt] = copyThreads();
-  return (calls = OpenedLibrary.of(driverIdentity).addon.createStreamCalls(words.buffer));
+  return (calls = driverAddon().createStreamCalls(words.buffer));
 }
 
 /** Runs `work` with a context current, and then restores the caller's, whatever `work` has made current. */

@@ -110,3 +110,7 @@ export function checkKind(
   if (what === 'dtype') throw wrongValue(what, expected, element.dtype, advice);
   throw wrongType(what, `of ${expected}`, element.dtype, advice);
 }
+
+export function isInexact({ kind }: Element): boolean {
+  return kind === 'float' || kind === 'complex';
+}

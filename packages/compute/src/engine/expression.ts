@@ -1,10 +1,15 @@
 // What a kernel reads: arrays and numbers, and functions of them.
 import type { StridedMemoryView } from '@cuda-ts/core';
-import { broadcastShapes, outOfRange, wrongType, wrongValue } from '@cuda-ts/core/arguments';
+import {
+  broadcastShapes,
+  isSameShape,
+  outOfRange,
+  wrongType,
+  wrongValue,
+} from '@cuda-ts/core/arguments';
 import { type Element, elementOf } from './element.js';
 import type { Callable } from './operator.js';
 import { remembering } from './remember.js';
-import { isSameShape } from './shapes.js';
 
 export type View = StridedMemoryView;
 export type Argument = View | Scalar | number | bigint | boolean | null;

@@ -127,8 +127,7 @@ export class Module {
       headers: Object.fromEntries(files.map((file) => [file, readKernelFile(file)])),
       // NVRTC 13.0 and older would take a generic lambda for host code.
       deviceAsDefaultExecutionSpace: true,
-      // Windows has no __int128.
-      deviceInt128: process.platform !== 'win32',
+      deviceInt128: true,
       describeStructs: false,
       // Only CUB takes long enough to parse.
       ...(usesCub && { pch: true, pchMessages: false }),

@@ -5,6 +5,7 @@ import {
   checkView,
   checkWritableView,
   closedError,
+  isSameShape,
   outOfRange,
   wrongType,
   wrongValue,
@@ -12,7 +13,6 @@ import {
 import { type Element, elementOf } from './element.js';
 import { arrayInput, type Expression, type View } from './expression.js';
 import type { Job } from './job.js';
-import { isSameShape } from './shapes.js';
 
 /** That of each `Lazy`, and of each view that has been checked. */
 export const expressions = new WeakMap<object, Expression>();
@@ -38,7 +38,7 @@ export function checkInput(
 }
 
 /** A field of a packed struct may lie at any byte, where a GPU cannot load it. */
-export function isAligned(view: View): boolean {
+function isAligned(view: View): boolean {
   const { alignment } = elementOf(view.dtype);
   if (view.byteOffset % alignment !== 0) return false;
   if (view.isContiguous()) return true;

@@ -9,7 +9,7 @@ import {
 } from '@cuda-ts/kernel';
 import { CppOperator } from '../cpp.js';
 import type { OperatorOptions } from '../types.js';
-import { type Element, elementOf, isInteger, limitsOf, partOf } from './element.js';
+import { type Element, elementOf, isInexact, isInteger, limitsOf, partOf } from './element.js';
 import { importsKey } from './imports-key.js';
 import { halfHeaders } from './module.js';
 import { remembering } from './remember.js';
@@ -68,10 +68,6 @@ function askForDType(first: Element, exact?: Element): TypeError {
     undefined,
     advice,
   );
-}
-
-function isInexact({ kind }: Element): boolean {
-  return kind === 'float' || kind === 'complex';
 }
 
 function fromCpp(

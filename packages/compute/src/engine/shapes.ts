@@ -1,16 +1,4 @@
-import { broadcastShapes, wrongValue } from '@cuda-ts/core/arguments';
-
-export function sizeOf(shape: readonly number[]): number {
-  let size = 1;
-  for (let axis = 0; axis < shape.length; axis++) size *= shape[axis] as number;
-  return size;
-}
-
-export function isSameShape(a: readonly number[], b: readonly number[]): boolean {
-  if (a.length !== b.length) return false;
-  for (let axis = 0; axis < a.length; axis++) if (a[axis] !== b[axis]) return false;
-  return true;
-}
+import { broadcastShapes, isSameShape, wrongValue } from '@cuda-ts/core/arguments';
 
 /** `what` names the array whose shape it is. */
 export function checkBroadcasts(
@@ -37,4 +25,9 @@ export function checkOtherAxes(
 /** The order of axes that puts `axis` last. */
 export function withLast(axis: number, shape: readonly number[]): number[] {
   return [...shape.keys()].filter((each) => each !== axis).concat(axis);
+}
+
+export function checkShapeOfKeys(values: readonly number[], keys: readonly number[]): void {
+  if (isSameShape(values, keys)) return;
+  throw wrongValue('The shape of values', `that of keys, [${keys.join(', ')}]`, values);
 }

@@ -1,10 +1,10 @@
 // Stores an expression's values, with the kernels of map.cuh.
+import { sizeOf } from '@cuda-ts/core/arguments';
 import type { Expression, View } from './expression.js';
 import { InputModule, inputModules, tilingFor } from './input-module.js';
 import type { Job } from './job.js';
 import { axesIn } from './layout.js';
 import { conflicts, contiguous, loadable, writeThrough } from './operands.js';
-import { sizeOf } from './shapes.js';
 
 const modules = inputModules();
 const ownFiles = { map_contiguous: 'map-contiguous.cu', map_strided: 'map-strided.cu' };

@@ -1,4 +1,5 @@
 // Moves elements by index, with gather.cu.
+import { sizeOf } from '@cuda-ts/core/arguments';
 import { bytesType, elementOf } from '../engine/element.js';
 import type { View } from '../engine/expression.js';
 import type { Job } from '../engine/job.js';
@@ -6,7 +7,6 @@ import { axesOf, Layout, mostAxesFor, stridesIn } from '../engine/layout.js';
 import { Module } from '../engine/module.js';
 import { aligned, conflicts, contiguous, writeThrough } from '../engine/operands.js';
 import { remembering } from '../engine/remember.js';
-import { sizeOf } from '../engine/shapes.js';
 
 const threads = 256;
 

@@ -1,11 +1,11 @@
 // Reduces along axes, with reduce.cu.
+import { sizeOf } from '@cuda-ts/core/arguments';
 import type { Argument, Expression, View } from '../engine/expression.js';
 import { InputModule, inputModules, tilingFor } from '../engine/input-module.js';
 import type { Job } from '../engine/job.js';
 import { stridesIn } from '../engine/layout.js';
 import { bitsFor, clamp } from '../engine/numbers.js';
 import { loadable, writeContiguous } from '../engine/operands.js';
-import { sizeOf } from '../engine/shapes.js';
 import { initialOf, leastBlocks, type Reducer, type Reduction } from './reducers.js';
 
 const threadBits = 8;

@@ -1,6 +1,6 @@
 // Chooses one of reducers.cuh, with the types that it works in.
 import { checkOneOf, outOfRange, wrongType, wrongValue } from '@cuda-ts/core/arguments';
-import { checkKind, type Element, elementOf, partOf } from '../engine/element.js';
+import { checkKind, type Element, elementOf, isInexact, partOf } from '../engine/element.js';
 import { converted, type Expression, type View } from '../engine/expression.js';
 import type { Job } from '../engine/job.js';
 import { callableOf, isOperator, refuseOperatorOptions } from '../engine/operator.js';
@@ -47,11 +47,6 @@ function builtin(
   });
 }
 
-/** Of a numeric type. */
-function isWhole({ kind }: Element): boolean {
-  return kind !== 'float' && kind !== 'complex';
-}
-
 /** Halves have too little range and precision for a total. */
 function atLeastSingle(element: Element): Element {
   return element.size === 2 ? elementOf('float32') : element;
@@ -62,8 +57,8 @@ function checkResult(from: Element, asked: Element | undefined, natural: Element
   if (!asked) return natural;
   checkKind('dtype', asked, 'numeric');
   const losesPart = natural.kind === 'complex' && asked.kind !== 'complex';
-  if (asked.kind === 'bool' || losesPart || (isWhole(asked) && !isWhole(natural))) {
-    const expected = isWhole(natural)
+  if (asked.kind === 'bool' || losesPart || (!isInexact(asked) && isInexact(natural))) {
+    const expected = !isInexact(natural)
       ? 'numeric'
       : natural.kind === 'float'
         ? 'a float dtype'
@@ -75,8 +70,8 @@ function checkResult(from: Element, asked: Element | undefined, natural: Element
 
 /** As wide as the widest of the elements and the result. Integers are exact in a double for longer. */
 function accumulatorOf(from: Element, result: Element): Element {
-  if (isWhole(result)) return elementOf('uint64');
-  const isDouble = isWhole(from) || partOf(from).size === 8 || partOf(result).size === 8;
+  if (!isInexact(result)) return elementOf('uint64');
+  const isDouble = !isInexact(from) || partOf(from).size === 8 || partOf(result).size === 8;
   if (result.kind === 'complex') return elementOf(isDouble ? 'complex128' : 'complex64');
   return elementOf(isDouble ? 'float64' : 'float32');
 }
@@ -93,7 +88,7 @@ export function arithmetic(
   const result = checkResult(
     from,
     asked,
-    isWhole(from) ? elementOf(ofIntegers) : atLeastSingle(from),
+    !isInexact(from) ? elementOf(ofIntegers) : atLeastSingle(from),
   );
   const accumulator = accumulatorOf(from, result);
   return builtin(name, [accumulator, result], result, accumulator.size);
@@ -103,7 +98,7 @@ export function varianceOf(from: Element, asked: Element | undefined): Reducer {
   checkKind('x', from, 'numeric', structAdvice);
   const result = asked
     ? checkKind('dtype', asked, 'float')
-    : isWhole(from)
+    : !isInexact(from)
       ? elementOf('float64')
       : atLeastSingle(partOf(from));
   const isComplex = from.kind === 'complex';

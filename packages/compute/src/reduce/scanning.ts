@@ -1,4 +1,5 @@
 // The launches of scan.cuh: scans, and reductions of ragged segments.
+import { sizeOf } from '@cuda-ts/core/arguments';
 import type { Expression, View } from '../engine/expression.js';
 import { InputModule, inputModules, tilingFor } from '../engine/input-module.js';
 import type { Job } from '../engine/job.js';
@@ -6,7 +7,7 @@ import { reciprocalOf } from '../engine/layout.js';
 import { markHeads, offsetDefinition } from '../engine/offsets.js';
 import { conflicts, loadable, writeContiguous, writeThrough } from '../engine/operands.js';
 import { prefixTree } from '../engine/prefix.js';
-import { sizeOf, withLast } from '../engine/shapes.js';
+import { withLast } from '../engine/shapes.js';
 import { initialOf, leastBlocks, type Reducer, type Reduction } from './reducers.js';
 
 const modules = inputModules();

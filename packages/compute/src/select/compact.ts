@@ -1,4 +1,5 @@
 // Moves the elements that are kept to the front, with select.cu.
+import { sizeOf } from '@cuda-ts/core/arguments';
 import { checkKind, type Element, elementOf, innerElement } from '../engine/element.js';
 import { call, type Expression, positionInput, tested, type View } from '../engine/expression.js';
 import { InputModule, inputModules, tilingFor } from '../engine/input-module.js';
@@ -6,7 +7,6 @@ import type { Job } from '../engine/job.js';
 import { loadable } from '../engine/operands.js';
 import { callableOf } from '../engine/operator.js';
 import { prefixTree } from '../engine/prefix.js';
-import { sizeOf } from '../engine/shapes.js';
 import type { OperatorOptions } from '../types.js';
 
 function candidateOf({ cpp, size }: Element): Element {

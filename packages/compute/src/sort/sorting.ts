@@ -25,7 +25,7 @@ export function asRows(view: View, axis: number): View {
   return axis === view.shape.length - 1 ? view : view.permute(withLast(axis, view.shape));
 }
 
-function sortAxis(job: Job, request: Request, axis: number): void {
+function sortAxis(job: Job, request: Sorting, axis: number): void {
   const { isDescending, sortedKeys, sortedPayloads } = request;
   const keys = contiguous(job, asRows(request.keys, axis));
   const payloads = request.payloads && contiguous(job, asRows(request.payloads, axis));
@@ -53,7 +53,7 @@ function orderSegments(
 ): void {
   visitOffsets(job, offsets, keys.size, null);
   const byKey = job.temporary(keys.shape, order.dtype);
-  sortAxis(job, { keys, isDescending, along: 0, sortedPayloads: byKey }, 0);
+  sortAxis(job, { keys, isDescending, sortedPayloads: byKey }, 0);
   const returns = indexElement(offsets.size);
   const name = `segment_at<${returns.cpp}, ${elementOf(offsets.dtype).cpp}>`;
   const found = call({ name, returns }, [
@@ -62,11 +62,7 @@ function orderSegments(
     indexInput(offsets.size),
   ]);
   const segments = store(job, found, job.temporary(keys.shape, returns.dtype));
-  sortAxis(
-    job,
-    { keys: segments, payloads: byKey, isDescending: false, along: 0, sortedPayloads: order },
-    0,
-  );
+  sortAxis(job, { keys: segments, payloads: byKey, isDescending: false, sortedPayloads: order }, 0);
 }
 
 export function sortAlong(job: Job, request: Request): void {

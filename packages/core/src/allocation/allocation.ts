@@ -58,7 +58,7 @@ export class Allocation extends Resource {
   declare isExported: true | undefined;
   /** Before this point in the allocating stream, the memory may still be another array's. */
   #ready: PooledEvent | undefined;
-  /** For an output, these stand for that point. */
+  /** An `'output'` has no such event at first. This stream and this time stand in for it. */
   #allocatedOn: DriverStream | undefined;
   #allocatedAt = 0;
   /** JavaScript has waited for its allocation. */

@@ -1,7 +1,8 @@
+import { wrongDevice } from '../common/errors.js';
 import { releaseAfter } from '../context/after-work.js';
 import type { Context } from '../context/context.js';
 import type { DriverStream } from '../context/driver-stream.js';
-import { type Gpu, wrongDevice } from '../context/gpu.js';
+import { type Gpu } from '../context/gpu.js';
 
 /** Where CUDA memory lies. JavaScript can reach the last two. */
 export type MemoryKind = 'device' | 'pinned' | 'managed';

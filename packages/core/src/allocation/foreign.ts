@@ -70,7 +70,7 @@ export interface ForeignMemory {
   /** A raw stream, whose work so far comes before any use of ours. */
   readonly stream?: bigint | undefined;
   /** That stream also waits for each use of ours, and must exist for as long as the memory is used. */
-  readonly holdsStreamBack?: boolean;
+  readonly streamWaitsForUses?: boolean;
   readonly place?: Place | undefined;
   readonly readonly?: boolean;
   /** Kept from the garbage collector while the memory is in use. */
@@ -96,7 +96,7 @@ export function adopt(memory: ForeignMemory): Allocation {
   context.throwIfLost();
   const ready = stream === undefined ? undefined : new PooledEvent(context, stream as CUstream);
   const block = borrowedBlock(context, { address, kind, readonly, owner }, release);
-  const holds = memory.holdsStreamBack && stream !== undefined;
+  const holds = memory.streamWaitsForUses && stream !== undefined;
   // Of a stream that we made, it is known when it is destroyed. Any other outlasts the import.
   const own = holds ? streamWithHandle(stream) : undefined;
   const isGone = (): boolean =>

@@ -16,10 +16,10 @@ export function withoutStatistics(log: string): string {
   return log.replaceAll(statistics, '');
 }
 
-/** The rows for one run of the assembler. Registers and stack are the cubin's, since a link adds to them. */
 /** What to call a kernel, if not by its own name. */
 export type KernelLabel = (code: ObjectCode, name: string) => string | undefined;
 
+/** The rows for one run of the assembler. Registers and stack are the cubin's, since a link adds to them. */
 function rowsOf(code: ObjectCode, log: string, label?: KernelLabel): Row[] {
   const arch = /Compiling entry function .* for '(\w+)'/.exec(log)?.[1] ?? '';
   const cubins = unitsOf(ObjectCode.partsOf('code', code))

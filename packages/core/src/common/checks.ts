@@ -123,3 +123,9 @@ export function checkMadeBy<T>(
   if (!(value instanceof Class)) throw wrongType(what, `made by ${maker}`, value);
   return value;
 }
+
+export function checkPowerOf2(what: string, value: unknown): number {
+  const checked = checkInteger(what, value, 1);
+  if (2 ** Math.round(Math.log2(checked)) === checked) return checked;
+  throw outOfRange(what, 'a power of 2', checked);
+}

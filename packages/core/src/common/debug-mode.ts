@@ -3,7 +3,10 @@ import { checkOneOf } from './checks.js';
 /** `'sanitize'` is for a run under compute-sanitizer, from which poison and guard bands would hide errors. */
 export type DebugMode = 'off' | 'on' | 'sanitize';
 
-/** NVRTC puts the working folder before a relative name in line information. This tells nothing, and on Linux still leads there. */
+/**
+ * NVRTC puts the working folder into line information. This stands in for it, so that code holds no
+ * path of the machine. On Linux it still resolves to that folder.
+ */
 export const anyWorkingFolder = '/proc/self/cwd';
 
 const modes = { '0': 'off', '1': 'on', sanitize: 'sanitize' } as const;

@@ -84,6 +84,30 @@ export function notSupported(message: string, cause?: unknown): Error {
   return withCode('ERR_NOT_SUPPORTED', new Error(message, cause ? { cause } : {}));
 }
 
+/** An `ERR_NOT_CONTIGUOUS`, worded as {@link wrongType}. */
+export function notContiguous(what: string, received: unknown, advice?: string): TypeError {
+  return withCode('ERR_NOT_CONTIGUOUS', wrongValue(what, 'contiguous', received, advice));
+}
+
+/** An `ERR_WRONG_DEVICE`: "`what` is on device 0, but the `user` is on device 1". */
+export function wrongDevice(
+  what: string,
+  here: { readonly ordinal: number },
+  there: { readonly ordinal: number },
+  user = 'stream',
+): TypeError {
+  const message = `${what} is on device ${here.ordinal}, but the ${user} is on device ${there.ordinal}`;
+  return withCode('ERR_WRONG_DEVICE', new TypeError(message));
+}
+
+export function unsupportedDType(message: string): TypeError {
+  return withCode('ERR_UNSUPPORTED_DTYPE', new TypeError(message));
+}
+
+export function notPermitted(message: string, cause: unknown): Error {
+  return withCode('ERR_NOT_PERMITTED', new Error(message, { cause }));
+}
+
 /** Undefined if `attempt` fails with this code. */
 export function unlessCode<T>(code: string, attempt: () => T): T | undefined {
   try {

@@ -6,7 +6,7 @@ import { promisify } from 'node:util';
 import { hasCode } from './errors.js';
 import { platform } from './platform/index.js';
 import { sleepSync } from './sleep.js';
-import { perform, type Step, type Steps } from './steps.js';
+import { ignoreErrors, perform, type Step, type Steps } from './steps.js';
 import { delay } from './timers.js';
 
 export function either<T>(block: () => T, start: Step<T>['start']): Steps<T> {
@@ -128,13 +128,8 @@ export function appendToFile(path: string, data: Uint8Array): Steps<void> {
 }
 
 /** Another process may have removed the file, or never have made it. */
-export function* unlessAbsent<T>(steps: Steps<T>): Steps<T | undefined> {
-  try {
-    return yield* steps;
-  } catch (error) {
-    if (hasCode(error, 'ENOENT')) return undefined;
-    throw error;
-  }
+export function unlessAbsent<T>(steps: Steps<T>): Steps<T | undefined> {
+  return ignoreErrors(['ENOENT'], steps);
 }
 
 /** For a file that is not needed: whatever the system refuses gives undefined. */

@@ -1,4 +1,5 @@
 import { untilSettled } from './abort.js';
+import { hasCode } from './errors.js';
 
 /**
  * Work that can take long is written once, as a generator of steps. `runAsync` and `runSync` make
@@ -36,7 +37,7 @@ export function call<Arguments extends unknown[], T>(
 }
 
 /** Lets the event loop turn, within work that would otherwise never wait. */
-export function breathe(): Steps<void> {
+export function yieldToEventLoop(): Steps<void> {
   return perform({ block: () => undefined, start: () => new Promise(setImmediate) });
 }
 
@@ -143,4 +144,14 @@ export function sharedStep(work: () => Steps<void>): Step<void> {
       return untilAborted(running, signal);
     },
   };
+}
+
+/** Undefined if the steps fail with one of these codes. */
+export function* ignoreErrors<T>(codes: readonly string[], steps: Steps<T>): Steps<T | undefined> {
+  try {
+    return yield* steps;
+  } catch (error) {
+    if (hasCode(error, ...codes)) return undefined;
+    throw error;
+  }
 }

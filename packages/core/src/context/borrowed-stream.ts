@@ -16,6 +16,7 @@ import {
   outOfRange,
   unlessCode,
   withCode,
+  wrongDevice,
   wrongType,
   wrongValue,
 } from '../common/errors.js';
@@ -23,7 +24,6 @@ import { undoOnError } from '../common/lifetime.js';
 import { Context } from './context.js';
 import { CudaObject, temporaryHandle } from './cuda-object.js';
 import { DriverStream, streamWithHandle } from './driver-stream.js';
-import { wrongDevice } from './gpu.js';
 import { GreenPartition } from './green/partition.js';
 import { orderStreams } from './pooled-event.js';
 import { quietly } from './release.js';

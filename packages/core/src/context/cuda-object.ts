@@ -11,9 +11,6 @@ import { Resource } from './resource.js';
 /** Marks a graph's builder or scope, whose `handle` is a stream that ends with its capture. */
 export const temporaryHandle = Symbol('temporaryHandle');
 
-/** Under a `CudaObject` that a library has made for a handle of its own. */
-export class LibraryResource extends Resource {}
-
 /**
  * What streams, events, code, graphs, textures and memory resources have in common: each owns
  * something of CUDA's, and can be closed at any time. One that is dropped is closed when it is
@@ -36,7 +33,7 @@ export class CudaObject {
     this.#resource =
       source instanceof RefCount
         ? source
-        : new LibraryResource(contextOf(source), checkSynchronous('release', release));
+        : new Resource(contextOf(source), checkSynchronous('release', release));
     closeWhenCollected(this, this.#resource);
   }
 

@@ -43,7 +43,7 @@ export interface Partition extends Usable {
 }
 
 /** An event that a stream keeps, for other streams to wait for. */
-export type Mark = RefCount & { readonly event: PooledEvent };
+export type OrderingEvent = RefCount & { readonly event: PooledEvent };
 
 /** Any library's stream, whose handle must not be used once it may be gone. */
 export interface RawStream {
@@ -84,7 +84,7 @@ export class DriverStream extends RefCount {
   readonly clock = new Clock();
   readonly log = new WorkLog(this.clock);
   /** Oldest first. */
-  readonly marks: Mark[] = [];
+  readonly orderingEvents: OrderingEvent[] = [];
   /** Set if an event is to follow the work being queued. These raw streams then wait for it. */
   followers: Set<RawStream> | undefined;
   readonly #releasePartition: (() => void) | undefined;
@@ -224,7 +224,7 @@ export class DriverStream extends RefCount {
     this.destroyed = true;
     this.clock.over = Infinity;
     this.clock.watch?.close();
-    for (const mark of this.marks.splice(0)) mark.close();
+    for (const each of this.orderingEvents.splice(0)) each.close();
     streamsOf(this.context).delete(this);
     this.context.workLogs.delete(this.log);
     this.#releasePartition?.();

@@ -23,7 +23,7 @@ interface Failure {
   readonly clock: Clock;
   readonly time: number;
   readonly report: Report;
-  /** Those whose waits have rejected with it, and only depend on that work. */
+  /** The streams, events and arrays that only depend on that work, and whose waits have rejected. */
   seenBy?: WeakSet<object>;
   isWarnedOf?: boolean;
 }
@@ -140,7 +140,7 @@ export function destroyOnceSeen(clock: Clock, destroy: () => void): void {
 
 /**
  * One wait of the user's. The first wait of a stream that follows a failure owns it, and takes it
- * away. Any other wait that follows it rejects too, but once for each `observer`.
+ * away. Any other wait that follows it rejects too, but once for each `waiter`.
  */
 export class CheckedWait {
   /** Failures that it follows, and that their owners have taken since it began. */
@@ -151,28 +151,28 @@ export class CheckedWait {
   /** Undefined unless work with checks or an observer has been queued. Call it once the wait has begun. */
   static ofStreams(
     context: Context,
-    observer: object,
+    waiter: object,
     streams: readonly Waited[],
   ): CheckedWait | undefined {
     if (!isChecking) return undefined;
     // The wait has just taken the latest point of each.
     const points = streams.map(({ clock }) => clock.point(true));
     for (const { clock, time } of points) if (clock.watch) clock.watch.awaitedTime = time;
-    return new CheckedWait(context, observer, points, true);
+    return new CheckedWait(context, waiter, points, true);
   }
 
   /** The same for a wait that owns no failure, such as an event's. */
   static behind(
     context: Context,
-    observer: object,
+    waiter: object,
     points: () => readonly Point[],
   ): CheckedWait | undefined {
-    return isChecking ? new CheckedWait(context, observer, points(), false) : undefined;
+    return isChecking ? new CheckedWait(context, waiter, points(), false) : undefined;
   }
 
   private constructor(
     private readonly context: Context,
-    private readonly observer: object,
+    private readonly waiter: object,
     private readonly points: readonly Point[],
     private readonly isOfStreams: boolean,
   ) {
@@ -290,8 +290,8 @@ export class CheckedWait {
       if (this.owns(failure)) {
         if (!observed && firstWait((wait) => wait.owns(failure)) !== this) continue;
         if (failures.delete(failure)) this.#passOn(failure);
-      } else if (this.follows(failure) && !failure.seenBy?.has(this.observer)) {
-        (failure.seenBy ??= new WeakSet()).add(this.observer);
+      } else if (this.follows(failure) && !failure.seenBy?.has(this.waiter)) {
+        (failure.seenBy ??= new WeakSet()).add(this.waiter);
         if (observed && failures.has(failure)) this.#passOn(failure);
       } else {
         continue;

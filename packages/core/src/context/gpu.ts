@@ -1,7 +1,7 @@
 import { cuDeviceGet, cuDeviceGetCount, cuDeviceGetUuid, cuInit } from '@cuda-ts/bindings/driver';
 import type { Device } from '@cuda-ts/core';
 import { checkInteger } from '../common/checks.js';
-import { hasCode, withCode, wrongType } from '../common/errors.js';
+import { hasCode, wrongType } from '../common/errors.js';
 import { call, runSync, type Steps } from '../common/steps.js';
 import {
   type BasicProperties,
@@ -40,11 +40,6 @@ export function countGpus(): number {
 
 export function allGpus(): Gpu[] {
   return Array.from({ length: countGpus() }, (_, ordinal) => Gpu.get(ordinal));
-}
-
-export function wrongDevice(what: string, here: Gpu, there: Gpu, user = 'stream'): TypeError {
-  const message = `${what} is on device ${here.ordinal}, but the ${user} is on device ${there.ordinal}`;
-  return withCode('ERR_WRONG_DEVICE', new TypeError(message));
 }
 
 /** Undefined for anything but a `Device`. */

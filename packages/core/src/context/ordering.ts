@@ -4,28 +4,29 @@ import { type CUevent, type CUstream, cuStreamWaitEvent } from '@cuda-ts/binding
 import { RefCount } from '../common/ref-count.js';
 import type { Steps } from '../common/steps.js';
 import type { Point } from './clock.js';
-import type { DriverStream, Mark, RawStream } from './driver-stream.js';
+import type { DriverStream, OrderingEvent, RawStream } from './driver-stream.js';
 
 /** Enough for a pipeline of that many buffers. For older work, the oldest has to do. */
-const mostMarks = 8;
+const mostEvents = 8;
 
-function timeOf({ event }: Mark): number {
+function timeOf({ event }: OrderingEvent): number {
   return (event.point as Point).time;
 }
 
-function addMark(stream: DriverStream): Mark {
-  const { marks } = stream;
-  while (marks[0] && timeOf(marks[0]) <= stream.clock.over) marks.shift()?.close();
+function recordOrderingEvent(stream: DriverStream): OrderingEvent {
+  const { orderingEvents } = stream;
+  while (orderingEvents[0] && timeOf(orderingEvents[0]) <= stream.clock.over)
+    orderingEvents.shift()?.close();
   const event = stream.recordPoint();
-  const mark = Object.assign(new RefCount(() => event.release()), { event });
-  if (marks.push(mark) > mostMarks) marks.shift()?.close();
-  return mark;
+  const recorded = Object.assign(new RefCount(() => event.release()), { event });
+  if (orderingEvents.push(recorded) > mostEvents) orderingEvents.shift()?.close();
+  return recorded;
 }
 
 /** The first event that comes after the work at `time`. A stream in a capture cannot record one. */
-function markAfter(stream: DriverStream, time: number): Mark | undefined {
-  const known = stream.marks.find((mark) => timeOf(mark) >= time);
-  return known ?? (stream.isCaptured() ? undefined : addMark(stream));
+function orderingEventAfter(stream: DriverStream, time: number): OrderingEvent | undefined {
+  const known = stream.orderingEvents.find((recorded) => timeOf(recorded) >= time);
+  return known ?? (stream.isCaptured() ? undefined : recordOrderingEvent(stream));
 }
 
 /** Makes `stream` wait for an event, and notes the `point` that it stands for, if that is known. */
@@ -52,9 +53,9 @@ export function waitForStream(stream: DriverStream, other: DriverStream): void {
  */
 export function follow(stream: DriverStream, other: DriverStream, time: number): boolean {
   if (stream.clock.follows(other.clock, time)) return true;
-  const mark = stream.isCaptured() ? undefined : markAfter(other, time);
-  if (!mark) return false;
-  waitForPoint(stream, mark.event.event, mark.event.point);
+  const recorded = stream.isCaptured() ? undefined : orderingEventAfter(other, time);
+  if (!recorded) return false;
+  waitForPoint(stream, recorded.event.event, recorded.event.point);
   // Work that has had to wait is usually waited for in turn, as in a double-buffered pipeline.
   stream.followers ??= new Set();
   return stream.clock.follows(other.clock, time);
@@ -72,7 +73,7 @@ export function endWork(stream: DriverStream): void {
   if (!followers || stream.enqueueDepth > 0) return;
   stream.followers = undefined;
   if (stream.isCaptured()) return;
-  const { event } = addMark(stream).event;
+  const { event } = recordOrderingEvent(stream).event;
   for (const { handle, isGone } of followers) {
     if (!isGone()) context.run(() => cuStreamWaitEvent(handle as CUstream, event, 0));
   }
@@ -80,15 +81,15 @@ export function endWork(stream: DriverStream): void {
 
 /** Whether {@link untilOver} would end at once. */
 export function isOver(stream: DriverStream, time: number): boolean {
-  return time <= stream.clock.over || (markAfter(stream, time)?.event.isDone() ?? true);
+  return time <= stream.clock.over || (orderingEventAfter(stream, time)?.event.isDone() ?? true);
 }
 
 /** Waits for the stream's work at `time`. */
 export function* untilOver(stream: DriverStream, time: number): Steps<void> {
-  const mark = time > stream.clock.over ? markAfter(stream, time) : undefined;
-  const release = mark?.retain();
+  const recorded = time > stream.clock.over ? orderingEventAfter(stream, time) : undefined;
+  const release = recorded?.retain();
   try {
-    if (mark) yield* mark.event.untilDone();
+    if (recorded) yield* recorded.event.untilDone();
   } finally {
     release?.();
   }

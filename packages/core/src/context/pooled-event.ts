@@ -67,7 +67,7 @@ export class PooledEvent implements Recorded, WaitHandler<void> {
   }
 }
 
-/** Makes later work on the stream `waiter` wait for the work so far on `other`. */
+/** Makes later work on `waiter` wait for the work so far on `other`. It leaves their clocks alone. */
 export function orderStreams(
   waiter: { readonly context: Context; readonly handle: bigint },
   other: { readonly context: Context; readonly handle: bigint },

@@ -1,10 +1,9 @@
-import { closedError } from '../common/errors.js';
+import { closedError, wrongDevice } from '../common/errors.js';
 import { releaseAll } from '../common/lifetime.js';
 import { RefCount } from '../common/ref-count.js';
 import { releaseAfter } from './after-work.js';
 import type { Context } from './context.js';
 import type { DriverStream, Usable } from './driver-stream.js';
-import { wrongDevice } from './gpu.js';
 
 const none: readonly never[] = [];
 

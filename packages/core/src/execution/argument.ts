@@ -1,5 +1,5 @@
 // Checks one argument of a launch against its parameter, and writes it.
-import { invalidState, show, withCode, wrongType } from '../common/errors.js';
+import { invalidState, notContiguous, show, withCode, wrongType } from '../common/errors.js';
 import { type Parameter, vectorOfComplex } from '../compiler/parameter.js';
 import { type HandleDetails, kernelHandles } from '../context/kernel-handle.js';
 import { disagreement } from '../views/agreement.js';
@@ -92,8 +92,7 @@ function checkMemory(slot: Slot, region: Region, value: unknown, takesStrides = 
   const { type } = region;
   const { targetAlignment } = slot;
   if (type && type !== slot.fitted) checkElements(slot, type, value);
-  if (!region.contiguous && !takesStrides)
-    throw refuse('ERR_NOT_CONTIGUOUS', slot, 'be contiguous', value);
+  if (!region.contiguous && !takesStrides) throw notContiguous(slot.what, value);
   if (!region.aligned || region.addressLow % targetAlignment !== 0) {
     const alignment = Math.max(type?.alignment ?? 1, targetAlignment);
     throw refuse('ERR_MISALIGNED', slot, `be aligned to ${alignment} bytes`, value);

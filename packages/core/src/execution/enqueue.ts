@@ -9,7 +9,7 @@ import { warnOfCleanUp } from '../common/lifetime.js';
 import { RefCount } from '../common/ref-count.js';
 import { Kernel } from '../compiler/kernel.js';
 import { refusePromise } from '../context/capturing.js';
-import { CudaObject, LibraryResource, temporaryHandle } from '../context/cuda-object.js';
+import { CudaObject, temporaryHandle } from '../context/cuda-object.js';
 import { DriverStream, type Usable } from '../context/driver-stream.js';
 import { kernelHandles } from '../context/kernel-handle.js';
 import { Image } from '../context/module.js';
@@ -74,7 +74,7 @@ function ownerOf(value: unknown): RefCount {
 /** What work does with something that it keeps. Of a texture array that is not known, so it writes. */
 function useKept(scope: Scope, value: object): void {
   if (OpaqueArray.isOne(value)) {
-    for (const access of value.accesses(true)) if (access) scope.use(access, kept);
+    for (const access of value.accesses(true)) scope.use(access, kept);
     return;
   }
   const access =
@@ -84,7 +84,8 @@ function useKept(scope: Scope, value: object): void {
   if (access) scope.use(access, kept);
 }
 
-function keepOurs(scope: Scope, value: object): RefCount {
+/** Returns what owns the value. */
+function keep(scope: Scope, value: object): RefCount {
   const owner = ownerOf(value);
   if (owner instanceof Resource || owner instanceof Image) scope.use(owner, kept);
   // The rest do not note the streams that use them, so a stand-in does. But a stream outlasts its
@@ -94,29 +95,21 @@ function keepOurs(scope: Scope, value: object): RefCount {
   return owner;
 }
 
-/** Returns what owns the value. */
-function keep(scope: Scope, value: object): RefCount {
-  const owner = CudaObject.resourceOf(value);
-  if (!(owner instanceof LibraryResource)) return keepOurs(scope, value);
-  scope.use(owner, kept);
-  return owner;
-}
-
 /** A list, since an array would be most of what a call allocates. */
-interface Held {
+interface Retained {
   readonly owner: RefCount;
-  readonly earlier: Held | undefined;
+  readonly earlier: Retained | undefined;
 }
 
 /** What the work has asked for, which it may close before it has queued what uses it. */
 class Uses {
-  #held: Held | undefined;
+  #retained: Retained | undefined;
   /** Only for debug mode. */
   readonly memory: UsedMemory[] | undefined;
   isOver = false;
 
   constructor(readonly scope: Scope) {
-    if (scope.stream) this.#hold(scope.stream);
+    if (scope.stream) this.#retain(scope.stream);
     this.memory = scope.stream && debugMode() === 'on' ? [] : undefined;
   }
 
@@ -133,7 +126,7 @@ class Uses {
     // As in a launch, memory that this stream has used in this way before needs no other check.
     if (region?.plainType && use?.readyOn === stream && options === undefined && !this.memory) {
       use.time = stream.clock.time;
-      this.#hold(region.device as Allocation);
+      this.#retain(region.device as Allocation);
       return region.address;
     }
     return this.#accessAny(how, memory, options);
@@ -147,7 +140,7 @@ class Uses {
       checkWritable(operand);
       this.scope.write(region, what);
     }
-    this.#hold(allocation);
+    this.#retain(allocation);
     this.memory?.push([`The argument of ${how}()`, allocation]);
     return region.address;
   }
@@ -159,7 +152,7 @@ class Uses {
 
   keep(resource: object): void {
     this.checkActive();
-    this.#hold(keep(this.scope, resource));
+    this.#retain(keep(this.scope, resource));
   }
 
   observe(observer: WorkObserver): void {
@@ -170,20 +163,20 @@ class Uses {
   end(): void {
     this.isOver = true;
     // In reverse, so that the stream outlasts the frees that are queued on it.
-    for (let held = this.#held; held; held = held.earlier) {
+    for (let each = this.#retained; each; each = each.earlier) {
       try {
-        held.owner.release();
+        each.owner.release();
       } catch (error) {
         warnOfCleanUp(error);
       }
     }
-    this.#held = undefined;
+    this.#retained = undefined;
   }
 
   /** As `retain()`, whose closures would be a quarter of what a call allocates. */
-  #hold(owner: RefCount): void {
+  #retain(owner: RefCount): void {
     owner.retainCount++;
-    this.#held = { owner, earlier: this.#held };
+    this.#retained = { owner, earlier: this.#retained };
   }
 }
 

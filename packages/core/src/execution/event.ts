@@ -9,7 +9,7 @@ import {
 import { owned, type Recorded } from '@cuda-ts/bindings/support';
 import type { Device } from '@cuda-ts/core';
 import { type AbortOptions, checkBoolean, checkMadeBy, checkOptions } from '../common/checks.js';
-import { closedError, invalidState, wrongType, wrongValue } from '../common/errors.js';
+import { closedError, invalidState, wrongDevice, wrongType, wrongValue } from '../common/errors.js';
 import { undoOnError } from '../common/lifetime.js';
 import { RefCount } from '../common/ref-count.js';
 import { refuseInCapture, unlessCapturing } from '../context/capturing.js';
@@ -19,7 +19,6 @@ import { CudaObject } from '../context/cuda-object.js';
 import { DriverStream, type Usable } from '../context/driver-stream.js';
 import { isDoneWithin, record } from '../context/events.js';
 import { CheckedWait } from '../context/failures.js';
-import { wrongDevice } from '../context/gpu.js';
 import { waitForPoint } from '../context/ordering.js';
 import { quietly } from '../context/release.js';
 import { Resource } from '../context/resource.js';
@@ -242,7 +241,7 @@ export class Event extends CudaObject {
   }
 
   /** @internal */
-  holdBack(stream: DriverStream): void {
+  queueWaitOn(stream: DriverStream): void {
     const { event, point } = this.#recorded();
     waitForPoint(stream, event, point);
   }

@@ -12,11 +12,10 @@ import {
 } from '@cuda-ts/bindings/driver';
 import type { Stream } from '@cuda-ts/core';
 import { checkBoolean, checkInteger, checkMadeBy, checkOptions } from '../common/checks.js';
-import { hasCode, notSupported, outOfRange } from '../common/errors.js';
+import { hasCode, notSupported, outOfRange, wrongDevice } from '../common/errors.js';
 import { type Kernel, loadKernel } from '../compiler/kernel.js';
 import { Context } from '../context/context.js';
 import { usableStreamOf } from '../context/cuda-object.js';
-import { wrongDevice } from '../context/gpu.js';
 import type { Triple } from '../context/properties/readers.js';
 import { sizeOf } from '../views/layout.js';
 import { clusterAttribute } from './attributes.js';

@@ -2,10 +2,9 @@
 import { addressOf, type gather } from '@cuda-ts/bindings/support';
 import type { Steps } from '../common/steps.js';
 import { shareEventLoop } from '../transfer/turns.js';
-import { checkBounds } from '../views/layout.js';
+import { checkInArray } from '../views/host-bytes.js';
 import { walkOver } from '../views/pairing.js';
 import type { Region } from '../views/region.js';
-import { checkAttached, trueByteLength } from '../views/typed-arrays.js';
 import { endOf } from '../work/copy.js';
 import type { Piece } from './chunks.js';
 
@@ -20,10 +19,7 @@ export function* moveHostPiece(
   for (let done = 0; done < length;) {
     yield* shareEventLoop();
     // Other code has run since the last turn, and may have detached, shrunk or moved the memory.
-    if (host) {
-      checkAttached("The view's array", host);
-      checkBounds(region, region.itemSize, trueByteLength(host));
-    }
+    if (host) checkInArray(host, region, region.itemSize);
     const walk = walkOver(host ?? endOf(region).base, region, region.itemSize);
     const [address, unit] = [addressOf(chunk) + BigInt(start + done), walk.packedUnit];
     done += unit * move(address, walk, (offset + done) / unit, (length - done) / unit);

@@ -1,11 +1,11 @@
 // A .npy file is a magic string, a version, the length of a Python dict, that dict and the elements.
-import { hasCode, outOfRange, show } from '../common/errors.js';
+import { hasCode, outOfRange, show, unsupportedDType } from '../common/errors.js';
 import type { Steps } from '../common/steps.js';
 import { unnest } from '../views/composites.js';
 import { type DescrEntry, describeDType, readDescr } from '../views/descr.js';
 import { alignUp, type ElementType } from '../views/dtype.js';
 import { sizeOf } from '../views/layout.js';
-import { HeaderError, unsupportedDType } from './errors.js';
+import { HeaderError } from './errors.js';
 import type { InputFile } from './input-file.js';
 import { type Literal, parseLiteral, stringLiteral, tupleLiteral } from './python-literal.js';
 import { maxRank, type StoredArray, storedShape } from './stored-array.js';

@@ -1,6 +1,6 @@
 import type { Stream } from '@cuda-ts/core';
 import type { AbortOptions } from '../common/checks.js';
-import { withCode } from '../common/errors.js';
+import { unsupportedDType, withCode } from '../common/errors.js';
 import type { Steps } from '../common/steps.js';
 import { absolutePath } from '../compiler/files.js';
 import { isBigEndian, unnest } from '../views/composites.js';
@@ -8,7 +8,6 @@ import { type DType, type ElementType, elementType } from '../views/dtype.js';
 import { nativeType } from './byte-order.js';
 import { callAsync, callSync } from './calls.js';
 import { chunkBytes } from './chunks.js';
-import { unsupportedDType } from './errors.js';
 import { InputFile } from './input-file.js';
 import { loadArrays, type LoadedArray, type LoadOptions, progressCallbackOf } from './load.js';
 import { npyHeader, readNpyHeader } from './npy-header.js';

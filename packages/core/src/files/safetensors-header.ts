@@ -1,12 +1,12 @@
 // A safetensors file is the length of a JSON header, that header, and the tensors with no gaps.
 import { isRecord } from '../common/checks.js';
-import { outOfRange, show } from '../common/errors.js';
+import { outOfRange, show, unsupportedDType } from '../common/errors.js';
 import type { Steps } from '../common/steps.js';
 import { shareEventLoop } from '../transfer/turns.js';
 import { unnest } from '../views/composites.js';
 import { alignUp, type ElementType, elementType } from '../views/dtype.js';
 import { sizeOf } from '../views/layout.js';
-import { HeaderError, unsupportedDType } from './errors.js';
+import { HeaderError } from './errors.js';
 import type { InputFile } from './input-file.js';
 import { isCount, storedShape, type Wanted } from './stored-array.js';
 

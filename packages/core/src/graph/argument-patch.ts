@@ -23,7 +23,7 @@ export function isPatchable({ call, operations, graphMemory, conditions }: Work)
   return !call.setup.plan.takesObjects && !call.setup.attributes.window;
 }
 
-/** What the arguments being set use. A field would have the collector keep each call's list. */
+/** What the arguments of the running `set` use. As a field, it would keep each patch's last list alive. */
 let incoming: Usable[] = [];
 
 /**

@@ -174,7 +174,9 @@ export class GraphBuilder implements WorkTarget {
     dtype: D,
     options: BuilderAllocateOptions = {},
   ): DeviceArray<D> {
-    const array = this.empty(shape, dtype, options);
+    const array = this.#allocate('zeros', options, (from) =>
+      newArray(this.#spare, shape, dtype, from),
+    );
     undoOnError(
       () => array.close(),
       () => this.fill(array.buffer, 0),

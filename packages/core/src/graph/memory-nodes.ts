@@ -2,8 +2,7 @@
 import type { Allocation } from '../allocation/allocation.js';
 import type { Allocator, Block } from '../allocation/block.js';
 import { accessFor } from '../allocation/location.js';
-import { hasCode, invalidState, notSupported, wrongValue } from '../common/errors.js';
-import { wrongDevice } from '../context/gpu.js';
+import { hasCode, invalidState, notSupported, wrongDevice, wrongValue } from '../common/errors.js';
 import { allocationType } from '../memory/resources/create-pool.js';
 import { operandOf } from '../work/operand.js';
 import type { Branch } from './branch.js';

@@ -11,6 +11,7 @@ import { settleFrees } from '../allocation/free.js';
 import { checkPeers, onDevice, onHost } from '../allocation/location.js';
 import { checkArray, checkOneOf, checkOptions } from '../common/checks.js';
 import { invalidState } from '../common/errors.js';
+import { outsideCapture } from '../context/capture-mode.js';
 import { type Context, contextOf } from '../context/context.js';
 import { gpuOf } from '../context/gpu.js';
 import { sweep } from '../context/release.js';
@@ -100,8 +101,9 @@ export class GraphMemoryResource extends MemoryResource {
 
   /** Gives back to the system what no running or queued graph needs. */
   trim(): void {
+    this.checkOpen();
     sweep();
-    settleFrees(contextOf(this.device));
+    outsideCapture(() => settleFrees(contextOf(this.device)));
     this.#run(cuDeviceGraphMemTrim);
   }
 

@@ -125,7 +125,7 @@ export class Work extends Scope implements CopyScope, Needs {
     this.add('MEMCPY', { memcpy: { copyCtx: this.root.nodeContext, copyParams } });
   }
 
-  /** Only one that can be aimed at a few other bytes, which is how it is disabled. */
+  /** Only a flat one of this device's memory, since it is disabled by pointing it at spare bytes. */
   canMemset({ axes }: Runs, { kind, context }: Allocation): boolean {
     return axes.length === 0 && kind === 'device' && context === this.context;
   }

@@ -6,7 +6,7 @@ import { withCode } from '../common/errors.js';
 import { undoOnError } from '../common/lifetime.js';
 import type { DriverStream } from '../context/driver-stream.js';
 import { type DType, elementType } from '../views/dtype.js';
-import { checkShape, denseStrides, sizeOf } from '../views/layout.js';
+import { checkShape, denseLayout, sizeOf } from '../views/layout.js';
 import { Region, regionOf } from '../views/region.js';
 import { StridedMemoryView } from '../views/view.js';
 import { type CloseOptions, CudaBuffer, newBuffer } from './buffer.js';
@@ -75,10 +75,7 @@ export function newArray<D extends DType>(
     contents === 'zeros' ? clear : contents,
   );
   const { source, readonly } = regionOf(new CudaBuffer(allocation)) as Region;
-  const byteStrides = denseStrides(extents, type.itemSize);
-  return new DeviceArray(
-    new Region(source, type, { shape: extents, byteStrides, byteOffset: 0 }, readonly),
-  );
+  return new DeviceArray(new Region(source, type, denseLayout(extents, type.itemSize), readonly));
 }
 
 /** Makes contiguous memory with the type and shape of a region, and has `fill` write it. */

@@ -1,13 +1,13 @@
 import { Recording } from '@cuda-ts/bindings/support/profiler';
 import { withCode } from '../common/errors.js';
-import { breathe, perform, type Steps } from '../common/steps.js';
+import { yieldToEventLoop, perform, type Steps } from '../common/steps.js';
 import { synchronizeDevice } from '../context/synchronize.js';
 import { checkSupported, gpusInUse } from './gpus.js';
 import { ProfileReport } from './report.js';
 
 export const defaultMaxSpans = 1_000_000;
 
-function either(action: (inBackground: boolean) => Promise<void> | undefined): Steps<void> {
+function recordingStep(action: (inBackground: boolean) => Promise<void> | undefined): Steps<void> {
   return perform({ block: () => void action(false), start: async () => action(true) });
 }
 
@@ -27,7 +27,7 @@ export class Session {
   }
 
   *start(): Steps<void> {
-    yield* either((inBackground) => this.#recording.start(inBackground));
+    yield* recordingStep((inBackground) => this.#recording.start(inBackground));
     gpusInUse().forEach(checkSupported);
   }
 
@@ -40,10 +40,10 @@ export class Session {
   }
 
   *finish<T>(result: T): Steps<ProfileReport<T>> {
-    yield* either((inBackground) => this.#recording.stop(inBackground));
+    yield* recordingStep((inBackground) => this.#recording.stop(inBackground));
     const taking = this.#recording.take();
     let progress;
-    while (!(progress = taking.next()).done) yield* breathe();
+    while (!(progress = taking.next()).done) yield* yieldToEventLoop();
     return new ProfileReport(result, progress.value.summary, progress.value.rows);
   }
 

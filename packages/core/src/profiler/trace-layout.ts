@@ -1,7 +1,7 @@
 // Puts a trace's spans in order and in lanes, as both kinds of file need them.
 
 import { checkInteger } from '../common/checks.js';
-import { breathe, type Steps } from '../common/steps.js';
+import { yieldToEventLoop, type Steps } from '../common/steps.js';
 import { Lanes } from './lanes.js';
 import type { Trace } from './trace.js';
 
@@ -26,7 +26,7 @@ function* repeat(count: number, visit: (index: number) => void): Steps<void> {
       const stop = Math.min(index + 256, count);
       while (index < stop) visit(index++);
     } while (index < count && performance.now() < deadline);
-    yield* breathe();
+    yield* yieldToEventLoop();
   }
 }
 

@@ -1,6 +1,6 @@
 // Starts NVML, and tells a missing feature from a failure.
 import { CudaError, nvmlInit, nvmlReturn_t } from '@cuda-ts/bindings/nvml';
-import { hasCode, notSupported, withCode } from '../common/errors.js';
+import { hasCode, notPermitted, notSupported } from '../common/errors.js';
 import { platform } from '../common/platform/index.js';
 import { call, type Steps } from '../common/steps.js';
 import { nameOf } from './values.js';
@@ -21,20 +21,6 @@ let started = false;
 export function* startNvml(): Steps<void> {
   if (!started) yield* call(nvmlInit);
   started = true;
-}
-
-/** Undefined if the steps fail with one of these codes. */
-export function* ignoreErrors<T>(codes: readonly string[], steps: Steps<T>): Steps<T | undefined> {
-  try {
-    return yield* steps;
-  } catch (error) {
-    if (hasCode(error, ...codes)) return undefined;
-    throw error;
-  }
-}
-
-export function notPermitted(message: string, cause: unknown): Error {
-  return withCode('ERR_NOT_PERMITTED', new Error(message, { cause }));
 }
 
 /** The error for a status that a call returned among its results, instead of throwing it. */

@@ -2,11 +2,11 @@
 import * as nvml from '@cuda-ts/bindings/nvml';
 import { checkInteger } from '../common/checks.js';
 import { withCode, wrongType, wrongValue } from '../common/errors.js';
-import { call, type Steps } from '../common/steps.js';
+import { call, ignoreErrors, type Steps } from '../common/steps.js';
 import { findGpu, initialize, meansNoGpu } from '../context/gpu.js';
 import { Device } from '../device.js';
 import { bareUuid, parsePciAddress } from './identifiers.js';
-import { ignoreErrors, required, startNvml, unsupported } from './library.js';
+import { required, startNvml, unsupported } from './library.js';
 import { NvmlDevice } from './nvml-device.js';
 import { collect, upTo } from './values.js';
 

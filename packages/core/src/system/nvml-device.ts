@@ -1,6 +1,6 @@
 import type { nvmlDevice_t } from '@cuda-ts/bindings/nvml';
-import { type BlockingFunction, call, type Steps } from '../common/steps.js';
-import { ignoreErrors, required, unsupported } from './library.js';
+import { type BlockingFunction, call, ignoreErrors, type Steps } from '../common/steps.js';
+import { required, unsupported } from './library.js';
 import { namesInMask, numberOf } from './values.js';
 
 type DeviceFunction<A extends unknown[], T> = BlockingFunction<[nvmlDevice_t, ...A], T>;

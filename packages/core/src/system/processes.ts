@@ -1,10 +1,9 @@
-import { readFileSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
 import * as nvml from '@cuda-ts/bindings/nvml';
 import { type AbortOptions, checkInteger } from '../common/checks.js';
+import { readFile } from '../common/file-steps.js';
 import { platform } from '../common/platform/index.js';
-import { call, perform, runSync, type Steps } from '../common/steps.js';
-import { startNvml, ignoreErrors, unsupported } from './library.js';
+import { call, ignoreErrors, runSync, type Steps } from '../common/steps.js';
+import { startNvml, unsupported } from './library.js';
 import type { NvmlDevice } from './nvml-device.js';
 import { runChecked } from './run.js';
 import { mapValues, namesOf, numberOf } from './values.js';
@@ -69,12 +68,8 @@ export function* readProcesses(gpu: NvmlDevice): Steps<ProcessUsage[] | undefine
 function* nameFromKernel(pid: number): Steps<string | undefined> {
   const path = platform.commandLineFile(pid);
   if (!path) return undefined;
-  const reading = perform({
-    block: () => readFileSync(path, 'utf8'),
-    start: () => readFile(path, 'utf8'),
-  });
-  const words = yield* ignoreErrors(['ENOENT', 'ESRCH', 'EACCES', 'EPERM'], reading);
-  return words?.split('\0')[0] || undefined;
+  const words = yield* ignoreErrors(['ENOENT', 'ESRCH', 'EACCES', 'EPERM'], readFile(path));
+  return words?.toString().split('\0')[0] || undefined;
 }
 
 function* readName(pid: unknown): Steps<string | undefined> {

@@ -1,7 +1,8 @@
 import * as nvml from '@cuda-ts/bindings/nvml';
 import type { AbortOptions } from '../common/checks.js';
-import { call, runSync, type Steps } from '../common/steps.js';
-import { startNvml, ignoreErrors, unsupported } from './library.js';
+import { call, ignoreErrors, runSync, type Steps } from '../common/steps.js';
+import { formatRelease } from '../context/driver-release.js';
+import { startNvml, unsupported } from './library.js';
 import { runChecked } from './run.js';
 
 /** The versions of what NVIDIA's driver installs. */
@@ -26,7 +27,7 @@ function* readVersions(): Steps<Versions> {
   return {
     driver: yield* call(nvml.nvmlSystemGetDriverVersion),
     branch: (yield* ignoreErrors(unsupported, call(nvml.nvmlSystemGetDriverBranch)))?.branch,
-    cuda: `${Math.floor(cuda / 1000)}.${Math.floor((cuda % 1000) / 10)}`,
+    cuda: formatRelease(cuda),
     nvml: yield* call(nvml.nvmlSystemGetNVMLVersion),
   };
 }

@@ -1,5 +1,5 @@
 import { CUarray_format } from '@cuda-ts/bindings/driver';
-import { notSupported, show, withCode } from '../common/errors.js';
+import { notSupported, show, unsupportedDType } from '../common/errors.js';
 import { arrayOf } from '../views/composites.js';
 import { type ArrayType, elementType, type ElementType, findElementType } from '../views/dtype.js';
 
@@ -42,7 +42,7 @@ export function formatOf(what: string, type: ElementType): Format {
   const message =
     `${what} must have 1, 2 or 4 channels of float32, float16 or an integer of up to 32 bits, ` +
     `such as 'uint8x4', but got ${show(type.name)}`;
-  throw withCode('ERR_UNSUPPORTED_DTYPE', new TypeError(message));
+  throw unsupportedDType(message);
 }
 
 export function formatWithCode(code: CUarray_format, channels: number): Format {

@@ -177,7 +177,7 @@ function mipmapping(
   };
 }
 
-function refuseIdle(options: TextureOptions, { axes, levels, cubemap }: Sampled): void {
+function refuseInapplicable(options: TextureOptions, { axes, levels, cubemap }: Sampled): void {
   const refuse = (keys: readonly (keyof TextureOptions)[], requirement: string): void => {
     const given = keys.find((key) => options[key] !== undefined && options[key] !== false);
     if (given) throw needs(given, requirement);
@@ -197,7 +197,7 @@ export function samplingOf(options: TextureOptions, sampled: Sampled): CUDA_TEXT
   const { normalizedCoords = levels !== undefined, borderColor, maxAnisotropy = 1 } = options;
   const flag = (key: keyof TextureOptions, bit: number): number =>
     options[key] !== undefined && checkBoolean(key, options[key]) ? bit : 0;
-  refuseIdle(options, sampled);
+  refuseInapplicable(options, sampled);
 
   const scales =
     checkOneOf('readMode', readMode, ['elementType', 'normalizedFloat']) !== 'elementType';

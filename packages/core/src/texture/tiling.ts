@@ -8,7 +8,7 @@ import {
   CUtensorMapSwizzle as Swizzle,
 } from '@cuda-ts/bindings/driver';
 import { checkArray, checkInteger, checkKeyOf, checkOptions } from '../common/checks.js';
-import { outOfRange, show, withCode, wrongValue } from '../common/errors.js';
+import { outOfRange, show, unsupportedDType, wrongValue } from '../common/errors.js';
 import type { ElementType } from '../views/dtype.js';
 import { sizeOf } from '../views/layout.js';
 
@@ -122,7 +122,7 @@ export function dataTypeOf({ dataType, modes }: Tiling, type: ElementType): Data
   const own = Object.hasOwn(dataTypes, type.name) ? type.name : `uint${8 * type.itemSize}`;
   if (!Object.hasOwn(dataTypes, own)) {
     const message = `view must have elements of 1, 2, 4 or 8 bytes, but got ${show(type.name)}`;
-    throw withCode('ERR_UNSUPPORTED_DTYPE', new TypeError(message));
+    throw unsupportedDType(message);
   }
   const name = dataType ?? (own as TensorDataType);
   const [code, itemSize] = dataTypes[name];

@@ -32,11 +32,8 @@ export function checkStart(view: TypedOperand, alignment: number): void {
 
 /** The bytes from one element to the next along an axis, which must be a multiple of `alignment`. */
 export function checkStride(view: TypedOperand, axis: number, alignment: number): number {
-  const { shape, byteStrides } = view.region;
-  const stride = byteStrides[axis] as number;
+  const stride = view.region.byteStrides[axis] as number;
   if (stride >= 0 && stride % alignment === 0) return stride;
-  // An axis of one element is never stepped along, so its stride may be anything.
-  if (shape[axis] === 1) return 0;
   if (stride < 0) throw unsuitable('ERR_INVALID_ARG_VALUE', view, `step forwards on axis ${axis}`);
   const expected = `step a multiple of ${alignment} bytes on axis ${axis}, not ${stride}`;
   throw unsuitable('ERR_MISALIGNED', view, expected);

@@ -1,7 +1,7 @@
 import { addressOf, gather, scatter } from '@cuda-ts/bindings/support';
 import type { Allocation } from '../allocation/allocation.js';
 import { pendingTransfers } from '../allocation/transfers.js';
-import { outOfRange, withCode } from '../common/errors.js';
+import { outOfRange, unsupportedDType } from '../common/errors.js';
 import type { Context } from '../context/context.js';
 import { unnest } from '../views/composites.js';
 import { type ElementType, elementType } from '../views/dtype.js';
@@ -42,7 +42,7 @@ export function conversionOf(
   const message =
     `dtype cannot turn ${from.name} into ${to.name}. ` +
     'It converts between little-endian scalars, between complex numbers, and between vectors of one length';
-  throw withCode('ERR_UNSUPPORTED_DTYPE', new TypeError(message));
+  throw unsupportedDType(message);
 }
 
 /** The device's order needs no kernel, but the GPU transposes much faster than the CPU. */

@@ -129,7 +129,7 @@ export function importCudaArrayInterface(
     address,
     ...place,
     stream: handleOf(given.stream),
-    holdsStreamBack: true,
+    streamWaitsForUses: true,
     release: keepAlive(owner),
   };
   const borrowed = borrow('cuda', memory, layout, type.itemSize);

@@ -1,6 +1,7 @@
 // The checks that a library makes of its arrays and their shapes.
 import { checkInteger } from '../common/checks.js';
 import { closedError, outOfRange, withCode, wrongType, wrongValue } from '../common/errors.js';
+import { isSameShape } from './layout.js';
 import { StridedMemoryView } from './view.js';
 
 /** Returns an open array or view of CUDA memory, and throws for anything else. */
@@ -47,8 +48,7 @@ export function broadcastShapes(
   a: readonly number[],
   b: readonly number[],
 ): readonly number[] | undefined {
-  if (b.length === 0 || (a.length === b.length && a.every((extent, axis) => extent === b[axis])))
-    return a;
+  if (b.length === 0 || isSameShape(a, b)) return a;
   if (a.length === 0) return b;
   const shape: number[] = [];
   for (let axis = -Math.max(a.length, b.length); axis < 0; axis++) {

@@ -1,8 +1,9 @@
 import { addressOf, gather } from '@cuda-ts/bindings/support';
-import { checkBounds, denseLayout } from './layout.js';
+import { checkInArray } from './host-bytes.js';
+import { denseLayout } from './layout.js';
 import { walkOver } from './pairing.js';
 import { Region } from './region.js';
-import { checkAttached, newTypedArray, type TypedArray } from './typed-arrays.js';
+import { newTypedArray, type TypedArray } from './typed-arrays.js';
 
 /** A new, contiguous region of zeros in JavaScript's memory, with the same shape and type. */
 export function hostRegionLike(
@@ -19,10 +20,7 @@ export function cloned(region: Region): Region {
   region.blockForHost(false);
   const copy = hostRegionLike(region);
   if (copy.byteLength === 0) return copy;
-  if (region.source.host) {
-    checkAttached("The view's array", region.source.host);
-    checkBounds(region, region.itemSize, region.source.host.byteLength);
-  }
+  if (region.source.host) checkInArray(region.source.host, region, region.itemSize);
   const memory = region.source.host ?? region.address - BigInt(region.byteOffset);
   const walk = walkOver(memory, region, region.itemSize);
   const start = addressOf(copy.source.host as TypedArray);

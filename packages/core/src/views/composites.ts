@@ -1,5 +1,11 @@
-import { checkBoolean, checkInteger, checkOptions, isRecord } from '../common/checks.js';
-import { outOfRange, wrongType, wrongValue } from '../common/errors.js';
+import {
+  checkBoolean,
+  checkInteger,
+  checkOptions,
+  checkPowerOf2,
+  isRecord,
+} from '../common/checks.js';
+import { wrongType, wrongValue } from '../common/errors.js';
 import {
   alignUp,
   type ArrayType,
@@ -120,8 +126,7 @@ export function struct<const M extends Members>(
   if (!isRecord(members)) throw wrongType('members', 'an object of dtypes', members);
   checkOptions('struct', options, ['packed', 'align']);
   const packed = checkBoolean('packed', options.packed ?? false);
-  let alignment = checkInteger('align', options.align ?? 1, 1);
-  if (!Number.isInteger(Math.log2(alignment))) throw outOfRange('align', 'a power of 2', alignment);
+  let alignment = checkPowerOf2('align', options.align ?? 1);
 
   let end = 0;
   const placed = Object.entries(members).map(([name, dtype]): Member => {

@@ -1,5 +1,5 @@
 import { checkArray, checkInteger, checkString, isRecord } from '../common/checks.js';
-import { outOfRange, withCode, wrongType, wrongValue } from '../common/errors.js';
+import { outOfRange, unsupportedDType, wrongType, wrongValue } from '../common/errors.js';
 import { arrayOf, structOf, unnest } from './composites.js';
 import { type DType, elementType, type ElementType, type Member, parseTypestr } from './dtype.js';
 
@@ -96,7 +96,7 @@ function typestrOf({ dtype, key, itemSize }: ElementType): string {
   if (key === 'bfloat16') {
     const message =
       "NumPy has no bfloat16. Use toDLPack(), or pass its bits with reinterpret('uint16')";
-    throw withCode('ERR_UNSUPPORTED_DTYPE', new TypeError(message));
+    throw unsupportedDType(message);
   }
   const isTypestr = /^[<>|]/.test(key);
   return isTypestr ? key : `${itemSize === 1 ? '|' : '<'}${key[0]}${itemSize}`;

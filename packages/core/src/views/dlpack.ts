@@ -3,15 +3,23 @@ import { readHostMemory, writeHostMemory } from '@cuda-ts/bindings';
 import { addressOf, createTensor, deleteTensor, takeTensor } from '@cuda-ts/bindings/support';
 import { rangeToKeep } from '../allocation/lending.js';
 import { checkAddress, checkInteger } from '../common/checks.js';
-import { closedError, outOfRange, withCode, wrongType, wrongValue } from '../common/errors.js';
+import {
+  closedError,
+  outOfRange,
+  unsupportedDType,
+  withCode,
+  wrongType,
+  wrongValue,
+} from '../common/errors.js';
 import { releaseOrWarn } from '../common/lifetime.js';
 import { type AnyStream, handleOf } from '../context/borrowed-stream.js';
 import { borrow, legacyStream } from './borrowed.js';
 import { arrayOf } from './composites.js';
 import { type ElementType, findElementType } from './dtype.js';
-import { checkBounds, checkShape, checkStrides, denseStrides } from './layout.js';
+import { checkInArray } from './host-bytes.js';
+import { checkShape, checkStrides, denseStrides } from './layout.js';
 import { Region } from './region.js';
-import { checkAttached, trueByteLength, type TypedArray } from './typed-arrays.js';
+import { type TypedArray } from './typed-arrays.js';
 
 /** For taking a tensor from another library. */
 export interface ImportOptions {
@@ -48,15 +56,13 @@ const deviceTypes = { host: 1, device: 2, pinned: 3, managed: 13 };
 /** By `DLDataTypeCode`. */
 const families = ['int', 'uint', 'float', undefined, 'bfloat', 'complex', 'bool'];
 
-function unsupported(message: string): TypeError {
-  return withCode('ERR_UNSUPPORTED_DTYPE', new TypeError(message));
-}
-
 function typeFromCode(code: number, bits: number, lanes: number): ElementType {
   const name = `${families[code]}${bits}`;
   const element = findElementType(name === 'bool8' ? 'bool' : name);
   if (!element || lanes === 0) {
-    throw unsupported(`There is no dtype for DLPack's code ${code}, ${bits} bits, ${lanes} lanes`);
+    throw unsupportedDType(
+      `There is no dtype for DLPack's code ${code}, ${bits} bits, ${lanes} lanes`,
+    );
   }
   return lanes === 1 ? element : (findElementType(`${name}x${lanes}`) ?? arrayOf(element, lanes));
 }
@@ -64,7 +70,7 @@ function typeFromCode(code: number, bits: number, lanes: number): ElementType {
 function codeOf({ key, name }: ElementType): number {
   const code = families.indexOf(/^([a-z]+)\d*$/.exec(key)?.[1] ?? '');
   if (code >= 0) return code;
-  throw unsupported(
+  throw unsupportedDType(
     `DLPack cannot describe ${name}. Export each field(), or use one of the array interfaces`,
   );
 }
@@ -149,8 +155,7 @@ export function importTensor(address: unknown, options: ImportOptions): Region {
 
 /** The address of JavaScript memory, whose ArrayBuffer is made untransferable so that it stays valid. */
 function pin(host: TypedArray, region: Region): bigint {
-  checkAttached("The view's array", host);
-  checkBounds(region, region.itemSize, trueByteLength(host));
+  checkInArray(host, region, region.itemSize);
   if ((host.buffer as { resizable?: boolean }).resizable) {
     throw wrongValue("The view's ArrayBuffer", 'of fixed length', host.buffer, 'Export a clone()');
   }

@@ -4,8 +4,14 @@ import { Allocation } from '../allocation/allocation.js';
 import { withCode } from '../common/errors.js';
 import { releaseOrWarn } from '../common/lifetime.js';
 import type { Storage } from './borrowed.js';
-import { checkBounds, denseLayout } from './layout.js';
-import { checkAttached, type TypedArray } from './typed-arrays.js';
+import { checkBounds, denseLayout, type Layout } from './layout.js';
+import { checkAttached, trueByteLength, type TypedArray } from './typed-arrays.js';
+
+/** A view's array may have been transferred, or have shrunk, since the view was made. */
+export function checkInArray(array: TypedArray, layout: Layout, itemSize: number): void {
+  checkAttached("The view's array", array);
+  checkBounds(layout, itemSize, trueByteLength(array));
+}
 
 /** Checks the range first, since the array may have been transferred or have shrunk. */
 export function bytesInArray(array: TypedArray, byteOffset: number, length: number): Uint8Array {

@@ -19,20 +19,25 @@ export interface ByteSpan {
 /** The extents of an array, or one number for one axis. */
 export type Shape = number | readonly number[];
 
+/** The number of elements. */
 export function sizeOf(shape: readonly number[]): number {
   let size = 1;
   for (let axis = 0; axis < shape.length; axis++) size *= shape[axis] as number;
   return size;
 }
 
+/** Whether both have the same extents. */
 export function isSameShape(a: readonly number[], b: readonly number[]): boolean {
-  return a.length === b.length && a.every((extent, axis) => extent === b[axis]);
+  if (a.length !== b.length) return false;
+  for (let axis = 0; axis < a.length; axis++) if (a[axis] !== b[axis]) return false;
+  return true;
 }
 
 export function checkSigned(what: string, value: unknown): number {
   return checkInteger(what, value, Number.MIN_SAFE_INTEGER);
 }
 
+/** Returns the extents of a {@link Shape}, whose elements take `itemSize` bytes each. */
 export function checkShape(shape: unknown, itemSize: number): number[] {
   const extents =
     typeof shape === 'number'

@@ -25,7 +25,7 @@ function decodeText(data: DataView, offset: number, length: number): string {
     .join('');
 }
 
-function write(
+export function writeValue(
   data: DataView,
   offset: number,
   type: ElementType,
@@ -40,17 +40,17 @@ function write(
     if (stray !== undefined)
       throw wrongValue(what, expected(), value, `There is no field ${stray}`);
     for (const { name, offset: within, type: member } of type.members) {
-      write(data, offset + within, member, value[name], `${what}.${name}`);
+      writeValue(data, offset + within, member, value[name], `${what}.${name}`);
     }
   } else if (type.form === 'sequence') {
     if (!(Array.isArray(value) || types.isTypedArray(value)) || value.length !== type.length) {
       throw wrongType(what, `an array of ${type.length}`, value);
     }
     for (let i = 0; i < type.length; i++) {
-      write(data, offset + i * type.element.itemSize, type.element, value[i], `${what}[${i}]`);
+      writeValue(data, offset + i * type.element.itemSize, type.element, value[i], `${what}[${i}]`);
     }
   } else if (type.form === 'swapped') {
-    write(data, offset, type.native, value, what);
+    writeValue(data, offset, type.native, value, what);
     swap(bytesAt(data, offset, type), type.word);
   } else if (type.form === 'bytes') {
     if (!types.isUint8Array(value) || value.length > type.itemSize) {
@@ -72,13 +72,11 @@ function write(
   }
 }
 
-export { write as writeValue };
-
 /** The bytes of one element, with zeros for padding. */
 export function encodeValue(type: ElementType, value: unknown, what: string): Buffer {
   // From Node's pool, since an ArrayBuffer of its own would take longer than the rest.
   const bytes = Buffer.allocUnsafe(type.itemSize).fill(0);
-  write(new DataView(bytes.buffer, bytes.byteOffset, bytes.length), 0, type, value, what);
+  writeValue(new DataView(bytes.buffer, bytes.byteOffset, bytes.length), 0, type, value, what);
   return bytes;
 }
 

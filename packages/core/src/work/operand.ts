@@ -1,6 +1,13 @@
 // The checks of an argument that is memory.
 import type { Allocation } from '../allocation/allocation.js';
-import { closedError, show, withCode, wrongType, wrongValue } from '../common/errors.js';
+import {
+  closedError,
+  notContiguous,
+  show,
+  withCode,
+  wrongType,
+  wrongValue,
+} from '../common/errors.js';
 import { denseLayout, isSameShape, mayOverlap } from '../views/layout.js';
 import { Region, regionOf } from '../views/region.js';
 import { isTypedArray } from '../views/typed-arrays.js';
@@ -38,7 +45,7 @@ export function unsuitable(
 export function contiguousOperandOf(what: string, value: unknown, advice?: string): CudaOperand {
   const operand = operandOf(what, value);
   if (operand.region.contiguous) return operand;
-  throw unsuitable('ERR_NOT_CONTIGUOUS', operand, 'be contiguous', advice);
+  throw notContiguous(what, value, advice);
 }
 
 export function checkWritable({ what, value, region }: Operand): void {

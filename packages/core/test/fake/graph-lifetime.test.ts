@@ -198,6 +198,13 @@ test('a fill that is off writes nothing, through any update, and is never disabl
   expect(live()).toEqual([0]);
 });
 
+test.each(['allocate', 'zeros'])("a builder's %s has only the options of a stream's", (name) => {
+  const args = name === 'zeros' ? [1, 'int32'] : [4];
+  expect(() => stream.capture((c) => void c[name](...args, { output: true }))).toThrow(
+    `${name} has no option 'output'`,
+  );
+});
+
 describe('callbacks', () => {
   test("of a stream and of graphs come in the stream's order, before done() resolves", async () => {
     const seen = [];

@@ -35,7 +35,7 @@ export interface Check {
   readonly upper: Code;
 }
 
-export interface Subscript extends Axis {
+export interface Subscript extends Pick<Axis, 'index' | 'length'> {
   readonly code: Code;
   readonly check: Check | undefined;
 }
@@ -109,7 +109,7 @@ function checkOf(emitter: Emitter, { index, length, owner, axis }: Axis): Check 
 }
 
 export function subscriptOf(emitter: Emitter, axis: Axis): Subscript {
-  const { index, length, owner } = axis;
+  const { index, length } = axis;
   const check = emitter.hasBoundsChecks ? checkOf(emitter, axis) : undefined;
-  return { index, length, owner, code: indexCode(emitter, axis), check };
+  return { index, length, code: indexCode(emitter, axis), check };
 }

@@ -231,7 +231,7 @@ export class VariableCell implements Cell {
 export function earlierTurnCell(name: string): Cell {
   const problem = `JavaScript has a new ${name} for each turn of the loop, and this is an earlier one.`;
   const read = (place: Place): never => refuse(place, `${problem} Pass it as an argument.`);
-  return { name, read, write: (_, place) => read(place) };
+  return { read, write: (_, place) => read(place) };
 }
 
 /** The value and all that it holds, each once, since objects can share their parts. */

@@ -63,7 +63,6 @@ export type Value =
 
 /** Holds one of several values, of which only the run tells which. */
 export interface Cell {
-  readonly name: string;
   read(place: Place): Value;
   /** `since` is when the evaluation of `value` began. */
   write(value: Value, place: Place, since: number): void;

@@ -2,7 +2,15 @@
 // Then every pair connects, so each rank sees any loss for itself and none is needed by the others.
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { codedError, errorOf, type Failure, failureOf, lossOf, nameRanks } from '../errors.js';
+import {
+  codedError,
+  errorOf,
+  type Failure,
+  failureOf,
+  lossOf,
+  nameRanks,
+  peerLost,
+} from '../errors.js';
 import type { Address, Join, Meeting } from '../messages.js';
 import type { Deadline } from './deadline.js';
 import { dial, Link, listen, type Listener, type Miss } from './link.js';
@@ -157,7 +165,7 @@ async function visit(
     void toHost.closed.then(() => ((isHostGone = true), changes.notify()));
     const higher = (): typeof callers => callers.filter((each) => each.token === token);
     await changes.until(() => higher().length === size - rank - 1 || isHostGone, signal);
-    if (isHostGone) throw codedError('ERR_PEER_LOST', 'A rank was lost while the ranks joined');
+    if (isHostGone) throw codedError(peerLost, 'A rank was lost while the ranks joined');
     for (const caller of higher()) links.set(caller.rank, caller.link);
     return (mesh = { links, debug: reply.roster.debug });
   } finally {

@@ -64,7 +64,8 @@ test('misuse throws, queues nothing, and leaves the communicator whole', async (
   };
   kernelCount();
   for (const [code, calls] of Object.entries(misuses)) {
-    for (const call of calls) expect(thrownBy(call).code, String(call)).toBe(code);
+    const name = code === 'ERR_OUT_OF_RANGE' ? 'RangeError' : 'TypeError';
+    for (const call of calls) expect(thrownBy(call), String(call)).toMatchObject({ code, name });
   }
   expect(() => comm.group(() => (comm.barrier(s), JSON.parse('{')))).toThrow(SyntaxError);
   expect(kernelCount()).toBe(0);

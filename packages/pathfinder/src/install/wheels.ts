@@ -1,7 +1,7 @@
 import { CATALOGUE, isPart } from '../catalogue/index.js';
 import type { ComponentName, OptionalName } from '../catalogue/names.js';
 import { componentsAdded, optionalNamed } from '../catalogue/optional.js';
-import { compareVersions, majorOf } from '../version.js';
+import { asMajor, compareVersions, majorOf } from '../version.js';
 import { FIRST_WITH_NVFATBIN, hasCufile } from './releases.js';
 
 export interface Wheel {
@@ -21,7 +21,7 @@ export function hasWheel(name: OptionalName, version: string): boolean {
 /** A library with numbers of its own is held to the ABI that is searched for, the rest to the release. */
 function wheelOf(name: ComponentName, version: string): Wheel[] {
   const { product, abi } = CATALOGUE[name];
-  const major = majorOf(version) === 12 ? 12 : 13;
+  const major = asMajor(majorOf(version));
   const series = (isPart(name) ? undefined : abi?.[major][0]) ?? version;
   return product.wheel ? [{ name: product.wheel(major), versions: [`==${series}.*`] }] : [];
 }

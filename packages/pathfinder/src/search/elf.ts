@@ -1,4 +1,8 @@
 // The header and the segment table of a 64-bit ELF file.
+import type { Search } from './search.js';
+
+/** Far more than any real table takes. */
+const MOST_BYTES = 2 ** 24;
 
 export const HEADER = {
   magic: '\x7fELF',
@@ -20,6 +24,22 @@ interface Segment {
 export const isElf = (bytes: Buffer): boolean => bytes.toString('latin1', 0, 4) === HEADER.magic;
 
 export const hasHeader = (bytes: Buffer): boolean => isElf(bytes) && bytes.length >= HEADER.size;
+
+interface ElfFile {
+  readonly header: Buffer;
+  /** Empty for a part that a damaged file has made up. */
+  readonly read: (position: number, length: number) => Buffer;
+}
+
+/** Undefined for a file of any other format. */
+export function openElf(search: Search, path: string): ElfFile | undefined {
+  const read = (position: number, length: number): Buffer =>
+    (Number.isSafeInteger(position) && length <= MOST_BYTES
+      ? search.readPart(path, length, position)
+      : undefined) ?? Buffer.alloc(0);
+  const header = read(0, HEADER.size);
+  return hasHeader(header) && header[HEADER.classAt] === 2 ? { header, read } : undefined;
+}
 
 /** Reads 64 bits as two 32-bit numbers, since a bigint for every field slows a first search. */
 export const wordAt = (bytes: Buffer, at: number): number =>

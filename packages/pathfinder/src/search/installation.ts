@@ -113,7 +113,7 @@ function summary(installation: Installation | undefined): string {
   return `CUDA ${installation.version}${installation.locations.nvrtc ? '' : ' without NVRTC'}`;
 }
 
-export function toToolkit(installation: Installation, search = new Search()): Toolkit {
+export function toToolkit(installation: Installation, search: Search): Toolkit {
   const { root, version, major, foundVia } = installation;
   const components = COMPONENT_NAMES.filter((name) =>
     isPart(name)

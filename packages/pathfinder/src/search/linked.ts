@@ -1,5 +1,5 @@
 // The libraries that a 64-bit library is linked to, as `readelf -d` lists them for an ELF file.
-import { hasHeader, HEADER, SEGMENT, segmentsIn, segmentTable, wordAt } from './elf.js';
+import { openElf, SEGMENT, segmentsIn, segmentTable, wordAt } from './elf.js';
 import { importedDlls } from './pe.js';
 import type { Search } from './search.js';
 import { onWindows } from './system.js';
@@ -16,11 +16,9 @@ function records(bytes: Buffer, size: number): Buffer[] {
 /** Empty for a file that is damaged, or of another format. */
 export function linkedLibraries(search: Search, path: string): string[] {
   if (onWindows()) return importedDlls(search, path).map(({ file }) => file);
-  const read = (position: number, length: number): Buffer =>
-    (Number.isSafeInteger(position) ? search.readPart(path, length, position) : undefined) ??
-    Buffer.alloc(0);
-  const header = read(0, HEADER.size);
-  if (!hasHeader(header) || header[HEADER.classAt] !== 2) return [];
+  const file = openElf(search, path);
+  if (!file) return [];
+  const { header, read } = file;
 
   const table = segmentTable(header);
   const segments = segmentsIn(read(table.offset, table.length));

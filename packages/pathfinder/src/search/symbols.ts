@@ -1,5 +1,5 @@
 // What a 64-bit library takes from others and gives them, as `nm -D` lists it for an ELF file.
-import { hasHeader, HEADER, wordAt } from './elf.js';
+import { openElf, wordAt } from './elf.js';
 import { exportedNames, importedDlls } from './pe.js';
 import type { Search } from './search.js';
 import { onWindows } from './system.js';
@@ -10,8 +10,6 @@ const TYPE = { symbols: 11, needs: 0x6ffffffe, versions: 0x6fffffff };
 const SYMBOL = { size: 24, infoAt: 4, sectionAt: 6, weak: 2 };
 /** A library that is needed, and each of its versions, have records of one size. */
 const NEED = { size: 16, fileAt: 4, firstAt: 8, nextAt: 12, indexAt: 6 };
-/** Far more than any real table takes. */
-const MOST_BYTES = 2 ** 24;
 
 interface Symbols {
   readonly defined: ReadonlySet<string>;
@@ -43,12 +41,9 @@ function librariesByVersion(needs: Buffer, strings: Buffer): Map<number, string>
 }
 
 function readSymbols(search: Search, path: string): Symbols | undefined {
-  const read = (position: number, length: number): Buffer =>
-    (Number.isSafeInteger(position) && length <= MOST_BYTES
-      ? search.readPart(path, length, position)
-      : undefined) ?? Buffer.alloc(0);
-  const header = read(0, HEADER.size);
-  if (!hasHeader(header) || header[HEADER.classAt] !== 2) return undefined;
+  const file = openElf(search, path);
+  if (!file) return undefined;
+  const { header, read } = file;
 
   const count = header.readUInt16LE(SECTIONS.countAt);
   const table = read(wordAt(header, SECTIONS.tableAt), count * SECTION.size);

@@ -29,6 +29,9 @@ export interface Platform {
   /** Completes "the process has ended or", for why such a file may be out of reach. */
   readonly outOfReach: string;
 
+  /** Whether its C++ has `__int128`. */
+  readonly hasInt128: boolean;
+
   /** The options of `spawn` for a child that must be able to clean up after this process has ended. */
   readonly survivorOptions: { readonly detached: boolean };
   /** Sends a signal. Where a child cannot catch one, this kills it and what it has started. */

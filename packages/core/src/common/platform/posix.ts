@@ -42,6 +42,8 @@ export const posix: Platform = {
   },
   outOfReach: 'is in another PID namespace',
 
+  hasInt128: true,
+
   survivorOptions: { detached: false },
   kill: (child, signal) => void child.kill(signal),
 

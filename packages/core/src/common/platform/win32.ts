@@ -51,6 +51,8 @@ export const win32: Platform = {
   openMemoryFile: (_pid, _fd, name) => openDescriptor(join(tmpdir(), name)),
   outOfReach: 'has another TEMP folder',
 
+  hasInt128: false,
+
   // Node puts its other children in a job, which Windows ends with it.
   survivorOptions: { detached: true },
   kill: killTree,

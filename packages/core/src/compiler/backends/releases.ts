@@ -2,6 +2,7 @@
 import { cuDriverGetVersion } from '@cuda-ts/bindings/driver';
 import { findLibrary, type FoundLibrary } from '@cuda-ts/pathfinder';
 import { unlessCode } from '../../common/errors.js';
+import { formatRelease } from '../../context/driver-release.js';
 import type { Variant } from '../formats/contents.js';
 
 const libraryNames = {
@@ -29,8 +30,7 @@ export function unlessMissing<T>(find: () => T): T | undefined {
 /** Such as `'13.2'`. */
 export function releaseOf(backend: Tool | 'driver'): string {
   if (backend !== 'driver') return (libraryOf(backend).version ?? '').split('.', 2).join('.');
-  const version = cuDriverGetVersion();
-  return `${Math.floor(version / 1000)}.${(version % 1000) / 10}`;
+  return formatRelease(cuDriverGetVersion());
 }
 
 export function isOlder(version: string, than: string): boolean {

@@ -1,5 +1,5 @@
 // Reads the DWARF in the PTX of a debug build. The numbers are from the DWARF specification.
-import { breathe, type Steps } from '../../common/steps.js';
+import { yieldToEventLoop, type Steps } from '../../common/steps.js';
 import { invalidCode } from './contents.js';
 
 const tags = {
@@ -91,7 +91,7 @@ function* assemble(ptx: string, section: string): Steps<Buffer> {
   const pieces: Buffer[] = [];
   for (let start = heading; start < end;) {
     const stop = Math.min(ptx.indexOf('\n', start + slice.characters) + 1 || end, end);
-    yield* breathe();
+    yield* yieldToEventLoop();
     pieces.push(assembleLines(ptx.slice(start, stop)));
     start = stop;
   }
@@ -207,7 +207,7 @@ export function* readDebugInfo(ptx: string): Steps<DebugEntry[]> {
     }
     parents.at(-1)?.children.push(entry);
     if (abbreviation.hasChildren) parents.push(entry);
-    if (entries.set(at, entry).size % slice.entries === 0) yield* breathe();
+    if (entries.set(at, entry).size % slice.entries === 0) yield* yieldToEventLoop();
   }
   for (const entry of entries.values()) entry.type = entries.get(entry.typeAt ?? 0);
   return [...entries.values()].filter(({ symbol }) => symbol !== undefined);

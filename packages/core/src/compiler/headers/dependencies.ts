@@ -1,7 +1,7 @@
 // Records the headers of a compile for the cache: by a scan for NVRTC, and from nvcc's own list.
 import { dirname, normalize } from 'node:path';
 import { hashOf } from '../../common/digest.js';
-import { breathe, type Steps, together } from '../../common/steps.js';
+import { yieldToEventLoop, type Steps, together } from '../../common/steps.js';
 import { cleanText, decodeCpp } from '../source-text.js';
 import { type Include, readDirectives } from './directives.js';
 import { type DiskRecord, filesAtOnce, readHeader, realPathOf, stampOf } from './disk-record.js';
@@ -101,7 +101,7 @@ export function* recordListing(
     addText(main, text, false);
   }
   for (const name of search.preIncludes) lookUp({ name, isQuoted: true, isNext: false }, '');
-  for (const pending = [...new Set(files)]; pending.length > 0; yield* breathe()) {
+  for (const pending = [...new Set(files)]; pending.length > 0; yield* yieldToEventLoop()) {
     yield* together(pending.splice(0, filesAtOnce).map(addFile));
   }
   record.isListed = true;

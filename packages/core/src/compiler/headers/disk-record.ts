@@ -3,7 +3,7 @@ import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import { hashOf } from '../../common/digest.js';
 import { readFile, unlessRefused } from '../../common/file-steps.js';
 import { platform } from '../../common/platform/index.js';
-import { breathe, type Steps, together } from '../../common/steps.js';
+import { yieldToEventLoop, type Steps, together } from '../../common/steps.js';
 
 export const filesAtOnce = 16;
 const statsBetweenTurns = 256;
@@ -123,7 +123,7 @@ export class DiskRecord {
     const files = all.filter(([check, , answer]) => check === 'kind' && answer === 'file');
     for (const [i, [, path]] of files.entries()) {
       if (this.#wasEdited(path)) return undefined;
-      if ((i + 1) % statsBetweenTurns === 0) yield* breathe();
+      if ((i + 1) % statsBetweenTurns === 0) yield* yieldToEventLoop();
     }
     // The contents of a file imply that it exists.
     const facts = all.filter(([check, path]) => check !== 'kind' || !this.#contents.has(path));
@@ -180,12 +180,12 @@ export function* changesSince({ facts, contents }: StoredRecord): Steps<string[]
   for (const [check, subject, answer] of facts) {
     const now = checks[check](subject);
     if (now !== answer) changes.push(`${check} ${subject} ${now}`);
-    if (++count % statsBetweenTurns === 0) yield* breathe();
+    if (++count % statsBetweenTurns === 0) yield* yieldToEventLoop();
   }
   const toRead: Contents[] = [];
   for (const each of contents) {
     if (!each[2] || stampOf(each[0]) !== each[2]) toRead.push(each);
-    if (++count % statsBetweenTurns === 0) yield* breathe();
+    if (++count % statsBetweenTurns === 0) yield* yieldToEventLoop();
   }
   while (toRead.length > 0) {
     changes.push(...(yield* together(toRead.splice(0, filesAtOnce).map(changeOf))).flat());

@@ -3,7 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import { dirname, join } from 'node:path';
 import { hashOf } from '../../common/digest.js';
 import { platform } from '../../common/platform/index.js';
-import { breathe, type Steps, together } from '../../common/steps.js';
+import { yieldToEventLoop, type Steps, together } from '../../common/steps.js';
 import { decodeText } from '../formats/ptx.js';
 import { cleanText, decodeCpp } from '../source-text.js';
 import {
@@ -107,7 +107,7 @@ class Scanner {
   *readPending(): Steps<void> {
     while (this.#pending.length > 0) {
       yield* together(this.#pending.splice(0, filesAtOnce).map((key) => this.#add(key)));
-      yield* breathe();
+      yield* yieldToEventLoop();
     }
   }
 

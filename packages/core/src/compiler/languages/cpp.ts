@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { hashOf } from '../../common/digest.js';
-import { breathe, type Steps } from '../../common/steps.js';
+import { yieldToEventLoop, type Steps } from '../../common/steps.js';
 import { virtualArch } from '../arch.js';
 import { type CppCompiler, nvrtc } from '../backends/cpp-compiler.js';
 import type { CppJob } from '../backends/job.js';
@@ -111,7 +111,7 @@ function* checkTexts(
     growth.add(text);
     if ((unpaused += text.length) < charactersBetweenTurns) continue;
     unpaused = 0;
-    yield* breathe();
+    yield* yieldToEventLoop();
   }
   return growth.isTooMuch;
 }

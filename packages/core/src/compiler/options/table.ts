@@ -2,6 +2,7 @@
  * Every option on every backend that has it. Flags, checks, the command line and docs/options.md
  * all follow from this table, and flags come in its order.
  */
+import { platform } from '../../common/platform/index.js';
 import {
   type Condition,
   forTarget,
@@ -228,7 +229,10 @@ export const table = {
   builtinMoveForward: { value: boolean, NVRTC: '--builtin-move-forward=*' },
   builtinInitializerList: { value: boolean, NVRTC: '--builtin-initializer-list=*' },
   deviceAsDefaultExecutionSpace: { value: boolean, NVRTC: '--device-as-default-execution-space' },
-  deviceInt128: { value: boolean, NVRTC: '--device-int128' },
+  deviceInt128: {
+    value: boolean,
+    NVRTC: { flag: '--device-int128', spell: (on: unknown) => on && platform.hasInt128 },
+  },
   deviceFloat128: {
     value: boolean,
     NVRTC: { flag: '--device-float128', since: '12.8', only: [fromArch(100)] },

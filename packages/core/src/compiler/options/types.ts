@@ -91,7 +91,7 @@ export interface CppOptions extends CompilerOptions {
   readonly builtinInitializerList?: boolean | undefined;
   /** Takes a function without an execution space for `__device__`. */
   readonly deviceAsDefaultExecutionSpace?: boolean | undefined;
-  /** Allows `__int128`. */
+  /** Allows `__int128`. Windows has none, and ignores it. */
   readonly deviceInt128?: boolean | undefined;
   /** Allows `__float128`. */
   readonly deviceFloat128?: boolean | undefined;

@@ -1,5 +1,5 @@
 import {
-  breathe,
+  yieldToEventLoop,
   perform,
   runAsync,
   type Steps,
@@ -251,7 +251,7 @@ function* complete(
     parameters: first.kernels[i]?.parameters ?? kernel.parameters,
   }));
   const kernels = withDebugInfo(probed, compiles);
-  yield* breathe();
+  yield* yieldToEventLoop();
   const tables = compiles.map((compile) => {
     const variables = debugVariables(untyped, compile);
     for (const name of declaredTypes(request)) compile.addName(name, describeType(`::${name}`));

@@ -1,5 +1,5 @@
 // What the user's own text declares, as far as that shows without a preprocessor.
-import { breathe, type Steps } from '../../common/steps.js';
+import { yieldToEventLoop, type Steps } from '../../common/steps.js';
 import { type Macros, macrosOf, readDirectives } from '../headers/directives.js';
 import type { Scan } from '../headers/scan.js';
 import { searchOf } from '../headers/search.js';
@@ -132,7 +132,7 @@ export function* readDeclarations(scan: Scan, flags: readonly string[]): Steps<D
   let count = 0;
   for (const file of files) {
     for (const { text: whole, hasBody, scope } of headsOf(file.text ?? '')) {
-      if (++count % headsInSlice === 0) yield* breathe();
+      if (++count % headsInSlice === 0) yield* yieldToEventLoop();
       if (hasBody && whole.includes('__global__')) kernels.push(whole);
       const words = wordsOf(whole.replaceAll(/\[[^[\]]*\]/g, ' '));
       const isOnDevice = words.some((word) => specifiers.has(word));

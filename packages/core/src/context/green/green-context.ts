@@ -9,14 +9,14 @@ import {
 import { owned } from '@cuda-ts/bindings/support';
 import type { Device, Stream } from '@cuda-ts/core';
 import { checkMadeBy, oneOrEach } from '../../common/checks.js';
-import { closedError, hasCode, withAdvice, wrongValue } from '../../common/errors.js';
+import { closedError, hasCode, withAdvice, wrongDevice, wrongValue } from '../../common/errors.js';
 import type { Steps } from '../../common/steps.js';
 import { type Context, primaryContext } from '../context.js';
 import { createStream, type StreamOptions } from '../create-stream.js';
 import { CudaObject } from '../cuda-object.js';
 import { requireDriver } from '../driver-release.js';
 import type { DriverStream } from '../driver-stream.js';
-import { type Gpu, wrongDevice } from '../gpu.js';
+import { type Gpu } from '../gpu.js';
 import { quietly } from '../release.js';
 import { waitForRunningKernels } from '../synchronize.js';
 import { checkStillThere, MultiprocessorSet, multiprocessorsOf } from './multiprocessors.js';

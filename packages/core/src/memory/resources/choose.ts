@@ -4,10 +4,10 @@ import { type Allocator, borrowedBlock, type MemoryKind } from '../../allocation
 import { defaultAllocator } from '../../allocation/default-allocator.js';
 import { locate } from '../../allocation/foreign.js';
 import { checkBigAddress, checkBoolean, checkOptions } from '../../common/checks.js';
-import { withCode, wrongType, wrongValue } from '../../common/errors.js';
+import { withCode, wrongDevice, wrongType, wrongValue } from '../../common/errors.js';
 import { undoOnError } from '../../common/lifetime.js';
 import type { DriverStream } from '../../context/driver-stream.js';
-import { Gpu, wrongDevice } from '../../context/gpu.js';
+import { Gpu } from '../../context/gpu.js';
 import { sweep } from '../../context/release.js';
 import { MemoryResource } from './resource.js';
 
@@ -71,7 +71,7 @@ function customAllocator(
     const before = isInDefault;
     isInDefault ||= isDefault;
     try {
-      // It cannot ask for what it has lent, so it first gets back what it can.
+      // It cannot force our deferred frees, so those that are due come before it is asked for more.
       sweep(mostToTakeBack);
       return resource.allocate(byteLength, on);
     } finally {

@@ -19,9 +19,10 @@ import {
   checkInteger,
   checkOneOf,
   checkOptions,
+  checkPowerOf2,
   checkString,
 } from '../../common/checks.js';
-import { notSupported, outOfRange, wrongValue } from '../../common/errors.js';
+import { notSupported, wrongValue } from '../../common/errors.js';
 import { requireLinux } from '../../common/platform/index.js';
 import { contextOf } from '../../context/context.js';
 import { requireDriver } from '../../context/driver-release.js';
@@ -96,12 +97,7 @@ function planOf(device: Device, options: VirtualOptions): VirtualPlan {
     throw wrongValue('location', "'host' for a numaNode", location);
   if (reserve !== undefined) checkInteger('reserve', reserve, 0, 2 ** 47);
   if (addressHint !== undefined) checkBigAddress('addressHint', addressHint);
-  if (
-    alignment !== undefined &&
-    2 ** Math.round(Math.log2(checkInteger('alignment', alignment, 1))) !== alignment
-  ) {
-    throw outOfRange('alignment', 'a power of 2', alignment);
-  }
+  if (alignment !== undefined) checkPowerOf2('alignment', alignment);
   const context = contextOf(device);
   const { gpu } = context;
   const peers = [...new Set(checkArray('peers', devices, gpuOf))].filter((peer) => peer !== gpu);

@@ -1,9 +1,9 @@
 // What the descriptors of arrays, pools and events have in common.
 import { checkString, isRecord } from '../../common/checks.js';
 import { hashOf } from '../../common/digest.js';
-import { show, withCode, wrongType } from '../../common/errors.js';
+import { show, withCode, wrongDevice, wrongType } from '../../common/errors.js';
 import type { Context } from '../../context/context.js';
-import { allGpus, wrongDevice } from '../../context/gpu.js';
+import { allGpus } from '../../context/gpu.js';
 import { badDescriptor, checkFields } from './errors.js';
 import { checkAddressText, checkHandle, checkOrigin, checkPool } from './fields.js';
 import type { Origin } from './lease.js';

@@ -3,10 +3,11 @@ import {
   checkArray,
   checkBoolean,
   checkInteger,
+  checkPowerOf2,
   checkString,
   isRecord,
 } from '../../common/checks.js';
-import { outOfRange, wrongType, wrongValue } from '../../common/errors.js';
+import { wrongType, wrongValue } from '../../common/errors.js';
 import { arrayOf, pointer, structOf } from '../../views/composites.js';
 import { type DType, type ElementType, elementType, type Member } from '../../views/dtype.js';
 
@@ -72,9 +73,7 @@ function memberFromJson(what: string, json: unknown, room: number, depth: number
 
 function structFromJson(json: Record<string, unknown>, depth: number): ElementType {
   const itemSize = checkInteger('itemSize', json.itemSize, 1);
-  const alignment = checkInteger('alignment', json.alignment, 1);
-  if (!Number.isInteger(Math.log2(alignment)))
-    throw outOfRange('alignment', 'a power of 2', alignment);
+  const alignment = checkPowerOf2('alignment', json.alignment);
   const members = checkArray('members', json.members, (what, member) =>
     memberFromJson(what, member, itemSize, depth),
   );

@@ -18,7 +18,3 @@ export function checkFields<T>(check: () => T): T {
 export function notShareable(message: string): TypeError {
   return withCode('ERR_NOT_SHAREABLE', new TypeError(message));
 }
-
-export function notPermitted(message: string, cause: unknown): Error {
-  return withCode('ERR_NOT_PERMITTED', new Error(message, { cause }));
-}

@@ -13,11 +13,10 @@ import {
   tryLock,
   writeByte,
 } from '@cuda-ts/bindings/support';
-import { hasCode, withCode } from '../../common/errors.js';
+import { hasCode, notPermitted, withCode } from '../../common/errors.js';
 import { platform } from '../../common/platform/index.js';
 import type { Context } from '../../context/context.js';
 import { releaseWhen } from '../../context/release.js';
-import { notPermitted } from './errors.js';
 
 const flags = { revoked: 0, claimed: 1 };
 

@@ -26,7 +26,7 @@ import type { StreamScope } from '../../work/scope.js';
 import { CudaBuffer } from '../buffer.js';
 import { badDescriptor } from '../sharing/errors.js';
 import { Chunk, type SharedChunk } from './chunk.js';
-import { type Placing, Reservation } from './reservation.js';
+import { type ReserveOptions, Reservation } from './reservation.js';
 
 /** Who may use a mapping, and how. */
 export interface Access {
@@ -36,7 +36,7 @@ export interface Access {
   readonly peerAccess: 'read' | 'readWrite';
 }
 
-export interface VirtualPlan extends Access, Placing {
+export interface VirtualPlan extends Access, ReserveOptions {
   readonly properties: CUmemAllocationProp.Init & { readonly location: CUmemLocation };
   readonly handleType: 'fd' | 'fabric' | 'none';
   readonly granularity: number;

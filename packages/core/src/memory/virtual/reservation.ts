@@ -8,7 +8,7 @@ import { owned } from '@cuda-ts/bindings/support';
 import { releaseAll, undoOnError } from '../../common/lifetime.js';
 import type { Chunk } from './chunk.js';
 
-export interface Placing {
+export interface ReserveOptions {
   readonly alignment?: number | undefined;
   readonly addressHint?: bigint | undefined;
 }
@@ -24,7 +24,7 @@ export class Reservation {
 
   constructor(
     readonly capacity: number,
-    { alignment = 0, addressHint = 0n }: Placing,
+    { alignment = 0, addressHint = 0n }: ReserveOptions,
     held: number,
     /** Shared by the reservations that begin with the same chunk. */
     readonly physical: object = {},

@@ -5,6 +5,7 @@ import { checkInteger, isRecord } from '../../common/checks.js';
 import {
   hasCode,
   invalidState,
+  notPermitted,
   notSupported,
   withAdvice,
   withCode,
@@ -12,10 +13,9 @@ import {
   wrongValue,
 } from '../../common/errors.js';
 import { requireLinux } from '../../common/platform/index.js';
-import { call, type Steps } from '../../common/steps.js';
+import { call, ignoreErrors, type Steps } from '../../common/steps.js';
 import { initialize } from '../../context/gpu.js';
 import { bareUuid } from '../identifiers.js';
-import { notPermitted, ignoreErrors } from '../library.js';
 import { nameOf } from '../values.js';
 
 /** Where a process is in a checkpoint. Nothing leads out of `'failed'`. */

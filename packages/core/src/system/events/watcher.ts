@@ -1,6 +1,5 @@
 import { inspect } from 'node:util';
-import type { AbortOptions } from '../../common/checks.js';
-import { wrongType } from '../../common/errors.js';
+import { type AbortOptions, checkMadeBy } from '../../common/checks.js';
 import { closeWhenCollected } from '../../common/lifetime.js';
 import { Subscription } from './subscription.js';
 
@@ -20,9 +19,7 @@ export class EventWatcher<Event> implements AsyncIterableIterator<Event> {
 
   /** @hidden */
   constructor(subscription: Subscription<Event>, signal: AbortSignal | undefined) {
-    if (!(subscription instanceof Subscription)) {
-      throw wrongType('An EventWatcher', 'made by watchDevices() or watchDriver()', subscription);
-    }
+    checkMadeBy('An EventWatcher', 'watchDevices() or watchDriver()', subscription, Subscription);
     this.#subscription = subscription;
     subscription.abortOn(signal);
     closeWhenCollected(this, subscription);

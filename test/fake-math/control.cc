@@ -24,7 +24,7 @@ void StandIn(const std::string& kernel, const std::vector<std::string>& argument
   if (arguments.empty()) return;
   std::vector<int> results = TakeInfo(kernel, SIZE_MAX);
   // As if no two triplets had the same place. With a count of 0, cuSPARSE would never be called.
-  if (kernel == "count_places") results = {ValueOf<int>(arguments.at(2))};
+  if (kernel == "count_places") results = {ValueOf<int>(arguments.at(1))};
   int* const to = ValueOf<int*>(arguments.back());
   if (!results.empty() && fake::state().Touch("A kernel", uintptr_t(to), results.size() * 4))
     std::ranges::copy(results, to);

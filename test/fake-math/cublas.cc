@@ -38,32 +38,25 @@ static Status Queue(Call& call, cublasHandle_t given, Work work) {
   return {};
 }
 
-#define ROUTINES(X, T)                                                                          \
-  Status cublas##X##getrfBatched(cublasHandle_t handle, int n, T* const a[], int, int* pivots,  \
-                                 int* info, int count) {                                        \
-    BEGIN(kContext);                                                                            \
-    return Queue(call, handle,                                                                  \
-                 {{Array(a, count), Array(pivots, n * count)}, {}, info, size_t(count)});       \
-  }                                                                                             \
-  Status cublas##X##getrsBatched(cublasHandle_t handle, cublasOperation_t, int n, int,          \
-                                 const T* const a[], int, const int* pivots, T* const b[], int, \
-                                 int* infoOnHost, int count) {                                  \
-    BEGIN(kContext);                                                                            \
-    *infoOnHost = 0;                                                                            \
-    return Queue(call, handle, {{Array(a, count), Array(b, count), Array(pivots, n * count)}}); \
-  }                                                                                             \
-  Status cublas##X##trsm_v2(cublasHandle_t handle, cublasSideMode_t, cublasFillMode_t,          \
-                            cublasOperation_t, cublasDiagType_t, int m, int n, const T*,        \
-                            const T* a, int lda, T* b, int ldb) {                               \
-    BEGIN(kContext);                                                                            \
-    return Queue(call, handle,                                                                  \
-                 {{Matrix(a, m, m, lda, sizeof(T)), Matrix(b, m, n, ldb, sizeof(T))}});         \
-  }                                                                                             \
-  Status cublas##X##trsmBatched(cublasHandle_t handle, cublasSideMode_t, cublasFillMode_t,      \
-                                cublasOperation_t, cublasDiagType_t, int, int, const T*,        \
-                                const T* const a[], int, T* const b[], int, int count) {        \
-    BEGIN(kContext);                                                                            \
-    return Queue(call, handle, {{Array(a, count), Array(b, count)}});                           \
+#define ROUTINES(X, T)                                                                         \
+  Status cublas##X##getrfBatched(cublasHandle_t handle, int n, T* const a[], int, int* pivots, \
+                                 int* info, int count) {                                       \
+    BEGIN(kContext);                                                                           \
+    return Queue(call, handle,                                                                 \
+                 {{Array(a, count), Array(pivots, n * count)}, {}, info, size_t(count)});      \
+  }                                                                                            \
+  Status cublas##X##trsm_v2(cublasHandle_t handle, cublasSideMode_t, cublasFillMode_t,         \
+                            cublasOperation_t, cublasDiagType_t, int m, int n, const T*,       \
+                            const T* a, int lda, T* b, int ldb) {                              \
+    BEGIN(kContext);                                                                           \
+    return Queue(call, handle,                                                                 \
+                 {{Matrix(a, m, m, lda, sizeof(T)), Matrix(b, m, n, ldb, sizeof(T))}});        \
+  }                                                                                            \
+  Status cublas##X##trsmBatched(cublasHandle_t handle, cublasSideMode_t, cublasFillMode_t,     \
+                                cublasOperation_t, cublasDiagType_t, int, int, const T*,       \
+                                const T* const a[], int, T* const b[], int, int count) {       \
+    BEGIN(kContext);                                                                           \
+    return Queue(call, handle, {{Array(a, count), Array(b, count)}});                          \
   }
 
 ROUTINES(S, float)

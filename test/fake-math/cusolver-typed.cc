@@ -42,20 +42,6 @@ static Status Measure(Call& call, Handle handle, int* length) {
     call.Use(handle, kHandle), call.Use(settings, kSyevj);                                         \
     return Queue(call, handle, {{Array(a, lda * n), Array(values, n)}, workspace, info});          \
   }                                                                                                \
-  Status cusolverDn##X##syevj##Batched_bufferSize(Handle handle, cusolverEigMode_t,                \
-                                                  cublasFillMode_t, int, const T*, int,            \
-                                                  const Real*, int* length, syevjInfo_t, int) {    \
-    BEGIN(kContext);                                                                               \
-    return Measure<T>(call, handle, length);                                                       \
-  }                                                                                                \
-  Status cusolverDn##X##syevj##Batched(Handle handle, cusolverEigMode_t, cublasFillMode_t, int n,  \
-                                       T* a, int lda, Real* values, T* workspace, int, int* info,  \
-                                       syevjInfo_t settings, int count) {                          \
-    BEGIN(kContext);                                                                               \
-    call.Use(handle, kHandle), call.Use(settings, kSyevj);                                         \
-    const std::vector memory = {Array(a, lda * n * count), Array(values, n * count)};              \
-    return Queue(call, handle, {memory, workspace, info, size_t(count)});                          \
-  }                                                                                                \
   Status cusolverDn##X##gesvdjBatched_bufferSize(Handle handle, cusolverEigMode_t, int, int,       \
                                                  const T*, int, const Real*, const T*, int,        \
                                                  const T*, int, int* length, gesvdjInfo_t, int) {  \

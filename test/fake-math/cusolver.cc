@@ -45,6 +45,8 @@ BUFFER_SIZE(syevd, cusolverEigMode_t, cublasFillMode_t, int64_t, Type, const voi
             const void*)
 BUFFER_SIZE(gesvd, signed char, signed char, int64_t, int64_t, Type, const void*, int64_t, Type,
             const void*, Type, const void*, int64_t, Type, const void*, int64_t)
+BUFFER_SIZE(gesvdp, cusolverEigMode_t, int, int64_t, int64_t, Type, const void*, int64_t, Type,
+            const void*, Type, const void*, int64_t, Type, const void*, int64_t)
 
 static Status Queue(Call& call, Handle handle, Params params, Work work) {
   call.Use(handle, kHandle), call.Use(params, kParams);
@@ -57,15 +59,6 @@ Status cusolverDnXgetrf(Handle handle, Params params, int64_t m, int64_t n, Type
   BEGIN(kContext);
   const Span matrix = Matrix(a, m, n, lda, SizeOf(type));
   return Queue(call, handle, params, {{matrix, Array(pivots, std::min(m, n))}, workspace, info});
-}
-
-Status cusolverDnXgetrs(Handle handle, Params params, cublasOperation_t, int64_t n, int64_t columns,
-                        Type type, const void* a, int64_t lda, const int64_t* pivots, Type, void* b,
-                        int64_t ldb, int* info) {
-  BEGIN(kContext);
-  const Span matrix = Matrix(a, n, n, lda, SizeOf(type));
-  const Span sides = Matrix(b, n, columns, ldb, SizeOf(type));
-  return Queue(call, handle, params, {{matrix, sides, Array(pivots, n)}, {}, info});
 }
 
 Status cusolverDnXpotrf(Handle handle, Params params, cublasFillMode_t, int64_t n, Type type,
@@ -102,4 +95,20 @@ Status cusolverDnXgesvd(Handle handle, Params params, signed char left, signed c
   if (left != 'N') work.memory.push_back(Matrix(u, m, left == 'A' ? m : n, ldu, SizeOf(type)));
   if (right != 'N') work.memory.push_back(Matrix(vh, n, n, ldvh, SizeOf(type)));
   return Queue(call, handle, params, work);
+}
+
+// A test sets its perturbation as the `info` of "perturbation".
+Status cusolverDnXgesvdp(Handle handle, Params params, cusolverEigMode_t, int isReduced, int64_t m,
+                         int64_t n, Type type, void* a, int64_t lda, Type real, void* values, Type,
+                         void* u, int64_t ldu, Type, void* v, int64_t ldv, Type, void* workspace,
+                         size_t, void*, size_t, int* info, double* perturbation) {
+  BEGIN(kContext);
+  const std::vector<int> given = TakeInfo("perturbation", 1);
+  *perturbation = given.empty() ? 0 : given[0];
+  const size_t size = SizeOf(type);
+  const std::vector<Span> memory = {Matrix(a, m, n, lda, size),
+                                    {values, n * SizeOf(real)},
+                                    Matrix(u, m, isReduced ? n : m, ldu, size),
+                                    Matrix(v, n, n, ldv, size)};
+  return Queue(call, handle, params, {memory, workspace, info});
 }

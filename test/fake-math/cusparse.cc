@@ -124,19 +124,3 @@ Status cusparseSpMM(Handle given, cusparseOperation_t operation, cusparseOperati
   return Multiply(call, handle, operation, call.Use(a, kSparse), call.Use(b, kDense),
                   call.Use(c, kDense), workspace);
 }
-
-Status cusparseXcoosort_bufferSizeExt(Handle handle, int, int, int, const int*, const int*,
-                                      size_t* bytes) {
-  BEGIN(kContext);
-  return Measure(call, handle, bytes);
-}
-
-Status cusparseXcoosortByRow(Handle given, int, int, int count, int* rows, int* columns,
-                             int* positions, void* workspace) {
-  BEGIN(kContext);
-  const Object& handle = call.Use(given, kHandle);
-  const std::vector memory = {Array(rows, count), Array(columns, count), Array(positions, count)};
-  call.Queue(handle, handle.stream,
-             {.memory = memory, .workspace = workspace, .needsHandle = false});
-  return {};
-}

@@ -9,19 +9,13 @@ struct Layout {
   } axes[53];
 };
 
-// Neighbours that are loaded and stored at once.
-template <class T, int length>
-struct alignas(length * sizeof(T) < 16 ? length * sizeof(T) : 16) Pack {
-  T items[length];
-};
-
-// As in src/engine/epilogue.ts. Several loads in flight are what fills the memory's bandwidth.
-constexpr int per_thread = 4;
-
 // `size` and the layout count packs.
 template <int length>
 __device__ void run(const void* input, void* output, const void* bias, Index size,
                     const Layout& layout, Value alpha, Value beta, int activation) {
+  // As in src/engine/epilogue.ts. Several loads in flight are what fills the memory's bandwidth,
+  // but a pack of halves is work enough, and more would take too many registers.
+  constexpr int per_thread = length > 4 ? 1 : 4;
   Pack<In, length> inputs[per_thread];
   Pack<Out, length> olds[per_thread], biases[per_thread];
   Index places[per_thread];
@@ -52,14 +46,23 @@ __device__ void run(const void* input, void* output, const void* bias, Index siz
 #pragma unroll
   for (int u = 0; u < per_thread; u++) {
     if (first + u * blockDim.x >= size) break;
-    Pack<Out, length> results;
+    Value values[length];
 #pragma unroll
     for (int i = 0; i < length; i++) {
-      Value value = input ? alpha * Value(inputs[u].items[i]) : Value(0);
-      if (reads_output) value = value + beta * Value(olds[u].items[i]);
-      if (bias) value = value + Value(biases[u].items[i]);
-      results.items[i] = Out(activate(value, activation));
+      values[i] = input ? alpha * Value(inputs[u].items[i]) : Value(0);
+      if (reads_output) values[i] = values[i] + beta * Value(olds[u].items[i]);
+      if (bias) values[i] = values[i] + Value(biases[u].items[i]);
     }
+    // One branch for the pack lets its elements' arithmetic overlap.
+#pragma unroll
+    for (int each = relu; each <= gelu_tanh; each++) {
+      if (activation != each) continue;
+#pragma unroll
+      for (int i = 0; i < length; i++) values[i] = activate(values[i], each);
+    }
+    Pack<Out, length> results;
+#pragma unroll
+    for (int i = 0; i < length; i++) results.items[i] = Out(values[i]);
     ((Pack<Out, length>*)output)[places[u]] = results;
   }
 }
@@ -69,7 +72,7 @@ extern "C" __global__ void epilogue(const void* input, void* output, const void*
                                     int activation, bool is_packed) {
   const Value a = Traits<Value>::from(alpha.x, alpha.y), b = Traits<Value>::from(beta.x, beta.y);
   if (is_packed)
-    run<16 / sizeof(Value)>(input, output, bias, size, layout, a, b, activation);
+    run<16 / sizeof(Out)>(input, output, bias, size, layout, a, b, activation);
   else
     run<1>(input, output, bias, size, layout, a, b, activation);
 }

@@ -2,35 +2,50 @@
 // The program defines `T`.
 using Real = Traits<T>::Real;
 
-// In the order of `diagonals` in src/solvers/matrices.ts.
+// In the order of `triangles` and `diagonals` in src/solvers/matrices.ts.
+enum Triangle { both, lower, upper };
 enum Diagonal { as_it_is, real, ones };
 
-extern "C" __global__ void keep_triangle(void* matrices, Index size, Index rows, Index columns,
-                                         bool is_lower, int diagonal) {
-  FOR_EACH(i, size) {
-    const Index row = i % rows, column = i / rows % columns;
-    T& element = ((T*)matrices)[i];
-    if (row != column && (row > column) != is_lower) element = T(0);
-    if (row == column && diagonal != as_it_is)
-      element = T(diagonal == ones ? 1 : real_part(element));
+// A thread copies this many neighbours of one row. So it uses all that it fetches from a row-major
+// source, while a warp writes along a column.
+constexpr int strip_length = 16;
+
+// From any strides, or from zeros if `source` is null. `info`, if there is one, marks the matrices
+// whose copies are not finite.
+extern "C" __global__ void copy_matrices(void* matrices, Index strips, Index rows, Index columns,
+                                         const void* source, Index step, Index down, Index across,
+                                         int triangle, int diagonal, int* info) {
+  const Index strips_in_row = (columns - 1) / strip_length + 1;
+  FOR_EACH(i, strips) {
+    const Index row = i % rows, matrix = i / rows / strips_in_row;
+    const Index first = i / rows % strips_in_row * strip_length;
+    const T* from = (const T*)source + matrix * step + row * down + first * across;
+    T* to = (T*)matrices + (matrix * columns + first) * rows + row;
+    const int length = min((Index)strip_length, columns - first), on_diagonal = row - first;
+    T strip[strip_length];
+#pragma unroll
+    for (int j = 0; j < strip_length; j++) {
+      const bool is_read = triangle != (j < on_diagonal ? upper : lower) || j == on_diagonal;
+      strip[j] = source && j < length && is_read ? from[j * across] : T(0);
+    }
+    bool is_bad = false;
+#pragma unroll
+    for (int j = 0; j < strip_length; j++) {
+      if (j == on_diagonal && diagonal != as_it_is)
+        strip[j] = T(diagonal == ones ? 1 : real_part(strip[j]));
+      is_bad |= !is_finite(strip[j]);
+      if (j < length) to[j * rows] = strip[j];
+    }
+    if (info && is_bad) info[matrix] = 1;
   }
 }
 
-extern "C" __global__ void find_not_finite(const void* matrices, Index size, Index size_of_each,
-                                           int* info) {
-  FOR_EACH(i, size) {
-    if (!is_finite(((const T*)matrices)[i])) info[i / size_of_each] = 1;
-  }
-}
-
-// The first on the diagonal that is zero, subnormal or not finite, counted from 1 as LAPACK does.
+// The first on the diagonal that cannot be divided by, counted from 1 as LAPACK does.
 extern "C" __global__ void find_bad_pivot(const void* matrices, Index count, Index order,
                                           int* info) {
-  constexpr double least = sizeof(Real) == 4 ? 0x1p-126 : 0x1p-1022;
   FOR_EACH(i, count) {
     const Index matrix = i / order, place = i % order;
-    const T pivot = ((const T*)matrices)[i * order + place];
-    if (is_finite(pivot) && larger_part(pivot) >= least) continue;
+    if (is_usable_pivot(((const T*)matrices)[i * order + place])) continue;
     if (atomicCAS(&info[matrix], 0, place + 1) != 0) atomicMin(&info[matrix], (int)place + 1);
   }
 }
@@ -50,19 +65,28 @@ extern "C" __global__ void point_at_each(const void* matrices, Index count, Inde
   FOR_EACH(i, count) pointers[i] = (unsigned long long)((const T*)matrices + i * size_of_each);
 }
 
-// Carries out LAPACK's swaps of rows, which count from 1. cuSOLVER's have 64 bits and cuBLAS's 32.
-extern "C" __global__ void permutation_of(const void* pivots, Index count, bool is_wide,
-                                          Index swaps, Index rows, int* permutations) {
-  FOR_EACH(matrix, count) {
-    int* order = permutations + matrix * rows;
-    for (Index row = 0; row < rows; row++) order[row] = row;
-    for (Index row = 0; row < swaps; row++) {
-      const Index i = matrix * swaps + row;
-      const Index other = (is_wide ? ((const Index*)pivots)[i] : ((const int*)pivots)[i]) - 1;
-      const int moved = order[row];
-      order[row] = order[other];
-      order[other] = moved;
+// The row that LAPACK's swaps bring to each place, found by undoing them. They count from 1, and
+// cuSOLVER's have 64 bits and cuBLAS's 32. After a failure they may hold anything.
+extern "C" __global__ void permutation_of(int* permutations, Index size, int rows,
+                                          const void* pivots, int swaps, bool is_wide) {
+  FOR_EACH(i, size) {
+    const int width = is_wide ? 2 : 1;
+    const int* own = (const int*)pivots + i / rows * swaps * width;
+    unsigned row = i % rows;
+#pragma unroll 16
+    for (int k = min((int)row, swaps - 1); k >= 0; k--) {
+      const unsigned other = own[(Index)k * width] - 1u;
+      row = row == k ? other : row == other ? k : row;
     }
+    permutations[i] = min(row, rows - 1u);
+  }
+}
+
+extern "C" __global__ void permute_rows(void* matrices, Index size, Index rows, Index columns,
+                                        const int* permutations, const void* source) {
+  FOR_EACH(i, size) {
+    const Index row = i % rows, matrix = i / rows / columns;
+    ((T*)matrices)[i] = ((const T*)source)[i - row + permutations[matrix * rows + row]];
   }
 }
 
@@ -88,23 +112,26 @@ extern "C" __global__ void divide_columns(void* matrices, Index size, Index rows
 // Makes every exponent positive, which leaves 0 to stand for a matrix of zeros.
 constexpr int exponent_bias = 2000;
 
-extern "C" __global__ void find_exponents(const void* matrices, Index size, Index size_of_each,
-                                          int* exponents) {
-  FOR_EACH(i, size) {
-    const Real part = larger_part(((const T*)matrices)[i]);
-    const int exponent = part == 0 ? 0 : ilogb(part) + exponent_bias;
+// Each matrix has `threads` of the `count`.
+extern "C" __global__ void find_exponents(const void* matrices, Index count, Index threads,
+                                          Index size_of_each, int* exponents) {
+  FOR_EACH(i, count) {
+    const Index matrix = i / threads;
+    Real most = 0;
+    for (Index j = i % threads; j < size_of_each; j += threads)
+      most = fmax(most, larger_part(((const T*)matrices)[matrix * size_of_each + j]));
+    const int exponent = most == 0 ? 0 : ilogb(most) + exponent_bias;
     // Most threads see that another has got further, and so need no atomic.
-    if (exponent > __ldcg(&exponents[i / size_of_each]))
-      atomicMax(&exponents[i / size_of_each], exponent);
+    if (exponent > __ldcg(&exponents[matrix])) atomicMax(&exponents[matrix], exponent);
   }
 }
 
 // Brings each matrix's largest element to between 1 and 2.
-extern "C" __global__ void normalize(void* matrices, Index size, Index size_of_each,
-                                     const int* exponents) {
+extern "C" __global__ void normalize(const void* matrices, Index size, Index size_of_each,
+                                     const int* exponents, void* normalized) {
   FOR_EACH(i, size) {
-    T& element = ((T*)matrices)[i];
-    element = shifted(element, exponent_bias - exponents[i / size_of_each]);
+    const int shift = exponent_bias - exponents[i / size_of_each];
+    ((T*)normalized)[i] = shifted(((const T*)matrices)[i], shift);
   }
 }
 
@@ -116,16 +143,26 @@ extern "C" __global__ void restore_scale(void* values, Index size, Index size_of
   }
 }
 
-// Marks the square matrices that have a column whose length is not 1.
-extern "C" __global__ void find_not_unit(const void* matrices, Index columns, Index order,
+// Marks the square matrices that have a column whose length is not 1. Each column takes a warp.
+extern "C" __global__ void find_not_unit(const void* matrices, Index lanes, Index order,
                                          int* info) {
   const double tolerance = (16 + 4 * sqrt((double)order)) * (sizeof(Real) == 4 ? 0x1p-23 : 0x1p-52);
-  FOR_EACH(column, columns) {
+  FOR_EACH(i, lanes) {
+    const Index column = i / 32;
     double squares = 0;
-    for (Index row = 0; row < order; row++) {
+    for (Index row = i % 32; row < order; row += 32) {
       const Traits<T>::Wide element(((const T*)matrices)[column * order + row]);
       squares += real_part(element * conjugate(element));
     }
-    if (!(fabs(squares - 1) <= tolerance)) info[column / order] = 1;
+    if (!(fabs(sum_of_lanes(squares, 32) - 1) <= tolerance)) info[column / order] = 1;
+  }
+}
+
+// Marks the matrices whose singular values, which descend, span a greater ratio than `most`.
+extern "C" __global__ void find_ill_conditioned(const void* values, Index count, Index length,
+                                                double most, int* info) {
+  FOR_EACH(i, count) {
+    const Real* own = (const Real*)values + i * length;
+    if (!(own[length - 1] * most >= own[0])) info[i] = 1;
   }
 }

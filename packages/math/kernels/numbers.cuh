@@ -12,6 +12,7 @@ struct alignas(2 * sizeof(Real)) Complex {
   __device__ explicit Complex(Complex<Other> z) : re(z.re), im(z.im) {}
 
   __device__ Complex operator+(Complex z) const { return {re + z.re, im + z.im}; }
+  __device__ Complex operator-(Complex z) const { return {re - z.re, im - z.im}; }
   __device__ Complex operator/(Real x) const { return {re / x, im / x}; }
   __device__ bool operator==(Complex z) const { return re == z.re && im == z.im; }
 
@@ -76,6 +77,33 @@ __device__ Real larger_part(Complex<Real> z) {
   return fmax(fabs(z.re), fabs(z.im));
 }
 
+// Both are scaled first, so that no square overflows or vanishes.
+template <class Real>
+__device__ Complex<Real> operator/(Complex<Real> z, Complex<Real> divisor) {
+  const Real scale = larger_part(divisor);
+  const Complex<Real> unit = divisor / scale;
+  return z / scale * conjugate(unit) / real_part(unit * conjugate(unit));
+}
+
+// It is not zero, subnormal, infinite or NaN.
+template <class T>
+__device__ bool is_usable_pivot(T x) {
+  using Real = typename Traits<T>::Real;
+  return is_finite(x) && larger_part(x) >= Real(sizeof(Real) == 4 ? 0x1p-126 : 0x1p-1022);
+}
+
+// Over each group of `lanes` neighbours, a power of two. The whole warp must call it.
+template <class Real>
+__device__ Real sum_of_lanes(Real x, int lanes) {
+  for (int apart = lanes / 2; apart > 0; apart /= 2) x += __shfl_xor_sync(~0u, x, apart);
+  return x;
+}
+
+template <class Real>
+__device__ Complex<Real> sum_of_lanes(Complex<Real> z, int lanes) {
+  return {sum_of_lanes(z.re, lanes), sum_of_lanes(z.im, lanes)};
+}
+
 // Times a power of two.
 template <class Real>
 __device__ Real shifted(Real x, int exponent) {
@@ -86,6 +114,12 @@ template <class Real>
 __device__ Complex<Real> shifted(Complex<Real> z, int exponent) {
   return {scalbn(z.re, exponent), scalbn(z.im, exponent)};
 }
+
+// Neighbours that are loaded and stored at once.
+template <class T, int length>
+struct alignas(length * sizeof(T) < 16 ? length * sizeof(T) : 16) Pack {
+  T items[length];
+};
 
 // Shares the positions below `count` among the grid's threads.
 #define FOR_EACH(i, count)                                                \

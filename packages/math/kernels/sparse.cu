@@ -1,4 +1,8 @@
-// Builds CSR from triplets. The program defines `T`, the type of the values.
+// Builds CSR from triplets, and multiplies it by a vector. The program defines `T`, the type of the
+// values.
+
+// A triplet's row and column as one number, which sort.cu orders.
+using Key = unsigned long long;
 
 // In the order of `indexTypes` in src/sparse/arguments.ts.
 enum IndexType { int32, uint32, int64, uint64 };
@@ -51,30 +55,33 @@ extern "C" __global__ void offsets_from_rows(int* offsets, Index count, const in
   FOR_EACH(i, count) offsets[i] = lower_bound(rows, total, i);
 }
 
-extern "C" __global__ void count_up(int* positions, Index count) {
-  FOR_EACH(i, count) positions[i] = i;
+extern "C" __global__ void make_keys(Key* keys, Index count, const int* rows, const int* columns,
+                                     int column_bits, int* positions) {
+  FOR_EACH(i, count) {
+    keys[i] = (Key)rows[i] << column_bits | columns[i];
+    positions[i] = i;
+  }
 }
 
 // Whether a sorted triplet is the first at its place in the matrix.
-__device__ bool is_first(const int* rows, const int* columns, Index count, Index i) {
-  return i < count && (i == 0 || rows[i] != rows[i - 1] || columns[i] != columns[i - 1]);
+__device__ bool is_first(const Key* keys, Index count, Index i) {
+  return i < count && (i == 0 || keys[i] != keys[i - 1]);
 }
 
 // This and `merge` take one thread for each triplet, in blocks of one size.
-extern "C" __global__ void count_places(const int* rows, const int* columns, Index count,
-                                        int* block_counts) {
+extern "C" __global__ void count_places(const Key* keys, Index count, int* block_counts) {
   const Index i = (Index)blockIdx.x * blockDim.x + threadIdx.x;
-  const int places = __syncthreads_count(is_first(rows, columns, count, i));
+  const int places = __syncthreads_count(is_first(keys, count, i));
   if (threadIdx.x == 0) block_counts[blockIdx.x] = places;
 }
 
-extern "C" __global__ void merge(const int* rows, const int* columns, Index count,
+extern "C" __global__ void merge(const Key* keys, Index count, int column_bits,
                                  const int* positions, const void* values, const int* block_starts,
                                  int* merged_rows, int* merged_columns, void* merged_values) {
   __shared__ int warp_counts[32];
   const Index i = (Index)blockIdx.x * blockDim.x + threadIdx.x;
   const int warp = threadIdx.x / 32, lane = threadIdx.x % 32;
-  const bool leads = is_first(rows, columns, count, i);
+  const bool leads = is_first(keys, count, i);
   const unsigned leaders = __ballot_sync(~0u, leads);
   if (lane == 0) warp_counts[warp] = __popc(leaders);
   __syncthreads();
@@ -84,11 +91,41 @@ extern "C" __global__ void merge(const int* rows, const int* columns, Index coun
 
   using Wide = Traits<T>::Wide;
   Wide sum = Wide(((const T*)values)[positions[i]]);
-  for (Index j = i + 1; j < count && !is_first(rows, columns, count, j); j++)
+  for (Index j = i + 1; j < count && !is_first(keys, count, j); j++)
     sum = sum + Wide(((const T*)values)[positions[j]]);
-  merged_rows[place] = rows[i];
-  merged_columns[place] = columns[i];
+  merged_rows[place] = keys[i] >> column_bits;
+  merged_columns[place] = keys[i] & ((Key(1) << column_bits) - 1);
   ((T*)merged_values)[place] = T(sum);
+}
+
+extern "C" __global__ void find_long_row(const int* offsets, Index count, int most,
+                                         unsigned* first_long) {
+  FOR_EACH(i, count - 1) {
+    if (offsets[i + 1] - offsets[i] > most) atomicMin(first_long, (unsigned)i);
+  }
+}
+
+// y = alpha * (the matrix times x) + beta * y. Each row has 2^lane_bits lanes of a warp.
+extern "C" __global__ void multiply_vector(const int* offsets, const int* columns,
+                                           const void* values, int rows, int lane_bits,
+                                           const void* x, Index x_step, void* y, Index y_step,
+                                           double alpha_re, double alpha_im, double beta_re,
+                                           double beta_im) {
+  const Index row = ((Index)blockIdx.x * blockDim.x + threadIdx.x) >> lane_bits;
+  const unsigned lanes = 1 << lane_bits, lane = threadIdx.x & (lanes - 1);
+  T sum(0);
+  if (row < rows) {
+    const unsigned end = offsets[row + 1];
+#pragma unroll 4
+    for (unsigned i = offsets[row] + lane; i < end; i += lanes)
+      sum = sum + ((const T*)values)[i] * ((const T*)x)[columns[i] * x_step];
+  }
+  sum = sum_of_lanes(sum, lanes);
+  if (row >= rows || lane > 0) return;
+  const T beta = Traits<T>::from(beta_re, beta_im);
+  T& result = ((T*)y)[row * y_step];
+  sum = Traits<T>::from(alpha_re, alpha_im) * sum;
+  result = beta == T(0) ? sum : sum + beta * result;
 }
 
 extern "C" __global__ void to_dense(const void* values, Index count, const int* columns,

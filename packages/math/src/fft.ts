@@ -2,7 +2,7 @@ import type { StridedMemoryView, WorkTarget } from '@cuda-ts/core';
 import { checkTarget } from '@cuda-ts/core/arguments';
 import type { Steps } from '@cuda-ts/core/steps';
 import { runChecked } from './engine/run.js';
-import { checkCall, type FftName } from './fft/arguments.js';
+import { checkTransform, type FftName } from './fft/arguments.js';
 import { prepareTransform, queueTransform } from './fft/transform.js';
 import type { ComplexOf, FloatName, IntoOptions, Output, RealName, RealOf } from './types.js';
 
@@ -27,12 +27,15 @@ export type PrepareFft<D extends FloatName> = (
 ) => Promise<void>;
 
 function queue<Result>(name: FftName, target: WorkTarget, x: unknown, options: unknown): Result {
-  return queueTransform(checkTarget(name, target), checkCall(name, x, options)) as Result;
+  return queueTransform(checkTarget(name, target), checkTransform(name, x, options)) as Result;
 }
 
 function preparing<D extends FloatName>(name: FftName): PrepareFft<D> {
   function* steps(target: WorkTarget, x: unknown, options: unknown): Steps<void> {
-    yield* prepareTransform(checkTarget('prepare', target).device, checkCall(name, x, options));
+    yield* prepareTransform(
+      checkTarget('prepare', target).device,
+      checkTransform(name, x, options),
+    );
   }
   return (target, x, options = {}) => runChecked(steps(target, x, options), options);
 }

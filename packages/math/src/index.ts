@@ -8,7 +8,7 @@ export * from './fft.js';
 export * from './matmul.js';
 export * from './plans.js';
 export * from './solve.js';
-export * from './solvers/error.js';
+export { type LinAlgCode, LinAlgError } from './solvers/error.js';
 export * from './sparse.js';
 export * from './sparse/view.js';
 export type * from './types.js';

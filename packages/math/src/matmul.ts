@@ -2,7 +2,7 @@ import type { Complex, StridedMemoryView, WorkTarget } from '@cuda-ts/core';
 import { checkTarget, wrongType } from '@cuda-ts/core/arguments';
 import type { Steps } from '@cuda-ts/core/steps';
 import { runChecked } from './engine/run.js';
-import { checkArray, type View } from './engine/dtypes.js';
+import { checkArray, conversionAdvice, type View } from './engine/dtypes.js';
 import { checkSettings, type OperandName, resultsOf, type Settings } from './matmul/arguments.js';
 import { prepareDense, queueDense } from './matmul/dense.js';
 import { prepareSparse, queueSparse } from './matmul/sparse.js';
@@ -49,10 +49,7 @@ function checkOperand(what: string, value: unknown): Operand {
 }
 
 function checkProduct(a: Operand, b: Operand, options: unknown): Settings {
-  if (a.dtype !== b.dtype) {
-    const advice = 'No dtype is converted by itself: use convert() of @cuda-ts/compute';
-    throw wrongType('b', `of ${a.dtype}, as a is`, b, advice);
-  }
+  if (a.dtype !== b.dtype) throw wrongType('b', `of ${a.dtype}, as a is`, b, conversionAdvice);
   return checkSettings(a.dtype, options);
 }
 

@@ -12,49 +12,42 @@ import {
 } from '@cuda-ts/core/steps';
 import { Job } from './job.js';
 
-function waitFor(stream: Stream): Steps<void> {
+export function waitFor(stream: Stream): Steps<void> {
+  return perform({ block: () => stream.sync(), start: (signal) => stream.done({ signal }) });
+}
+
+/** The same, even after an abort. After a fault it throws, and says more than a library's status. */
+export function waitForRest(stream: Stream): Steps<void> {
   return perform({ block: () => stream.sync(), start: () => stream.done(), isCleanUp: true });
 }
 
 export function download<T>(stream: Stream, array: StridedMemoryView): Steps<T> {
   return perform({
     block: () => stream.downloadSync(array) as T,
-    start: () => stream.download(array) as Promise<T>,
+    start: (signal) => stream.download(array, { signal }) as Promise<T>,
   });
 }
 
 /** Ends when the work of `body` is over, so that its results are ready on any stream. */
-export function* onStream<Result>(
-  stream: Stream,
+export function* onNewStream<Result>(
+  device: Device,
+  priority: number,
   body: (job: Job<Stream>) => Steps<Result>,
 ): Steps<Result> {
-  const job = new Job(stream);
+  const job = new Job(device.createStream({ priority }));
   let hasFailed = true;
   try {
     let result: Result;
     try {
       result = yield* body(job);
     } finally {
-      // After a fault this throws too, and says more than a library's status does.
-      yield* waitFor(job.target);
+      yield* waitForRest(job.target);
     }
     hasFailed = false;
     return result;
   } finally {
     job.end(hasFailed);
-  }
-}
-
-export function* onNewStream<Result>(
-  device: Device,
-  priority: number,
-  body: (job: Job<Stream>) => Steps<Result>,
-): Steps<Result> {
-  const stream = device.createStream({ priority });
-  try {
-    return yield* onStream(stream, body);
-  } finally {
-    stream.close();
+    job.target.close();
   }
 }
 
@@ -90,7 +83,7 @@ export function destroyLater<Handle>(
   runAsync(steps(), undefined).catch(() => undefined);
 }
 
-function refuseIfCaptured(stream: Stream): void {
+export function refuseIfCaptured(stream: Stream): void {
   stream.enqueue(({ handle }) => {
     if (cuStreamIsCapturing(handle) === CUstreamCaptureStatus.CU_STREAM_CAPTURE_STATUS_NONE) return;
     const message =
@@ -113,7 +106,7 @@ export function* withSnapshots<Result>(
   const copies: DeviceArray[] = [];
   try {
     for (const input of inputs) copies.push(stream.copy(input));
-    yield* perform({ block: () => stream.sync(), start: (signal) => stream.done({ signal }) });
+    yield* waitFor(stream);
     return yield* body(copies, priority);
   } finally {
     for (const copy of copies) copy.close();

@@ -45,9 +45,16 @@ export function complexOf(dtype: FloatName): FloatName {
   return realOf(dtype) === 'float32' ? 'complex64' : 'complex128';
 }
 
+export const conversionAdvice =
+  'No dtype is converted by itself: use convert() of @cuda-ts/compute';
+
 export function wrongDType(what: string, allowed: readonly string[], value: unknown): TypeError {
-  const advice = 'No dtype is converted by itself: use convert() of @cuda-ts/compute';
-  return wrongType(what, `of ${allowed.join(', ').replace(/, (?=\w+$)/, ' or ')}`, value, advice);
+  return wrongType(
+    what,
+    `of ${allowed.join(', ').replace(/, (?=\w+$)/, ' or ')}`,
+    value,
+    conversionAdvice,
+  );
 }
 
 /** Returns an open view of CUDA memory that has one of these dtypes. */

@@ -31,7 +31,6 @@ export function* loadEpilogue(device: Device, In: Name, Out: Name): Steps<Kernel
   return code.getKernel('epilogue');
 }
 
-const perThread = 4;
 /** A launch copies them, so they can be written anew at once. */
 const words = new BigInt64Array(1 + 53 * 4);
 const layoutArgument = StridedMemoryView.from(words.buffer, {
@@ -77,9 +76,10 @@ export function queueEpilogue(
   const layouts = [source, output, bias].map((view) => layoutOf(view ?? output));
   const axes = joinAxes(shape, ...layouts.map((layout) => stridesIn(shape, layout))).reverse();
   const isAligned = layouts.every(({ alignment }) => alignment === fullAlignment);
-  const length = fullAlignment / dtypes[dtypes[output.dtype].sum].size;
+  const length = fullAlignment / dtypes[output.dtype].size;
   const packs = isAligned ? inPacks(axes, length) : undefined;
   const count = packs ? size / length : size;
+  const perThread = packs && length > 4 ? 1 : 4;
   const numbers = (packs ?? axes).flatMap((axis) => [axis.extent, ...axis.strides]);
   words.set([axes.length, ...numbers].map(BigInt));
   target.enqueue(function epilogueKernel(scope) {

@@ -7,7 +7,7 @@ const asOutput = { output: true };
 
 /** The memory that one call allocates. */
 export class Job<Target extends WorkTarget = WorkTarget> {
-  readonly target: Target;
+  target: Target;
   readonly #results: DeviceArray[] = [];
   readonly #temporaries: DeviceArray[] = [];
 
@@ -49,6 +49,12 @@ export class Job<Target extends WorkTarget = WorkTarget> {
 
   loadable<D extends Name>(view: View<D>): View<D> {
     return isLoadable(layoutOf(view)) ? view : this.copyOf(view);
+  }
+
+  /** Returns a function that closes the temporaries that are made from now on. */
+  checkpoint(): () => void {
+    const { length } = this.#temporaries;
+    return () => this.#temporaries.splice(length).forEach((array) => array.close());
   }
 
   end(hasFailed: boolean): void {

@@ -5,7 +5,8 @@ import { readKernelFile } from '../kernel-files.js';
 import { Cache } from './cache.js';
 import { dtypes, type Name } from './dtypes.js';
 
-export type KernelFile = 'epilogue' | 'matrices' | 'small-product' | 'sparse' | 'spectrum';
+export type KernelFile =
+  'epilogue' | 'matrices' | 'small-product' | 'small-solvers' | 'sort' | 'sparse' | 'spectrum';
 /** The dtype that each name in a file stands for. */
 export type Types = Readonly<Record<string, Name>>;
 
@@ -31,8 +32,20 @@ export function programOf(file: KernelFile, types: Types, arch: string): Program
 
 const loaded = new Cache<ObjectCode>({ release: (code) => code.close() });
 
+function keyOfCode(file: KernelFile, types: Types): string {
+  return `${file} ${Object.values(types).join()}`;
+}
+
+export function loadedKernels(
+  device: Device,
+  file: KernelFile,
+  types: Types,
+): ObjectCode | undefined {
+  return loaded.get(device, keyOfCode(file, types));
+}
+
 export function loadKernels(device: Device, file: KernelFile, types: Types): Steps<ObjectCode> {
-  return loaded.obtain(device, `${file} ${Object.values(types).join()}`, function* () {
+  return loaded.obtain(device, keyOfCode(file, types), function* () {
     const program = programOf(file, types, device.arch);
     const code = yield* perform({
       block: () => program.compileSync(),
@@ -51,6 +64,7 @@ export function loadCopyKernels(device: Device): Steps<void> {
   });
 }
 
+export const warpSize = 32;
 export const blockSize = 256;
 
 /** Queues a kernel that shares `count` positions among its threads with `FOR_EACH`. */

@@ -49,7 +49,7 @@ function checkLengths(length: unknown, defaults: number[]): number[] {
   return Array.from(length, (each, i) => checkInteger(`length[${i}]`, each, 1));
 }
 
-export function checkCall(name: FftName, array: unknown, options: unknown): Call {
+export function checkTransform(name: FftName, array: unknown, options: unknown): Call {
   const kind = kinds[name];
   const x = checkArray('x', array, kind === 'r2c' ? realNames : floatNames);
   checkOptions(name, options, known);

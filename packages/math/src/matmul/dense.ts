@@ -170,8 +170,12 @@ export function queueDense(target: WorkTarget, a: View, b: View, settings: Setti
   const plan =
     productPlans.get(device, keyOfPlan(a, b, settings)) ??
     runSync(obtainPlan(device, a, b, settings));
-  if (!plan.small || !settings.into) return queueWithJob(target, plan, a, b, settings);
+  const { small, library, epilogue } = plan;
+  const { into } = settings;
+  if (!into || epilogue || library?.route.a || library?.route.b)
+    return queueWithJob(target, plan, a, b, settings);
   // It allocates nothing, and its time is mostly the host's.
-  plan.small.queue(target, a, b, settings.into, settings);
-  return settings.into;
+  small?.queue(target, a, b, into, settings);
+  if (library) multiply(target, library.gemm, a, b, into, settings);
+  return into;
 }

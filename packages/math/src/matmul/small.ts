@@ -1,5 +1,5 @@
 // Products for which cuBLASLt is slower than a plain kernel: it takes twice the host's time of a
-// launch, and spends a whole tile on each matrix of 4 by 4.
+// launch, spends a whole tile on each matrix of 4 by 4, and is slow for a float32 vector.
 import {
   array,
   type Device,
@@ -13,7 +13,7 @@ import { dtypes, type View } from '../engine/dtypes.js';
 import { activations, type Epilogue } from '../engine/epilogue.js';
 import { read, write } from '../engine/job.js';
 import { blockSize, loadKernels } from '../engine/kernels.js';
-import { type Axis, isLoadable, joinAxes, sizeOf } from '../engine/layout.js';
+import { type Axis, fullAlignment, isLoadable, joinAxes, sizeOf } from '../engine/layout.js';
 import { operandsOf, type Problem } from './problem.js';
 
 /** As in kernels/small-product.cu. */
@@ -22,6 +22,22 @@ const mostAxes = 5;
 function isSmall({ m, k, n, result }: Problem): boolean {
   const size = sizeOf(result);
   return (k <= 32 && size * k <= 2 ** 15) || (k <= 4 && Math.min(m, n) <= 4 && size < 2 ** 31);
+}
+
+/**
+ * Whether one large matrix meets one vector, along rows that can be read 16 bytes at a time. For
+ * other dtypes the library is as quick.
+ */
+function isVectorProduct(problem: Problem): boolean {
+  const { batch, m, k, n } = problem;
+  const { a, b } = operandsOf(problem);
+  const { dtype } = a.layout;
+  const starts = [k, a.spacing[0], b.spacing[1]].map((count) => count * dtypes[dtype].size);
+  const isAligned = [...starts, a.layout.alignment, b.layout.alignment].every(
+    (bytes) => bytes % fullAlignment === 0,
+  );
+  const isShaped = sizeOf(batch) * Math.min(m, n) === 1 && m * n >= 1024 && k >= 1024;
+  return dtype === 'float32' && isShaped && isAligned && a.spacing[1] === 1 && b.spacing[0] === 1;
 }
 
 /** Those of the output, the fastest first, with the strides of `a`, `b`, the output and the bias. */
@@ -48,7 +64,9 @@ export class SmallProduct {
     { activation }: Epilogue,
   ): Steps<SmallProduct | undefined> {
     const { a, b, output, bias = output, k, result } = problem;
-    if (!isSmall(problem) || ![a, b, output, bias].every(isLoadable)) return undefined;
+    const hasVector = isVectorProduct(problem);
+    if (!(hasVector || isSmall(problem)) || ![a, b, output, bias].every(isLoadable))
+      return undefined;
     const axes = axesOf(problem);
     if (axes.length > mostAxes) return undefined;
     const code = yield* loadKernels(device, 'small-product', {
@@ -62,13 +80,16 @@ export class SmallProduct {
     const header = [size, k, ...steps, activations.indexOf(activation), axes.length];
     const words = new BigInt64Array(header.length + 5 * mostAxes);
     words.set([...header, ...axes.flatMap((axis) => [axis.extent, ...axis.strides])].map(BigInt));
-    return new SmallProduct(code.getKernel('small_product'), size, words);
+    if (hasVector)
+      return new SmallProduct(code.getKernel('vector_product'), { grid: size, block: 128 }, words);
+    const config = { grid: Math.ceil(size / blockSize), block: blockSize };
+    return new SmallProduct(code.getKernel('small_product'), config, words);
   }
 
-  private constructor(kernel: Kernel, size: number, words: BigInt64Array) {
+  private constructor(kernel: Kernel, config: LaunchConfig, words: BigInt64Array) {
     const dtype = array('int64', words.length);
     this.#kernel = kernel;
-    this.#config = { grid: Math.ceil(size / blockSize), block: blockSize };
+    this.#config = config;
     this.#description = StridedMemoryView.from(words.buffer, { dtype, shape: [], readonly: true });
   }
 

@@ -14,7 +14,7 @@ import {
   zero,
 } from '../engine/epilogue.js';
 import { checkShapeOfInto, type Job, read, withJob, write } from '../engine/job.js';
-import { loadCopyKernels } from '../engine/kernels.js';
+import { blockSize, loadCopyKernels } from '../engine/kernels.js';
 import {
   denseLayout,
   isLoadable,
@@ -96,6 +96,11 @@ function planOf(a: View | SparseView, b: View | SparseView, settings: Settings):
   return { sparse, dense, result, order, copiesInput: !input, isDirect: !!output, product };
 }
 
+/** cuSPARSE takes three launches for a vector, which only rows of very different lengths repay. */
+function isOurs({ csr }: SparseView, { isTransposed, input }: Product): boolean {
+  return csr.laneBits !== undefined && !isTransposed && input.columns === 1;
+}
+
 /** The same kernels on a matrix of two rows and columns, with one value. */
 function* rehearse(job: Job<Stream>, product: Product): Steps<void> {
   const { target: stream } = job;
@@ -147,10 +152,41 @@ export function* prepareSparse(
   b: View | SparseView,
   settings: Settings,
 ): Steps<void> {
-  const { product, isDirect } = planOf(a, b, settings);
+  const { sparse, product, isDirect } = planOf(a, b, settings);
   if (!isDirect) yield* loadEpilogue(device, settings.dtype, settings.dtype);
   yield* loadCopyKernels(device);
-  if (product) yield* warmUp(device, (job) => rehearse(job, product));
+  if (product && !isOurs(sparse, product)) yield* warmUp(device, (job) => rehearse(job, product));
+}
+
+function multiplyVector(
+  target: WorkTarget,
+  { csr }: SparseView,
+  product: Product,
+  x: View,
+  y: View,
+  { alpha, beta }: Epilogue,
+): void {
+  const { offsets, indices, values, rows, laneBits = 0, kernels } = csr;
+  const stepOf = ({ isRowMajor, leadingDimension: step }: Dense): number => (isRowMajor ? step : 1);
+  const config = { grid: Math.ceil((rows * 2 ** laneBits) / blockSize), block: blockSize };
+  target.enqueue(function matmul(scope) {
+    const vectors = [
+      read(scope, x),
+      stepOf(product.input),
+      write(scope, y),
+      stepOf(product.output),
+    ];
+    const args = [offsets, indices, values, rows, laneBits, ...vectors];
+    target.launch(
+      kernels.getKernel('multiply_vector'),
+      config,
+      ...args,
+      alpha.re,
+      alpha.im,
+      beta.re,
+      beta.im,
+    );
+  });
 }
 
 function multiply(
@@ -201,14 +237,8 @@ export function queueSparse(
     const temporary = product && epilogue && job.temporary(pick(result, order), dtype);
     if (product) {
       const input = copiesInput ? job.copyOf(dense.permute(order)) : dense;
-      multiply(
-        target,
-        sparse,
-        product,
-        input,
-        temporary ?? output,
-        temporary ? scaling(1) : settings,
-      );
+      const queue = isOurs(sparse, product) ? multiplyVector : multiply;
+      queue(target, sparse, product, input, temporary ?? output, temporary ? scaling(1) : settings);
     }
     const back = result.map((_, axis) => order.indexOf(axis));
     if (epilogue) queueEpilogue(job, epilogue, temporary?.permute(back), output, settings);

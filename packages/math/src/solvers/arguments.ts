@@ -19,6 +19,8 @@ export interface RightHandSides {
   readonly b: View<FloatName>;
   /** That of `a` and `b` together. */
   readonly batch: readonly number[];
+  /** Whether the user's has one axis. */
+  readonly isVector: boolean;
   /** Gives solutions the axes that the user expects. */
   readonly asGiven: (x: View<FloatName>) => View<FloatName>;
 }
@@ -36,7 +38,7 @@ export function checkRightHandSides(a: View<FloatName>, value: unknown): RightHa
     throw wrongValue('The shape of b', expected, given.shape, advice);
   }
   const batch = checkBatches(a.shape, given.shape);
-  return { b, batch, asGiven: (x) => (isVector ? x.squeeze(-1) : x) };
+  return { b, batch, isVector, asGiven: (x) => (isVector ? x.squeeze(-1) : x) };
 }
 
 export function checkFlag(what: string, value: unknown, otherwise: boolean): boolean {

@@ -37,3 +37,8 @@ export function workspaceOf(session: Session, sizes: Sizes): [bigint, number, Ui
 export function elements(session: Session, length: number): [bigint, number] {
   return [session.address(session.job.temporary([length], session.dtype)), length];
 }
+
+/** For a function whose `info` can only tell of a bad argument, as its status does. */
+export function unreadInfo(session: Session): bigint {
+  return session.address(session.job.temporary([1], 'int32'));
+}

@@ -37,6 +37,8 @@ function* createSolver(device: Device): Steps<Solver> {
 
 /** What one call works with. Each is made when it is first needed. */
 export class Handles {
+  /** For each function that tells a workspace's size, its last question and answer. */
+  readonly lastSizes = new Map<unknown, { readonly key: string; readonly size: unknown }>();
   readonly #device: Device;
   #blas: cublas.cublasHandle_t | undefined;
   #solver: Solver | undefined;

@@ -13,7 +13,7 @@ import type { Info, Session } from './session.js';
 const { CUBLAS_FILL_MODE_LOWER: lower, CUBLAS_FILL_MODE_UPPER: upper } = cublasFillMode_t;
 const { CUSOLVER_EIG_MODE_VECTOR, CUSOLVER_EIG_MODE_NOVECTOR } = dn.cusolverEigMode_t;
 
-/** The limit of cuSOLVER's batched Jacobi methods. */
+/** The limit of cuSOLVER's batched Jacobi method. */
 export function suitsJacobi({ count, rows, columns, isEmpty }: Matrices): boolean {
   return !isEmpty && count > 1 && rows <= 32 && columns <= 32;
 }
@@ -31,7 +31,7 @@ function newSpectrum(
   const k = Math.min(a.rows, a.columns);
   const [values, info] = [
     session.job.temporary([...a.batch, k], realOf(session.dtype)),
-    a.newInfo(),
+    session.newInfo(),
   ];
   return {
     values,
@@ -51,7 +51,7 @@ export function* syevd(session: Session, a: Matrices, isLower: boolean): Steps<S
   const [type, real] = [dtypes[session.dtype].cuda, dtypes[realOf(session.dtype)].cuda];
   const matrix = (i: number) =>
     [handle, params, ...how, type, a.at(i), n, real, spectrum.valuesAt(i), type] as const;
-  const sizes = yield* session.call(dn.cusolverDnXsyevd_bufferSize, ...matrix(0));
+  const sizes = yield* session.measure(dn.cusolverDnXsyevd_bufferSize, ...matrix(0));
   const workspace = workspaceOf(session, sizes);
   for (let i = 0; i < count; i++)
     yield* session.call(dn.cusolverDnXsyevd, ...matrix(i), ...workspace, spectrum.infoAt(i));
@@ -66,31 +66,12 @@ export function* syevj(session: Session, a: Matrices, isLower: boolean): Steps<S
   const how = [CUSOLVER_EIG_MODE_VECTOR, isLower ? lower : upper, n] as const;
   const matrix = (i: number) => [handle, ...how, a.at(i), n, spectrum.valuesAt(i)] as const;
   const routines = routinesOf(session.dtype);
-  const work = elements(session, yield* session.call(routines.syevjSize, ...matrix(0), settings));
+  const work = elements(
+    session,
+    yield* session.measure(routines.syevjSize, ...matrix(0), settings),
+  );
   for (let i = 0; i < count; i++)
     yield* session.call(routines.syevj, ...matrix(i), ...work, spectrum.infoAt(i), settings);
-  return spectrum;
-}
-
-/** The same for a batch that {@link suitsJacobi}. */
-export function* syevjBatched(session: Session, a: Matrices, isLower: boolean): Steps<Spectrum> {
-  const { rows: n, count } = a;
-  const spectrum = newSpectrum(session, a);
-  const { handle, syevj: settings } = yield* session.solver();
-  const how = [CUSOLVER_EIG_MODE_VECTOR, isLower ? lower : upper, n] as const;
-  const { syevjBatched: routine, syevjBatchedSize } = routinesOf(session.dtype);
-  for (const [i, length] of chunksOf(count)) {
-    const first = [handle, ...how, a.at(i), n, spectrum.valuesAt(i)] as const;
-    const size = yield* session.call(syevjBatchedSize, ...first, settings, length);
-    yield* session.call(
-      routine,
-      ...first,
-      ...elements(session, size),
-      spectrum.infoAt(i),
-      settings,
-      length,
-    );
-  }
   return spectrum;
 }
 
@@ -137,11 +118,48 @@ export function* gesvd(session: Session, a: Matrices, vectors: Vectors): Steps<S
     ] as const;
   const workspace = workspaceOf(
     session,
-    yield* session.call(dn.cusolverDnXgesvd_bufferSize, ...argumentsFor(0)),
+    yield* session.measure(dn.cusolverDnXgesvd_bufferSize, ...argumentsFor(0)),
   );
   for (let i = 0; i < count; i++)
     yield* session.call(dn.cusolverDnXgesvd, ...argumentsFor(i), ...workspace, infoAt(i));
   return result;
+}
+
+/**
+ * The same with vectors, by the polar method. Undefined if cuSOLVER has perturbed a matrix, as it does
+ * with those that are badly conditioned: the result can then be wrong in every digit.
+ */
+export function* gesvdp(
+  session: Session,
+  a: Matrices,
+  vectors: Vectors,
+  mostCondition: number,
+): Steps<Singular | undefined> {
+  const { batch, rows: m, columns: n, count } = a;
+  const u = new Matrices(session, batch, m, vectors === 'full' ? m : n);
+  const v = new Matrices(session, batch, n, n);
+  const spectrum = newSpectrum(session, a);
+  const { handle, params } = yield* session.solver();
+  const { values, info, valuesAt, infoAt } = spectrum;
+  const how = [handle, params, CUSOLVER_EIG_MODE_VECTOR, vectors === 'full' ? 0 : 1, m, n] as const;
+  const [type, real] = [dtypes[session.dtype].cuda, dtypes[realOf(session.dtype)].cuda];
+  const outputs = (i: number) => [real, valuesAt(i), type, u.at(i), m, type, v.at(i), n] as const;
+  const matrix = (i: number) => [...how, type, a.at(i), m, ...outputs(i), type] as const;
+  const sizes = yield* session.measure(dn.cusolverDnXgesvdp_bufferSize, ...matrix(0));
+  const workspace = workspaceOf(session, sizes);
+  for (let i = 0; i < count; i++) {
+    const perturbation = yield* session.call(
+      dn.cusolverDnXgesvdp,
+      ...matrix(i),
+      ...workspace,
+      infoAt(i),
+    );
+    if (perturbation !== 0) return undefined;
+  }
+  // It calls syevd, and it gives small singular values no more than the precision of the largest.
+  v.checkUnitColumns(info);
+  session.launch('find_ill_conditioned', values, count, n, mostCondition, info);
+  return { ...spectrum, u: u.view, vh: v.conjugate().memory };
 }
 
 /** The same for a batch that {@link suitsJacobi}. */
@@ -158,7 +176,7 @@ export function* gesvdj(session: Session, a: Matrices, vectors: Vectors): Steps<
     const common = [handle, job, m, n, a.at(i), m, valuesAt(i), u.at(i), m, v.at(i), n] as const;
     const work = elements(
       session,
-      yield* session.call(gesvdjBatchedSize, ...common, settings, length),
+      yield* session.measure(gesvdjBatchedSize, ...common, settings, length),
     );
     yield* session.call(gesvdjBatched, ...common, ...work, infoAt(i), settings, length);
   }

@@ -3,8 +3,7 @@
 import type { DeviceArray, Stream } from '@cuda-ts/core';
 import { outOfRange, wrongType } from '@cuda-ts/core/arguments';
 import type { Steps } from '@cuda-ts/core/steps';
-import { isComplex, realOf, type View } from '../engine/dtypes.js';
-import { loadEpilogue, queueEpilogue, scaling } from '../engine/epilogue.js';
+import { realOf, type View } from '../engine/dtypes.js';
 import { transposed } from '../engine/layout.js';
 import { checkCall } from '../engine/run.js';
 import { checkSettings } from '../matmul/arguments.js';
@@ -12,20 +11,9 @@ import { prepareDense, queueDense } from '../matmul/dense.js';
 import type { FloatName } from '../types.js';
 import { checkMatrices, checkRightHandSides } from './arguments.js';
 import { Matrices, resultOf } from './matrices.js';
+import { converted, doubleOf, widened } from './precision.js';
 import { inSession, type Session } from './session.js';
 import { decompose } from './spectra.js';
-
-function* converted(
-  { job }: Session,
-  view: View<FloatName>,
-  dtype: FloatName,
-): Steps<View<FloatName>> {
-  if (view.dtype === dtype) return view;
-  const kernel = yield* loadEpilogue(job.target.device, view.dtype, dtype);
-  const copy = job.temporary(view.shape, dtype);
-  queueEpilogue(job, kernel, view, copy, scaling(1));
-  return copy;
-}
 
 function* product({ job, dtype }: Session, a: View, b: View): Steps<View<FloatName>> {
   const settings = checkSettings(dtype, {});
@@ -51,27 +39,19 @@ export function* lstsqSteps(
   const { b: sides, asGiven } = checkRightHandSides(matrices, b);
   const rcond = checkRcond(options.rcond, matrices);
   const { dtype } = matrices;
-  const wide = isComplex(dtype) ? 'complex128' : 'float64';
 
   function* steps(
     session: Session,
-    copies: readonly [View<FloatName>, View<FloatName>],
+    inputs: readonly [View<FloatName>, View<FloatName>],
   ): Steps<unknown> {
-    const { values, u, vh } = yield* decompose(
-      session,
-      yield* converted(session, copies[0], wide),
-      'reduced',
-    );
+    const copies = yield* widened(session, inputs);
+    const { values, u, vh } = yield* decompose(session, copies[0], 'reduced');
     const left = Matrices.from(session, u).conjugate();
     const right = Matrices.from(session, transposed(vh)).conjugate();
-    const rank = right.newInfo();
+    const rank = session.job.zeros(right.batch, 'int32');
     const { memory, rows, columns } = right;
     session.launch('divide_columns', memory, memory.size, rows, columns, values, rcond, rank);
-    const projected = yield* product(
-      session,
-      left.memory,
-      yield* converted(session, copies[1], wide),
-    );
+    const projected = yield* product(session, left.memory, copies[1]);
     const x = yield* converted(session, yield* product(session, right.view, projected), dtype);
     return {
       x: resultOf(session, asGiven(x)),
@@ -79,5 +59,9 @@ export function* lstsqSteps(
       singularValues: resultOf(session, yield* converted(session, values, realOf(dtype))),
     };
   }
-  return yield* inSession('lstsq', stream, [matrices, sides], steps, wide);
+  return yield* inSession(
+    stream,
+    { name: 'lstsq', inputs: [matrices, sides], dtype: doubleOf(dtype) },
+    steps,
+  );
 }

@@ -1,39 +1,80 @@
-// One call of a solver. It copies the inputs on the user's stream, and then works on a stream of its own.
-import type { DeviceArray, ObjectCode, Stream } from '@cuda-ts/core';
+// One call of a solver. It reads the inputs on the user's stream within the call. For the libraries,
+// which block, it then moves to a stream of its own.
+import { cuStreamSynchronize } from '@cuda-ts/bindings/driver';
+import type { DeviceArray, Kernel, ObjectCode, Stream } from '@cuda-ts/core';
 import { type BlockingFunction, callOn, type Steps } from '@cuda-ts/core/steps';
-import { download, onStream, withSnapshots } from '../engine/background.js';
+import {
+  download,
+  onNewStream,
+  refuseIfCaptured,
+  waitForRest,
+  withSnapshots,
+} from '../engine/background.js';
 import type { View } from '../engine/dtypes.js';
-import type { Job } from '../engine/job.js';
-import { launchOver, loadCopyKernels, loadKernels } from '../engine/kernels.js';
+import { Job } from '../engine/job.js';
+import { launchOver, loadCopyKernels, loadedKernels, loadKernels } from '../engine/kernels.js';
 import type { FloatName } from '../types.js';
-import { type LinAlgCode, LinAlgError } from './error.js';
+import { type Failure, failureAt } from './error.js';
 import { type Handles, poolOf, type Solver } from './handles.js';
 
 /** For each matrix, 0 or the number by which LAPACK tells how it failed. */
 export type Info = DeviceArray<'int32'>;
 
-/** What LAPACK's positive `info` means for one function. */
-export interface Failure {
-  readonly code: LinAlgCode;
-  readonly explain: (info: number) => string;
+/** The first is `a`. */
+type Inputs = readonly [View<FloatName>, ...View<FloatName>[]];
+
+export interface Call<Given extends Inputs = Inputs> {
+  readonly name: string;
+  readonly inputs: Given;
+  /** That in which it works, by default that of `a`. */
+  readonly dtype?: FloatName;
+  readonly kernels?: 'matrices' | 'small-solvers';
 }
 
 export class Session {
   readonly job: Job<Stream>;
   readonly dtype: FloatName;
   readonly #name: string;
+  readonly #batch: readonly number[];
   readonly #kernels: ObjectCode;
-  readonly #handles: Handles;
+  readonly #priority: number;
+  #handles: Handles | undefined;
+  /** A library has queued work since the last wait. */
+  #isBusy = false;
 
-  constructor(
-    name: string,
-    job: Job<Stream>,
-    handles: Handles,
-    kernels: ObjectCode,
-    dtype: FloatName,
-  ) {
-    [this.#name, this.job, this.dtype] = [name, job, dtype];
-    [this.#handles, this.#kernels] = [handles, kernels];
+  constructor({ name, inputs: [a], dtype = a.dtype }: Call, stream: Stream, kernels: ObjectCode) {
+    this.job = new Job(stream);
+    this.dtype = dtype;
+    this.#name = name;
+    this.#batch = a.shape.slice(0, -2);
+    this.#kernels = kernels;
+    this.#priority = stream.priority;
+  }
+
+  /** Ends when the work of `body` is over. If that stays on the user's stream, it must wait itself. */
+  *run<Result>(body: Steps<Result>): Steps<Result> {
+    const { job } = this;
+    let hasFailed = true;
+    try {
+      let result: Result;
+      try {
+        result = yield* body;
+        yield* this.#waitForLibrary();
+      } finally {
+        if (this.#handles) yield* waitForRest(job.target);
+      }
+      hasFailed = false;
+      return result;
+    } finally {
+      if (this.#handles) poolOf(job.target.device).giveBack(this.#handles);
+      job.end(hasFailed);
+    }
+  }
+
+  /** Call it after the first wait, so that no handles are held while the user's stream is busy. */
+  *moveToOwnStream(): Steps<void> {
+    this.#handles ??= yield* poolOf(this.job.target.device).take();
+    this.job.target = this.#handles.stream(this.#priority);
   }
 
   /** For a library's call. The memory is the session's alone, and stays until the session ends. */
@@ -45,74 +86,94 @@ export class Session {
     target: BlockingFunction<Arguments, T>,
     ...args: Arguments
   ): Steps<T> {
+    this.#isBusy = true;
     return callOn(this.job.target.device, target, ...args);
+  }
+
+  /** Asks for a workspace's size, unless the last question had the same numbers. */
+  *measure<Arguments extends unknown[], T>(
+    target: BlockingFunction<Arguments, T>,
+    ...args: Arguments
+  ): Steps<T> {
+    const { lastSizes } = this.#handles as Handles;
+    // Handles and addresses are bigints.
+    const key = args.filter((each) => typeof each === 'number').join();
+    const last = lastSizes.get(target);
+    if (last?.key === key) return last.size as T;
+    const size = yield* callOn(this.job.target.device, target, ...args);
+    lastSizes.set(target, { key, size });
+    return size;
+  }
+
+  kernel(name: string): Kernel {
+    return this.#kernels.getKernel(name);
   }
 
   /** A kernel of kernels/matrices.cu, whose second parameter is its `count` of positions. */
   launch(name: string, first: DeviceArray, count: number, ...rest: unknown[]): void {
-    launchOver(this.job.target, this.#kernels.getKernel(name), count, first, count, ...rest);
+    launchOver(this.job.target, this.kernel(name), count, first, count, ...rest);
   }
 
   blas(): ReturnType<Handles['blas']> {
-    return this.#handles.blas(this.job.target);
+    return (this.#handles as Handles).blas(this.job.target);
   }
 
   solver(): Steps<Solver> {
-    return this.#handles.solver(this.job.target);
+    return (this.#handles as Handles).solver(this.job.target);
   }
 
-  /** Waits for the `info` of each matrix, and gives the first that is not 0, with its place. */
+  /** A zero for each matrix of `a`. */
+  newInfo(): Info {
+    return this.job.zeros(this.#batch, 'int32');
+  }
+
+  /** Waits for `info`, and gives its first element that is not 0, with its place. */
   *firstFailure(info: Info): Steps<{ position: number; value: number } | undefined> {
+    yield* this.#waitForLibrary();
     const values = yield* download<Int32Array>(this.job.target, info);
+    // Comparing each with the next shows that all are 0 many times sooner than a loop does.
+    const bytes = Buffer.from(values.buffer, values.byteOffset, values.byteLength);
+    if (!values[0] && bytes.subarray(4).equals(bytes.subarray(0, -4))) return undefined;
     const position = values.findIndex((value) => value !== 0);
-    return position < 0 ? undefined : { position, value: values[position] as number };
+    return { position, value: values[position] as number };
   }
 
-  /** Throws for the first matrix that has failed. `info` has the shape of `a`'s batch. */
-  *check(info: Info, { code, explain }: Failure): Steps<void> {
-    const failure = yield* this.firstFailure(info);
-    if (!failure) return;
-    let { position } = failure;
-    const index = info.shape.toReversed().map((extent) => {
-      const along = position % extent;
-      position = (position - along) / extent;
-      return along;
-    });
-    const batchIndex = index.reverse();
-    const matrix = batchIndex.length > 0 ? `a[${batchIndex.join(', ')}]` : 'a';
-    throw new LinAlgError(
-      code,
-      `${this.#name} failed: ${matrix} ${explain(failure.value)}`,
-      batchIndex,
-    );
+  /** Throws for the first matrix that has failed. */
+  *check(info: Info, failure: Failure): Steps<void> {
+    const found = yield* this.firstFailure(info);
+    if (found) throw failureAt(this.#name, this.#batch, found.position, failure, found.value);
+  }
+
+  /** On a background thread, as the library's own waits are. `done()` can be a sixteenth late. */
+  *#waitForLibrary(): Steps<void> {
+    if (!this.#isBusy) return;
+    const { device, handle } = this.job.target;
+    yield* callOn(device, cuStreamSynchronize, handle);
+    this.#isBusy = false;
   }
 }
 
-/** `body` gets contiguous copies of the inputs, of which the first is `a`. It works in `dtype`. */
-export function inSession<
-  const Inputs extends readonly [View<FloatName>, ...View<FloatName>[]],
-  Result,
->(
-  name: string,
+/** `body` must queue all that reads the inputs before it first waits, since they may then change. */
+export function inSession<const Given extends Inputs, Result>(
   stream: Stream,
-  inputs: Inputs,
-  body: (
-    session: Session,
-    copies: { [I in keyof Inputs]: DeviceArray<FloatName> },
-  ) => Steps<Result>,
-  dtype = inputs[0].dtype,
+  call: Call<Given>,
+  body: (session: Session, inputs: Given) => Steps<Result>,
 ): Steps<Result> {
   const { device } = stream;
+  const { inputs, dtype: T = inputs[0].dtype, kernels: file = 'matrices' } = call;
+  const run = (on: Stream, given: Given, kernels: ObjectCode): Steps<Result> => {
+    const session = new Session(call, on, kernels);
+    return session.run(body(session, given));
+  };
+  const loaded = loadedKernels(device, file, { T });
+  if (loaded) {
+    refuseIfCaptured(stream);
+    return run(stream, inputs, loaded);
+  }
+  // The first call has to wait for the kernels that read its inputs.
   return withSnapshots(stream, inputs, function* (copies, priority) {
-    const kernels = yield* loadKernels(device, 'matrices', { T: dtype });
     yield* loadCopyKernels(device);
-    const handles = yield* poolOf(device).take();
-    try {
-      return yield* onStream(handles.stream(priority), (job) =>
-        body(new Session(name, job, handles, kernels, dtype), copies as never),
-      );
-    } finally {
-      poolOf(device).giveBack(handles);
-    }
+    const kernels = yield* loadKernels(device, file, { T });
+    return yield* onNewStream(device, priority, (job) => run(job.target, copies as never, kernels));
   });
 }

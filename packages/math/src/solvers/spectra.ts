@@ -1,54 +1,54 @@
 // The steps of eigh and svd, whose methods need watching.
 import type { AbortOptions, Stream } from '@cuda-ts/core';
 import type { Steps } from '@cuda-ts/core/steps';
-import type { View } from '../engine/dtypes.js';
+import { realOf, type View } from '../engine/dtypes.js';
 import { transposed } from '../engine/layout.js';
 import { checkCall } from '../engine/run.js';
+import type { FloatName } from '../types.js';
 import { checkFlag, checkMatrices } from './arguments.js';
+import { unconverged } from './error.js';
 import {
   gesvd,
   gesvdj,
+  gesvdp,
   type Singular,
   type Spectrum,
   suitsJacobi,
   syevd,
   syevj,
-  syevjBatched,
   type Vectors,
 } from './iterative.js';
 import { Matrices, resultOf } from './matrices.js';
-import { type Failure, inSession, type Session } from './session.js';
+import { converted, doubleOf, widened } from './precision.js';
+import { inSession, type Session } from './session.js';
+import { eighSmall, isSmall } from './small.js';
 
-const unconverged: Failure = { code: 'ERR_NO_CONVERGENCE', explain: () => 'did not converge' };
+/** It destroys the matrices. It fails by its result's `info`, or unless it is the last, by giving none. */
+type Method<Result> = (matrices: Matrices) => Steps<Result | undefined>;
 
-/** It destroys the matrices. */
-type Method<Result> = (matrices: Matrices) => Steps<Result>;
-
-/**
- * Tries each method on a new copy, until one succeeds on the whole batch. Jacobi's comes first where
- * it can take the batch at once, but gives up on some matrices that are badly conditioned.
- */
+/** Tries each method on a new copy of `a`, until one succeeds on the whole batch. */
 function* converged<Result extends Spectrum>(
   session: Session,
-  copy: () => Matrices,
-  jacobi: Method<Result>,
-  ...others: Method<Result>[]
+  a: Matrices,
+  [...methods]: readonly Method<Result>[],
 ): Steps<Result> {
-  let matrices = copy();
-  yield* matrices.checkFinite();
   // cuSOLVER's SVD loses digits on small numbers, so each matrix is brought near 1 by a power of two.
-  const [exponents, each] = [matrices.newInfo(), matrices.rows * matrices.columns];
-  const { size } = matrices.memory;
-  session.launch('find_exponents', matrices.memory, size, each, exponents);
-  const methods = suitsJacobi(matrices) ? [jacobi, ...others] : others;
-  for (; ; matrices = copy()) {
-    session.launch('normalize', matrices.memory, size, each, exponents);
-    const result = yield* (methods.shift() as Method<Result>)(matrices);
-    const { values, info } = result;
-    session.launch('restore_scale', values, values.size, values.shape.at(-1), exponents);
-    if (methods.length === 0) yield* session.check(info, unconverged);
-    if (methods.length === 0 || !(yield* session.firstFailure(info))) return result;
-    matrices.memory.close();
+  const [exponents, each, { size }] = [session.newInfo(), a.rows * a.columns, a.memory];
+  const threads = Math.ceil(each / 32);
+  session.launch('find_exponents', a.memory, a.count * threads, threads, each, exponents);
+  for (;;) {
+    const method = methods.shift() as Method<Result>;
+    const closeAttempt = session.job.checkpoint();
+    const copy = methods.length > 0 ? new Matrices(session, a.batch, a.rows, a.columns) : a;
+    session.launch('normalize', a.memory, size, each, exponents, copy.memory);
+    const result = yield* method(copy);
+    if (result) {
+      const { values, info } = result;
+      session.launch('restore_scale', values, values.size, values.shape.at(-1), exponents);
+      if (methods.length === 0) yield* session.check(info, unconverged);
+      if (methods.length === 0 || !(yield* session.firstFailure(info))) return result;
+    }
+    closeAttempt();
   }
 }
 
@@ -59,18 +59,14 @@ type Eigenpairs = Spectrum & { readonly vectors: Matrices };
  * underflow on its way, as they do for some matrices of all ones. That shows in their lengths.
  * Jacobi's method is slower, and has no such step.
  */
-function eigenpairs(session: Session, a: View, isLower: boolean): Steps<Eigenpairs> {
+function eigenpairs(session: Session, a: Matrices, isLower: boolean): Steps<Eigenpairs> {
   const by = (method: typeof syevd): Method<Eigenpairs> =>
     function* (vectors) {
       const spectrum = yield* method(session, vectors, isLower);
-      const { memory, count, rows } = vectors;
-      if (method === syevd)
-        session.launch('find_not_unit', memory, count * rows, rows, spectrum.info);
+      if (method === syevd) vectors.checkUnitColumns(spectrum.info);
       return { ...spectrum, vectors };
     };
-  const copy = (): Matrices =>
-    Matrices.from(session, a).keepTriangle(isLower ? 'lower' : 'upper', 'real');
-  return converged(session, copy, by(syevjBatched), by(syevd), by(syevj));
+  return converged(session, a, [by(syevd), by(syevj)]);
 }
 
 export function* eighSteps(
@@ -81,25 +77,50 @@ export function* eighSteps(
   checkCall('eigh', stream, options, ['upper']);
   const matrices = checkMatrices(a, 'square');
   const isUpper = checkFlag('upper', options.upper, false);
-  return yield* inSession('eigh', stream, [matrices], function* (session, [copy]) {
-    const { values, vectors } = yield* eigenpairs(session, copy, !isUpper);
-    return {
-      eigenvalues: resultOf(session, values),
-      eigenvectors: resultOf(session, vectors.view),
-    };
-  });
+  if (isSmall(matrices, matrices.shape)) return yield* eighSmall(stream, matrices, !isUpper);
+  return yield* inSession(
+    stream,
+    { name: 'eigh', inputs: [matrices] },
+    function* (session, [given]) {
+      const triangle = isUpper ? 'upper' : 'lower';
+      const copy = yield* Matrices.checked(session, given, { triangle, diagonal: 'real' });
+      const { values, vectors } = yield* eigenpairs(session, copy, !isUpper);
+      return {
+        eigenvalues: resultOf(session, values),
+        eigenvectors: resultOf(session, vectors.view),
+      };
+    },
+  );
 }
 
-/** The SVD of matrices of any shape, as views of the session's memory. */
-export function* decompose(session: Session, a: View, vectors: Vectors): Steps<Singular> {
+/**
+ * The SVD of matrices of any shape, as views of the session's memory. With a `mostCondition`, it
+ * tries the polar method first, and keeps its result for matrices whose condition is no worse.
+ */
+export function* decompose(
+  session: Session,
+  a: View,
+  vectors: Vectors,
+  mostCondition?: number,
+): Steps<Singular> {
   const isWide = (a.shape.at(-2) as number) < (a.shape.at(-1) as number);
-  const tall = yield* converged(
-    session,
-    () => Matrices.from(session, isWide ? transposed(a) : a),
-    (matrices) => gesvdj(session, matrices, vectors),
-    (matrices) => gesvd(session, matrices, vectors),
-  );
+  const copy = yield* Matrices.checked(session, isWide ? transposed(a) : a);
+  const methods: Method<Singular>[] = [(each) => gesvd(session, each, vectors)];
+  // Both are quicker, but give up on some matrices that are badly conditioned.
+  if (suitsJacobi(copy)) methods.unshift((each) => gesvdj(session, each, vectors));
+  if (mostCondition) methods.unshift((each) => gesvdp(session, each, vectors, mostCondition));
+  const tall = yield* converged(session, copy, methods);
   return isWide ? { ...tall, u: transposed(tall.vh), vh: transposed(tall.u) } : tall;
+}
+
+/**
+ * From 128 rows and columns on, the polar method is quicker than QR iteration. In single precision it
+ * fails even for many random matrices, so it runs in double, which only some GPUs are quick at.
+ * It takes several times the memory, which the largest matrices might not find.
+ */
+function suitsPolar({ device }: Stream, { shape, size, dtype }: View<FloatName>): boolean {
+  if (size === 0 || size > 2 ** 26 || Math.min(...shape.slice(-2)) < 128) return false;
+  return dtype === doubleOf(dtype) || device.properties.singleToDoublePrecisionPerfRatio <= 2;
 }
 
 export function* svdSteps(
@@ -111,9 +132,19 @@ export function* svdSteps(
   checkCall(name, stream, options, name === 'svd' ? ['fullMatrices'] : []);
   const matrices = checkMatrices(a, 'any');
   const extent = checkFlag('fullMatrices', options.fullMatrices, true) ? 'full' : 'reduced';
-  return yield* inSession(name, stream, [matrices], function* (session, [copy]) {
-    const { values, u, vh } = yield* decompose(session, copy, name === 'svd' ? extent : 'none');
-    const s = resultOf(session, values);
-    return name === 'svd' ? { u: resultOf(session, u), s, vh: resultOf(session, vh) } : s;
+  const { dtype } = matrices;
+  const isPolar = name === 'svd' && suitsPolar(stream, matrices);
+  const call = { name, inputs: [matrices], dtype: isPolar ? doubleOf(dtype) : dtype } as const;
+  return yield* inSession(stream, call, function* (session, inputs) {
+    const isWidened = session.dtype !== dtype;
+    const [source] = isWidened ? yield* widened(session, inputs) : inputs;
+    // Beyond these, its smallest singular values would have too few of the result's digits.
+    const mostCondition = isPolar ? 2 ** (isWidened ? 34 : 20) : undefined;
+    const vectors = name === 'svd' ? extent : 'none';
+    const { values, u, vh } = yield* decompose(session, source, vectors, mostCondition);
+    const s = resultOf(session, yield* converted(session, values, realOf(dtype)));
+    if (name === 'svdvals') return s;
+    const left = resultOf(session, yield* converted(session, u, dtype));
+    return { u: left, s, vh: resultOf(session, yield* converted(session, vh, dtype)) };
   });
 }

@@ -7,17 +7,14 @@ import { pick, sizeOf } from '../engine/layout.js';
 import { checkCall } from '../engine/run.js';
 import type { FloatName } from '../types.js';
 import { checkFlag, checkMatrices, checkRightHandSides } from './arguments.js';
+import { singular } from './error.js';
 import { getrf, getrs, trsm } from './lapack.js';
-import { Matrices, resultOf } from './matrices.js';
-import { type Failure, inSession, type Session } from './session.js';
-
-const singular: Failure = {
-  code: 'ERR_SINGULAR_MATRIX',
-  explain: (info) => `is singular: its pivot in column ${info - 1} is zero or out of range`,
-};
+import { Matrices, type Part, resultOf } from './matrices.js';
+import { inSession, type Session } from './session.js';
+import { isSmall, solveSmall } from './small.js';
 
 /**
- * A copy of `b` with one matrix for each of `a`'s, and its view in the shape of the solution. Those
+ * A copy of `b` with one matrix for each of `a`'s, and what views such matrices as the solution. Those
  * that share a matrix of `a` lie side by side as further columns, so that it is factored once.
  */
 function sidesOf(
@@ -25,24 +22,32 @@ function sidesOf(
   a: View,
   b: View,
   batch: readonly number[],
-): [Matrices, View<FloatName>] {
+): [Matrices, (x: Matrices) => View<FloatName>] {
   const own = a.shape.slice(0, -2);
   const [rows, columns] = b.shape.slice(-2) as [number, number];
   const isShared = (axis: number): boolean => (own[axis - batch.length + own.length] ?? 1) === 1;
   const shared = [...batch.keys()].filter(isShared);
   const order = [...[...batch.keys()].filter((axis) => !isShared(axis)), ...shared];
   const sides = new Matrices(session, own, rows, sizeOf(pick(batch, shared)) * columns);
-  const view = sides.memory
-    .reshape([...pick(batch, order), columns, rows])
-    .permute([...batch.map((_, axis) => order.indexOf(axis)), -1, -2]);
-  session.job.target.copy(b.broadcastTo(view.shape), view);
-  return [sides, view];
+  const viewOf = ({ memory }: Matrices): View<FloatName> =>
+    memory
+      .reshape([...pick(batch, order), columns, rows])
+      .permute([...batch.map((_, axis) => order.indexOf(axis)), -1, -2]);
+  session.job.target.copy(b.broadcastTo([...batch, rows, columns]), viewOf(sides));
+  return [sides, viewOf];
 }
 
-function* solveInPlace(session: Session, a: View, b: Matrices): Steps<void> {
+function* solveByFactors(
+  session: Session,
+  a: Matrices,
+  b: Matrices,
+  viewOf: (x: Matrices) => View<FloatName>,
+): Steps<unknown> {
   const factors = yield* getrf(session, a, false);
-  yield* session.check(factors.both.checkDiagonal(factors.info), singular);
-  yield* getrs(session, factors, b);
+  const info = factors.both.checkDiagonal(factors.info);
+  const result = resultOf(session, viewOf(yield* getrs(session, factors, b)));
+  yield* session.check(info, singular);
+  return result;
 }
 
 export function* solveSteps(
@@ -53,22 +58,35 @@ export function* solveSteps(
 ): Steps<unknown> {
   checkCall('solve', stream, options, []);
   const matrices = checkMatrices(a, 'square');
-  const { b: sides, batch, asGiven } = checkRightHandSides(matrices, b);
-  return yield* inSession('solve', stream, [matrices, sides], function* (session, copies) {
-    const [wide, x] = sidesOf(session, ...copies, batch);
-    yield* solveInPlace(session, copies[0], wide);
-    return resultOf(session, asGiven(x));
-  });
+  const { b: sides, batch, isVector, asGiven } = checkRightHandSides(matrices, b);
+  const shape = [...batch, ...sides.shape.slice(-2)];
+  if (isSmall(matrices, shape))
+    return yield* solveSmall('solve', stream, [matrices, sides], shape, isVector);
+  return yield* inSession(
+    stream,
+    { name: 'solve', inputs: [matrices, sides] },
+    function* (session, inputs) {
+      const [wide, viewOf] = sidesOf(session, ...inputs, batch);
+      const copy = yield* Matrices.checked(session, inputs[0]);
+      return yield* solveByFactors(session, copy, wide, (x) => asGiven(viewOf(x)));
+    },
+  );
 }
 
 export function* inverseSteps(stream: Stream, a: unknown, options: AbortOptions): Steps<unknown> {
   checkCall('inverse', stream, options, []);
   const matrices = checkMatrices(a, 'square');
-  return yield* inSession('inverse', stream, [matrices], function* (session, [copy]) {
-    const x = Matrices.identity(session, copy.shape.slice(0, -2), copy.shape.at(-1) as number);
-    yield* solveInPlace(session, copy, x);
-    return resultOf(session, x.view);
-  });
+  const { shape } = matrices;
+  if (isSmall(matrices, shape)) return yield* solveSmall('inverse', stream, [matrices], shape);
+  return yield* inSession(
+    stream,
+    { name: 'inverse', inputs: [matrices] },
+    function* (session, [given]) {
+      const copy = yield* Matrices.checked(session, given);
+      const identity = Matrices.identity(session, copy.batch, copy.rows);
+      return yield* solveByFactors(session, copy, identity, (x) => x.view);
+    },
+  );
 }
 
 export function* triangularSteps(
@@ -88,20 +106,18 @@ export function* triangularSteps(
       lower,
       'The other triangle is not read, so say which is meant',
     );
-  const isLower = checkBoolean('lower', lower);
-  const isUnit = checkFlag('unitDiagonal', options.unitDiagonal, false);
-  return yield* inSession(
-    'solveTriangular',
-    stream,
-    [matrices, sides],
-    function* (session, copies) {
-      const triangles = Matrices.from(session, copies[0]);
-      triangles.keepTriangle(isLower ? 'lower' : 'upper', isUnit ? 'ones' : 'as it is');
-      yield* triangles.checkFinite();
-      yield* session.check(triangles.checkDiagonal(triangles.newInfo()), singular);
-      const [wide, x] = sidesOf(session, ...copies, batch);
-      yield* trsm(session, triangles, isLower, wide);
-      return resultOf(session, asGiven(x));
-    },
-  );
+  const part: Part = {
+    triangle: checkBoolean('lower', lower) ? 'lower' : 'upper',
+    diagonal: checkFlag('unitDiagonal', options.unitDiagonal, false) ? 'ones' : undefined,
+  };
+  const call = { name: 'solveTriangular', inputs: [matrices, sides] } as const;
+  return yield* inSession(stream, call, function* (session, inputs) {
+    const [x, viewOf] = sidesOf(session, ...inputs, batch);
+    const triangles = yield* Matrices.checked(session, inputs[0], part);
+    const info = triangles.checkDiagonal(session.newInfo());
+    yield* trsm(session, triangles, part, x);
+    const result = resultOf(session, asGiven(viewOf(x)));
+    yield* session.check(info, singular);
+    return result;
+  });
 }

@@ -1,20 +1,25 @@
 // Makes compressed rows from what a user has: checks the indices, sorts them, and sums duplicates.
-import { cusparseXcoosort_bufferSizeExt, cusparseXcoosortByRow } from '@cuda-ts/bindings/cusparse';
 import type { DeviceArray, ObjectCode, Stream, StridedMemoryView } from '@cuda-ts/core';
 import { outOfRange, wrongValue } from '@cuda-ts/core/arguments';
-import { callOn, perform, type Steps } from '@cuda-ts/core/steps';
+import { perform, type Steps } from '@cuda-ts/core/steps';
 import { download, onNewStream, withSnapshots } from '../engine/background.js';
 import type { Job } from '../engine/job.js';
 import { launchOver, loadKernels } from '../engine/kernels.js';
 import type { FloatName } from '../types.js';
 import { indexTypes, type Source } from './arguments.js';
 import { Csr } from './csr.js';
-import { sharedHandle, withOwnHandle } from './handles.js';
+import { sharedHandle } from './handles.js';
+import { type Keyed, sortByKey } from './sort.js';
 
 type Indices = DeviceArray<'int32'>;
 
 const mergeBlock = 1024;
 const noneWrong = 2 ** 32 - 1;
+
+/** Of the indices below `extent`. */
+function bitsFor(extent: number): number {
+  return 32 - Math.clz32(Math.max(extent - 1, 0));
+}
 
 function upload(job: Job<Stream>, data: StridedMemoryView | Int32Array): Steps<DeviceArray> {
   const { target } = job;
@@ -56,40 +61,23 @@ class Builder {
     return rows;
   }
 
-  /** Sorts both in place, and gives the position from which each triplet came. */
-  *sort(rows: Indices, columns: Indices): Steps<Indices> {
-    const [job, { size }] = [this.#job, rows];
-    const { target: stream } = job;
-    const positions = job.temporary([size], 'int32');
-    this.#launch('count_up', positions);
-    if (size < 2) return positions;
-    const common = [...this.#shape, size, stream.use(rows), stream.use(columns)] as const;
-    yield* withOwnHandle(stream, function* (handle) {
-      const bytes = yield* callOn(stream.device, cusparseXcoosort_bufferSizeExt, handle, ...common);
-      const workspace = stream.use(job.temporary([Number(bytes)], 'uint8'));
-      yield* callOn(
-        stream.device,
-        cusparseXcoosortByRow,
-        handle,
-        ...common,
-        stream.use(positions),
-        workspace,
-      );
-    });
-    return positions;
+  /** It closes both. */
+  sorted(rows: Indices, columns: Indices): Steps<Keyed> {
+    const [job, [height, width]] = [this.#job, this.#shape];
+    const keyed = [
+      job.temporary(rows.shape, 'uint64'),
+      job.temporary(rows.shape, 'int32'),
+    ] as const;
+    this.#launch('make_keys', keyed[0], rows, columns, bitsFor(width), keyed[1]);
+    for (const array of [rows, columns]) array.close();
+    return sortByKey(job, keyed, bitsFor(height) + bitsFor(width));
   }
 
-  *merged(
-    rows: Indices,
-    columns: Indices,
-    positions: Indices,
-    values: DeviceArray<FloatName>,
-  ): Steps<Csr> {
-    const [job, kernels, { size }] = [this.#job, this.#kernels, rows];
+  *merged([keys, positions]: Keyed, values: DeviceArray<FloatName>): Steps<Csr> {
+    const [job, kernels, { size }] = [this.#job, this.#kernels, keys];
     const launch = (name: string, ...rest: unknown[]): void => {
       const config = { grid: Math.ceil(size / mergeBlock), block: mergeBlock };
-      if (size > 0)
-        job.target.launch(kernels.getKernel(name), config, rows, columns, size, ...rest);
+      if (size > 0) job.target.launch(kernels.getKernel(name), config, keys, size, ...rest);
     };
     const counts = job.temporary([Math.ceil(size / mergeBlock)], 'int32');
     launch('count_places', counts);
@@ -100,26 +88,34 @@ class Builder {
     );
     const [height, width] = this.#shape;
     const [offsets, indices] = [job.result([height + 1], 'int32'), job.result([total], 'int32')];
-    const csr = new Csr(
+    const [sums, rows] = [job.result([total], values.dtype), job.temporary([total], 'int32')];
+    launch(
+      'merge',
+      bitsFor(width),
+      positions,
+      values,
+      yield* upload(job, starts),
+      rows,
+      indices,
+      sums,
+    );
+    this.#launch('offsets_from_rows', offsets, rows, total);
+    return new Csr(
       height,
       width,
       offsets,
       indices,
-      job.result([total], values.dtype),
+      sums,
+      yield* this.#laneBits(offsets, total),
       kernels,
     );
-    const mergedRows = job.temporary([total], 'int32');
-    launch(
-      'merge',
-      positions,
-      values,
-      yield* upload(job, starts),
-      mergedRows,
-      csr.indices,
-      csr.values,
-    );
-    this.#launch('offsets_from_rows', csr.offsets, mergedRows, total);
-    return csr;
+  }
+
+  /** A thread takes two entries or more of an average row, and at most 64 of any. */
+  *#laneBits(offsets: Indices, total: number): Steps<number | undefined> {
+    const mean = total / Math.max(this.#shape[0], 1);
+    const bits = Math.min(Math.floor(Math.log2(Math.max(mean / 2, 1))), 4);
+    return (yield* this.#firstWrong('find_long_row', offsets, 64 << bits)) ? undefined : bits;
   }
 
   #launch(name: string, first: DeviceArray, ...rest: unknown[]): void {
@@ -167,7 +163,7 @@ export function build(stream: Stream, { shape, arrays, isCompressed }: Source): 
       ? builder.expanded(first, values.size)
       : builder.narrowed('rows', first, shape[0]);
     const columns = yield* builder.narrowed('columns', second, shape[1]);
-    return yield* builder.merged(rows, columns, yield* builder.sort(rows, columns), values);
+    return yield* builder.merged(yield* builder.sorted(rows, columns), values);
   }
   return withSnapshots(stream, onDevice, (copies, priority) =>
     onNewStream(stream.device, priority, (job) => steps(job, copies)),

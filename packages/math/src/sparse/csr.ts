@@ -13,6 +13,8 @@ export class Csr {
     readonly offsets: DeviceArray<'int32'>,
     readonly indices: DeviceArray<'int32'>,
     readonly values: DeviceArray<FloatName>,
+    /** Our kernel gives each row 2^laneBits threads. Undefined if some rows are too long for that. */
+    readonly laneBits: number | undefined,
     /** Of kernels/sparse.cu. */
     readonly kernels: ObjectCode,
   ) {}

@@ -29,11 +29,11 @@ test.each([
   ['a sparse product with a vector', 'cusparseSpMV'],
   ['fft', 'cufftXtMakePlanMany'],
   ['solve', 'cusolverDnXgetrf'],
-  ['solve', 'cusolverDnXgetrs'],
+  ['solve', 'cublasStrsm'],
   ['solve of a batch', 'cublasSgetrfBatched'],
   ['qr', 'cusolverDnSorgqr'],
   ['lstsq of a batch', 'cublasLtMatmul'],
-  ['fromTriplets', 'cusparseXcoosortByRow'],
+  ['a polar svd', 'cusolverDnXgesvdp'],
 ])('%s is aborted in %s', async (title, name) => {
   const [start, controller] = [starting(title), new AbortController()];
   await start({});
@@ -48,20 +48,23 @@ test.each([
   await start({});
 });
 
-test('a solver is aborted while its input is not ready, and calls no routine', async () => {
-  const [start, controller] = [starting('solve'), new AbortController()];
-  await start({});
-  const expectNoLeak = await watchForLeaks();
-  takeQueued();
-  {
-    using _ = holding(stream);
-    const result = start({ signal: controller.signal });
-    expect(await isPending(result)).toBe(true);
-    await expectAbortOf(result, controller);
-  }
-  await expectNoLeak();
-  expect(takeQueued()).toEqual([]);
-});
+test.each(['solve', 'a small solve', 'fromCsr'])(
+  '%s is aborted while its input is not ready, and calls no routine',
+  async (title) => {
+    const [start, controller] = [starting(title), new AbortController()];
+    await start({});
+    const expectNoLeak = await watchForLeaks();
+    takeQueued();
+    {
+      using _ = holding(stream);
+      const result = start({ signal: controller.signal });
+      expect(await isPending(result)).toBe(true);
+      await expectAbortOf(result, controller);
+    }
+    await expectNoLeak();
+    expect(takeQueued()).toEqual([]);
+  },
+);
 
 test('a solver that is aborted in the queue for handles passes its turn on', async () => {
   const [start, controller] = [

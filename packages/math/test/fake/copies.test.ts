@@ -60,8 +60,11 @@ test.each([
 test.each([
   ['reversed rows', () => [floats(32, 32).slice({ step: -1 }), floats(32, 32)]],
   ['a large batch', () => [floats(10_000, 4, 4), floats(10_000, 4, 4)]],
+  ['a large matrix and a vector', () => [floats(1024, 1024), floats(1024)]],
+  ['a vector and weights', () => [floats(1, 1024), transposed(floats(1024, 1024))]],
+  ['a sparse matrix and a vector', () => [sparse, floats(16, 3).slice({}, 1)]],
   ['every option', () => [floats(3, 4), floats(4), { bias: floats(1), activation: 'gelu' }]],
-])('a small product is one launch and no call of a library, with %s', (_, args) => {
+])('a product is one launch and no call of a library, with %s', (_, args) => {
   matmul(stream, ...args());
   expect([takeCopies(), takeQueued()]).toEqual([[expect.stringContaining('Launch')], []]);
 });

@@ -27,7 +27,7 @@ export const queuing = [
   ['a fused product', matmul, (x) => [x, x, { bias: x.slice(0, 0), activation: 'relu' }]],
   ['a product with a second pass', matmul, (x) => [x, x, { activation: 'gelu' }]],
   ['a product of a copy', matmul, (x) => [x.slice({}, { step: -1 }), x]],
-  ['a sparse product with a vector', matmul, (x, sparse) => [sparse, x.slice(0, 0)]],
+  ['a sparse product with a vector', matmul, (x, sparse) => [sparse.transpose(), x.slice(0, 0)]],
   ['a sparse product with a matrix', matmul, (x, sparse) => [x.slice(0), sparse]],
   ['a sparse product with a batch', matmul, (x, sparse) => [sparse.transpose(), x]],
   ['fft', fft, (x) => [complex(x)]],
@@ -48,9 +48,10 @@ const solvers = {
   ),
 };
 
-function waitingCall(title, owner, name, args) {
+function waitingCall(title, owner, name, args, hasLibrary = true) {
   return {
     title,
+    hasLibrary,
     start: (stream, x, options = {}) => {
       const given = args(x);
       return owner[name](stream, ...given.with(-1, { ...given.at(-1), ...options }));
@@ -59,17 +60,36 @@ function waitingCall(title, owner, name, args) {
   };
 }
 
+/** Our own kernels take these up to 32 rows. */
+const withOwnKernel = ['solve', 'inverse', 'eigh'];
+const larger = (x) =>
+  x
+    .flatten()
+    .slice({ stop: 2 * 33 * 33 })
+    .reshape([2, 33, 33]);
+
 /** Those that wait. A batch of small matrices goes to other routines than one matrix does. */
 export const waiting = [
-  ...Object.entries(solvers).flatMap(([name, args]) => [
-    waitingCall(name, math, name, (x) => args(x.slice(0))),
-    waitingCall(`${name} of a batch`, math, name, args),
-  ]),
-  waitingCall('fromTriplets', SparseMatrix, 'fromTriplets', () => [triplets(), {}]),
-  waitingCall('fromCsr', SparseMatrix, 'fromCsr', (x) => [
-    { ...compressedRows(), values: x.slice(0, 0) },
+  ...Object.entries(solvers).flatMap(([name, args]) => {
+    const batchOf = withOwnKernel.includes(name) ? larger : (x) => x;
+    return [
+      waitingCall(name, math, name, (x) => args(batchOf(x).slice(0))),
+      waitingCall(`${name} of a batch`, math, name, (x) => args(batchOf(x))),
+    ];
+  }),
+  ...withOwnKernel.map((name) => waitingCall(`a small ${name}`, math, name, solvers[name], false)),
+  waitingCall('a polar svd', math, 'svd', (x) => [
+    x.reinterpret('float64').slice(0, 0, 0).broadcastTo([130, 128]),
     {},
   ]),
+  waitingCall('fromTriplets', SparseMatrix, 'fromTriplets', () => [triplets(), {}], false),
+  waitingCall(
+    'fromCsr',
+    SparseMatrix,
+    'fromCsr',
+    (x) => [{ ...compressedRows(), values: x.slice(0, 0) }, {}],
+    false,
+  ),
 ];
 
 export const titled = (calls, ...titles) =>

@@ -51,7 +51,7 @@ describe('every call', () => {
     expect(await failEachCall(scenario, { except })).toEqual([]);
   });
 
-  test.for(titled(waiting, 'solve', 'fromCsr'))('of $title', async ({ start }) => {
+  test.for(titled(waiting, 'solve', 'a small solve', 'fromCsr'))('of $title', async ({ start }) => {
     expect(await failEachCall(() => start(stream, x).then(close), { except })).toEqual([]);
   });
 });
@@ -65,10 +65,9 @@ describe('every library call', () => {
     },
   );
 
-  test.for(waiting.filter(({ title }) => !/vals|inverse|lstsq of/.test(title)))(
-    'of $title',
-    async ({ start }) => {
-      expect(await failEachLibraryCall(() => start(stream, x).then(close))).toEqual([]);
-    },
-  );
+  test.for(
+    waiting.filter(({ title, hasLibrary }) => hasLibrary && !/vals|inverse|lstsq of/.test(title)),
+  )('of $title', async ({ start }) => {
+    expect(await failEachLibraryCall(() => start(stream, x).then(close))).toEqual([]);
+  });
 });

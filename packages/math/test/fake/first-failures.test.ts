@@ -8,6 +8,7 @@ import { fake, until } from './machine.js';
 
 const stream = Device.get().createStream();
 const x = newInput(stream);
+const large = stream.zeros([2, 40, 40], 'float32');
 const status = 999;
 const ofSolver = ['', 'Params', 'SyevjInfo', 'GesvdjInfo'].map((kind) => `cusolverDnCreate${kind}`);
 
@@ -16,15 +17,14 @@ const countsOf = (prefix) =>
 
 test.each([
   ['cublasLt handles', ['cublasLtCreate'], [1], () => matmul.prepare(stream, x, x)],
-  ['cublas handles', ['cublasCreate'], [1], () => solve(stream, x, x)],
-  // One is for this thread, and one for the background.
+  ['cublas handles', ['cublasCreate'], [1], () => solve(stream, large, large)],
   [
     'cusparse handles',
     ['cusparseCreate'],
-    [2],
+    [1],
     () => SparseMatrix.fromTriplets(stream, triplets()),
   ],
-  ['cusolver objects', ofSolver, [1, 1, 1, 1], () => solve(stream, x.slice(0), x)],
+  ['cusolver objects', ofSolver, [1, 1, 1, 1], () => solve(stream, large.slice(0), large)],
 ])('%s that cannot be made are made by the next call, once', async (what, calls, counts, start) => {
   for (const call of calls) {
     fake.fail(call, status);

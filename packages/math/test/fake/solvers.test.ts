@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { Device } from '@cuda-ts/core';
 import * as math from '@cuda-ts/math';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { holding } from '../../../../test/failures.js';
 import { rejectionOf } from '../../../../test/support.js';
 import {
@@ -12,6 +12,7 @@ import {
   namesOf,
   newStream,
   takeQueued,
+  takeWork,
   until,
   watchForLeaks,
 } from './machine.js';
@@ -20,9 +21,12 @@ const { cholesky, choleskySync, LinAlgError, lu } = math;
 const solvers = { ...math };
 const stream = Device.get().createStream();
 const small = stream.zeros([2, 3, 4, 4], 'float32');
+/** Too large for our own kernels. */
+const medium = stream.zeros([2, 3, 40, 40], 'float32');
 /** Too large for the batched routines. */
 const large = stream.zeros([2, 70, 70], 'float32');
-const one = small.slice(0, 0);
+const one = medium.slice(0, 0);
+const polar = stream.zeros([128, 128], 'float64');
 const lower = { lower: true };
 
 describe("a matrix's info", () => {
@@ -36,13 +40,13 @@ describe("a matrix's info", () => {
       [],
       'a is singular: its pivot in column 2 is zero or out of range',
     ],
-    ['solve', [small, one], 'getrf', [0, 0, 0, 0, 1, 1], 'ERR_SINGULAR_MATRIX', [1, 1], 'a[1, 1]'],
-    ['solve', [one, small], 'getrf', [1], 'ERR_SINGULAR_MATRIX', [], 'failed: a is'],
-    ['solve', [small.slice(0), small], 'getrf', [0, 0, 1], 'ERR_SINGULAR_MATRIX', [2], 'a[2]'],
+    ['solve', [medium, one], 'getrf', [0, 0, 0, 0, 1, 1], 'ERR_SINGULAR_MATRIX', [1, 1], 'a[1, 1]'],
+    ['solve', [one, medium], 'getrf', [1], 'ERR_SINGULAR_MATRIX', [], 'failed: a is'],
+    ['solve', [medium.slice(0), medium], 'getrf', [0, 0, 1], 'ERR_SINGULAR_MATRIX', [2], 'a[2]'],
     ['inverse', [large], 'getrf', [0, 9], 'ERR_SINGULAR_MATRIX', [1], 'inverse failed: a[1]'],
     [
       'solveTriangular',
-      [small, one, lower],
+      [medium, one, lower],
       'find_bad_pivot',
       [0, 2],
       'ERR_SINGULAR_MATRIX',
@@ -61,7 +65,28 @@ describe("a matrix's info", () => {
     ['cholesky', [large], 'potrf', [0, 5], 'ERR_NOT_POSITIVE_DEFINITE', [1], 'first 5 rows'],
     ['eigh', [large], 'syev', Array(9).fill(1), 'ERR_NO_CONVERGENCE', [0], 'did not converge'],
     ['svd', [large], 'gesvd', Array(9).fill(1), 'ERR_NO_CONVERGENCE', [0], 'did not converge'],
-    ['qr', [small], 'find_not_finite', [0, 0, 1], 'ERR_NOT_FINITE', [0, 2], 'NaN'],
+    ['qr', [small], 'copy_matrices', [0, 0, 1], 'ERR_NOT_FINITE', [0, 2], 'NaN'],
+    // These kernels report one failure in 64 bits: its info, and its matrix with its kind.
+    ['inverse', [small], 'small_solve', [0, ~2], 'ERR_NOT_FINITE', [0, 2], 'NaN'],
+    [
+      'inverse',
+      [small],
+      'small_solve',
+      [4, ~4 & 0x7fffffff],
+      'ERR_SINGULAR_MATRIX',
+      [1, 1],
+      'column 3',
+    ],
+    [
+      'solve',
+      [small.slice(0, 0), small],
+      'small_solve',
+      [1, 0x7fffffff],
+      'ERR_SINGULAR_MATRIX',
+      [],
+      'failed: a is',
+    ],
+    ['eigh', [small], 'small_eigh', [1, 0x7fffffff], 'ERR_NO_CONVERGENCE', [0, 0], 'a[0, 0]'],
   ])(
     'makes %s reject, and leak nothing (%#)',
     async (name, args, routine, info, code, batchIndex, text) => {
@@ -81,14 +106,67 @@ describe("a matrix's info", () => {
   });
 
   test.each([
-    ['eigh', 'syevjBatched', 'cusolverDnXsyevd'],
     ['eigh', 'syevd', 'cusolverDnSsyevj', large],
     ['eigh', 'find_not_unit', 'cusolverDnSsyevj', large],
     ['svd', 'gesvdjBatched', 'cusolverDnXgesvd'],
-  ])('sends %s another way if it comes from %s', async (name, routine, other, a = small) => {
-    fakeMath.setInfo(routine, [0, 5]);
-    close(await solvers[name](stream, a));
-    expect(namesOf(takeQueued())).toContain(other);
+    ...['gesvdp', 'perturbation', 'find_not_unit', 'find_ill_conditioned'].map((routine) => [
+      'svd',
+      routine,
+      'cusolverDnXgesvd',
+      polar,
+      [1],
+    ]),
+  ])(
+    'sends %s another way if it comes from %s',
+    async (name, routine, other, a = small, info = [0, 5]) => {
+      close(await solvers[name](stream, a));
+      expect(namesOf(takeQueued())).not.toContain(other);
+      fakeMath.setInfo(routine, info);
+      close(await solvers[name](stream, a));
+      expect(namesOf(takeQueued())).toContain(other);
+    },
+  );
+});
+
+test.each([
+  ['float32', 2, 'cusolverDnXgesvdp'],
+  ['float32', 64, 'cusolverDnXgesvd'],
+  ['float64', 64, 'cusolverDnXgesvdp'],
+])('a large svd of %s, where doubles are %i times slower, calls %s', async (dtype, ratio, name) => {
+  const properties = { singleToDoublePrecisionPerfRatio: ratio };
+  using _ = vi.spyOn(stream.device, 'properties', 'get').mockReturnValue(properties);
+  const result = await math.svd(stream, stream.zeros([128, 130], dtype));
+  expect(namesOf(takeQueued())).toEqual([name]);
+  expect(Object.values(result).map((array) => array.dtype)).toEqual([dtype, dtype, dtype]);
+  close(result);
+});
+
+describe('a call that is repeated', () => {
+  test.each([
+    ['solve', [small, small]],
+    ['solve', [small.slice(0, 0).permute([1, 0]), small.slice(0, 0, 0)]],
+    ['inverse', [small]],
+    ['eigh', [small]],
+  ])(
+    'is one kernel and one download for a small %s, and no call of a library',
+    async (name, args) => {
+      close(await solvers[name](stream, ...args));
+      takeWork();
+      close(await solvers[name](stream, ...args));
+      const work = takeWork().filter((call) => /Launch|Memcpy/.test(call));
+      expect(work).toEqual([expect.stringContaining('Launch'), expect.stringContaining('DtoH')]);
+      expect(fakeMath.takeCalls()).toEqual([]);
+    },
+  );
+
+  test("asks for a workspace's size again only if the matrix has another size", async () => {
+    const asks = async (a) => {
+      close(await cholesky(stream, a));
+      return namesOf(fakeMath.takeCalls()).includes('cusolverDnXpotrf_bufferSize');
+    };
+    const other = large.slice(0);
+    await asks(one);
+    expect([await asks(one), await asks(other), await asks(other)]).toEqual([false, true, false]);
   });
 });
 

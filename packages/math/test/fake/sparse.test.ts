@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { holding } from '../../../../test/failures.js';
 import { rejectionOf, thrownBy } from '../../../../test/support.js';
 import { compressedRows, newInput, triplets } from './every-call.js';
-import { fakeMath, takeQueued, takeWork, watchForLeaks } from './machine.js';
+import { fakeMath, namesOf, takeQueued, takeWork, watchForLeaks } from './machine.js';
 
 const stream = Device.get().createStream();
 const x = newInput(stream);
@@ -52,6 +52,13 @@ test.each([
   expect((await rejectionOf(SparseMatrix[name](stream, data))).message).toContain(text);
   expect(takeQueued()).toEqual([]);
   await expectNoLeak();
+});
+
+test('a matrix with a row that is much longer than the rest is left to cuSPARSE', async () => {
+  fakeMath.setInfo('find_long_row', [3]);
+  using uneven = await SparseMatrix.fromTriplets(stream, triplets());
+  matmul(stream, uneven, x.slice(0, 0)).close();
+  expect(namesOf(takeQueued())).toEqual(['cusparseSpMV']);
 });
 
 test('a matrix that is closed lasts until its product is over', async () => {

@@ -34,12 +34,25 @@ function keepContext() {
   return cuCtxGetCurrent();
 }
 
-describe.for(waiting)('$title', ({ start, block }) => {
+test.for(titled(waiting, 'a small solve', 'cholesky'))(
+  '$title, while it compiles for a new dtype, needs neither its input nor its stream',
+  async ({ start }) => {
+    const [own, input] = [newStream(), stream.zeros([10, 16, 16], 'complex64')];
+    compileSync.mockClear();
+    const result = start(own, input);
+    input.close();
+    own.close();
+    close(await result);
+    expect(compileSync).not.toHaveBeenCalled();
+  },
+);
+
+describe.for(waiting)('$title', ({ start, block, hasLibrary }) => {
   test("makes no slow call on this thread, and gives no library the user's memory", async () => {
     compileSync.mockClear();
     close(await start(stream, x));
     const calls = fakeMath.takeCalls();
-    expect(calls.some(({ runs }) => runs)).toBe(true);
+    expect(calls.some(({ runs }) => runs)).toBe(hasLibrary);
     expect(namesOf(calls.filter((each) => each.isOnJsThread && isSlow(each)))).toEqual([]);
     expect(calls.flatMap(({ addresses = [] }) => addresses)).not.toContain(stream.use(x));
     expect(compileSync).not.toHaveBeenCalled();
@@ -61,7 +74,9 @@ describe.for(waiting)('$title', ({ start, block }) => {
     close(await start(second, onSecond));
     close(block(second, onSecond));
     expect(cuCtxGetCurrent()).toBe(caller);
-    expect(new Set(takeQueued().map(({ device }) => device))).toEqual(new Set([1]));
+    expect(new Set(takeQueued().map(({ device }) => device))).toEqual(
+      new Set(hasLibrary ? [1] : []),
+    );
   });
 
   test("refuses a graph's builder, and the capture goes on", async () => {
@@ -76,7 +91,7 @@ describe.for(waiting)('$title', ({ start, block }) => {
   });
 });
 
-describe.for(titled(waiting, 'solve', 'svd of a batch', 'fromCsr'))(
+describe.for(titled(waiting, 'solve', 'a small solve', 'svd of a batch', 'fromCsr'))(
   '$title',
   ({ start, block }) => {
     test('waits for a stream that writes its input', async () => {
@@ -88,6 +103,16 @@ describe.for(titled(waiting, 'solve', 'svd of a batch', 'fromCsr'))(
       expect(takeQueued().filter(({ runs }) => runs() > 0)).toEqual([]);
       held[Symbol.dispose]();
       close(await result);
+    });
+
+    test('takes a stream that is closed at once', async () => {
+      close(await start(stream, x));
+      const expectNoLeak = await watchForLeaks();
+      const own = newStream();
+      const result = start(own, x);
+      own.close();
+      close(await result);
+      await expectNoLeak();
     });
 
     test('does not wait for work that is queued after it', async () => {

@@ -88,6 +88,23 @@ describeWithNumPy('matmul', () => {
     });
   });
 
+  test('multiplies a large matrix and a vector, on either side', async () => {
+    const stream = testStream();
+    const matrix = place(stream, await random('float32', [1025, 1032]), true).slice(
+      {},
+      { stop: 1028 },
+    );
+    const vector = place(stream, await random('float32', [1028]), true);
+    await expectCases(8, async (describe, i) => {
+      const [a, b] = i % 2 === 0 ? [matrix, vector] : [vector.unsqueeze(0), matrix.permute([1, 0])];
+      const { options, before } = await someOptions(a, b);
+      describe(a, b, options);
+      const result = matmul(stream, a, b, options);
+      await assertProduct(result, a, b, options, before);
+      expectOnlyInto(stream, result, options);
+    });
+  });
+
   test.for(dtypes.slice(0, 4))(
     'fuses a bias and each activation into a layer of %s',
     async (dtype) => {

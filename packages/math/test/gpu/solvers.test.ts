@@ -210,6 +210,60 @@ describeWithNumPy('solvers', () => {
     },
   );
 
+  test('svd of a large matrix is right whatever its condition', async () => {
+    const withValues = (digits) =>
+      `np.linalg.qr(random(shape))[0] * np.logspace(0, -${digits}, shape[-1]) @ np.linalg.qr(random((shape[-1],) * 2))[0]`;
+    const kinds = [
+      ...[1, 2, 3, 4, 5, 7, 12].map(withValues),
+      lowRank,
+      zeroColumn,
+      'np.ones(shape)',
+      'np.zeros(shape)',
+      'np.eye(*shape[-2:]) + np.zeros(shape)',
+    ];
+    await expectCases(3 * kinds.length, (describe, i) =>
+      assertSolver(
+        'svd',
+        describe,
+        pick([[], [2]]),
+        pick([130, 200]),
+        130,
+        kinds[i % kinds.length],
+      ),
+    );
+  });
+
+  test('svd keeps the small singular values of a large matrix whose columns are scaled', async () => {
+    const stream = testStream();
+    const a = place(
+      stream,
+      await evaluate('float64', 'random((300, 130)) * np.logspace(0, -12, 130)'),
+    );
+    const { s } = await math.svd(stream, a);
+    await assertInNumPy('close(s, np.linalg.svd(a, compute_uv=False), 1e-9 * s)', { a, s });
+  });
+
+  test('solve and inverse take each small size, with any number of right-hand sides', async () => {
+    const stream = testStream();
+    await expectCases(33, async (describe, i) => {
+      const [dtype, n] = [pick(dtypes), i + 1];
+      const a = place(stream, await evaluate(dtype, general, { shape: [3, n, n] }));
+      const b = place(stream, await random(dtype, [n, pick([31, 32, 33, 100])]));
+      describe(a, b);
+      const [x, inverse] = [await math.solve(stream, a, b), await math.inverse(stream, a)];
+      // Without pivoting, such matrices would leave larger residuals.
+      const check = `
+for x, b in (x, b), (inverse, np.eye(n)):
+    close(a @ x, np.broadcast_to(b, x.shape), eps * norm * abs(x).max(-2, keepdims=True) / 8)`;
+      await assertInNumPy(preamble + check, { a, b, x, inverse, dtype });
+    });
+  });
+
+  test.for(dtypes)('solve finds that a small matrix of %s has two equal rows', async (dtype) => {
+    const a = place(testStream(), await evaluate(dtype, 'random((5, 6))[[0, 1, 2, 3, 4, 1]]'));
+    expect((await rejectionOf(math.solve(testStream(), a, a))).code).toBe('ERR_SINGULAR_MATRIX');
+  });
+
   const failures = [
     [
       'solve',

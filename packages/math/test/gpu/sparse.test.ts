@@ -98,6 +98,27 @@ describeWithNumPy('sparse matrices', () => {
     }
   });
 
+  test('sort by all the bits of the largest indices, and take a row that is much longer than the rest', async () => {
+    const stream = testStream();
+    for (const [shape, rowsOf] of [
+      [[300_000, 2 ** 24 + 5], 'rng.integers(0, shape[0], 50_000)'],
+      [[1000, 70_000], 'rng.integers(0, 1000, 50_000) * (np.arange(50_000) % 2)'],
+      [[40, 70_000], 'rng.integers(0, 40, 50_000)'],
+    ]) {
+      const rows = await evaluate('int32', rowsOf, { shape });
+      const columns = await evaluate('int32', 'rng.integers(0, shape[1], 50_000)', { shape });
+      const values = await random('float64', [50_000]);
+      using matrix = await SparseMatrix.fromTriplets(stream, { rows, columns, values, shape });
+      using x = await stream.upload(Float64Array.from({ length: shape[1] }, (_, i) => i % 1009));
+      using y = matmul(stream, matrix, x);
+      const check = `
+exact = scipy.sparse.coo_array((values, (rows, columns)), shape=shape).tocsr()
+assert nnz == exact.nnz
+close(y, exact @ (np.arange(shape[1]) % 1009), 1e-8)`;
+      await assertInNumPy(check, { rows, columns, values, shape, y, nnz: matrix.nnz });
+    }
+  });
+
   test('may write over the vector that they multiply', async () => {
     const stream = testStream();
     using matrix = await someMatrix('float64', [500, 500], 9000);

@@ -21,7 +21,8 @@ test.for([
     ['float16', 'float32', 'float16', 'float32'],
     ['complex128', 'complex128', 'complex128', 'complex128'],
   ].map(([In, Sum, Out, Value]) => ['small-product', { In, Sum, Out, Value }]),
-  ...floats.flatMap((T) => ['matrices', 'sparse'].map((file) => [file, { T }])),
+  ...floats.flatMap((T) => ['matrices', 'small-solvers', 'sparse'].map((file) => [file, { T }])),
+  ['sort', {}],
   ...floats.slice(2).map((T) => ['spectrum', { T }]),
 ])('%s compiles without a warning for %o', async ([file, types]) => {
   using code = await programOf(file, types, 'sm_75').compile();

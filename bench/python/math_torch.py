@@ -28,6 +28,11 @@ def multiplying(a, b):
     return partial(torch.matmul, a, b)
 
 
+def wide_gelu(x, weights, bias):
+    transposed, wide = weights.t(), bias.float()
+    return lambda: functional.gelu(torch.addmm(wide, x, transposed, out_dtype=torch.float32)).half()
+
+
 class Peer(Arrays):
     missing_dtypes = []
     operations = {
@@ -37,6 +42,7 @@ class Peer(Arrays):
         "matmulInt8": lambda a, b: partial(torch._int_mm, a, b.t()),
         "linearRelu": lambda x, weights, bias: partial(torch._addmm_activation, bias, x, weights.t()),
         "linearGelu": lambda *inputs: lambda: functional.gelu(functional.linear(*inputs)),
+        "linearGeluWide": wide_gelu,
         "attention": lambda q, k: multiplying(q.permute(0, 2, 1, 3), k.permute(0, 2, 3, 1)),
         "fft": lambda x: partial(torch.fft.fft, x),
         "fftInto": lambda x, into: lambda: torch.fft.fft(x, out=into),
@@ -48,6 +54,7 @@ class Peer(Arrays):
         "eigh": lambda a: lambda: torch.linalg.eigh(a)[0],
         "qr": lambda a: lambda: torch.linalg.qr(a)[1],
         "svd": lambda a: lambda: torch.linalg.svd(a)[1],
+        "svdPrecise": lambda a: lambda: torch.linalg.svd(a, driver="gesvd")[1],
         "sparse": lambda *inputs: multiplying(compressed(*inputs), inputs[-1]),
         "sparseTransposed": lambda *inputs: multiplying(compressed(*inputs).t(), inputs[-1]),
         "sparseBuild": building,

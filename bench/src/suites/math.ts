@@ -1,7 +1,7 @@
 // The products, FFTs, solvers and sparse matrices of @cuda-ts/math.
 import { dirname } from 'node:path';
 import { findHeaders, findLibrary } from '@cuda-ts/pathfinder';
-import type { Input, Operation, Problem } from '../contenders/math/problem.js';
+import type { Input, Problem, Variant } from '../contenders/math/problem.js';
 import { startNode, startPython } from '../harness/processes.js';
 import { type Case, type Contender, ours, type Suite, type Target } from '../harness/suite.js';
 import { type Batches, nearBest, queued, warmed } from './on-arrays.js';
@@ -27,13 +27,19 @@ const problems = new Map<string, Problem>();
 function define(
   name: string,
   title: string,
-  operation: Operation,
+  operation: Problem['operation'],
   inputs: readonly Input[],
   { clock, ...batches }: Timing = large,
   targets: readonly Target[] = [],
 ): Case {
   problems.set(name, { name, operation, clock, inputs });
   return { name, title, ...batches, targets };
+}
+
+/** An earlier case's inputs, with an operation that only some peer has. */
+function variant(variantOf: string, operation: Variant, title: string, timing: Timing): Case {
+  const { inputs } = problems.get(variantOf) as Problem;
+  return { ...define(operation, title, operation, inputs, timing), variantOf };
 }
 
 const uniform = (dtype: Input['dtype'], ...shape: number[]): Input => ({
@@ -61,19 +67,19 @@ const triplets: Input[] = [
   floats(16 * side),
 ];
 
-/** The only case that C has. */
-const smallProduct = define(
-  'matmulHost',
-  'Host time of `matmul` into an array, 16 x 16',
-  'matmulInto',
-  squares('float32', 16, 3),
-  hostTime,
-  nearBest(0.8),
-);
+/** The only cases that C has, with the sides of their matrices. */
+const sidesInC: Record<string, number> = { matmulHost: 16, matmulHostLibrary: 64 };
 
 // Small cases come first, so that V8 has optimized the calls before the large ones make a few.
 const cases = [
-  smallProduct,
+  define(
+    'matmulHost',
+    'Host time of `matmul` into an array, 16 x 16',
+    'matmulInto',
+    squares('float32', 16, 3),
+    hostTime,
+    nearBest(0.8),
+  ),
   define(
     'matmulHostLibrary',
     'The same through cuBLASLt, 64 x 64',
@@ -131,6 +137,7 @@ const cases = [
     layer,
   ),
   define('linearGelu', 'The same with exact gelu', 'linearGelu', layer),
+  variant('linearGelu', 'linearGeluWide', 'The same, if PyTorch too rounds only the result', large),
   define(
     'attention',
     'Attention scores of permuted views, 8 x 16 heads of 1024 x 64 `float16`',
@@ -168,6 +175,7 @@ const cases = [
   define('eigh', '`eigh`, 1024²', 'eigh', [symmetric(1024, 1024)], awaited),
   define('qr', '`qr`, 1024²', 'qr', [floats(1024, 1024)], awaited),
   define('svd', '`svd`, 1024²', 'svd', [floats(1024, 1024)], awaited),
+  variant('svd', 'svdPrecise', "The same, with PyTorch's more precise `driver='gesvd'`", awaited),
   define('sparseVector', 'Sparse matrix of 10^6 rows, 16 in each, times a vector', 'sparse', [
     ...triplets,
     floats(side),
@@ -192,11 +200,11 @@ const cases = [
   ),
 ];
 
-async function startCublasLt(cubin: string): Promise<Contender | undefined> {
+async function startCublasLt(args: string[]): Promise<Contender | undefined> {
   const { path } = findLibrary('cublasLt');
   const linking = [path, '-rpath', dirname(path)].flatMap((each) => ['-Xlinker', each]);
   const flags = ['-I', findHeaders('cublas').path, ...linking];
-  return startWithNvcc('C', ['math/main.cu'], [cubin, smallProduct.name], flags);
+  return startWithNvcc('C', ['math/main.cu'], args, flags);
 }
 
 export const math: Suite = {
@@ -205,10 +213,15 @@ export const math: Suite = {
   needsGpu: true,
   cases,
   start(chosen) {
-    const described = chosen.map(({ name }) => JSON.stringify(problems.get(name)));
+    const names = new Set(chosen.flatMap(({ name, variantOf = name }) => [variantOf, name]));
+    const described = [...names].map((name) => JSON.stringify(problems.get(name)));
     const cubin = writeCubin('kernels');
+    const forC = Object.entries(sidesInC)
+      .filter(([name]) => names.has(name))
+      .flat()
+      .map(String);
     return [
-      ...(chosen.includes(smallProduct) ? [startCublasLt(cubin).catch(leaveOut)] : []),
+      ...(forC.length > 0 ? [startCublasLt([cubin, ...forC]).catch(leaveOut)] : []),
       startNode(ours, 'math/main', described),
       startPython('CuPy', 'math_cupy.py', [cubin, ...described]).catch(leaveOut),
       startPython('PyTorch', 'math_torch.py', [cubin, ...described]).catch(leaveOut),

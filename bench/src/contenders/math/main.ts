@@ -6,7 +6,7 @@ import { onGpu, onHost, toEnd } from '../cuda-ts/clocks.js';
 import { help, stream } from '../cuda-ts/gpu.js';
 import { type Cases, serve } from '../serve.js';
 import { type Call, type Made, operations } from './operations.js';
-import type { Input, Problem } from './problem.js';
+import type { Input, Operation, Problem } from './problem.js';
 
 const clocks = { gpu: onGpu, host: onHost, end: toEnd };
 const taken = stream.empty(2, 'float64');
@@ -44,7 +44,9 @@ function prepare(problem: Problem): NonNullable<typeof latest> {
   kept.splice(0).forEach(close);
   const inputs = problem.inputs.map(make);
   kept.push(inputs);
-  const call = operations[problem.operation](inputs as never, (made) => kept.push(made));
+  const call = operations[problem.operation as Operation](inputs as never, (made) =>
+    kept.push(made),
+  );
   return (latest = { problem, call, lastInput: inputs.at(-1) as DeviceArray });
 }
 
@@ -59,5 +61,8 @@ function caseOf(problem: Problem): Cases[string] {
   };
 }
 
-const problems = process.argv.slice(2).map((text) => JSON.parse(text) as Problem);
+const problems = process.argv
+  .slice(2)
+  .map((text) => JSON.parse(text) as Problem)
+  .filter(({ operation }) => operation in operations);
 await serve(Object.fromEntries(problems.map((problem) => [problem.name, caseOf(problem)])));

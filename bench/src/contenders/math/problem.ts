@@ -23,6 +23,9 @@ export type Operation =
   | 'sparseTransposed'
   | 'sparseBuild';
 
+/** What a peer has to do to be as precise as cuda-ts is by default. */
+export type Variant = 'linearGeluWide' | 'svdPrecise';
+
 /** A contiguous array, which the kernel `<content>_<dtype>` of native/math/data.cuh fills. */
 export interface Input {
   readonly content: 'uniform' | 'spectrum' | 'symmetric' | 'definite' | 'rows' | 'columns';
@@ -32,7 +35,7 @@ export interface Input {
 
 export interface Problem {
   readonly name: string;
-  readonly operation: Operation;
+  readonly operation: Operation | Variant;
   /** See cuda-ts/clocks.ts. */
   readonly clock: 'gpu' | 'host' | 'end';
   /** The operation's arguments. A sparse matrix is square, and is its rows, columns and values. */

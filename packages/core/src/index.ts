@@ -3,6 +3,8 @@
  * Compiles CUDA C++ and runs it, with launches checked against each kernel's real signature.
  * @packageDocumentation
  */
+import { CudaObject } from './context/cuda-object.js';
+
 export { CudaError } from '@cuda-ts/bindings';
 export { CudaNotFoundError } from '@cuda-ts/pathfinder';
 
@@ -129,3 +131,6 @@ export type { GraphNodeType } from './graph/work.js';
 
 export { Device, type MemoryInfo } from './device.js';
 export { type Downloaded, Stream } from './stream.js';
+
+// This has `require()` load the classes at once, as `import` does, so that `common/timers.ts` gets the real timers.
+CudaObject.resourceOf(undefined);

@@ -42,3 +42,16 @@ test('the rest is found from another working folder, and is not held up by fake 
     console.log((await stream.download(large)).at(-1));`;
   expect(runScript(script, { NODE_NO_WARNINGS: '1' })).toEqual(printed('7'));
 });
+
+test('fake timers that come between require() and the first use hold nothing up', () => {
+  const script = `
+    import './test/fake-driver/load.mjs';
+    import { createRequire } from 'node:module';
+    import { mock } from 'node:test';
+    const cuda = createRequire(import.meta.url)('@cuda-ts/core');
+    mock.timers.enable({ apis: ['setImmediate', 'setTimeout'] });
+    const stream = cuda.Device.get().createStream();
+    const large = await stream.upload(new Uint8Array(2 ** 26).fill(7));
+    console.log((await stream.download(large)).at(-1));`;
+  expect(runScript(script, { NODE_NO_WARNINGS: '1' })).toEqual(printed('7'));
+});

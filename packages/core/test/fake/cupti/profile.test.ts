@@ -207,6 +207,19 @@ describe('one at a time', () => {
   });
 });
 
+test('a worker that starts between the import and the first profile has its ranges recorded', () => {
+  const ranging = `${prelude}
+    import { parentPort } from 'node:worker_threads';
+    parentPort.once('message', () => range('in a worker', () => 0));`;
+  const script = `${prelude}
+    import { once } from 'node:events';
+    import { Worker } from 'node:worker_threads';
+    const worker = new Worker(${JSON.stringify(ranging)}, { eval: true });
+    const { ranges } = await profile(() => (worker.postMessage(0), once(worker, 'exit')));
+    console.log(ranges.map(({ name }) => name));`;
+  expect(runScript(script)).toEqual(printed("[ 'in a worker' ]"));
+});
+
 test('the process can exit in the middle, while records arrive', () => {
   const script = `${prelude}
     await profile(() => {

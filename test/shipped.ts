@@ -1,6 +1,7 @@
 // What is in the built files, each of which holds many modules.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
+import { parseAst } from 'rolldown/parseAst';
 import { expect } from 'vitest';
 import { root, runScript } from './support.js';
 
@@ -17,6 +18,26 @@ export function builtFiles(name: string) {
 export function modulesIn(file: string) {
   const [, name] = file.split('/');
   return [...textOf(file).matchAll(/^\/\/ (src\/\S+\.ts)$/gm)].map(([, id]) => `${name}/${id}`);
+}
+
+/** The first line of each statement at a built file's top level or in a static block that declares nothing. */
+export function statementsRunBy(file: string) {
+  const text = textOf(file);
+  const within = (node) => {
+    if (node.type === 'VariableDeclaration') {
+      return node.declarations.flatMap(({ init }) =>
+        init?.type === 'ClassExpression' ? within(init) : [],
+      );
+    }
+    if (node.type.startsWith('Class')) {
+      const blocks = node.body.body.filter(({ type }) => type === 'StaticBlock');
+      return blocks.flatMap(({ body }) => body.flatMap(within));
+    }
+    return node.type === 'FunctionDeclaration'
+      ? []
+      : text.slice(node.start, node.end).split('\n', 1);
+  };
+  return parseAst(text).body.flatMap(within) as string[];
 }
 
 /** The built files that a script has loaded by its end, without their hashes, as `core/running`. */

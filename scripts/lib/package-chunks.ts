@@ -2,6 +2,7 @@
 // CommonJS can load a file within a call on every runtime and under every loader, so the files are
 // CommonJS, and each entry point also gets an ES module that passes on its exports.
 // Chunks land at the top of `dist`, so only a module at the top of `src` may find files by `import.meta.url`.
+import { isBuiltin } from 'node:module';
 import { basename, isAbsolute, relative, sep } from 'node:path';
 import type { Plugin, RolldownOptions } from 'rolldown';
 
@@ -28,42 +29,92 @@ function chunkOf(module: string, chunks: Layout['chunks'] = {}): string | undefi
   }
 }
 
+/** The source of `__load`, which runs a load. An `error` that meets the condition `isMissing` gets `advice` as its message. */
+function explaining(isMissing: string, advice: string): string {
+  return `function __load(load) {
+	try {
+		return load();
+	} catch (error) {
+		if (!(${isMissing})) throw error;
+		throw Object.assign(new Error(${JSON.stringify(advice)}, { cause: error }), { code: error.code });
+	}
+}
+`;
+}
+
+const loadLate = explaining(
+  'error.code === "MODULE_NOT_FOUND" || error.code === "ENOENT"',
+  'A file of cuda-ts is missing. If its packages were upgraded or removed while this program ran, restart it. Otherwise install them again.',
+);
+
+/**
+ * If Node 20 or 24 first looks for a package while no file descriptor is free, it never finds that
+ * package again. This throws `EMFILE` before Node looks. It checks once, so a clean-up needs none.
+ */
+const checkDescriptor = `function __checkDescriptor(packageName) {
+	if (__checkDescriptor[packageName]) return;
+	const fs = require("node:fs");
+	fs.closeSync(fs.openSync(__filename, "r"));
+	__checkDescriptor[packageName] = true;
+}
+`;
+
+const importStatement = /^(?:const|let) (\S+) = require\("([^"]+)"\);$/;
+/** The bundler adds these to keep the order of side effects, and to give a module a `default`. */
+const eagerLoad = /^require\("[^"]+"\);$|^(\S+) = \S*__toESM\(\1, 1\);$/;
+
 /** Each import becomes a stand-in, which replaces itself with the module when it is first read. */
-function deferImports(bundled: string): string {
-  const code = bundled
-    // The first only keeps the order of side effects. The second would load the module to copy it.
-    .replaceAll(/^require\("[^"]+"\);\n/gm, '')
-    .replaceAll(/^(\S+) = \S*__toESM\(\1, 1\);\n/gm, '');
-  const imports = /^(?:const|let) (\S+) = (require\("[^"]+"\));$/gm;
-  return code.replaceAll(imports, (line, name: string, load: string) => {
+function deferImports(bundled: readonly string[]): string[] {
+  const statements = bundled.map((each) => (eagerLoad.test(each) ? '' : each));
+  const code = statements.join('');
+  return statements.map((statement) => {
+    const [, name, id] = importStatement.exec(statement) ?? [];
+    if (name === undefined || id === undefined) return statement;
+    const isUsed = (how: string): boolean =>
+      new RegExp(`(?<![\\w$])${name.replaceAll('$', '\\$')}${how}`).test(code);
+    if (isUsed('\\.default\\b')) throw new Error(`Import ${id} by names. It has no default here.`);
     // A stand-in can only be read by name, so a module that is used as a whole is loaded at once.
-    const asWhole = new RegExp(`\\b${name.replaceAll('$', '\\$')}(?![\\w$.["]| = )`);
-    if (asWhole.test(code)) return line;
-    return `let ${name} = new Proxy({}, { get: (_, name) => (${name} = ${load})[name] });`;
+    if (isUsed('(?![\\w$.["]| = )')) return statement;
+
+    const packageName = isBuiltin(id) ? undefined : /^(@[^/]+\/)?[^./][^/]*/.exec(id)?.[0];
+    const check = packageName === undefined ? '' : `__checkDescriptor("${packageName}") ?? `;
+    const load = `__load(() => ${check}require("${id}"))`;
+    return `let ${name} = new Proxy({}, { get: (_, key) => (${name} = ${load})[key] });`;
   });
 }
 
-/** A file's own exports become plain values, as none is mutable. Those that it passes on become getters. */
-function deferExports(code: string): string {
-  const asValue = /^exports\.(\S+) = (\S+);$/gm;
+/** A file's own exports become plain values, as lint allows no mutable one. Those that it passes on become getters. */
+function deferExport(statement: string): string {
+  const asValue = /^exports\.(\S+) = (\S+);$/;
   const asGetter =
-    /^Object\.defineProperty\(exports, "(\S+)", \{\s+enumerable: true,\s+get: function \(\) \{\s+return (\S+);\s+\}\s+\}\);$/gm;
-  const write = (_: string, name: string, value: string): string =>
-    value.includes('.')
-      ? `Object.defineProperty(exports, "${name}", { enumerable: true, get: () => ${value} });`
-      : `exports.${name} = ${value};`;
-  return code.replaceAll(asValue, write).replaceAll(asGetter, write);
+    /^Object\.defineProperty\(exports, "(\S+)", \{\s+enumerable: true,\s+get: function \(\) \{\s+return (\S+);\s+\}\s+\}\);$/;
+  const [, name, value] = asValue.exec(statement) ?? asGetter.exec(statement) ?? [];
+  if (value === undefined) return statement;
+  return value.includes('.')
+    ? `Object.defineProperty(exports, "${name}", { enumerable: true, get: () => ${value} });`
+    : `exports.${name} = ${value};`;
 }
 
 /** To `import` the CommonJS file instead would make Node scan it for exports, which takes longer than loading it. */
 function esModuleFor(file: string, names: readonly string[]): string {
-  const load = `process.getBuiltinModule("node:module").createRequire(import.meta.url)("./${basename(file)}")`;
-  return names.length === 0 ? `${load};\n` : `export const { ${names.join(', ')} } = ${load};\n`;
+  const id = `./${basename(file)}`;
+  const loadBeside = explaining(
+    `!import.meta.url || error.message?.startsWith("Cannot find module '${id}'")`,
+    'A file of cuda-ts is missing. If you bundle this program, mark its packages as external.',
+  );
+  const load = `__load(() => process.getBuiltinModule("node:module").createRequire(import.meta.url)("${id}"))`;
+  const exported = names.length === 0 ? '' : `export const { ${names.join(', ')} } = `;
+  return `${exported}${load};\n${loadBeside}`;
 }
 
 const loadOnFirstUse: Plugin = {
   name: 'load-on-first-use',
-  renderChunk: (code) => deferExports(deferImports(code)),
+  renderChunk(code) {
+    // Only whole statements at the top level are matched, so never the text in a template string.
+    const cuts = [0, ...this.parse(code).body.flatMap(({ start, end }) => [start, end])];
+    const pieces = cuts.map((cut, i) => code.slice(cut, cuts[i + 1]));
+    return `${deferImports(pieces).map(deferExport).join('')}\n${loadLate}${checkDescriptor}`;
+  },
   generateBundle(_, bundle) {
     for (const file of Object.values(bundle)) {
       if (file.type !== 'chunk' || !file.isEntry) continue;
@@ -94,7 +145,7 @@ export function packageChunks({ files, tested = [], chunks }: Layout): RolldownO
       format: 'cjs',
       strict: true,
       entryFileNames: '[name].cjs',
-      // With the hash, a process whose package is replaced cannot go on with parts of both builds.
+      // With the hash, a process whose package is replaced cannot load another build's chunk.
       chunkFileNames: '[name]-[hash].cjs',
       codeSplitting: {
         includeDependenciesRecursively: false,

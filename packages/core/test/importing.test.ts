@@ -4,10 +4,12 @@ import { join } from 'node:path';
 import * as core from '@cuda-ts/core';
 import * as system from '@cuda-ts/core/system';
 import { expect, test } from 'vitest';
-import { builtFiles, loadedBy, modulesIn, textOf } from '../../../test/shipped.js';
+import { builtFiles, loadedBy, modulesIn, statementsRunBy, textOf } from '../../../test/shipped.js';
 import { printed, root, runNode, runScript } from '../../../test/support.js';
 
 const built = readdirSync(join(root, 'packages')).flatMap(builtFiles);
+/** All but the programs. */
+const importable = built.filter((file) => !/(main|preload|build-addons)\.cjs$/.test(file));
 
 // If this fails, a module of `classes` in rolldown.config.ts uses another chunk at its top level.
 test('importing core loads only its classes', () => {
@@ -35,16 +37,35 @@ test('importing core loads none of the slow builtins', () => {
   expect(runNode(['--eval', script])).toEqual(printed('[]'));
 });
 
-// Chunks that need each other at their top levels would see each other's exports missing.
-test('any chunk can be the first to load', () => {
-  const chunks = built.filter((file) => /dist\/\w+-[\w-]{8}\.cjs$/.test(file));
+// Files that need each other at their top levels would read `undefined`, and Node would warn of that.
+test('any file can be the first to load', () => {
   const script = `
-    for (const chunk of ${JSON.stringify(chunks)}) {
+    for (const first of ${JSON.stringify(importable.filter((file) => !file.includes('/generated/')))}) {
       for (const file in require.cache) delete require.cache[file];
-      require('./' + chunk);
+      require('./' + first);
     }`;
-  expect(chunks.length).toBeGreaterThan(10);
+  expect(importable).toContain('packages/bindings/dist/support.cjs');
   expect(runNode(['--eval', script])).toEqual(printed(''));
+});
+
+// A file may load late or never. So what it does then must matter only to the code in that file,
+// unless an entry point loads it at once. Check that before you add a statement here.
+test('only these statements run when a file loads', () => {
+  const isWiring =
+    /^("use strict"|exports\.|Object\.defineProperty\(exports,|\S*__name\(|\w+\.(prepare|padded) = )/;
+  const statements = importable.flatMap(statementsRunBy).filter((each) => !isWiring.test(each));
+  expect(statements.toSorted()).toEqual([
+    '(0, _cuda_ts_bindings_support_profiler.mayBeRecording)();',
+    '(0, _cuda_ts_core.cppType)("float32");',
+    '(0, acorn.parse)("", { ecmaVersion: "latest" });',
+    '(0, node_worker_threads.setEnvironmentData)(key, recordingMajor.buffer);',
+    'Object.defineProperty(this.prototype, temporaryHandle, { value: true });',
+    'for (const [prefix, component] of vectorComponents) {',
+    'for (const name of [...waits, ...others]) {',
+    'for (const name of scalarNames) {',
+    'require_classes.CudaObject.resourceOf(void 0);',
+    'setDeviceFactory((gpu) => new Device(gpu));',
+  ]);
 });
 
 test("the build has rewritten the bundler's copies and getters, which would slow each call", () => {

@@ -35,9 +35,10 @@ function expand(entry: StoredEntry): Buffer {
   if (expandedSize(entry) === 0) return entry.body;
   const compressed = entry.body.subarray(0, entry.header.readUInt32LE(16));
   const output = Buffer.alloc(expandedSize(entry));
+  // This may load fzstd, and a failure to do so is no damage.
+  const decompress = entry.header.readUInt32LE(40) & flag.lz4 ? decompressLz4 : zstd.decompress;
   try {
-    if (entry.header.readUInt32LE(40) & flag.lz4) decompressLz4(compressed, output);
-    else zstd.decompress(compressed, output);
+    decompress(compressed, output);
   } catch {
     throw invalidCode('The fatbin is damaged: an entry does not decompress');
   }

@@ -1,6 +1,6 @@
-import { copyFileSync } from 'node:fs';
+import { copyFileSync, readdirSync, readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { RolldownOptions } from 'rolldown';
+import type { Plugin, RolldownOptions } from 'rolldown';
 import { packageChunks } from '../../scripts/lib/package-chunks.js';
 
 const entryPoints = [
@@ -140,7 +140,17 @@ const timelinePage: RolldownOptions = {
   },
 };
 
-export default [
-  packageChunks({ files: [...entryPoints, ...childProcesses], tested, chunks }),
-  timelinePage,
-];
+/** A compile copies lines of these headers without including them, so the cache's key must cover them. */
+const hashHeaders: Plugin = {
+  name: 'hash-headers',
+  augmentChunkHash({ name }) {
+    if (name !== 'compiling') return undefined;
+    const paths = readdirSync('include', { recursive: true, encoding: 'utf8' });
+    const headers = paths.filter((path) => path.endsWith('.h')).toSorted();
+    return headers.map((path) => readFileSync(resolve('include', path), 'utf8')).join('');
+  },
+};
+
+const code = packageChunks({ files: [...entryPoints, ...childProcesses], tested, chunks });
+
+export default [{ ...code, plugins: [code.plugins, hashHeaders] }, timelinePage];

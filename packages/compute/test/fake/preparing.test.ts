@@ -35,6 +35,18 @@ describe('an operator', () => {
     expect(counts).toEqual([1, 0, 1, 0, 0]);
   });
 
+  test('can first meet strides in a capture, and after prepare compiles nothing there', async () => {
+    const reversed = x.slice({ step: -1 });
+    const capture = (operator) => () =>
+      stream.capture((builder) => void map(builder, [reversed], operator)).close();
+    const [called, prepared] = [(a) => a + 6, (a) => a + 7];
+    map(stream, [x], called).close();
+    await map.prepare(stream, [x], prepared);
+    expect([await compilesIn(capture(called)), await compilesIn(capture(prepared))]).toEqual([
+      1, 0,
+    ]);
+  });
+
   test('in C++ can use halves, whatever its arrays are', () => {
     using result = map(stream, [x], cpp`[](float a) { return (float)hexp(half(a)); }`);
     expect(result.dtype).toBe('float32');

@@ -144,7 +144,7 @@ export class DiskRecord {
     return this.#isFolder(dirname(path)) ? this.#check('kind', path) : 'none';
   }
 
-  /** One that exists is not recorded, since its loss shows in the files that were found there. */
+  /** Records only a missing folder. If one that exists is removed, the files found in it show that. */
   #isFolder(path: string): boolean {
     if (dirname(path) === path || this.#folders.has(path)) return true;
     if (this.#facts.has(`kind ${path}`)) return this.#check('kind', path) === 'folder';

@@ -5,7 +5,7 @@ import { compilerMacro } from './search.js';
 const conditional = /^#\s*(if|ifdef|ifndef|elif\w*|else|endif)\b(.*)/s;
 const definedTest = /^\s*(!?)\s*defined\b\s*(?:\(\s*(\w+)\s*\)|(\w+))\s*$/;
 
-/** Undefined unless it is a chain of `defined` tests that NVRTC's own macros decide. */
+/** The value of `defined` tests joined by `&&`. Undefined unless NVRTC's own macros decide it. */
 function evaluate(condition: string): boolean | undefined {
   const terms = condition.split('&&').map((term) => definedTest.exec(term));
   if (!terms.every((term) => term !== null)) return undefined;
@@ -17,11 +17,11 @@ function evaluate(condition: string): boolean | undefined {
   return values.includes(undefined) ? undefined : true;
 }
 
-/** Takes a file's directives in order. */
+/** Follows the nesting of `#if`, as `add` gets each directive of a file in turn. */
 export class HostBranches {
   readonly #open: { isSkipped: boolean; isDecided: boolean }[] = [];
 
-  /** Whether the last directive lies in such a branch. */
+  /** Whether the last directive lies in a branch that NVRTC never takes. */
   get isInside(): boolean {
     return this.#open.some(({ isSkipped }) => isSkipped);
   }

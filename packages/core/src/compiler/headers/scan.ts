@@ -97,7 +97,7 @@ class Scanner {
   followAll(file: ScannedFile, path: string): void {
     const names = this.followsSystem ? impliedHeaders(file.text ?? '') : [];
     const implied = names.map((name) => ({ name, isQuoted: false, isNext: false }));
-    // The user's text may be too irregular for its branches to be told apart.
+    // Only the toolkit's branches are skipped: odd text of the user's could make us misread an `#if`.
     const isSystem = file.text === undefined;
     const includes = file.includes.filter(({ isForHost }) => !(isSystem && isForHost));
     this.follow(file, path, [...includes, ...implied]);

@@ -12,7 +12,7 @@ import type { Compiled } from '../backends/nvrtc.js';
 import { CompileError } from '../errors.js';
 import type { Entry, Variant } from '../formats/contents.js';
 import { readPtx } from '../formats/ptx.js';
-import { seemsMinimal } from '../headers/minimal.js';
+import { hasSmallHeaders, seemsMinimal } from '../headers/minimal.js';
 import type { Scan } from '../headers/scan.js';
 import { isListed, type KernelRecord } from '../kernel-table.js';
 import { linkAlone } from '../linking/run.js';
@@ -45,7 +45,8 @@ interface Wanted {
 interface Request extends Wanted {
   readonly compiler: CppCompiler;
   readonly job: CppJob;
-  readonly scan: Scan;
+  /** `job`, with `--minimal` if that seems to do. */
+  readonly quickJob: CppJob;
   readonly declarations: Declarations;
   readonly guesses: Guesses;
   /** The name expressions of the kernels that were guessed, and those that were asked for. */
@@ -68,6 +69,8 @@ interface Description {
 
 /** The real compile, and what it told. */
 interface FirstCompile extends Description {
+  /** The job that compiled. A second compile repeats it, since a source may compile only with `--minimal`. */
+  readonly job: CppJob;
   readonly compiled: Compiled;
   readonly contents: Variant;
 }
@@ -123,8 +126,8 @@ function checkPlaceOfChecks(job: CppJob, { symbol, parameters = [] }: Entry): vo
 }
 
 /** Probes the kernels and variables that are guessed from the text, as it makes the code. */
-function* compileProbing(request: Request): Steps<Compiled> {
-  const { compiler, job, scan, nameExpressions, declarations, guesses } = request;
+function compileProbing(request: Request): Steps<Compiled | CompileError> {
+  const { compiler, quickJob, nameExpressions, declarations, guesses } = request;
   // A name that is asked for exists, and a fallback declaration would make it ambiguous.
   const askedNames = new Set(nameExpressions.map(normalizeName));
   const isUnasked = ({ guessedName = '' }: Candidate): boolean => !askedNames.has(guessedName);
@@ -135,21 +138,22 @@ function* compileProbing(request: Request): Steps<Compiled> {
   const expressions = candidates.map(({ expression }) => expression);
   const probe = expressions.every((each) => seemsPlain(each, guesses)) ? plainProbe : fullProbe;
   const appended = [...new Set([probe, plainProbe])].map((each) => each.declarations(expressions));
-  const isMinimal = request.triesMinimal && seemsMinimal(job, scan);
-  const flags = isMinimal ? [...job.flags, '--minimal'] : job.flags;
-  const probed = yield* tryProbing(compiler, { ...job, flags }, appended.join('\n'), [
+  return tryProbing(compiler, quickJob, appended.join('\n'), [
     ...candidates.flatMap((candidate) => withProbe(candidate, probe)),
     ...variableCandidates(declarations, nameExpressions).filter(isUnasked),
   ]);
-  // Without the probe and that flag, the diagnostics are about the user's code alone.
-  return probed instanceof CompileError ? yield* compiler.compile(job, nameExpressions) : probed;
 }
 
-function* compileFirst(request: Request): Steps<FirstCompile> {
-  const { compiler, job, arch, nameExpressions, declarations } = request;
-  const compiled = compiler.loweringChangesCode
-    ? yield* compiler.compile(job, nameExpressions)
-    : yield* compileProbing(request);
+function* compileFirst(request: Request, cancelEarly?: () => void): Steps<FirstCompile> {
+  const { compiler, arch, nameExpressions, declarations } = request;
+  let job = request.quickJob;
+  let compiled = compiler.loweringChangesCode ? undefined : yield* compileProbing(request);
+  if (!compiled || compiled instanceof CompileError) {
+    cancelEarly?.();
+    // Without the probe and `--minimal`, the diagnostics are about the user's code alone.
+    job = request.job;
+    compiled = yield* compiler.compile(job, nameExpressions);
+  }
 
   const { lowered } = compiled;
   const contents = yield* listContents(job, compiled, arch);
@@ -157,7 +161,7 @@ function* compileFirst(request: Request): Steps<FirstCompile> {
     withNamesFromText(kernel, declarations.parameterNames),
   );
   const variables = plainVariables(contents.globals, lowered, declarations, nameExpressions);
-  return { compiled, contents, kernels, types: { structs: {}, names: [], variables } };
+  return { job, compiled, contents, kernels, types: { structs: {}, names: [], variables } };
 }
 
 function questionsAfter(
@@ -180,9 +184,10 @@ function declaredTypes({ declarations }: Request): string[] {
 
 function compileSecond(
   request: Request,
+  job: CppJob,
   { confirmed, unlowered, missed }: Questions,
 ): Steps<DebugCompile[]> {
-  const { compiler, job, arch, guesses } = request;
+  const { compiler, arch, guesses } = request;
   const source = job.source + (missed.length > 0 ? undefineTypeWords : '');
   return compileAgain(compiler, { ...job, source }, arch, [
     ...unlowered.map((expression) => fullyProbed({ expression })),
@@ -195,28 +200,36 @@ function compileSecond(
   ]);
 }
 
-/** Whether the text suggests that a kernel takes a struct, a span or a view. */
+/** Whether the text suggests that a kernel takes a struct or a view. */
 function seemsToTakeStruct({ guesses, nameExpressions, declarations }: Request): boolean {
   const text = [...guesses.declarations.values(), ...nameExpressions].join(' ');
   const isStruct = (word: string): boolean => declarations.structNames.has(word);
-  return /\b(?:(?:md)?span|cuda_ts::view)\s*</.test(text) || text.split(/\W+/).some(isStruct);
+  return /\bcuda_ts::view\s*</.test(text) || text.split(/\W+/).some(isStruct);
 }
 
 /** A second compile that was started as if the first would confirm every guess. */
 interface EarlyCompile {
   readonly result: Promise<DebugCompile[]>;
+  /** Aborted once its result is of no use, so that it does not hold up the other compiles. */
+  readonly controller: AbortController;
 }
 
-/** Starts it beside the first, which hides most of its time. A blocking compile cannot. */
-function startSecond(request: Request, signal: AbortSignal): Steps<EarlyCompile | undefined> {
+/** Starts the second compile beside the first, unless the caller blocks. */
+function startSecond(
+  request: Request,
+  controller: AbortController,
+): Steps<EarlyCompile | undefined> {
   return perform<EarlyCompile | undefined>({
     block: () => undefined,
     start() {
       const questions = { confirmed: request.expressions, unlowered: [], missed: [] };
-      const result = runAsync(compileSecond(request, questions), signal);
+      const result = runAsync(
+        compileSecond(request, request.quickJob, questions),
+        controller.signal,
+      );
       // Nothing awaits it if it is not needed after all.
       result.catch(() => undefined);
-      return Promise.resolve({ result });
+      return Promise.resolve({ result, controller });
     },
   });
 }
@@ -237,13 +250,13 @@ function* complete(
   const isAnyOpen = first.kernels.some((kernel) => isListed(kernel) && isOpen(request, kernel));
   if (!isAnyOpen && !untyped.some(isWanted) && unlowered.length === 0) return first;
 
-  const isAsGuessed = confirmed.length === expressions.length && missed.length === 0;
-  const compiles = yield* early && isAsGuessed
+  if (confirmed.length < expressions.length || missed.length > 0) early?.controller.abort();
+  const compiles = yield* early && !early.controller.signal.aborted
     ? perform({
         block: () => undefined as never,
         start: (signal) => untilAborted(early.result, signal),
       })
-    : compileSecond(request, questions);
+    : compileSecond(request, first.job, questions);
 
   const lowered = new Map([first.compiled, ...compiles].flatMap((each) => [...each.lowered]));
   const probed = describe(first.contents.kernels, lowered).map((kernel, i) => ({
@@ -260,16 +273,22 @@ function* complete(
   return { kernels, types: mergeTypes([first, ...tables]) };
 }
 
-function* compileBoth(request: Request): Steps<[FirstCompile, Description]> {
+function* compileBoth(request: Request, scan: Scan): Steps<[FirstCompile, Description]> {
   const { compiler, describesStructs } = request;
-  if (compiler.loweringChangesCode || !describesStructs || !seemsToTakeStruct(request)) {
+  // NVRTC parses one source at a time, and finishes a parse even if it is cancelled. With large
+  // headers, an early start would gain little, and a mistake would take half as long again to report.
+  const mayStartEarly = describesStructs && !compiler.loweringChangesCode && hasSmallHeaders(scan);
+  if (!mayStartEarly || !seemsToTakeStruct(request)) {
     const first = yield* compileFirst(request);
     return [first, yield* complete(request, first)];
   }
   const controller = new AbortController();
   try {
-    // NVRTC parses one source at a time, so the longer compile goes first.
-    const both = [compileFirst(request), startSecond(request, controller.signal)];
+    // The first has more to do after its parse, so it goes first.
+    const both = [
+      compileFirst(request, () => controller.abort()),
+      startSecond(request, controller),
+    ];
     const [first, early] = (yield* together<unknown>(both)) as [FirstCompile, EarlyCompile?];
     return [first, yield* complete(request, first, early)];
   } finally {
@@ -292,8 +311,10 @@ export function* compileWithSignatures(
   const guesses = guessKernels([job.source, ...Object.values(job.headers)].join('\n'));
   const guessed = guesses.kernels.map((name) => byName(name).expression);
   const expressions = [...guessed, ...wanted.nameExpressions];
-  const request = { compiler, job, scan, declarations, guesses, expressions, ...wanted };
-  const [first, { kernels, types }] = yield* compileBoth(request);
+  const isMinimal = wanted.triesMinimal && !compiler.loweringChangesCode && seemsMinimal(job, scan);
+  const quickJob = isMinimal ? { ...job, flags: [...job.flags, '--minimal'] } : job;
+  const request = { compiler, job, quickJob, declarations, guesses, expressions, ...wanted };
+  const [first, { kernels, types }] = yield* compileBoth(request, scan);
   for (const kernel of kernels) checkPlaceOfChecks(job, kernel);
   const { bytes, log, pchStatus } = first.compiled;
   // The PTX that was made from LTO-IR is not what a later link will give.

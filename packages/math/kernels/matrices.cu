@@ -112,7 +112,8 @@ extern "C" __global__ void divide_columns(void* matrices, Index size, Index rows
 // Makes every exponent positive, which leaves 0 to stand for a matrix of zeros.
 constexpr int exponent_bias = 2000;
 
-// Each matrix has `threads` of the `count`.
+// The biased exponent of each matrix's largest element. Each matrix has `threads` threads, and
+// `count` is their total.
 extern "C" __global__ void find_exponents(const void* matrices, Index count, Index threads,
                                           Index size_of_each, int* exponents) {
   FOR_EACH(i, count) {

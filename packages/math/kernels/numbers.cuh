@@ -85,7 +85,7 @@ __device__ Complex<Real> operator/(Complex<Real> z, Complex<Real> divisor) {
   return z / scale * conjugate(unit) / real_part(unit * conjugate(unit));
 }
 
-// It is not zero, subnormal, infinite or NaN.
+// Whether it is other than zero, subnormal, infinite or NaN.
 template <class T>
 __device__ bool is_usable_pivot(T x) {
   using Real = typename Traits<T>::Real;

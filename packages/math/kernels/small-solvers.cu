@@ -77,7 +77,8 @@ extern "C" __global__ void small_solve(const void* a, Index a_step, Index a_down
   }
 }
 
-// In the plane of two axes. A cosine near 1 would round up, and vectors would grow with each one.
+// In the plane of the axes p and q. It keeps 1 - cosine, because a cosine near 1 would be rounded
+// to 1, and each rotation would then lengthen the vectors.
 struct Rotation {
   T sine;
   Real one_less_cosine;
@@ -130,7 +131,8 @@ extern "C" __global__ void small_eigh(const void* a, Index step, Index down, Ind
     if (threadIdx.x == 0) fail(report, true, matrix, 1);
     return;
   }
-  // Near 1, no square overflows, and none that matters underflows.
+  // With the largest element scaled to near 1, no square overflows, and none that matters
+  // underflows.
   for (int i = threadIdx.x; i < n * n; i += blockDim.x) {
     const int row = i / n, column = i % n;
     off(row, column) = shifted(off(row, column), -exponent);
@@ -138,7 +140,7 @@ extern "C" __global__ void small_eigh(const void* a, Index step, Index down, Ind
   }
   __syncthreads();
 
-  // So that a thread's pair and row come from shifts.
+  // The pairs are padded to a power of two, so that a thread finds its two without dividing.
   const int bits = 32 - __clz(pairs - 1), mask = (1 << bits) - 1;
   for (int sweep = 0, calm_rounds = 0; calm_rounds < n - 1; sweep++) {
     if (sweep == most_sweeps) {

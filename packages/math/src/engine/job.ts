@@ -1,5 +1,5 @@
 import type { DeviceArray, DType, WorkScope, WorkTarget } from '@cuda-ts/core';
-import { checkWritableView, wrongType, wrongValue } from '@cuda-ts/core/arguments';
+import { checkWritableView, isSameShape, wrongType, wrongValue } from '@cuda-ts/core/arguments';
 import type { Name, View } from './dtypes.js';
 import { isLoadable, type Layout, layoutOf, showShape } from './layout.js';
 
@@ -86,7 +86,7 @@ export function checkShapeOfInto(
   into: Pick<Layout, 'shape'> | undefined,
   shape: readonly number[],
 ): void {
-  if (into && into.shape.join() !== shape.join())
+  if (into && !isSameShape(into.shape, shape))
     throw wrongValue('The shape of into', showShape(shape), into.shape);
 }
 

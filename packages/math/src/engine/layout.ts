@@ -1,4 +1,5 @@
 // Where an array's elements lie, which is all that a plan depends on.
+import { sizeOf } from '@cuda-ts/core/arguments';
 import { dtypes, type Name, type View } from './dtypes.js';
 
 export interface Layout {
@@ -15,10 +16,6 @@ export const fullAlignment = 16;
 
 /** The libraries count rows and columns in 32 bits. */
 export const mostExtent = 2 ** 31 - 1;
-
-export function sizeOf(shape: readonly number[]): number {
-  return shape.reduce((size, extent) => size * extent, 1);
-}
 
 export function showShape(shape: readonly number[]): string {
   return `[${shape.join(', ')}]`;

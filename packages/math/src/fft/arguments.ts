@@ -5,12 +5,12 @@ import {
   checkOneOf,
   checkOptions,
   outOfRange,
+  sizeOf,
   wrongType,
   wrongValue,
 } from '@cuda-ts/core/arguments';
 import { checkArray, complexOf, floatNames, realOf, type View } from '../engine/dtypes.js';
 import { checkInto, checkShapeOfInto } from '../engine/job.js';
-import { sizeOf } from '../engine/layout.js';
 import type { FloatName } from '../types.js';
 import type { Kind, Transform } from './route.js';
 

@@ -3,10 +3,10 @@ import { owned } from '@cuda-ts/bindings';
 import * as cufft from '@cuda-ts/bindings/cufft';
 import { cuStreamSynchronize } from '@cuda-ts/bindings/driver';
 import { CudaObject, type Device, type WorkScope } from '@cuda-ts/core';
+import { sizeOf } from '@cuda-ts/core/arguments';
 import { beforeLoading, callOn, type Steps } from '@cuda-ts/core/steps';
 import { destroyLater, warmUp } from '../engine/background.js';
 import { complexOf, dtypes } from '../engine/dtypes.js';
-import { sizeOf } from '../engine/layout.js';
 import type { Geometry } from './route.js';
 
 const create = owned(cufft.cufftCreate);

@@ -1,6 +1,7 @@
 // Decides how a transform of a view becomes one plan of cuFFT, and what has to be copied. It calls nothing.
+import { sizeOf } from '@cuda-ts/core/arguments';
 import { complexOf, dtypes } from '../engine/dtypes.js';
-import { denseLayout, isLoadable, joinAxes, type Layout, pick, sizeOf } from '../engine/layout.js';
+import { denseLayout, isLoadable, joinAxes, type Layout, pick } from '../engine/layout.js';
 import type { FloatName } from '../types.js';
 
 /** From complex to complex, from real to complex, or back. */

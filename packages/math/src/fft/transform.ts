@@ -1,12 +1,13 @@
 // Queues a transform: a copy where cuFFT needs one, the plan, and the scaling.
 import type { Device, Kernel, WorkTarget } from '@cuda-ts/core';
+import { sizeOf } from '@cuda-ts/core/arguments';
 import { runSync, type Steps } from '@cuda-ts/core/steps';
 import { Cache } from '../engine/cache.js';
 import type { View } from '../engine/dtypes.js';
 import { loadEpilogue, queueEpilogue, scaling } from '../engine/epilogue.js';
 import { type Job, read, withJob, write } from '../engine/job.js';
 import { launchOver, loadCopyKernels, loadKernels } from '../engine/kernels.js';
-import { cropped, denseLayout, keyOf, layoutOf, sizeOf } from '../engine/layout.js';
+import { cropped, denseLayout, keyOf, layoutOf } from '../engine/layout.js';
 import type { Call } from './arguments.js';
 import { makePlan, type Plan } from './cufft.js';
 import { planRoute, type Route } from './route.js';

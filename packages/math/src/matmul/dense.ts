@@ -1,6 +1,6 @@
 // Plans a product of two views, keeps the plan, and queues it.
 import type { Device, Kernel, WorkTarget } from '@cuda-ts/core';
-import { notSupported, outOfRange } from '@cuda-ts/core/arguments';
+import { notSupported, outOfRange, sizeOf } from '@cuda-ts/core/arguments';
 import { runSync, type Steps } from '@cuda-ts/core/steps';
 import { warmUp } from '../engine/background.js';
 import { Cache, LastKey } from '../engine/cache.js';
@@ -8,7 +8,7 @@ import { dtypes, isComplex, type View } from '../engine/dtypes.js';
 import { type Epilogue, loadEpilogue, queueEpilogue, scaling } from '../engine/epilogue.js';
 import { checkShapeOfInto, type Job, read, withJob, write } from '../engine/job.js';
 import { loadCopyKernels } from '../engine/kernels.js';
-import { cropped, denseLayout, keyOf, layoutOf, sizeOf, transposed } from '../engine/layout.js';
+import { cropped, denseLayout, keyOf, layoutOf, transposed } from '../engine/layout.js';
 import { isZero, type Settings } from './arguments.js';
 import { Gemm } from './cublaslt.js';
 import type { Fusion } from './descriptors.js';

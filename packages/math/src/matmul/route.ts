@@ -1,4 +1,5 @@
 // Decides how a product of views becomes calls of cuBLASLt, and what has to be copied. It calls nothing.
+import { sizeOf } from '@cuda-ts/core/arguments';
 import { dtypes, type Name } from '../engine/dtypes.js';
 import {
   type Axis,
@@ -9,7 +10,6 @@ import {
   leadingDimension,
   mostExtent,
   rowMajor,
-  sizeOf,
   type Spacing,
   swapLast,
 } from '../engine/layout.js';

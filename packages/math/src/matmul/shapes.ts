@@ -1,4 +1,4 @@
-import { broadcastShapes, wrongValue } from '@cuda-ts/core/arguments';
+import { broadcastShapes, isSameShape, wrongValue } from '@cuda-ts/core/arguments';
 import { showShape } from '../engine/layout.js';
 import { checkBatches, checkExtents } from '../engine/shapes.js';
 
@@ -31,7 +31,8 @@ export function productShape(
   }
   const batch = checkBatches(a, b);
   const result = [...batch, ...(a.length > 1 ? [m] : []), ...(b.length > 1 ? [n] : [])];
-  if (broadcastShapes(result, bias)?.join() !== result.join()) {
+  const withBias = broadcastShapes(result, bias);
+  if (!withBias || !isSameShape(withBias, result)) {
     throw wrongValue('The shape of bias', `one that broadcasts to ${showShape(result)}`, bias);
   }
   return { batch, m, k, n, result };

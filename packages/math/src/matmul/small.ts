@@ -8,12 +8,13 @@ import {
   StridedMemoryView,
   type WorkTarget,
 } from '@cuda-ts/core';
+import { sizeOf } from '@cuda-ts/core/arguments';
 import type { Steps } from '@cuda-ts/core/steps';
 import { dtypes, type View } from '../engine/dtypes.js';
 import { activations, type Epilogue } from '../engine/epilogue.js';
 import { read, write } from '../engine/job.js';
 import { blockSize, loadKernels } from '../engine/kernels.js';
-import { type Axis, fullAlignment, isLoadable, joinAxes, sizeOf } from '../engine/layout.js';
+import { type Axis, fullAlignment, isLoadable, joinAxes } from '../engine/layout.js';
 import { operandsOf, type Problem } from './problem.js';
 
 /** As in kernels/small-product.cu. */

@@ -1,7 +1,7 @@
 // Queues a product of a sparse matrix and a view.
 import { cusparseSetStream } from '@cuda-ts/bindings/cusparse';
 import type { Device, Stream, WorkTarget } from '@cuda-ts/core';
-import { closedError, outOfRange, wrongType } from '@cuda-ts/core/arguments';
+import { closedError, outOfRange, sizeOf, wrongType } from '@cuda-ts/core/arguments';
 import { callOn, runSync, type Steps } from '@cuda-ts/core/steps';
 import { warmUp } from '../engine/background.js';
 import type { View } from '../engine/dtypes.js';
@@ -25,7 +25,6 @@ import {
   mostExtent,
   pick,
   rowMajor,
-  sizeOf,
 } from '../engine/layout.js';
 import { sharedHandle, withOwnHandle } from '../sparse/handles.js';
 import { type Dense, describe, type Product } from '../sparse/product.js';

@@ -1,4 +1,4 @@
-import { sizeOf } from '../engine/layout.js';
+import { sizeOf } from '@cuda-ts/core/arguments';
 
 /** Why a solver refused a matrix. */
 export type LinAlgCode =

@@ -59,8 +59,8 @@ export function* getrf(session: Session, a: Matrices, mayBeSingular: boolean): S
   if (a.isEmpty || !suitsBatch(a)) return yield* getrfEach(session, a);
   if (!mayBeSingular && !isComplex(session.dtype)) return yield* getrfBatched(session, a);
   const factors = yield* getrfBatched(session, Matrices.from(session, a.view));
-  // It goes wrong after a pivot of zero. And it compares complex numbers by their squares, so it
-  // chose right only if those were in range.
+  // The batched form goes wrong after a pivot of zero. And it compares complex numbers by their
+  // squares, so it chose the right pivots only if those squares were in range.
   const extreme = session.newInfo();
   session.launch('find_extreme_pivot', factors.both.memory, a.count * a.rows, a.rows, extreme);
   if (!(yield* session.firstFailure(extreme))) return factors;

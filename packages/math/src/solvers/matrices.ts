@@ -1,10 +1,11 @@
 // Batches of matrices as LAPACK has them: column-major, contiguous, and free to be overwritten.
 import type { DeviceArray } from '@cuda-ts/core';
+import { sizeOf } from '@cuda-ts/core/arguments';
 import type { Steps } from '@cuda-ts/core/steps';
 import { isComplex, type View } from '../engine/dtypes.js';
 import { type Job, read } from '../engine/job.js';
 import { warpSize } from '../engine/kernels.js';
-import { cropped, isLoadable, joinAxes, layoutOf, sizeOf, transposed } from '../engine/layout.js';
+import { cropped, isLoadable, joinAxes, layoutOf, transposed } from '../engine/layout.js';
 import type { FloatName } from '../types.js';
 import { addressesIn } from './calls.js';
 import { notFinite } from './error.js';

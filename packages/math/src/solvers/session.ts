@@ -51,7 +51,7 @@ export class Session {
     this.#priority = stream.priority;
   }
 
-  /** Ends when the work of `body` is over. If that stays on the user's stream, it must wait itself. */
+  /** Waits for the session's own stream. A `body` that stays on the user's must do its own waiting. */
   *run<Result>(body: Steps<Result>): Steps<Result> {
     const { job } = this;
     let hasFailed = true;
@@ -73,7 +73,10 @@ export class Session {
 
   /** Call it after the first wait, so that no handles are held while the user's stream is busy. */
   *moveToOwnStream(): Steps<void> {
-    this.#handles ??= yield* poolOf(this.job.target.device).take();
+    const { device } = this.job.target;
+    // If the first call was a blocking one, it may have had no need of them.
+    yield* loadCopyKernels(device);
+    this.#handles ??= yield* poolOf(device).take();
     this.job.target = this.#handles.stream(this.#priority);
   }
 
@@ -144,7 +147,7 @@ export class Session {
     if (found) throw failureAt(this.#name, this.#batch, found.position, failure, found.value);
   }
 
-  /** On a background thread, as the library's own waits are. `done()` can be a sixteenth late. */
+  /** Blocks a background thread, as the library does. `done()` polls, and would notice the end later. */
   *#waitForLibrary(): Steps<void> {
     if (!this.#isBusy) return;
     const { device, handle } = this.job.target;
@@ -166,11 +169,12 @@ export function inSession<const Given extends Inputs, Result>(
     return session.run(body(session, given));
   };
   const loaded = loadedKernels(device, file, { T });
-  if (loaded) {
+  if (loaded && inputs.every(({ deviceOrdinal }) => deviceOrdinal === device.ordinal)) {
     refuseIfCaptured(stream);
     return run(stream, inputs, loaded);
   }
-  // The first call has to wait for the kernels that read its inputs.
+  // The first call has to wait for the kernels that read its inputs, and they may be unable to read
+  // another device's memory.
   return withSnapshots(stream, inputs, function* (copies, priority) {
     yield* loadCopyKernels(device);
     const kernels = yield* loadKernels(device, file, { T });

@@ -1,12 +1,12 @@
 // Systems and eigenproblems of a few rows. The libraries' calls and the copies that they need take
 // many times as long as one kernel of kernels/small-solvers.cu, which reads the inputs where they are.
 import type { DeviceArray, Stream } from '@cuda-ts/core';
+import { sizeOf } from '@cuda-ts/core/arguments';
 import type { Steps } from '@cuda-ts/core/steps';
 import { download } from '../engine/background.js';
 import { dtypes, realOf, type View } from '../engine/dtypes.js';
 import { read } from '../engine/job.js';
 import { warpSize } from '../engine/kernels.js';
-import { sizeOf } from '../engine/layout.js';
 import type { FloatName } from '../types.js';
 import { type Failure, failureAt, notFinite, singular, unconverged } from './error.js';
 import { evenlySpaced } from './matrices.js';

@@ -1,5 +1,6 @@
 // The steps of eigh and svd, whose methods need watching.
 import type { AbortOptions, Stream } from '@cuda-ts/core';
+import { sizeOf } from '@cuda-ts/core/arguments';
 import type { Steps } from '@cuda-ts/core/steps';
 import { realOf, type View } from '../engine/dtypes.js';
 import { transposed } from '../engine/layout.js';
@@ -23,7 +24,10 @@ import { converted, doubleOf, widened } from './precision.js';
 import { inSession, type Session } from './session.js';
 import { eighSmall, isSmall } from './small.js';
 
-/** It destroys the matrices. It fails by its result's `info`, or unless it is the last, by giving none. */
+/**
+ * It destroys the matrices, and reports a failure in its result's `info`. Any method but the last may
+ * also give up by returning undefined.
+ */
 type Method<Result> = (matrices: Matrices) => Steps<Result | undefined>;
 
 /** Tries each method on a new copy of `a`, until one succeeds on the whole batch. */
@@ -106,7 +110,7 @@ export function* decompose(
   const isWide = (a.shape.at(-2) as number) < (a.shape.at(-1) as number);
   const copy = yield* Matrices.checked(session, isWide ? transposed(a) : a);
   const methods: Method<Singular>[] = [(each) => gesvd(session, each, vectors)];
-  // Both are quicker, but give up on some matrices that are badly conditioned.
+  // The Jacobi and polar methods are quicker, but give up on some matrices that are badly conditioned.
   if (suitsJacobi(copy)) methods.unshift((each) => gesvdj(session, each, vectors));
   if (mostCondition) methods.unshift((each) => gesvdp(session, each, vectors, mostCondition));
   const tall = yield* converged(session, copy, methods);
@@ -118,8 +122,15 @@ export function* decompose(
  * fails even for many random matrices, so it runs in double, which only some GPUs are quick at.
  * It takes several times the memory, which the largest matrices might not find.
  */
-function suitsPolar({ device }: Stream, { shape, size, dtype }: View<FloatName>): boolean {
-  if (size === 0 || size > 2 ** 26 || Math.min(...shape.slice(-2)) < 128) return false;
+function suitsPolar(
+  { device }: Stream,
+  { shape, dtype }: View<FloatName>,
+  vectors: Vectors,
+): boolean {
+  const [shorter, longer] = [Math.min(...shape.slice(-2)), Math.max(...shape.slice(-2))];
+  const largestFactor =
+    sizeOf(shape.slice(0, -2)) * longer * (vectors === 'full' ? longer : shorter);
+  if (largestFactor === 0 || largestFactor > 2 ** 26 || shorter < 128) return false;
   return dtype === doubleOf(dtype) || device.properties.singleToDoublePrecisionPerfRatio <= 2;
 }
 
@@ -133,12 +144,12 @@ export function* svdSteps(
   const matrices = checkMatrices(a, 'any');
   const extent = checkFlag('fullMatrices', options.fullMatrices, true) ? 'full' : 'reduced';
   const { dtype } = matrices;
-  const isPolar = name === 'svd' && suitsPolar(stream, matrices);
+  const isPolar = name === 'svd' && suitsPolar(stream, matrices, extent);
   const call = { name, inputs: [matrices], dtype: isPolar ? doubleOf(dtype) : dtype } as const;
   return yield* inSession(stream, call, function* (session, inputs) {
     const isWidened = session.dtype !== dtype;
     const [source] = isWidened ? yield* widened(session, inputs) : inputs;
-    // Beyond these, its smallest singular values would have too few of the result's digits.
+    // For a worse condition, the polar method leaves the smallest singular values too few digits.
     const mostCondition = isPolar ? 2 ** (isWidened ? 34 : 20) : undefined;
     const vectors = name === 'svd' ? extent : 'none';
     const { values, u, vh } = yield* decompose(session, source, vectors, mostCondition);

@@ -1,9 +1,9 @@
 // The steps of the functions that solve `a x = b` for square matrices.
 import type { AbortOptions, Stream } from '@cuda-ts/core';
-import { checkBoolean, wrongType } from '@cuda-ts/core/arguments';
+import { checkBoolean, sizeOf, wrongType } from '@cuda-ts/core/arguments';
 import type { Steps } from '@cuda-ts/core/steps';
 import type { View } from '../engine/dtypes.js';
-import { pick, sizeOf } from '../engine/layout.js';
+import { pick } from '../engine/layout.js';
 import { checkCall } from '../engine/run.js';
 import type { FloatName } from '../types.js';
 import { checkFlag, checkMatrices, checkRightHandSides } from './arguments.js';

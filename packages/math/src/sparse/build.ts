@@ -61,7 +61,7 @@ class Builder {
     return rows;
   }
 
-  /** It closes both. */
+  /** It closes `rows` and `columns`. */
   sorted(rows: Indices, columns: Indices): Steps<Keyed> {
     const [job, [height, width]] = [this.#job, this.#shape];
     const keyed = [
@@ -111,7 +111,10 @@ class Builder {
     );
   }
 
-  /** A thread takes two entries or more of an average row, and at most 64 of any. */
+  /**
+   * Gives a row as many threads, up to 16, as leave each two entries of an average row. Undefined if
+   * a thread would then have more than 64 entries of the longest.
+   */
   *#laneBits(offsets: Indices, total: number): Steps<number | undefined> {
     const mean = total / Math.max(this.#shape[0], 1);
     const bits = Math.min(Math.floor(Math.log2(Math.max(mean / 2, 1))), 4);

@@ -141,6 +141,20 @@ test.each([
   close(result);
 });
 
+test.each([
+  [[8200, 128], true, 'cusolverDnXgesvd'],
+  [[128, 8200], true, 'cusolverDnXgesvd'],
+  [[8200, 128], false, 'cusolverDnXgesvdp'],
+])('an svd of %j, with fullMatrices %s, calls %s', async (shape, fullMatrices, name) => {
+  const properties = { singleToDoublePrecisionPerfRatio: 2 };
+  using _ = vi.spyOn(stream.device, 'properties', 'get').mockReturnValue(properties);
+  using a = stream.zeros(shape, 'float32');
+  // The call that it chose fails, which spares the memory of the results.
+  fake.fail(name, 999);
+  const { call } = await rejectionOf(math.svd(stream, a, { fullMatrices }));
+  expect(call.replace('_bufferSize', '')).toBe(name);
+});
+
 describe('a call that is repeated', () => {
   test.each([
     ['solve', [small, small]],

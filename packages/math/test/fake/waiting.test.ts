@@ -79,6 +79,17 @@ describe.for(waiting)('$title', ({ start, block, hasLibrary }) => {
     );
   });
 
+  test('takes an input on another device, at every call', async () => {
+    for (let call = 0; call < 2; call++) {
+      const result = await start(stream, onSecond);
+      const arrays = result.close ? [result] : Object.values(result);
+      expect(arrays.map((each) => each.deviceOrdinal ?? each.csr.values.deviceOrdinal)).toEqual(
+        arrays.map(() => 0),
+      );
+      close(result);
+    }
+  });
+
   test("refuses a graph's builder, and the capture goes on", async () => {
     let refused = Promise.resolve();
     using definition = stream.capture((builder) => {

@@ -7,6 +7,7 @@ import { setTimeout } from 'node:timers/promises';
 import { cuMemGetInfo } from '@cuda-ts/bindings/driver';
 import { DeviceMemoryResource } from '@cuda-ts/core';
 import { device, handlers } from './handlers.mjs';
+import { hostMemory } from './host-memory.mjs';
 
 async function answer(route, input, signal) {
   const owned = [];
@@ -68,10 +69,15 @@ const commands = {
     for (let i = 0; i < 8; i++) await setTimeout(60, gc());
     pool.trim();
     device.setCurrent();
-    const [{ rss, heapUsed, external }, { free, total }] = [process.memoryUsage(), cuMemGetInfo()];
+    const { free, total } = cuMemGetInfo();
     const [descriptors, threads] = ['fd', 'task'].map((each) => readdirSync(`/proc/self/${each}`));
-    const counts = { descriptors: descriptors.length, threads: threads.length };
-    return { rss, heapUsed, external, device: total - free, pool: pool.attributes.used, ...counts };
+    return {
+      ...hostMemory(),
+      device: total - free,
+      pool: pool.attributes.used,
+      descriptors: descriptors.length,
+      threads: threads.length,
+    };
   },
 };
 

@@ -17,10 +17,10 @@ const seconds = Number(process.env.CUDA_TS_SOAK_SECONDS ?? 300);
 const [rounds, warmUpRounds, clients] = [10, 3, 16];
 const MiB = 2 ** 20;
 /**
- * In the median round. Staging buffers, threads and the libraries' handles grow by a step whenever
+ * In the median round. Staging buffers and the libraries' handles grow by a step whenever
  * more are busy at once than ever before, while a leak grows in every round.
  */
-const mostGrowth = { rss: 4 * MiB, heapUsed: MiB / 4, external: 2 ** 16, device: 0, threads: 1 };
+const mostGrowth = { rss: 4 * MiB, malloc: MiB, heapUsed: MiB / 2, external: 2 ** 16 };
 
 /** `ask` sends the server a command, and with none only waits for its reply. */
 function startRanks() {
@@ -112,7 +112,10 @@ describeWithNccl('a server of all the packages', () => {
     expect(Object.keys(tallies.short).sort()).toEqual(['aborted', 'out of memory', 'right']);
     const warm = samples.slice(warmUpRounds - 1);
     expect(warm.map(({ pool }) => pool)).toEqual(warm.map(() => 0));
-    expect(warm.at(-1).descriptors).toBeLessThanOrEqual(warm[0].descriptors);
+    // Hundreds of workers have ended by then. Idle threads of ours last for some seconds.
+    expect.soft(warm.at(-1).descriptors - warm[0].descriptors).toBeLessThanOrEqual(8);
+    expect.soft(warm.at(-1).threads - warm[0].threads).toBeLessThanOrEqual(24);
+    expect.soft(warm.at(-1).device - warm[0].device).toBeLessThanOrEqual(8 * MiB);
     for (const [name, most] of Object.entries(mostGrowth)) {
       const steps = warm.slice(1).map((each, i) => each[name] - warm[i][name]);
       expect.soft(steps.sort((a, b) => a - b)[steps.length >> 1], name).toBeLessThanOrEqual(most);

@@ -8,7 +8,7 @@ const require = createRequire(import.meta.url);
 /** The documentation comment of each function that an entry point declares. */
 function comments(entryPoint) {
   const text = readFileSync(
-    require.resolve(`@cuda-ts/bindings/${entryPoint}`).replace(/js$/, 'd.ts'),
+    require.resolve(`@cuda-ts/bindings/${entryPoint}`).replace(/cjs$/, 'd.ts'),
     'utf8',
   );
   const found = text.matchAll(/\/\*\*((?:(?!\*\/)[^])*)\*\/\nexport declare const (\w+):/g);

@@ -70,8 +70,8 @@ test("another stream waits for the work of a block's last owner", async () => {
 test('what is held is bounded', () => {
   for (const [byteLength, most] of [
     [16, 256],
-    [2 ** 19, 8],
-    [2 ** 20 + 1, 0],
+    [2 ** 23, 8],
+    [2 ** 24 + 1, 0],
   ]) {
     const before = (pool.trim(), fake.live('allocations'));
     const buffers = Array.from({ length: most + 40 }, () => stream.allocate(byteLength));

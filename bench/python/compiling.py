@@ -161,7 +161,6 @@ def cupy():
         "compile": building(has_saxpy, compiling(saxpy)),
         "compileLayers": building(has_scale, compiling(layers, (f"-I{headers}",), instances)),
         "memoryHit": memo,
-        "memo": memo,
         "diskHit": disk,
         "diskBytes": disk,
     }

@@ -46,8 +46,6 @@ function unitsAs(target: 'cubin' | 'ltoir'): ObjectCode[] {
 const [memory, disk] = [new MemoryCache(), new DiskCache({ directory })];
 const [cubins, ltoirs] = [unitsAs('cubin'), unitsAs('ltoir')];
 
-const memo = new Map([[saxpy, new Program(saxpy, { arch }).compileSync()]]);
-
 /** As CuPy's hit does, it hashes the source for a name, reads that file and checks its SHA-1. */
 function readingBytes(): Cases[string] {
   const bytes = new Program(saxpy, { arch }).compileSync('ltoir').bytes;
@@ -82,7 +80,6 @@ await serve({
   memoryHit: building('saxpy', () =>
     new Program(saxpy, { arch }).compile('cubin', { cache: memory }),
   ),
-  memo: building('saxpy', () => memo.get(saxpy) as ObjectCode),
   // The peers block too.
   diskHit: building('saxpy', () =>
     new Program(saxpy, { arch }).compileSync('cubin', { cache: disk }),

@@ -35,7 +35,6 @@ const cases: Case[] = [
     targets: nearC,
   },
   { name: 'memoryHit', title: 'saxpy from a cache in memory', ...hit, calls: 500 },
-  { name: 'memo', title: 'saxpy from a memo, which checks nothing', ...hit, calls: 500 },
   { name: 'diskHit', title: 'saxpy from a cache on disk', ...hit, calls: 200 },
   { name: 'diskHitAwaited', title: 'The same, without blocking', ...hit, calls: 50 },
   { name: 'diskBytes', title: 'Only the bytes from disk, with a checksum', ...hit, calls: 200 },

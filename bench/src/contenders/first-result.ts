@@ -1,4 +1,4 @@
-// The README's first program. Its status is that of harness/whole-process.ts, which it must not load.
+// Runs saxpy from the cache. Its status is that of harness/whole-process.ts, which it must not load.
 import { Device, Program } from '@cuda-ts/core';
 
 const code = await new Program(`

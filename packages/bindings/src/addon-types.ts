@@ -1,8 +1,6 @@
 // What the native code exports.
 import type { Bytes } from './types.js';
 
-export type Major = 12 | 13;
-
 declare const thread: unique symbol;
 
 /** The thread of a `CallThread`. It ends when this is collected, if it has not been closed. */

@@ -1,7 +1,7 @@
-import { requestedMajor } from '@cuda-ts/pathfinder';
+import { type Major, requestedMajor } from '@cuda-ts/pathfinder';
 import { addonCure, addonFile } from './addon-file.js';
 import { hostPlatform } from './addon-platforms.js';
-import type { Addon, Major } from './addon-types.js';
+import type { Addon } from './addon-types.js';
 import { LoadError } from './errors.js';
 
 const loaded = new Map<Major, Addon>();

@@ -7,12 +7,13 @@ import {
   findLibrary,
   type FoundLibrary,
   type LibraryName,
+  type Major,
   requestedMajor,
   selectedMajor,
 } from '@cuda-ts/pathfinder';
 import { onWindows } from './addon-platforms.js';
 import { loadAddon } from './addon.js';
-import type { Addon, Major, NativeFunction, NativeThread } from './addon-types.js';
+import type { Addon, NativeFunction, NativeThread } from './addon-types.js';
 import { CudaError, type CudaFailure, LoadError } from './errors.js';
 import { driverIdentity } from './generated/driver-identity.js';
 

@@ -166,12 +166,7 @@ export class Random {
       const bounds = [roundUp(low, element), roundUp(high, element)] as const;
       if (bounds[1] <= bounds[0])
         throw outOfRange('high', `above ${bounds[0]}, the least ${element.key} from low on`, high);
-      return this.#draw(
-        job,
-        'uniform',
-        outputOf(job, options.into, checkShape(shape, element.size), element),
-        bounds,
-      );
+      return this.#draw(job, 'uniform', shape, element, options.into, bounds);
     });
   }
 
@@ -189,12 +184,7 @@ export class Random {
         checkFloat('std', options.std ?? 1, element),
       ];
       if (std < 0) throw outOfRange('std', 'at least 0', std);
-      return this.#draw(
-        job,
-        'normal',
-        outputOf(job, options.into, checkShape(shape, element.size), element),
-        [mean, std],
-      );
+      return this.#draw(job, 'normal', shape, element, options.into, [mean, std]);
     });
   }
 
@@ -214,17 +204,19 @@ export class Random {
       if (high <= low || high > greatest + 1n)
         throw outOfRange('high', `from ${low + 1n} to ${greatest + 1n}`, options.high);
       const args = [low, high - low].map((value) => BigInt.asUintN(64, value));
-      return this.#draw(
-        job,
-        'integers',
-        outputOf(job, options.into, checkShape(shape, element.size), element),
-        args,
-      );
+      return this.#draw(job, 'integers', shape, element, options.into, args);
     });
   }
 
-  #draw(job: Job, kernel: string, output: View, args: readonly Argument[]): View {
-    const element = elementOf(output.dtype);
+  #draw(
+    job: Job,
+    kernel: string,
+    shape: Shape,
+    element: Element,
+    into: unknown,
+    args: readonly Argument[],
+  ): View {
+    const output = outputOf(job, into, checkShape(shape, element.size), element);
     const [module, pack] = [moduleFor(element), packOf(element)];
     const [{ size }, position] = [output, this.#position];
     const end = checkInteger('The position after the draw', position + size);

@@ -5,8 +5,9 @@
  * @packageDocumentation
  */
 import { getEnvironmentData, setEnvironmentData, threadId } from 'node:worker_threads';
+import type { Major } from '@cuda-ts/pathfinder';
 import { loadAddon } from '../addon.js';
-import type { Major, NativeRecording, RecordingSummary } from '../addon-types.js';
+import type { NativeRecording, RecordingSummary } from '../addon-types.js';
 import { cuptiIdentity } from '../generated/cupti-identity.js';
 import { Library } from '../library.js';
 import { SpanRows } from './spans.js';

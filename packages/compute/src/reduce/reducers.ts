@@ -88,7 +88,7 @@ export function arithmetic(
   const result = checkResult(
     from,
     asked,
-    !isInexact(from) ? elementOf(ofIntegers) : atLeastSingle(from),
+    isInexact(from) ? atLeastSingle(from) : elementOf(ofIntegers),
   );
   const accumulator = accumulatorOf(from, result);
   return builtin(name, [accumulator, result], result, accumulator.size);
@@ -98,9 +98,9 @@ export function varianceOf(from: Element, asked: Element | undefined): Reducer {
   checkKind('x', from, 'numeric', structAdvice);
   const result = asked
     ? checkKind('dtype', asked, 'float')
-    : !isInexact(from)
-      ? elementOf('float64')
-      : atLeastSingle(partOf(from));
+    : isInexact(from)
+      ? atLeastSingle(partOf(from))
+      : elementOf('float64');
   const isComplex = from.kind === 'complex';
   return builtin(
     'Variance',

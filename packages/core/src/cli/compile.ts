@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { extname } from 'node:path';
 import { Command, Option } from 'commander';
-import { hasCode, withCode, wrongValue } from '../common/errors.js';
+import { hasCode, unsupportedOption, wrongValue } from '../common/errors.js';
 import { writeWhole } from '../common/file-steps.js';
 import { runAsync } from '../common/steps.js';
 import { realArch, resolveArchs } from '../compiler/arch.js';
@@ -128,7 +128,7 @@ async function runOnScript(
   );
   if (flag) {
     const message = `${flag.long} does not apply to ${file}, whose kernels have their own options`;
-    throw withCode('ERR_UNSUPPORTED_OPTION', new TypeError(message));
+    throw unsupportedOption(message);
   }
   if (out !== undefined && !isModule(out)) {
     throw wrongValue('--out', `a module (${moduleExtensions.join(', ')}), as ${file} is`, out);

@@ -1,4 +1,4 @@
-import { outOfRange, show, withCode, wrongType, wrongValue } from './errors.js';
+import { outOfRange, show, unsupportedOption, wrongType, wrongValue } from './errors.js';
 
 /** Ends a wait. Work that the GPU or a compiler has begun goes on. */
 export interface AbortOptions {
@@ -8,10 +8,7 @@ export interface AbortOptions {
 
 export function unknownOption(what: string, key: string, known: readonly string[]): TypeError {
   const choices = known.length > 0 ? `Its options are ${known.join(', ')}` : 'It has none';
-  return withCode(
-    'ERR_UNSUPPORTED_OPTION',
-    new TypeError(`${what} has no option ${show(key)}. ${choices}`),
-  );
+  return unsupportedOption(`${what} has no option ${show(key)}. ${choices}`);
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {

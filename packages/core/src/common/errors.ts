@@ -100,6 +100,10 @@ export function wrongDevice(
   return withCode('ERR_WRONG_DEVICE', new TypeError(message));
 }
 
+export function unsupportedOption(message: string): TypeError {
+  return withCode('ERR_UNSUPPORTED_OPTION', new TypeError(message));
+}
+
 export function unsupportedDType(message: string): TypeError {
   return withCode('ERR_UNSUPPORTED_DTYPE', new TypeError(message));
 }

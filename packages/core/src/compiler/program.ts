@@ -6,7 +6,7 @@ import {
   checkOptions,
   isRecord,
 } from '../common/checks.js';
-import { withCode, wrongType, wrongValue } from '../common/errors.js';
+import { unsupportedOption, wrongType, wrongValue } from '../common/errors.js';
 import { runAsync, runSync, type Steps } from '../common/steps.js';
 import { resolveArchs, resolveOneArch } from './arch.js';
 import { compileCached } from './cache/cached.js';
@@ -203,7 +203,7 @@ export class Program {
   ): Steps<CodeParts> {
     if (expressions.length > 0 && this.language !== 'c++') {
       const message = `nameExpressions are for CUDA C++, and ${this.backend} has no use for them`;
-      throw withCode('ERR_UNSUPPORTED_OPTION', new TypeError(message));
+      throw unsupportedOption(message);
     }
     const pipeline = this.#pipeline;
     const tasks = yield* this.#tasks(target, expressions, options);

@@ -1,4 +1,4 @@
-import { show, withCode, wrongType } from '../common/errors.js';
+import { show, unsupportedOption, wrongType } from '../common/errors.js';
 import { countError, readArguments } from '../execution/argument.js';
 import { writeArguments } from '../execution/arguments.js';
 import { noAttributes, nodeAttributes, readAttributes } from '../execution/attributes.js';
@@ -71,7 +71,7 @@ function refuseEvents(config: LaunchConfig): void {
     const message =
       `${key} is for streams. ` +
       `In a graph, write definition.connect(from, to, { type: ${show(edge)} })`;
-    throw withCode('ERR_UNSUPPORTED_OPTION', new TypeError(message));
+    throw unsupportedOption(message);
   }
 }
 

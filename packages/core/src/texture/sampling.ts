@@ -17,7 +17,7 @@ import {
   checkKeyOf,
   checkOneOf,
 } from '../common/checks.js';
-import { outOfRange, withCode, wrongType, wrongValue } from '../common/errors.js';
+import { outOfRange, unsupportedOption, wrongType, wrongValue } from '../common/errors.js';
 import type { Format } from './format.js';
 
 /** What a coordinate outside the texture reads: the edge, a repeat, a reflection or `borderColor`. */
@@ -98,7 +98,7 @@ const addressModes = {
 };
 
 function needs(option: string, requirement: string): TypeError {
-  return withCode('ERR_UNSUPPORTED_OPTION', new TypeError(`${option} needs ${requirement}`));
+  return unsupportedOption(`${option} needs ${requirement}`);
 }
 
 function checkNumber(what: string, value: unknown, lowest: number, highest: number): number {

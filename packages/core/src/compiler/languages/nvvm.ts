@@ -16,7 +16,7 @@ import { settingsOf } from '../linking/settings.js';
 import { declarationOf } from '../names.js';
 import { checkIrNesting } from '../nesting.js';
 import type { CheckedOptions } from '../options/table.js';
-import { flagsFor, unsupportedOption, usesIn } from '../options/translate.js';
+import { cannotTakeEffect, flagsFor, usesIn } from '../options/translate.js';
 import type { CodeParts } from '../parts.js';
 import { checkIr } from '../source-text.js';
 import type { Pipeline, Task } from './language.js';
@@ -86,7 +86,7 @@ function readChecked({ name, options }: Task, ptx: string): Variant {
   }
   const asked = (['debug', 'lineinfo'] as const).find((option) => options[option]);
   if (asked && !/^\s*\.(loc|file)\s/m.test(ptx)) {
-    throw unsupportedOption(asked, `${name} has no debug metadata`);
+    throw cannotTakeEffect(asked, `${name} has no debug metadata`);
   }
   return contents;
 }

@@ -6,7 +6,7 @@ import { mergeKernels } from '../kernel-table.js';
 import { link } from '../linking/link.js';
 import { backendOf, planLink } from '../linking/plan.js';
 import type { CheckedOptions } from '../options/table.js';
-import { unsupportedOption, usesIn } from '../options/translate.js';
+import { cannotTakeEffect, usesIn } from '../options/translate.js';
 import type { CodeParts } from '../parts.js';
 import { checkSource } from '../source-text.js';
 import type { Pipeline, Task } from './language.js';
@@ -42,7 +42,7 @@ function partsOf({ source, name }: Task<string>): CodeParts {
 function optionsOf({ options, arch, target }: Task<string>): CheckedOptions {
   const uses = target === 'ptx' ? usesIn(backendOf(options), { options }) : [];
   const [name] = uses.find(([, { flag }]) => flag !== undefined) ?? [];
-  if (name) throw unsupportedOption(name, "PTX is left as it is for the target 'ptx'");
+  if (name) throw cannotTakeEffect(name, "PTX is left as it is for the target 'ptx'");
   return { ...options, arch: [arch] };
 }
 

@@ -2,7 +2,7 @@
 // value of each for all its inputs.
 import { LinkError } from '../errors.js';
 import type { CheckedOptions } from '../options/table.js';
-import { unsupportedOption } from '../options/translate.js';
+import { cannotTakeEffect } from '../options/translate.js';
 import { type CodeParts, type LinkSettings, warning } from '../parts.js';
 import { type Input, isLto } from './inputs.js';
 
@@ -112,7 +112,7 @@ export function warnOfUnaffectedInputs(inputs: readonly Input[], options: Checke
       (each) => isInMath && each.parts.settings?.language === 'c++' && differs(each),
     );
     if (name === 'precSqrt' && settled.length === lto.length) {
-      throw unsupportedOption(name, 'NVRTC has already applied its own. Give it to each Program');
+      throw cannotTakeEffect(name, 'NVRTC has already applied its own. Give it to each Program');
     }
     return [
       ...settled.map(({ parts }) => `${name} does not reach the math functions in ${parts.name}`),

@@ -1,5 +1,5 @@
 import { isRecord, unknownOption } from '../../common/checks.js';
-import { show, withCode, wrongType } from '../../common/errors.js';
+import { show, unsupportedOption, wrongType } from '../../common/errors.js';
 import { selectedNvcc } from '../backends/nvcc-process.js';
 import { isOlder, releaseOf } from '../backends/releases.js';
 import type { BuildFacts } from './conditions.js';
@@ -23,9 +23,9 @@ export function titleOf(backend: Backend): string {
   return backend === 'driver' ? "the driver's linker" : backend;
 }
 
-export function unsupportedOption(name: OptionName, reason: string): TypeError {
+export function cannotTakeEffect(name: OptionName, reason: string): TypeError {
   const message = `${name} cannot take effect here: ${reason}`;
-  return withCode('ERR_UNSUPPORTED_OPTION', new TypeError(message));
+  return unsupportedOption(message);
 }
 
 function refusalOf(owner: string, backend: Backend, key: string): TypeError {
@@ -39,7 +39,7 @@ function refusalOf(owner: string, backend: Backend, key: string): TypeError {
   const others = (['NVRTC', 'NVVM', 'nvJitLink'] as const).filter((each) => row[each]);
   const hint = row[backend] ? `Did you mean '${name}'?` : `It is for ${others.join(' and ')}`;
   const message = `${what} has no option ${show(key)}. ${hint}`;
-  return withCode('ERR_UNSUPPORTED_OPTION', new TypeError(message));
+  return unsupportedOption(message);
 }
 
 /** Checks the names and values of the options that a Program or a Linker is given. `ownKey` is skipped. */
@@ -80,9 +80,9 @@ export function usesIn(backend: Backend, run: Run): [OptionName, Use, unknown][]
   for (const [name, row] of rowsIn(run.options)) {
     const [value, use] = [run.options[name], useOf(row, backend)];
     if (asksNothing(row, value)) continue;
-    if (!use) throw unsupportedOption(name, `${titleOf(backend)} has no such setting`);
+    if (!use) throw cannotTakeEffect(name, `${titleOf(backend)} has no such setting`);
     const unmet = use.only?.find(({ holds }) => !holds(run, value));
-    if (unmet) throw unsupportedOption(name, `${titleOf(backend)} honours it only ${unmet.text}`);
+    if (unmet) throw cannotTakeEffect(name, `${titleOf(backend)} honours it only ${unmet.text}`);
     uses.push([name, use, value]);
   }
   return uses;
@@ -98,7 +98,7 @@ function checkRelease(backend: Backend, name: OptionName, { since }: Use, value:
   const release = releaseOfBackend(backend);
   if (!isOlder(release, first)) return;
   const reason = `${titleOf(backend)} has it from CUDA ${first} on, and this one is ${release}`;
-  throw unsupportedOption(name, reason);
+  throw cannotTakeEffect(name, reason);
 }
 
 /** The flags for one run of a backend. */
@@ -121,7 +121,7 @@ export function flagsFor(backend: Backend, run: Run): string[] {
 /** Refuses the options that report on one run, where there would be none or several. */
 export function refuseReports(options: CheckedOptions, reason: string): void {
   const [name] = rowsIn(options).find(([each, { reports }]) => reports && options[each]) ?? [];
-  if (name) throw unsupportedOption(name, `it reports on one run of the compiler, and ${reason}`);
+  if (name) throw cannotTakeEffect(name, `it reports on one run of the compiler, and ${reason}`);
 }
 
 /** Drops the flags that write a report, so that a second run of NVRTC does not overwrite the first's. */

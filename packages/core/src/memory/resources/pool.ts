@@ -5,7 +5,7 @@ import type { Allocator } from '../../allocation/block.js';
 import { settleFrees } from '../../allocation/free.js';
 import { keepEverything, Pool } from '../../allocation/pool.js';
 import { checkBoolean, checkInteger, checkOptions } from '../../common/checks.js';
-import { invalidState, withCode } from '../../common/errors.js';
+import { invalidState, unsupportedOption } from '../../common/errors.js';
 import { requireLinux } from '../../common/platform/index.js';
 import { outsideCapture } from '../../context/capture-mode.js';
 import { sweep } from '../../context/release.js';
@@ -67,7 +67,7 @@ export function readPoolOptions(options: PoolOptions): PoolOptions {
 
 export function onlyForPools(option: string): TypeError {
   const message = `${option} is an option of a pool, and so has no effect with { pooled: false }`;
-  return withCode('ERR_UNSUPPORTED_OPTION', new TypeError(message));
+  return unsupportedOption(message);
 }
 
 /** A resource that keeps what is freed for later allocations, unless it is not {@link pooled}. */

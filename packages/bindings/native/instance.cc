@@ -25,9 +25,7 @@ Instance::Instance(napi_env env)
         WaitForLibraryCallsAtExit();
       }) {}
 
-Instance::~Instance() {
-  if (errorFactory_) napi_delete_reference(env_, errorFactory_);
-}
+Instance::~Instance() { background_->DeleteAllReferences(env_); }
 
 void Instance::Install(napi_env env) {
   auto* instance = new Instance(env);
@@ -56,7 +54,7 @@ void Instance::End() {
 }
 
 void Instance::SetErrorFactory(napi_value factory) {
-  if (!errorFactory_) Check(env_, napi_create_reference(env_, factory, 1, &errorFactory_));
+  if (!errorFactory_) errorFactory_ = background_->CreateReference(env_, factory, 1);
 }
 
 void Instance::ThrowStatus(const char* library, const char* call, int32_t status, int32_t detail,

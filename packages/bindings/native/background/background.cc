@@ -1,6 +1,7 @@
 #include "background/background.h"
 
 #include <thread>
+#include <utility>
 
 #include "background/library_calls.h"
 #include "background/thread_pool.h"
@@ -53,6 +54,23 @@ void Background::Ref(napi_env env) {
 
 void Background::Unref(napi_env env) {
   if (--pending_ == 0) napi_unref_threadsafe_function(env, threadsafeFunction_);
+}
+
+napi_ref Background::CreateReference(napi_env env, napi_value value, uint32_t count) {
+  napi_ref reference;
+  Check(env, napi_create_reference(env, value, count, &reference));
+  references_.insert(reference);
+  return reference;
+}
+
+void Background::DeleteReference(napi_env env, napi_ref reference) {
+  if (references_.erase(reference)) napi_delete_reference(env, reference);
+}
+
+void Background::DeleteAllReferences(napi_env env) {
+  for (const napi_ref reference : std::exchange(references_, {})) {
+    napi_delete_reference(env, reference);
+  }
 }
 
 void Background::Post(std::unique_ptr<Message> message) {

@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <thread>
+#include <unordered_set>
 
 namespace cudats {
 
@@ -63,6 +64,11 @@ class Background : public std::enable_shared_from_this<Background> {
     return hasUnrefMessage_.load(std::memory_order_relaxed) && hasUnrefMessage_.exchange(false);
   }
 
+  // Node does not free the references that are left when an environment ends, so these list them.
+  napi_ref CreateReference(napi_env env, napi_value value, uint32_t count);
+  void DeleteReference(napi_env env, napi_ref reference);
+  void DeleteAllReferences(napi_env env);
+
   bool IsOwnThread() const { return std::this_thread::get_id() == thread_; }
 
   // Runs a short `action` under the lock, unless the environment is closing. Returns whether it
@@ -98,6 +104,7 @@ class Background : public std::enable_shared_from_this<Background> {
   napi_threadsafe_function threadsafeFunction_ = nullptr;
   // Used on the JavaScript thread alone.
   size_t pending_ = 0;
+  std::unordered_set<napi_ref> references_;
 
   std::mutex mutex_;
   std::condition_variable workEnded_;

@@ -7,7 +7,9 @@ namespace {
 
 struct DeleteReferenceMessage : Message {
   explicit DeleteReferenceMessage(napi_ref reference) : reference(reference) {}
-  void Receive(napi_env env, Background&) override { napi_delete_reference(env, reference); }
+  void Receive(napi_env env, Background& background) override {
+    background.DeleteReference(env, reference);
+  }
   napi_ref reference;
 };
 
@@ -18,13 +20,13 @@ struct UnrefMessage : Message {
 }  // namespace
 
 Reference::Reference(napi_env env, Background& background, napi_value value)
-    : background_(background.shared_from_this()), env_(env) {
-  Check(env, napi_create_reference(env, value, 1, &reference_));
-}
+    : background_(background.shared_from_this()),
+      env_(env),
+      reference_(background.CreateReference(env, value, 1)) {}
 
 Reference::~Reference() {
   if (background_->IsOwnThread()) {
-    background_->IfOpen([&] { napi_delete_reference(env_, reference_); });
+    background_->IfOpen([&] { background_->DeleteReference(env_, reference_); });
   } else {
     background_->Post(std::make_unique<DeleteReferenceMessage>(reference_));
   }

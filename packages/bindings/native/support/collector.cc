@@ -1,3 +1,4 @@
+#include "instance.h"
 #include "support/support.h"
 #include "values/scalar.h"
 
@@ -24,8 +25,7 @@ napi_value AdjustExternalMemory(napi_env env, napi_callback_info info) {
 napi_value ReferWeakly(napi_env env, napi_callback_info info) {
   napi_value object;
   ReadArguments(env, info, "referWeakly", 1, &object);
-  napi_ref reference;
-  Check(env, napi_create_reference(env, object, 0, &reference));
+  const napi_ref reference = Instance::Of(env).background().CreateReference(env, object, 0);
   return MakeScalar(env, kAddress, &reference);
 }
 
@@ -37,7 +37,7 @@ napi_value IsCollected(napi_env env, napi_callback_info info) {
 }
 
 napi_value DeleteReference(napi_env env, napi_callback_info info) {
-  Check(env, napi_delete_reference(env, ReadReference(env, info, "deleteReference")));
+  Instance::Of(env).background().DeleteReference(env, ReadReference(env, info, "deleteReference"));
   return nullptr;
 }
 

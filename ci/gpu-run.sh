@@ -6,7 +6,7 @@ usage() {
   cat >&2 <<'TEXT'
 Usage: run <command> [arguments]
   test [filters]      the tests; those that need a GPU fail without one
-  sanitize [filters]  core's GPU tests, under compute-sanitizer's memcheck
+  sanitize [filters]  the GPU tests of core, compute and math, under memcheck
   start [file.cu]     the example of `npm start`
   example [name]      a numbered example, or with no name their list
   bench               the benchmark

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Linker, Program } from '@cuda-ts/core';
 import { afterAll, describe, expect, test } from 'vitest';
+import { onWindows } from '../../../../test/platform.mjs';
 import { folderWith, thrownBy } from '../../../../test/support.js';
 import { rows, useOf } from '../../dist/compiler/options/table.js';
 import { arithmetic, hasRelease, irArithmetic } from '../sources.js';
@@ -44,8 +45,13 @@ function refusalOf(name) {
   return { code: 'ERR_UNSUPPORTED_OPTION', message: expect.stringContaining(name) };
 }
 
+test('deviceInt128 reaches NVRTC except on Windows, which has no such type', () => {
+  const flags = new Program(arithmetic, { arch, deviceInt128: true }).flags('ptx');
+  expect(flags.includes('--device-int128')).toBe(!onWindows);
+});
+
 describe.each(Object.keys(builders))('the whole table on %s', (backend) => {
-  const own = rows.filter(([, row]) => row[backend]);
+  const own = rows.filter(([name, row]) => row[backend] && !(onWindows && name === 'deviceInt128'));
   const isTooOld = ([, row]) => {
     const { since } = useOf(row, backend);
     return typeof since === 'string' && !hasRelease(since);

@@ -11,7 +11,7 @@ import { irfft, matmul, rfft, solve, SparseMatrix } from '@cuda-ts/math';
 import { Communicator } from '@cuda-ts/nccl';
 
 export const device = Device.get();
-const { folder, id } = JSON.parse(process.env.TEST_SOAK);
+export const { folder, id } = JSON.parse(process.env.TEST_SOAK);
 
 const adding = (amount) => `
   __global__ void add(float* x, size_t n) {

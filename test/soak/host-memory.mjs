@@ -1,5 +1,4 @@
 // glibc has a heap for each thread, and keeps what is freed in them. That would hide a leak, or look like one.
-import { readFileSync } from 'node:fs';
 import koffi from 'koffi';
 
 const libc = koffi.load('libc.so.6');
@@ -14,7 +13,5 @@ export function hostMemory() {
   const { rss, heapUsed, external } = process.memoryUsage();
   const { sizes } = mallinfo2();
   const malloc = Number(sizes[inMappingsAt]) + Number(sizes[inHeapsAt]);
-  // Which part grows tells a heap from a library's code and from pinned memory.
-  const status = readFileSync('/proc/self/status', 'latin1').replaceAll(/[ \t]+/g, ' ');
-  return { untrimmed, rss, parts: status.match(/^Rss.*/gm), malloc, heapUsed, external };
+  return { untrimmed, rss, malloc, heapUsed, external };
 }

@@ -2,11 +2,13 @@
 import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { join } from 'node:path';
 import { arrayBuffer } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { cuMemGetInfo } from '@cuda-ts/bindings/driver';
 import { DeviceMemoryResource } from '@cuda-ts/core';
-import { device, handlers } from './handlers.mjs';
+import { loadNpy, saveNpy } from '@cuda-ts/core/files';
+import { device, folder, handlers } from './handlers.mjs';
 import { hostMemory } from './host-memory.mjs';
 
 async function answer(route, input, signal) {
@@ -48,6 +50,14 @@ const pool = new DeviceMemoryResource(device);
 const hoard = [];
 
 const commands = {
+  /** Staging grows by 16 MiB whenever more transfers meet than ever before. Four large ones are the most. */
+  async fillStaging() {
+    const path = join(folder, 'large.npy');
+    const large = stream.zeros(2 ** 24, 'float32');
+    await saveNpy(stream, path, large);
+    const loaded = await Promise.all([1, 2, 3, 4].map(() => loadNpy(stream, path)));
+    for (const array of [large, ...loaded]) array.close();
+  },
   /** Takes all of the device's memory, down to pieces of that size. */
   hoard(smallest) {
     for (let size = 2 ** 35; size >= smallest;) {

@@ -16,11 +16,16 @@ import { isRight, pickRoute, routes } from './requests.js';
 const seconds = Number(process.env.CUDA_TS_SOAK_SECONDS ?? 300);
 const [rounds, warmUpRounds, clients] = [10, 3, 16];
 const MiB = 2 ** 20;
-/**
- * In the median round. Staging buffers and the libraries' handles grow by a step whenever
- * more are busy at once than ever before, while a leak grows in every round.
- */
+/** In a round, by `trendOf`. */
 const mostGrowth = { rss: 4 * MiB, malloc: MiB, heapUsed: MiB / 2, external: 2 ** 16 };
+
+/** The median slope between any two samples. A single round is noisy by several megabytes. */
+function trendOf(samples) {
+  const slopes = samples.flatMap((last, j) =>
+    samples.slice(0, j).map((first, i) => (last - first) / (j - i)),
+  );
+  return slopes.sort((a, b) => a - b)[slopes.length >> 1];
+}
 
 /** `ask` sends the server a command, and with none only waits for its reply. */
 function startRanks() {
@@ -92,6 +97,7 @@ describeWithNccl('a server of all the packages', () => {
     skip(lacksMathLibraries(), 'A math library is missing');
     const { ask, printed } = startRanks();
     const port = await ask();
+    await ask('fillStaging');
     const tallies = { usual: {}, short: {} };
     const samples = [];
     const share = (part) => sleep((1000 * seconds * part) / rounds);
@@ -117,8 +123,7 @@ describeWithNccl('a server of all the packages', () => {
     expect.soft(warm.at(-1).threads - warm[0].threads).toBeLessThanOrEqual(24);
     expect.soft(warm.at(-1).device - warm[0].device).toBeLessThanOrEqual(8 * MiB);
     for (const [name, most] of Object.entries(mostGrowth)) {
-      const steps = warm.slice(1).map((each, i) => each[name] - warm[i][name]);
-      expect.soft(steps.sort((a, b) => a - b)[steps.length >> 1], name).toBeLessThanOrEqual(most);
+      expect.soft(trendOf(warm.map((each) => each[name])), name).toBeLessThanOrEqual(most);
     }
   });
 });

@@ -36,6 +36,7 @@ void ThreadPool::StartThread() {
   const auto body = [this, share = weak_from_this().lock()] {
     system::NameThread("cuda-ts");
     Work();
+    system::DiscardFreeHeap();
   };
   size_t stackBytes = use_ == Use::kWaiting ? kStackBytes : kCompilerStackBytes;
   std::error_code error;

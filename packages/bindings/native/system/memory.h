@@ -18,4 +18,7 @@ struct Free {
 // has a heap for each thread, for as long as the result lives.
 std::unique_ptr<void, Free> KeepHeapWarm();
 
+// Gives the free memory of this thread's heap back to the system, for a thread that is ending.
+void DiscardFreeHeap();
+
 }  // namespace cudats::system

@@ -1,8 +1,10 @@
 #include "system/memory.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <array>
+#include <cstdint>
 #include <new>
 
 namespace cudats::system {
@@ -29,6 +31,20 @@ std::unique_ptr<void, Free> KeepHeapWarm() {
   std::unique_ptr<void, Free> top(std::malloc(kBlockBytes));
   for (void* block : below) std::free(block);
   return top;
+}
+
+// glibc keeps up to 64 MiB at the top of an ended thread's heap, and a small compile leaves 10.
+// malloc_trim() skips that part, and would hold up other threads. So this allocates it to drop it.
+void DiscardFreeHeap() {
+  constexpr size_t kBlockBytes = 1 << 20;
+  const uintptr_t page = sysconf(_SC_PAGESIZE);
+  std::array<std::unique_ptr<void, Free>, 60> blocks;
+  for (auto& block : blocks) {
+    block.reset(std::malloc(kBlockBytes));
+    if (!block) return;
+    const uintptr_t firstPage = (reinterpret_cast<uintptr_t>(block.get()) + page - 1) / page * page;
+    madvise(reinterpret_cast<void*>(firstPage), kBlockBytes - page, MADV_DONTNEED);
+  }
 }
 
 }  // namespace cudats::system

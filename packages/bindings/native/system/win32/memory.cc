@@ -16,5 +16,6 @@ void FreePages(void* pages, size_t) { VirtualFree(pages, 0, MEM_RELEASE); }
 
 // All threads share one heap.
 std::unique_ptr<void, Free> KeepHeapWarm() { return nullptr; }
+void DiscardFreeHeap() {}
 
 }  // namespace cudats::system

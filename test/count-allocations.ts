@@ -2,11 +2,14 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect } from 'vitest';
 import { compileAddon } from './compiler.js';
-import { onWindows } from './platform.mjs';
+import { isEmulated, onWindows } from './platform.mjs';
 import { folderWith, runScript } from './support.js';
 
-/** The sanitizer has its own malloc, and its build puts every array on the heap. Windows has no preloading. */
-export const cannotCount = Boolean(process.env.CUDA_TS_TEST_SANITIZED) || onWindows;
+/**
+ * The sanitizer has its own malloc, and its build puts every array on the heap. Windows has no preloading,
+ * and under qemu it would go to the emulator too.
+ */
+export const cannotCount = Boolean(process.env.CUDA_TS_TEST_SANITIZED) || onWindows || isEmulated;
 
 /** Runs a script that has the functions of count-allocations.cc as `counter`, and gives the JSON that it prints. */
 export function runWithCounter(script: string) {

@@ -64,16 +64,12 @@ const wine: ByReason = {
     "with the toolkit's between them",
     'the scan finds every header that NVRTC reads',
     'a debug build leaves its source where',
-    'importing core loads these files',
     'cuda.h gives its types',
   ],
 };
 
 const qemu: ByReason = {
-  'LD_PRELOAD would go to the emulator too': [
-    'though the wall clock is set back',
-    'no heap allocation',
-  ],
+  'LD_PRELOAD would go to the emulator too': ['though the wall clock is set back'],
   'They take too long there': [
     'outlasts any number of launches',
     'each call of the set-up can fail',

@@ -1,13 +1,12 @@
 // The compilers are real and the driver is fake. It runs no kernel, so every self-check must fail.
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Program } from '@cuda-ts/core';
 import { expect, test } from 'vitest';
+import { textOf } from '../../test/shipped.js';
 import { folderWith, root, runNode } from '../../test/support.js';
 import { examples } from '../dist/catalogue.js';
 import { declaring, onFakeMath, onFakeNccl, onFakes, runner } from './support.js';
 
-const textOf = (file) => readFileSync(join(root, file), 'utf8');
 const run = (name, env = {}) => runNode([runner, name], { env: { ...onFakes, ...env } });
 const mismatch = /^Mismatch: .*$/;
 

@@ -50,6 +50,12 @@ export function npm(...args: string[]): [program: string, args: string[]] {
   return [program, [...first, ...args]];
 }
 
+/** Installs tools into a folder of their own. */
+export function npmInstall(prefix: string, ...args: string[]): void {
+  const flags = ['--ignore-scripts', '--prefer-offline', '--no-audit', '--no-fund', '--silent'];
+  execute(...npm('install', '--prefix', prefix, ...flags, ...args));
+}
+
 /** Runs a built program in the folder where the user typed the npm command. */
 export function executeForUser(script: string, args: string[]): void {
   execute(process.execPath, [join(root, script), ...args], { cwd: process.env.INIT_CWD ?? root });

@@ -19,7 +19,7 @@ import {
   type Toolkit,
   withProgressLine,
 } from '../../packages/pathfinder/src/index.js';
-import { execute, npm } from './commands.js';
+import { npmInstall } from './commands.js';
 import { system } from './system.js';
 
 export function toolkit(version: string, optional: readonly OptionalName[] = []): Promise<Toolkit> {
@@ -87,7 +87,6 @@ export async function nodeProgram(major: string): Promise<string> {
 /** A program from its makers' package on npm. `file` is its path in that. */
 export function npmProgram(name: string, version: string, file: string): string {
   const prefix = join(cacheDirectory(), system.toolsFolder, `${basename(file)}-${version}`);
-  const flags = ['--ignore-scripts', '--prefer-offline', '--no-audit', '--no-fund', '--silent'];
-  execute(...npm('install', '--prefix', prefix, ...flags, `${name}@${version}`));
+  npmInstall(prefix, `${name}@${version}`);
   return join(prefix, 'node_modules', name, file);
 }

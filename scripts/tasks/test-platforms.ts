@@ -10,14 +10,13 @@ import { qemu } from '../lib/emulated/qemu.js';
 import { wine } from '../lib/emulated/wine.js';
 import { TaskFailure } from '../lib/failure.js';
 import { headerFolders, toolkit } from '../lib/installs.js';
+import { requirePlatform } from '../lib/system.js';
 import type { TestedToolkit } from '../lib/vitest.js';
 
 const release = releases[13];
 
 function requirePrograms(emulators: readonly Emulator[]): void {
-  if (process.platform !== 'linux' || process.arch !== 'x64') {
-    throw new TaskFailure('The emulators need Linux on x64. On this machine, run npm test.');
-  }
+  requirePlatform('npm run test:platforms', 'linux-x64');
   const missing = emulators
     .flatMap(({ programs }) => Object.entries(programs))
     .filter(([program]) => spawnSync(program, ['--version']).error);

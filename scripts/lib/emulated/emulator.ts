@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cacheDirectory } from '../../../packages/pathfinder/src/index.js';
-import { execute, npm, root } from '../commands.js';
+import { npmInstall, root } from '../commands.js';
 
 export interface Emulator {
   readonly platform: 'win32-x64' | 'linux-arm64';
@@ -50,11 +50,8 @@ export function installNode(node: string, builds: Record<string, string>): strin
   const [modules, stamp] = [join(prefix, 'node_modules'), join(prefix, 'installed')];
   // npm would unpack another platform's packages anew, even under a run that is using them.
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === packages.join()) return modules;
-  const flags = ['--ignore-scripts', '--prefer-offline', '--no-audit', '--no-fund', '--silent'];
   // Without --force, npm refuses the packages of another platform.
-  execute(
-    ...npm('install', '--prefix', prefix, '--force', '--no-bin-links', ...flags, ...packages),
-  );
+  npmInstall(prefix, '--force', '--no-bin-links', ...packages);
   writeFileSync(stamp, packages.join());
   return modules;
 }

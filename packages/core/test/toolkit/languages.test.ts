@@ -15,6 +15,7 @@ import {
 import {
   arithmetic,
   caller,
+  hasRelease,
   includes,
   irArithmetic,
   irCalling,
@@ -265,18 +266,21 @@ test('exit during compiles and links of every kind keeps its code', () => {
   expect(runScript(script)).toEqual(printed('', 3));
 });
 
-test('an abort stops the compiler itself, and not only the wait', () => {
+// A cancel crashes NVRTC 13.2 at about one in a hundred of the points where it asks.
+test('an abort stops the compiler itself, unless that could crash it', () => {
   const folder = folderWith();
   const script = `import { Program } from '@cuda-ts/core';
     const source = '#include <cooperative_groups.h>\\n__global__ void k() {}';
     const compile = (name, signal) =>
       new Program(source, { arch: 'sm_90', time: ${JSON.stringify(folder)} + name }).compile('cubin', { signal });
+    await compile('/first.csv');
+    const start = performance.now();
     await compile('/whole.csv');
     const controller = new AbortController();
-    setTimeout(() => controller.abort('enough'), 10);
+    setTimeout(() => controller.abort('enough'), (performance.now() - start) / 5);
     await compile('/aborted.csv', controller.signal).catch(console.log);`;
   expect(runScript(script)).toEqual(printed('enough'));
   const reachedTheEnd = (name) =>
     existsSync(join(folder, name)) && readFileSync(join(folder, name), 'utf8').includes('PTX');
-  expect(['whole.csv', 'aborted.csv'].map(reachedTheEnd)).toEqual([true, false]);
+  expect(['whole.csv', 'aborted.csv'].map(reachedTheEnd)).toEqual([true, hasRelease('13.1')]);
 });

@@ -39,13 +39,19 @@ export interface Compiled extends Output {
 
 const traceFlag = '--fdevice-time-trace=';
 
-/** The compile stops early on an abort, and when its process or worker ends. */
+/** NVRTC 13.2 can crash if it is cancelled in its optimizer, and 13.1 is untested. */
+function canCancel(): boolean {
+  const release = releaseOf('NVRTC');
+  return !isOlder(release, '12.8') && isOlder(release, '13.1');
+}
+
+/** If NVRTC can, it stops early on an abort, and when its process or worker ends. */
 function compileCancellably(program: nvrtcProgram, flags: readonly string[]): Steps<void> {
   return perform({
     block: () => nvrtcCompileProgram(program, flags),
     start(signal) {
       const cancelled = new Int32Array(new SharedArrayBuffer(4));
-      if (!isOlder(releaseOf('NVRTC'), '12.8')) nvrtcSetFlowCallback(program, cancelled);
+      if (canCancel()) nvrtcSetFlowCallback(program, cancelled);
       const compiling = nvrtcCompileProgram.async(program, flags);
       return untilSettled(compiling, signal, () => Atomics.store(cancelled, 0, 1));
     },
